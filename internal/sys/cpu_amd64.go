@@ -1,0 +1,4 @@
+package sys
+
+//go:noescape
+func stringCopy(dst, src uintptr, n int64)

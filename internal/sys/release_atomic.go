@@ -1,0 +1,8 @@
+//go:build !amd64 || race
+
+package sys
+
+import "sync/atomic"
+
+// StoreRelease writes a shared word after every earlier load and store. Hot.
+func StoreRelease(p *uint32, v uint32) { atomic.StoreUint32(p, v) }

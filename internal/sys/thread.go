@@ -1,0 +1,48 @@
+package sys
+
+import (
+	"math"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	futexWait = 0
+	futexWake = 1
+
+	membarrierExpedited         = 1 << 3
+	membarrierRegisterExpedited = 1 << 4
+)
+
+// Yield offers the core to another thread. Hot.
+func Yield() { call(unix.SYS_SCHED_YIELD, 0, 0, 0, 0, 0, 0) }
+
+// Sleep blocks while the word, which may be shared between processes, holds
+// value. It returns after Wake, after timeout if that is positive, or for no reason.
+func Sleep(word *uint32, value uint32, timeout time.Duration) {
+	var limit *unix.Timespec
+	if timeout > 0 {
+		spec := unix.NsecToTimespec(int64(timeout))
+		limit = &spec
+	}
+	// Every failure (changed word, signal, timeout) means the same: look again.
+	_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWait, uintptr(value), uintptr(unsafe.Pointer(limit)), 0, 0)
+}
+
+// Wake ends every Sleep on the word. Hot.
+func Wake(word *uint32) {
+	call(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWake, math.MaxInt32, 0, 0, 0)
+}
+
+// EnableFenceOthers prepares FenceOthers, and reports whether the kernel offers
+// it. In a process with several threads it blocks for some milliseconds.
+func EnableFenceOthers() bool {
+	_, _, errno := unix.Syscall(unix.SYS_MEMBARRIER, membarrierRegisterExpedited, 0, 0)
+	return errno == 0
+}
+
+// FenceOthers makes every running thread of the process pass a full memory
+// fence, so that those threads can do without fences of their own. Hot.
+func FenceOthers() { call(unix.SYS_MEMBARRIER, membarrierExpedited, 0, 0, 0, 0, 0) }
