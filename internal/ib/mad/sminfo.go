@@ -1,0 +1,40 @@
+package mad
+
+// SMState is the role of a subnet manager.
+type SMState uint8
+
+// The roles.
+const (
+	SMNotActive SMState = iota
+	SMDiscovering
+	SMStandby
+	SMMaster
+)
+
+// SMInfo is what a subnet manager tells others about itself.
+type SMInfo struct {
+	GUID     uint64
+	Activity uint32
+	Priority uint8
+	State    SMState
+}
+
+// ParseSMInfo decodes d.
+func ParseSMInfo(d *Data) SMInfo {
+	return SMInfo{GUID: be.Uint64(d[0:]), Activity: be.Uint32(d[16:]), Priority: d[20] >> 4, State: SMState(d[20] & 0xF)}
+}
+
+// Put encodes s into d, with the SM_Key of zero that an unproven asker is given.
+func (s SMInfo) Put(d *Data) {
+	*d = Data{20: s.Priority<<4 | byte(s.State)&0xF}
+	be.PutUint64(d[0:], s.GUID)
+	be.PutUint32(d[16:], s.Activity)
+}
+
+// Outranks reports whether s wins an election against other.
+func (s SMInfo) Outranks(other SMInfo) bool {
+	if s.Priority != other.Priority {
+		return s.Priority > other.Priority
+	}
+	return s.GUID < other.GUID
+}
