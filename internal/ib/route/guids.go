@@ -1,0 +1,34 @@
+package route
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/weft/weft/internal/ib/topo"
+)
+
+// ReadGUIDs parses an OpenSM root GUID file: a GUID at the start of each line,
+// and comments after '#'.
+func ReadGUIDs(name string, r io.Reader) ([]uint64, error) {
+	var guids []uint64
+	err := topo.ReadLines(name, r, func(_ int, line string) error {
+		line, _, _ = strings.Cut(line, "#")
+		words := strings.Fields(line)
+		if len(words) == 0 {
+			return nil
+		}
+		guid, err := strconv.ParseUint(words[0], 0, 64)
+		// OpenSM would read a leading zero as octal, which nobody means.
+		if err != nil || words[0][0] == '0' && !strings.HasPrefix(strings.ToLower(words[0]), "0x") {
+			return fmt.Errorf("%.40q is not a GUID such as 0x0002c90300a1b2c3", words[0])
+		}
+		guids = append(guids, guid)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return guids, nil
+}

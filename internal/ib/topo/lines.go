@@ -1,0 +1,33 @@
+package topo
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// ReadLines calls visit with the number and the trimmed text of each line that
+// is not blank, and puts the file's name and that number before any error.
+func ReadLines(name string, r io.Reader, visit func(number int, line string) error) error {
+	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	number := 1
+	for ; lines.Scan(); number++ {
+		if line := strings.TrimSpace(lines.Text()); line != "" {
+			if err := visit(number, line); err != nil {
+				return fmt.Errorf("%s:%d: %w", name, number, err)
+			}
+		}
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return fmt.Errorf("%s:%d: the line is longer than %d bytes", name, number, bufio.MaxScanTokenSize)
+	case err != nil:
+		return fmt.Errorf("%s:%d: %w", name, number, err)
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+package topo
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+)
+
+var kindWords = map[Kind]struct{ prefix, setting, keyword string }{
+	Adapter: {"H", "caguid", "Ca"},
+	Switch:  {"S", "switchguid", "Switch"},
+	Router:  {"R", "rtguid", "Rt"},
+}
+
+// Write prints the topology as ibnetdiscover would, with the origin's node first.
+func (t *Topology) Write(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	first := t.Fabric.Ports[t.Origin].Node
+	t.writeNode(out, first)
+	for n := range NodeID(len(t.Fabric.Nodes)) {
+		if n != first {
+			fmt.Fprintln(out)
+			t.writeNode(out, n)
+		}
+	}
+	return out.Flush()
+}
+
+func (t *Topology) writeNode(out io.Writer, n NodeID) {
+	f := t.Fabric
+	node, ports := &f.Nodes[n], f.PortsOf(n)
+	words := kindWords[node.Kind]
+	fmt.Fprintf(out, "vendid=%#x\ndevid=%#x\nsysimgguid=%#x\n%s=%#x", node.Vendor, node.Device, node.SystemGUID, words.setting, node.GUID)
+	if node.Kind == Switch {
+		fmt.Fprintf(out, "(%x)", ports[0].GUID)
+	}
+	fmt.Fprintf(out, "\n%s\t%d %s\t\t# %s", words.keyword, node.NumPorts, fileName(node), fileDesc(node))
+	if node.Kind == Switch {
+		lid, lmc := t.LIDs.Of(node.port0)
+		fmt.Fprintf(out, " base port 0 lid %d lmc %d", lid, lmc)
+	}
+	fmt.Fprintln(out)
+	for num, port := range ports {
+		if port.Peer == NoPort {
+			continue
+		}
+		p, peer, addressed := node.port0+PortID(num), &f.Nodes[f.Ports[port.Peer].Node], port.Peer
+		if peer.Kind == Switch {
+			addressed = peer.port0
+		}
+		fmt.Fprintf(out, "%s\t%s%s\t\t# ", f.filePort(p), fileName(peer), f.filePort(port.Peer))
+		if node.Kind != Switch {
+			lid, lmc := t.LIDs.Of(p)
+			fmt.Fprintf(out, "lid %d lmc %d ", lid, lmc)
+		}
+		peerLID, _ := t.LIDs.Of(addressed)
+		fmt.Fprintf(out, "%s lid %d", fileDesc(peer), peerLID)
+		if port.Rate.Width != 0 {
+			fmt.Fprint(out, " ", port.Rate)
+		}
+		fmt.Fprintln(out)
+	}
+}
+
+func (f *Fabric) filePort(p PortID) string {
+	port := &f.Ports[p]
+	if f.IsSwitch(port.Node) {
+		return fmt.Sprintf("[%d]", port.Num)
+	}
+	return fmt.Sprintf("[%d](%x) ", port.Num, port.GUID)
+}
+
+func fileName(node *Node) string {
+	return fmt.Sprintf(`"%s-%016x"`, kindWords[node.Kind].prefix, node.GUID)
+}
+
+// fileDesc quotes a description so that it cannot start a line of its own.
+func fileDesc(node *Node) string {
+	return `"` + strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, node.Desc) + `"`
+}
