@@ -1,0 +1,54 @@
+package pmi
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/job/pmi/wire"
+)
+
+// claim makes a process the rank that its environment names.
+//
+// Wrappers above a rank and children below it all have that environment. The
+// rank is the outermost of them that contains this package: it binds the rank's
+// address as it is loaded, and the kernel lets only one process do so.
+type claim struct {
+	launcher, address string
+	socket            int
+	err               error
+}
+
+var errNotARank = errors.New("not a rank")
+
+// loaded is made before main, which may start children before it joins.
+var loaded = stake(os.Getenv(wire.LauncherVariable), os.Getenv(wire.AddressVariable))
+
+func stake(launcher, address string) claim {
+	c := claim{launcher: launcher, address: address, err: errNotARank}
+	if launcher == "" {
+		return c
+	}
+	if c.socket, c.err = unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0); c.err != nil {
+		return c
+	}
+	if c.err = unix.Bind(c.socket, &unix.SockaddrUnix{Name: address}); c.err != nil {
+		_ = unix.Close(c.socket)
+	}
+	if errors.Is(c.err, unix.EADDRINUSE) {
+		c.err = errNotARank
+	}
+	return c
+}
+
+// renew returns the bound socket, or a new one if the program has closed it.
+func (c claim) renew() (int, error) {
+	if c.err == nil {
+		name, _ := unix.Getsockname(c.socket)
+		if bound, ok := name.(*unix.SockaddrUnix); !ok || bound.Name != c.address {
+			c = stake(c.launcher, c.address)
+		}
+	}
+	return c.socket, c.err
+}

@@ -1,0 +1,93 @@
+// Package wire is what a rank and its launcher say to each other.
+//
+// The launcher listens on an abstract Unix socket, which is neither a file nor
+// a network port, and which a rank can reach even through a wrapper that closes
+// inherited descriptors. A rank joins by connecting from the address that it
+// was given. Each packet is one Message.
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// The launcher's address and the rank's own, in the rank's environment.
+const (
+	LauncherVariable = "WEFT_LAUNCHER"
+	AddressVariable  = "WEFT_RANK_ADDRESS"
+)
+
+// Version changes whenever launchers and ranks of two releases cannot work together.
+const Version = 1
+
+// MaxPacket is the size at which a message's text is cut.
+const MaxPacket = 8192
+
+// Kind says what a message means.
+type Kind string
+
+// The launcher answers a connection with Welcome or Refuse. The rank ends with
+// Finalize or Abort.
+const (
+	// Welcome has the numbers version, rank, size, application, CPUs and home,
+	// and two descriptors: the segment, and one that the rank must keep open,
+	// through which the kernel kills it when the launcher dies.
+	Welcome  Kind = "welcome"
+	Refuse   Kind = "refuse" // the text says why
+	Finalize Kind = "finalize"
+	Abort    Kind = "abort" // the number is the code, and the text says why
+)
+
+// Message is a line of words, and then free text.
+type Message struct {
+	Kind    Kind
+	Numbers []int
+	Text    string
+}
+
+// Encode returns m as a packet.
+func (m Message) Encode() []byte {
+	packet := []byte(m.Kind)
+	for _, number := range m.Numbers {
+		packet = strconv.AppendInt(append(packet, ' '), int64(number), 10)
+	}
+	packet = append(append(packet, '\n'), m.Text...)
+	return packet[:min(len(packet), MaxPacket)]
+}
+
+// Decode is the inverse of Encode.
+func Decode(packet []byte) (Message, error) {
+	line, text, ok := strings.Cut(string(packet), "\n")
+	if !ok {
+		return Message{}, errors.New("message without a first line")
+	}
+	words := strings.Split(line, " ")
+	m := Message{Kind: Kind(words[0]), Text: text}
+	for _, word := range words[1:] {
+		number, err := strconv.Atoi(word)
+		if err != nil {
+			return Message{}, fmt.Errorf("message with %.20q for a number", word)
+		}
+		m.Numbers = append(m.Numbers, number)
+	}
+	return m, nil
+}
+
+// AbortStatus returns the exit status for an abort code. A code such as 256
+// must not turn into success.
+func AbortStatus(code int) int {
+	if code != 0 && code&0xFF == 0 {
+		return 1
+	}
+	return code & 0xFF
+}
+
+// DescribeAbort completes a sentence that starts with the rank.
+func DescribeAbort(code int, message string) string {
+	if message = strings.TrimSpace(message); message != "" {
+		message = ": " + message
+	}
+	return fmt.Sprintf("aborted the job with code %d%s", code, message)
+}

@@ -1,0 +1,34 @@
+package param
+
+// The engine's tunables.
+var (
+	EagerLimit = declare(size(0, 1<<20), Info{
+		Name:    "eager_limit",
+		Default: "64KiB",
+		Help:    "The largest message that is sent before its receive is posted.",
+		OpenMPI: []string{"btl_sm_eager_limit", "btl_vader_eager_limit"},
+	})
+	UnexpectedLimit = declare(size(0, unlimited), Info{
+		Name:    "unexpected_limit",
+		Default: "64MiB",
+		Help:    "A rank's memory for messages that came before their receive. Beyond it, senders wait.",
+	})
+	YieldWhenIdle = declare(autoSwitch, Info{
+		Name:    "yield_when_idle",
+		Default: "auto",
+		Help:    "Whether a waiting rank gives up its core at once. With auto it does when ranks outnumber CPUs.",
+		OpenMPI: []string{"mpi_yield_when_idle"},
+	})
+	AsyncProgress = declare(boolean, Info{
+		Name:    "async_progress",
+		Default: "true",
+		Help:    "Whether a helper thread moves messages while the program computes.",
+	})
+)
+
+// FastCalls belongs to the C face.
+var FastCalls = declare(boolean, Info{
+	Name:    "fast_calls",
+	Default: "true",
+	Help:    "Whether calls from C skip cgo where they can.",
+})

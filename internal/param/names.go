@@ -1,0 +1,91 @@
+package param
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// inert lists common Open MPI settings that choose or tune parts which Weft
+// does not have.
+var inert = []string{
+	"pml", "btl", "mtl", "osc", "coll", "io", "oob", "plm", "ras", "smsc", "spml", "memory", "routed",
+	"btl_tcp_if_include", "btl_tcp_if_exclude", "oob_tcp_if_include", "oob_tcp_if_exclude",
+	"btl_openib_allow_ib", "btl_openib_if_include", "btl_base_warn_component_unused",
+	"btl_vader_single_copy_mechanism", "coll_hcoll_enable", "coll_ucc_enable",
+	"mpi_leave_pinned", "mpi_warn_on_fork", "opal_warn_on_missing_libcuda",
+	"orte_base_help_aggregate", "orte_keep_fqdn_hostnames", "orte_set_default_slots", "orte_tmpdir_base",
+	"plm_rsh_agent", "plm_rsh_args", "plm_rsh_no_tree_spawn", "plm_ssh_agent", "rmaps_base_oversubscribe",
+}
+
+// frameworks are the first words of Open MPI's thousands of other settings.
+var frameworks = []string{
+	"accelerator", "atomic", "bml", "btl", "coll", "ess", "fbtl", "fcoll", "fs", "gds", "grpcomm", "hwloc", "io", "iof",
+	"mca", "memheap", "memory", "mpi", "mpool", "mtl", "odls", "ompi", "oob", "op", "opal", "orte", "osc", "oshmem",
+	"plm", "pmix", "pml", "prte", "psec", "ptl", "ras", "rcache", "rmaps", "routed", "scoll", "sharedfp", "shmem",
+	"smsc", "spml", "sshmem", "state", "topo",
+}
+
+// Inert returns the Open MPI settings that are accepted in silence and have no effect.
+func Inert() []string { return slices.Clone(inert) }
+
+func canonical(name string) string { return strings.ReplaceAll(strings.ToLower(name), "-", "_") }
+
+func find(name string) *Info {
+	for _, info := range declared {
+		if info.Name == name || slices.Contains(info.OpenMPI, name) {
+			return info
+		}
+	}
+	return nil
+}
+
+// Lookup returns the tunable with that name, ours or Open MPI's.
+func Lookup(name string) (*Info, error) {
+	name = canonical(name)
+	if info := find(name); info != nil {
+		return info, nil
+	}
+	if slices.Contains(inert, name) {
+		return nil, fmt.Errorf("%s is a setting of Open MPI that has no effect in Weft", name)
+	}
+	if meant := nearest(name, len(name)/3); meant != "" {
+		return nil, fmt.Errorf("no tunable is named %.60q; did you mean %s?", name, meant)
+	}
+	return nil, fmt.Errorf("no tunable is named %.60q; `weft info` lists them", name)
+}
+
+// nearest returns the known name that is fewest edits away, if that is at most limit.
+func nearest(name string, limit int) (best string) {
+	if len(name) > 100 {
+		return ""
+	}
+	var known []string
+	for _, info := range declared {
+		known = append(append(known, info.Name), info.OpenMPI...)
+	}
+	for _, candidate := range append(known, inert...) {
+		if edits := levenshtein.ComputeDistance(name, candidate); edits <= limit {
+			best, limit = candidate, edits-1
+		}
+	}
+	return best
+}
+
+// slip returns the known name that name is most likely a typing error for.
+func slip(name string) string { return nearest(name, min(2, len(name)/4)) }
+
+// isOpenMPIs reports whether name looks like one of Open MPI's settings.
+func isOpenMPIs(name string) bool {
+	framework, _, _ := strings.Cut(name, "_")
+	return slices.Contains(inert, name) || slices.Contains(frameworks, framework) && slip(name) == ""
+}
+
+// excludesSharedMemory reports whether a value of Open MPI's btl rules it out.
+func excludesSharedMemory(btl string) bool {
+	list, negated := strings.CutPrefix(strings.ReplaceAll(btl, " ", ""), "^")
+	names := strings.Split(strings.ToLower(list), ",")
+	return list != "" && negated == (slices.Contains(names, "sm") || slices.Contains(names, "vader"))
+}

@@ -1,0 +1,90 @@
+package param
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Set holds a value for every tunable. It may be read from several goroutines.
+type Set struct {
+	settings map[*Info]setting
+	ignored  []Ignored
+}
+
+type setting struct {
+	value        any
+	text, source string
+}
+
+// Ignored is a setting that was accepted and has no effect.
+type Ignored struct {
+	Name, Value, Source string
+	Warning             string // set if the user probably expects an effect
+}
+
+// Defaults returns a set in which nothing has been changed.
+func Defaults() *Set { return &Set{} }
+
+// Value returns a tunable's value as it was written, and where it came from.
+func (s *Set) Value(info *Info) (text, source string) {
+	if found, ok := s.settings[info]; ok {
+		return found.text, found.source
+	}
+	return info.Default, "default"
+}
+
+// Ignored returns the settings that have no effect.
+func (s *Set) Ignored() []Ignored { return s.ignored }
+
+// Assign sets the tunable with that name, ours or Open MPI's. Source says where
+// the user wrote it. A name that neither library knows is an error.
+func (s *Set) Assign(name, value, source string) error {
+	// The caller's strings may lie in memory that a C program frees.
+	name, value = strings.Clone(canonical(name)), strings.Clone(strings.TrimSpace(value))
+	source = strings.Clone(source)
+	if find(name) == nil && isOpenMPIs(name) {
+		s.ignore(name, value, source)
+		return nil
+	}
+	info, err := Lookup(name)
+	if err != nil {
+		return fmt.Errorf("%s: %w", source, err)
+	}
+	parsed, err := info.parse(value)
+	if err != nil {
+		return fmt.Errorf("%s: %s cannot be %.60q: %w", source, name, value, err)
+	}
+	if s.settings == nil {
+		s.settings = map[*Info]setting{}
+	}
+	s.settings[info] = setting{parsed, value, source}
+	return nil
+}
+
+func (s *Set) ignore(name, value, source string) {
+	ignored := Ignored{Name: name, Value: value, Source: source}
+	switch {
+	case name == "btl" && excludesSharedMemory(value):
+		ignored.Warning = fmt.Sprintf("btl %q has no effect: ranks talk through shared memory", value)
+	case slices.Contains(inert, name):
+	case slip(name) != "":
+		ignored.Warning = fmt.Sprintf("no tunable is named %q; did you mean %s?", name, slip(name))
+	case source == CommandLine:
+		ignored.Warning = fmt.Sprintf("%q has no effect in Weft", name)
+	}
+	s.ignored = append(s.ignored, ignored)
+}
+
+// CommandLine is the source of values that were given with --mca.
+const CommandLine = "--mca"
+
+// Environ returns variables that hand the values given with --mca to the ranks.
+func (s *Set) Environ() (variables []string) {
+	for _, info := range declared {
+		if text, source := s.Value(info); source == CommandLine {
+			variables = append(variables, info.Variable()+"="+text)
+		}
+	}
+	return variables
+}
