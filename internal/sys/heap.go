@@ -32,6 +32,9 @@ func sizeShift(size int64) uint {
 	return uint(bits.Len64(uint64(max(size, 1)-1)|(1<<smallestShift-1))) & 63
 }
 
+// BlockSize is the memory that Alloc sets aside for size bytes. Hot.
+func BlockSize(size int64) int64 { return 1 << sizeShift(size) }
+
 // Alloc returns size bytes with any contents, or 0 if there is no memory. Hot.
 func (h *Heap) Alloc(size int64) uintptr {
 	shift := sizeShift(size)

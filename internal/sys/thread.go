@@ -12,6 +12,7 @@ const (
 	futexWait = 0
 	futexWake = 1
 
+	membarrierQuery             = 0
 	membarrierExpedited         = 1 << 3
 	membarrierRegisterExpedited = 1 << 4
 )
@@ -36,11 +37,17 @@ func Wake(word *uint32) {
 	call(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWake, math.MaxInt32, 0, 0, 0)
 }
 
-// EnableFenceOthers prepares FenceOthers, and reports whether the kernel offers
-// it. In a process with several threads it blocks for some milliseconds.
-func EnableFenceOthers() bool {
-	_, _, errno := unix.Syscall(unix.SYS_MEMBARRIER, membarrierRegisterExpedited, 0, 0)
-	return errno == 0
+// CanFenceOthers reports whether the kernel offers FenceOthers.
+func CanFenceOthers() bool {
+	commands := call(unix.SYS_MEMBARRIER, membarrierQuery, 0, 0, 0, 0, 0)
+	return commands > 0 && commands&membarrierExpedited != 0
+}
+
+// EnableFenceOthers must come before FenceOthers. In a process with several
+// threads it blocks for some milliseconds.
+func EnableFenceOthers() {
+	// It fails only where CanFenceOthers is false, and there it is not needed.
+	_, _, _ = unix.Syscall(unix.SYS_MEMBARRIER, membarrierRegisterExpedited, 0, 0)
 }
 
 // FenceOthers makes every running thread of the process pass a full memory

@@ -1,0 +1,90 @@
+package match
+
+import "github.com/weft/weft/internal/sys"
+
+// node files an entry in an index. Nodes with equal keys form a ring in order of
+// insertion, and only the oldest is in its bucket's chain, so a flood under one
+// key does not slow the search for another.
+type node struct {
+	key        Key
+	chain      sys.Ptr[node]
+	next, prev sys.Ptr[node]
+}
+
+// index is a hash table from a key to the oldest node with that key.
+type index struct {
+	buckets uintptr       // 0 until there is memory for them
+	only    sys.Ptr[node] // the one bucket until then
+	mask    uint64
+	keys    uint64
+}
+
+const bucketSize = 8
+
+func (x *index) bucket(hash uint64) *sys.Ptr[node] {
+	if x.buckets == 0 {
+		return &x.only
+	}
+	return sys.At[sys.Ptr[node]](x.buckets + uintptr(hash&x.mask)*bucketSize)
+}
+
+// find returns the place in a chain that holds key's oldest node, or else nil.
+func (x *index) find(key Key) *sys.Ptr[node] {
+	place := x.bucket(key.hash())
+	for *place != 0 && !place.Get().key.equals(key) {
+		place = &place.Get().chain
+	}
+	return place
+}
+
+func (x *index) insert(n *node, heap *sys.Heap) {
+	if x.keys > x.mask/2 {
+		x.grow(heap)
+	}
+	at, place := sys.PtrTo(n), x.find(n.key)
+	if *place == 0 {
+		n.chain, n.next, n.prev = 0, at, at
+		*place = at
+		x.keys++
+		return
+	}
+	oldest := place.Get()
+	n.next, n.prev = *place, oldest.prev
+	oldest.prev.Get().next, oldest.prev = at, at
+}
+
+func (x *index) remove(n *node) {
+	at, place := sys.PtrTo(n), x.find(n.key)
+	if n.next == at {
+		*place = n.chain
+		x.keys--
+		return
+	}
+	n.prev.Get().next, n.next.Get().prev = n.next, n.prev
+	if *place == at {
+		n.next.Get().chain = n.chain
+		*place = n.next
+	}
+}
+
+// grow doubles the buckets. Without memory the chains merely get longer.
+func (x *index) grow(heap *sys.Heap) {
+	count := max(64, 2*(x.mask+1))
+	buckets := heap.Alloc(int64(count * bucketSize))
+	if buckets == 0 {
+		return
+	}
+	clear(sys.Slice[uintptr](buckets, int(count)))
+	old := *x
+	x.buckets, x.mask = buckets, count-1
+	for i := uint64(0); i <= old.mask; i++ {
+		for at := *old.bucket(i); at != 0; {
+			n := at.Get()
+			first := x.bucket(n.key.hash())
+			at, n.chain, *first = n.chain, *first, at
+		}
+	}
+	if old.buckets != 0 {
+		heap.Free(old.buckets, int64((old.mask+1)*bucketSize))
+	}
+}

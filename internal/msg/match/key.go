@@ -1,0 +1,74 @@
+// Package match pairs messages with receives in the order that the standard
+// demands, in constant time however many of either are waiting.
+//
+// Each queue is a list in order of arrival. Programs mostly match its first few
+// entries, so a hash index is built only when a search runs past them, and is
+// kept until the queue empties. Entries belong to the caller and lie outside the
+// Go heap. Everything here is hot.
+package match
+
+// Wildcards, numbered as in the standard ABI.
+const (
+	AnySource = -1
+	AnyTag    = -2
+)
+
+// Key is a message's envelope, or with wildcards the pattern of a receive.
+type Key struct {
+	Context uint64
+	Source  int32
+	Tag     int32
+}
+
+// scanLimit is how many entries a search tries before it turns to the index.
+const scanLimit = 8
+
+// A shape says which fields of a pattern are wildcards.
+type shape uint8
+
+const (
+	wildSource shape = 1 << iota
+	wildTag
+	shapes
+)
+
+func (k Key) shape() shape {
+	var s shape
+	if k.Source == AnySource {
+		s |= wildSource
+	}
+	if k.Tag == AnyTag {
+		s |= wildTag
+	}
+	return s
+}
+
+// widen returns the one pattern of a shape that accepts the envelope k.
+func (k Key) widen(s shape) Key {
+	if s&wildSource != 0 {
+		k.Source = AnySource
+	}
+	if s&wildTag != 0 {
+		k.Tag = AnyTag
+	}
+	return k
+}
+
+func (k *Key) accepts(envelope Key) bool {
+	return k.Context == envelope.Context &&
+		(k.Source == envelope.Source || k.Source == AnySource) &&
+		(k.Tag == envelope.Tag || k.Tag == AnyTag)
+}
+
+func (k *Key) equals(other Key) bool {
+	return k.Context == other.Context && k.Source == other.Source && k.Tag == other.Tag
+}
+
+// hash keeps consecutive tags in consecutive buckets, which the cache likes, and
+// scatters everything else.
+func (k Key) hash() uint64 {
+	const golden = 0x9e3779b97f4a7c15
+	h := (k.Context*golden + uint64(uint32(k.Source))<<32 + uint64(uint32(k.Tag)>>4)) * golden
+	h = (h ^ h>>32) * golden
+	return h>>32 + uint64(k.Tag&15)
+}

@@ -1,0 +1,131 @@
+package shm
+
+import (
+	"time"
+	"unsafe"
+
+	"github.com/weft/weft/internal/sys"
+)
+
+// mailbox is what a rank tells all its peers. The ranks that have ever sent to it
+// follow, each as its rank plus one, so that it polls no ring that is not in use.
+type mailbox struct {
+	// Read with every packet, and seldom written.
+	alarm     uint32 // the Events that a sleeper waits for, below a count of wakings
+	throttled uint32
+	_         [apart - 8]byte
+
+	// Written with every nonblocking call, and seldom read.
+	unattended uint32
+	_          [apart - 4]byte
+
+	nudges  uint32
+	senders uint32
+	_       [apart - 8]byte
+}
+
+// Events are what a sleeping rank wants to be woken for.
+type Events uint32
+
+const (
+	// Packets is the arrival of a packet.
+	Packets Events = 1 << iota
+	// Room is the release of a packet that the rank sent.
+	Room
+
+	allEvents = uint32(Packets | Room)
+)
+
+func (m *mailbox) sender(i int) *uint32 {
+	return sys.At[uint32](uintptr(unsafe.Pointer(m)) + unsafe.Sizeof(*m) + 4*uintptr(i))
+}
+
+func (m *mailbox) addSender(rank uint32) {
+	sys.StoreRelease(m.sender(int(sys.Add(&m.senders, 1)-1)), rank+1)
+}
+
+// Sender returns the ith rank that ever sent to this one, or -1 past the last. Hot.
+func (e *Endpoint) Sender(i int) int {
+	if i >= e.Ranks() {
+		return -1
+	}
+	return int(sys.LoadAcquire(e.mailbox.sender(i))) - 1
+}
+
+func (m *mailbox) wakeFor(events Events) {
+	if sys.LoadAcquire(&m.alarm)&uint32(events) != 0 {
+		m.wake()
+	}
+}
+
+func (m *mailbox) wake() {
+	for {
+		alarm := sys.LoadAcquire(&m.alarm)
+		if alarm&allEvents == 0 {
+			return
+		}
+		if sys.CompareAndSwap(&m.alarm, alarm, (alarm|allEvents)+1) {
+			sys.Wake(&m.alarm)
+			return
+		}
+	}
+}
+
+// Arm asks peers to wake this rank on some events, and returns a ticket for Sleep.
+// The caller must look for work once more in between.
+//
+// Peers check the alarm without a fence, so one whose packet was on its way just
+// now may miss it. The first sleep on a new ticket must therefore be short.
+func (e *Endpoint) Arm(events Events) uint32 {
+	for {
+		alarm := sys.LoadAcquire(&e.mailbox.alarm)
+		if ticket := alarm | uint32(events); sys.CompareAndSwap(&e.mailbox.alarm, alarm, ticket) {
+			return ticket
+		}
+	}
+}
+
+// Sleep blocks until an event since the ticket was issued, for at most timeout.
+func (e *Endpoint) Sleep(ticket uint32, timeout time.Duration) {
+	sys.Sleep(&e.mailbox.alarm, ticket, timeout)
+}
+
+// Wake wakes this rank's own sleeping threads. Hot.
+func (e *Endpoint) Wake() { e.mailbox.wakeFor(Packets) }
+
+func flag(on bool) uint32 {
+	if on {
+		return 1
+	}
+	return 0
+}
+
+// SetThrottled asks peers to send no data that this rank has not asked for. Hot.
+func (e *Endpoint) SetThrottled(on bool) { sys.StoreRelease(&e.mailbox.throttled, flag(on)) }
+
+// Throttled reports whether the peer wants no data that it has not asked for. Hot.
+func (l *Link) Throttled() bool { return sys.LoadAcquire(&l.mailbox.Get().throttled) != 0 }
+
+// SetUnattended says whether this rank has left operations unfinished. Hot.
+func (e *Endpoint) SetUnattended(on bool) { sys.StoreRelease(&e.mailbox.unattended, flag(on)) }
+
+// Unattended reports whether the peer has left operations unfinished. Hot.
+func (l *Link) Unattended() bool { return sys.LoadAcquire(&l.mailbox.Get().unattended) != 0 }
+
+// Nudge wakes the peer's helper thread. Hot.
+func (l *Link) Nudge() {
+	nudges := &l.mailbox.Get().nudges
+	sys.Add(nudges, 1)
+	sys.Wake(nudges)
+}
+
+// AwaitNudge blocks until this rank has had more nudges than seen, and returns
+// their number.
+func (e *Endpoint) AwaitNudge(seen uint32) uint32 {
+	for {
+		if nudges := sys.LoadAcquire(&e.mailbox.nudges); nudges != seen {
+			return nudges
+		}
+		sys.Sleep(&e.mailbox.nudges, seen, 0)
+	}
+}
