@@ -1,0 +1,72 @@
+package datatype
+
+import "math"
+
+// bounds are the limits of a type map.
+type bounds struct {
+	lower, upper         int64
+	trueLower, trueUpper int64
+	alignment            int64 // zero if the map holds no data
+	// Bounds set by Resized outrank those that follow from data, in every type
+	// built on top.
+	sticky bool
+}
+
+func (b *bounds) hasData() bool { return b.alignment != 0 }
+
+// include widens b by copies of other, displaced by low at least and high at most.
+func (b *bounds) include(c *checked, other *bounds, low, high int64) {
+	if other.sticky || other.hasData() && !b.sticky {
+		lower, upper := c.add(other.lower, low), c.add(other.upper, high)
+		if b.sticky || b.hasData() && !other.sticky {
+			lower, upper = min(lower, b.lower), max(upper, b.upper)
+		}
+		b.lower, b.upper, b.sticky = lower, upper, other.sticky
+	}
+	if other.hasData() {
+		lower, upper := c.add(other.trueLower, low), c.add(other.trueUpper, high)
+		if b.hasData() {
+			lower, upper = min(lower, b.trueLower), max(upper, b.trueUpper)
+		}
+		b.trueLower, b.trueUpper, b.alignment = lower, upper, max(b.alignment, other.alignment)
+	}
+}
+
+// pad rounds the extent up as a C compiler does for a struct.
+func (b *bounds) pad(c *checked) {
+	if b.sticky || !b.hasData() {
+		return
+	}
+	if excess := c.sub(b.upper, b.lower) % b.alignment; excess > 0 {
+		b.upper = c.add(b.upper, b.alignment-excess)
+	}
+}
+
+// checked is arithmetic that remembers whether it ever overflowed.
+type checked struct{ overflowed bool }
+
+func (c *checked) add(a, b int64) int64 {
+	sum := a + b
+	c.overflowed = c.overflowed || (sum > a) != (b > 0)
+	return sum
+}
+
+func (c *checked) sub(a, b int64) int64 {
+	difference := a - b
+	c.overflowed = c.overflowed || (difference < a) != (b > 0)
+	return difference
+}
+
+func (c *checked) mul(a, b int64) int64 {
+	product := a * b
+	if int64(int32(a)) != a || int64(int32(b)) != b {
+		c.overflowed = c.overflowed || a != 0 && (product/a != b || a == -1 && b == math.MinInt64)
+	}
+	return product
+}
+
+// reach is the least and greatest of 0, stride, ..., (count-1)*stride.
+func (c *checked) reach(count, stride int64) (low, high int64) {
+	last := c.mul(count-1, stride)
+	return min(last, 0), max(last, 0)
+}

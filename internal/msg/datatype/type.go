@@ -1,0 +1,107 @@
+// Package datatype describes typed memory, and moves it to and from its stream
+// of packed bytes.
+//
+// A Type carries three things, each in memory proportional to its description:
+// its bounds, its signature (which predefined types the stream holds), and its
+// layout (where the stream's bytes lie, as a few nested loops). Nothing here
+// recurses, so types nest to any depth.
+package datatype
+
+import (
+	"math"
+	"sync/atomic"
+
+	"github.com/weft/weft/internal/msg/errs"
+)
+
+// Type is a datatype. Commit is the only change it ever sees, so threads and
+// ranks may share it.
+type Type struct {
+	piece             // where one element's bytes lie, and how many they are
+	array     *layout // endless consecutive elements; nil if they leave no gap
+	bounds            // of one element
+	committed atomic.Bool
+	signature
+	name   string
+	recipe recipe
+}
+
+// Size is the number of packed bytes in one element. Hot.
+func (t *Type) Size() int64 { return t.size }
+
+// Extent is the distance from one element to the next. It may be negative. Hot.
+func (t *Type) Extent() int64 { return t.upper - t.lower }
+
+// LowerBound is where an element starts, for the purpose of building arrays. Hot.
+func (t *Type) LowerBound() int64 { return t.lower }
+
+// TrueLowerBound is the displacement of an element's lowest byte. Hot.
+func (t *Type) TrueLowerBound() int64 { return t.trueLower }
+
+// TrueExtent is the distance from an element's lowest byte to past its highest. Hot.
+func (t *Type) TrueExtent() int64 { return t.trueUpper - t.trueLower }
+
+// Alignment is the strictest alignment among the predefined types in t.
+func (t *Type) Alignment() int64 { return max(t.alignment, 1) }
+
+// Committed reports whether t may be used to communicate. Hot.
+func (t *Type) Committed() bool { return t.committed.Load() }
+
+// Commit allows t to be used to communicate, and returns t.
+func (t *Type) Commit() *Type {
+	if !t.Committed() {
+		t.committed.Store(true)
+	}
+	return t
+}
+
+// Name is a named type's name in C, such as MPI_INT, and otherwise empty.
+func (t *Type) Name() string { return t.name }
+
+// Predefined reports whether t belongs to the library, so that a program cannot
+// free it: it is named, or comes from ValueIndex or an F90 constructor.
+func (t *Type) Predefined() bool { return t.basic == t }
+
+// String names t for an error message.
+func (t *Type) String() string {
+	switch {
+	case t.name != "":
+		return t.name
+	case t.basic != nil && t.basic.name != "":
+		return "a datatype derived from " + t.basic.name
+	}
+	return "a derived datatype"
+}
+
+// Span returns the memory that count elements touch: its displacement from the
+// buffer's address, and its length. PackedSize must have accepted the count.
+func (t *Type) Span(count int64) (start, length int64) {
+	if count == 0 || t.size == 0 {
+		return 0, 0
+	}
+	last := (count - 1) * t.Extent()
+	return t.trueLower + min(last, 0), t.TrueExtent() + max(last, -last)
+}
+
+// PackedSize is the number of packed bytes in count elements.
+func (t *Type) PackedSize(count int64) (int64, error) {
+	if count < 0 {
+		return 0, errs.New(errs.Count, "count %d is negative", count)
+	}
+	var c checked
+	size := c.mul(count, t.size)
+	c.mul(count, t.Extent())
+	if c.overflowed {
+		return 0, errs.New(errs.Count, "count %d of %v is more than 64 bits can address", count, t)
+	}
+	return size, nil
+}
+
+// finish derives the layout of arrays from that of one element.
+func (t *Type) finish() *Type {
+	if t.size > 0 {
+		array := t.repeat(max(math.MaxInt64/t.size, 1), t.Extent())
+		t.array = array.layout
+	}
+	return t
+}

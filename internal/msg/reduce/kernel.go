@@ -1,0 +1,82 @@
+package reduce
+
+import (
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/sys"
+)
+
+// Kernel is a predefined operator on a predefined type. Zero is none.
+//
+// From the lowest, its bytes are the operator's code, the format of a value, the
+// format of a pair's index, the width of an element, and the vector routine.
+type Kernel uint64
+
+// Kernel returns o's kernel for t, or zero if o is a user's or is not defined on t. Hot.
+func (o *Op) Kernel(t *datatype.Type) Kernel {
+	basic := t.Basic()
+	if basic == nil {
+		return 0
+	}
+	scalar := basic.Scalar()
+	if o.classes>>(scalar.Class&15)&1 == 0 {
+		return 0
+	}
+	code, format, index := o.code, scalar.Format, datatype.NoFormat
+	if v, i := basic.Pair(); v != nil {
+		format, index = v.Scalar().Format, i.Scalar().Format
+	} else if code == prod && scalar.Class == datatype.ClassComplex {
+		code = complexProd
+	}
+	return Kernel(code) | Kernel(format)<<8 | Kernel(index)<<16 | Kernel(basic.Size())<<24 | Kernel(routines[code&15][format&15])<<32
+}
+
+func (k Kernel) code() code              { return code(k) }
+func (k Kernel) format() datatype.Format { return datatype.Format(k >> 8) }
+func (k Kernel) index() datatype.Format  { return datatype.Format(k >> 16) }
+func (k Kernel) routine() uint8          { return uint8(k >> 32) }
+
+// Width is the number of bytes in one packed element. Hot.
+func (k Kernel) Width() int64 { return int64(uint8(k >> 24)) }
+
+// vectorBytes is the multiple of bytes that the vector routines take.
+const vectorBytes = 64
+
+// Apply sets dst = a op b, for bytes that are a multiple of the width. Hot.
+func (k Kernel) Apply(dst, a, b uintptr, bytes int64) {
+	n := uintptr(bytes)
+	if whole := n &^ (vectorBytes - 1); whole > 0 && k.routine() != 0 && applyVectors(k.routine(), dst, a, b, whole) {
+		dst, a, b, n = dst+whole, a+whole, b+whole, n-whole
+	}
+	if k.code() >= minLoc {
+		k.applyCompound(dst, a, b, n)
+		return
+	}
+	switch k.format() {
+	case datatype.I8:
+		applyIntegers[int8](k.code(), dst, a, b, n)
+	case datatype.I16:
+		applyIntegers[int16](k.code(), dst, a, b, n)
+	case datatype.I32:
+		applyIntegers[int32](k.code(), dst, a, b, n)
+	case datatype.I64:
+		applyIntegers[int64](k.code(), dst, a, b, n)
+	case datatype.U8:
+		applyIntegers[uint8](k.code(), dst, a, b, n)
+	case datatype.U16:
+		applyIntegers[uint16](k.code(), dst, a, b, n)
+	case datatype.U32:
+		applyIntegers[uint32](k.code(), dst, a, b, n)
+	case datatype.U64:
+		applyIntegers[uint64](k.code(), dst, a, b, n)
+	case datatype.F32:
+		applyFloats[float32, uint32](k.code(), dst, a, b, n)
+	case datatype.F64:
+		applyFloats[float64, uint64](k.code(), dst, a, b, n)
+	case datatype.I128:
+		applyInt128(k.code(), dst, a, b, n)
+	case datatype.F16, datatype.F80, datatype.F128:
+		applySoft(k.code(), k.format(), dst, a, b, n)
+	}
+}
+
+func load[T any](addr uintptr) T { return *sys.At[T](addr) }
