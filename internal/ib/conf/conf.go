@@ -9,6 +9,9 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxFileSize is far above the largest real file, and stops a mistaken path to
@@ -22,7 +25,7 @@ func Read(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close() //nolint:errcheck // only read
-	text, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
 	if len(text) > MaxFileSize {
 		return "", fmt.Errorf("%s: larger than %d MiB", path, MaxFileSize>>20)
 	}
@@ -43,7 +46,7 @@ func (l Line) Errorf(format string, args ...any) error {
 
 // Lines yields the lines of text that hold more than a comment.
 func Lines(file, text string) iter.Seq[Line] {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	return func(yield func(Line) bool) {
 		number := 0
 		for line := range strings.Lines(text) {

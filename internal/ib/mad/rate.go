@@ -1,6 +1,6 @@
 package mad
 
-// Speed is the signalling rate of one lane.
+// Speed is the signalling rate of one lane, numbered as in package topo.
 type Speed uint8
 
 // The speeds, slowest first. FDR10 is a vendor's extension and reads as QDR.
@@ -9,6 +9,7 @@ const (
 	SDR
 	DDR
 	QDR
+	FDR10
 	FDR
 	EDR
 	HDR
@@ -18,22 +19,20 @@ const (
 
 // Each generation of speeds added a field, which overrides the ones before it.
 var speeds = [...]struct {
-	name  string
 	field PortField
 	code  uint32
 }{
-	UnknownSpeed: {"unknown", PortSpeedActive, 0},
-	SDR:          {"SDR", PortSpeedActive, 1},
-	DDR:          {"DDR", PortSpeedActive, 2},
-	QDR:          {"QDR", PortSpeedActive, 4},
-	FDR:          {"FDR", PortSpeedExtActive, 1},
-	EDR:          {"EDR", PortSpeedExtActive, 2},
-	HDR:          {"HDR", PortSpeedExtActive, 4},
-	NDR:          {"NDR", PortSpeedExtActive, 8},
-	XDR:          {"XDR", PortSpeedExt2Active, 1},
+	UnknownSpeed: {PortSpeedActive, 0},
+	SDR:          {PortSpeedActive, 1},
+	DDR:          {PortSpeedActive, 2},
+	QDR:          {PortSpeedActive, 4},
+	FDR10:        {PortSpeedActive, 4},
+	FDR:          {PortSpeedExtActive, 1},
+	EDR:          {PortSpeedExtActive, 2},
+	HDR:          {PortSpeedExtActive, 4},
+	NDR:          {PortSpeedExtActive, 8},
+	XDR:          {PortSpeedExt2Active, 1},
 }
-
-func (s Speed) String() string { return speeds[s].name }
 
 // Speed returns the active speed. The capabilities that make the extended
 // fields valid are in owner: port 0 on a switch, and otherwise p itself.
@@ -45,7 +44,7 @@ func (p *PortInfo) Speed(owner *PortInfo) Speed {
 		fastest = NDR
 	}
 	for s := fastest; s >= SDR; s-- {
-		if p.Get(speeds[s].field) == speeds[s].code {
+		if s != FDR10 && p.Get(speeds[s].field) == speeds[s].code {
 			return s
 		}
 	}

@@ -21,7 +21,9 @@ type Device struct {
 	LinkUp bool
 }
 
-func (d Device) String() string { return fmt.Sprintf("%s port %d (GUID %#016x)", d.Name, d.Port, d.GUID) }
+func (d Device) String() string {
+	return fmt.Sprintf("%s port %d (GUID %#016x)", d.Name, d.Port, d.GUID)
+}
 
 const (
 	nameLength = 20
@@ -54,10 +56,10 @@ type cDevice struct {
 func (c *library) devices() []Device {
 	var found []Device
 	names := new([maxDevices][nameLength]byte)
-	count, _ := call(c.caNames, uintptr(unsafe.Pointer(names)), maxDevices)
+	count, _ := c.call(c.caNames, uintptr(unsafe.Pointer(names)), maxDevices)
 	for i := range min(count, maxDevices) {
 		device := new(cDevice)
-		if result, _ := call(c.getCA, uintptr(unsafe.Pointer(&names[i])), uintptr(unsafe.Pointer(device))); result < 0 {
+		if result, _ := c.call(c.getCA, uintptr(unsafe.Pointer(&names[i])), uintptr(unsafe.Pointer(device))); result < 0 {
 			continue
 		}
 		for _, port := range device.ports {
@@ -70,7 +72,7 @@ func (c *library) devices() []Device {
 				})
 			}
 		}
-		call(c.releaseCA, uintptr(unsafe.Pointer(device)))
+		c.call(c.releaseCA, uintptr(unsafe.Pointer(device)))
 	}
 	return found
 }

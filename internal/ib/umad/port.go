@@ -2,9 +2,7 @@ package umad
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
-	"io"
 	"time"
 	"unsafe"
 
@@ -28,18 +26,17 @@ type buffer struct {
 	_ [64 + mad.PacketSize]byte
 }
 
-// Port is a local port, opened for subnet management. Only Wake may be called
-// from a second goroutine.
+// Port is a local port, opened for subnet management. It is not safe for
+// concurrent use.
 type Port struct {
 	Device
 	c                   *library
-	id, issm, wake      int
+	id, issm            int
 	directed, lidRouted int // agents
 	timeout             uintptr
 	out, in             buffer
 	outPacket, inPacket *mad.Packet
 	length              int32
-	polled              [2]unix.PollFd
 }
 
 // Open opens the port with the given GUID, or the first one with a link if that
@@ -54,8 +51,8 @@ func Open(guid uint64, timeout time.Duration) (*Port, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Port{Device: device, c: c, issm: -1, wake: -1, timeout: uintptr(max(timeout.Milliseconds(), 1))}
-	if p.id, _ = call(c.openPort, uintptr(cString(p.Name)), uintptr(p.Port)); p.id < 0 {
+	p := &Port{Device: device, c: c, issm: -1, timeout: uintptr(max(timeout.Milliseconds(), 1))}
+	if p.id, _ = c.call(c.openPort, uintptr(cString(p.Name)), uintptr(p.Port)); p.id < 0 {
 		return nil, fmt.Errorf("opening %v: %w; a subnet manager needs access to /dev/infiniband", device, unix.Errno(-p.id))
 	}
 	if err := p.attach(); err != nil {
@@ -74,31 +71,26 @@ func (p *Port) attach() (err error) {
 		return err
 	}
 	path := new([256]byte)
-	result, _ := call(p.c.issmPath, uintptr(cString(p.Name)), uintptr(p.Port), uintptr(unsafe.Pointer(path)), uintptr(len(path)))
+	result, _ := p.c.call(p.c.issmPath, uintptr(cString(p.Name)), uintptr(p.Port), uintptr(unsafe.Pointer(path)), uintptr(len(path)))
 	if result < 0 {
 		return fmt.Errorf("finding the issm device: %w", unix.Errno(-result))
 	}
-	var errno uintptr
-	if p.issm, errno = call(p.c.open, uintptr(unsafe.Pointer(path)), unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC); p.issm < 0 {
-		return fmt.Errorf("opening %s: %w; does another subnet manager use this port?", unix.ByteSliceToString(path[:]), unix.Errno(errno))
-	}
-	if p.wake, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK); err != nil {
-		return err
+	var errno unix.Errno
+	if p.issm, errno = p.c.call(p.c.open, uintptr(unsafe.Pointer(path)), unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC); p.issm < 0 {
+		return fmt.Errorf("opening %s: %w; does another subnet manager use this port?", unix.ByteSliceToString(path[:]), errno)
 	}
 	// The header's size is settled only once a port is open.
-	size, _ := call(p.c.size)
+	size, _ := p.c.call(p.c.size)
 	if size > 64 {
 		return fmt.Errorf("libibumad has an unknown header of %d bytes", size)
 	}
 	p.outPacket = (*mad.Packet)(unsafe.Add(unsafe.Pointer(&p.out), size))
 	p.inPacket = (*mad.Packet)(unsafe.Add(unsafe.Pointer(&p.in), size))
-	fd, _ := call(p.c.getFD, uintptr(p.id))
-	p.polled = [2]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(p.wake), Events: unix.POLLIN}}
 	return nil
 }
 
 func (p *Port) register(class mad.Class, methods uint64) (int, error) {
-	agent, _ := call(p.c.register, uintptr(p.id), uintptr(class), 1, 0, uintptr(unsafe.Pointer(&[2]uint64{methods})))
+	agent, _ := p.c.call(p.c.register, uintptr(p.id), uintptr(class), 1, 0, uintptr(unsafe.Pointer(&[2]uint64{methods})))
 	if agent < 0 {
 		return 0, fmt.Errorf("registering for management class %#x: %w; does another subnet manager use this port?",
 			uint8(class), unix.Errno(-agent))
@@ -120,59 +112,38 @@ func (p *Port) Send(d *mad.Datagram) error {
 	if d.Method() == mad.Get || d.Method() == mad.Set {
 		timeout = p.timeout
 	}
-	result, errno := call(p.c.send, uintptr(p.id), uintptr(agent), uintptr(unsafe.Pointer(&p.out)), mad.PacketSize, timeout, 0)
+	result, errno := p.c.call(p.c.send, uintptr(p.id), uintptr(agent), uintptr(unsafe.Pointer(&p.out)), mad.PacketSize, timeout, 0)
 	if result < 0 {
-		return fmt.Errorf("sending on %v: %w", p.Device, unix.Errno(errno))
+		return fmt.Errorf("sending on %v: %w", p.Device, errno)
 	}
 	return nil
 }
 
-// Receive waits for a packet, a Wake or the end of the given time, and reports
-// whether it stored a packet in d. If lost is set, d is a request of our own
-// that is known to have no response coming.
+// Receive waits for a packet for up to the given time, and reports whether it
+// stored one in d. If lost is set, d is a request of our own that is known to
+// have no response coming. Nothing can interrupt the wait: ibsim's poll heeds
+// neither signals nor other descriptors.
 func (p *Port) Receive(d *mad.Datagram, wait time.Duration) (received, lost bool, err error) {
-	milliseconds := (min(max(wait, 0), time.Hour) + time.Millisecond - 1) / time.Millisecond
-	ready, errno := call(p.c.poll, uintptr(unsafe.Pointer(&p.polled)), uintptr(len(p.polled)), uintptr(milliseconds))
-	if ready <= 0 {
-		return false, false, p.failure(ready, errno)
-	}
-	if p.polled[1].Revents != 0 {
-		_, err = unix.Read(p.wake, make([]byte, 8))
-		return false, false, err
-	}
-	if p.polled[0].Revents&unix.POLLIN == 0 {
-		return false, false, fmt.Errorf("%v has gone: %w", p.Device, io.ErrClosedPipe)
+	milliseconds := (min(max(wait, 0), time.Minute) + time.Millisecond - 1) / time.Millisecond
+	if result, _ := p.c.call(p.c.poll, uintptr(p.id), uintptr(milliseconds)); result < 0 {
+		return false, false, nil // a timeout or a signal; a device that has gone is readable
 	}
 	// For a timeout the kernel returns the packet's header alone.
 	*p.inPacket, p.length = mad.Packet{}, mad.PacketSize
-	agent, errno := call(p.c.recv, uintptr(p.id), uintptr(unsafe.Pointer(&p.in)), uintptr(unsafe.Pointer(&p.length)), 0)
-	if agent < 0 {
-		return false, false, p.failure(agent, errno)
+	agent, errno := p.c.call(p.c.recv, uintptr(p.id), uintptr(unsafe.Pointer(&p.in)), uintptr(unsafe.Pointer(&p.length)), 0)
+	if errno == unix.EINTR || errno == unix.EAGAIN {
+		return false, false, nil
+	} else if agent < 0 {
+		return false, false, fmt.Errorf("receiving on %v: %w", p.Device, errno)
 	}
 	d.Packet, d.LID, d.SL = *p.inPacket, binary.BigEndian.Uint16(p.in.lid[:]), p.in.sl
 	return true, p.in.status != 0, nil
 }
 
-func (p *Port) failure(result int, errno uintptr) error {
-	err := unix.Errno(errno)
-	if result == 0 || errors.Is(err, unix.EINTR) || errors.Is(err, unix.EAGAIN) {
-		return nil
-	}
-	return fmt.Errorf("receiving on %v: %w", p.Device, err)
-}
-
-// Wake makes the current or the next Receive return.
-func (p *Port) Wake() {
-	// This fails only if the counter is full, and then Receive returns anyway.
-	_, _ = unix.Write(p.wake, binary.NativeEndian.AppendUint64(nil, 1))
-}
-
 // Close withdraws the subnet manager from the port.
 func (p *Port) Close() {
-	for _, fd := range []int{p.issm, p.wake} {
-		if fd >= 0 {
-			call(p.c.close, uintptr(fd))
-		}
+	if p.issm >= 0 {
+		p.c.call(p.c.close, uintptr(p.issm))
 	}
-	call(p.c.closePort, uintptr(p.id))
+	p.c.call(p.c.closePort, uintptr(p.id))
 }

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/internal/ib/daemon"
+	"github.com/weft/weft/internal/ib/settings"
+	"github.com/weft/weft/internal/ib/topo"
+	"github.com/weft/weft/internal/ib/umad"
+)
+
+func smCommand() *cobra.Command {
+	config := daemon.Config{Stdout: os.Stdout, Stderr: os.Stderr}
+	var template string
+	var recordMiB uint32
+	cmd := &cobra.Command{
+		Use:   "sm",
+		Short: "Bring up an InfiniBand subnet and keep it routed, in OpenSM's place",
+		Long: `Bring up an InfiniBand subnet and keep it routed, in OpenSM's place.
+
+It takes OpenSM's flags and files, and reports those that it does not act on.
+It has no subnet administration, which IPoIB and rdma_cm need.
+
+--sim takes a file from ibnetdiscover, or one of:
+` + topo.SpecHelp,
+		Example: `  weft sm                                  manage the fabric on the first local port
+  weft sm --sim fat-tree:648 --once        try it without hardware
+  ibsim-run weft sm -o -f stdout           under ibsim`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			config.RecordLimit = int64(recordMiB) << 20
+			config.Load = func() (*settings.Settings, error) { return settings.Load(cmd.Flags(), config.Sim != "") }
+			switch {
+			case template != "":
+				return writeSMTemplate(config, template)
+			case config.Sim == "" && (cmd.Flags().Changed("sim") || config.SimFaults != ""):
+				return errors.New("a simulation needs a fabric, such as --sim fat-tree:648")
+			case recordMiB == 0:
+				return errors.New("--record-limit must be at least 1")
+			}
+			exitSM(daemon.Run(config))
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.BoolVarP(&config.Once, "once", "o", false, "bring the subnet up, print a summary and exit")
+	flags.StringVar(&config.Sim, "sim", "", "manage a simulated `fabric`")
+	flags.StringVar(&config.SimFaults, "sim-faults", "", "`chances` such as loss=0.05,delay=0.01,reorder=0.1,duplicate=0.1,foreign=0.1,seed=7")
+	flags.StringVar(&config.Record, "record", "", "keep the events in a `file`, for weft sm replay")
+	flags.Uint32Var(&recordMiB, "record-limit", 256, "largest record in `MiB`; the one before is kept as FILE.1")
+	flags.StringVarP(&template, "create-config", "c", "", "write the settings to a `file` and exit")
+	settings.AddFlags(flags)
+	cmd.AddCommand(smReplayCommand())
+	return cmd
+}
+
+func writeSMTemplate(config daemon.Config, path string) error {
+	s, err := config.Load()
+	if err != nil {
+		return err
+	}
+	for _, line := range s.Ignored {
+		fmt.Fprintln(os.Stderr, "weft sm:", line)
+	}
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, s.Format(), 0o644) // such as /dev/stdout, which must not be replaced
+	}
+	return renameio.WriteFile(path, s.Format(), 0o644)
+}
+
+// exitSM ends the process itself, because libibumad must be left through libc.
+func exitSM(err error) {
+	if err == nil {
+		umad.Exit(0)
+	}
+	fmt.Fprintln(os.Stderr, "weft sm:", err)
+	if errors.Is(err, daemon.ErrIncomplete) {
+		umad.Exit(2)
+	}
+	umad.Exit(1)
+}
+
+func smReplayCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "replay FILE",
+		Short: "Reproduce a run that --record kept, without a fabric",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			record, err := os.Open(args[0])
+			if err != nil {
+				return err
+			}
+			defer record.Close() //nolint:errcheck // only read
+			if err := daemon.Replay(record, cmd.OutOrStdout()); err != nil {
+				return fmt.Errorf("%s: %w", args[0], err)
+			}
+			return nil
+		},
+	}
+}

@@ -1,0 +1,222 @@
+package sm
+
+import (
+	"log/slog"
+
+	"github.com/weft/weft/internal/ib/mad"
+)
+
+// discover asks for every fact that is not known, and each answer at once asks
+// for what it uncovers. It repeats until a pass has nothing to ask. The same
+// code finds a whole fabric and follows up one trap.
+func (m *Manager) discover() phase {
+	if m.self == nil {
+		return m.findSelf()
+	}
+	m.passes++
+	m.reach()
+	before := m.activity
+	nodes := m.nodes
+	m.each(len(nodes), func(i int) { m.explore(nodes[i]) })
+	return func() phase {
+		if m.activity != before || m.self == nil {
+			return m.discover()
+		}
+		return m.elect()
+	}
+}
+
+func (m *Manager) findSelf() phase {
+	if m.passes > 0 {
+		return m.giveUp("the local port does not work")
+	}
+	m.passes++
+	m.get(nil, mad.AttrNodeInfo, 0, func(data *mad.Data, err error) {
+		var info mad.NodeInfo
+		if err == nil {
+			info, err = mad.ParseNodeInfo(data)
+		}
+		if err != nil {
+			m.warnf("the local port: NodeInfo: %v", err)
+			return
+		}
+		m.self = m.addNode(info).ports[info.LocalPort].target()
+		m.self.guid, m.byPortGUID[info.PortGUID] = info.PortGUID, m.self
+	})
+	return m.discover
+}
+
+func (m *Manager) explore(n *node) {
+	if n.sw != nil && !n.sw.infoFact.known {
+		if n.sw.infoFact.needed(m.round) {
+			m.readSwitch(n)
+		}
+		return
+	}
+	for num := range n.ports {
+		if p := &n.ports[num]; n.sw != nil || m.inUse(p) {
+			m.explorePort(p)
+		}
+	}
+}
+
+func (m *Manager) explorePort(p *port) {
+	if !p.infoFact.known {
+		if !p.unreadable && p.infoFact.needed(m.round) {
+			m.readPort(p)
+		}
+		return
+	}
+	if p.isEnd() {
+		if p.node.descFact.needed(m.round) {
+			m.readDesc(p)
+		}
+		if p != m.self && p.info.Get(mad.PortCapabilities)&mad.CapIsSM != 0 && p.smFact.needed(m.round) {
+			m.readSMInfo(p)
+		}
+	}
+	leadsOn := p.num != 0 && (p.node.sw != nil || p == m.self)
+	if leadsOn && p.problem == "" && p.info.State() != mad.Down && p.peerFact.needed(m.round) {
+		m.probe(p)
+	}
+}
+
+func (m *Manager) readDesc(p *port) {
+	m.get(p, mad.AttrNodeDesc, 0, func(data *mad.Data, err error) {
+		if err != nil {
+			m.fail(item{p, mad.AttrNodeDesc}, err)
+			return
+		}
+		desc := mad.ParseNodeDesc(data)
+		m.changed = m.changed || desc != p.node.desc
+		p.node.desc, p.node.descFact.known = desc, true
+	})
+}
+
+func (m *Manager) readSwitch(n *node) {
+	m.get(&n.ports[0], mad.AttrSwitchInfo, 0, func(data *mad.Data, err error) {
+		if err != nil {
+			m.fail(item{&n.ports[0], mad.AttrSwitchInfo}, err)
+			return
+		}
+		info := mad.SwitchInfo(*data)
+		if n.sw.adopted && info.Top() != n.sw.info.Top() {
+			m.restarted(n)
+		}
+		n.sw.info = info
+		if n.sw.adopted && info.Get(mad.SwitchPortsChanged) != 0 {
+			m.acknowledge(n, func(*port) bool { return true })
+			return
+		}
+		n.sw.infoFact.known = true
+		m.explore(n)
+	})
+}
+
+// acknowledge clears a switch's flag for changed ports, and only then reads the
+// stale ones, so that no change can slip between the two.
+func (m *Manager) acknowledge(n *node, stale func(*port) bool) {
+	n.sw.infoFact.known = false
+	m.set(&n.ports[0], mad.AttrSwitchInfo, 0, (*mad.Data)(&n.sw.info), func(_ *mad.Data, err error) {
+		for num := range n.ports {
+			if p := &n.ports[num]; stale(p) {
+				p.infoFact.known = false
+				// A link that was never armed shows no sign of having been replugged.
+				p.peerFact.known = p.peerFact.known && p.info.State() != mad.Init
+			}
+		}
+		if err != nil {
+			m.fail(item{&n.ports[0], mad.AttrSwitchInfo}, err)
+			return
+		}
+		n.sw.info.Set(mad.SwitchPortsChanged, 0)
+		n.sw.infoFact.known = true
+		m.explore(n)
+	})
+}
+
+// restarted discards what was written to a switch.
+func (m *Manager) restarted(n *node) {
+	n.sw.tableLost, m.changed = true, true
+	for num := range n.ports {
+		n.ports[num].configured, n.ports[num].keys = false, nil
+	}
+}
+
+func (m *Manager) readPort(p *port) {
+	m.get(p, mad.AttrPortInfo, uint32(p.num), func(data *mad.Data, err error) {
+		if err == nil {
+			err = m.learn(p, (*mad.PortInfo)(data))
+		}
+		if err != nil {
+			m.fail(item{p, mad.AttrPortInfo}, err)
+			return
+		}
+		p.smFact.known = false
+		m.explorePort(p)
+	})
+}
+
+// learn takes in a port's PortInfo, and draws the consequences of any change.
+func (m *Manager) learn(p *port, info *mad.PortInfo) error {
+	if err := info.Check(); err != nil {
+		return err
+	}
+	old := p.info
+	p.info, p.infoFact.known = *info, true
+	if p.isEnd() && p.configured && (info.LID() != old.LID() || info.Get(mad.PortSMLID) != old.Get(mad.PortSMLID)) {
+		m.overwritten(p)
+	}
+	state := info.State()
+	if state >= old.State() {
+		m.changed = m.changed || m.inUse(p) && (state != old.State() || !p.configured)
+		return nil
+	}
+	// The link went down, and may be back with something else at its end.
+	m.changed = m.changed || m.inUse(p)
+	p.configured, p.keys, p.peerFact.known = false, nil, false
+	if p.node.sw != nil && !p.node.anyLink(mad.Armed) {
+		m.restarted(p.node)
+	}
+	far := p.peer
+	if state == mad.Down {
+		p.problem = ""
+		m.unlink(p)
+	} else if far != nil && far.info.State() != mad.Init {
+		far.forget()
+	}
+	// Of the two ends, the first to be read reports it.
+	if far != nil && far.info.State() > mad.Init && old.State() > mad.Init {
+		m.notef(slog.LevelInfo, "the link from %v to %v went down", p, far)
+		far.node.descFact.known = far.node.descFact.known && far.node.sw != nil
+		m.countFlap(p, far)
+	} else if far == nil && old.State() == mad.Init && m.held(p) {
+		m.flapped(p)
+	}
+	if state != mad.Down {
+		m.damp(p)
+	}
+	return nil
+}
+
+// overwritten handles an end port whose address changed behind our back.
+func (m *Manager) overwritten(p *port) {
+	p.configured, p.keys, m.changed = false, nil, true
+	if p.node.sw != nil {
+		m.restarted(p.node)
+	}
+	if by := p.info.Get(mad.PortSMLID); by != 0 && by != uint32(m.self.lid) {
+		m.notef(slog.LevelWarn, "%v now names LID %d as its subnet manager; reading the whole fabric again", p, by)
+		m.heavy, m.wanted, m.intruder = true, true, true
+	}
+}
+
+// anyLink reports whether some link of n is in the given state or beyond.
+func (n *node) anyLink(state mad.LinkState) bool {
+	for num := 1; num < len(n.ports); num++ {
+		if n.ports[num].info.State() >= state {
+			return true
+		}
+	}
+	return false
+}

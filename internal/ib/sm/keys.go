@@ -1,0 +1,166 @@
+package sm
+
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/partition"
+)
+
+// maxKeys bounds what is read of a table, whatever size its node claims.
+const maxKeys = 1 << 15
+
+// keyTable is a port's P_Key table. An unknown block reads as empty here, but
+// is never taken for empty: it is read or, failing that, written whole.
+type keyTable struct {
+	keys    []uint16
+	known   []bool // by block
+	blind   bool   // unknown blocks cannot be read
+	settled bool   // it holds what it should, or never will
+	broken  bool
+}
+
+func keyBlock(keys []uint16, block int) []uint16 {
+	return keys[block*mad.PKeyBlockSize : min((block+1)*mad.PKeyBlockSize, len(keys))]
+}
+
+func (p *port) keyCapacity() int {
+	if p.isEnd() {
+		return min(int(p.node.PKeyCap), maxKeys)
+	}
+	return min(int(p.node.sw.info.Get(mad.SwitchPKeyCap)), maxKeys)
+}
+
+// needsKeys reports whether p is an end port, or the switch port that polices one.
+func (p *port) needsKeys(enforcement uint8) bool {
+	return p.keyCapacity() > 0 &&
+		(p.isEnd() || enforcement != 0 && p.peer != nil && p.peer.isEnd() && !p.node.quirk.NoEnforcement)
+}
+
+func (p *port) keyModifier(block int) uint32 {
+	if p.isEnd() {
+		return mad.PKeyModifier(0, block)
+	}
+	return mad.PKeyModifier(p.num, block)
+}
+
+// enforcement returns the checks that switch port p should make. They are not
+// decided until its table is, for a check against a wrong table drops good packets.
+func (m *Manager) enforcement(p *port) (bits uint32, decided bool) {
+	if !p.needsKeys(m.opt.Enforcement) || p.keys != nil && p.keys.broken {
+		return 0, true
+	}
+	return uint32(m.opt.Enforcement) & p.node.sw.info.Get(mad.SwitchEnforcement), p.keys != nil && p.keys.settled
+}
+
+func (m *Manager) distrustEnforcement(n *node, reason string) {
+	m.warnf("switch %v (GUID %#016x, vendor %#x, device %#x) claims to enforce partitions, but %s; carrying on without that",
+		n, n.GUID, n.Vendor, n.Device, reason)
+}
+
+func (m *Manager) readKeys() phase {
+	m.eachPort(func(p *port) {
+		if p.keys != nil && p.keys.settled || !p.infoFact.known || !p.needsKeys(m.opt.Enforcement) {
+			return
+		}
+		if size := p.keyCapacity(); p.keys == nil {
+			p.keys = &keyTable{keys: make([]uint16, size), known: make([]bool, (size-1)/mad.PKeyBlockSize+1)}
+		}
+		for block, known := range p.keys.known {
+			if !known && !p.keys.blind {
+				m.readKeyBlock(p, p.keys, block, nil)
+			}
+		}
+	})
+	return m.writeKeys
+}
+
+// readKeyBlock reads a block, which must equal want unless that is nil.
+func (m *Manager) readKeyBlock(p *port, t *keyTable, block int, want []uint16) {
+	m.get(p, mad.AttrPKeyTable, p.keyModifier(block), func(data *mad.Data, err error) {
+		if err == nil {
+			mad.ParsePKeys(data, keyBlock(t.keys, block))
+			if t.known[block] = true; want != nil && !slices.Equal(want, keyBlock(t.keys, block)) {
+				err = errNotKept
+			}
+		}
+		if err != nil {
+			t.settled = false
+			m.fail(item{p, mad.AttrPKeyTable}, err)
+		}
+	})
+}
+
+func (m *Manager) writeKeys() phase {
+	m.eachPort(func(p *port) {
+		t := p.keys
+		if t == nil || t.settled || !t.blind && slices.Contains(t.known, false) {
+			return
+		}
+		want := m.wantedKeys(p)
+		t.settled, p.configured = true, p.configured && p.isEnd()
+		for block, known := range t.known {
+			if keys := keyBlock(want, block); !known || !slices.Equal(keys, keyBlock(t.keys, block)) {
+				m.writeKeyBlock(p, t, block, keys)
+			}
+		}
+	})
+	return m.awaitPlan
+}
+
+func (m *Manager) wantedKeys(p *port) []uint16 {
+	end := p
+	if !p.isEnd() {
+		end = p.peer
+	}
+	member := partition.Member{GUID: end.guid, Type: end.node.Type, Self: end == m.self}
+	table, noRoom := m.policy.Partitions.Keys(member, m.opt.AllowBothKeys).Arrange(p.keys.keys)
+	if len(noRoom) > 0 {
+		m.warnf("%v holds only %d P_Keys, which leaves out %d of them, starting with %#04x", p, len(table), len(noRoom), noRoom[0])
+	}
+	return table
+}
+
+func (m *Manager) writeKeyBlock(p *port, t *keyTable, block int, keys []uint16) {
+	var data mad.Data
+	mad.PutPKeys(&data, keys)
+	t.known[block] = false
+	m.set(p, mad.AttrPKeyTable, p.keyModifier(block), &data, func(reply *mad.Data, err error) {
+		switch {
+		case err == nil && !t.blind:
+			m.readKeyBlock(p, t, block, keys) // a response may merely echo the request
+		case err == nil && *reply == data:
+			copy(keyBlock(t.keys, block), keys)
+			t.known[block] = true
+		default:
+			if t.settled = false; err == nil {
+				err = errNotKept
+			}
+			m.fail(item{p, mad.AttrPKeyTable}, err)
+		}
+	})
+}
+
+// doWithoutKeys handles a table that keeps failing.
+func (m *Manager) doWithoutKeys(p *port, err error) {
+	t := p.keys
+	if t == nil || t.settled {
+		return
+	}
+	if !t.blind && slices.Contains(t.known, false) {
+		t.blind = true
+		m.strikes[item{p, mad.AttrPKeyTable}] = strikes{last: m.round}
+		m.warnf("%v: a block of its P_Key table is never received (%v); writing that block whole", p, err)
+		return
+	}
+	t.settled, t.broken, p.configured = true, true, false
+	switch {
+	case !p.isEnd():
+		m.distrustEnforcement(p.node, "the P_Key table of a port fails: "+err.Error())
+	case m.policy.Partitions.Open || p == m.self || p.num == 0:
+		m.warnf("%v: P_KeyTable: %v; it stays as it is", p, err)
+	default:
+		// It may hold keys to partitions that it is not in.
+		m.refuse(p, "P_KeyTable: %v", err)
+	}
+}

@@ -1,0 +1,269 @@
+package sm
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/subnet"
+	"github.com/weft/weft/internal/ib/topo"
+	"github.com/weft/weft/internal/ib/verify"
+)
+
+// survey is what the manager knows of the fabric, and what it has yet to learn.
+// Half-known nodes exist only here: planners get a frozen topo.Fabric.
+type survey struct {
+	self       *port
+	nodes      []*node // nearest first, in an order that depends only on the cabling
+	byGUID     map[uint64]*node
+	byPortGUID map[uint64]*port
+	portCount  int
+
+	changed  bool // the fabric may differ from what is wanted of it
+	failures []failure
+	doubts   []failure // failed writes that wait for their node to show life
+	disputes []*port
+	strikes  map[item]strikes
+}
+
+// fact tracks one attribute. It is asked for at most once in a phase.
+type fact struct {
+	known bool
+	asked uint32
+}
+
+func (f *fact) needed(round uint32) bool {
+	if f.known || f.asked == round {
+		return false
+	}
+	f.asked = round
+	return true
+}
+
+type node struct {
+	mad.NodeInfo
+	desc     string
+	descFact fact
+	ports    []port       // by number; port 0 is real only on a switch
+	sw       *switchState // nil on adapters and routers
+	quirk    subnet.Quirk
+	id       topo.NodeID // in the last frozen fabric
+	reached  uint32      // the last phase that found a way to it
+	gone     bool
+
+	flying   uint8
+	waiting  queue
+	silence  uint8
+	silentIn uint32
+}
+
+type switchState struct {
+	info     mad.SwitchInfo
+	infoFact fact
+	via      *port // the neighbour's port by which directed routes arrive
+	adopted  bool  // no other master has it, so it may be written to
+	unheard  bool  // its traps may not have been arriving
+
+	tableLost bool // its row of the manager's tables means nothing
+	clean     int  // the switch's memory matches that row for LIDs below this
+}
+
+type port struct {
+	node *node
+	peer *port
+	num  uint8
+	lmc  uint8
+	lid  uint16
+	guid uint64
+
+	infoFact   fact
+	peerFact   fact  // the far end has been asked who it is
+	smFact     fact  // a manager on this port has been asked for its role
+	claim      *port // its answer, until the far end agrees
+	answered   uint32
+	configured bool
+
+	problem    string // why the port's link is left out
+	relapse    bool   // it was left out until the last retry
+	unreadable bool   // its PortInfo is the problem
+
+	keys *keyTable
+	info mad.PortInfo
+}
+
+func (n *node) String() string {
+	if n.desc == "" {
+		return fmt.Sprintf("%#016x", n.GUID)
+	}
+	return fmt.Sprintf("%q", n.desc)
+}
+
+func (p *port) String() string { return fmt.Sprintf("%v[%d]", p.node, p.num) }
+
+// target returns the port that answers for p: on a switch, port 0.
+func (p *port) target() *port {
+	if p.node.sw != nil {
+		return &p.node.ports[0]
+	}
+	return p
+}
+
+// isEnd reports whether p has a LID and partition keys of its own.
+func (p *port) isEnd() bool { return p.num == 0 || p.node.sw == nil }
+
+// isTrunk reports whether p links two switches.
+func (p *port) isTrunk() bool { return p.peer != nil && p.node.sw != nil && p.peer.node.sw != nil }
+
+// inUse reports whether p is part of the subnet.
+func (m *Manager) inUse(p *port) bool {
+	return p.peer != nil || p == m.self || p.num == 0 && p.node.sw != nil
+}
+
+// upstream returns the port from which directed routes take their last hop to p.
+func (m *Manager) upstream(p *port) *port {
+	if p.target() == m.self {
+		return nil
+	}
+	if sw := p.node.sw; sw != nil {
+		return sw.via
+	}
+	return p.peer
+}
+
+// path returns the directed route to p, or through it to its link's far end.
+// Routes are never stored, so none can outlive a link that it crosses.
+func (m *Manager) path(p *port, through bool, hops *[mad.MaxHops]uint8) ([]uint8, bool) {
+	if p == nil {
+		return nil, true
+	}
+	first := len(hops)
+	if through {
+		first--
+		hops[first] = p.num
+	}
+	for p.target() != m.self {
+		from := m.upstream(p)
+		if first == 0 || from == nil || from.peer == nil || from.peer.node != p.node {
+			return nil, false
+		}
+		first--
+		hops[first], p = from.num, from
+	}
+	return hops[first:], true
+}
+
+func (m *Manager) reachable(p *port, through bool) bool {
+	_, ok := m.path(p, through, new([mad.MaxHops]uint8))
+	return ok
+}
+
+// startOver forgets the fabric, but not its addresses.
+func (m *Manager) startOver() {
+	m.survey = survey{byGUID: map[uint64]*node{}, byPortGUID: map[uint64]*port{}, strikes: map[item]strikes{}, changed: true}
+	m.routing = routing{verifier: new(verify.Verifier)}
+	m.awaiting = m.planning
+	m.rivals = nil
+}
+
+func (m *Manager) addNode(info mad.NodeInfo) *node {
+	n := &node{NodeInfo: info, ports: make([]port, int(info.Ports)+1), quirk: m.policy.Quirks.Of(&info), id: topo.NoNode}
+	for num := range n.ports {
+		n.ports[num] = port{node: n, num: uint8(num)}
+	}
+	if info.Type == mad.Switch {
+		n.sw = &switchState{tableLost: true}
+	}
+	m.nodes, m.byGUID[n.GUID] = append(m.nodes, n), n
+	m.portCount += len(n.ports)
+	return n
+}
+
+func (m *Manager) link(a, b *port) {
+	a.peer, b.peer = b, a
+	for _, p := range [...]*port{a, b} {
+		p.claim, p.peerFact.known, p.configured, p.keys = nil, true, false, nil
+	}
+	m.changed = true
+}
+
+// unlink removes p's link from the subnet, and has its far end looked at again.
+func (m *Manager) unlink(p *port) {
+	far := p.peer
+	if p.claim = nil; far == nil {
+		return
+	}
+	m.derailed = m.derailed || p.isTrunk()
+	m.activity++
+	for _, end := range [...]*port{p, far} {
+		end.peer, end.peerFact.known = nil, false
+		if end.node.sw == nil && end != m.self {
+			delete(m.byPortGUID, end.guid)
+			end.lid = 0
+		}
+	}
+	far.forget()
+	m.changed = true
+	m.abandonUnreachable()
+}
+
+// forget has everything about p read again.
+func (p *port) forget() {
+	p.infoFact.known, p.configured, p.keys = false, false, nil
+	if p.node.sw != nil {
+		p.node.sw.infoFact.known = false
+	}
+}
+
+// reach finds the shortest directed route to every node, and drops the nodes
+// that have none.
+func (m *Manager) reach() {
+	order := append(make([]*node, 0, len(m.nodes)), m.self.node)
+	m.self.node.reached = m.round
+	for i := 0; i < len(order); i++ {
+		n := order[i]
+		for num := range n.ports {
+			p := &n.ports[num]
+			if p.peer == nil || n.sw == nil && p != m.self || p.peer.node.reached == m.round {
+				continue
+			}
+			far := p.peer.node
+			if far.reached = m.round; far.sw != nil {
+				far.sw.via = p
+			}
+			order = append(order, far)
+		}
+	}
+	if len(order) < len(m.nodes) {
+		for _, n := range slices.DeleteFunc(m.nodes, func(n *node) bool { return n.reached == m.round }) {
+			m.drop(n)
+		}
+	}
+	m.nodes = order
+}
+
+func (m *Manager) drop(n *node) {
+	for num := range n.ports {
+		m.unlink(&n.ports[num])
+	}
+	if n.sw != nil {
+		delete(m.byPortGUID, n.ports[0].guid)
+	}
+	delete(m.byGUID, n.GUID)
+	m.portCount -= len(n.ports)
+	if n.gone = true; n.id != topo.NoNode {
+		m.notef(slog.LevelInfo, "%v has left the subnet", n)
+	}
+}
+
+// eachPort visits the ports in use, as the window makes room.
+func (m *Manager) eachPort(visit func(*port)) {
+	nodes := m.nodes
+	m.each(len(nodes), func(i int) {
+		for num := range nodes[i].ports {
+			if p := &nodes[i].ports[num]; m.inUse(p) {
+				visit(p)
+			}
+		}
+	})
+}

@@ -1,0 +1,111 @@
+package sm
+
+import (
+	"fmt"
+
+	"github.com/weft/weft/internal/ib/mad"
+)
+
+// armPorts gives ports their settings and arms the new links. It comes before
+// the partition keys, because a host that restarts after this cannot be
+// activated, and so never joins with keys that it has lost.
+func (m *Manager) armPorts() phase {
+	m.eachPort(func(p *port) {
+		next := mad.NoStateChange
+		if p.info.State() == mad.Init && p.hasState() {
+			next = mad.Armed
+		}
+		m.configure(p, next)
+	})
+	return m.readKeys
+}
+
+// hasState reports whether the manager moves p from state to state. A switch's
+// port 0 is a real port only if it is enhanced.
+func (p *port) hasState() bool { return p.num != 0 || p.node.sw.info.Get(mad.SwitchEnhancedPort0) != 0 }
+
+// activate opens the chosen links whose two ends are ready.
+func (m *Manager) activate(chosen func(*port) bool) {
+	m.eachPort(func(p *port) {
+		if !chosen(p) {
+			return
+		}
+		next := mad.NoStateChange
+		if p.info.State() == mad.Armed && p.hasState() && m.fitForData(p) && (p.peer == nil || m.fitForData(p.peer)) {
+			next = mad.Active
+		}
+		m.configure(p, next)
+	})
+}
+
+func (m *Manager) fitForData(p *port) bool {
+	return p.infoFact.known && p.info.State() >= mad.Armed && (!p.needsKeys(m.opt.Enforcement) || p.keys != nil && p.keys.settled)
+}
+
+// settings returns the payload of a Set that gives p all that it should have.
+func (m *Manager) settings(p *port) mad.PortInfo {
+	want := p.info.Unchanged()
+	if p.isEnd() {
+		m.opt.Ports.Address(&want, p.lid, p.lmc, m.self.lid)
+	} else if bits, decided := m.enforcement(p); decided {
+		want.Set(mad.PortEnforcement, bits)
+	}
+	if far := p.peer; far != nil {
+		m.opt.Ports.Guard(&want, p.node.Type, far.node.Type)
+		// Changing these on a link that is up would mean taking it down.
+		if p.info.State() == mad.Init {
+			m.opt.Ports.Negotiate(&want, &far.info, p.node.quirk.And(far.node.quirk))
+		}
+	}
+	return want
+}
+
+// configure sends p its settings, if it lacks any, and moves it to the next state.
+func (m *Manager) configure(p *port, next mad.LinkState) {
+	if !p.infoFact.known || p.configured && next == mad.NoStateChange {
+		return
+	}
+	want := m.settings(p)
+	if next == mad.NoStateChange && want == p.info.Unchanged() {
+		p.configured = true
+		return
+	}
+	want.Set(mad.PortState, uint32(next))
+	p.configured = false
+	check := func(data *mad.Data, err error) {
+		if err == nil {
+			err = m.checkPort(p, &want, (*mad.PortInfo)(data))
+		}
+		if p.configured = err == nil; err != nil {
+			p.infoFact.known = false
+			m.derailed = m.derailed || p.node.sw != nil && (p.num == 0 || p.peer == nil || p.isTrunk())
+			m.fail(item{p, mad.AttrPortInfo}, err)
+		}
+	}
+	m.set(p, mad.AttrPortInfo, uint32(p.num), (*mad.Data)(&want), func(data *mad.Data, err error) {
+		// A port refuses the state that it is in, as after a retry whose first try
+		// got through. And some switches echo enforcement that they do not keep.
+		if isRefusal(err) || err == nil && want.Get(mad.PortEnforcement)&^p.info.Get(mad.PortEnforcement) != 0 {
+			m.get(p, mad.AttrPortInfo, uint32(p.num), check)
+			return
+		}
+		check(data, err)
+	})
+}
+
+// checkPort compares a port with what it was sent, in all that the subnet cannot do without.
+func (m *Manager) checkPort(p *port, want, got *mad.PortInfo) error {
+	least := max(want.State(), p.info.State())
+	if err := m.learn(p, got); err != nil {
+		return err
+	}
+	switch {
+	case p.hasState() && got.State() < least:
+		return fmt.Errorf("the port is in state %v, not %v", got.State(), least)
+	case p.isEnd() && (got.LID() != p.lid || got.Get(mad.PortLMC) != uint32(p.lmc)):
+		return fmt.Errorf("the port keeps LID %d and LMC %d, not %d and %d", got.LID(), got.Get(mad.PortLMC), p.lid, p.lmc)
+	case !p.isEnd() && want.Get(mad.PortEnforcement)&^got.Get(mad.PortEnforcement) != 0:
+		m.distrustEnforcement(p.node, "its ports do not keep the setting")
+	}
+	return nil
+}

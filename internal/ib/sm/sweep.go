@@ -1,0 +1,227 @@
+package sm
+
+import (
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/subnet"
+)
+
+// What was left out is tried again after a pause that doubles each time.
+const (
+	firstRetry = time.Second
+	lastRetry  = 64 * time.Second
+)
+
+// schedule says when the next sweep is due, and what it must look at.
+type schedule struct {
+	wanted     bool
+	heavy      bool // read everything again
+	nextPolicy *Policy
+	trapped    []trap
+
+	periodicAt, retryAt time.Duration
+	retryPause          time.Duration
+
+	// Of the sweep under way:
+	began       time.Duration
+	before      Counters
+	passes      int
+	discovering bool
+	setback     bool // something failed, so another turn is needed
+	intruder    bool // somebody else has been writing
+	wrote       bool
+
+	problems []string
+	trouble  string
+}
+
+// Trouble says why the last sweep brought no subnet up, or is empty if it did.
+func (m *Manager) Trouble() string { return m.trouble }
+
+// due returns the first phase of a sweep, if one is due.
+func (m *Manager) due() phase {
+	periodic, retry := m.now >= m.periodicAt, m.now >= m.retryAt
+	if m.state == mad.SMStandby {
+		if periodic {
+			return m.poll
+		}
+		return nil
+	}
+	if !m.wanted && !periodic && !retry {
+		return nil
+	}
+	m.count.Sweeps++
+	m.began, m.before, m.passes, m.wanted, m.wrote = m.now, m.count, 0, false, false
+	if m.nextPolicy != nil {
+		m.policy, m.nextPolicy, m.heavy = m.nextPolicy, nil, true
+		m.policyChanged()
+	}
+	if retry || m.heavy {
+		m.retryAt = Never
+		m.forgive()
+	}
+	if m.heavy || periodic && m.opt.HeavySweeps {
+		m.forgetAll()
+	} else if periodic {
+		m.forgetSwitches()
+	}
+	if periodic {
+		m.periodicAt = Never
+	}
+	if m.self != nil && (periodic || retry) {
+		m.self.infoFact.known = false
+	}
+	return m.beginTurn
+}
+
+// beginTurn starts one turn of discovering, planning and writing.
+func (m *Manager) beginTurn() phase {
+	for _, t := range m.trapped {
+		t.apply()
+	}
+	m.trapped, m.discovering = m.trapped[:0], true
+	return m.discover()
+}
+
+func (m *Manager) policyChanged() {
+	for _, n := range m.nodes {
+		n.quirk = m.policy.Quirks.Of(&n.NodeInfo)
+	}
+	clear(m.reported)
+}
+
+// forgetSwitches makes a light sweep: each switch says whether a port has changed.
+func (m *Manager) forgetSwitches() {
+	for _, n := range m.nodes {
+		if n.sw != nil {
+			n.sw.infoFact.known = false
+		}
+	}
+	for _, r := range m.rivals {
+		r.port.infoFact.known = false
+	}
+}
+
+func (m *Manager) forgetAll() {
+	m.heavy, m.intruder, m.changed = false, false, true
+	for _, n := range m.nodes {
+		if n.descFact.known = false; n.sw != nil {
+			n.sw.tableLost, n.sw.adopted = true, false
+		}
+		for num := range n.ports {
+			n.ports[num].forget()
+			n.ports[num].peerFact.known = false
+		}
+	}
+}
+
+// adopt makes the first write to each new switch, now that no other master is
+// known to have it.
+func (m *Manager) adopt() phase {
+	for _, n := range m.nodes {
+		if n.sw == nil || n.sw.adopted {
+			continue
+		}
+		if n.sw.adopted = true; n.sw.info.Get(mad.SwitchPortsChanged) != 0 {
+			// A port in Init is spared a second read: arming it shows its state.
+			m.acknowledge(n, func(p *port) bool { return p.num != 0 && p.info.State() != mad.Init })
+		}
+	}
+	if !m.drained() {
+		return m.discover
+	}
+	m.discovering, m.setback = false, false
+	if !m.changed {
+		return m.endSweep()
+	}
+	return m.address()
+}
+
+// endTurn goes round again if anything failed, or may have changed unheard.
+func (m *Manager) endTurn() phase {
+	m.changed = m.setback
+	again := m.setback
+	for _, n := range m.nodes {
+		if n.sw != nil && n.sw.unheard && !m.setback {
+			n.sw.unheard, n.sw.infoFact.known, again = false, false, true
+		}
+	}
+	if m.wrote = true; again {
+		return m.beginTurn()
+	}
+	return m.endSweep()
+}
+
+func (m *Manager) endSweep() phase {
+	var problems []string
+	for _, n := range m.nodes {
+		for num := range n.ports {
+			if p := &n.ports[num]; p.problem != "" {
+				problems = append(problems, p.problem)
+			} else {
+				p.relapse = false
+			}
+		}
+	}
+	slices.Sort(problems)
+	problems = slices.Compact(problems)
+	for _, problem := range m.problems {
+		if _, still := slices.BinarySearch(problems, problem); !still {
+			delete(m.reported, problem)
+		}
+	}
+	if m.wrote || !slices.Equal(problems, m.problems) {
+		m.publish(problems)
+	}
+	delete(m.reported, m.trouble)
+	m.problems, m.trouble = problems, ""
+	m.rest(len(problems) > 0)
+	return nil
+}
+
+// giveUp ends a sweep that cannot bring the subnet up.
+func (m *Manager) giveUp(reason string) phase {
+	m.trouble, m.changed = m.warnf("%s", reason), true
+	m.rest(true)
+	return nil
+}
+
+func (m *Manager) rest(retry bool) {
+	clear(m.strikes)
+	m.doubts = nil
+	m.discovering = false
+	if m.periodicAt == Never && m.opt.SweepInterval > 0 {
+		m.periodicAt = m.now + m.opt.SweepInterval
+	}
+	if !retry {
+		m.retryAt, m.retryPause = Never, 0
+	} else if m.retryAt == Never {
+		m.retryPause = min(max(2*m.retryPause, firstRetry), lastRetry)
+		m.retryAt = m.now + m.retryPause
+	}
+	if release := m.nextRelease(); retry {
+		m.retryAt = min(m.retryAt, release)
+	}
+}
+
+func (m *Manager) publish(problems []string) {
+	f := m.fabric
+	s := &subnet.Snapshot{
+		Fabric: f, LIDs: m.lids, Plan: m.plan, Self: f.Port(m.self.node.id, m.self.num), Problems: problems,
+		Nodes: make([]mad.NodeInfo, len(f.Nodes)), Ports: make([]mad.PortInfo, len(f.Ports)),
+	}
+	for _, n := range m.nodes {
+		s.Nodes[n.id] = n.NodeInfo
+		infos := s.Ports[f.Port(n.id, 0):]
+		for num := range n.ports {
+			infos[num] = n.ports[num].info
+		}
+	}
+	m.out.Publish = s
+	m.notef(slog.LevelInfo, "SUBNET UP: %d switches, %d adapters and routers, %d left out; engine %s; %d packets, %d table blocks, %v",
+		f.Switches, len(f.Nodes)-f.Switches, len(problems), m.plan.Engine,
+		m.count.Sent-m.before.Sent, m.count.Blocks-m.before.Blocks, (m.now - m.began).Round(time.Microsecond))
+}

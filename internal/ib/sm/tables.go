@@ -1,0 +1,261 @@
+package sm
+
+import (
+	"bytes"
+	"errors"
+	"log/slog"
+
+	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/route"
+	"github.com/weft/weft/internal/ib/subnet"
+	"github.com/weft/weft/internal/ib/topo"
+	"github.com/weft/weft/internal/ib/verify"
+)
+
+// routing is the frozen fabric, and its tables as they are and as they should be.
+type routing struct {
+	fabric   *topo.Fabric
+	lids     *topo.LIDs
+	switches []*node // by topo.NodeID
+
+	// tables holds what the switches forward by. Entries above a switch's top LID
+	// read as empty, whatever its memory holds.
+	tables *topo.Tables
+	top    int // never falls, so that the last host's leaving costs no writes
+
+	running  bool         // data may be crossing between switches
+	start    *topo.Tables // tables, less the routes into links that are not yet active
+	plan     *route.Plan
+	verifier *verify.Verifier
+	outcome  *subnet.Outcome
+	derailed bool // a write that later ones rely on has failed
+}
+
+var errNotKept = errors.New("it does not keep what is written")
+
+// readTables reads the blocks that are not known, so that sound routes can stay.
+func (m *Manager) readTables() phase {
+	m.top = max(m.top, int(m.lids.Top()))
+	m.tables = m.tables.For(m.fabric, topo.LID(m.top))
+	m.derailed = false
+	empty := topo.Block(bytes.Repeat([]byte{topo.NoRoute}, topo.BlockSize))
+	for _, n := range m.switches {
+		if !n.sw.tableLost {
+			continue
+		}
+		// A switch without an active link has nothing worth reading.
+		if n.sw.tableLost, n.sw.clean = false, 0; n.anyLink(mad.Active) && n.sw.info.Top() > 0 {
+			n.sw.clean = min(n.sw.info.Top(), m.top) + 1
+		}
+		for block := range m.tables.Blocks() {
+			if block*topo.BlockSize < n.sw.clean {
+				m.tables.Forget(n.id, block)
+			} else {
+				m.tables.SetBlock(n.id, block, &empty)
+			}
+		}
+	}
+	m.eachBlock(m.switches, func(n *node, block int) {
+		if m.tables.Known(n.id, block) {
+			return
+		}
+		m.get(&n.ports[0], mad.AttrLFT, uint32(block), func(data *mad.Data, err error) {
+			if err != nil {
+				m.failBlock(n, block, err)
+				return
+			}
+			live := empty
+			first := block * topo.BlockSize
+			below := func(lid int) int { return min(max(lid-first, 0), topo.BlockSize) }
+			top, clean := below(min(n.sw.clean, n.sw.info.Top()+1)), below(n.sw.clean)
+			copy(live[:top], data[:])
+			if block == 0 {
+				live[0] = topo.NoRoute // LID 0 is reserved
+			}
+			if m.tables.SetBlock(n.id, block, &live); !bytes.Equal(live[top:clean], data[top:clean]) {
+				m.writeBlock(n, block, &live) // a failed write left something above the top
+			}
+		})
+	})
+	return m.unlessDerailed(m.startPlanning)
+}
+
+// eachBlock visits the blocks of the given switches, striped across them so
+// that none has to take many at once.
+func (m *Manager) eachBlock(switches []*node, visit func(n *node, block int)) {
+	m.each(m.tables.Blocks(), func(block int) {
+		for _, n := range switches {
+			if block*topo.BlockSize < n.capacity() {
+				visit(n, block)
+			}
+		}
+	})
+}
+
+func (m *Manager) failBlock(n *node, block int, err error) {
+	m.tables.Forget(n.id, block)
+	m.derailed = true
+	m.fail(item{&n.ports[0], mad.AttrLFT}, err)
+}
+
+func (m *Manager) unlessDerailed(next phase) phase {
+	return func() phase {
+		if m.derailed {
+			return m.endTurn()
+		}
+		return next()
+	}
+}
+
+// startPlanning hands out the job, and sets up ports while it runs.
+func (m *Manager) startPlanning() phase {
+	m.markUnheard()
+	job := &subnet.Job{Verifier: m.verifier}
+	job.Request = route.Request{Fabric: m.fabric, LIDs: m.lids, Options: m.policy.Routing, Last: m.plan}
+	m.running, m.start = false, m.tables.Clone()
+	for _, n := range m.switches {
+		if m.plan == nil && job.Found == nil && n.sw.clean > 0 {
+			job.Found = m.tables.Clone()
+		}
+		var idle [256]bool
+		anyIdle := false
+		for num := range n.ports {
+			if p := &n.ports[num]; p.isTrunk() {
+				idle[num] = !p.carries()
+				anyIdle, m.running = anyIdle || idle[num], m.running || !idle[num]
+			}
+		}
+		if anyIdle && n.sw.clean > 0 {
+			for lid, out := range m.tables.Row(n.id) {
+				if idle[out] {
+					m.start.Set(n.id, topo.LID(lid), topo.NoRoute)
+				}
+			}
+		}
+	}
+	if m.running {
+		job.From = m.start.Clone()
+	}
+	m.out.Job, m.planning = job, true
+	return m.armPorts()
+}
+
+func (m *Manager) awaitPlan() phase {
+	m.awaiting = m.planning
+	return m.writeRoutes
+}
+
+// writeRoutes takes the switches from their tables to the plan's.
+//
+// While no link between switches is active, the order is free. Otherwise a new
+// link must be active before a working route moves onto it, yet must not revive
+// stale entries, which nobody has verified. So those are cleared first, then the
+// links come up, and then the verifier's stages follow one another.
+func (m *Manager) writeRoutes() phase {
+	outcome, first := m.outcome, m.start
+	m.outcome, m.start = nil, nil
+	if outcome.Err != nil {
+		return m.giveUp("no routes were written: " + outcome.Err.Error())
+	}
+	m.plan = outcome.Plan
+	for _, warning := range m.plan.Warnings {
+		m.warnf("%s", warning)
+	}
+	if m.derailed {
+		return m.endTurn()
+	}
+	stages := outcome.Schedule.Stages
+	if !m.running {
+		first, stages = m.plan.Tables, nil
+	} else if outcome.Schedule.Interrupted > 0 {
+		m.notef(slog.LevelWarn, "%d routes pause while the tables change, as no safe order was found for them", outcome.Schedule.Interrupted)
+	}
+	m.writeAll(first)
+	return m.unlessDerailed(func() phase {
+		m.raiseTops()
+		return m.unlessDerailed(func() phase {
+			m.activate((*port).isTrunk)
+			return m.writeStages(stages)
+		})
+	})
+}
+
+// writeAll writes the blocks that differ from want, and those that a higher top
+// LID is about to bring to life.
+func (m *Manager) writeAll(want *topo.Tables) {
+	var stale []*node
+	for _, n := range m.switches {
+		if n.sw.clean <= m.top || !bytes.Equal(want.Row(n.id), m.tables.Row(n.id)) {
+			stale = append(stale, n)
+		}
+	}
+	m.eachBlock(stale, func(n *node, block int) {
+		first := block * topo.BlockSize
+		unclean := n.sw.clean <= m.top && first+topo.BlockSize > n.sw.clean
+		if ports := want.Block(n.id, block); unclean || *ports != *m.tables.Block(n.id, block) {
+			m.writeBlock(n, block, ports)
+		}
+	})
+	// A block that fails becomes unknown, and is read in full before the next plan.
+	m.each(len(stale), func(i int) {
+		if sw := stale[i].sw; sw.clean <= m.top {
+			sw.clean = m.tables.Blocks() * topo.BlockSize
+		}
+	})
+}
+
+func (m *Manager) writeBlock(n *node, block int, ports *topo.Block) {
+	m.count.Blocks++
+	m.set(&n.ports[0], mad.AttrLFT, uint32(block), ports, func(data *mad.Data, err error) {
+		// A switch need not keep the entry of LID 0, nor those past its capacity.
+		from, to := max(1-block, 0), min(n.capacity()-block*topo.BlockSize, topo.BlockSize)
+		if err == nil && !bytes.Equal(data[from:to], ports[from:to]) {
+			err = errNotKept
+		}
+		if err != nil {
+			m.failBlock(n, block, err)
+			return
+		}
+		m.tables.SetBlock(n.id, block, ports)
+	})
+}
+
+func (m *Manager) raiseTops() {
+	m.each(len(m.switches), func(i int) {
+		n := m.switches[i]
+		want := n.sw.info
+		want.Set(mad.SwitchLFTTop, uint32(min(m.top, n.capacity()-1)))
+		want.Set(mad.SwitchLifeTime, uint32(m.opt.PacketLife))
+		if want == n.sw.info {
+			return
+		}
+		want.Set(mad.SwitchPortsChanged, 0) // leaves it as it is
+		m.set(&n.ports[0], mad.AttrSwitchInfo, 0, (*mad.Data)(&want), func(data *mad.Data, err error) {
+			if err == nil && (*mad.SwitchInfo)(data).Top() != want.Top() {
+				err = errNotKept
+			}
+			if err != nil {
+				m.derailed, n.sw.infoFact.known = true, false
+				m.fail(item{&n.ports[0], mad.AttrSwitchInfo}, err)
+				return
+			}
+			n.sw.info = want
+		})
+	})
+}
+
+func (m *Manager) writeStages(stages [][]verify.Write) phase {
+	return m.unlessDerailed(func() phase {
+		if len(stages) == 0 {
+			// The two are equal now; sharing the rows halves their memory.
+			m.tables = m.plan.Tables.For(m.fabric, topo.LID(m.top))
+			m.activate(func(*port) bool { return true })
+			return m.endTurn
+		}
+		m.each(len(stages[0]), func(i int) {
+			w := stages[0][i]
+			m.writeBlock(m.switches[w.Switch], int(w.Block), w.Ports)
+		})
+		return m.writeStages(stages[1:])
+	})
+}

@@ -1,0 +1,38 @@
+package subnet
+
+import (
+	"fmt"
+
+	"github.com/weft/weft/internal/ib/route"
+	"github.com/weft/weft/internal/ib/topo"
+	"github.com/weft/weft/internal/ib/verify"
+)
+
+// Job is the slow part of a sweep: routing, verifying and ordering the writes.
+// It shares nothing that the manager touches meanwhile, so it may run on any
+// goroutine, and the same job always has the same outcome.
+type Job struct {
+	route.Request
+	From     *topo.Tables // what the switches will hold when the writes begin; nil if nothing
+	Verifier *verify.Verifier
+}
+
+// Outcome is the result of a Job. A plan that fails verification is withheld.
+type Outcome struct {
+	Plan     *route.Plan
+	Schedule *verify.Schedule
+	Err      error
+}
+
+// Run does the job.
+func (j *Job) Run() *Outcome {
+	plan, err := route.Compute(j.Request)
+	if err != nil {
+		return &Outcome{Err: err}
+	}
+	schedule, err := j.Verifier.Update(j.Fabric, j.LIDs, j.From, plan.Tables)
+	if err != nil {
+		return &Outcome{Err: fmt.Errorf("the routes of engine %s failed verification: %w", plan.Engine, err)}
+	}
+	return &Outcome{Plan: plan, Schedule: schedule}
+}
