@@ -14,9 +14,9 @@ const (
 	slabTrailer = CacheLine
 )
 
-// Heap hands out memory that the garbage collector does not see, in powers of
-// two up to 64 MiB, aligned to a cache line. Freed blocks are reused, and go
-// back to the kernel at Close. The zero Heap is ready. One caller at a time.
+// Heap hands out memory that the garbage collector does not see, aligned to a
+// cache line. Blocks up to 64 MiB are powers of two, are reused once freed, and go
+// back to the kernel at Close; larger ones go back when freed. The zero Heap is ready. One caller at a time.
 type Heap struct {
 	free      [32]uintptr // the first free block of each size; each links to the next
 	next, end uintptr     // what is left of the newest slab
@@ -39,7 +39,7 @@ func BlockSize(size int64) int64 { return 1 << sizeShift(size) }
 func (h *Heap) Alloc(size int64) uintptr {
 	shift := sizeShift(size)
 	if shift > largestShift {
-		return 0
+		return mapMemory(uintptr(size))
 	}
 	if block := h.free[shift]; block != 0 {
 		h.free[shift] = *At[uintptr](block)
@@ -62,26 +62,37 @@ func (h *Heap) Alloc(size int64) uintptr {
 
 // Free takes back a block, with the size that was asked for. Hot.
 func (h *Heap) Free(block uintptr, size int64) {
-	first := &h.free[sizeShift(size)&31]
+	shift := sizeShift(size)
+	if shift > largestShift {
+		unmapMemory(block, uintptr(size))
+		return
+	}
+	first := &h.free[shift]
 	*At[uintptr](block), *first = *first, block
 }
 
+func mapMemory(size uintptr) uintptr {
+	mapped := call(unix.SYS_MMAP, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS, ^uintptr(0), 0)
+	return uintptr(max(mapped, 0))
+}
+
+func unmapMemory(start, size uintptr) { call(unix.SYS_MUNMAP, start, size, 0, 0, 0, 0) }
+
 func (h *Heap) mapSlab(size uintptr) uintptr {
-	mapped := call(unix.SYS_MMAP, 0, size+slabTrailer, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS, ^uintptr(0), 0)
-	if mapped < 0 {
+	start := mapMemory(size + slabTrailer)
+	if start == 0 {
 		return 0
 	}
-	start := uintptr(mapped)
 	*At[slab](start + size) = slab{start, size + slabTrailer, h.slabs}
 	h.slabs = Ptr[slab](start + size)
 	return start
 }
 
-// Close releases every block, freed or not.
+// Close releases every block up to 64 MiB, freed or not.
 func (h *Heap) Close() {
 	for h.slabs != 0 {
 		s := *h.slabs.Get()
-		call(unix.SYS_MUNMAP, s.start, s.size, 0, 0, 0, 0)
+		unmapMemory(s.start, s.size)
 		h.slabs = s.previous
 	}
 	*h = Heap{}

@@ -2,6 +2,7 @@ package sys
 
 import (
 	"math"
+	"runtime"
 	"time"
 	"unsafe"
 
@@ -19,6 +20,18 @@ const (
 
 // Yield offers the core to another thread. Hot.
 func Yield() { call(unix.SYS_SCHED_YIELD, 0, 0, 0, 0, 0, 0) }
+
+// MoveTo moves the calling thread to a CPU, and leaves it free to run anywhere that
+// it could before. It is only a hint to the scheduler, so it cannot fail.
+func MoveTo(cpu int) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var before, one unix.CPUSet
+	one.Set(cpu)
+	if unix.SchedGetaffinity(0, &before) == nil && before.IsSet(cpu) && unix.SchedSetaffinity(0, &one) == nil {
+		_ = unix.SchedSetaffinity(0, &before)
+	}
+}
 
 // Sleep blocks while the word, which may be shared between processes, holds
 // value. It returns after Wake, after timeout if that is positive, or for no reason.

@@ -1,0 +1,56 @@
+package coll
+
+import (
+	"unsafe"
+
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/engine"
+	"github.com/weft/weft/internal/msg/reduce"
+	"github.com/weft/weft/internal/sys"
+)
+
+// Blocks is a buffer cut into one block, or one for each rank.
+type Blocks struct {
+	View   datatype.View
+	Offset int64 // where the first block starts in the view's packed bytes
+	Stride int64 // the size of a block; with a Table, of the largest
+	Limit  int64 // the size of all together, which may cut the last ones short
+	// Table, unless 0, is the first of an engine.Span for each block, for blocks
+	// that differ in size or lie anywhere.
+	Table sys.Ptr[engine.Span]
+}
+
+// Block returns one block as a buffer of its own. Hot.
+func (b *Blocks) Block(i int) Blocks {
+	var s engine.Span
+	b.locate(&s, place{block: int32(i), count: 1})
+	return Blocks{View: s.View, Offset: s.Offset, Stride: s.Size, Limit: s.Size}
+}
+
+func (b *Blocks) locate(s *engine.Span, p place) {
+	if b.Table != 0 {
+		*s = *sys.At[engine.Span](uintptr(b.Table) + uintptr(p.block)*unsafe.Sizeof(*s))
+		return
+	}
+	start := int64(p.block) * b.Stride
+	s.View, s.Offset, s.Size = b.View, b.Offset+start, max(0, min(b.Limit-start, int64(p.count)*b.Stride))
+}
+
+// Call is one rank's arguments to a collective, already checked. It holds no
+// pointer, so whoever makes it keeps its memory, datatypes and tables alive.
+type Call struct {
+	Kind Kind
+	// InPlace says that In and Out overlap, for Alltoall and ReduceScatter.
+	InPlace bool
+	Root    int // 0 if there is none
+	// A broadcast uses only Out. A buffer that a rank does not use is zero.
+	In, Out Blocks
+	// Kernel is a reduction's, or 0 if its operator is the program's own.
+	Kernel reduce.Kernel
+	Width  int64 // the packed size of the smallest unit that the operator takes
+}
+
+func (c *Call) staged() bool {
+	fusable := c.Kernel != 0 && c.Width <= sys.CacheLine && c.Width&(c.Width-1) == 0
+	return c.Kind >= Reduce && (!fusable || c.InPlace || !c.In.View.Dense() || !c.Out.View.Dense())
+}

@@ -1,0 +1,173 @@
+package coll
+
+import (
+	"math"
+
+	"github.com/weft/weft/internal/msg/engine"
+	"github.com/weft/weft/internal/sys"
+)
+
+// Kind is what a collective does.
+type Kind uint8
+
+// The collectives. Those from Reduce on are the reductions.
+const (
+	Barrier Kind = iota
+	Bcast
+	Gather
+	Scatter
+	Allgather
+	Alltoall
+	Reduce
+	Allreduce
+	ReduceScatter
+	Scan
+	Exscan
+)
+
+type algorithm uint8
+
+const (
+	useNothing algorithm = iota
+	useBarrierExchange
+	useBarrierTree
+	useBcast
+	useGather
+	useScatter
+	useAllgatherDirect
+	useAllgatherTree
+	useAlltoall
+	useReduceWide
+	useReduceNarrow
+	useAllreduceExchange
+	useAllreduceTree
+	useAllreduceSplit
+	useReduceScatter
+	useScan
+	useExscan
+	algorithms
+)
+
+func build(a algorithm, s shape) *plan {
+	b := builder{shape: s}
+	[algorithms]func(*builder){
+		useNothing:           func(*builder) {},
+		useBarrierExchange:   barrierFrom(allreduceExchange),
+		useBarrierTree:       barrierFrom(allreduceTree),
+		useBcast:             bcast,
+		useGather:            gather,
+		useScatter:           scatter,
+		useAllgatherDirect:   allgatherDirect,
+		useAllgatherTree:     allgatherTree,
+		useAlltoall:          alltoall,
+		useReduceWide:        reduceWide,
+		useReduceNarrow:      reduceNarrow,
+		useAllreduceExchange: allreduceExchange,
+		useAllreduceTree:     allreduceTree,
+		useAllreduceSplit:    allreduceSplit,
+		useReduceScatter:     reduceScatter,
+		useScan:              scan,
+		useExscan:            exscan,
+	}[a](&b)
+	return &b.plan
+}
+
+const (
+	unsegmented = math.MaxInt64
+	// operandSegment keeps a reduction's operands and result in the nearest caches.
+	operandSegment = 32 << 10
+	// inFlight is how much a rank sends to all its peers before it receives.
+	inFlight = 256 << 10
+	// smallBlock is the size below which a message costs more than its bytes.
+	smallBlock = 512
+)
+
+// choose picks an algorithm, and how much of each block one pass handles. Every
+// rank must choose alike, so only what the standard makes equal may count.
+func (t *Team) choose(c *Call) (a algorithm, segment int64) {
+	if c.Root == Bystander {
+		return useNothing, unsegmented
+	}
+	size, inter := int64(t.size), t.remote != nil
+	bytes := max(c.In.Stride, c.Out.Stride)
+	switch c.Kind {
+	case Barrier:
+		if t.exchanges() {
+			return useBarrierExchange, unsegmented
+		}
+		return useBarrierTree, unsegmented
+	case Bcast:
+		return useBcast, t.pipeline(bytes)
+	case Gather:
+		return useGather, unsegmented
+	case Scatter:
+		return useScatter, unsegmented
+	case Allgather:
+		if c.Out.Table != 0 {
+			return useAllgatherDirect, unsegmented
+		}
+		if size > wideRadix && size <= math.MaxUint16 && bytes <= smallBlock && !inter {
+			return useAllgatherTree, unsegmented
+		}
+		return useAllgatherDirect, engine.MaxPacket
+	case Alltoall:
+		if c.InPlace {
+			return useAlltoall, t.share()
+		}
+		return useAlltoall, unsegmented
+	case Reduce:
+		if bytes > operandSegment && !t.crowded {
+			return useReduceNarrow, operandSegment
+		}
+		return useReduceWide, operandSegment
+	case Allreduce:
+		if size > 2 && bytes >= smallBlock*size && !inter {
+			return useAllreduceSplit, t.share()
+		}
+		if t.exchanges() {
+			return useAllreduceExchange, operandSegment
+		}
+		return useAllreduceTree, operandSegment
+	case ReduceScatter:
+		return useReduceScatter, t.share()
+	case Scan:
+		return useScan, operandSegment
+	default:
+		return useExscan, operandSegment
+	}
+}
+
+// exchanges reports whether an exchange beats a tree: when its extra messages go
+// in parallel or are few, and no rank of a short last run has many to serve.
+func (t *Team) exchanges() bool {
+	if t.remote != nil {
+		return false
+	}
+	if t.crowded {
+		return t.size <= wideRadix
+	}
+	return t.size <= 64 || t.size&(t.size-1) == 0
+}
+
+// pipeline is the segment with which readers follow closely behind a writer.
+func (t *Team) pipeline(bytes int64) int64 {
+	if t.crowded {
+		return engine.MaxPacket
+	}
+	return engine.PieceSize(bytes)
+}
+
+// share is the segment for plans that send a different block to every rank.
+func (t *Team) share() int64 {
+	return min(max(int64(inFlight/max(uint64(t.size), 1))&^(sys.CacheLine-1), 1<<10), operandSegment)
+}
+
+// wholeElements rounds bytes up to whole elements, and to whole cache lines
+// where elements divide those.
+func wholeElements(bytes, width int64) int64 {
+	if width <= sys.CacheLine && width&(width-1) == 0 {
+		return (bytes + sys.CacheLine - 1) &^ (sys.CacheLine - 1)
+	}
+	unit := max(uint64(width), 1)
+	return int64((uint64(bytes) + unit - 1) / unit * unit)
+}

@@ -1,0 +1,158 @@
+// Package coll holds the collective algorithms, and chooses and runs them.
+//
+// Each algorithm exists once, as a pure function from a rank's place in its team
+// to a plan: a list of steps that name slots and blocks, never addresses or sizes.
+// A run repeats the plan for each segment of the data. Blocking, nonblocking and
+// persistent calls all run the same cached plan.
+//
+// Every reduction but the scans combines ranks in the same order, the pairwise
+// tree ((0 1) (2 3)) ((4 5) (6 7)) cut off at the team's size. So its bits do not
+// depend on the algorithm, the root, the amount of data or the machine's load, and
+// operators need not commute.
+package coll
+
+// slot names one of the buffers of a run.
+type slot uint8
+
+const (
+	inSlot slot = iota
+	outSlot
+	tempSlot
+	slots
+)
+
+// place is count neighbouring blocks of a slot, as far as the current segment
+// covers them. Places of several blocks occur only in plans of one segment.
+type place struct {
+	block int32
+	count uint16
+	slot  slot
+}
+
+func in(block int) place   { return place{int32(block), 1, inSlot} }
+func out(block int) place  { return place{int32(block), 1, outSlot} }
+func temp(block int) place { return place{int32(block), 1, tempSlot} }
+
+func outBlocks(first, end int) place { return place{int32(first), uint16(end - first), outSlot} }
+
+type action uint8
+
+// Sends do not wait for their receiver. Every other step ends before the next starts.
+const (
+	send        action = iota // a goes to peer
+	sendFirst                 // the same, and the next step sends a too
+	sendAgain                 // the same, from the copy that the step before made
+	receive                   // dst = what peer sent
+	mergeFirst                // dst = what peer sent op a
+	mergeSecond               // dst = a op what peer sent
+	combine                   // dst = a op b
+	duplicate                 // dst = a
+)
+
+// A step's peer is a rank of the team, or the team's size plus a remote rank.
+type step struct {
+	action    action
+	peer      int32
+	dst, a, b place
+}
+
+type plan struct {
+	steps []step
+	temps int32 // blocks of the temporary slot
+	own   int32 // the block of the input whose size they have
+}
+
+// shape is all that an algorithm may depend on.
+type shape struct {
+	rank, size int
+	remote     int // the size of an intercommunicator's other group, or 0
+	root       int
+	crowded    bool
+	// staged keeps operands in temporary blocks, for data with gaps and for
+	// operators that cannot work on part of a packet. Messages stay the same.
+	staged bool
+}
+
+// Roots that are not ranks, for intercommunicators, numbered as in the standard ABI.
+const (
+	// Bystander is given by the other ranks of the root's group.
+	Bystander = -3
+	// Root is given by the root itself.
+	Root = -4
+)
+
+// builder collects the steps of one rank.
+type builder struct {
+	shape
+	plan
+}
+
+func (b *builder) add(s step) {
+	for _, p := range [...]place{s.dst, s.a, s.b} {
+		if p.slot == tempSlot {
+			b.temps = max(b.temps, p.block+1)
+		}
+	}
+	b.steps = append(b.steps, s)
+}
+
+func (b *builder) send(peer int, from place) { b.add(step{action: send, peer: int32(peer), a: from}) }
+
+func (b *builder) sendToAll(peers []int, from place) {
+	for i, peer := range peers {
+		s := step{action: sendAgain, peer: int32(peer), a: from}
+		if len(peers) == 1 {
+			s.action = send
+		} else if i == 0 {
+			s.action = sendFirst
+		}
+		b.add(s)
+	}
+}
+
+func (b *builder) receive(peer int, into place) {
+	b.add(step{action: receive, peer: int32(peer), dst: into})
+}
+
+func (b *builder) duplicate(dst, src place) {
+	if dst != src {
+		b.add(step{action: duplicate, dst: dst, a: src})
+	}
+}
+
+// partner is the peer that has a given rank in the group that data is exchanged with.
+func (b *builder) partner(rank int) int {
+	if b.remote > 0 {
+		return b.size + rank
+	}
+	return rank
+}
+
+// others lists that group's ranks, but for this one. Each rank starts with its
+// neighbour in a direction (1 or -1), so that they do not all turn to the same one.
+func (b *builder) others(direction int) []int {
+	size, first := b.size, 1
+	if b.remote > 0 {
+		size, first = b.remote, 0
+	}
+	ranks := make([]int, 0, size)
+	for i := first; i < size; i++ {
+		ranks = append(ranks, (b.rank+direction*i+size)%size)
+	}
+	return ranks
+}
+
+func (b *builder) partners(direction int) []int {
+	peers := b.others(direction)
+	for i, rank := range peers {
+		peers[i] = b.partner(rank)
+	}
+	return peers
+}
+
+func (b *builder) isRoot() bool { return b.root == Root || b.remote == 0 && b.root == b.rank }
+
+// wideRadix is the fan of trees for small data. Rounds cost more than messages,
+// above all when ranks take turns on a core. Radixes are powers of two, which
+// keeps the order of reductions.
+const wideRadix = 16

@@ -1,0 +1,159 @@
+package coll
+
+import (
+	"github.com/weft/weft/internal/msg/engine"
+	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/sys"
+)
+
+// Run is one collective in progress. It must not move, so it lives on the heap.
+// All its methods need the engine's lock.
+type Run struct {
+	// Call is filled in before Bind.
+	Call
+
+	plan    sys.Ptr[plan]
+	key     match.Key // of the messages that this rank sends
+	segment int64
+	extent  int64 // the size of the largest block
+	mode    engine.Mode
+
+	start   int64 // where the current segment starts in each block
+	next    int   // the step that is under way
+	temps   uintptr
+	sending int32 // sends that have not completed
+	retries int32
+	shared  engine.Copy
+	receive sys.Ptr[engine.Request]
+	failure failure
+}
+
+// failure is the first thing that went wrong. The run finishes its segment if it
+// can, so that the other ranks are not left waiting.
+type failure struct {
+	refused    bool
+	mismatched bool
+	peer       int32
+	sent, room int64
+}
+
+// State says why Advance returned.
+type State uint8
+
+const (
+	// Stalled waits for the engine, and nothing was done.
+	Stalled State = iota
+	// Advanced waits for the engine, after some steps.
+	Advanced
+	// NeedsOperator waits for the caller to apply the program's operator to Operands.
+	NeedsOperator
+	// Finished has ended, well or with Err.
+	Finished
+)
+
+// TryBind chooses the plan for the Call, and the context and tag of its messages.
+// It reports false if the plan is yet to be built. Hot.
+func (r *Run) TryBind(t *Team, context uint64, tag int32) bool {
+	_, ok := r.bind(t, context, tag)
+	return ok
+}
+
+// Bind is TryBind that builds the plan if need be.
+func (r *Run) Bind(t *Team, context uint64, tag int32) {
+	if missing, ok := r.bind(t, context, tag); !ok {
+		t.build(missing)
+		r.bind(t, context, tag)
+	}
+}
+
+func (r *Run) bind(t *Team, context uint64, tag int32) (recipe, bool) {
+	algorithm, segment := t.choose(&r.Call)
+	chosen := recipe{algorithm, r.staged(), r.Root}
+	p := t.cached(chosen)
+	if p == nil {
+		return chosen, false
+	}
+	if r.Kind >= Reduce {
+		segment = wholeElements(segment, r.Width)
+	}
+	if algorithm == useAllreduceSplit {
+		r.In.Stride = wholeElements(int64(uint64(r.In.Limit-1)/max(uint64(t.size), 1))+1, r.Width)
+		r.Out.Stride = r.In.Stride
+	}
+	r.plan, r.key = sys.PtrTo(p), match.Key{Context: context, Source: t.process, Tag: tag}
+	r.extent = max(r.In.Stride, r.Out.Stride)
+	r.segment, r.mode = segment, engine.Unsplit
+	if r.Kind == Gather || r.Kind == Scatter {
+		r.mode = 0
+	}
+	return chosen, true
+}
+
+func (r *Run) tempStride() int64 {
+	return (min(r.segment, r.extent) + sys.CacheLine - 1) &^ (sys.CacheLine - 1)
+}
+
+// Start begins a bound run, for the first time or again. Hot.
+func (r *Run) Start(e *engine.Engine) {
+	r.start, r.next, r.sending, r.retries, r.receive, r.temps = 0, 0, 0, 0, 0, 0
+	r.failure.refused, r.failure.mismatched = false, false
+	if temps := r.plan.Get().temps; temps > 0 {
+		r.temps = e.Heap().Alloc(int64(temps) * r.tempStride())
+		r.failure.refused = r.temps == 0
+	}
+}
+
+// Advance takes as many steps as it can without waiting. Hot.
+func (r *Run) Advance(e *engine.Engine) State {
+	steps, state := r.plan.Get().steps, Stalled
+	for {
+		for ; r.next < len(steps) && !r.failure.refused; r.next++ {
+			s := sys.Index(steps, r.next)
+			if s.action == combine && r.Kernel == 0 {
+				return NeedsOperator
+			}
+			if !r.take(e, s) {
+				return state
+			}
+			state = Advanced
+		}
+		if r.sending > 0 {
+			return state
+		}
+		if r.extent-r.start <= r.segment || r.Failed() {
+			break
+		}
+		r.start, r.next = r.start+r.segment, 0
+	}
+	if r.temps != 0 {
+		e.Heap().Free(r.temps, int64(r.plan.Get().temps)*r.tempStride())
+		r.temps = 0
+	}
+	return Finished
+}
+
+// Operands returns the packed operands of the step that NeedsOperator, and moves
+// past it. The caller computes dst = a op b before it calls Advance again.
+func (r *Run) Operands() (dst, a, b uintptr, bytes int64) {
+	dst, a, b, bytes = r.operands(&r.plan.Get().steps[r.next])
+	r.next++
+	return dst, a, b, bytes
+}
+
+// Failed reports whether Err has something to say. Hot.
+func (r *Run) Failed() bool { return r.failure.refused || r.failure.mismatched }
+
+// Err returns what went wrong in a finished run, or nil.
+func (r *Run) Err(e *engine.Engine) error {
+	switch f := r.failure; {
+	case f.refused:
+		return e.Refusal()
+	case !f.mismatched:
+		return nil
+	case f.sent > f.room:
+		return errs.New(errs.Truncate, "counts disagree: rank %d of the job sent %d bytes where this rank has room for %d", f.peer, f.sent, f.room)
+	default:
+		return errs.New(errs.NotSame, "counts disagree: rank %d of the job sent %d bytes where this rank expects %d", f.peer, f.sent, f.room)
+	}
+}

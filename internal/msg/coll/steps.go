@@ -1,0 +1,146 @@
+package coll
+
+import (
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/engine"
+	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/sys"
+)
+
+// sharePatience is how often a shared send is tried before it gives up on sharing,
+// so that a rank which holds the pool and computes cannot stall the others for long.
+const sharePatience = 128
+
+// locate finds the current segment of a place. It reports false if the place ended
+// in an earlier segment; the peer at the other end of the step finds the same.
+func (r *Run) locate(s *engine.Span, p place) bool {
+	switch p.slot {
+	case inSlot:
+		r.In.locate(s, p)
+	case outSlot:
+		r.Out.locate(s, p)
+	default:
+		r.In.locate(s, in(int(r.plan.Get().own)))
+		s.View, s.Offset = datatype.Bytes(r.temps+uintptr(int64(p.block)*r.tempStride())), -r.start
+	}
+	s.Offset, s.Size = s.Offset+r.start, max(0, min(s.Size-r.start, r.segment))
+	return s.Size > 0 || r.start == 0
+}
+
+func (r *Run) address(p place) (uintptr, int64) {
+	var s engine.Span
+	r.locate(&s, p)
+	return s.View.Base + uintptr(s.Offset), s.Size
+}
+
+func (r *Run) operands(s *step) (dst, a, b uintptr, bytes int64) {
+	a, _ = r.address(s.a)
+	b, _ = r.address(s.b)
+	dst, bytes = r.address(s.dst)
+	return dst, a, b, bytes
+}
+
+// take does a step, or its next part, and reports whether it is done.
+func (r *Run) take(e *engine.Engine, s *step) bool {
+	switch s.action {
+	case send, sendFirst, sendAgain:
+		return r.send(e, s)
+	case combine:
+		if dst, a, b, bytes := r.operands(s); bytes > 0 {
+			r.Kernel.Apply(dst, a, b, bytes)
+		}
+		return true
+	case duplicate:
+		r.duplicate(s)
+		return true
+	default:
+		return (r.receive == 0 && !r.post(e, s)) || r.collect(e, s)
+	}
+}
+
+func (r *Run) send(e *engine.Engine, s *step) bool {
+	var span engine.Span
+	if !r.locate(&span, s.a) {
+		return true
+	}
+	sent := false
+	if s.action == send {
+		sent = e.SendNow(s.peer, r.key, &span, r.mode)
+	} else {
+		if s.action == sendFirst {
+			r.shared = 0
+		}
+		var retry bool
+		sent, retry = e.SendShared(s.peer, r.key, &span, &r.shared)
+		if r.retries++; retry && r.retries < sharePatience {
+			return false
+		}
+		r.retries = 0
+	}
+	if sent {
+		return true
+	}
+	// These plans overwrite what they have sent, without waiting for it to go.
+	overwrites := r.Kind >= Reduce || r.InPlace
+	request := e.NewSend(s.peer, r.key, &span, r.mode)
+	if request == nil || overwrites && !e.Snapshot(request) {
+		r.failure.refused = true
+		return true
+	}
+	request.Detach(&r.sending)
+	e.Start(request)
+	return true
+}
+
+// post starts a step's receive, and reports whether there is one to wait for.
+func (r *Run) post(e *engine.Engine, s *step) bool {
+	var span engine.Span
+	if !r.locate(&span, s.dst) {
+		return false
+	}
+	request := e.NewReceive(s.peer, match.Key{Context: r.key.Context, Source: s.peer, Tag: r.key.Tag}, &span)
+	if request == nil {
+		r.failure.refused = true
+		return false
+	}
+	if s.action != receive {
+		other, _ := r.address(s.a)
+		request.MergeWith(engine.Merge{Kernel: r.Kernel, Other: other, Second: s.action == mergeSecond})
+	}
+	r.receive = sys.PtrTo(request)
+	e.Start(request)
+	if request.Pending() {
+		e.Poll()
+	}
+	return true
+}
+
+func (r *Run) collect(e *engine.Engine, s *step) bool {
+	request := r.receive.Get()
+	if request.Pending() {
+		return false
+	}
+	r.compare(s.peer, request.Result().Sent, request.Capacity())
+	e.Retire(request)
+	r.receive = 0
+	return true
+}
+
+// compare notes sizes that differ. Other libraries let a block be shorter than its
+// room, and programs rely on that, so it passes where no harm can follow.
+func (r *Run) compare(peer int32, sent, room int64) {
+	harmless := sent < room && r.Kind < Reduce && r.extent <= r.segment
+	if sent != room && !harmless && !r.failure.mismatched {
+		r.failure = failure{mismatched: true, peer: peer, sent: sent, room: room}
+	}
+}
+
+func (r *Run) duplicate(s *step) {
+	var dst, src engine.Span
+	r.locate(&dst, s.dst)
+	r.locate(&src, s.a)
+	r.compare(r.key.Source, src.Size, dst.Size)
+	if dst.View != src.View || dst.Offset != src.Offset {
+		datatype.Copy(dst.View, dst.Offset, src.View, src.Offset, min(src.Size, dst.Size))
+	}
+}

@@ -1,0 +1,64 @@
+package coll
+
+import "github.com/weft/weft/internal/msg/group"
+
+// Team is the ranks that take part in collectives, with this rank's plans for
+// them. Communicators with the same groups share one. The engine's lock guards it.
+type Team struct {
+	local, remote *group.Group
+	rank, size    int
+	process       int32
+	crowded       bool
+
+	// Plans by algorithm and staging, then by root. None is ever dropped, so a run
+	// may hold one by its address.
+	plans [2 * algorithms][]*plan
+}
+
+// NewTeam returns the team of a group, and for an intercommunicator of a remote
+// one. All its ranks must agree on crowded, which says that they outnumber the CPUs.
+func NewTeam(local, remote *group.Group, rank int, crowded bool) *Team {
+	return &Team{local: local, remote: remote, rank: rank, size: local.Size(), process: local.At(rank), crowded: crowded}
+}
+
+// recipe names a plan among a team's.
+type recipe struct {
+	algorithm algorithm
+	staged    bool
+	root      int
+}
+
+func (t *Team) shelf(r recipe) *[]*plan {
+	i := 2 * r.algorithm
+	if r.staged {
+		i++
+	}
+	return &t.plans[i%(2*algorithms)]
+}
+
+// cached returns a plan if it was built before. Hot.
+func (t *Team) cached(r recipe) *plan {
+	if shelf, i := *t.shelf(r), uint(r.root-Root); i < uint(len(shelf)) {
+		return shelf[i]
+	}
+	return nil
+}
+
+// build makes and keeps a plan, with its peers turned into ranks of the job.
+func (t *Team) build(r recipe) {
+	s := shape{rank: t.rank, size: t.size, root: r.root, crowded: t.crowded, staged: r.staged}
+	if t.remote != nil {
+		s.remote = t.remote.Size()
+	}
+	p := build(r.algorithm, s)
+	for i := range p.steps {
+		if peer := &p.steps[i].peer; int(*peer) < t.size {
+			*peer = t.local.At(int(*peer))
+		} else {
+			*peer = t.remote.At(int(*peer) - t.size)
+		}
+	}
+	shelf, i := t.shelf(r), r.root-Root
+	*shelf = append(*shelf, make([]*plan, max(0, i+1-len(*shelf)))...)
+	(*shelf)[i] = p
+}

@@ -1,0 +1,161 @@
+package comm
+
+import (
+	"github.com/weft/weft/internal/msg/attr"
+	"github.com/weft/weft/internal/msg/coll"
+	"github.com/weft/weft/internal/msg/engine"
+	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/group"
+	"github.com/weft/weft/internal/msg/info"
+	"github.com/weft/weft/internal/msg/match"
+)
+
+// Ranks, tags and colours with a special meaning, numbered as in the standard ABI.
+const (
+	AnySource = match.AnySource
+	AnyTag    = match.AnyTag
+	ProcNull  = engine.NoPeer
+	Root      = coll.Root
+	Undefined = group.Undefined
+	// MaxTag is the largest tag.
+	MaxTag = 1<<31 - 1
+)
+
+// Comm is an intracommunicator or an intercommunicator.
+type Comm struct {
+	// Attrs are the communicator's attributes; their Owner is the face's object.
+	// The face copies them after Dup and clears them before Free.
+	Attrs attr.Set
+
+	*members
+	process *Process
+	engine  *engine.Engine
+	context uint64
+	usable  bool // its context is agreed, and it is not freed
+
+	// The engine's lock guards the rest.
+	sequence     uint32
+	blocking     *runner // reused by blocking collectives
+	running      bool    // one of them is under way
+	sendBuffer   *SendBuffer
+	hints        *info.Info
+	older, newer *Comm
+}
+
+// members is what a communicator shares with its duplicates.
+type members struct {
+	local, remote *group.Group
+	peers         *group.Group // whom ranks name: remote if there is one, else local
+	rank          int
+	peerCount     int
+	team          *coll.Team
+
+	// Both groups of an intercommunicator as one, in an order that all agree on.
+	whole     *members
+	localLead bool // the local group comes first in it
+}
+
+func (p *Process) newMembers(local, remote *group.Group, rank int) *members {
+	m := &members{local: local, remote: remote, peers: local, rank: rank, team: coll.NewTeam(local, remote, rank, p.crowded)}
+	m.whole = m
+	if remote != nil {
+		m.peers, m.localLead = remote, local.At(0) < remote.At(0)
+		m.whole = p.merged(m, m.localLead)
+	}
+	m.peerCount = m.peers.Size()
+	return m
+}
+
+func (p *Process) merged(m *members, localFirst bool) *members {
+	if localFirst {
+		return p.newMembers(m.local.Union(m.remote), nil, m.rank)
+	}
+	return p.newMembers(m.remote.Union(m.local), nil, m.remote.Size()+m.rank)
+}
+
+func (p *Process) closedComm(m *members) *Comm {
+	return &Comm{members: m, process: p, engine: p.engine}
+}
+
+func (p *Process) newComm(m *members, context uint64) *Comm {
+	c := p.closedComm(m)
+	p.engine.Lock()
+	c.open(context)
+	p.engine.Unlock()
+	return c
+}
+
+// open makes a communicator usable. It needs the lock.
+func (c *Comm) open(context uint64) {
+	c.context, c.usable = context, true
+	if c.older, c.process.live = c.process.live, c; c.older != nil {
+		c.older.newer = c
+	}
+}
+
+// Process returns the rank that the communicator belongs to. Hot.
+func (c *Comm) Process() *Process { return c.process }
+
+// Rank is this rank's place in the local group. Hot.
+func (c *Comm) Rank() int { return c.rank }
+
+// Size is the size of the local group. Hot.
+func (c *Comm) Size() int { return c.local.Size() }
+
+// Peers is the number of ranks that calls can name, and so of the parts of a "v"
+// collective: the remote group's size if there is one, and otherwise Size. Hot.
+func (c *Comm) Peers() int { return c.peerCount }
+
+// Group returns the local group.
+func (c *Comm) Group() *group.Group { return c.local }
+
+// RemoteGroup returns an intercommunicator's other group, and otherwise nil.
+func (c *Comm) RemoteGroup() *group.Group { return c.remote }
+
+// Compare says how alike two communicators are.
+func (c *Comm) Compare(other *Comm) group.Relation {
+	if c == other {
+		return group.Ident
+	}
+	if (c.remote == nil) != (other.remote == nil) {
+		return group.Unequal
+	}
+	return max(group.Congruent, c.local.Compare(other.local), c.peers.Compare(other.peers))
+}
+
+// Free releases the communicator. Operations that have started on it complete.
+func (c *Comm) Free() error {
+	p := c.process
+	if c == p.World || c == p.Self {
+		return errs.New(errs.Comm, "a predefined communicator cannot be freed")
+	}
+	c.engine.Lock()
+	defer c.engine.Unlock()
+	if !c.usable {
+		return c.explain(flawComm, 0)
+	}
+	if c.sendBuffer != nil {
+		if err := c.sendBuffer.drain(); err != nil {
+			return err
+		}
+	}
+	if c.newer != nil {
+		c.newer.older = c.older
+	} else {
+		p.live = c.older
+	}
+	if c.older != nil {
+		c.older.newer = c.newer
+	}
+	c.usable, c.older, c.newer = false, nil, nil
+	return nil
+}
+
+// owner returns the communicator that uses a context, or nil. It needs the lock.
+func (p *Process) owner(context uint64) *Comm {
+	c := p.live
+	for c != nil && c.context != context&^laneMask {
+		c = c.older
+	}
+	return c
+}

@@ -1,0 +1,163 @@
+package comm
+
+import (
+	"context"
+
+	"github.com/weft/weft/internal/msg/engine"
+)
+
+// until makes progress until ready, or without block just once. It needs the lock.
+func (p *Process) until(ctx context.Context, block bool, ready func() bool) error {
+	e := p.engine
+	if ready() {
+		return nil
+	}
+	if !block {
+		err := e.Glance()
+		ready()
+		return err
+	}
+	// Most waits are short, and should not pay for watching the context.
+	const unwatched = 64
+	var w engine.Waiter
+	for round := 0; ; round++ {
+		if round == unwatched && ctx.Done() != nil {
+			defer context.AfterFunc(ctx, e.Interrupt)()
+		}
+		if err := e.Idle(&w); err != nil || ready() {
+			return err
+		}
+		if round >= unwatched && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// Wait waits for a request, and sets it to null unless it is persistent.
+func (p *Process) Wait(id *Request) (Status, error) {
+	if *id == 0 {
+		return emptyStatus, nil
+	}
+	p.engine.Lock()
+	defer p.engine.Unlock()
+	r, err := p.lookup(*id)
+	if err != nil {
+		return emptyStatus, err
+	}
+	if !r.Persistent() {
+		*id = 0
+	}
+	return p.finish(r)
+}
+
+// Completion says which requests Complete reports, and how. It is one of All, Any
+// and Some, with any of the options after them.
+type Completion uint8
+
+const (
+	// All reports every request, null and inactive ones too, once none is pending.
+	All Completion = iota
+	// Any reports one request that has completed.
+	Any
+	// Some reports every request that has completed.
+	Some
+
+	// Block waits until there is something to report.
+	Block Completion = 1 << 2
+	// Keep leaves the requests as they are, as MPI_Request_get_status does.
+	Keep Completion = 1 << 3
+
+	quorumMask = Block - 1
+)
+
+// Complete is every form of wait and test. For each request that it reports, in
+// order, it calls report, which must not call this package, and sets the request
+// to null unless it is persistent. Done is false if it must be called again; with
+// Any or Some, done without a report means that no request is active.
+//
+// Its error is about the call as a whole: a stale request, the context's end, or
+// the engine's. Then nothing was reported, and the requests stay as they were.
+func (p *Process) Complete(ctx context.Context, ids []Request, how Completion, report func(index int, s Status, err error)) (done bool, err error) {
+	e := p.engine
+	e.Lock()
+	defer e.Unlock()
+	for _, id := range ids {
+		if id != 0 && e.Lookup(id) == nil {
+			_, err := p.lookup(id)
+			return false, err
+		}
+	}
+	quorum, settled, seen := how&quorumMask, 0, e.Completions()-1
+	err = p.until(ctx, how&Block != 0, func() bool {
+		if seen == e.Completions() {
+			return false
+		}
+		if seen = e.Completions(); quorum == All {
+			settled = p.skipSettled(ids, settled)
+			done = settled == len(ids)
+		} else {
+			done = p.anySettled(ids)
+		}
+		return done
+	})
+	if err != nil || !done {
+		return false, err
+	}
+	for i := range ids {
+		if p.reportOne(ids, i, how, report) && quorum == Any {
+			break
+		}
+	}
+	return true, nil
+}
+
+// skipSettled returns the first pending request from an index on, or len(ids).
+func (p *Process) skipSettled(ids []Request, from int) int {
+	for ; from < len(ids); from++ {
+		if r := p.engine.Lookup(ids[from]); r != nil && r.Pending() {
+			break
+		}
+	}
+	return from
+}
+
+// anySettled reports whether a request has completed, or none is active.
+func (p *Process) anySettled(ids []Request) bool {
+	pending := false
+	for _, id := range ids {
+		if r := p.engine.Lookup(id); r != nil && !r.Inactive() {
+			if !r.Pending() {
+				return true
+			}
+			pending = true
+		}
+	}
+	return !pending
+}
+
+// reportOne reports the ith request if it is due, and says whether it was.
+func (p *Process) reportOne(ids []Request, i int, how Completion, report func(int, Status, error)) bool {
+	r := p.engine.Lookup(ids[i])
+	switch {
+	case r == nil && ids[i] != 0: // it stood in the list twice
+		_, err := p.lookup(ids[i])
+		report(i, emptyStatus, err)
+	case r == nil || r.Inactive():
+		if how&quorumMask != All {
+			return false
+		}
+		report(i, emptyStatus, nil)
+	case r.Pending():
+		return false
+	default:
+		status, err := p.outcome(r)
+		if how&Keep == 0 {
+			if !r.Persistent() {
+				ids[i] = 0
+			}
+			p.engine.RetireAny(r)
+		}
+		report(i, status, err)
+	}
+	return true
+}

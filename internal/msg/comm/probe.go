@@ -1,0 +1,78 @@
+package comm
+
+import (
+	"context"
+
+	"github.com/weft/weft/internal/msg/engine"
+	"github.com/weft/weft/internal/msg/errs"
+)
+
+// Message names a message that a matched probe has claimed. Like a Request it is
+// at least 1<<22, or else NoProcMessage.
+type Message uint32
+
+// NoProcMessage is what a matched probe of ProcNull gives.
+const NoProcMessage Message = 1
+
+// Probing holds the options of a probe.
+type Probing uint8
+
+const (
+	// UntilFound waits for a message.
+	UntilFound Probing = 1 << iota
+	// Claim takes the message, so that only Imrecv can receive it.
+	Claim
+)
+
+// Probe describes the next message that matches, without receiving it. The Message
+// is 0 unless one was found and claimed.
+func (c *Comm) Probe(ctx context.Context, source, tag int, how Probing) (s Status, m Message, found bool, err error) {
+	var t transfer
+	if f := c.listen(&t, source, tag); f != sound {
+		return s, 0, false, c.explainTransfer(f, nil, source, tag)
+	}
+	if t.peer == ProcNull {
+		if how&Claim != 0 {
+			m = NoProcMessage
+		}
+		return Status{Source: ProcNull, Tag: AnyTag}, m, true, nil
+	}
+	e := c.engine
+	e.Lock()
+	defer e.Unlock()
+	err = c.process.until(ctx, how&UntilFound != 0, func() bool {
+		s, found = e.Probe(t.peer, t.key)
+		return found
+	})
+	if found && how&Claim != 0 {
+		if m = Message(e.Claim(t.key)); m == 0 {
+			return s, 0, false, e.Refusal()
+		}
+	}
+	return s, m, found, err
+}
+
+// Imrecv starts to receive a claimed message, whose name is stale from then on.
+func (p *Process) Imrecv(b Buffer, m Message) (Request, error) {
+	e := p.engine
+	e.Lock()
+	defer e.Unlock()
+	r := e.Claimed(engine.ID(m))
+	if r == nil && m != NoProcMessage {
+		return 0, errs.New(errs.Request, "message %#x has been received already, or is not a message", uint32(m))
+	}
+	var t transfer
+	if f := b.inspect(&t.span); f != sound {
+		return 0, p.blame(r, b.explain(f, ""))
+	}
+	if r != nil {
+		b.hold(e, r, &t.span)
+		e.ReceiveClaimed(r, &t.span)
+		return r.ID(), nil
+	}
+	if r = e.NewReceive(ProcNull, t.key, &t.span); r == nil {
+		return 0, e.Refusal()
+	}
+	e.Start(r)
+	return r.ID(), nil
+}

@@ -1,0 +1,147 @@
+package comm
+
+import (
+	"github.com/weft/weft/internal/msg/engine"
+	"github.com/weft/weft/internal/msg/errs"
+)
+
+// Request names an operation by an index and a generation, in 1<<22 to 1<<31.
+// The null request is 0.
+type Request = engine.ID
+
+// Status describes a received message. For any other operation, and for a null or
+// inactive request, its Source is AnySource and its Tag AnyTag.
+type Status = engine.Result
+
+var emptyStatus = Status{Source: AnySource, Tag: AnyTag}
+
+// RequestError is an error of a request or a claimed message, with the
+// communicator whose handler should hear of it. That is nil if it has been freed.
+type RequestError struct {
+	Comm *Comm
+	Err  error
+}
+
+func (e *RequestError) Error() string { return e.Err.Error() }
+
+func (e *RequestError) Unwrap() error { return e.Err }
+
+func (p *Process) blame(r *engine.Request, err error) error {
+	if r == nil {
+		return err
+	}
+	return &RequestError{p.owner(r.Context()), err}
+}
+
+func (p *Process) lookup(id Request) (*engine.Request, error) {
+	if r := p.engine.Lookup(id); r != nil {
+		return r, nil
+	}
+	if id == 0 {
+		return nil, errs.New(errs.Request, "the request is null")
+	}
+	return nil, errs.New(errs.Request, "request %#x has been completed or freed already, or is not a request", uint32(id))
+}
+
+// outcome describes a request that is not pending.
+func (p *Process) outcome(r *engine.Request) (Status, error) {
+	status, err := p.engine.Outcome(r)
+	if r.Truncated() {
+		err = errs.New(errs.Truncate, "the message from rank %d with tag %d has %d bytes, and the buffer holds %d", status.Source, status.Tag, status.Sent, status.Bytes)
+	}
+	if err != nil {
+		err = p.blame(r, err)
+	}
+	return status, err
+}
+
+// collect is outcome, and retires the request.
+func (p *Process) collect(r *engine.Request) (Status, error) {
+	status, err := p.outcome(r)
+	p.engine.RetireAny(r)
+	return status, err
+}
+
+// finish waits for a request and collects it.
+func (p *Process) finish(r *engine.Request) (Status, error) {
+	if r.Pending() {
+		if err := p.engine.Await(r); err != nil {
+			return emptyStatus, err
+		}
+	}
+	return p.collect(r)
+}
+
+// launch makes a request of a task, and starts it unless it is persistent.
+func (p *Process) launch(context uint64, task engine.Task, persistent bool) (Request, error) {
+	p.engine.Lock()
+	defer p.engine.Unlock()
+	return p.launchLocked(context, task, persistent)
+}
+
+func (p *Process) launchLocked(context uint64, task engine.Task, persistent bool) (Request, error) {
+	e := p.engine
+	r := e.NewTask(context, task)
+	if r == nil {
+		return 0, e.Refusal()
+	}
+	if persistent {
+		r.Persist()
+	} else if err := e.StartAny(r); err != nil {
+		e.RetireAny(r)
+		return 0, err
+	}
+	return r.ID(), nil
+}
+
+// withRequest calls fn with the lock held, and blames the request for its error.
+func (p *Process) withRequest(id Request, fn func(*engine.Request) error) error {
+	p.engine.Lock()
+	defer p.engine.Unlock()
+	r, err := p.lookup(id)
+	if err != nil {
+		return err
+	}
+	if err = fn(r); err != nil {
+		return p.blame(r, err)
+	}
+	return nil
+}
+
+// Start starts an inactive persistent request.
+func (p *Process) Start(id Request) error {
+	return p.withRequest(id, func(r *engine.Request) error {
+		switch {
+		case !r.Persistent():
+			return errs.New(errs.Request, "the request is not persistent")
+		case !r.Inactive():
+			return errs.New(errs.Request, "the request is still active; wait for it before starting it again")
+		case p.engine.Err() != nil:
+			return p.engine.Err()
+		}
+		return p.engine.StartAny(r)
+	})
+}
+
+// Cancel asks for a send or a receive to be withdrawn. The request must still be
+// completed, and its status says whether it was.
+func (p *Process) Cancel(id Request) error {
+	return p.withRequest(id, func(r *engine.Request) error {
+		if _, collective := p.engine.Task(r).(*runner); collective {
+			return errs.New(errs.Request, "a collective cannot be cancelled")
+		}
+		p.engine.Cancel(r)
+		return nil
+	})
+}
+
+// FreeRequest frees a request. A send or receive that is active still completes.
+func (p *Process) FreeRequest(id Request) error {
+	return p.withRequest(id, func(r *engine.Request) error {
+		if _, collective := p.engine.Task(r).(*runner); collective && !r.Inactive() {
+			return errs.New(errs.Request, "an active collective cannot be freed; wait for it")
+		}
+		p.engine.Free(r)
+		return nil
+	})
+}

@@ -1,0 +1,167 @@
+package comm
+
+import (
+	"runtime"
+	"slices"
+
+	"github.com/weft/weft/internal/msg/coll"
+	"github.com/weft/weft/internal/msg/engine"
+	"github.com/weft/weft/internal/msg/errs"
+)
+
+// runner runs a collective, and is the Task of one that does not block.
+type runner struct {
+	run    coll.Run
+	engine *engine.Engine
+	team   *coll.Team    // keeps the plan alive
+	args   Collective    // keeps buffers, datatypes and the operator alive
+	spans  []engine.Span // the tables of both sides
+	after  func()        // the last step, if any; it runs with the lock held
+}
+
+// nextTag gives each collective its own tag, so that several can be under way.
+// Persistent ones have tags that no later collective comes round to. Hot.
+func (c *Comm) nextTag(persistent bool) int32 {
+	const persistentBit = 1 << 30
+	c.sequence++
+	if persistent {
+		return int32(c.sequence%persistentBit | persistentBit)
+	}
+	return int32(c.sequence % persistentBit)
+}
+
+// prepare checks a collective, and makes r ready to bind.
+func (c *Comm) prepare(r *runner, k *Collective) error {
+	r.after = nil
+	if k.Kind == ReduceScatter && (k.Counts != nil || c.remote != nil) {
+		return c.prepareReduceScatter(r, k)
+	}
+	call := &r.run.Call
+	if k.SendParts != nil || k.RecvParts != nil {
+		if err := c.prepareParts(r, k); err != nil {
+			return err
+		}
+	}
+	if f, ofSend := c.describe(call, k); f != sound {
+		return c.explainCollective(f, ofSend, k)
+	}
+	if k.Kind >= Reduce && call.Kernel == 0 && call.Root != ProcNull {
+		return k.Op.Check(k.Recv.Type)
+	}
+	return nil
+}
+
+func (c *Comm) prepareParts(r *runner, k *Collective) (err error) {
+	if len(r.spans) < 2*c.peerCount {
+		r.spans = make([]engine.Span, 2*c.peerCount)
+	}
+	send, recv := c.sides(k)
+	if k.SendParts != nil && send == everyBlock && (!k.InPlace || k.Kind == Scatter) {
+		if r.run.In, err = tabulate(k.SendParts, r.spans[:c.peerCount], "send "); err != nil {
+			return err
+		}
+	}
+	if k.RecvParts != nil && recv == everyBlock {
+		r.run.Out, err = tabulate(k.RecvParts, r.spans[c.peerCount:2*c.peerCount], "receive ")
+	}
+	return err
+}
+
+var errConcurrent = errs.New(errs.Comm, "another thread is in a collective on this communicator; give each thread a duplicate")
+
+// Run runs a collective, and returns once this rank's part is done.
+func (c *Comm) Run(k *Collective) error {
+	c.engine.Lock()
+	defer c.engine.Unlock()
+	if c.running {
+		return errConcurrent
+	}
+	if c.blocking == nil {
+		c.blocking = &runner{engine: c.engine}
+	}
+	r := c.blocking
+	if err := c.prepare(r, k); err != nil {
+		return err
+	}
+	r.run.Bind(c.team, c.context+collectiveLane, c.nextTag(false))
+	r.run.Start(c.engine)
+	c.running = true
+	err := r.wait(k)
+	c.running = false
+	runtime.KeepAlive(k)
+	return err
+}
+
+// Barrier returns once every rank has called it.
+func (c *Comm) Barrier() error { return c.Run(&Collective{Kind: Barrier}) }
+
+// Irun starts a collective.
+func (c *Comm) Irun(k *Collective) (Request, error) { return c.launch(k, false) }
+
+// RunInit returns an inactive persistent collective.
+func (c *Comm) RunInit(k *Collective) (Request, error) { return c.launch(k, true) }
+
+func (c *Comm) launch(k *Collective, persistent bool) (Request, error) {
+	r := &runner{engine: c.engine, team: c.team, args: *k}
+	r.args.SendParts, r.args.RecvParts, r.args.Counts = slices.Clone(k.SendParts), slices.Clone(k.RecvParts), nil
+	c.engine.Lock()
+	defer c.engine.Unlock()
+	if err := c.prepare(r, k); err != nil {
+		return 0, err
+	}
+	r.run.Bind(c.team, c.context+collectiveLane, c.nextTag(persistent))
+	return c.process.launchLocked(c.context, r, persistent)
+}
+
+// wait takes a started run to its end. It needs the lock.
+func (r *runner) wait(k *Collective) error {
+	var w engine.Waiter
+	for {
+		switch r.advance(k, true) {
+		case engine.Finished:
+			return r.run.Err(r.engine)
+		case engine.Advanced:
+			w.Reset()
+		}
+		if err := r.engine.Idle(&w); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *runner) advance(k *Collective, mayCall bool) engine.Advance {
+	for advance := engine.Stalled; ; advance = engine.Advanced {
+		switch r.run.Advance(r.engine) {
+		case coll.Stalled:
+			return advance
+		case coll.Advanced:
+			return engine.Advanced
+		case coll.Finished:
+			if r.after != nil && !r.run.Failed() {
+				r.after()
+			}
+			return engine.Finished
+		}
+		if !mayCall {
+			return advance
+		}
+		if dst, a, b, bytes := r.run.Operands(); bytes > 0 {
+			r.engine.Unlocked(func() { k.Op.Apply(k.Recv.Type, dst, a, b, bytes) })
+		}
+	}
+}
+
+func (r *runner) Start() error {
+	r.run.Start(r.engine)
+	return nil
+}
+
+func (r *runner) Advance(mayCall bool) (engine.Advance, error) {
+	advance := r.advance(&r.args, mayCall)
+	if advance == engine.Finished {
+		return advance, r.run.Err(r.engine)
+	}
+	return advance, nil
+}
+
+func (*runner) Result() Status { return emptyStatus }

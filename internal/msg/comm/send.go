@@ -1,0 +1,93 @@
+package comm
+
+import (
+	"runtime"
+
+	"github.com/weft/weft/internal/msg/engine"
+)
+
+// Mode is a send mode. A ready send is a standard one.
+type Mode uint8
+
+// The send modes.
+const (
+	Standard    Mode = 0
+	Synchronous      = Mode(engine.Synchronous)
+	Buffered    Mode = 1 << 7
+)
+
+// Send sends a message, and returns once its buffer may be reused.
+func (c *Comm) Send(b Buffer, dest, tag int, mode Mode) error {
+	var t transfer
+	if f := c.checkSend(&t, &b, dest, tag); f != sound {
+		return c.explainTransfer(f, &b, dest, tag)
+	}
+	c.engine.Lock()
+	defer c.engine.Unlock()
+	err := c.send(&t, mode)
+	runtime.KeepAlive(b.Keep)
+	runtime.KeepAlive(b.Type)
+	return err
+}
+
+func (c *Comm) send(t *transfer, mode Mode) error {
+	e := c.engine
+	if mode == Buffered {
+		return c.sendBuffered(t)
+	}
+	if t.peer != ProcNull && e.SendNow(t.peer, t.key, &t.span, engine.Mode(mode)) {
+		return nil
+	}
+	r := e.NewSend(t.peer, t.key, &t.span, engine.Mode(mode))
+	if r == nil {
+		return e.Refusal()
+	}
+	e.Start(r)
+	_, err := c.process.finish(r)
+	return err
+}
+
+// Isend starts a send.
+func (c *Comm) Isend(b Buffer, dest, tag int, mode Mode) (Request, error) {
+	var t transfer
+	if f := c.checkSend(&t, &b, dest, tag); f != sound {
+		return 0, c.explainTransfer(f, &b, dest, tag)
+	}
+	e := c.engine
+	if mode == Buffered {
+		return c.process.launch(c.context, &bufferedSend{c, t, b}, false)
+	}
+	e.Lock()
+	defer e.Unlock()
+	r := e.NewSend(t.peer, t.key, &t.span, engine.Mode(mode))
+	if r == nil {
+		return 0, e.Refusal()
+	}
+	if e.Start(r); r.Pending() {
+		b.hold(e, r, &t.span)
+	}
+	return r.ID(), nil
+}
+
+// SendInit returns an inactive persistent send.
+func (c *Comm) SendInit(b Buffer, dest, tag int, mode Mode) (Request, error) {
+	var t transfer
+	if f := c.checkSend(&t, &b, dest, tag); f != sound {
+		return 0, c.explainTransfer(f, &b, dest, tag)
+	}
+	if mode == Buffered {
+		return c.process.launch(c.context, &bufferedSend{c, t, b}, true)
+	}
+	c.engine.Lock()
+	defer c.engine.Unlock()
+	return c.process.persist(c.engine.NewSend(t.peer, t.key, &t.span, engine.Mode(mode)), &b, &t)
+}
+
+func (p *Process) persist(r *engine.Request, b *Buffer, t *transfer) (Request, error) {
+	if r == nil {
+		return 0, p.engine.Refusal()
+	}
+	r.Persist()
+	b.hold(p.engine, r, &t.span)
+	return r.ID(), nil
+}

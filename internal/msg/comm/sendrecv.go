@@ -1,0 +1,114 @@
+package comm
+
+import (
+	"runtime"
+
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/engine"
+)
+
+// Exchange is a send and a receive that go on together.
+type Exchange struct {
+	Send, Recv      Buffer
+	Dest, SendTag   int
+	Source, RecvTag int
+	// Replace sends what Recv holds at the start; Send is ignored.
+	Replace bool
+}
+
+// exchange is an Exchange in progress. It is a Task.
+type exchange struct {
+	process       *Process
+	out, in       transfer
+	sent, room    Buffer
+	send, receive *engine.Request
+	status        Status
+}
+
+func (c *Comm) checkExchange(x *exchange, args *Exchange) error {
+	x.process, x.sent, x.room = c.process, args.Send, args.Recv
+	if f := c.checkReceive(&x.in, &x.room, args.Source, args.RecvTag); f != sound {
+		return c.explainSide(f, &x.room, args.Source, args.RecvTag, "receive ")
+	}
+	if args.Replace {
+		x.sent = packedCopy(&x.in.span)
+	}
+	if f := c.checkSend(&x.out, &x.sent, args.Dest, args.SendTag); f != sound {
+		return c.explainSide(f, &x.sent, args.Dest, args.SendTag, "send ")
+	}
+	return nil
+}
+
+func (c *Comm) explainSide(f flaw, b *Buffer, rank, tag int, role string) error {
+	if f < flawComm {
+		return b.explain(f, role)
+	}
+	return c.explainTransfer(f, b, rank, tag)
+}
+
+// packedCopy returns a span's bytes in new memory.
+func packedCopy(s *engine.Span) Buffer {
+	b := bufferOf(make([]byte, s.Size))
+	datatype.Copy(datatype.Bytes(b.Addr), 0, s.View, s.Offset, s.Size)
+	return b
+}
+
+// Sendrecv sends and receives at once, so that ranks in a ring cannot deadlock.
+func (c *Comm) Sendrecv(args *Exchange) (Status, error) {
+	var x exchange
+	if err := c.checkExchange(&x, args); err != nil {
+		return Status{}, err
+	}
+	c.engine.Lock()
+	defer c.engine.Unlock()
+	err := x.Start()
+	if err == nil && x.send != nil {
+		_, err = c.process.finish(x.send)
+	}
+	if err == nil {
+		x.status, err = c.process.finish(x.receive)
+	}
+	runtime.KeepAlive(&x)
+	return x.status, err
+}
+
+// Isendrecv starts a Sendrecv.
+func (c *Comm) Isendrecv(args *Exchange) (Request, error) {
+	x := new(exchange)
+	if err := c.checkExchange(x, args); err != nil {
+		return 0, err
+	}
+	return c.process.launch(c.context, x, false)
+}
+
+func (x *exchange) Start() error {
+	e := x.process.engine
+	receive := e.NewReceive(x.in.peer, x.in.key, &x.in.span)
+	if receive == nil {
+		return e.Refusal()
+	}
+	if x.out.peer != ProcNull && !e.SendNow(x.out.peer, x.out.key, &x.out.span, engine.Unsplit) {
+		if x.send = e.NewSend(x.out.peer, x.out.key, &x.out.span, 0); x.send == nil {
+			e.Retire(receive)
+			return e.Refusal()
+		}
+		e.Start(x.send)
+	}
+	x.receive = receive
+	e.Start(receive)
+	return nil
+}
+
+func (x *exchange) Advance(bool) (engine.Advance, error) {
+	if x.receive.Pending() || x.send != nil && x.send.Pending() {
+		return engine.Stalled, nil
+	}
+	if x.send != nil {
+		x.process.engine.Retire(x.send)
+	}
+	var err error
+	x.status, err = x.process.collect(x.receive)
+	return engine.Finished, err
+}
+
+func (x *exchange) Result() Status { return x.status }

@@ -1,0 +1,58 @@
+package engine
+
+import "github.com/weft/weft/internal/sys"
+
+// The helper stands in for a rank that has gone off to compute. It costs that
+// rank nothing until a peer that has waited for a while nudges it.
+
+// helperPatience is how many fruitless rounds the helper makes before it sleeps.
+const helperPatience = 64
+
+func (e *Engine) help() {
+	defer close(e.helperDone)
+	for seen := uint32(0); ; {
+		seen = e.shm.AwaitNudge(seen)
+		if sys.LoadAcquire(&e.closing) != 0 {
+			return
+		}
+		e.standIn()
+	}
+}
+
+// standIn borrows the engine until nothing moves, or the program wants it back.
+func (e *Engine) standIn() {
+	favoured := e.lock.seize()
+	defer e.lock.handBack(favoured)
+	sys.StoreRelease(&e.lock.wanted, 0)
+	for idle := 0; idle < helperPatience && sys.LoadAcquire(&e.lock.wanted) == 0; idle++ {
+		if e.Poll() || e.advanceTasks(false) || e.sweep() {
+			idle = 0
+			e.shm.Wake()
+		} else {
+			sys.Yield()
+		}
+	}
+}
+
+// nudgePeers wakes the helpers of the peers that this rank may be waiting for:
+// those that have left operations unfinished, and those that leave it no room.
+func (e *Engine) nudgePeers() {
+	if e.wildcards > 0 || e.probing {
+		e.probing = false
+		for i := 0; e.shm.Sender(i) >= 0; i++ {
+			e.peer(int32(e.shm.Sender(i))).nudgeIfUnattended()
+		}
+	}
+	for i := range e.watched.count {
+		e.watched.at(i).nudgeIfUnattended()
+	}
+	for i := range e.blocked.count {
+		e.blocked.at(i).link.Nudge()
+	}
+}
+
+func (p *peer) nudgeIfUnattended() {
+	if p.link.Unattended() {
+		p.link.Nudge()
+	}
+}

@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/sys"
+)
+
+// Probe describes the message that a receive posted now would get, if it has come.
+func (e *Engine) Probe(from int32, pattern match.Key) (Result, bool) {
+	m := e.unexpected.Find(&pattern, e.heap)
+	if m == nil {
+		if from == AnyPeer {
+			e.sweep()
+		} else {
+			e.drain(e.peer(from))
+		}
+		if m = e.unexpected.Find(&pattern, e.heap); m == nil {
+			e.probing = true
+			return Result{}, false
+		}
+	}
+	a := arrivalOf(m)
+	return Result{Source: m.Key().Source, Tag: m.Key().Tag, Bytes: a.size, Sent: a.size}, true
+}
+
+// Claim takes the message that Probe just found, so that only ReceiveClaimed can
+// get it. It returns 0 if it cannot (see Refusal).
+func (e *Engine) Claim(pattern match.Key) ID {
+	r := e.newRequest(probed)
+	if r == nil {
+		return 0
+	}
+	m := e.unexpected.Find(&pattern, e.heap)
+	e.unexpected.Remove(m)
+	*r.match.Key(), r.message = *m.Key(), sys.PtrTo(arrivalOf(m))
+	return r.id
+}
+
+// Claimed returns the request that stands for a claimed message, or nil.
+func (e *Engine) Claimed(id ID) *Request {
+	if r := e.find(id); r != nil && r.kind == probed {
+		return r
+	}
+	return nil
+}
+
+// ReceiveClaimed turns what Claimed returned into a started receive.
+func (e *Engine) ReceiveClaimed(r *Request, span *Span) {
+	a := r.message.Get()
+	r.kind, r.span, r.peer = receiving, *span, a.peer
+	e.activate(r, posted)
+	e.receiveStored(r, a)
+}

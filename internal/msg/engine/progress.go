@@ -1,0 +1,95 @@
+package engine
+
+const (
+	// sweepAfter is the boredom at which every ring is read, so that no sender
+	// stays blocked on a rank that expects nothing from it yet.
+	sweepAfter = 2048
+	// drainLimit keeps one busy peer from holding up the others.
+	drainLimit = 256
+)
+
+// Poll moves the messages that can move now, and reports whether any did. Hot.
+func (e *Engine) Poll() (progress bool) {
+	if e.fault.cause != none {
+		return false
+	}
+	for i := 0; i < e.watched.count; {
+		p := e.watched.at(i)
+		for n := 0; p.expected > 0 && n < drainLimit && e.consumeNext(p); n++ {
+			progress = true
+		}
+		if p.expected > 0 {
+			i++
+		} else {
+			e.watched.drop(i, &p.inWatched)
+		}
+	}
+	if e.wildcards > 0 {
+		progress = e.pollWildcards() || progress
+	}
+	if e.blocked.count > 0 {
+		progress = e.pushAll() || progress
+	}
+	if e.boredom++; e.boredom >= sweepAfter && !progress {
+		progress = e.sweep()
+	}
+	return progress
+}
+
+func (e *Engine) consumeNext(p *peer) bool {
+	packet := p.link.Peek()
+	if packet == nil || e.fault.cause != none {
+		return false
+	}
+	e.consume(p, packet)
+	return true
+}
+
+// pollWildcards takes one packet from each sender, starting after the one that
+// was served last, so that none starves.
+func (e *Engine) pollWildcards() (progress bool) {
+	start, i := e.turn, e.turn
+	for e.wildcards > 0 {
+		if rank := e.shm.Sender(i); rank < 0 {
+			i = 0
+		} else if i++; e.consumeNext(e.peer(int32(rank))) {
+			e.turn, progress = i, true
+		}
+		if i == start {
+			break
+		}
+	}
+	return progress
+}
+
+func (e *Engine) pushAll() (progress bool) {
+	for i := 0; i < e.blocked.count; {
+		p := e.blocked.at(i)
+		progress = e.push(p) || progress
+		if p.envelopes.first != 0 || p.transfers.first != 0 {
+			i++
+		} else {
+			e.blocked.drop(i, &p.inBlocked)
+		}
+	}
+	return progress
+}
+
+// drain takes p's packets whether or not they are expected.
+func (e *Engine) drain(p *peer) (progress bool) {
+	for n := 0; n < drainLimit && e.consumeNext(p); n++ {
+		progress = true
+	}
+	return progress
+}
+
+// sweep drains every ring. Sweeps go on for as long as they find something.
+func (e *Engine) sweep() (progress bool) {
+	for i := 0; e.shm.Sender(i) >= 0; i++ {
+		progress = e.drain(e.peer(int32(e.shm.Sender(i)))) || progress
+	}
+	if !progress {
+		e.boredom = 0
+	}
+	return progress
+}

@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/sys"
+)
+
+// The kinds of packet.
+//
+// A small message is one packet, whole. A larger one, up to the eager limit, is
+// begin and then data. Beyond that limit, in synchronous mode, or while the
+// receiver stores too much already, the sender offers the message, the receiver
+// accepts it once it is matched, and only then does data follow.
+const (
+	wholePacket     = iota + 1 // an envelope, and all of the message
+	beginPacket                // an envelope, and terms with the size
+	offerPacket                // an envelope, and terms with the size and the sender's request
+	acceptPacket               // terms with both requests, and how much the receiver wants
+	dataPacket                 // a piece for the request in Key.Context, or with 0 for the message begun
+	withdrawPacket             // terms with the request of an offer that its sender cancels
+	withdrawnPacket            // the same terms, if that offer was still unmatched
+)
+
+// terms is the payload of the packets that carry no data.
+type terms struct {
+	size             int64
+	sender, receiver ID
+}
+
+const termsSize = int64(unsafe.Sizeof(terms{}))
+
+// sendTerms reports whether there was room for the packet.
+func (e *Engine) sendTerms(p *peer, packet uint8, key match.Key, t terms) bool {
+	payload := e.shm.Reserve(&p.link, termsSize)
+	if payload == 0 {
+		return false
+	}
+	*sys.At[terms](payload) = t
+	e.shm.Commit(&p.link, packet, key, termsSize)
+	return true
+}
+
+// notify sends a packet that has no envelope, now or as soon as there is room.
+func (e *Engine) notify(p *peer, packet uint8, t terms) {
+	if e.sendTerms(p, packet, match.Key{}, t) {
+		return
+	}
+	note := e.newRequest(noting)
+	if note == nil {
+		e.fail(fault{cause: noMemory, peer: p.rank})
+		return
+	}
+	note.packet, note.length, note.source, note.remote = packet, t.size, int32(t.sender), t.receiver
+	e.activate(note, queued)
+	e.enqueue(p, &p.envelopes, note)
+}
+
+func (e *Engine) sendNote(p *peer, note *Request) bool {
+	if !e.sendTerms(p, note.packet, match.Key{}, terms{note.length, ID(note.source), note.remote}) {
+		return false
+	}
+	p.envelopes.pop()
+	e.complete(note)
+	e.release(note)
+	return true
+}
+
+type cause uint8
+
+const (
+	none cause = iota
+	unknownPacket
+	strayPacket
+	noMemory
+	closed
+)
+
+// fault is why an engine stopped. No message moves after one.
+type fault struct {
+	cause  cause
+	packet uint8
+	peer   int32
+}
+
+func (e *Engine) fail(f fault) {
+	if e.fault.cause == none {
+		e.fault = f
+		e.shm.Wake()
+	}
+}
+
+// Err returns what stopped the engine, or nil.
+func (e *Engine) Err() error {
+	if e.fault.cause == none {
+		return nil
+	}
+	return e.describeFault()
+}
+
+func (e *Engine) describeFault() error {
+	peer := fmt.Sprintf("rank %d of the job", e.fault.peer)
+	switch e.fault.cause {
+	case unknownPacket:
+		return errs.New(errs.Intern, "%s sent a packet of unknown kind %d; its memory is corrupt, or it runs another version", peer, e.fault.packet)
+	case strayPacket:
+		return errs.New(errs.Intern, "%s sent a packet of kind %d that fits no operation in progress; its memory may be corrupt", peer, e.fault.packet)
+	case noMemory:
+		return errs.New(errs.NoMem, "no memory for a message from %s", peer)
+	default:
+		return e.closedBy
+	}
+}
+
+// Refusal explains why a call that makes a request returned nil.
+func (e *Engine) Refusal() error {
+	if e.fault.cause != none {
+		return e.Err()
+	}
+	if e.requests.count == MaxRequests {
+		return errs.New(errs.NoMem, "%d requests exist, which is the limit; complete or free some", MaxRequests)
+	}
+	return errs.New(errs.NoMem, "no memory for a request")
+}

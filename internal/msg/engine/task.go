@@ -1,0 +1,188 @@
+package engine
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/match"
+)
+
+// A Task is an operation made of other operations, such as a nonblocking
+// collective. The engine calls it with the lock held.
+type Task interface {
+	// Start begins the task, or for a persistent one begins it again.
+	Start() error
+	// Advance does what can be done now. Only with mayCall may it run the
+	// program's own code, which it does through Unlocked.
+	Advance(mayCall bool) (Advance, error)
+	// Result describes the finished task.
+	Result() Result
+}
+
+// Advance is what came of a Task's turn.
+type Advance uint8
+
+// The outcomes of a turn.
+const (
+	Stalled Advance = iota
+	Advanced
+	Finished
+)
+
+// hold keeps alive the Go objects that a request knows only by address.
+type hold struct {
+	memory unsafe.Pointer
+	layout *datatype.Type
+	task   Task
+	err    error
+	busy   bool // the task has let go of the lock in the middle of its turn
+}
+
+func (e *Engine) holdOf(r *Request) *hold {
+	index := int(r.id % MaxRequests)
+	if index >= len(e.holds) {
+		e.holds = slices.Grow(e.holds, index+1-len(e.holds))[:index+1]
+	}
+	r.held = true
+	return &e.holds[index]
+}
+
+// Hold keeps a buffer and a datatype alive until the request is freed.
+func (e *Engine) Hold(r *Request, memory unsafe.Pointer, layout *datatype.Type) {
+	h := e.holdOf(r)
+	h.memory, h.layout = memory, layout
+}
+
+// NewTask returns an inactive request for a task, or nil (see Refusal).
+func (e *Engine) NewTask(context uint64, task Task) *Request {
+	r := e.newRequest(running)
+	if r != nil {
+		*r.match.Key(), r.span = match.Key{Context: context}, Span{}
+		e.holdOf(r).task = task
+	}
+	return r
+}
+
+// Task returns the request's task, or nil if it is a send or a receive.
+func (e *Engine) Task(r *Request) Task {
+	if r.kind != running {
+		return nil
+	}
+	return e.holdOf(r).task
+}
+
+// StartAny is Start for any request.
+func (e *Engine) StartAny(r *Request) error {
+	task := e.Task(r)
+	if task == nil {
+		e.Start(r)
+		return nil
+	}
+	if err := task.Start(); err != nil {
+		return err
+	}
+	e.activate(r, moving)
+	e.tasks = append(e.tasks, r)
+	e.advanceTask(r, true)
+	return nil
+}
+
+// Unlocked runs the program's own code without the lock, so that it may call MPI.
+func (e *Engine) Unlocked(fn func()) {
+	e.lock.unlock()
+	defer e.Lock()
+	fn()
+}
+
+func (e *Engine) advanceTasks(mayCall bool) (progress bool) {
+	for i := 0; i < len(e.tasks); i++ {
+		switch e.advanceTask(e.tasks[i], mayCall) {
+		case Finished:
+			i--
+			progress = true
+		case Advanced:
+			progress = true
+		}
+	}
+	return progress
+}
+
+func (e *Engine) advanceTask(r *Request, mayCall bool) Advance {
+	h := e.holdOf(r)
+	if h.busy {
+		return Stalled
+	}
+	h.busy = true
+	advance, err := h.task.Advance(mayCall)
+	h = e.holdOf(r) // the table may have grown meanwhile
+	h.busy, h.err = false, err
+	if advance == Finished {
+		i := slices.Index(e.tasks, r)
+		e.tasks = slices.Delete(e.tasks, i, i+1)
+		e.complete(r)
+		e.shm.Wake()
+	}
+	return advance
+}
+
+// Outcome is Result for any request, with the error that a task ended in.
+func (e *Engine) Outcome(r *Request) (Result, error) {
+	if r.kind != running || r.state == inactive {
+		return r.Result(), nil
+	}
+	h := e.holdOf(r)
+	return h.task.Result(), h.err
+}
+
+// RetireAny is Retire for any request.
+func (e *Engine) RetireAny(r *Request) {
+	if r.held && !r.persistent {
+		*e.holdOf(r) = hold{}
+	}
+	e.Retire(r)
+}
+
+// Free frees a request, or if it is pending makes its ID stale and frees it later.
+func (e *Engine) Free(r *Request) {
+	r.persistent = false
+	if !r.Pending() {
+		e.RetireAny(r)
+		return
+	}
+	r.orphan = true
+	if len(e.orphans) == cap(e.orphans) {
+		e.reapOrphans()
+		e.orphans = slices.Grow(e.orphans, len(e.orphans))
+	}
+	e.orphans = append(e.orphans, r)
+}
+
+func (e *Engine) reapOrphans() {
+	e.orphans = slices.DeleteFunc(e.orphans, func(r *Request) bool {
+		if r.Pending() {
+			return false
+		}
+		e.RetireAny(r)
+		return true
+	})
+}
+
+// Outstanding reports whether a request that was given to Free is still pending.
+func (e *Engine) Outstanding(id ID) bool {
+	r := e.find(id)
+	return r != nil && r.orphan && r.Pending()
+}
+
+// Flush waits for the sends that the program freed before they completed.
+func (e *Engine) Flush() error {
+	for _, r := range slices.Clone(e.orphans) {
+		if r.kind != receiving {
+			if err := e.Await(r); err != nil {
+				return err
+			}
+		}
+	}
+	e.reapOrphans()
+	return nil
+}

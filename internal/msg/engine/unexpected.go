@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"unsafe"
+
+	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/sys"
+)
+
+// arrival is a message that came before its receive. Its data, unless it was
+// merely offered, follows it in memory.
+type arrival struct {
+	match match.Message // first, so that a matched message is its arrival
+	size  int64
+	have  int64
+	peer  int32
+	offer ID
+}
+
+const arrivalSize = int64(unsafe.Sizeof(arrival{}))
+
+func arrivalOf(m *match.Message) *arrival { return (*arrival)(unsafe.Pointer(m)) }
+
+func (a *arrival) data() uintptr { return uintptr(sys.PtrTo(a)) + uintptr(arrivalSize) }
+
+func footprint(size int64, offer ID) int64 {
+	if offer != 0 {
+		return arrivalSize
+	}
+	return arrivalSize + size
+}
+
+func (a *arrival) append(src uintptr, n int64) {
+	sys.Copy(a.data()+uintptr(a.have), src, n)
+	a.have += n
+}
+
+// storeArrival queues a message, with room for its data. Past the limit, senders
+// are told to offer their messages instead. What they have already put in their
+// rings still comes, so the limit is overshot by at most the size of those.
+func (e *Engine) storeArrival(p *peer, envelope match.Key, size int64, offer ID) *arrival {
+	bytes := footprint(size, offer)
+	a := sys.At[arrival](e.heap.Alloc(bytes))
+	if a == nil {
+		e.fail(fault{cause: noMemory, peer: p.rank})
+		return nil
+	}
+	*a.match.Key(), a.size, a.have, a.peer, a.offer = envelope, size, 0, p.rank, offer
+	e.unexpected.Add(&a.match, e.heap)
+	if e.stored += sys.BlockSize(bytes); e.stored > e.config.UnexpectedLimit && !e.throttled {
+		e.throttled = true
+		e.shm.SetThrottled(true)
+	}
+	return a
+}
+
+func (e *Engine) freeArrival(a *arrival) {
+	bytes := footprint(a.size, a.offer)
+	e.heap.Free(uintptr(sys.PtrTo(a)), bytes)
+	if e.stored -= sys.BlockSize(bytes); e.throttled && e.stored <= e.config.UnexpectedLimit/2 {
+		e.throttled = false
+		e.shm.SetThrottled(false)
+	}
+}
+
+func (e *Engine) storeData(p *peer, payload uintptr, length int64) bool {
+	a := p.store.Get()
+	if length > a.size-a.have {
+		return false
+	}
+	if a.append(payload, length); a.have == a.size {
+		p.store = 0
+		p.expected--
+	}
+	return true
+}
+
+// receiveStored gives r a message that is no longer queued, and frees its arrival.
+func (e *Engine) receiveStored(r *Request, a *arrival) {
+	p := e.peer(a.peer)
+	if p.store == sys.PtrTo(a) {
+		p.store = 0
+		p.expected--
+	}
+	r.write(0, a.data(), a.have)
+	e.beginReceive(r, p, *a.match.Key(), a.size, a.have, a.offer)
+	e.freeArrival(a)
+}

@@ -1,0 +1,196 @@
+package engine
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/weft/weft/internal/msg/transport/shm"
+	"github.com/weft/weft/internal/sys"
+)
+
+// A waiting caller spins, then yields its core, then sleeps. When ranks outnumber
+// CPUs it yields at once, and sleeps sooner. Each figure counts fruitless polls.
+const (
+	spins         = 1 << 10 // about 20 µs
+	yields        = 1 << 14 // about 4 ms, beside which the 20 µs of a wake-up is small
+	crowdedYields = 1 << 8
+	firstNudge    = 1 << 11
+	// yieldBoredom is how many spins a yield stands for.
+	yieldBoredom = 64
+	// goroutineTurn is how often a goroutine that has the engine to itself lets
+	// others run. That wakes a thread, so it must be rare.
+	goroutineTurn = 1 << 11
+
+	firstNap   = 200 * time.Microsecond
+	longestNap = 100 * time.Millisecond
+)
+
+// Waiter is the state of one wait. The zero value starts a new one.
+type Waiter struct {
+	idle   uint32
+	ticket uint32
+	nap    time.Duration
+}
+
+// Reset notes that the caller has got further, so that its patience starts anew. Hot.
+func (w *Waiter) Reset() { w.idle = 0 }
+
+// Spin polls, and pauses without the lock if nothing moved. Call it in a loop
+// until what is awaited has happened. If it returns false the lock is released,
+// and the wait must go on through Idle. Hot.
+func (e *Engine) Spin(w *Waiter) bool {
+	if len(e.tasks) != 0 || e.fault.cause != none {
+		e.Unlock()
+		return false
+	}
+	if e.Poll() {
+		w.idle = 0
+		return true
+	}
+	e.noteIdle(w)
+	e.lock.unlock()
+	return e.pause(w) && e.lock.try()
+}
+
+// Idle is Spin that also runs Tasks, sleeps when the wait is long, and always
+// returns with the lock. After an error, every request is void.
+func (e *Engine) Idle(w *Waiter) error {
+	if e.fault.cause != none {
+		return e.Err()
+	}
+	if e.Progress() {
+		w.idle = 0
+		return nil
+	}
+	e.noteIdle(w)
+	if w.idle > e.patience() {
+		e.sleep(w)
+	} else {
+		e.lock.unlock()
+		e.pauseGoroutine(w)
+		e.Lock()
+	}
+	return e.Err()
+}
+
+// Glance makes what progress it can for a caller that only tests. Programs test
+// in loops, so fruitless glances add up to a wait, short of sleeping.
+func (e *Engine) Glance() error {
+	w := &e.glances
+	if e.Progress() {
+		w.idle = 0
+	} else if e.noteIdle(w); e.config.Crowded || e.config.SharedProcess {
+		pause := Waiter{idle: w.idle}
+		e.lock.unlock()
+		e.pauseGoroutine(&pause)
+		e.Lock()
+	}
+	return e.Err()
+}
+
+// TryGlance is Glance for C callers. If it returns false the lock is released, and
+// Glance must do it. Hot.
+func (e *Engine) TryGlance() bool {
+	if len(e.tasks) != 0 || e.fault.cause != none {
+		e.Unlock()
+		return false
+	}
+	if e.Poll() {
+		e.glances.idle = 0
+	} else if e.noteIdle(&e.glances); e.config.Crowded {
+		e.lock.unlock()
+		sys.Yield()
+		return e.lock.try()
+	}
+	return true
+}
+
+// Progress is Poll, and a turn for each Task.
+func (e *Engine) Progress() bool {
+	progress := e.Poll()
+	return len(e.tasks) != 0 && e.advanceTasks(true) || progress
+}
+
+func (e *Engine) patience() uint32 {
+	if e.config.Crowded {
+		return crowdedYields
+	}
+	return spins + yields
+}
+
+func (e *Engine) spinning(w *Waiter) bool { return w.idle <= spins && !e.config.Crowded }
+
+func (e *Engine) noteIdle(w *Waiter) {
+	if w.idle++; w.idle == 1 {
+		e.shm.SetUnattended(false)
+	}
+	if e.spinning(w) {
+		return
+	}
+	e.boredom += yieldBoredom
+	if w.idle >= firstNudge && w.idle&(w.idle-1) == 0 {
+		e.nudgePeers()
+	}
+}
+
+// pause spins or yields once, or reports that the Go runtime is needed.
+func (e *Engine) pause(w *Waiter) bool {
+	switch {
+	case e.spinning(w):
+		sys.Relax()
+	case e.config.Callers == Goroutines || w.idle > e.patience():
+		return false
+	default:
+		sys.Yield()
+	}
+	return true
+}
+
+func (e *Engine) pauseGoroutine(w *Waiter) {
+	if e.pause(w) {
+		return
+	}
+	alone := !e.config.SharedProcess && sys.LoadAcquire(&e.lock.favoured) != 0
+	if e.config.Callers == Goroutines && (!alone || w.idle%goroutineTurn == 0) {
+		runtime.Gosched()
+	}
+	sys.Yield()
+}
+
+func (e *Engine) sleep(w *Waiter) {
+	events := shm.Packets
+	if e.blocked.count > 0 {
+		events |= shm.Room
+	}
+	ticket := e.shm.Arm(events)
+	if e.sweep() {
+		return
+	}
+	if ticket != w.ticket {
+		// Let the caller look once more, now that no event can slip past.
+		w.ticket, w.nap = ticket, firstNap
+		return
+	}
+	if w.nap > firstNap {
+		e.nudgePeers()
+	}
+	e.lock.unlock()
+	e.shm.Sleep(ticket, w.nap)
+	e.Lock()
+	w.nap = min(4*w.nap, longestNap)
+}
+
+// Interrupt makes every sleeping caller look again at what it waits for. No lock
+// is needed.
+func (e *Engine) Interrupt() { e.shm.Wake() }
+
+// Await waits until a request is no longer pending.
+func (e *Engine) Await(r *Request) error {
+	var w Waiter
+	for r.Pending() {
+		if err := e.Idle(&w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
