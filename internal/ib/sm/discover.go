@@ -207,7 +207,7 @@ func (m *Manager) overwritten(p *port) {
 	}
 	if by := p.info.Get(mad.PortSMLID); by != 0 && by != uint32(m.self.lid) {
 		m.notef(slog.LevelWarn, "%v now names LID %d as its subnet manager; reading the whole fabric again", p, by)
-		m.heavy, m.wanted, m.intruder = true, true, true
+		m.intruder = true
 	}
 }
 

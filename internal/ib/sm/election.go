@@ -96,7 +96,7 @@ func (m *Manager) elect() phase {
 		return m.adopt()
 	}
 	m.state, m.leader, m.misses, m.discovering = mad.SMStandby, leader.port, 0, false
-	m.periodicAt, m.retryAt = m.now+m.opt.PollInterval, Never
+	m.periodicAt, m.retryAt, m.heavyAt = m.now+m.opt.PollInterval, Never, Never
 	m.trouble = m.warnf("the subnet manager on %v (GUID %#016x, priority %d) has the fabric; standing by and writing nothing",
 		leader.port, leader.GUID, leader.Priority)
 	return nil

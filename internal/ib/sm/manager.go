@@ -117,7 +117,7 @@ func New(opt Options, policy *Policy, book subnet.LIDBook) *Manager {
 	}
 	m.flaps = map[portKey]*flapRecord{}
 	m.startOver()
-	m.wanted, m.periodicAt, m.retryAt = true, Never, Never
+	m.wanted, m.periodicAt, m.retryAt, m.heavyAt, m.lastHeavy = true, Never, Never, Never, -heavyPause
 	return m
 }
 
@@ -131,7 +131,7 @@ func (m *Manager) Step(event Event, now time.Duration) *Actions {
 	case event.Outcome != nil && m.planning:
 		m.outcome, m.planning, m.awaiting = event.Outcome, false, false
 	case event.Policy != nil:
-		m.nextPolicy, m.wanted = event.Policy, true
+		m.nextPolicy, m.heavyAt = event.Policy, now
 	}
 	m.expire()
 	for m.pump(); m.drained() && !m.awaiting; m.pump() {
@@ -145,7 +145,7 @@ func (m *Manager) Step(event Event, now time.Duration) *Actions {
 		m.next = m.next()
 	}
 	if m.out.Wake = m.expiry; m.Idle() {
-		m.out.Wake = min(m.periodicAt, m.retryAt)
+		m.out.Wake = min(m.periodicAt, m.retryAt, m.heavyAt)
 	}
 	return &m.out
 }

@@ -52,8 +52,9 @@ func (m *Manager) settings(p *port) mad.PortInfo {
 	}
 	if far := p.peer; far != nil {
 		m.opt.Ports.Guard(&want, p.node.Type, far.node.Type)
-		// Changing these on a link that is up would mean taking it down.
-		if p.info.State() == mad.Init {
+		// A link that is in use keeps what its ends have agreed on.
+		if p.info.State() == mad.Init || p.info.Get(mad.PortNeighborMTU) != far.info.Get(mad.PortNeighborMTU) ||
+			p.info.Get(mad.PortOperationalVLs) != far.info.Get(mad.PortOperationalVLs) {
 			m.opt.Ports.Negotiate(&want, &far.info, p.node.quirk.And(far.node.quirk))
 		}
 	}

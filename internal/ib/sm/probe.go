@@ -2,6 +2,7 @@ package sm
 
 import (
 	"fmt"
+	"log/slog"
 
 	"github.com/weft/weft/internal/ib/mad"
 )
@@ -55,7 +56,9 @@ func (m *Manager) meet(p *port, info mad.NodeInfo) {
 	}
 	if p.peer != nil {
 		// Requests meant for the old neighbour may have reached the new one.
-		m.heavy, m.wanted = true, true
+		m.heavyAt = min(m.heavyAt, max(m.now, m.lastHeavy+heavyPause))
+		m.notef(slog.LevelInfo, "%v no longer leads to %v", p, p.peer)
+		m.countFlap(p, p.peer)
 		m.unlink(p)
 		p.peerFact.known = true
 		holder = m.byPortGUID[info.PortGUID]

@@ -2,6 +2,7 @@ package sm
 
 import (
 	"log/slog"
+	"reflect"
 	"slices"
 	"time"
 
@@ -15,14 +16,17 @@ const (
 	lastRetry  = 64 * time.Second
 )
 
+// heavyPause spaces the full readings that a device of changing identity causes.
+const heavyPause = 10 * time.Second
+
 // schedule says when the next sweep is due, and what it must look at.
 type schedule struct {
 	wanted     bool
-	heavy      bool // read everything again
 	nextPolicy *Policy
 	trapped    []trap
 
 	periodicAt, retryAt time.Duration
+	heavyAt, lastHeavy  time.Duration // of sweeps that read everything again
 	retryPause          time.Duration
 
 	// Of the sweep under way:
@@ -43,27 +47,26 @@ func (m *Manager) Trouble() string { return m.trouble }
 
 // due returns the first phase of a sweep, if one is due.
 func (m *Manager) due() phase {
-	periodic, retry := m.now >= m.periodicAt, m.now >= m.retryAt
+	periodic, retry, heavy := m.now >= m.periodicAt, m.now >= m.retryAt, m.now >= m.heavyAt
 	if m.state == mad.SMStandby {
-		if periodic {
+		if m.heavyAt = Never; periodic {
 			return m.poll
 		}
 		return nil
 	}
-	if !m.wanted && !periodic && !retry {
+	if !m.wanted && !periodic && !retry && !heavy {
 		return nil
 	}
 	m.count.Sweeps++
 	m.began, m.before, m.passes, m.wanted, m.wrote = m.now, m.count, 0, false, false
 	if m.nextPolicy != nil {
-		m.policy, m.nextPolicy, m.heavy = m.nextPolicy, nil, true
-		m.policyChanged()
+		m.changePolicy()
 	}
-	if retry || m.heavy {
+	if retry || heavy {
 		m.retryAt = Never
 		m.forgive()
 	}
-	if m.heavy || periodic && m.opt.HeavySweeps {
+	if heavy || periodic && m.opt.HeavySweeps {
 		m.forgetAll()
 	} else if periodic {
 		m.forgetSwitches()
@@ -86,7 +89,11 @@ func (m *Manager) beginTurn() phase {
 	return m.discover()
 }
 
-func (m *Manager) policyChanged() {
+func (m *Manager) changePolicy() {
+	if !reflect.DeepEqual(m.policy.Routing, m.nextPolicy.Routing) {
+		m.plan = nil
+	}
+	m.policy, m.nextPolicy = m.nextPolicy, nil
 	for _, n := range m.nodes {
 		n.quirk = m.policy.Quirks.Of(&n.NodeInfo)
 	}
@@ -106,7 +113,7 @@ func (m *Manager) forgetSwitches() {
 }
 
 func (m *Manager) forgetAll() {
-	m.heavy, m.intruder, m.changed = false, false, true
+	m.heavyAt, m.lastHeavy, m.intruder, m.changed = Never, m.now, false, true
 	for _, n := range m.nodes {
 		if n.descFact.known = false; n.sw != nil {
 			n.sw.tableLost, n.sw.adopted = true, false
@@ -127,7 +134,7 @@ func (m *Manager) adopt() phase {
 		}
 		if n.sw.adopted = true; n.sw.info.Get(mad.SwitchPortsChanged) != 0 {
 			// A port in Init is spared a second read: arming it shows its state.
-			m.acknowledge(n, func(p *port) bool { return p.num != 0 && p.info.State() != mad.Init })
+			m.acknowledge(n, func(p *port) bool { return p.num == 0 || p.info.State() != mad.Init })
 		}
 	}
 	if !m.drained() {
