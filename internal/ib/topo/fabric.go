@@ -172,3 +172,56 @@ func (f *Fabric) NodeName(n NodeID) string {
 func (f *Fabric) PortName(p PortID) string {
 	return fmt.Sprintf("%s[%d]", f.NodeName(f.Ports[p].Node), f.Ports[p].Num)
 }
+
+// SameSwitches reports whether f and g give the same IDs to the same switches
+// and their ports, however those are cabled.
+func (f *Fabric) SameSwitches(g *Fabric) bool {
+	return slices.EqualFunc(f.Nodes[:f.Switches], g.Nodes[:g.Switches], func(a, b Node) bool {
+		return a.GUID == b.GUID && a.NumPorts == b.NumPorts
+	})
+}
+
+// SwitchPorts returns the number of ports on switches, which come first in Ports.
+func (f *Fabric) SwitchPorts() int {
+	if f.Switches == len(f.Nodes) {
+		return len(f.Ports)
+	}
+	return int(f.Nodes[f.Switches].port0)
+}
+
+// FarSwitches returns, for each switch port, the switch at its far end or NoNode.
+func (f *Fabric) FarSwitches() []NodeID {
+	far := make([]NodeID, f.SwitchPorts())
+	for p := range far {
+		far[p] = NoNode
+		if peer := f.Ports[p].Peer; peer != NoPort && int(peer) < len(far) {
+			far[p] = f.Ports[peer].Node
+		}
+	}
+	return far
+}
+
+// Islands returns, for each switch, the first switch that it can reach through
+// other switches. In a connected fabric that is switch 0 for all.
+func (f *Fabric) Islands() []NodeID {
+	island := slices.Repeat([]NodeID{NoNode}, f.Switches)
+	switchPorts := PortID(f.SwitchPorts())
+	for first := range NodeID(f.Switches) {
+		if island[first] != NoNode {
+			continue
+		}
+		island[first] = first
+		for queue := []NodeID{first}; len(queue) > 0; queue = queue[1:] {
+			for _, port := range f.PortsOf(queue[0]) {
+				if port.Peer == NoPort || port.Peer >= switchPorts {
+					continue
+				}
+				if n := f.Ports[port.Peer].Node; island[n] == NoNode {
+					island[n] = first
+					queue = append(queue, n)
+				}
+			}
+		}
+	}
+	return island
+}

@@ -18,6 +18,9 @@ type Block = [BlockSize]uint8
 
 var emptyBlock = Block(bytes.Repeat([]byte{NoRoute}, BlockSize))
 
+// IsEmpty reports whether a block holds no route.
+func IsEmpty(b *Block) bool { return *b == emptyBlock }
+
 // Tables holds a linear forwarding table for each switch of a fabric: the
 // output port for each LID. Entries past the end of a row are NoRoute.
 //
