@@ -2,22 +2,46 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/internal/job/launch"
 )
+
+// links gives the subcommand that each link to the program stands for.
+var links = map[string]string{
+	"mpirun": "run", "mpiexec": "run",
+	"mpicc": "cc", "mpicxx": "cxx", "mpic++": "cxx", "mpiCC": "cxx",
+}
 
 func main() {
 	root := &cobra.Command{
 		Use:           "weft",
 		Short:         "Run parallel jobs and manage InfiniBand fabrics",
+		Version:       release(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.SetVersionTemplate(versionLine() + "\n")
+	root.AddCommand(runCommand(), ccCommand(), cxxCommand(), infoCommand(), versionCommand())
 	root.AddCommand(smCommand())
-	if err := root.Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "weft:", err)
-		os.Exit(1)
+	if subcommand, ok := links[filepath.Base(os.Args[0])]; ok {
+		root.SetArgs(append([]string{subcommand}, os.Args[1:]...))
 	}
+	err := root.Execute()
+	if err == nil {
+		return
+	}
+	failure, ok := errors.AsType[*launch.Failure](err)
+	if !ok {
+		failure = &launch.Failure{Status: 1, Lines: []string{err.Error()}}
+	}
+	for _, line := range failure.Lines {
+		fmt.Fprintln(os.Stderr, "weft:", line)
+	}
+	os.Exit(failure.Status)
 }

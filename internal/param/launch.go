@@ -38,7 +38,7 @@ var (
 	})
 	KillGrace = declare(duration, Info{
 		Name:    "kill_grace",
-		Default: "10s",
+		Default: "5s",
 		Help:    "How long ranks have to end after the launcher forwards SIGINT, SIGTERM, SIGHUP or SIGQUIT, before it kills them.",
 		OpenMPI: []string{"odls_base_sigkill_timeout"},
 	})

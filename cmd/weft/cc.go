@@ -1,0 +1,30 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/internal/job/compiler"
+)
+
+func ccCommand() *cobra.Command {
+	return compilerCommand("cc", "Compile and link an MPI program in C (also mpicc)", compiler.C)
+}
+
+func cxxCommand() *cobra.Command {
+	return compilerCommand("cxx", "Compile and link an MPI program in C++ (also mpicxx and mpic++)", compiler.CXX)
+}
+
+func compilerCommand(name, short string, language compiler.Language) *cobra.Command {
+	return &cobra.Command{
+		Use:   name + " [COMPILER ARGUMENTS]",
+		Short: short,
+		Long: short + `.
+
+All arguments go to the compiler, which WEFT_CC or WEFT_CXX can name, apart from:
+  -show, --showme     print the command and do not run it
+  --showme:compile    print the flags for compiling
+  --showme:link       print the flags for linking`,
+		DisableFlagParsing: true,
+		RunE:               func(_ *cobra.Command, args []string) error { return language.Run(args, release()) },
+	}
+}

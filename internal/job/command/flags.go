@@ -1,0 +1,135 @@
+package command
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weft/weft/internal/job/hosts"
+	"github.com/weft/weft/internal/param"
+)
+
+const maxRanks = 1 << 20
+
+type flag struct {
+	names  string // without dashes, the usual one first
+	values string // a word for each
+	help   string // empty for flags that only other launchers' scripts use
+	apply  func(use) error
+}
+
+// use is one appearance of a flag.
+type use struct {
+	*Line
+	program *program
+	written string
+	values  []string
+}
+
+func flags() []flag {
+	return []flag{
+		{"n np c", "N", "ranks of this program (default: one a slot or core)", func(u use) error { return u.number(&u.program.ranks, 1) }},
+		{"x", "NAME[=VALUE]", "set a variable for this program", export},
+		{"wdir wd", "DIR", "run this program in DIR", always(func(u use) { u.program.dir = u.values[0] })},
+		{"path", "DIRS", "look for this program in DIRS before PATH", always(func(u use) { u.program.path = u.values[0] })},
+		{"genv", "NAME VALUE", "set a variable for all programs", func(u use) error { return u.setenv(&u.env, u.values[0], u.values[1]) }},
+		{"mca gmca omca prtemca pmixmca", "NAME VALUE", "set a tunable; `weft info` lists them", func(u use) error {
+			return u.params.Assign(u.values[0], u.values[1], param.CommandLine)
+		}},
+		{"timeout", "SECONDS", "end the job after so long", tunable(param.Timeout.Info, "%s")},
+		{"tag-output l prepend-rank", "", "start each line of output with its rank", tunable(param.TagOutput.Info, "true")},
+		{"merge-stderr-to-stdout", "", "send standard error to standard output", always(func(u use) { u.mergeOutput = true })},
+		{"stdin", "RANK|none", "who reads standard input (default: rank 0)", input},
+		{"bind-to", "UNIT", "confine each rank: none, hwthread, core, l3cache, numa, socket", tunable(param.BindTo.Info, "%s")},
+		{"map-by", "UNIT[:PE=n]", "deal ranks round UNITs, n cores each; or ppr:N:UNIT", tunable(param.MapBy.Info, "%s")},
+		{"rank-by", "fill", "give neighbours in the machine neighbouring ranks", always(func(u use) { u.rankBy = u.values[0] })},
+		{"cpu-set cpu-list", "LIST", "use only these CPUs, such as 0-3,8", always(func(u use) { u.cpuSet = u.values[0] })},
+		{"use-hwthread-cpus", "", "count hardware threads as cores", always(func(u use) { u.threads = true })},
+		{"report-bindings display-map", "", "print each rank's CPUs", tunable(param.ReportBindings.Info, "true")},
+		{"H host hosts", "HOST[:SLOTS],...", "hosts to run on; only this one is supported", func(u use) error {
+			list, err := hosts.ParseList(u.values[0], u.written)
+			u.hosts = append(u.hosts, list...)
+			return err
+		}},
+		{"hostfile machinefile default-hostfile f", "FILE", "the same, with lines such as `localhost slots=4`", tunable(param.Hostfile.Info, "%s")},
+		{"nooversubscribe", "", "refuse more ranks than slots", always(func(u use) { u.strictSlots = true })},
+		{"q quiet", "", "do not warn of settings that have no effect", always(func(u use) { u.quiet = true })},
+		{"version V", "", "print the version", always(func(u use) { u.Version = true })},
+		{"help h", "", "print this help", always(func(u use) { u.Help = true })},
+
+		{"env", "NAME VALUE", "", func(u use) error { return u.setenv(&u.program.env, u.values[0], u.values[1]) }},
+		{"N npernode ppn", "N", "", tunable(param.MapBy.Info, "ppr:%s:node")},
+		{"npersocket", "N", "", tunable(param.MapBy.Info, "ppr:%s:socket")},
+		{"pernode", "", "", tunable(param.MapBy.Info, "ppr:1:node")},
+		{"bynode byslot bycore", "", "", tunable(param.MapBy.Info, "slot")},
+		{"bind-to-core", "", "", tunable(param.BindTo.Info, "core")},
+		{"bind-to-socket", "", "", tunable(param.BindTo.Info, "socket")},
+		{"cpus-per-proc cpus-per-rank", "N", "", func(u use) error { return u.number(&u.width, 1) }},
+		{"display", "bind", "", options(param.ReportBindings.Info, "bind", "bindings", "map")},
+		{"output", "tag", "", options(param.TagOutput.Info, "tag")},
+		// Weft always does what these ask, or they matter only between hosts.
+		{"oversubscribe allow-run-as-root genvall envall noprefix", "", "", always(func(use) {})},
+		{"prefix", "DIR", "", always(func(use) {})},
+		{"iface", "NAME", "", always(func(use) {})},
+	}
+}
+
+func always(apply func(use)) func(use) error {
+	return func(u use) error {
+		apply(u)
+		return nil
+	}
+}
+
+// tunable sets one to pattern, with the flag's value in place of %s.
+func tunable(info *param.Info, pattern string) func(use) error {
+	return func(u use) error {
+		return u.params.Assign(info.Name, strings.Replace(pattern, "%s", strings.Join(u.values, ""), 1), u.written)
+	}
+}
+
+// options turns a tunable on, for Open MPI 5's flags that take a list of words.
+func options(info *param.Info, known ...string) func(use) error {
+	return func(u use) error {
+		for word := range strings.SplitSeq(strings.ToLower(u.values[0]), ",") {
+			if !slices.Contains(known, word) {
+				return fmt.Errorf("%s: want %s, not %.40q", u.written, strings.Join(known, " or "), word)
+			}
+		}
+		return tunable(info, "true")(u)
+	}
+}
+
+func (u use) number(into *int, least int) error {
+	n, err := strconv.Atoi(u.values[0])
+	if err != nil || n < least || n > maxRanks {
+		return fmt.Errorf("%s: want a number from %d to %d, not %.40q", u.written, least, maxRanks, u.values[0])
+	}
+	*into = n
+	return nil
+}
+
+func input(u use) error {
+	if u.values[0] == "none" {
+		u.inputRank = -1
+		return nil
+	}
+	return u.number(&u.inputRank, 0)
+}
+
+// export has nothing to do for a bare name: ranks get the whole environment.
+func export(u use) error {
+	if name, value, ok := strings.Cut(u.values[0], "="); ok {
+		return u.setenv(&u.program.env, name, value)
+	}
+	return nil
+}
+
+func (u use) setenv(env *[]string, name, value string) error {
+	if name == "" || strings.Contains(name, "=") {
+		return fmt.Errorf("%s: %.40q is not the name of a variable", u.written, name)
+	}
+	*env = append(*env, name+"="+value)
+	return nil
+}

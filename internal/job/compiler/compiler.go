@@ -1,0 +1,164 @@
+// Package compiler runs the C and C++ compilers with the flags that MPI programs need.
+package compiler
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// Language says how to find its compiler.
+type Language struct {
+	compiler  string
+	flag      string   // MPICH's, to choose another
+	variables []string // the first that is set chooses another
+}
+
+// The languages. CC and CXX are not consulted: build systems set them to the wrapper.
+var (
+	C   = Language{"cc", "-cc=", []string{"WEFT_CC", "OMPI_CC", "MPICH_CC"}}
+	CXX = Language{"c++", "-cxx=", []string{"WEFT_CXX", "OMPI_CXX", "MPICH_CXX"}}
+)
+
+const library = "mpi_abi"
+
+// Run replaces this process with the compiler, or answers a query such as -show.
+func (l Language) Run(args []string, version string) error {
+	executable, err := os.Executable() // with links resolved
+	if err != nil {
+		return err
+	}
+	prefix := filepath.Dir(filepath.Dir(executable))
+	include, lib := filepath.Join(prefix, "include"), filepath.Join(prefix, "lib")
+	if _, err := os.Stat(filepath.Join(include, "mpi.h")); err != nil {
+		return fmt.Errorf("%s is not in an installed tree, since there is no mpi.h in %s; use `make install PREFIX=DIR`", executable, include)
+	}
+	compile := []string{"-I" + include}
+	link := []string{"-L" + lib, "-Wl,-rpath," + lib, "-l" + library}
+	if strings.Contains(lib, ",") { // -Wl would split it
+		link = slices.Replace(link, 1, 2, "-Xlinker", "-rpath", "-Xlinker", lib)
+	}
+
+	compiler, query, args := l.split(args)
+	command := slices.Concat(compiler, compile, args)
+	if links(args) || query != "" && !stopsEarly(args) {
+		command = append(command, link...)
+	}
+	switch query {
+	case "":
+		return execute(command)
+	case "show", "showme", "link-info", "link_info":
+	case "compile-info", "compile_info":
+		command = slices.Concat(compiler, compile, args)
+	case "showme:command":
+		command = compiler
+	case "showme:compile", "show-compile-info":
+		command = compile
+	case "showme:link", "show-link-info":
+		command = link
+	case "showme:incdirs":
+		command = []string{include}
+	case "showme:libdirs":
+		command = []string{lib}
+	case "showme:libs":
+		command = []string{library}
+	case "showme:version":
+		command = []string{"Weft", version}
+	default:
+		return fmt.Errorf("unknown query %.40q; after --showme: comes command, compile, link, incdirs, libdirs, libs or version", query)
+	}
+	_, err = fmt.Println(quote(command))
+	return err
+}
+
+// split takes the wrapper's own arguments from the compiler's.
+func (l Language) split(args []string) (compiler []string, query string, rest []string) {
+	chosen := ""
+	for _, arg := range args {
+		name := strings.TrimLeft(arg, "-")
+		if value, ok := strings.CutPrefix(arg, l.flag); ok {
+			chosen = value
+		} else if name != arg && (strings.HasPrefix(name, "showme") || slices.Contains(mpichQueries, name)) {
+			query = name
+		} else {
+			rest = append(rest, arg)
+		}
+	}
+	compiler = strings.Fields(chosen) // such as "ccache gcc"
+	for _, variable := range l.variables {
+		if len(compiler) == 0 {
+			compiler = strings.Fields(os.Getenv(variable))
+		}
+	}
+	if len(compiler) == 0 {
+		compiler = []string{l.compiler}
+	}
+	return compiler, query, rest
+}
+
+var mpichQueries = []string{"show", "link-info", "link_info", "compile-info", "compile_info", "show-compile-info", "show-link-info"}
+
+// own yields the arguments that are not values passed through to another tool.
+func own(args []string) (kept []string) {
+	for i := 0; i < len(args); i++ {
+		if kept = append(kept, args[i]); args[i] == "-Xlinker" || args[i] == "-Xassembler" || args[i] == "-Xpreprocessor" {
+			i++
+		}
+	}
+	return kept
+}
+
+func stopsEarly(args []string) bool {
+	return slices.ContainsFunc(own(args), func(arg string) bool {
+		return slices.Contains([]string{"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"}, arg)
+	})
+}
+
+// links is false too for a run with no input, such as -v, which a library would turn into a link.
+func links(args []string) bool {
+	return !stopsEarly(args) && slices.ContainsFunc(args, func(arg string) bool {
+		return arg == "-" || !strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "-l") || strings.HasPrefix(arg, "-Wl,")
+	})
+}
+
+// callerVariable stops a wrapper that was told to use itself as the compiler.
+const callerVariable = "WEFT_WRAPPED_COMPILER"
+
+func execute(command []string) error {
+	path, err := exec.LookPath(command[0])
+	if err != nil {
+		return fmt.Errorf("no compiler: %w; install one, or name it in WEFT_CC or WEFT_CXX", err)
+	}
+	if os.Getenv(callerVariable) == path {
+		return fmt.Errorf("the compiler %s calls this wrapper again; name a real one in WEFT_CC or WEFT_CXX", path)
+	}
+	if err := os.Setenv(callerVariable, path); err != nil {
+		return err
+	}
+	return fmt.Errorf("cannot run %s: %w", path, syscall.Exec(path, command, os.Environ()))
+}
+
+// quote returns words as a shell would need them.
+func quote(words []string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_%"
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if word != "" && strings.Trim(word, plain) == "" {
+			continue
+		}
+		// CMake finds a quoted directory only as -I"...".
+		flag := ""
+		for _, known := range []string{"-I", "-L", "-Wl,"} {
+			if rest, ok := strings.CutPrefix(word, known); ok {
+				flag, word = known, rest
+				break
+			}
+		}
+		quoted[i] = flag + `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(word) + `"`
+	}
+	return strings.Join(quoted, " ")
+}

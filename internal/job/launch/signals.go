@@ -1,0 +1,87 @@
+package launch
+
+import (
+	"os"
+	"os/signal"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// outputFailed travels with the signals, and is none.
+const outputFailed = unix.Signal(0)
+
+var endingSignals = []os.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGQUIT}
+
+// signals turns signals into bytes in a pipe, which the event loop can wait for.
+type signals struct{ pipe [2]int }
+
+func catchSignals() (*signals, error) {
+	s := &signals{}
+	if err := unix.Pipe2(s.pipe[:], unix.O_CLOEXEC); err != nil {
+		return nil, err
+	}
+	// A channel each, so that a burst of one signal cannot crowd out another.
+	exits, others := make(chan os.Signal, 1), make(chan os.Signal, 64)
+	signal.Notify(exits, unix.SIGCHLD)
+	signal.Notify(others, append(endingSignals, unix.SIGUSR1, unix.SIGUSR2, unix.SIGTSTP, unix.SIGCONT, unix.SIGPIPE)...)
+	if !signal.Ignored(unix.SIGHUP) { // as under nohup
+		signal.Notify(others, unix.SIGHUP)
+	}
+	go func() {
+		for {
+			select {
+			case <-exits:
+				s.post(unix.SIGCHLD)
+			case caught := <-others:
+				s.post(caught.(unix.Signal))
+			}
+		}
+	}()
+	return s, nil
+}
+
+func (s *signals) post(caught unix.Signal) {
+	_, _ = unix.Write(s.pipe[1], []byte{byte(caught)}) // the pipe blocks and is never closed
+}
+
+// each passes on the signals that have come. There must be one.
+func (s *signals) each(handle func(unix.Signal)) {
+	var caught [256]byte
+	n, _ := unix.Read(s.pipe[0], caught[:])
+	for _, number := range caught[:max(n, 0)] {
+		handle(unix.Signal(number))
+	}
+}
+
+func (s *session) handle(caught unix.Signal) {
+	switch caught {
+	case unix.SIGCHLD:
+		s.family.reap(s.changed)
+	case unix.SIGPIPE: // the failed write tells
+	case outputFailed:
+		s.outputLost = len(s.failures) == 0
+		s.stop(0)
+	case unix.SIGUSR1, unix.SIGUSR2:
+		s.notify(caught)
+	case unix.SIGTSTP:
+		s.family.signal(unix.SIGSTOP)
+		_ = unix.Kill(os.Getpid(), unix.SIGSTOP)
+	case unix.SIGCONT:
+		s.family.signal(unix.SIGCONT)
+	default:
+		s.interrupt(caught, time.Now())
+	}
+}
+
+// notify forwards a signal that is a message for the program. A wrapper that
+// did not expect it would die of it.
+func (s *session) notify(caught unix.Signal) {
+	for _, r := range s.family.ranks {
+		if r.socket >= 0 {
+			_ = unix.Kill(r.member, caught)
+		} else {
+			_ = unix.Kill(-r.pid, caught)
+		}
+	}
+}
