@@ -152,7 +152,7 @@ func (l *lock) seize() uint32 {
 // handBack undoes seize.
 func (l *lock) handBack(favoured uint32) {
 	sys.StoreRelease(&l.favoured, favoured)
-	l.unlock()
+	sys.StoreRelease(&l.mutex, 0) // held is the favoured caller's again
 }
 
 func (l *lock) backOff(tries int) {

@@ -77,6 +77,11 @@ func Map(fd, ranks int) (*Segment, error) {
 		return nil, fmt.Errorf("one host can run 1 to %d ranks, not %d", MaxRanks, ranks)
 	}
 	s := &Segment{layout: layoutFor(ranks)}
+	if fd < 0 && sys.RaceDetector {
+		// The detector sees that a message orders two ranks only in Go's own memory.
+		s.memory = make([]byte, s.size())
+		return s, nil
+	}
 	flags := unix.MAP_PRIVATE | unix.MAP_ANONYMOUS | unix.MAP_NORESERVE
 	if fd >= 0 {
 		defer unix.Close(fd) //nolint:errcheck // nothing was written through it

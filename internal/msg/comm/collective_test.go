@@ -1,0 +1,271 @@
+package comm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+	"unsafe"
+
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/reduce"
+	"github.com/weft/weft/internal/sys"
+)
+
+// A form is one way to run a collective. All must give the same result.
+var forms = map[string]func(*Comm, *Collective) error{
+	"blocking": (*Comm).Run,
+	"nonblocking": func(c *Comm, k *Collective) error {
+		r, err := c.Irun(k)
+		if err == nil {
+			_, err = c.Process().Wait(&r)
+		}
+		return err
+	},
+	"persistent": func(c *Comm, k *Collective) error {
+		r, err := c.RunInit(k)
+		if err != nil {
+			return err
+		}
+		p := c.Process()
+		started := p.Start(r)
+		_, err = p.Wait(&r)
+		return errors.Join(started, err, p.FreeRequest(r))
+	},
+	"hot": func(c *Comm, k *Collective) error {
+		if k.Counts != nil || k.SendParts != nil || k.RecvParts != nil {
+			return c.Run(k)
+		}
+		switch c.TryRun(k) {
+		case Declined:
+			return c.Run(k)
+		case Unfinished:
+			return c.Resume()
+		}
+		return nil
+	},
+}
+
+// layout stores values densely, or in every other word.
+type layout struct {
+	stride int
+	t      *datatype.Type
+}
+
+func layouts() []layout {
+	spaced, _ := datatype.Resized(datatype.Int64, 0, 16)
+	return []layout{{1, datatype.Int64}, {2, spaced.Commit()}}
+}
+
+const gap = -7
+
+func (l layout) spread(values []int64) []int64 {
+	memory := slices.Repeat([]int64{gap}, len(values)*l.stride+1)
+	for i, v := range values {
+		memory[i*l.stride] = v
+	}
+	return memory
+}
+
+func (l layout) buffer(memory []int64, first, count int) Buffer {
+	return GoBuffer(unsafe.Pointer(&memory[first*l.stride]), int64(count), l.t)
+}
+
+// chain is associative and does not commute.
+var chain = reduce.NewUser(func(in, inout uintptr, count int64, t *datatype.Type) {
+	for i := range uintptr(count) {
+		a, b := sys.At[int64](in+i*uintptr(t.Extent())), sys.At[int64](inout+i*uintptr(t.Extent()))
+		*b = compose(*a, *b)
+	}
+}, false)
+
+// compose chains the maps x -> m*x + c that a word holds as m<<32 | c.
+func compose(a, b int64) int64 {
+	am, ac, bm, bc := uint32(a>>32), uint32(a), uint32(b>>32), uint32(b)
+	return int64(am*bm)<<32 | int64(ac*bm+bc)
+}
+
+func input(rank, n int) []int64 { return ramp(n, int64(2*rank+3)<<32|int64(rank)<<20) }
+
+// scenario is one collective at one rank, with blocks of n values.
+type scenario struct {
+	layout
+	kind       Kind
+	n, root    int
+	rank, size int
+	inPlace    bool
+	uneven     bool
+	op         *reduce.Op
+}
+
+func (s scenario) fold(first, end, offset, n int) []int64 {
+	result := input(first, offset+n)[offset:]
+	for rank := first + 1; rank < end; rank++ {
+		for i, v := range input(rank, offset+n)[offset:] {
+			if s.op == chain {
+				result[i] = compose(result[i], v)
+			} else {
+				result[i] += v
+			}
+		}
+	}
+	return result
+}
+
+// count is the size of the block that passes between two ranks.
+func (s scenario) count(a, b int) int {
+	if s.uneven {
+		return s.n * ((a + b) % 3) / 2
+	}
+	return s.n
+}
+
+// blocks lays out a block for each rank, and returns their counts and starts.
+func (s scenario) blocks(other int) (counts []int64, starts []int) {
+	starts = []int{0}
+	for rank := range s.size {
+		counts = append(counts, int64(s.count(rank, other)))
+		starts = append(starts, starts[rank]+s.count(rank, other))
+	}
+	return counts, starts
+}
+
+func (s scenario) parts(memory []int64, other int) (parts []Buffer) {
+	counts, starts := s.blocks(other)
+	for rank := 0; s.uneven && rank < s.size; rank++ {
+		parts = append(parts, s.buffer(memory, starts[rank], int(counts[rank])))
+	}
+	return parts
+}
+
+func (s scenario) run(c *Comm, form func(*Comm, *Collective) error) error {
+	other := 0
+	if s.kind == Alltoall {
+		other = s.rank
+	}
+	counts, starts := s.blocks(other)
+	total, mine, atRoot := starts[s.size], int(counts[s.rank]), s.rank == s.root
+	send, want, ownAt := input(s.rank, mine), []int64(nil), 0
+	switch s.kind {
+	case Bcast:
+		want = input(s.root, s.n)
+	case Gather, Allgather:
+		for rank := 0; rank < s.size && (atRoot || s.kind == Allgather); rank++ {
+			want = append(want, input(rank, int(counts[rank]))...)
+		}
+		ownAt = starts[s.rank]
+	case Scatter:
+		send, want = input(s.rank, total), input(s.root, total)[starts[s.rank]:][:mine]
+	case Alltoall:
+		send = input(s.rank, total)
+		for rank := range s.size {
+			_, theirs := s.blocks(rank)
+			want = append(want, input(rank, theirs[s.rank+1])[theirs[s.rank]:]...)
+		}
+	case Reduce, Allreduce:
+		if atRoot || s.kind == Allreduce {
+			want = s.fold(0, s.size, 0, s.n)
+		}
+	case ReduceScatter:
+		send, want = input(s.rank, total), s.fold(0, s.size, starts[s.rank], mine)
+	case Scan:
+		want = s.fold(0, s.rank+1, 0, s.n)
+	case Exscan:
+		if s.rank > 0 {
+			want = s.fold(0, s.rank, 0, s.n)
+		}
+	}
+	k := Collective{Kind: s.kind, Root: s.root, Op: s.op, InPlace: s.inPlace && s.kind != Bcast && (atRoot || !rooted(s.kind))}
+	before := make([]int64, len(want))
+	if k.InPlace && s.kind == Scatter {
+		want = before
+	} else if k.InPlace || s.kind == Bcast && atRoot {
+		before = make([]int64, max(len(want), len(send)))
+		copy(before[ownAt:], send)
+	}
+	sendMemory, got := s.spread(send), s.spread(before)
+	k.Send, k.Recv = s.buffer(sendMemory, 0, mine), s.buffer(got, 0, mine)
+	if s.kind == Alltoall || s.kind == Scatter && atRoot {
+		k.SendParts = s.parts(sendMemory, other)
+	}
+	if s.kind == Alltoall || s.kind == Allgather || s.kind == Gather && atRoot {
+		k.RecvParts = s.parts(got, other)
+	}
+	if s.kind == ReduceScatter && s.uneven {
+		k.Counts = counts
+	}
+	if err := form(c, &k); err != nil {
+		return err
+	}
+	if want = s.spread(append(want, before[len(want):]...)); !slices.Equal(got, want) || !slices.Equal(sendMemory, s.spread(send)) {
+		return errors.New("wrong result")
+	}
+	return nil
+}
+
+func TestCollectivesAgreeWithASerialModel(t *testing.T) {
+	names := []string{"blocking", "hot", "nonblocking", "hot", "persistent"}
+	for _, size := range []int{1, 2, 3, 6, 19} {
+		eachVariant(t, size, func(world *Comm) error {
+			turn := 0
+			for _, n := range []int{0, 1, 5, 700, 21_001} {
+				for kind := Bcast; kind <= Exscan && n*size < 130_000; kind++ {
+					for options := range 8 {
+						turn++
+						s := scenario{layouts()[options&1], kind, n, turn % size, world.Rank(), size, options&2 != 0, false, reduce.Sum}
+						s.uneven = options&4 != 0 && (kind >= Gather && kind <= Alltoall || kind == ReduceScatter)
+						if turn%3 == 0 {
+							s.op = chain
+						}
+						form := names[turn%len(names)]
+						if err := s.run(world, forms[form]); err != nil {
+							return fmt.Errorf("%s %+v: %w", form, s, err)
+						}
+					}
+				}
+			}
+			return nil
+		})
+	}
+}
+
+func TestManyCollectivesAtOnce(t *testing.T) {
+	const ranks, many = 5, 40
+	eachVariant(t, ranks, func(world *Comm) error {
+		requests, sums := make([]Request, many), make([][]int64, many)
+		for i := range requests {
+			var err error
+			sums[i] = ramp(1+i*i*10, int64(i))
+			if requests[i], err = world.Irun(&Collective{Kind: Allreduce, InPlace: true, Recv: ints(sums[i]), Op: reduce.Sum}); err != nil {
+				return err
+			}
+		}
+		slices.Reverse(requests)
+		if _, err := world.Process().Complete(context.Background(), requests, All|Block, ignore); err != nil {
+			return err
+		}
+		for i, sum := range sums {
+			if last := len(sum) - 1; sum[0] != int64(ranks*i) || sum[last] != int64(ranks*(i+last)) {
+				return fmt.Errorf("sum %d is wrong", i)
+			}
+		}
+		return nil
+	})
+}
+
+func TestCountsThatDisagreeAreAnError(t *testing.T) {
+	runJob(t, 2, plain, func(world *Comm) error {
+		rank := world.Rank()
+		err := world.Run(&Collective{Kind: Allreduce, InPlace: true, Recv: ints(ramp(3+rank, 0)), Op: reduce.Sum})
+		if want := []errs.Class{errs.Truncate, errs.NotSame}[rank]; !errors.Is(err, want) {
+			return fmt.Errorf("allreduce gave %w, want %w", err, want)
+		}
+		err = world.Run(&Collective{Kind: Bcast, Recv: ints(ramp(1+rank*100_000, 0))})
+		if rank == 1 != errors.Is(err, errs.NotSame) {
+			return fmt.Errorf("bcast gave %w", err)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,270 @@
+package engine
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/msg/transport/shm"
+	"github.com/weft/weft/internal/sys"
+)
+
+// newEngines returns engines that one goroutine drives in turn, so that a test
+// decides which rank runs when.
+func newEngines(t *testing.T, ranks int, config Config) []*Engine {
+	segment, err := shm.Map(-1, ranks)
+	if err != nil {
+		t.Fatal(err)
+	}
+	engines := make([]*Engine, ranks)
+	for rank := range engines {
+		config.Rank = rank
+		e := New(segment.Open(rank), config)
+		t.Cleanup(func() { e.Close(errors.New("closed")) })
+		engines[rank] = e
+	}
+	return engines
+}
+
+var usual = Config{EagerLimit: 64 << 10, UnexpectedLimit: 1 << 20}
+
+func spanOf(t *testing.T, data []byte) *Span {
+	t.Cleanup(func() { clear(data) }) // keeps it alive
+	return &Span{View: datatype.Bytes(sys.HeapAddress(unsafe.Pointer(unsafe.SliceData(data)))), Size: int64(len(data))}
+}
+
+func pattern(n int) []byte {
+	data := make([]byte, n)
+	for i := range data {
+		data[i] = byte(i * 7 % 251)
+	}
+	return data
+}
+
+func started(e *Engine, r func() *Request) *Request {
+	e.Lock()
+	defer e.Unlock()
+	request := r()
+	e.Start(request)
+	return request
+}
+
+func isend(e *Engine, to, tag int32, s *Span, mode Mode) *Request {
+	return started(e, func() *Request { return e.NewSend(to, match.Key{Source: int32(e.config.Rank), Tag: tag}, s, mode) })
+}
+
+func irecv(e *Engine, from, tag int32, s *Span) *Request {
+	return started(e, func() *Request { return e.NewReceive(from, match.Key{Source: from, Tag: tag}, s) })
+}
+
+func await(t *testing.T, e *Engine, r *Request) {
+	t.Helper()
+	watchdog := time.AfterFunc(time.Minute, func() { e.Close(errors.New("the wait hung")) })
+	defer watchdog.Stop()
+	e.Lock()
+	defer e.Unlock()
+	if err := e.Await(r); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// settle runs engines without helpers until nothing moves.
+func settle(engines ...*Engine) {
+	for progress := true; progress; {
+		progress = false
+		for _, e := range engines {
+			progress = e.Poll() || e.sweep() || progress
+		}
+	}
+}
+
+func TestPacketWithoutAHandlerNamesThePeer(t *testing.T) {
+	for kind, want := range map[uint8]string{
+		99:              "rank 2 of the job sent a packet of unknown kind 99",
+		0:               "rank 2 of the job sent a packet of unknown kind 0",
+		dataPacket:      "rank 2 of the job sent a packet of kind 5 that fits no operation",
+		acceptPacket:    "rank 2 of the job sent a packet of kind 4 that fits no operation",
+		withdrawnPacket: "rank 2 of the job sent a packet of kind 7 that fits no operation",
+	} {
+		engines := newEngines(t, 3, usual)
+		r := irecv(engines[0], 1, 0, spanOf(t, nil))
+		engines[2].sendTerms(engines[2].peer(0), kind, match.Key{}, terms{size: 8, sender: r.id})
+		engines[0].Lock()
+		err := engines[0].Await(r)
+		engines[0].Unlock()
+		if !errors.Is(err, errs.Intern) || !strings.Contains(err.Error(), want) {
+			t.Errorf("kind %d gave %v, want %q", kind, err, want)
+		}
+	}
+}
+
+func TestFloodOfUnexpectedMessagesIsBounded(t *testing.T) {
+	for _, size := range []int{8, 3000, 60_000} {
+		engines := newEngines(t, 2, usual)
+		sender, receiver, data := engines[0], engines[1], pattern(size)
+		span, sent := spanOf(t, data), int32(0)
+		for r := isend(sender, 1, 0, span, 0); ; r = isend(sender, 1, sent, span, 0) {
+			sent++
+			if settle(engines...); r.Pending() {
+				break
+			}
+			if receiver.stored > 2*usual.UnexpectedLimit {
+				t.Fatalf("%d-byte messages take %d bytes, and the sender still does not wait", size, receiver.stored)
+			}
+		}
+		got := make([]byte, size)
+		into := spanOf(t, got)
+		for tag := range sent {
+			r := irecv(receiver, 0, match.AnyTag, into)
+			if settle(engines...); r.Pending() || r.Result().Tag != tag || !bytes.Equal(got, data) {
+				t.Fatalf("message %d of %d came as %+v", tag, sent, r.Result())
+			}
+			clear(got)
+		}
+		if receiver.stored != 0 || sender.peer(1).link.Throttled() {
+			t.Errorf("after the flood %d bytes are stored, or the sender is still held back", receiver.stored)
+		}
+	}
+}
+
+func TestReceiveTakesOverAMessageThatHasPartlyCome(t *testing.T) {
+	engines := newEngines(t, 2, usual)
+	data, got := pattern(40_000), make([]byte, 40_000)
+	isend(engines[0], 1, 0, spanOf(t, data), 0)
+	for range 3 {
+		engines[1].consumeNext(engines[1].peer(0))
+	}
+	if a := engines[1].peer(0).store.Get(); a == nil || a.have == 0 {
+		t.Fatal("the message has not partly come")
+	}
+	r := irecv(engines[1], 0, 0, spanOf(t, got))
+	if settle(engines...); r.Pending() || !bytes.Equal(got, data) {
+		t.Error("the message is wrong")
+	}
+}
+
+func TestRankThatNeverReadsBlocksNoOther(t *testing.T) {
+	engines := newEngines(t, 3, usual)
+	data, got := pattern(1<<20), make([]byte, 1<<20)
+	for range 20 {
+		isend(engines[0], 2, 0, spanOf(t, data[:60_000]), 0)
+	}
+	for _, size := range []int{len(data), 50_000, 4097} {
+		isend(engines[0], 1, 0, spanOf(t, data[:size]), Unsplit)
+		r := irecv(engines[1], 0, 0, spanOf(t, got))
+		if settle(engines[:2]...); r.Pending() || !bytes.Equal(got[:size], data[:size]) {
+			t.Fatalf("%d bytes did not arrive", size)
+		}
+		clear(got)
+	}
+}
+
+func TestHelperMovesMessagesForARankThatComputes(t *testing.T) {
+	config := usual
+	config.Helper = true
+	data := pattern(3 << 20)
+	for _, waiter := range []int{0, 1} {
+		engines, got := newEngines(t, 2, config), make([]byte, len(data))
+		requests := []*Request{isend(engines[0], 1, 0, spanOf(t, data), 0), irecv(engines[1], 0, 0, spanOf(t, got))}
+		await(t, engines[waiter], requests[waiter])
+		await(t, engines[1-waiter], requests[1-waiter])
+		if !bytes.Equal(got, data) {
+			t.Error("the message is wrong")
+		}
+	}
+}
+
+func TestCancel(t *testing.T) {
+	config := usual
+	config.Helper = true
+	engines := newEngines(t, 2, config)
+	e, span := engines[0], spanOf(t, pattern(8))
+	cancelled := func(r *Request) bool {
+		e.Lock()
+		e.Cancel(r)
+		e.Unlock()
+		await(t, e, r)
+		return r.Result().Cancelled
+	}
+	if !cancelled(irecv(e, 1, 0, span)) || !cancelled(irecv(e, AnyPeer, 0, span)) {
+		t.Error("an unmatched receive was not cancelled")
+	}
+	if !cancelled(isend(e, 1, 1, span, Synchronous)) {
+		t.Error("an unmatched send was not cancelled while its receiver was away")
+	}
+	matched := irecv(engines[1], 0, match.AnyTag, spanOf(t, make([]byte, 8)))
+	if cancelled(isend(e, 1, 2, span, Synchronous)) {
+		t.Error("a send was cancelled though its receive was posted")
+	}
+	if await(t, engines[1], matched); matched.Result().Tag != 2 {
+		t.Errorf("the receive got tag %d", matched.Result().Tag)
+	}
+}
+
+func TestStaleRequestIsNotFound(t *testing.T) {
+	e := newEngines(t, 1, usual)[0]
+	first := e.NewSend(NoPeer, match.Key{}, &Span{}, 0)
+	stale := first.ID()
+	e.Retire(first)
+	for range 2000 {
+		r := e.NewSend(NoPeer, match.Key{}, &Span{}, 0)
+		id := r.ID()
+		if id < MaxRequests || id >= 1<<31 || e.Lookup(id) != r || e.Lookup(stale) != nil {
+			t.Fatalf("request %#x follows %#x", id, stale)
+		}
+		e.Retire(r)
+		stale = id
+	}
+}
+
+// The counter is unguarded but for the lock, and callers come in bursts, so that
+// the favour is won, borrowed and withdrawn many times.
+func TestLockExcludes(t *testing.T) {
+	var l lock
+	l.init(Goroutines)
+	const callers, bursts, burst = 3, 20, 5000
+	var inside, total, favoured int
+	enter := func() {
+		if inside++; inside != 1 {
+			t.Error("two callers hold the lock")
+		}
+		sys.Relax()
+		total++
+		inside--
+	}
+	var all sync.WaitGroup
+	for range callers {
+		all.Go(func() {
+			for range bursts {
+				for range burst {
+					l.lock()
+					enter()
+					if l.held != sys.PtrTo(&l.mutex) {
+						favoured++
+						l.promote = min(l.promote, firstPromotion)
+					}
+					l.unlock()
+				}
+				time.Sleep(100 * time.Microsecond)
+			}
+		})
+	}
+	all.Go(func() {
+		for range burst {
+			seat := l.seize()
+			enter()
+			l.handBack(seat)
+		}
+	})
+	all.Wait()
+	if total != callers*bursts*burst+burst || favoured == 0 && sys.CanFenceOthers() {
+		t.Errorf("%d entries, of which %d were favoured", total, favoured)
+	}
+}

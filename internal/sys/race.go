@@ -1,0 +1,6 @@
+//go:build race
+
+package sys
+
+// RaceDetector reports whether the program was built with -race.
+const RaceDetector = true
