@@ -207,7 +207,11 @@ func (s scenario) run(c *Comm, form func(*Comm, *Collective) error) error {
 
 func TestCollectivesAgreeWithASerialModel(t *testing.T) {
 	names := []string{"blocking", "hot", "nonblocking", "hot", "persistent"}
-	for _, size := range []int{1, 2, 3, 6, 19} {
+	sizes := []int{1, 2, 3, 6, 19}
+	if sys.RaceDetector {
+		sizes = []int{3} // it is twenty times slower there
+	}
+	for _, size := range sizes {
 		eachVariant(t, size, func(world *Comm) error {
 			turn := 0
 			for _, n := range []int{0, 1, 5, 700, 21_001} {
