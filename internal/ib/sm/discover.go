@@ -6,6 +6,9 @@ import (
 	"github.com/weft/weft/internal/ib/mad"
 )
 
+// maxPasses ends a sweep that keeps finding more to do. Most take a handful.
+const maxPasses = 256
+
 // discover asks for every fact that is not known, and each answer at once asks
 // for what it uncovers. It repeats until a pass has nothing to ask. The same
 // code finds a whole fabric and follows up one trap.
@@ -13,7 +16,10 @@ func (m *Manager) discover() phase {
 	if m.self == nil {
 		return m.findSelf()
 	}
-	m.passes++
+	if m.passes++; m.passes > maxPasses {
+		m.startOver()
+		return m.giveUp("the fabric does not hold still; starting afresh")
+	}
 	m.reach()
 	before := m.activity
 	nodes := m.nodes
@@ -168,7 +174,7 @@ func (m *Manager) learn(p *port, info *mad.PortInfo) error {
 		m.overwritten(p)
 	}
 	state := info.State()
-	if state >= old.State() {
+	if state >= old.State() && (state != mad.Down || p.peer == nil) {
 		m.changed = m.changed || m.inUse(p) && (state != old.State() || !p.configured)
 		return nil
 	}
