@@ -3,6 +3,7 @@ package sm
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/weft/weft/internal/ib/mad"
 )
@@ -71,7 +72,7 @@ func (m *Manager) judge() {
 			m.suspectAllLinks(p.peer.node)
 		}
 		// Nothing is lost by leaving out a link that carries nothing, until the next retry.
-		unused := f.attr == mad.AttrNodeInfo && p.peer == nil && (p.relapse || p.info.State() == mad.Init)
+		unused := f.attr == mad.AttrNodeInfo && p.peer == nil && (p.relapse != "" || p.info.State() == mad.Init)
 		if m.strike(f.item) >= maxStrikes || unused {
 			m.doWithout(f)
 		}
@@ -126,11 +127,15 @@ func (m *Manager) doWithout(f failure) {
 
 // refuse leaves p's link out of the subnet until the next retry.
 func (m *Manager) refuse(p *port, format string, args ...any) {
-	name := p.String()
+	name, reason := p.String(), fmt.Sprintf(format, args...)
+	if strings.HasSuffix(p.relapse, reason) {
+		m.exclude(p, p.relapse) // which may name a far end that is no longer known
+		return
+	}
 	if p.peer != nil {
 		name = fmt.Sprintf("the link from %v to %v", p, p.peer)
 	}
-	m.exclude(p, m.warnf("%s is left out: %s", name, fmt.Sprintf(format, args...)))
+	m.exclude(p, m.warnf("%s is left out: %s", name, reason))
 }
 
 // refuseNode leaves out every link of n.
@@ -162,7 +167,7 @@ func (m *Manager) forgive() {
 	for _, n := range m.nodes {
 		for num := range n.ports {
 			if p := &n.ports[num]; p.problem != "" {
-				p.problem, p.relapse, p.unreadable, p.peerFact.known = "", true, false, false
+				p.problem, p.relapse, p.unreadable, p.peerFact.known = "", p.problem, false, false
 				p.forget()
 			}
 		}

@@ -53,6 +53,9 @@ func (m *Manager) findSelf() phase {
 }
 
 func (m *Manager) explore(n *node) {
+	if n.descFact.needed(m.round) {
+		m.readDesc(m.anyPort(n))
+	}
 	if n.sw != nil && !n.sw.infoFact.known {
 		if n.sw.infoFact.needed(m.round) {
 			m.readSwitch(n)
@@ -73,13 +76,8 @@ func (m *Manager) explorePort(p *port) {
 		}
 		return
 	}
-	if p.isEnd() {
-		if p.node.descFact.needed(m.round) {
-			m.readDesc(p)
-		}
-		if p != m.self && p.info.Get(mad.PortCapabilities)&mad.CapIsSM != 0 && p.smFact.needed(m.round) {
-			m.readSMInfo(p)
-		}
+	if p.isEnd() && p != m.self && p.info.Get(mad.PortCapabilities)&mad.CapIsSM != 0 && p.smFact.needed(m.round) {
+		m.readSMInfo(p)
 	}
 	leadsOn := p.num != 0 && (p.node.sw != nil || p == m.self)
 	if leadsOn && p.problem == "" && p.info.State() != mad.Down && p.peerFact.needed(m.round) {

@@ -17,7 +17,7 @@ type keyTable struct {
 	known   []bool // by block
 	blind   bool   // unknown blocks cannot be read
 	settled bool   // it holds what it should, or never will
-	broken  bool
+	broken  bool   // the port cannot enforce it
 }
 
 func keyBlock(keys []uint16, block int) []uint16 {
@@ -53,7 +53,9 @@ func (m *Manager) enforcement(p *port) (bits uint32, decided bool) {
 	return uint32(m.opt.Enforcement) & p.node.sw.info.Get(mad.SwitchEnforcement), p.keys != nil && p.keys.settled
 }
 
-func (m *Manager) distrustEnforcement(n *node, reason string) {
+func (m *Manager) distrustEnforcement(p *port, reason string) {
+	n := p.node
+	p.keys = &keyTable{settled: true, broken: true}
 	m.warnf("switch %v (GUID %#016x, vendor %#x, device %#x) claims to enforce partitions, but %s; carrying on without that",
 		n, n.GUID, n.Vendor, n.Device, reason)
 }
@@ -153,10 +155,10 @@ func (m *Manager) doWithoutKeys(p *port, err error) {
 		m.warnf("%v: a block of its P_Key table is never received (%v); writing that block whole", p, err)
 		return
 	}
-	t.settled, t.broken, p.configured = true, true, false
+	t.settled, p.configured = true, false
 	switch {
 	case !p.isEnd():
-		m.distrustEnforcement(p.node, "the P_Key table of a port fails: "+err.Error())
+		m.distrustEnforcement(p, "the P_Key table of a port fails: "+err.Error())
 	case m.policy.Partitions.Open || p == m.self || p.num == 0:
 		m.warnf("%v: P_KeyTable: %v; it stays as it is", p, err)
 	default:

@@ -85,7 +85,7 @@ type port struct {
 	configured bool
 
 	problem    string // why the port's link is left out
-	relapse    bool   // it was left out until the last retry
+	relapse    string // the problem before the last retry
 	unreadable bool   // its PortInfo is the problem
 
 	keys *keyTable

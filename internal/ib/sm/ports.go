@@ -106,7 +106,7 @@ func (m *Manager) checkPort(p *port, want, got *mad.PortInfo) error {
 	case p.isEnd() && (got.LID() != p.lid || got.Get(mad.PortLMC) != uint32(p.lmc)):
 		return fmt.Errorf("the port keeps LID %d and LMC %d, not %d and %d", got.LID(), got.Get(mad.PortLMC), p.lid, p.lmc)
 	case !p.isEnd() && want.Get(mad.PortEnforcement)&^got.Get(mad.PortEnforcement) != 0:
-		m.distrustEnforcement(p.node, "its ports do not keep the setting")
+		m.distrustEnforcement(p, "its ports do not keep the setting")
 	}
 	return nil
 }

@@ -169,7 +169,7 @@ func (m *Manager) endSweep() phase {
 			if p := &n.ports[num]; p.problem != "" {
 				problems = append(problems, p.problem)
 			} else {
-				p.relapse = false
+				p.relapse = ""
 			}
 		}
 	}

@@ -94,7 +94,8 @@ type wire struct {
 	sequence uint32
 	expiry   time.Duration // no deadline is earlier
 
-	// The window doubles until a packet is lost, halves then, and creeps back.
+	// The window doubles until a packet is lost, halves then, and creeps back
+	// once losses have stopped.
 	window, limit int
 	credit        int
 	lossUntil     time.Duration // losses before then have been answered for
@@ -287,7 +288,7 @@ func (m *Manager) adjustWindow(retried bool) {
 	case retried && m.now >= m.lossUntil:
 		m.window = max(m.window/2, min(minWindow, m.limit))
 		m.credit, m.lossUntil = 0, m.now+m.opt.Timeout
-	case !retried && m.window < m.limit:
+	case !retried && m.window < m.limit && (m.lossUntil == 0 || m.now >= m.lossUntil+m.opt.Timeout):
 		if m.credit++; m.lossUntil == 0 || m.credit >= m.window {
 			m.credit, m.window = 0, m.window+1
 		}
