@@ -1,6 +1,7 @@
 package sm
 
 import (
+	"fmt"
 	"log/slog"
 
 	"github.com/weft/weft/internal/ib/mad"
@@ -109,11 +110,28 @@ func (m *Manager) readSwitch(n *node) {
 		}
 		n.sw.info = info
 		if n.sw.adopted && info.Get(mad.SwitchPortsChanged) != 0 {
-			m.acknowledge(n, func(*port) bool { return true })
+			m.confirm(n)
 			return
 		}
 		n.sw.infoFact.known = true
 		m.explore(n)
+	})
+}
+
+// confirm makes sure who reported a change, for the change may be a moved cable
+// that now leads this directed route to another switch.
+func (m *Manager) confirm(n *node) {
+	m.get(&n.ports[0], mad.AttrNodeInfo, 0, func(data *mad.Data, err error) {
+		if err == nil {
+			if info, _ := mad.ParseNodeInfo(data); info.GUID != n.GUID {
+				err = fmt.Errorf("%#016x answers in its place", info.GUID)
+			}
+		}
+		if err != nil {
+			m.fail(item{&n.ports[0], mad.AttrSwitchInfo}, err)
+			return
+		}
+		m.acknowledge(n, func(*port) bool { return true })
 	})
 }
 
@@ -123,10 +141,12 @@ func (m *Manager) acknowledge(n *node, stale func(*port) bool) {
 	n.sw.infoFact.known = false
 	m.set(&n.ports[0], mad.AttrSwitchInfo, 0, (*mad.Data)(&n.sw.info), func(_ *mad.Data, err error) {
 		for num := range n.ports {
-			if p := &n.ports[num]; stale(p) {
-				p.infoFact.known = false
-				// A link that was never armed shows no sign of having been replugged.
-				p.peerFact.known = p.peerFact.known && p.info.State() != mad.Init
+			p := &n.ports[num]
+			p.infoFact.known = p.infoFact.known && !stale(p)
+			// A link that was never armed shows no sign of having been replugged. One
+			// probe settles that, from the end whose flag is cleared last.
+			if p.info.State() == mad.Init && (stale(p) || !p.isTrunk() || p.peer.node.sw.infoFact.known || p.peer.node == n) {
+				p.peerFact.known = false
 			}
 		}
 		if err != nil {
