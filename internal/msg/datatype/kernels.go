@@ -4,9 +4,9 @@ import "unsafe"
 
 // Everything in this file is hot.
 
-// chunk is a number of bytes that one or two instructions move.
+// chunk is a number of bytes that one instruction moves.
 type chunk interface {
-	uint8 | uint16 | uint32 | uint64 | [16]byte | [2][16]byte
+	uint8 | uint16 | uint32 | uint64 | [16]byte
 }
 
 func moveRun(at uintptr, packed unsafe.Pointer, n int64, way direction) {
@@ -26,7 +26,7 @@ func bytesAt(p unsafe.Pointer, n int64) []byte {
 	return *(*[]byte)(unsafe.Pointer(&header))
 }
 
-// moveColumn copies count runs of one size, evenly spaced on both sides.
+// moveColumn copies one or more runs of one size, evenly spaced on both sides.
 func moveColumn(at uintptr, stride int64, packed unsafe.Pointer, packedStride, size, count int64, way direction) {
 	if way == unpacking {
 		copyStrided(pointer(at), stride, packed, packedStride, size, count)
@@ -36,40 +36,92 @@ func moveColumn(at uintptr, stride int64, packed unsafe.Pointer, packedStride, s
 }
 
 func copyStrided(dst unsafe.Pointer, dstStride int64, src unsafe.Pointer, srcStride, size, count int64) {
-	for i := range count {
-		copy(bytesAt(unsafe.Add(dst, i*dstStride), size), bytesAt(unsafe.Add(src, i*srcStride), size))
-	}
-}
-
-// moveIndexed copies count runs of one size, at a list of offsets from row.
-func moveIndexed(row uintptr, offsets *int64, packed unsafe.Pointer, size, count int64, way direction) {
-	switch size {
-	case 1:
-		moveIndexedOf[uint8](row, offsets, packed, count, way)
-	case 2:
-		moveIndexedOf[uint16](row, offsets, packed, count, way)
-	case 4:
-		moveIndexedOf[uint32](row, offsets, packed, count, way)
-	case 8:
-		moveIndexedOf[uint64](row, offsets, packed, count, way)
-	case 16:
-		moveIndexedOf[[16]byte](row, offsets, packed, count, way)
+	switch {
+	case size > 64:
+		for i := range count {
+			copy(bytesAt(unsafe.Add(dst, i*dstStride), size), bytesAt(unsafe.Add(src, i*srcStride), size))
+		}
+	case size > 32:
+		for i := range count {
+			to, from := unsafe.Add(dst, i*dstStride), unsafe.Add(src, i*srcStride)
+			copyEnds[[16]byte](to, from, 16)
+			copyEnds[[16]byte](unsafe.Add(to, size-32), unsafe.Add(from, size-32), 16)
+		}
+	case size >= 16:
+		copyStridedBy[[16]byte](dst, dstStride, src, srcStride, size, count)
+	case size >= 8:
+		copyStridedBy[uint64](dst, dstStride, src, srcStride, size, count)
+	case size >= 4:
+		copyStridedBy[uint32](dst, dstStride, src, srcStride, size, count)
+	case size >= 2:
+		copyStridedBy[uint16](dst, dstStride, src, srcStride, size, count)
 	default:
-		for i := range count {
-			moveRun(row+*(*uintptr)(unsafe.Add(unsafe.Pointer(offsets), i*8)), unsafe.Add(packed, i*size), size, way)
-		}
+		copyStridedBy[uint8](dst, dstStride, src, srcStride, size, count)
 	}
 }
 
-func moveIndexedOf[T chunk](row uintptr, offsets *int64, packed unsafe.Pointer, count int64, way direction) {
-	size := int64(unsafe.Sizeof(*new(T)))
-	if way == unpacking {
-		for i := range count {
-			*(*T)(pointer(row + *(*uintptr)(unsafe.Add(unsafe.Pointer(offsets), i*8)))) = *(*T)(unsafe.Add(packed, i*size))
-		}
-		return
+// copyEnds copies a run as two chunks, which may overlap: its first, and one tail bytes on.
+func copyEnds[T chunk](dst, src unsafe.Pointer, tail int64) {
+	*(*T)(dst) = *(*T)(src)
+	*(*T)(unsafe.Add(dst, tail)) = *(*T)(unsafe.Add(src, tail))
+}
+
+// copyStridedBy copies runs of one to two chunks.
+func copyStridedBy[T chunk](dst unsafe.Pointer, dstStride int64, src unsafe.Pointer, srcStride, size, count int64) {
+	tail := size - int64(unsafe.Sizeof(*new(T)))
+	for ; tail == 0 && count > 4; count -= 4 {
+		*(*T)(dst) = *(*T)(src)
+		*(*T)(unsafe.Add(dst, dstStride)) = *(*T)(unsafe.Add(src, srcStride))
+		dst, src = unsafe.Add(dst, 2*dstStride), unsafe.Add(src, 2*srcStride)
+		*(*T)(dst) = *(*T)(src)
+		*(*T)(unsafe.Add(dst, dstStride)) = *(*T)(unsafe.Add(src, srcStride))
+		dst, src = unsafe.Add(dst, 2*dstStride), unsafe.Add(src, 2*srcStride)
 	}
-	for i := range count {
-		*(*T)(unsafe.Add(packed, i*size)) = *(*T)(pointer(row + *(*uintptr)(unsafe.Add(unsafe.Pointer(offsets), i*8))))
+	for ; count > 1; count-- {
+		copyEnds[T](dst, src, tail)
+		dst, src = unsafe.Add(dst, dstStride), unsafe.Add(src, srcStride)
+	}
+	copyEnds[T](dst, src, tail)
+}
+
+// moveIndexed copies runs of one size, at a list of offsets from row.
+func moveIndexed(row uintptr, offsets []int64, packed unsafe.Pointer, size int64, way direction) {
+	switch {
+	case size > 32:
+		for i, offset := range offsets {
+			moveRun(row+uintptr(offset), unsafe.Add(packed, int64(i)*size), size, way)
+		}
+	case size >= 16:
+		moveIndexedBy[[16]byte](row, offsets, packed, size, way)
+	case size >= 8:
+		moveIndexedBy[uint64](row, offsets, packed, size, way)
+	case size >= 4:
+		moveIndexedBy[uint32](row, offsets, packed, size, way)
+	case size >= 2:
+		moveIndexedBy[uint16](row, offsets, packed, size, way)
+	default:
+		moveIndexedBy[uint8](row, offsets, packed, size, way)
+	}
+}
+
+func moveIndexedBy[T chunk](row uintptr, offsets []int64, packed unsafe.Pointer, size int64, way direction) {
+	width := int(unsafe.Sizeof(*new(T)))
+	switch tail := size - int64(width); {
+	case tail == 0 && way == packing:
+		for i, offset := range offsets {
+			*(*T)(unsafe.Add(packed, i*width)) = *(*T)(pointer(row + uintptr(offset)))
+		}
+	case tail == 0:
+		for i, offset := range offsets {
+			*(*T)(pointer(row + uintptr(offset))) = *(*T)(unsafe.Add(packed, i*width))
+		}
+	case way == packing:
+		for i, offset := range offsets {
+			copyEnds[T](unsafe.Add(packed, int64(i)*size), pointer(row+uintptr(offset)), tail)
+		}
+	default:
+		for i, offset := range offsets {
+			copyEnds[T](pointer(row+uintptr(offset)), unsafe.Add(packed, int64(i)*size), tail)
+		}
 	}
 }

@@ -128,6 +128,7 @@ func (s *sequence) join() piece {
 	for i, p := range s.parts {
 		if p != (piece{first.offset + int64(i)*stride, first.size, first.layout}) {
 			l := s.unrolled()
+			l.window = newWindow(&l)
 			return piece{0, l.rowSize, &l}
 		}
 	}

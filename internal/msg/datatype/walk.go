@@ -54,9 +54,12 @@ func (l *layout) move(base uintptr, packed unsafe.Pointer, offset, n int64, way 
 			inner, at, size = p.current()
 		}
 		step := min(n-done, size-skip)
-		if inner == nil {
+		switch p := &path[top%pathLength]; {
+		case inner == nil:
 			moveRun(at+uintptr(skip), unsafe.Add(packed, done), step, way)
-		} else {
+		case skip == 0 && p.atColumns(inner, n-done):
+			step = p.moveColumns(inner, at, unsafe.Add(packed, done), n-done, way)
+		default:
 			inner.moveFlat(at, unsafe.Add(packed, done), skip, step, way)
 		}
 		done += step
@@ -84,6 +87,32 @@ func (p *place) advance() bool {
 func (p *place) current() (inner *layout, at uintptr, size int64) {
 	l := p.layout.Get()
 	return *sys.Index(l.inner, p.part), p.row + l.offsetOf(p.part), l.sizeOf(p.part)
+}
+
+// A transposition takes columns whose neighbours share their cache lines. Copying
+// several across at once fetches each line once, instead of once a column.
+const (
+	leastColumns = 4
+	mostColumns  = 16
+)
+
+func (p *place) atColumns(column *layout, n int64) bool {
+	l := p.layout.Get()
+	return max(l.stride, -l.stride) <= sys.CacheLine/leastColumns && len(l.offsets) == 1 && len(column.offsets) == 1 &&
+		max(column.stride, -column.stride) >= sys.CacheLine && p.rowsLeft >= leastColumns && n/leastColumns >= l.rowSize
+}
+
+// moveColumns copies whole columns of n bytes at most, and returns their size.
+func (p *place) moveColumns(column *layout, at uintptr, packed unsafe.Pointer, n int64, way direction) int64 {
+	l := p.layout.Get()
+	columns, _ := divide(n, l.rowSize)
+	columns = min(columns, p.rowsLeft, mostColumns)
+	at += column.offsetOf(0)
+	for i := range column.count {
+		moveColumn(at+uintptr(i*column.stride), l.stride, unsafe.Add(packed, i*column.rowSize), l.rowSize, column.rowSize, columns, way)
+	}
+	p.row, p.rowsLeft = p.row+uintptr((columns-1)*l.stride), p.rowsLeft-(columns-1)
+	return columns * l.rowSize
 }
 
 func (l *layout) offsetOf(part int) uintptr { return uintptr(*sys.Index(l.offsets, part)) }
@@ -114,76 +143,4 @@ func divide(a, b int64) (quotient, remainder int64) {
 		return 0, a
 	}
 	return a / b, a % b
-}
-
-// moveFlat is move for a flat layout: the end of a row, whole rows, and the
-// start of another.
-func (l *layout) moveFlat(row uintptr, packed unsafe.Pointer, offset, n int64, way direction) {
-	rows, offset := divide(offset, l.rowSize)
-	row += uintptr(rows * l.stride)
-	var done int64
-	if offset > 0 {
-		done = min(n, l.rowSize-offset)
-		l.moveInRow(row, packed, offset, done, way)
-		row += uintptr(l.stride)
-	}
-	rows, rest := divide(n-done, l.rowSize)
-	if rows > 0 {
-		l.moveRows(row, unsafe.Add(packed, done), rows, way)
-	}
-	if rest > 0 {
-		l.moveInRow(row+uintptr(rows*l.stride), unsafe.Add(packed, n-rest), 0, rest, way)
-	}
-}
-
-// tileBytes is how much memory the rows of one tile may span, so that they stay
-// in the nearest cache while each column of them is copied.
-const tileBytes = 8 << 10
-
-func (l *layout) moveRows(row uintptr, packed unsafe.Pointer, rows int64, way direction) {
-	if l.window != nil && rows >= l.window.least {
-		l.window.move(row, packed, rows*l.rowSize, way)
-		return
-	}
-	if len(l.offsets) == 1 {
-		moveColumn(row+l.offsetOf(0), l.stride, packed, l.rowSize, l.rowSize, rows, way)
-		return
-	}
-	tile, _ := divide(tileBytes, min(max(l.stride, -l.stride, l.rowSize), l.rowSize+int64(len(l.offsets))*sys.CacheLine))
-	if min(tile, rows) < 8 {
-		for i := range rows {
-			l.moveInRow(row+uintptr(i*l.stride), unsafe.Add(packed, i*l.rowSize), 0, l.rowSize, way)
-		}
-		return
-	}
-	for done := int64(0); done < rows; done += tile {
-		start := done * l.rowSize
-		for part := range l.offsets {
-			size := l.sizeOf(part)
-			moveColumn(row+uintptr(done*l.stride)+l.offsetOf(part), l.stride, unsafe.Add(packed, start), l.rowSize, size, min(tile, rows-done), way)
-			start += size
-		}
-	}
-}
-
-// moveInRow copies bytes [offset, offset+n) of one flat row.
-func (l *layout) moveInRow(row uintptr, packed unsafe.Pointer, offset, n int64, way direction) {
-	part, offset := l.find(offset)
-	var done int64
-	if offset > 0 {
-		done = min(n, l.sizeOf(part)-offset)
-		moveRun(row+l.offsetOf(part)+uintptr(offset), packed, done, way)
-		part++
-	}
-	if l.starts == nil {
-		if parts, _ := divide(n-done, l.partSize); parts > 0 {
-			moveIndexed(row, sys.Index(l.offsets, part), unsafe.Add(packed, done), l.partSize, parts, way)
-			part, done = part+int(parts), done+parts*l.partSize
-		}
-	}
-	for ; done < n; part++ {
-		size := min(n-done, l.sizeOf(part))
-		moveRun(row+l.offsetOf(part), unsafe.Add(packed, done), size, way)
-		done += size
-	}
 }

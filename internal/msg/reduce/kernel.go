@@ -38,13 +38,25 @@ func (k Kernel) routine() uint8          { return uint8(k >> 32) }
 // Width is the number of bytes in one packed element. Hot.
 func (k Kernel) Width() int64 { return int64(uint8(k >> 24)) }
 
+type vectorSet uint8
+
+const (
+	noVectors vectorSet = iota
+	avx2
+	avx512
+)
+
+// vectors is the best that this processor has.
+var vectors = bestVectors()
+
 // vectorBytes is the multiple of bytes that the vector routines take.
 const vectorBytes = 64
 
 // Apply sets dst = a op b, for bytes that are a multiple of the width. Hot.
 func (k Kernel) Apply(dst, a, b uintptr, bytes int64) {
 	n := uintptr(bytes)
-	if whole := n &^ (vectorBytes - 1); whole > 0 && k.routine() != 0 && applyVectors(k.routine(), dst, a, b, whole) {
+	if whole := n &^ (vectorBytes - 1); whole > 0 && k.routine() != 0 && vectors != noVectors {
+		applyVectors(k.routine(), dst, a, b, whole)
 		dst, a, b, n = dst+whole, a+whole, b+whole, n-whole
 	}
 	if k.code() >= minLoc {

@@ -1,0 +1,98 @@
+package datatype
+
+import (
+	"unsafe"
+
+	"github.com/weft/weft/internal/sys"
+)
+
+// Everything in this file is hot.
+
+// moveFlat is move for a flat layout: the end of a row, whole rows, and the
+// start of another.
+func (l *layout) moveFlat(row uintptr, packed unsafe.Pointer, offset, n int64, way direction) {
+	rows, offset := divide(offset, l.rowSize)
+	row += uintptr(rows * l.stride)
+	var done int64
+	if offset > 0 {
+		done = min(n, l.rowSize-offset)
+		l.moveInRow(row, packed, offset, done, way)
+		row += uintptr(l.stride)
+	}
+	rows, rest := divide(n-done, l.rowSize)
+	if rows > 0 {
+		l.moveRows(row, unsafe.Add(packed, done), rows, way)
+	}
+	if rest > 0 {
+		l.moveInRow(row+uintptr(rows*l.stride), unsafe.Add(packed, n-rest), 0, rest, way)
+	}
+}
+
+// Rows of several parts are copied a column at a time, in tiles that stay in the
+// nearest cache, if enough rows fit one.
+const (
+	tileBytes = 8 << 10
+	leastTile = 16
+)
+
+func (l *layout) moveRows(row uintptr, packed unsafe.Pointer, rows int64, way direction) {
+	if w := l.window; w != nil && rows >= w.rows {
+		steps, rest := divide(rows, w.rows)
+		w.move(row, l.stride, packed, l.rowSize, steps, way)
+		if rest == 0 {
+			return
+		}
+		row, packed, rows = row+uintptr((rows-rest)*l.stride), unsafe.Add(packed, (rows-rest)*l.rowSize), rest
+	}
+	if len(l.offsets) == 1 {
+		moveColumn(row+l.offsetOf(0), l.stride, packed, l.rowSize, l.rowSize, rows, way)
+		return
+	}
+	var tile int64
+	if rows >= leastTile {
+		tile, _ = divide(tileBytes, min(max(l.stride, -l.stride, l.rowSize), l.rowSize+int64(len(l.offsets))*sys.CacheLine))
+	}
+	if tile < leastTile {
+		for i := range rows {
+			l.moveInRow(row+uintptr(i*l.stride), unsafe.Add(packed, i*l.rowSize), 0, l.rowSize, way)
+		}
+		return
+	}
+	for done := int64(0); done < rows; done += tile {
+		start := done * l.rowSize
+		for part := range l.offsets {
+			size := l.sizeOf(part)
+			moveColumn(row+uintptr(done*l.stride)+l.offsetOf(part), l.stride, unsafe.Add(packed, start), l.rowSize, size, min(tile, rows-done), way)
+			start += size
+		}
+	}
+}
+
+// maskedRunLimit is the mean length of run up to which masked moves beat calls of copy.
+const maskedRunLimit = 256
+
+// moveInRow copies bytes [offset, offset+n) of one flat row.
+func (l *layout) moveInRow(row uintptr, packed unsafe.Pointer, offset, n int64, way direction) {
+	part, offset := l.find(offset)
+	var done int64
+	if offset > 0 {
+		done = min(n, l.sizeOf(part)-offset)
+		moveRun(row+l.offsetOf(part)+uintptr(offset), packed, done, way)
+		part++
+	}
+	if l.starts == nil {
+		if parts, _ := divide(n-done, l.partSize); parts > 0 {
+			offsets := sys.Slice[int64](uintptr(sys.PtrTo(sys.Index(l.offsets, part))), int(parts))
+			moveIndexed(row, offsets, unsafe.Add(packed, done), l.partSize, way)
+			part, done = part+int(parts), done+parts*l.partSize
+		}
+	} else if hasMaskedMoves && done < n && l.rowSize <= maskedRunLimit*int64(len(l.offsets)) {
+		parts, bytes := moveMasked(row, sys.Index(l.offsets, part), sys.Index(l.starts, part), unsafe.Add(packed, done), n-done, way)
+		part, done = part+parts, done+bytes
+	}
+	for ; done < n; part++ {
+		size := min(n-done, l.sizeOf(part))
+		moveRun(row+l.offsetOf(part), unsafe.Add(packed, done), size, way)
+		done += size
+	}
+}
