@@ -52,6 +52,15 @@ func (b *Buffer) inspect(s *engine.Span) flaw {
 	return sound
 }
 
+// Check reports what is wrong with the buffer.
+func (b Buffer) Check() error {
+	var span engine.Span
+	if f := b.inspect(&span); f != sound {
+		return b.explain(f, "")
+	}
+	return nil
+}
+
 // explain words a flaw that inspect found. The role is "send ", "receive " or empty.
 func (b *Buffer) explain(f flaw, role string) error {
 	switch {
