@@ -1,0 +1,32 @@
+# Builds the C face into $(BUILD)/lib and $(BUILD)/include. Include it from the
+# project's root, or run: make -f capi/build.mk capi
+
+BUILD ?= build
+GO ?= go
+CFLAGS ?= -O2 -g
+
+CAPI_FILES = $(BUILD)/include/mpi.h $(BUILD)/lib/libweft.so $(BUILD)/lib/libmpi_abi.so.1 $(BUILD)/lib/libmpi_abi.so
+
+# A guest runtime sends no signals to the program's threads, keeps the stack that
+# face.newThread grows, and does not wake up to reread the CPU limit.
+CAPI_GODEBUG = asyncpreemptoff=1,gcshrinkstackoff=1,updatemaxprocs=0
+
+.PHONY: capi capi-always
+capi: $(CAPI_FILES)
+
+# Go knows when this is out of date.
+$(BUILD)/lib/libweft.so: capi-always
+	CGO_ENABLED=1 $(GO) build -buildmode=c-shared -trimpath -ldflags='-X runtime.godebugDefault=$(CAPI_GODEBUG)' -o $@ ./capi/core
+	@rm -f $(BUILD)/lib/libweft.h
+
+$(BUILD)/lib/libmpi_abi.so.1: $(wildcard capi/front/*) capi/include/mpi.h
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -std=gnu11 -Wall -Wextra -fPIC -fvisibility=hidden -fexceptions -fno-stack-protector -Icapi/include \
+		-shared -Wl,-soname,libmpi_abi.so.1,-z,nodelete,-z,defs $(LDFLAGS) -o $@ capi/front/*.c -pthread -ldl
+
+$(BUILD)/lib/libmpi_abi.so: $(BUILD)/lib/libmpi_abi.so.1
+	ln -sf $(<F) $@
+
+$(BUILD)/include/mpi.h: capi/include/mpi.h
+	@mkdir -p $(@D)
+	cp $< $@

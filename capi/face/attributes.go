@@ -1,0 +1,176 @@
+package face
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/weft/weft/internal/msg/attr"
+	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/sys"
+)
+
+// keyKind is the kind of object on which a keyval's attributes go.
+type keyKind string
+
+const (
+	commKey keyKind = "communicators"
+	typeKey keyKind = "datatypes"
+)
+
+// keyval is an attribute's key. Its number stays valid, even if the program frees
+// it, until its last attribute is deleted: each of them holds a copy of the handle.
+type keyval struct {
+	attr.Key
+	kind   keyKind
+	handle handle
+	freed  atomic.Bool
+
+	copyFunction, deleteFunction, state uintptr
+}
+
+var keyvals table[keyval]
+
+func predefineKeyvals() { keyvals.handleKind = handleKind{"keyval", MPI_KEYVAL_INVALID, errs.Keyval} }
+
+func keyvalCreate(kind keyKind, copyFunction, deleteFunction, state uintptr) int {
+	k := &keyval{kind: kind, copyFunction: copyFunction, deleteFunction: deleteFunction, state: state}
+	k.Key = attr.Key{Copy: k.copy, Delete: k.delete}
+	return int(keyvals.share(k, &k.handle))
+}
+
+func keyvalFree(kind keyKind, number *intCell) {
+	if k := kind.find(int(*number)); !k.freed.Swap(true) {
+		keyvals.release(k.handle)
+	}
+	number.set(MPI_KEYVAL_INVALID)
+}
+
+func (kind keyKind) find(number int) *keyval {
+	if predefinedAttribute(number) != nil {
+		reject(errs.Keyval, "keyval %d is predefined, and can only be read from a communicator", number)
+	}
+	k := keyvals.in(uintptr(number), "keyval")
+	if k.kind != kind {
+		reject(errs.Keyval, "keyval %#x is for %s, not %s", number, k.kind, kind)
+	}
+	return k
+}
+
+// handleOf returns the handle of an attr.Set's Owner.
+func handleOf(owner any) uintptr {
+	if m, ok := owner.(*communicator); ok {
+		return uintptr(m.handle)
+	}
+	return uintptr(owner.(*typeObject).handle)
+}
+
+func (k *keyval) copy(owner, value any) (any, bool, error) {
+	switch k.copyFunction {
+	case MPI_COMM_NULL_COPY_FN:
+		return nil, false, nil
+	case MPI_COMM_DUP_FN:
+	default:
+		b := new(callback)
+		if code := b.call(k.copyFunction, handleOf(owner), uintptr(k.handle), k.state, value.(uintptr), b.cell(0), b.cell(1)); code != MPI_SUCCESS {
+			return nil, false, programsCode(code)
+		}
+		if b.cells[1] == 0 {
+			return nil, false, nil
+		}
+		value = b.cells[0]
+	}
+	keyvals.share(k, &k.handle)
+	return value, true, nil
+}
+
+func (k *keyval) delete(owner, value any) error {
+	if k.deleteFunction != MPI_COMM_NULL_DELETE_FN {
+		if code := new(callback).call(k.deleteFunction, handleOf(owner), uintptr(k.handle), value.(uintptr), k.state); code != MPI_SUCCESS {
+			return programsCode(code)
+		}
+	}
+	keyvals.release(k.handle)
+	return nil
+}
+
+func (k *keyval) put(set *attr.Set, value uintptr) error {
+	keyvals.share(k, &k.handle)
+	err := set.Put(&k.Key, value)
+	if err != nil {
+		keyvals.release(k.handle)
+	}
+	return err
+}
+
+func (k *keyval) get(set *attr.Set, result *pointerCell) bool {
+	value, found := set.Get(&k.Key)
+	if found {
+		result.set(value.(uintptr))
+	}
+	return found
+}
+
+// jobAttributes are the values of the predefined attributes, which C reads in place.
+var jobAttributes struct{ tagBound, io, host, globalClock, appNum, universeSize int32 }
+
+func predefinedAttribute(number int) *int32 {
+	switch number {
+	case MPI_TAG_UB:
+		return &jobAttributes.tagBound
+	case MPI_IO:
+		return &jobAttributes.io
+	case MPI_HOST:
+		return &jobAttributes.host
+	case MPI_WTIME_IS_GLOBAL:
+		return &jobAttributes.globalClock
+	case MPI_APPNUM:
+		return &jobAttributes.appNum
+	case MPI_UNIVERSE_SIZE:
+		return &jobAttributes.universeSize
+	case MPI_LASTUSEDCODE:
+		return &errorCodes.lastUsed
+	}
+	return nil
+}
+
+func commAttr(m *communicator, number int, result *pointerCell) bool {
+	// The standard puts these on MPI_COMM_WORLD, but libraries ask what they are handed.
+	if value := predefinedAttribute(number); value != nil {
+		result.set(sys.HeapAddress(unsafe.Pointer(value)))
+		return true
+	}
+	return commKey.find(number).get(&m.Attrs, result)
+}
+
+func setCommAttr(m *communicator, number int, value uintptr) error {
+	return commKey.find(number).put(&m.Attrs, value)
+}
+
+func deleteCommAttr(m *communicator, number int) error {
+	return m.Attrs.Delete(&commKey.find(number).Key)
+}
+
+func typeAttr(t *typeObject, number int, result *pointerCell) bool {
+	return typeKey.find(number).get(&t.attrs, result)
+}
+
+func setTypeAttr(t *typeObject, number int, value uintptr) error {
+	return typeKey.find(number).put(&t.attrs, value)
+}
+
+func deleteTypeAttr(t *typeObject, number int) error {
+	return t.attrs.Delete(&typeKey.find(number).Key)
+}
+
+// label is an object's name, which threads may set and get at once.
+type label struct{ text atomic.Pointer[string] }
+
+func (l *label) set(name string) { l.text.Store(&name) }
+
+// write stores the name, or if none was set the name of a predefined handle.
+func (l *label) write(space textSpace, h handle) int {
+	if name := l.text.Load(); name != nil {
+		return space.write(*name, MPI_MAX_OBJECT_NAME)
+	}
+	return space.write(h.name(), MPI_MAX_OBJECT_NAME)
+}

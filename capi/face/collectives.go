@@ -1,0 +1,141 @@
+package face
+
+import (
+	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/info"
+	"github.com/weft/weft/internal/msg/reduce"
+)
+
+// The three forms of every collective. The functions below them only describe one.
+
+func (c *call) runCollective(k comm.Collective) error {
+	if c.token == comm.Unfinished {
+		return c.comm.Resume()
+	}
+	return c.comm.Run(&k)
+}
+
+func (c *call) startCollective(k comm.Collective) (handle, error) {
+	return requestHandle(c.comm.Irun(&k))
+}
+
+// initCollective takes hints, none of which Weft has a use for.
+func (c *call) initCollective(k comm.Collective, _ *info.Info) (handle, error) {
+	return requestHandle(c.comm.RunInit(&k))
+}
+
+func barrier(*communicator) comm.Collective { return comm.Collective{Kind: comm.Barrier} }
+
+func bcast(buf uintptr, count int64, t *typeObject, root int, _ *communicator) comm.Collective {
+	return comm.Collective{Kind: comm.Bcast, Root: root, Recv: t.buffer(buf, count)}
+}
+
+func rooted(kind comm.Kind, out uintptr, outCount int64, outType *typeObject, in uintptr, inCount int64, inType *typeObject, root int, _ *communicator) comm.Collective {
+	return comm.Collective{Kind: kind, InPlace: inPlace(kind, out, in), Root: root, Send: outType.buffer(out, outCount), Recv: inType.buffer(in, inCount)}
+}
+
+// inPlace reports whether the buffer that may be MPI_IN_PLACE is. Hot.
+func inPlace(kind comm.Kind, out, in uintptr) bool {
+	if kind == comm.Scatter {
+		return in == MPI_IN_PLACE
+	}
+	return out == MPI_IN_PLACE
+}
+
+func rootless(kind comm.Kind, out uintptr, outCount int64, outType *typeObject, in uintptr, inCount int64, inType *typeObject, m *communicator) comm.Collective {
+	return rooted(kind, out, outCount, outType, in, inCount, inType, 0, m)
+}
+
+func reduction(kind comm.Kind, out, in uintptr, count int64, t *typeObject, op *reduce.Op, m *communicator) comm.Collective {
+	k := rootless(kind, out, count, t, in, count, t, m)
+	k.Op = op
+	return k
+}
+
+func reduceTo(out, in uintptr, count int64, t *typeObject, op *reduce.Op, root int, m *communicator) comm.Collective {
+	k := reduction(comm.Reduce, out, in, count, t, op, m)
+	k.Root = root
+	return k
+}
+
+func reduceScatter(out, in uintptr, counts numbers, t *typeObject, op *reduce.Op, m *communicator) comm.Collective {
+	k := reduction(comm.ReduceScatter, out, in, 0, t, op, m)
+	k.Counts = counts.read(int64(m.Size()))
+	return k
+}
+
+// parts describes a buffer for each peer, reusing a slice. Displacements count
+// extents of t, or bytes if there is no t.
+func (m *communicator) parts(reuse *[]comm.Buffer, base uintptr, counts, displacements numbers, t *typeObject) []comm.Buffer {
+	unit := int64(1)
+	if t != nil {
+		unit = t.Extent()
+	}
+	*reuse = (*reuse)[:0]
+	for i := range m.Peers() {
+		*reuse = append(*reuse, t.buffer(base+uintptr(displacements.at(i)*unit), counts.at(i)))
+	}
+	return *reuse
+}
+
+// typedParts is parts with a datatype for each peer. Programs leave that of an
+// empty part null.
+func (m *communicator) typedParts(reuse *[]comm.Buffer, base uintptr, counts, displacements numbers, handles array[handle]) []comm.Buffer {
+	parts := m.parts(reuse, base, counts, displacements, nil)
+	for i, h := range handles.first(int64(len(parts))) {
+		if t := types.get(h); t != nil {
+			parts[i].Type = t.Type
+		} else if parts[i].Count == 0 {
+			parts[i].Type = datatype.Byte
+		}
+	}
+	return parts
+}
+
+func (m *communicator) isRoot(root int) bool {
+	return root == MPI_ROOT && commIsInter(m) || root == m.Rank() && !commIsInter(m)
+}
+
+func gatherv(c *call, out uintptr, outCount int64, outType *typeObject, in uintptr, counts, displacements numbers, inType *typeObject, root int, m *communicator) comm.Collective {
+	k := rooted(comm.Gather, out, outCount, outType, in, 0, inType, root, m)
+	if k.RecvParts = noParts; m.isRoot(root) {
+		k.RecvParts = m.parts(&c.scratch().recvParts, in, counts, displacements, inType)
+	}
+	return k
+}
+
+func scatterv(c *call, out uintptr, counts, displacements numbers, outType *typeObject, in uintptr, inCount int64, inType *typeObject, root int, m *communicator) comm.Collective {
+	k := rooted(comm.Scatter, out, 0, outType, in, inCount, inType, root, m)
+	if k.SendParts = noParts; m.isRoot(root) {
+		k.SendParts = m.parts(&c.scratch().sendParts, out, counts, displacements, outType)
+	}
+	return k
+}
+
+// noParts marks the "v" form at a rank whose parts do not count.
+var noParts = []comm.Buffer{}
+
+func allgatherv(c *call, out uintptr, outCount int64, outType *typeObject, in uintptr, counts, displacements numbers, inType *typeObject, m *communicator) comm.Collective {
+	k := rootless(comm.Allgather, out, outCount, outType, in, 0, inType, m)
+	k.RecvParts = m.parts(&c.scratch().recvParts, in, counts, displacements, inType)
+	return k
+}
+
+func alltoallv(c *call, out uintptr, outCounts, outDisplacements numbers, outType *typeObject, in uintptr, inCounts, inDisplacements numbers, inType *typeObject, m *communicator) comm.Collective {
+	k := rootless(comm.Alltoall, out, 0, outType, in, 0, inType, m)
+	if !k.InPlace {
+		k.SendParts = m.parts(&c.scratch().sendParts, out, outCounts, outDisplacements, outType)
+	}
+	k.RecvParts = m.parts(&c.scratch().recvParts, in, inCounts, inDisplacements, inType)
+	return k
+}
+
+func alltoallw(c *call, out uintptr, outCounts, outDisplacements numbers, outTypes array[handle], in uintptr, inCounts, inDisplacements numbers, inTypes array[handle], m *communicator) comm.Collective {
+	k := rootless(comm.Alltoall, out, 0, nil, in, 0, nil, m)
+	if !k.InPlace {
+		k.SendParts = m.typedParts(&c.scratch().sendParts, out, outCounts, outDisplacements, outTypes)
+	}
+	k.RecvParts = m.typedParts(&c.scratch().recvParts, in, inCounts, inDisplacements, inTypes)
+	return k
+}

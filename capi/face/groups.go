@@ -1,0 +1,77 @@
+package face
+
+import (
+	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/group"
+)
+
+var groups table[group.Group]
+
+func predefineGroups() {
+	groups.handleKind = handleKind{"group", MPI_GROUP_NULL, errs.Group}
+	groups.predefined[MPI_GROUP_EMPTY] = group.Range(0)
+}
+
+func addGroup(g *group.Group) handle {
+	if g.Size() == 0 {
+		return MPI_GROUP_EMPTY
+	}
+	return groups.add(g)
+}
+
+func groupSize(g *group.Group) int { return g.Size() }
+
+func groupRank(g *group.Group) int { return g.RankOf(front.rank) }
+
+func groupCompare(a, b *group.Group) int { return int(a.Compare(b)) }
+
+func groupUnion(a, b *group.Group) handle { return addGroup(a.Union(b)) }
+
+func groupIntersection(a, b *group.Group) handle { return addGroup(a.Intersection(b)) }
+
+func groupDifference(a, b *group.Group) handle { return addGroup(a.Difference(b)) }
+
+func groupFree(v variable[group.Group]) { v.free() }
+
+// listLength checks the argument n, which is a length but not a count.
+func listLength(n int) int64 {
+	if n < 0 {
+		reject(errs.Arg, "n %d is negative", n)
+	}
+	return int64(n)
+}
+
+func groupTranslate(from *group.Group, n int, ranks array[int32], to *group.Group, results array[int32]) error {
+	translated, err := from.Translate(convert[int](ranks.first(listLength(n))), to)
+	copy(results.first(int64(n)), convert[int32](translated))
+	return err
+}
+
+// selection makes a group of the listed ranks of another, or of the rest.
+type selection func(*group.Group, []int) (*group.Group, error)
+
+var including, excluding selection = (*group.Group).Include, (*group.Group).Exclude
+
+func (s selection) apply(g *group.Group, ranks []int) (handle, error) {
+	selected, err := s(g, ranks)
+	if err != nil {
+		return 0, err
+	}
+	return addGroup(selected), nil
+}
+
+func groupOfRanks(s selection, g *group.Group, n int, ranks array[int32]) (handle, error) {
+	return s.apply(g, convert[int](ranks.first(listLength(n))))
+}
+
+func groupOfRanges(s selection, g *group.Group, n int, ranges uintptr) (handle, error) {
+	var spans []group.Span
+	for _, r := range (array[[3]int32]{ranges, "ranges"}).first(listLength(n)) {
+		spans = append(spans, group.Span{First: int(r[0]), Last: int(r[1]), Stride: int(r[2])})
+	}
+	ranks, err := g.Ranks(spans)
+	if err != nil {
+		return 0, err
+	}
+	return s.apply(g, ranks)
+}

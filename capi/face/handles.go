@@ -1,0 +1,216 @@
+package face
+
+import (
+	"sync"
+
+	"github.com/weft/weft/internal/msg/errs"
+)
+
+// handle names an object to C. A predefined one is a small constant of the ABI.
+// Any other is a generation above an index, in 31 bits, so a stale one finds nothing.
+type handle uintptr
+
+const (
+	predefinedHandles = 1 << 10
+	indexBits         = 22
+	chunkBits         = 10
+	maxObjects        = 1 << indexBits
+	generations       = 1 << (31 - indexBits)
+	// A freed slot waits behind this many others, so that a stale handle is
+	// recognised for at least resting*generations frees.
+	resting = 64
+)
+
+func (h handle) index() uint32 { return uint32(h) % maxObjects }
+
+func (h handle) predefined() bool { return h < predefinedHandles }
+
+type namedHandle struct {
+	name   string
+	handle handle
+}
+
+// handleNamed returns the predefined handle of a name such as MPI_INT.
+func handleNamed(name string) handle {
+	for _, named := range namedHandles {
+		if named.name == name {
+			return named.handle
+		}
+	}
+	panic("the ABI has no handle " + name)
+}
+
+func (h handle) name() string {
+	for _, named := range namedHandles {
+		if named.handle == h {
+			return named.name
+		}
+	}
+	return ""
+}
+
+// handleKind is what error messages need to know of a kind of handle.
+type handleKind struct {
+	noun  string
+	null  handle
+	class errs.Class
+}
+
+// reject ends a call that was given a handle which names nothing.
+func (k *handleKind) reject(h handle, name string) {
+	switch {
+	case h == k.null && h != 0:
+		reject(k.class, "%s is %s", name, h.name())
+	case h < maxObjects || h >= maxObjects*generations:
+		reject(k.class, "%s (%#x) is no %s", name, h, k.noun)
+	default:
+		reject(k.class, "%s (%#x) was freed, or never was a %s", name, h, k.noun)
+	}
+}
+
+// handleCell is a handle in the program's memory.
+type handleCell handle
+
+func (c *handleCell) set(h handle) { *c = handleCell(h) }
+
+// out leaves the null handle behind if the call fails.
+func (k *handleKind) out(word uintptr, name string) *handleCell {
+	cell := nonNull[handleCell](word, name)
+	cell.set(k.null)
+	return cell
+}
+
+// table holds the objects of one kind, and is that kind's codec. Looking up takes
+// no lock: chunks never move, and a program orders a handle's making before its use.
+type table[T any] struct {
+	handleKind
+	predefined [predefinedHandles]*T
+	chunks     [maxObjects >> chunkBits]*[1 << chunkBits]slot[T]
+
+	mu     sync.Mutex
+	made   uint32
+	unused []uint32 // indexes, oldest first
+}
+
+type slot[T any] struct {
+	handle uint32
+	copies uint32 // how many frees the program owes
+	object *T
+}
+
+// get returns a handle's object, or nil. Hot.
+func (t *table[T]) get(h handle) *T {
+	if h < predefinedHandles {
+		return t.predefined[h]
+	}
+	if chunk := t.chunks[h%maxObjects>>chunkBits]; chunk != nil {
+		if s := &chunk[h%(1<<chunkBits)]; handle(s.handle) == h {
+			return s.object
+		}
+	}
+	return nil
+}
+
+func (t *table[T]) slot(index uint32) *slot[T] {
+	return &t.chunks[index>>chunkBits][index%(1<<chunkBits)]
+}
+
+// add gives an object a new handle.
+func (t *table[T]) add(object *T) handle {
+	var h handle
+	return t.share(object, &h)
+}
+
+// share hands out one more copy of an object's own handle, which it renews if
+// every copy has been freed.
+func (t *table[T]) share(object *T, own *handle) handle {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.get(*own) != object {
+		index := t.vacancy()
+		s := t.slot(index)
+		generation := s.handle>>indexBits%(generations-1) + 1
+		s.object, s.handle = object, generation<<indexBits|index
+		*own = handle(s.handle)
+	}
+	if !own.predefined() {
+		t.slot(own.index()).copies++
+	}
+	return *own
+}
+
+func (t *table[T]) vacancy() uint32 {
+	if len(t.unused) > resting || len(t.unused) > 0 && t.made == maxObjects {
+		index := t.unused[0]
+		t.unused = t.unused[1:]
+		return index
+	}
+	if t.made == maxObjects {
+		reject(errs.NoMem, "this rank holds %d handles of the kind %q, which is the limit; free those that it is done with", maxObjects, t.noun)
+	}
+	if chunk := &t.chunks[t.made>>chunkBits]; *chunk == nil {
+		*chunk = new([1 << chunkBits]slot[T])
+	}
+	t.made++
+	return t.made - 1
+}
+
+// lastCopy reports whether releasing a handle would end it.
+func (t *table[T]) lastCopy(h handle) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return !h.predefined() && t.get(h) != nil && t.slot(h.index()).copies == 1
+}
+
+// release takes back one copy of a handle. Predefined ones last for ever.
+func (t *table[T]) release(h handle) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if h.predefined() || t.get(h) == nil {
+		return
+	}
+	s := t.slot(h.index())
+	if s.copies--; s.copies == 0 {
+		s.object = nil
+		t.unused = append(t.unused, h.index())
+	}
+}
+
+func (t *table[T]) in(word uintptr, name string) *T {
+	object := t.get(handle(word))
+	if object == nil {
+		t.reject(handle(word), name)
+	}
+	return object
+}
+
+// optional gives nil for a handle that names nothing. Whoever needs it complains.
+func (t *table[T]) optional(word uintptr, _ string) *T { return t.get(handle(word)) }
+
+func (t *table[T]) inout(word uintptr, name string) variable[T] {
+	cell := nonNull[handle](word, name)
+	return variable[T]{t.in(uintptr(*cell), name), *cell, cell, t}
+}
+
+func (t *table[T]) array(word uintptr, name string) array[handle] { return array[handle]{word, name} }
+
+// variable is a program's variable that holds a valid handle.
+type variable[T any] struct {
+	object *T
+	handle handle
+	cell   *handle
+	table  *table[T]
+}
+
+// free releases the handle, and leaves the null one in its place.
+func (v variable[T]) free() {
+	v.table.release(v.handle)
+	*v.cell = v.table.null
+}
+
+// refusePredefined rejects a call that would free what belongs to the library.
+func (v variable[T]) refusePredefined() {
+	if v.handle.predefined() {
+		reject(v.table.class, "%s is predefined, and cannot be freed", v.handle.name())
+	}
+}

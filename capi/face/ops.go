@@ -1,0 +1,56 @@
+package face
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/reduce"
+)
+
+var ops table[reduce.Op]
+
+func predefineOps() {
+	ops.handleKind = handleKind{"reduction operator", MPI_OP_NULL, errs.Op}
+	for _, op := range reduce.Named() {
+		ops.predefined[handleNamed(op.Name())] = op
+	}
+}
+
+func opCreate(c *call, function uintptr, commutative bool) handle {
+	most := int64(math.MaxInt32)
+	if c.large() {
+		most = math.MaxInt64
+	}
+	return ops.add(reduce.NewUser(func(in, inout uintptr, count int64, t *datatype.Type) {
+		object := objectOf(t)
+		if object == nil { // the program freed it while the reduction was pending
+			object = newTypeObject(t)
+			object.share()
+			defer object.release()
+		}
+		b := new(callback)
+		for done := int64(0); done < count; done += min(count-done, most) {
+			// An int is the low half of its cell, on the processors that Weft runs on.
+			b.cells = [2]uintptr{uintptr(min(count-done, most)), uintptr(object.handle)}
+			offset := uintptr(done * t.Extent())
+			b.call(function, in+offset, inout+offset, b.cell(0), b.cell(1))
+		}
+	}, commutative))
+}
+
+func reduceLocal(in, inout uintptr, count int64, t *typeObject, op *reduce.Op) error {
+	if err := cmp.Or(t.buffer(in, count).Check(), t.buffer(inout, count).Check(), op.Check(t.Type)); err != nil {
+		return err
+	}
+	op.Local(t.Type, in, inout, count)
+	return nil
+}
+
+func opCommutative(op *reduce.Op) bool { return op.Commutative() }
+
+func opFree(v variable[reduce.Op]) {
+	v.refusePredefined()
+	v.free()
+}

@@ -1,0 +1,106 @@
+/* What the files of the front share. The front is glue: it packs arguments, and
+ * keeps the Go runtime and the C program out of each other's way. */
+#ifndef WEFT_FRONT_H
+#define WEFT_FRONT_H
+
+#define _GNU_SOURCE
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "entries_generated.h"
+
+#define WEFT_EXPORT __attribute__((visibility("default")))
+#define WEFT_ALIAS(name) WEFT_EXPORT __typeof__(P##name) name __attribute__((weak, alias("P" #name)))
+
+#pragma GCC visibility push(hidden)
+
+/* What a hot twin answers. Any other value tells the core where to resume. */
+enum { WEFT_FINISHED, WEFT_DECLINED };
+
+/* Entry numbers that are no MPI function. */
+enum { ENTRY_LINK = -1, ENTRY_NEW_THREAD = -2 };
+
+typedef uint32_t weft_trampoline(uintptr_t *words, uintptr_t twin);
+typedef int weft_callback(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+/* The next three types have their mirrors in face/link.go. */
+
+struct weft_place {
+    uintptr_t comm;
+    int32_t rank, size;
+};
+
+struct weft_link {
+    weft_trampoline *trampoline;
+    char ***environment;
+    int (*call_back)(weft_callback *function, const uintptr_t *words);
+    void (*flush)(void);
+    int (*allocate)(void **block, size_t alignment, size_t size);
+    void (*release)(void *block);
+    struct weft_place *places; /* this rank in each communicator */
+    uint64_t place_count;
+    int32_t initialized, finalized, errors_return, rank;
+    uintptr_t twins[WEFT_HOT_ENTRIES];
+};
+
+/* An error handler that the core wants called. */
+struct weft_notice {
+    MPI_Comm_errhandler_function *handler;
+    MPI_Comm comm;
+    int32_t code;
+};
+
+typedef int weft_core(intptr_t entry, uintptr_t *words, uint32_t token, struct weft_notice *notice);
+
+extern struct weft_link weft_link;
+extern const char weft_entry_names[]; /* in order, each with its zero */
+
+/* call.c */
+int weft_call(enum weft_entry entry, uintptr_t *words, uint32_t token);
+int weft_call_back(weft_callback *function, const uintptr_t *words);
+void weft_after_fork(void);
+
+static inline int weft_try(enum weft_entry entry, uintptr_t *words) {
+    uint32_t token = weft_link.trampoline(words, weft_link.twins[entry]);
+    return __builtin_expect(token == WEFT_FINISHED, 1) ? MPI_SUCCESS : weft_call(entry, words, token);
+}
+
+/* load.c */
+weft_core *weft_load(void);
+weft_trampoline weft_decline;
+
+/* outside.c */
+int weft_answer_outside(enum weft_entry entry, uintptr_t *words, bool forked);
+__attribute__((format(printf, 1, 2))) void weft_say(const char *format, ...);
+
+/* signals.c */
+void weft_signals_before_runtime(void);
+void weft_signals_after_runtime(void);
+void weft_signals_after_fork(void);
+void weft_give_signal_stack(void);
+bool weft_on_signal_stack(void);
+
+/* Go's floating point divides by zero and overflows on purpose, so it runs with
+ * the program's traps off. Processors other than x86 rarely implement traps. */
+#ifdef __x86_64__
+enum { WEFT_TRAP_MASKS = 0x1f80 };
+
+static inline unsigned weft_mask_traps(void) {
+    unsigned control = __builtin_ia32_stmxcsr();
+    if (~control & WEFT_TRAP_MASKS) __builtin_ia32_ldmxcsr(control | WEFT_TRAP_MASKS);
+    return control;
+}
+
+static inline void weft_restore_traps(unsigned control) {
+    if (~control & WEFT_TRAP_MASKS) __builtin_ia32_ldmxcsr(control);
+}
+#else
+static inline unsigned weft_mask_traps(void) { return 0; }
+static inline void weft_restore_traps(unsigned control) { (void)control; }
+#endif
+
+#pragma GCC visibility pop
+
+#endif

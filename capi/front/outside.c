@@ -1,0 +1,56 @@
+/* Calls that must not enter the Go runtime: those of a forked child, which has none
+ * of the runtime's threads, and of a signal handler that interrupted the runtime. */
+#include "front.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Bypasses stdio's locks, which the interrupted or vanished thread may hold. */
+void weft_say(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vdprintf(STDERR_FILENO, format, arguments);
+    va_end(arguments);
+}
+
+static const char *entry_name(int entry) {
+    const char *name = weft_entry_names;
+    while (entry-- > 0) name += strlen(name) + 1;
+    return name;
+}
+
+static bool find_place(uintptr_t comm, int *result, bool size) {
+    uint64_t count = __atomic_load_n(&weft_link.place_count, __ATOMIC_ACQUIRE);
+    const struct weft_place *places = weft_link.places;
+    for (uint64_t i = 0; comm && result && i < count; i++)
+        if (places[i].comm == comm) {
+            *result = size ? places[i].size : places[i].rank;
+            return true;
+        }
+    return false;
+}
+
+int weft_answer_outside(enum weft_entry entry, uintptr_t *words, bool forked) {
+    if ((entry == ENTRY_Comm_rank || entry == ENTRY_Comm_size) && find_place(words[0], (int *)words[1], entry == ENTRY_Comm_size))
+        return MPI_SUCCESS;
+    /* A child inherits its parent's atexit handlers, and has no part in the job to end. */
+    if (entry == ENTRY_Finalize && forked) {
+        weft_link.finalized = 1;
+        return MPI_SUCCESS;
+    }
+
+    char who[32] = "weft";
+    if (weft_link.initialized) snprintf(who, sizeof who, "weft: rank %d", weft_link.rank);
+    if (entry == ENTRY_Abort) {
+        int code = (int)words[1];
+        weft_say("%s: MPI_Abort was called with code %d in %s\n", who, code, forked ? "a forked child" : "a signal handler");
+        _exit(code);
+    }
+    weft_say("%s: %s: %s\n", who, entry_name(entry),
+             forked ? "a child forked after its parent's first use of MPI cannot use MPI; fork earlier, or exec"
+                    : "called from a signal handler that interrupted another MPI call");
+    if (!weft_link.errors_return) _exit(MPI_ERR_OTHER);
+    return MPI_ERR_OTHER;
+}

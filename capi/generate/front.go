@@ -1,0 +1,66 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/weft/weft/capi/table"
+)
+
+func writeEntryNumbers(entries []entry) []byte {
+	var t text
+	t.line("/* %s */\n", notice)
+	t.line("#define WEFT_FINGERPRINT %#xu", fingerprint(entries))
+	t.line("#define WEFT_HOT_ENTRIES %d\n", len(hotEntries(entries)))
+	t.line("enum weft_entry {")
+	for _, e := range entries {
+		t.line("    ENTRY_%s,", e.name())
+	}
+	t.line("    WEFT_ENTRIES\n};")
+	return t.Bytes()
+}
+
+func writeFront(entries []entry) []byte {
+	var t text
+	t.line("/* %s */\n", notice)
+	t.line("#include \"local.h\"\n")
+	t.line("const char weft_entry_names[] =")
+	for _, e := range entries {
+		t.line(`    "MPI_%s\0"`, e.name())
+	}
+	t.line("    ;")
+	for _, e := range entries {
+		t.line("\nWEFT_EXPORT %s {", e.prototype("PMPI_"))
+		writeBody(&t, e)
+		t.line("}")
+		t.line("WEFT_ALIAS(MPI_%s);", e.name())
+	}
+	return t.Bytes()
+}
+
+func writeBody(t *text, e entry) {
+	var names, words, nulls []string
+	for _, p := range e.Params {
+		if p.Kind.Codec == "" {
+			continue
+		}
+		names, words = append(names, p.Name), append(words, "(uintptr_t)"+p.Name)
+		if p.Direction == table.Out {
+			nulls = append(nulls, "!"+p.Name)
+		}
+	}
+	if len(words) == 0 {
+		words = []string{"0"}
+	}
+	arguments := "ENTRY_" + e.name() + ", (uintptr_t[]){" + strings.Join(words, ", ") + "}"
+	switch {
+	case e.Is(table.Local):
+		if len(nulls) > 0 { // the core reports the error
+			t.line("    if (%s) return weft_call(%s, WEFT_DECLINED);", strings.Join(nulls, " || "), arguments)
+		}
+		t.line("    return (%s)%s(%s);", e.Returns, e.Target, strings.Join(names, ", "))
+	case e.hot():
+		t.line("    return weft_try(%s);", arguments)
+	default:
+		t.line("    return weft_call(%s, WEFT_DECLINED);", arguments)
+	}
+}

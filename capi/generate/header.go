@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/weft/weft/capi/table"
+)
+
+const headerStart = `
+/* Weft's mpi.h: the MPI 5.0 standard ABI. It declares the functions that Weft has. */
+#ifndef WEFT_MPI_H
+#define WEFT_MPI_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef intptr_t MPI_Aint;
+typedef int64_t MPI_Offset;
+typedef int64_t MPI_Count;
+
+typedef struct {
+    int MPI_SOURCE;
+    int MPI_TAG;
+    int MPI_ERROR;
+    int MPI_internal[5];
+} MPI_Status;`
+
+const headerEnd = `
+#ifdef __cplusplus
+}
+#endif
+
+#endif`
+
+func writeHeader() []byte {
+	var t text
+	t.line("/* %s */", notice)
+	t.line(headerStart)
+	for _, family := range table.AllConstants() {
+		t.line("\n/* %s */", family.Title)
+		if family.Handle {
+			t.line("typedef struct MPI_ABI_%s *%s;", strings.TrimPrefix(family.Type, "MPI_"), family.Type)
+		}
+		for _, c := range family.Values {
+			switch {
+			case family.Handle:
+				t.line("#define %s ((%s)%#x)", c.Name, family.Type, c.Value)
+			case family.Type != "":
+				t.line("#define %s ((%s)%d)", c.Name, family.Type, c.Value)
+			case c.Value < 0:
+				t.line("#define %s (%d)", c.Name, c.Value)
+			default:
+				t.line("#define %s %d", c.Name, c.Value)
+			}
+		}
+	}
+	t.line("\n/* Functions that a program supplies */")
+	for _, c := range table.Callbacks() {
+		t.line("typedef %s %s(%s);", c.Returns, c.Name, c.Params)
+	}
+	for _, prefix := range []string{"MPI_", "PMPI_"} {
+		for _, chapter := range table.Chapters() {
+			t.line("\n/* %s */", chapter.Title)
+			for _, f := range chapter.Functions {
+				for _, e := range forms(f) {
+					t.line("%s;", e.prototype(prefix))
+				}
+			}
+		}
+	}
+	t.line(headerEnd)
+	return t.Bytes()
+}
+
+func (e entry) prototype(prefix string) string {
+	params := []string{"void"}
+	if len(e.Params) > 0 {
+		params = nil
+	}
+	for _, p := range e.Params {
+		params = append(params, declare(p, e.large))
+	}
+	return fmt.Sprintf("%s %s%s(%s)", e.Returns, prefix, e.name(), strings.Join(params, ", "))
+}
+
+func declare(p table.Param, large bool) string {
+	cType := p.Kind.C
+	if large && p.Kind.Large != "" {
+		cType = p.Kind.Large
+	}
+	switch {
+	case p.Kind.Codec == "":
+		return cType
+	case strings.HasSuffix(cType, "*"):
+		return cType + p.Name + p.Kind.Shape
+	case p.Direction == table.Out || p.Direction == table.InOut:
+		return cType + " *" + p.Name
+	case p.Direction == table.Array:
+		return "const " + cType + " " + p.Name + "[]"
+	case p.Direction == table.InOutArray:
+		return cType + " " + p.Name + "[]"
+	}
+	return cType + " " + p.Name + p.Kind.Shape
+}

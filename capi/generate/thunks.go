@@ -1,0 +1,193 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/capi/table"
+)
+
+const module = "github.com/weft/weft"
+
+var codecMethods = map[table.Direction]string{
+	table.In: "in", table.Optional: "optional", table.Out: "out",
+	table.InOut: "inout", table.Array: "array", table.InOutArray: "array",
+}
+
+func goFile() *text {
+	t := new(text)
+	t.line("// %s\n\npackage face\n", notice)
+	return t
+}
+
+// goName turns Type_create_struct into TypeCreateStruct.
+func goName(name string) string {
+	words := strings.Split(name, "_")
+	for i, word := range words {
+		words[i] = strings.ToUpper(word[:1]) + word[1:]
+	}
+	return strings.Join(words, "")
+}
+
+func writeThunks(entries []entry, targets map[string]target) ([]byte, error) {
+	t := goFile()
+	t.line("import %q\n", module+"/internal/msg/comm")
+	t.line("const fingerprint = %#x\n", fingerprint(entries))
+	t.line("var entries = [...]entry{")
+	for _, e := range entries {
+		t.line("{%q, %t, %t},", "MPI_"+e.name(), e.large, e.Is(table.Anytime|table.Local))
+	}
+	t.line("}\n")
+	t.line("// dispatch calls each thunk directly, so that c stays on the stack.")
+	t.line("func (c *call) dispatch() error {\nswitch c.number {")
+	for number, e := range entries {
+		if e.callsCore() {
+			t.line("case %d:\nreturn thunk%s(c)", number, goName(e.Name))
+		}
+	}
+	t.line("}\npanic(\"the front called an entry that has no thunk\")\n}")
+	for _, e := range entries {
+		if e.large || !e.callsCore() {
+			continue
+		}
+		target, ok := targets[e.Target]
+		if !ok && !e.Is(table.Local) {
+			return nil, fmt.Errorf("MPI_%s: package face has no function %s", e.Name, e.Target)
+		}
+		writeThunk(t, e.Function, target)
+	}
+	return t.Bytes(), nil
+}
+
+func isOut(p table.Param) bool { return p.Direction == table.Out }
+
+// callsCore reports whether the front can pass the call on. It passes on a local
+// function only to have a null pointer reported.
+func (e entry) callsCore() bool { return !e.Is(table.Local) || slices.ContainsFunc(e.Params, isOut) }
+
+func decode(i int, p table.Param) string {
+	return fmt.Sprintf("%s.%s(c.word(%d), %q)", p.Kind.Codec, codecMethods[p.Direction], i, p.Name)
+}
+
+func writeThunk(t *text, f table.Function, target target) {
+	t.line("\nfunc thunk%s(c *call) error {", goName(f.Name))
+	defer t.line("}")
+	if f.Is(table.Local) {
+		for i, p := range f.Params {
+			if isOut(p) {
+				t.line("%s", decode(i, p))
+			}
+		}
+		t.line("return nil")
+		return
+	}
+
+	// The object with the error handler comes first, since the rest may fail.
+	handler := slices.IndexFunc(f.Params, func(p table.Param) bool { return p.Kind.Handles && !isOut(p) })
+	if handler >= 0 {
+		t.line("a%d := %s", handler, decode(handler, f.Params[handler]))
+		if f.Params[handler].Direction == table.InOut {
+			t.line("c.comm = a%d.object", handler)
+		} else {
+			t.line("c.comm = a%d", handler)
+		}
+	}
+	var ins, outs []string
+	for i, p := range f.Params {
+		if i != handler {
+			t.line("a%d := %s", i, decode(i, p))
+		}
+		if isOut(p) {
+			outs = append(outs, fmt.Sprint("a", i))
+		} else {
+			ins = append(ins, fmt.Sprint("a", i))
+		}
+	}
+	invocation, returnsError := invoke(f, target, ins)
+	if len(outs) == 0 {
+		if returnsError {
+			t.line("return %s", invocation)
+		} else {
+			t.line("%s\nreturn nil", invocation)
+		}
+		return
+	}
+	results := strings.ReplaceAll(strings.Join(outs, ", "), "a", "r")
+	if returnsError {
+		t.line("%s, err := %s\nif err != nil {\nreturn err\n}", results, invocation)
+	} else {
+		t.line("%s := %s", results, invocation)
+	}
+	for _, out := range outs {
+		t.line("%s.set(r%s)", out, out[1:])
+	}
+	t.line("return nil")
+}
+
+// invoke returns the expression that does a function's work.
+func invoke(f table.Function, target target, ins []string) (expression string, returnsError bool) {
+	var hints string
+	if f.Form == table.Persistent {
+		ins, hints = ins[:len(ins)-1], ins[len(ins)-1]
+	}
+	arguments := slices.Concat(f.Bound, ins)
+	if target.takesCall {
+		arguments = slices.Insert(arguments, 0, "c")
+	}
+	expression = f.Target + "(" + strings.Join(arguments, ", ") + ")"
+	switch f.Form {
+	case table.Blocking:
+		return "c.runCollective(" + expression + ")", true
+	case table.Nonblocking:
+		return "c.startCollective(" + expression + ")", true
+	case table.Persistent:
+		return "c.initCollective(" + expression + ", " + hints + ")", true
+	}
+	return expression, target.returnsError
+}
+
+func writeTwins(entries []entry) []byte {
+	t := goFile()
+	t.line("import %q\n", module+"/capi/trampoline")
+	hot := hotEntries(entries)
+	t.line("// twins returns the code of each hot entry's twin.")
+	t.line("func twins() [hotEntries]uintptr {\nreturn [...]uintptr{")
+	for _, e := range hot {
+		t.line("trampoline.Code(try%s),", goName(e.Name))
+	}
+	t.line("}\n}\n\nconst hotEntries = %d", len(hot))
+	for _, e := range hot {
+		if e.large {
+			continue
+		}
+		t.line("\n// words%s is the arguments of MPI_%s, as the front packs them.", goName(e.Name), e.Name)
+		t.line("type words%s struct {", goName(e.Name))
+		for _, p := range e.Params {
+			word := p.Kind.Word
+			if p.Direction != table.In && p.Direction != table.Optional {
+				word = "*" + p.Kind.Cell
+			}
+			t.line("%s %s", p.Name, word)
+		}
+		t.line("}")
+	}
+	return t.Bytes()
+}
+
+func writeConstants() []byte {
+	t := goFile()
+	var named text
+	for _, family := range table.AllConstants() {
+		t.line("// %s.\nconst (", family.Title)
+		for _, c := range family.Values {
+			t.line("%s = %d", c.Name, c.Value)
+			if family.Handle {
+				named.line("{%q, %s},", c.Name, c.Name)
+			}
+		}
+		t.line(")\n")
+	}
+	t.line("var namedHandles = [...]namedHandle{\n%s}", named.String())
+	return t.Bytes()
+}

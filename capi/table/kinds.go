@@ -1,0 +1,91 @@
+package table
+
+// Direction says how a parameter passes between C and its target.
+type Direction string
+
+const (
+	// In is a value, which must be valid.
+	In Direction = "in"
+	// Optional is a value that may be null, or that only some ranks read.
+	Optional Direction = "optional"
+	// Out points to where one of the target's results goes.
+	Out Direction = "out"
+	// InOut points to a value that the target reads and writes itself.
+	InOut Direction = "inout"
+	// Array points to values that the target reads; it knows how many.
+	Array Direction = "array"
+	// InOutArray is an Array that the target may write.
+	InOutArray Direction = "inout-array"
+)
+
+var directions = []Direction{In, Optional, Out, InOut, Array, InOutArray}
+
+// Kind is what a parameter means.
+type Kind struct {
+	C     string // the C type
+	Large string // the C type in a _c form, if it differs
+	// Shape follows the name in a declaration.
+	Shape string
+	// Codec is the value in package face whose methods, named for the directions,
+	// convert the parameter.
+	Codec string
+	// Word is the Go type under which a hot twin sees a value of this kind, and
+	// Cell the type that a pointer to one points to.
+	Word, Cell string
+	// Handles is set for objects with error handlers. A function's first such
+	// parameter handles its errors.
+	Handles bool
+}
+
+func number(c, large, codec string) Kind {
+	return Kind{C: c, Large: large, Codec: codec, Word: "int64"}
+}
+
+func object(c, codec string) Kind { return Kind{C: c, Codec: codec, Word: "handle", Cell: "handle"} }
+
+func address(c string) Kind { return Kind{C: c, Codec: "addresses", Word: "uintptr"} }
+
+var kinds = map[string]Kind{
+	"int":  {C: "int", Codec: "ints", Word: "int", Cell: "int32"},
+	"flag": {C: "int", Codec: "flags", Cell: "flagCell"},
+
+	"count":        {C: "int", Large: "MPI_Count", Codec: "c.counts()", Word: "int64", Cell: "int32"},
+	"displacement": number("int", "MPI_Aint", "c.counts()"),
+	"bytes":        number("MPI_Aint", "MPI_Count", "longs"),
+	"aint":         number("MPI_Aint", "", "longs"),
+	"long-count":   number("MPI_Count", "", "longs"),
+
+	"comm":       {C: "MPI_Comm", Codec: "comms", Word: "handle", Handles: true},
+	"datatype":   object("MPI_Datatype", "types"),
+	"errhandler": object("MPI_Errhandler", "errhandlers"),
+	"group":      object("MPI_Group", "groups"),
+	"info":       object("MPI_Info", "infos"),
+	"message":    object("MPI_Message", "messages"),
+	"op":         object("MPI_Op", "ops"),
+	"request":    object("MPI_Request", "requests"),
+
+	"data":    address("const void *"),          // memory that the call reads
+	"space":   address("void *"),                // memory that the call writes
+	"opaque":  address("void *"),                // a value that is only handed back
+	"pointer": {C: "void *", Codec: "pointers"}, // really a void **, to be filled in
+	"argc":    address("int *"),
+	"argv":    address("char ***"),
+	"args":    {C: "char *", Shape: "[]", Codec: "addresses"},
+	"ranges":  {C: "int", Shape: "[][3]", Codec: "addresses"},
+	"more":    {C: "..."},
+
+	"string": {C: "const char *", Codec: "texts"},
+	"chars":  {C: "char *", Codec: "textSpaces"},
+
+	"status":       {C: "MPI_Status *", Codec: "statuses", Word: "*status"},
+	"const-status": {C: "const MPI_Status *", Codec: "statuses", Word: "*status"},
+
+	"operator":     {C: "MPI_User_function *", Large: "MPI_User_function_c *", Codec: "callbacks"},
+	"comm-handler": {C: "MPI_Comm_errhandler_function *", Codec: "callbacks"},
+	"comm-copy":    address("MPI_Comm_copy_attr_function *"),
+	"comm-delete":  address("MPI_Comm_delete_attr_function *"),
+	"type-copy":    address("MPI_Type_copy_attr_function *"),
+	"type-delete":  address("MPI_Type_delete_attr_function *"),
+	"old-copy":     address("MPI_Copy_function *"),
+	"old-delete":   address("MPI_Delete_function *"),
+}

@@ -1,0 +1,137 @@
+package table
+
+const (
+	outgoing    = "buf data, count, datatype, dest int, tag int, comm"
+	incoming    = "buf space, count, datatype, source int, tag int, comm"
+	envelope    = "source int, tag int, comm"
+	exchange    = "sendbuf data, sendcount count, sendtype datatype, dest int, sendtag int, recvbuf space, recvcount count, recvtype datatype, source int, recvtag int, comm"
+	replacement = "buf space, count, datatype, dest int, sendtag int, source int, recvtag int, comm"
+
+	thenRequest = ", request out request"
+	thenStatus  = ", status optional status"
+)
+
+func pointToPoint() []Function {
+	return []Function{
+		fn("Send", outgoing, "send(comm.Standard)", Large|Hot),
+		fn("Bsend", outgoing, "send(comm.Buffered)", Large),
+		fn("Rsend", outgoing, "send(comm.Standard)", Large),
+		fn("Ssend", outgoing, "send(comm.Synchronous)", Large),
+		fn("Isend", outgoing+thenRequest, "isend(comm.Standard)", Large|Hot),
+		fn("Ibsend", outgoing+thenRequest, "isend(comm.Buffered)", Large),
+		fn("Irsend", outgoing+thenRequest, "isend(comm.Standard)", Large),
+		fn("Issend", outgoing+thenRequest, "isend(comm.Synchronous)", Large),
+		fn("Send_init", outgoing+thenRequest, "sendInit(comm.Standard)", Large),
+		fn("Bsend_init", outgoing+thenRequest, "sendInit(comm.Buffered)", Large),
+		fn("Rsend_init", outgoing+thenRequest, "sendInit(comm.Standard)", Large),
+		fn("Ssend_init", outgoing+thenRequest, "sendInit(comm.Synchronous)", Large),
+
+		fn("Recv", incoming+thenStatus, "recv", Large|Hot),
+		fn("Irecv", incoming+thenRequest, "irecv", Large|Hot),
+		fn("Recv_init", incoming+thenRequest, "recvInit", Large),
+
+		fn("Sendrecv", exchange+thenStatus, "sendrecv", Large|Hot),
+		fn("Isendrecv", exchange+thenRequest, "isendrecv", Large),
+		fn("Sendrecv_replace", replacement+thenStatus, "sendrecvReplace", Large),
+		fn("Isendrecv_replace", replacement+thenRequest, "isendrecvReplace", Large),
+
+		fn("Probe", envelope+thenStatus, "probe", 0),
+		fn("Iprobe", envelope+", flag out flag"+thenStatus, "iprobe", 0),
+		fn("Mprobe", envelope+", message out message"+thenStatus, "mprobe", 0),
+		fn("Improbe", envelope+", flag out flag, message out message"+thenStatus, "improbe", 0),
+		fn("Mrecv", "buf space, count, datatype, message inout message"+thenStatus, "mrecv", Large),
+		fn("Imrecv", "buf space, count, datatype, message inout message"+thenRequest, "imrecv", Large),
+
+		fn("Buffer_attach", "buffer space, size count", "attachBuffer", Large),
+		fn("Buffer_detach", "buffer_addr out pointer, size out count", "detachBuffer", Large),
+		fn("Buffer_flush", "", "flushBuffer", 0),
+		fn("Buffer_iflush", "request out request", "iflushBuffer", 0),
+		fn("Comm_attach_buffer", "comm, buffer space, size count", "commAttachBuffer", Large),
+		fn("Comm_detach_buffer", "comm, buffer_addr out pointer, size out count", "commDetachBuffer", Large),
+		fn("Comm_flush_buffer", "comm", "commFlushBuffer", 0),
+		fn("Comm_iflush_buffer", "comm"+thenRequest, "commIflushBuffer", 0),
+	}
+}
+
+func requests() []Function {
+	const (
+		one       = "request inout request"
+		several   = "count int, requests inout-array request"
+		unchanged = "count int, requests array request"
+		statuses  = ", statuses optional status"
+	)
+	return []Function{
+		fn("Start", one, "start", Hot),
+		fn("Startall", several, "startAll", Hot),
+		fn("Cancel", one, "cancel", 0),
+		fn("Request_free", one, "requestFree", 0),
+
+		fn("Wait", one+thenStatus, "wait", Hot),
+		fn("Waitall", several+statuses, "waitAll", Hot),
+		fn("Waitany", several+", indx inout int"+thenStatus, "waitAny", 0),
+		fn("Waitsome", several+", outcount inout int, indices inout-array int"+statuses, "completeSome(comm.Block)", 0),
+		fn("Test", one+", flag inout flag"+thenStatus, "test", Hot),
+		fn("Testall", several+", flag inout flag"+statuses, "completeAll(0)", 0),
+		fn("Testany", several+", indx inout int, flag inout flag"+thenStatus, "completeAny(0)", 0),
+		fn("Testsome", several+", outcount inout int, indices inout-array int"+statuses, "completeSome(0)", 0),
+		fn("Request_get_status", "request, flag inout flag"+thenStatus, "requestGetStatus", 0),
+		fn("Request_get_status_all", unchanged+", flag inout flag"+statuses, "completeAll(comm.Keep)", 0),
+		fn("Request_get_status_any", unchanged+", indx inout int, flag inout flag"+thenStatus, "completeAny(comm.Keep)", 0),
+		fn("Request_get_status_some", unchanged+", outcount inout int, indices inout-array int"+statuses, "completeSome(comm.Keep)", 0),
+
+		fn("Get_count", "status const-status, datatype, count out count", "getCount", Large|Hot),
+		fn("Get_elements", "status const-status, datatype, count out count", "getElements", Large),
+		fn("Get_elements_x", "status const-status, datatype, count out long-count", "getElements", 0),
+		fn("Test_cancelled", "status const-status, flag out flag", "testCancelled", 0),
+		fn("Status_get_source", "status const-status, source out int", "statusSource", 0),
+		fn("Status_get_tag", "status const-status, tag out int", "statusTag", 0),
+		fn("Status_get_error", "status const-status, error out int", "statusCode", 0),
+		fn("Status_set_source", "status, source int", "setStatusSource", 0),
+		fn("Status_set_tag", "status, tag int", "setStatusTag", 0),
+		fn("Status_set_error", "status, error int", "setStatusCode", 0),
+		fn("Status_set_cancelled", "status, flag", "setStatusCancelled", 0),
+		fn("Status_set_elements", "status, datatype, count", "setStatusElements", Large),
+		fn("Status_set_elements_x", "status, datatype, count long-count", "setStatusElements", 0),
+	}
+}
+
+func collectives() []Function {
+	const (
+		// A rank that passes MPI_IN_PLACE, or is not the root, may pass any datatype.
+		send     = "sendbuf data, sendcount count, sendtype optional datatype, "
+		recv     = "recvbuf space, recvcount count, recvtype optional datatype, "
+		sendEach = "sendbuf data, sendcounts array count, sdispls array displacement, "
+		recvEach = "recvbuf space, recvcounts array count, rdispls array displacement, "
+		sendv    = sendEach + "sendtype optional datatype, "
+		recvv    = recvEach + "recvtype optional datatype, "
+		buffers  = "sendbuf data, recvbuf space, "
+		operands = buffers + "count, datatype optional datatype, op optional op, "
+
+		regular   = collective | Large | Hot
+		irregular = collective | Large
+	)
+	return withForms([]Function{
+		fn("Barrier", "comm", "barrier", collective|Hot),
+		fn("Bcast", "buffer space, count, datatype optional datatype, root int, comm", "bcast", regular),
+		fn("Gather", send+recv+"root int, comm", "rooted(comm.Gather)", regular),
+		fn("Gatherv", send+recvv+"root int, comm", "gatherv", irregular),
+		fn("Scatter", send+recv+"root int, comm", "rooted(comm.Scatter)", regular),
+		fn("Scatterv", sendv+recv+"root int, comm", "scatterv", irregular),
+		fn("Allgather", send+recv+"comm", "rootless(comm.Allgather)", regular),
+		fn("Allgatherv", send+recvv+"comm", "allgatherv", irregular),
+		fn("Alltoall", send+recv+"comm", "rootless(comm.Alltoall)", regular),
+		fn("Alltoallv", sendv+recvv+"comm", "alltoallv", irregular),
+		fn("Alltoallw", sendEach+"sendtypes array datatype, "+recvEach+"recvtypes array datatype, comm", "alltoallw", irregular),
+		fn("Reduce", operands+"root int, comm", "reduceTo", regular),
+		fn("Allreduce", operands+"comm", "reduction(comm.Allreduce)", regular),
+		fn("Scan", operands+"comm", "reduction(comm.Scan)", regular),
+		fn("Exscan", operands+"comm", "reduction(comm.Exscan)", regular),
+		fn("Reduce_scatter_block", buffers+"recvcount count, datatype, op, comm", "reduction(comm.ReduceScatter)", regular),
+		fn("Reduce_scatter", buffers+"recvcounts array count, datatype, op, comm", "reduceScatter", irregular),
+
+		fn("Reduce_local", "inbuf data, inoutbuf space, count, datatype, op", "reduceLocal", Large),
+		fn("Op_create", "user_fn operator, commute flag, op out op", "opCreate", Large),
+		fn("Op_commutative", "op, commute out flag", "opCommutative", 0),
+		fn("Op_free", "op inout op", "opFree", 0),
+	})
+}

@@ -1,0 +1,143 @@
+// Package table describes the C face: its functions, the kinds of their
+// parameters, and the constants of the MPI 5.0 standard ABI. The header, the C
+// front and the Go thunks are all generated from it.
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Trait is a property of a function, or several or-ed together.
+type Trait uint
+
+const (
+	// Large functions also have a _c form, with 64-bit counts.
+	Large Trait = 1 << iota
+	// Hot functions have a twin in the face, try followed by their name, that the
+	// front calls first, through the trampoline.
+	Hot
+	// Anytime functions work before MPI_Init and after MPI_Finalize.
+	Anytime
+	// Local functions never load the Go runtime: their target is in front/local.h.
+	Local
+	// collective functions have nonblocking and persistent forms. Their target
+	// only describes the operation.
+	collective
+)
+
+// Form says what a thunk does with the operation that its target describes.
+type Form int
+
+// The forms of a collective. Other functions are Plain.
+const (
+	Plain Form = iota
+	Blocking
+	Nonblocking
+	Persistent
+)
+
+// Function is one function of the C face.
+type Function struct {
+	Name    string // without MPI_
+	Params  []Param
+	Returns string // the C type
+	// Target is the function of package face that does the work. It takes Bound,
+	// then the parameters that are not Out, and returns those that are. It may
+	// take the *call first, and return an error last.
+	Target string
+	Bound  []string
+	Traits Trait
+	Form   Form
+}
+
+// Is reports whether the function has a trait.
+func (f Function) Is(t Trait) bool { return f.Traits&t != 0 }
+
+// Param is one parameter of a function.
+type Param struct {
+	Name      string
+	Direction Direction
+	Kind      Kind
+}
+
+// Chapter is a run of functions on one subject.
+type Chapter struct {
+	Title     string
+	Functions []Function
+}
+
+// Chapters returns every function but the _c forms, which the trait Large implies.
+func Chapters() []Chapter {
+	return []Chapter{
+		{"Point-to-point communication", pointToPoint()},
+		{"Requests and statuses", requests()},
+		{"Datatypes", datatypes()},
+		{"Collective communication", collectives()},
+		{"Groups and communicators", communicators()},
+		{"Attributes", attributes()},
+		{"Info objects", infos()},
+		{"The environment", environment()},
+		{"Errors", failures()},
+		{"Handles as integers", conversions()},
+	}
+}
+
+// fn declares a function. Each parameter is "name direction kind", where the
+// direction is In if left out, and the kind is the name if left out too. The
+// target may carry its bound arguments, as in "send(comm.Buffered)".
+func fn(name, params, target string, traits Trait) Function {
+	f := Function{Name: name, Params: parse(params), Returns: "int", Target: target, Traits: traits}
+	if target, bound, ok := strings.Cut(target, "("); ok {
+		f.Target, f.Bound = target, strings.Split(strings.TrimSuffix(bound, ")"), ", ")
+	}
+	return f
+}
+
+func (f Function) returning(cType string) Function {
+	f.Returns = cType
+	return f
+}
+
+func parse(params string) []Param {
+	if params == "" {
+		return nil
+	}
+	var parsed []Param
+	for param := range strings.SplitSeq(params, ",") {
+		words := strings.Fields(param)
+		direction := In
+		if len(words) == 3 {
+			direction = Direction(words[1])
+		}
+		kind, ok := kinds[words[len(words)-1]]
+		if !ok || !slices.Contains(directions, direction) {
+			panic(fmt.Sprintf("parameter %q has an unknown kind or direction", param))
+		}
+		parsed = append(parsed, Param{words[0], direction, kind})
+	}
+	return parsed
+}
+
+// withForms replaces each collective by its three forms.
+func withForms(functions []Function) []Function {
+	var all []Function
+	for _, f := range functions {
+		if !f.Is(collective) {
+			all = append(all, f)
+			continue
+		}
+		form := func(form Form, name, more string, without Trait) Function {
+			derived := f
+			derived.Form, derived.Name, derived.Traits = form, name, f.Traits&^without
+			derived.Params = slices.Concat(f.Params, parse(more))
+			return derived
+		}
+		all = append(all,
+			form(Blocking, f.Name, "", 0),
+			form(Nonblocking, "I"+strings.ToLower(f.Name), "request out request", Hot),
+			form(Persistent, f.Name+"_init", "info optional info, request out request", Hot))
+	}
+	return all
+}
