@@ -120,6 +120,6 @@ func multiplyComplex[T float](dst, a, b, n uintptr) {
 	for i := uintptr(0); i < n; i += 2 * half {
 		p, q, r, s := load[T](a+i), load[T](a+i+half), load[T](b+i), load[T](b+i+half)
 		// The conversions forbid fused multiplication, which rounds differently.
-		*sys.At[T](dst + i), *sys.At[T](dst + i + half) = T(p*r)-T(q*s), T(p*s)+T(q*r)
+		*sys.At[T](dst + i), *sys.At[T](dst + i + half) = T(p*r)-T(q*s), T(p*s)+T(q*r) //nolint:unconvert // see above
 	}
 }
