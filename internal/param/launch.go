@@ -30,16 +30,18 @@ var (
 		Name:    "hostfile",
 		Help:    "A file that lists hosts and their slots.",
 		OpenMPI: []string{"orte_default_hostfile", "prte_default_hostfile"},
+		Also:    "HYDRA_HOST_FILE",
 	})
 	Timeout = declare(duration, Info{
 		Name:    "timeout",
 		Default: "0",
 		Help:    "How long a job may run. Zero is for ever.",
+		Also:    "MPIEXEC_TIMEOUT",
 	})
 	KillGrace = declare(duration, Info{
 		Name:    "kill_grace",
 		Default: "5s",
-		Help:    "How long ranks have to end after the launcher forwards SIGINT, SIGTERM, SIGHUP or SIGQUIT, before it kills them.",
+		Help:    "How long ranks have to end after the launcher forwards a signal such as SIGINT or SIGTERM, before it kills them.",
 		OpenMPI: []string{"odls_base_sigkill_timeout"},
 	})
 )

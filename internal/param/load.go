@@ -48,6 +48,13 @@ func LoadFrom(environ []string) (*Set, error) {
 			return nil, err
 		}
 	}
+	for _, info := range declared {
+		if info.Also != "" && getenv(info.Also) != "" {
+			if err := set.Assign(info.Name, getenv(info.Also), info.Also); err != nil {
+				return nil, err
+			}
+		}
+	}
 	for _, prefix := range []string{openMPIPrefix, ownPrefix} {
 		if err := set.readVariables(environ, prefix); err != nil {
 			return nil, err

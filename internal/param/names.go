@@ -24,7 +24,7 @@ var inert = []string{
 var frameworks = []string{
 	"accelerator", "atomic", "bml", "btl", "coll", "ess", "fbtl", "fcoll", "fs", "gds", "grpcomm", "hwloc", "io", "iof",
 	"mca", "memheap", "memory", "mpi", "mpool", "mtl", "odls", "ompi", "oob", "op", "opal", "orte", "osc", "oshmem",
-	"plm", "pmix", "pml", "prte", "psec", "ptl", "ras", "rcache", "rmaps", "routed", "scoll", "sharedfp", "shmem",
+	"plm", "pmix", "pml", "prte", "psec", "ptl", "ras", "rcache", "rmaps", "routed", "scoll", "sharedfp", "shmem", //nolint:misspell // scoll is a name
 	"smsc", "spml", "sshmem", "state", "topo",
 }
 

@@ -15,6 +15,7 @@ type Info struct {
 	Help    string
 	Default string   // as a user would write it
 	OpenMPI []string // Open MPI's names for the same thing
+	Also    string   // a variable that other launchers read for the same thing
 	Type    string   // filled in by declare
 
 	parse func(string) (any, error)

@@ -21,11 +21,11 @@ type Line struct {
 	env      []string // for every program
 	hosts    []hosts.Host
 
-	cpuSet, rankBy        string
-	width                 int
-	threads, strictSlots  bool
-	inputRank             int
-	mergeOutput, quiet bool
+	cpuSet, rankBy       string
+	width                int
+	threads, strictSlots bool
+	inputRank            int
+	mergeOutput, quiet   bool
 }
 
 // program is the part of a command line between colons.

@@ -95,7 +95,7 @@ func (b *builder) build(source string) (binary string, err error) {
 		}
 		b.built = map[string]string{}
 	}
-	binary = filepath.Join(b.dir, fmt.Sprint(len(b.built)), strings.TrimSuffix(filepath.Base(source), ".go"))
+	binary = filepath.Join(b.dir, fmt.Sprint(len(b.built)), strings.TrimSuffix(filepath.Base(filepath.Clean(source)), ".go"))
 	// From its own directory, a package builds in its own module wherever the user is.
 	dir, target := "", source
 	if strings.HasSuffix(source, ".go") {

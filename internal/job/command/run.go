@@ -32,7 +32,7 @@ func (l *Line) Run() error {
 	if l.inputRank >= ranks {
 		return fmt.Errorf("--stdin: a job of %d has no rank %d", ranks, l.inputRank)
 	}
-	if err := launch.CheckLimit(ranks); err != nil {
+	if err := launch.Reserve(ranks); err != nil {
 		return err
 	}
 	job := launch.Job{

@@ -78,8 +78,6 @@ const (
 // Run runs a job. Unless every rank ends well, the error says what happened,
 // and is a *Failure if ranks were started.
 func Run(job Job) error {
-	// Children inherit this thread's affinity, and are killed when it ends.
-	runtime.LockOSThread()
 	s := &session{Job: job}
 	for app := range job.Apps {
 		for range job.Apps[app].Ranks {
@@ -89,6 +87,8 @@ func Run(job Job) error {
 	if err := s.prepare(); err != nil {
 		return fmt.Errorf("cannot start the job: %w", err)
 	}
+	// Children inherit this thread's affinity, and are killed when it ends.
+	runtime.LockOSThread()
 	s.supervise()
 	return s.conclude()
 }
@@ -156,20 +156,3 @@ func (s *session) supervise() {
 }
 
 func (s *session) starting() bool { return s.started < len(s.ranks) && !s.stopping() }
-
-// CheckLimit refuses a job for which the launcher has too few descriptors.
-func CheckLimit(ranks int) error {
-	var limit unix.Rlimit // Go has raised it as far as it may
-	if err := unix.Getrlimit(unix.RLIMIT_NOFILE, &limit); err != nil {
-		return err
-	}
-	const spare = 32
-	each := 3 // two outputs and a socket
-	if !leashesSharePipe() {
-		each += 2
-	}
-	if need := ranks*each + min(ranks, runtime.NumCPU()) + spare; uint64(need) > limit.Cur {
-		return fmt.Errorf("%d ranks need %d open files, and the hard limit is %d; raise it with `ulimit -n`", ranks, need, limit.Max)
-	}
-	return nil
-}

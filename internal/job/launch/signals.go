@@ -11,7 +11,7 @@ import (
 // outputFailed travels with the signals, and is none.
 const outputFailed = unix.Signal(0)
 
-var endingSignals = []os.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGQUIT}
+var endingSignals = []os.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGQUIT, unix.SIGABRT}
 
 // signals turns signals into bytes in a pipe, which the event loop can wait for.
 type signals struct{ pipe [2]int }
@@ -24,7 +24,7 @@ func catchSignals() (*signals, error) {
 	// A channel each, so that a burst of one signal cannot crowd out another.
 	exits, others := make(chan os.Signal, 1), make(chan os.Signal, 64)
 	signal.Notify(exits, unix.SIGCHLD)
-	signal.Notify(others, append(endingSignals, unix.SIGUSR1, unix.SIGUSR2, unix.SIGTSTP, unix.SIGCONT, unix.SIGPIPE)...)
+	signal.Notify(others, append(endingSignals, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGTSTP, unix.SIGCONT, unix.SIGPIPE)...)
 	if !signal.Ignored(unix.SIGHUP) { // as under nohup
 		signal.Notify(others, unix.SIGHUP)
 	}
@@ -62,7 +62,7 @@ func (s *session) handle(caught unix.Signal) {
 	case outputFailed:
 		s.outputLost = len(s.failures) == 0
 		s.stop(0)
-	case unix.SIGUSR1, unix.SIGUSR2:
+	case unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM:
 		s.notify(caught)
 	case unix.SIGTSTP:
 		s.family.signal(unix.SIGSTOP)

@@ -136,10 +136,3 @@ func (s *session) spawn(r *rank) error {
 	s.family.ranks[r.pid] = r
 	return tie(inherited, -r.pid)
 }
-
-// release closes descriptors through which nothing was written, so nothing can be lost.
-func release(fds ...int) {
-	for _, fd := range fds {
-		_ = unix.Close(fd)
-	}
-}

@@ -112,6 +112,7 @@ func (r *Relay) MidLine() bool { return r.streams[1].sink.unfinished != nil }
 
 func (r *Relay) run() {
 	defer close(r.done)
+	defer unix.Close(r.epoll) //nolint:errcheck // holds no data
 	events := make([]unix.EpollEvent, len(r.streams)+1)
 	for wait, finishing := forever, false; ; {
 		timeout := -1

@@ -53,15 +53,16 @@ func (l List) Intersect(other List) List {
 
 func (l List) String() string {
 	var parts []string
-	for start, end := 0, 0; start < len(l); start = end + 1 {
-		for end = start; end+1 < len(l) && l[end+1] == l[end]+1; {
+	for start := 0; start < len(l); {
+		end := start
+		for end+1 < len(l) && l[end+1] == l[end]+1 {
 			end++
 		}
 		part := strconv.Itoa(l[start])
 		if end > start {
 			part += "-" + strconv.Itoa(l[end])
 		}
-		parts = append(parts, part)
+		parts, start = append(parts, part), end+1
 	}
 	return strings.Join(parts, ",")
 }

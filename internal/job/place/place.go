@@ -95,7 +95,7 @@ type dealer struct {
 	spread              Unit
 	units, cores, cells *partition
 	own                 []int // by CPU: this job's ranks
-	seats               []int // by CPU: the ledger's seats known to be taken
+	others              []int // by CPU: other jobs, as far as is known
 	ranks               []int // by unit
 }
 
@@ -110,7 +110,7 @@ func newDealer(m *Machine, p Policy, ranks int, ledger Ledger) *dealer {
 	d.units, d.cores, d.cells = m.partition(d.spread), m.partition(Core), m.partition(p.cell())
 	d.allowed = slices.SortedStableFunc(slices.Values(m.Allowed), func(a, b int) int { return d.cores.index[a] - d.cores.index[b] })
 	limit := m.Allowed[len(m.Allowed)-1] + 1
-	d.own, d.seats, d.ranks = make([]int, limit), make([]int, limit), make([]int, len(d.units.groups))
+	d.own, d.others, d.ranks = make([]int, limit), make([]int, limit), make([]int, len(d.units.groups))
 	return d
 }
 
@@ -167,11 +167,14 @@ func (d *dealer) take(eligible func(cpu int) bool) int {
 		if best < 0 {
 			return -1
 		}
-		d.seats[best]++
-		if d.own[best] > 0 || d.ledger.Claim(best, d.seats[best]-1) {
-			d.own[best]++
-			return best
+		if d.own[best] == 0 {
+			if others := d.ledger.Claim(best, d.others[best]); others > d.others[best] {
+				d.others[best] = others
+				continue
+			}
 		}
+		d.own[best]++
+		return best
 	}
 }
 
@@ -181,8 +184,8 @@ func (d *dealer) cost(cpu int) [4]int {
 	siblings := 0
 	if d.Spread != Thread && (!d.Threads || d.Width == 0) {
 		for _, sibling := range d.cores.around(cpu) {
-			siblings += d.seats[sibling]
+			siblings += d.own[sibling] + d.others[sibling]
 		}
 	}
-	return [4]int{d.own[cpu], d.seats[cpu], siblings, d.ranks[d.units.index[cpu]]}
+	return [4]int{d.own[cpu], d.others[cpu], siblings, d.ranks[d.units.index[cpu]]}
 }

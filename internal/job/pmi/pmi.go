@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -32,7 +33,7 @@ type Client struct {
 func Join() (*Client, error) {
 	socket, err := loaded.renew()
 	if errors.Is(err, errNotARank) {
-		return &Client{Size: 1, Segment: -1, CPUs: runtime.NumCPU(), Home: -1, socket: -1}, nil
+		return alone()
 	}
 	c := &Client{socket: socket}
 	if err == nil {
@@ -42,6 +43,17 @@ func Join() (*Client, error) {
 		return nil, fmt.Errorf("cannot join the job: %w", err)
 	}
 	return c, nil
+}
+
+// alone returns a job of one, unless the user meant this to be one rank of many.
+func alone() (*Client, error) {
+	for _, name := range []string{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"} {
+		if size, _ := strconv.Atoi(os.Getenv(name)); size > 1 && loaded.launcher == "" {
+			return nil, fmt.Errorf("another launcher started this as one of %d processes, which cannot find each other; "+
+				"use `weft run` or Weft's mpirun, or unset %s to run alone", size, name)
+		}
+	}
+	return &Client{Size: 1, Segment: -1, CPUs: runtime.NumCPU(), Home: -1, socket: -1}, nil
 }
 
 func (c *Client) connect(launcher string) error {
@@ -66,6 +78,10 @@ func (c *Client) connect(launcher string) error {
 	}
 	c.Rank, c.Size, c.AppNum, c.CPUs, c.Home = m.Numbers[1], m.Numbers[2], m.Numbers[3], m.Numbers[4], m.Numbers[5]
 	c.Segment = fds[0]
+	// A wrapper such as taskset or numactl has the last word.
+	if mask := unix.NewCPUSet(1 << 13); unix.SchedGetaffinityDynamic(0, mask) != nil || c.Home < 0 || !mask.IsSet(c.Home) {
+		c.Home = -1
+	}
 	return nil
 }
 
