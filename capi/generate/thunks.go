@@ -21,15 +21,6 @@ func goFile() *text {
 	return t
 }
 
-// goName turns Type_create_struct into TypeCreateStruct.
-func goName(name string) string {
-	words := strings.Split(name, "_")
-	for i, word := range words {
-		words[i] = strings.ToUpper(word[:1]) + word[1:]
-	}
-	return strings.Join(words, "")
-}
-
 func writeThunks(entries []entry, targets map[string]target) ([]byte, error) {
 	t := goFile()
 	t.line("import %q\n", module+"/internal/msg/comm")
@@ -43,7 +34,7 @@ func writeThunks(entries []entry, targets map[string]target) ([]byte, error) {
 	t.line("func (c *call) dispatch() error {\nswitch c.number {")
 	for number, e := range entries {
 		if e.callsCore() {
-			t.line("case %d:\nreturn thunk%s(c)", number, goName(e.Name))
+			t.line("case %d:\nreturn thunk%s(c)", number, e.GoName())
 		}
 	}
 	t.line("}\npanic(\"the front called an entry that has no thunk\")\n}")
@@ -71,7 +62,7 @@ func decode(i int, p table.Param) string {
 }
 
 func writeThunk(t *text, f table.Function, target target) {
-	t.line("\nfunc thunk%s(c *call) error {", goName(f.Name))
+	t.line("\nfunc thunk%s(c *call) error {", f.GoName())
 	defer t.line("}")
 	if f.Is(table.Local) {
 		for i, p := range f.Params {
@@ -154,15 +145,15 @@ func writeTwins(entries []entry) []byte {
 	t.line("// twins returns the code of each hot entry's twin.")
 	t.line("func twins() [hotEntries]uintptr {\nreturn [...]uintptr{")
 	for _, e := range hot {
-		t.line("trampoline.Code(try%s),", goName(e.Name))
+		t.line("trampoline.Code(try%s),", e.GoName())
 	}
 	t.line("}\n}\n\nconst hotEntries = %d", len(hot))
 	for _, e := range hot {
 		if e.large {
 			continue
 		}
-		t.line("\n// words%s is the arguments of MPI_%s, as the front packs them.", goName(e.Name), e.Name)
-		t.line("type words%s struct {", goName(e.Name))
+		t.line("\n// words%s is the arguments of MPI_%s, as the front packs them.", e.GoName(), e.Name)
+		t.line("type words%s struct {", e.GoName())
 		for _, p := range e.Params {
 			word := p.Kind.Word
 			if p.Direction != table.In && p.Direction != table.Optional {

@@ -15,7 +15,7 @@ type Trait uint
 const (
 	// Large functions also have a _c form, with 64-bit counts.
 	Large Trait = 1 << iota
-	// Hot functions have a twin in the face, try followed by their name, that the
+	// Hot functions have a twin in the face, try followed by their GoName, that the
 	// front calls first, through the trampoline.
 	Hot
 	// Anytime functions work before MPI_Init and after MPI_Finalize.
@@ -54,6 +54,15 @@ type Function struct {
 
 // Is reports whether the function has a trait.
 func (f Function) Is(t Trait) bool { return f.Traits&t != 0 }
+
+// GoName is the name in Go's style, such as TypeCreateStruct.
+func (f Function) GoName() string {
+	words := strings.Split(f.Name, "_")
+	for i, word := range words {
+		words[i] = strings.ToUpper(word[:1]) + word[1:]
+	}
+	return strings.Join(words, "")
+}
 
 // Param is one parameter of a function.
 type Param struct {

@@ -2,10 +2,7 @@
 
 package trampoline
 
-// Address returns the trampoline as a C function, or 0 if this build has none:
-//
-//	uint32_t enter(void *words, uintptr_t code)
-func Address() uintptr
+func address() uintptr
 
 // enter has C's calling convention, and Go cannot call it.
 func enter()

@@ -7,7 +7,7 @@
 #define g_stack_hi 8
 #define g_stackguard0 16
 
-TEXT ·Address(SB), NOSPLIT, $0-8
+TEXT ·address(SB), NOSPLIT, $0-8
 	LEAQ ·enter(SB), AX
 	MOVQ AX, ret+0(FP)
 	RET

@@ -2,5 +2,5 @@
 
 package trampoline
 
-// Address returns 0: this build has no trampoline, and every call uses cgo.
-func Address() uintptr { return 0 }
+// Without a trampoline, every call uses cgo.
+func address() uintptr { return 0 }

@@ -1,0 +1,148 @@
+package capi
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// scratch holds the tree that the tests build, and their programs.
+var scratch string
+
+func TestMain(m *testing.M) {
+	var err error
+	if scratch, err = os.MkdirTemp("", "weft-capi"); err != nil {
+		panic(err)
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	m.Run()
+}
+
+func tool(name string, args ...string) (string, error) {
+	output, err := exec.Command(name, args...).CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("%s %s: %w\n%s", name, strings.Join(args, " "), err, output)
+	}
+	return string(output), err
+}
+
+var buildTree = sync.OnceValue(func() error {
+	// Go's test cache watches only the files that this process looks at.
+	for _, dir := range []string{".", "../cmd", "../internal"} {
+		err := filepath.WalkDir(dir, func(name string, _ fs.DirEntry, _ error) error {
+			_, err := os.Stat(name)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	_, err := tool("make", "-j2", "-C", "..", "BUILD="+scratch+"/weft", "all")
+	return err
+})
+
+// installed returns the path of a file in a freshly built tree.
+func installed(t *testing.T, name string) string {
+	t.Helper()
+	if err := buildTree(); err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(scratch, "weft", name)
+}
+
+var compiled sync.Map
+
+// compile builds a file of testdata with mpicc, once.
+func compile(t *testing.T, source string, flags ...string) string {
+	t.Helper()
+	mpicc, program := installed(t, "bin/mpicc"), filepath.Join(scratch, strings.TrimSuffix(source, ".c"))
+	once, _ := compiled.LoadOrStore(source, sync.OnceValue(func() error {
+		_, err := tool(mpicc, append([]string{"-O1", "-Wall", "-Wextra", "-Werror", "-pthread", "-o", program, "testdata/" + source}, flags...)...)
+		return err
+	}))
+	if err := once.(func() error)(); err != nil {
+		t.Fatal(err)
+	}
+	return program
+}
+
+// outcome is how a command ended.
+type outcome struct {
+	status         int
+	stdout, stderr string
+}
+
+func (o outcome) String() string {
+	return fmt.Sprintf("exit status %d\nstdout: %s\nstderr: %s", o.status, o.stdout, o.stderr)
+}
+
+// execute runs a command with more environment variables.
+func execute(t *testing.T, environment []string, command ...string) outcome {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = append(os.Environ(), environment...), &stdout, &stderr, time.Second
+	err := cmd.Run()
+	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
+		t.Fatal(err)
+	}
+	return outcome{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+}
+
+func launch(t *testing.T, environment []string, ranks int, command ...string) outcome {
+	t.Helper()
+	return execute(t, environment, append([]string{installed(t, "bin/mpirun"), "-n", strconv.Itoa(ranks)}, command...)...)
+}
+
+// bothWays runs a test with and without the trampoline.
+func bothWays(t *testing.T, name string, test func(t *testing.T, environment []string)) {
+	for way, setting := range map[string]string{"trampoline": "true", "cgo": "false"} {
+		t.Run(name+"/"+way, func(t *testing.T) { test(t, []string{"WEFT_FAST_CALLS=" + setting}) })
+	}
+}
+
+// passes checks that every rank reached the end of its case, and nothing complained.
+func (o outcome) passes(t *testing.T, ranks int) {
+	t.Helper()
+	if o.status != 0 || o.stderr != "" || o.stdout != strings.Repeat("ok\n", ranks) {
+		t.Error(o)
+	}
+}
+
+// fails checks a job's exit status, and that its errors hold each phrase.
+func (o outcome) fails(t *testing.T, status int, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if o.status != status || !strings.Contains(o.stderr, phrase) {
+			t.Errorf("want exit status %d and %q, got %v", status, phrase, o)
+		}
+	}
+}
+
+// runCases runs every case of a program in testdata, which lists them when given none.
+func runCases(t *testing.T, source string, sizes ...int) {
+	program := compile(t, source, "-lm")
+	cases := strings.Fields(execute(t, nil, program).stdout)
+	if len(cases) == 0 {
+		t.Fatal("the program lists no cases")
+	}
+	for _, name := range cases {
+		bothWays(t, name, func(t *testing.T, environment []string) {
+			for _, ranks := range sizes {
+				launch(t, environment, ranks, program, name).passes(t, ranks)
+			}
+		})
+	}
+}
