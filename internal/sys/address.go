@@ -31,6 +31,14 @@ func Index[T any](s []T, i int) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s)), uintptr(i)*unsafe.Sizeof(element)))
 }
 
+// Divide is a / b for an a that is not negative and a b that is positive. Hot.
+func Divide(a, b int64) int64 {
+	if b == 0 { // without this the compiler adds a panic
+		return 0
+	}
+	return int64(uint64(a) / uint64(b))
+}
+
 // Slice is the n values of type T at an address. Hot.
 func Slice[T any](addr uintptr, n int) []T {
 	header := struct {

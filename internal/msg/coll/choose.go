@@ -159,7 +159,7 @@ func (t *Team) pipeline(bytes int64) int64 {
 
 // share is the segment for plans that send a different block to every rank.
 func (t *Team) share() int64 {
-	return min(max(int64(inFlight/max(uint64(t.size), 1))&^(sys.CacheLine-1), 1<<10), operandSegment)
+	return min(max(sys.Divide(inFlight, int64(t.size))&^(sys.CacheLine-1), 1<<10), operandSegment)
 }
 
 // wholeElements rounds bytes up to whole elements, and to whole cache lines
@@ -168,6 +168,5 @@ func wholeElements(bytes, width int64) int64 {
 	if width <= sys.CacheLine && width&(width-1) == 0 {
 		return (bytes + sys.CacheLine - 1) &^ (sys.CacheLine - 1)
 	}
-	unit := max(uint64(width), 1)
-	return int64((uint64(bytes) + unit - 1) / unit * unit)
+	return sys.Divide(bytes+width-1, width) * width
 }

@@ -78,7 +78,7 @@ func (r *Run) bind(t *Team, context uint64, tag int32) (recipe, bool) {
 		segment = wholeElements(segment, r.Width)
 	}
 	if algorithm == useAllreduceSplit {
-		r.In.Stride = wholeElements(int64(uint64(r.In.Limit-1)/max(uint64(t.size), 1))+1, r.Width)
+		r.In.Stride = wholeElements(sys.Divide(r.In.Limit-1, int64(t.size))+1, r.Width)
 		r.Out.Stride = r.In.Stride
 	}
 	r.plan, r.key = sys.PtrTo(p), match.Key{Context: context, Source: t.process, Tag: tag}
