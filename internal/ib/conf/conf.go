@@ -63,6 +63,8 @@ func Lines(file, text string) iter.Seq[Line] {
 func Number(text string, least, most uint64) (uint64, error) {
 	value, err := strconv.ParseUint(text, 0, 64)
 	switch {
+	case len(text) > 8 && text[0] == '0' && text[1] <= '9': // C would take it for octal
+		return 0, fmt.Errorf("%.40q looks like a GUID: write 0x before it", text)
 	case err == nil && least <= value && value <= most:
 		return value, nil
 	case most > 0xFFFFFFFF:

@@ -152,7 +152,7 @@ func (d *definition) parseMember(item string) (err error) {
 	}
 	m := member{Rule: Rule{Class: classes[strings.ToUpper(name)], Membership: d.fallback, First: d.first}}
 	if m.Class == 0 {
-		if m.guid, err = conf.Number(name, 1, math.MaxUint64); err != nil {
+		if m.guid, err = conf.Number(name, 1, math.MaxUint64); err != nil && !strings.HasPrefix(name, "00") {
 			err = fmt.Errorf("%.40q is not a port GUID (0x...), ALL, ALL_CAS, ALL_SWITCHES, ALL_ROUTERS or SELF", name)
 		}
 	}

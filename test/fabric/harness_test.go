@@ -1,0 +1,219 @@
+// Package fabric tests the weft program as a subnet manager: on its own
+// simulator, and under ibsim with OpenSM and the stock tools as witnesses.
+package fabric
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/weft/weft/internal/ib/topo"
+)
+
+var weft string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "weft-fabric")
+	if err != nil {
+		panic(err)
+	}
+	weft = filepath.Join(dir, "weft")
+	build := exec.Command("go", "build", "-o", weft, "../../cmd/weft")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	status := 1
+	if build.Run() == nil {
+		status = m.Run()
+	}
+	_ = os.RemoveAll(dir)
+	os.Exit(status)
+}
+
+// site is a directory in which programs run, with or without an ibsim.
+type site struct {
+	t       *testing.T
+	dir     string
+	env     []string
+	prefix  []string
+	fabric  *topo.Fabric
+	console io.Writer
+}
+
+func newSite(t *testing.T) *site {
+	t.Parallel()
+	return quietSite(t)
+}
+
+func quietSite(t *testing.T) *site {
+	dir := t.TempDir()
+	return &site{t: t, dir: dir, env: append(os.Environ(), "OSM_CACHE_DIR="+dir, "OSM_TMP_DIR="+dir)}
+}
+
+var sockets atomic.Int32
+
+// withIbsim starts a private ibsim. Programs attach to H0 unless moved by on.
+func (s *site) withIbsim(spec string) *site {
+	s.t.Helper()
+	for _, peer := range []string{"ibsim", "ibsim-run", "opensm", "ibnetdiscover", "ibdmchk"} {
+		if _, err := exec.LookPath(peer); err != nil && os.Getenv("WEFT_REQUIRE_PEERS") == "1" {
+			s.t.Fatal(err)
+		} else if err != nil {
+			s.t.Skip(err)
+		}
+	}
+	topology, err := topo.Generate(spec)
+	s.check(err)
+	var text bytes.Buffer
+	s.check(topology.Write(&text))
+	s.write("fabric.net", text.String())
+
+	socket := fmt.Sprintf("weft-test-%d-%d", os.Getpid(), sockets.Add(1))
+	s.fabric, s.env = topology.Fabric, append(s.env, "IBSIM_SOCKNAME="+socket)
+	ibsim := s.command("ibsim", "-s", "fabric.net")
+	s.console, err = ibsim.StdinPipe()
+	s.check(err)
+	s.check(ibsim.Start())
+	s.t.Cleanup(func() { _, _ = ibsim.Process.Kill(), ibsim.Wait() })
+	s.await("ibsim's socket", func() bool {
+		list, _ := os.ReadFile("/proc/net/unix")
+		return bytes.Contains(list, []byte(socket+":out9"))
+	})
+	s.prefix = []string{"ibsim-run"}
+	return s.on("H0")
+}
+
+// id returns ibsim's name for the node with the given description.
+func (s *site) id(desc string) string {
+	node := s.fabric.Nodes[slices.IndexFunc(s.fabric.Nodes, func(n topo.Node) bool { return n.Desc == desc })]
+	return fmt.Sprintf("%c-%016x", desc[0], node.GUID)
+}
+
+func (s *site) on(host string) *site {
+	moved := *s
+	moved.env = append(slices.Clone(s.env), "SIM_HOST="+s.id(host))
+	return &moved
+}
+
+func (s *site) tell(format string, args ...any) {
+	_, err := fmt.Fprintf(s.console, format+"\n", args...)
+	s.check(err)
+}
+
+func (s *site) check(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func (s *site) write(name, text string) {
+	s.check(os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o644))
+}
+
+// read returns nothing for a file that does not exist yet.
+func (s *site) read(name string) string {
+	text, _ := os.ReadFile(filepath.Join(s.dir, name))
+	return string(text)
+}
+
+func (s *site) await(what string, done func() bool) {
+	s.t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.t.Fatalf("still waiting for %s", what)
+		}
+	}
+}
+
+func (s *site) command(args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	s.t.Cleanup(cancel)
+	args = append(slices.Clone(s.prefix), args...)
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Dir, cmd.Env = s.dir, s.env
+	return cmd
+}
+
+// try runs a program, and returns all its output and its exit status.
+func (s *site) try(args ...string) (string, int) {
+	cmd := s.command(args...)
+	output, _ := cmd.CombinedOutput()
+	return string(output), cmd.ProcessState.ExitCode()
+}
+
+// run requires success, and returns the standard output.
+func (s *site) run(args ...string) string {
+	s.t.Helper()
+	var stderr bytes.Buffer
+	cmd := s.command(args...)
+	cmd.Stderr = &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		s.t.Fatalf("%v: %v\n%s%s", args, err, output, &stderr)
+	}
+	return string(output)
+}
+
+func (s *site) contains(text string, parts ...string) {
+	s.t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			s.t.Fatalf("%q is not in:\n%s", part, text)
+		}
+	}
+}
+
+// manager is a subnet manager that keeps running, with its log on stdout.
+type manager struct {
+	*exec.Cmd
+	site   *site
+	mu     sync.Mutex
+	output bytes.Buffer
+}
+
+func (s *site) start(args ...string) *manager {
+	m := &manager{Cmd: s.command(append(args, "-f", "stdout")...), site: s}
+	m.Stdout, m.Stderr = m, m
+	s.check(m.Start())
+	s.t.Cleanup(func() {
+		if _, _ = m.Process.Kill(), m.Wait(); s.t.Failed() {
+			s.t.Logf("%v:\n%s", args, m.log())
+		}
+	})
+	return m
+}
+
+func (m *manager) Write(text []byte) (int, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.output.Write(text)
+}
+
+func (m *manager) log() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.output.String()
+}
+
+func (m *manager) awaitLog(text string, times int) {
+	m.site.t.Helper()
+	m.site.await(fmt.Sprintf("%q, %d times", text, times), func() bool { return strings.Count(m.log(), text) >= times })
+}
+
+func (m *manager) signal(s syscall.Signal) { m.site.check(m.Process.Signal(s)) }
+
+func (m *manager) stop() {
+	m.site.t.Helper()
+	m.signal(syscall.SIGTERM)
+	m.site.check(m.Wait())
+}

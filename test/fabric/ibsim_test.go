@@ -1,0 +1,268 @@
+package fabric
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/weft/weft/internal/ib/topo"
+	"github.com/weft/weft/internal/ib/verify"
+)
+
+const (
+	tree = "fat-tree:32,radix=8,levels=2"
+	up   = "SUBNET UP:"
+)
+
+func (s *site) once(flags ...string) string {
+	s.t.Helper()
+	return s.run(append([]string{weft, "sm", "-o", "-f", "weft.log"}, flags...)...)
+}
+
+func (s *site) opensmOnce(flags ...string) {
+	s.t.Helper()
+	s.run(append([]string{"opensm", "-o", "-f", filepath.Join(s.dir, "opensm.log")}, flags...)...)
+}
+
+// cabling returns what ibnetdiscover sees, which includes each port's LID.
+func (s *site) cabling() string {
+	return regexp.MustCompile(`(?m)^#.*`).ReplaceAllString(s.run("ibnetdiscover"), "")
+}
+
+func (s *site) tables() string { return s.run("dump_fts", "-n") }
+
+// witness judges the fabric by what the stock tools read from it.
+func (s *site) witness() {
+	s.t.Helper()
+	if links := s.run("iblinkinfo", "-l"); strings.Contains(links, "Init") || strings.Contains(links, "Armed") {
+		s.t.Fatalf("not all links are active:\n%s", links)
+	}
+	seen, err := topo.Read("ibnetdiscover", strings.NewReader(s.cabling()))
+	s.check(err)
+	for p := range seen.Fabric.EndPorts() {
+		if lid, _ := seen.LIDs.Of(p); lid == 0 {
+			s.t.Fatalf("%s has no LID of its own", seen.Fabric.PortName(p))
+		}
+	}
+	tables, sw := topo.NewTables(seen.Fabric, seen.LIDs.Top()), topo.NoNode
+	for line := range strings.Lines(s.tables()) {
+		var guid uint64
+		var lid topo.LID
+		var port uint8
+		if _, rest, found := strings.Cut(line, " guid "); found {
+			_, err = fmt.Sscanf(rest, "0x%x", &guid)
+			s.check(err)
+			sw = seen.Fabric.Find(guid)
+		} else if _, err := fmt.Sscanf(line, "0x%x %d", &lid, &port); err == nil && lid <= seen.LIDs.Top() {
+			tables.Set(sw, lid, port)
+		}
+	}
+	s.check(verify.Check(seen.Fabric, seen.LIDs, tables).Err())
+}
+
+func TestBringUpAndRepairUnderIbsim(t *testing.T) {
+	s := newSite(t).withIbsim(tree)
+	m := s.start(weft, "sm", "-s", "0", "-p", "7", "--record", "events")
+	m.awaitLog(up, 1)
+	s.witness()
+	s.contains(s.on("H17").run("sminfo"), "priority 7", "SMINFO_MASTER")
+	before := s.cabling()
+
+	for i, change := range []string{`Unlink "S1"[5]`, `Unlink "H9"`, `Unlink "S10"`, `ReLink "S1"[5]`, `ReLink "H9"`, `ReLink "S10"`} {
+		name := strings.Split(change, `"`)[1]
+		count := strings.Count(m.log(), up)
+		s.tell("%s", strings.Replace(change, name, s.id(name), 1))
+		m.awaitLog(up, count+1)
+		// ibsim changes a switch's links one by one, so more sweeps may follow.
+		for seen := 0; i%3 == 2 && seen != len(m.log()); time.Sleep(300 * time.Millisecond) {
+			seen = len(m.log())
+		}
+		s.witness()
+	}
+	if diff := cmp.Diff(before, s.cabling()); diff != "" {
+		t.Errorf("LIDs changed:\n%s", diff)
+	}
+	m.stop()
+	if left, _ := filepath.Glob(filepath.Join(s.dir, "sys-*")); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+
+	replayed := quietSite(t).run(weft, "sm", "replay", filepath.Join(s.dir, "events"))
+	s.contains(replayed, regexp.MustCompile(up+".*").FindAllString(m.log(), -1)...)
+	s.contains(replayed, "are the same as in the recorded run")
+}
+
+func TestIbdmchkAcceptsTheDumps(t *testing.T) {
+	for _, spec := range []string{tree, "torus:4x4x3,hosts=2", "dragonfly:4,hosts=2,global=2", "random:24,hosts=2,degree=4"} {
+		t.Run(spec, func(t *testing.T) {
+			s := newSite(t).withIbsim(spec)
+			s.once("-D", "0x43")
+			s.witness()
+			s.prefix = nil
+			// It crashes after its verdict, so its status means nothing.
+			verdict, _ := s.try("ibdmchk", "-s", "opensm-subnet.lst", "-f", "opensm.fdbs", "-m", "opensm.mcfdbs", "-a")
+			if s.contains(verdict, "no credit loops found"); strings.Contains(verdict, "-E-") {
+				t.Errorf("ibdmchk:\n%s", verdict)
+			}
+		})
+	}
+}
+
+func TestTablesAndLIDsPassBetweenWeftAndOpenSM(t *testing.T) {
+	t.Parallel()
+	run := map[string]func(*site, ...string){"weft": func(s *site, flags ...string) { s.once(flags...) }, "opensm": (*site).opensmOnce}
+	for from, to := range map[string]string{"weft": "opensm", "opensm": "weft"} {
+		t.Run(from+" to "+to, func(t *testing.T) {
+			first := newSite(t).withIbsim(tree)
+			run[from](first, "-D", "0x43", "-R", "minhop")
+			second := quietSite(t).withIbsim(tree)
+			second.write("guid2lid", first.read("guid2lid"))
+			run[to](second.on("H20"))
+			if diff := cmp.Diff(first.cabling(), second.cabling()); diff != "" {
+				t.Errorf("LIDs differ:\n%s", diff)
+			}
+			if from == "weft" {
+				for _, manager := range []string{"opensm", "weft"} {
+					third := quietSite(t).withIbsim(tree)
+					third.write("guid2lid", first.read("guid2lid"))
+					run[manager](third, "-R", "file", "-U", filepath.Join(first.dir, "opensm-lfts.dump"))
+					if diff := cmp.Diff(first.tables(), third.tables()); diff != "" {
+						t.Errorf("%s loads other tables:\n%s", manager, diff)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestTakingOverFromOpenSMMovesNothing(t *testing.T) {
+	s := newSite(t).withIbsim(tree)
+	s.opensmOnce("-R", "ftree")
+	s.write("guid2lid", "")
+	cabling, tables := s.cabling(), s.tables()
+	s.on("H20").once()
+	if s.witness(); s.cabling() != cabling {
+		t.Error("LIDs changed")
+	}
+	// OpenSM leaves spines without routes to each other, which Weft adds.
+	now := strings.Split(s.tables(), "Unicast")
+	for i, table := range strings.Split(tables, "Unicast") {
+		s.contains(now[i], regexp.MustCompile(`(?m)^0x.*`).FindAllString(table, -1)...)
+	}
+}
+
+func TestALiveMasterIsLeftAlone(t *testing.T) {
+	s := newSite(t).withIbsim(tree)
+	opensm := s.start("opensm", "-s", "0")
+	s.await("OpenSM", func() bool {
+		links, _ := s.try("iblinkinfo", "-l")
+		return strings.Contains(links, "Active") && !strings.Contains(links, "Init") && !strings.Contains(links, "Armed")
+	})
+	state := func() string { return s.cabling() + s.tables() + s.run("smpquery", "-D", "portinfo", "0,1,2", "1") }
+	before := state()
+
+	output, status := s.on("H20").try(weft, "sm", "-o", "-r", "-l", "2", "-f", "weft.log")
+	if s.contains(output, `"H0"[1]`, "writing nothing"); status != 1 {
+		t.Errorf("exit status %d", status)
+	}
+	s.write("fast.conf", "sminfo_polling_timeout 100\n")
+	m := s.on("H20").start(weft, "sm", "-F", "fast.conf")
+	m.awaitLog("standing by", 1)
+	s.contains(s.run("sminfo", "-D", "0,1,5,6,1"), "SMINFO_STANDBY")
+	if state() != before {
+		t.Error("the fabric was written to")
+	}
+	opensm.stop()
+	m.awaitLog(up, 1)
+	s.witness()
+}
+
+func TestOpenSMStandsByUnderWeft(t *testing.T) {
+	s := newSite(t).withIbsim(tree)
+	m := s.start(weft, "sm")
+	m.awaitLog(up, 1)
+	s.on("H20").start("opensm")
+	s.await("OpenSM to stand by", func() bool {
+		role, _ := s.try("sminfo", "-D", "0,1,5,6,1")
+		return strings.Contains(role, "SMINFO_STANDBY")
+	})
+	s.contains(s.run("sminfo"), "SMINFO_MASTER")
+	s.witness()
+}
+
+func TestPortsAndKeysAgreeWithOpenSM(t *testing.T) {
+	t.Parallel()
+	const host = "0x0001000000000003" // H1
+	for name, c := range map[string]struct {
+		text  string
+		flags []string
+	}{
+		"no default rule": {"a=0x10: ALL_CAS=full; b=0x8020, defmember=full: " + host + ", ALL_SWITCHES=limi;\n", nil},
+		"merged and generated": {"Default=0x7fff , ipoib : ALL=full ;\nauto: " + host + ";\nx=0x300: ALL=full;\n" +
+			"x=0x300: " + host + "=limited;\nauto2 : SELF=full;\n", nil},
+		"first index": {"Default: ALL, SELF=full;\nfirst=0x44,indx0: " + host + "=full;\n", nil},
+		"both":        {"Default=0x7fff: ALL=both;\nb=0x5,defmember=both: ALL_CAS;\n", []string{"-W"}},
+		"groups":      {"Default=0x7fff,ipoib:\n mgid=ff12:401b::0707,sl=1 # a group\n ALL=full;\n", nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var results [2][]string
+			for i, run := range []func(*site, ...string){(*site).opensmOnce, func(s *site, flags ...string) { s.once(flags...) }} {
+				s := quietSite(t).withIbsim(tree)
+				s.write("partitions.conf", c.text)
+				run(s, append([]string{"-P", "partitions.conf"}, c.flags...)...)
+				for _, port := range [][]string{{"0", "1"}, {"0,1", "0"}, {"0,1", "2"}, {"0,1", "5"}, {"0,1,2", "1"}, {"0,1,3", "1"}} {
+					keys := regexp.MustCompile(`0x\w{4}`).FindAllString(s.run("smpquery", "-D", "pkeys", port[0], port[1]), -1)
+					if name != "both" {
+						keys[0] = "first " + keys[0]
+					}
+					slices.Sort(keys)
+					info := regexp.MustCompile(`(?m)^(Lid|SMLid|LinkWidthEnabled|LinkSpeed\w*Enabled):.*`).
+						ReplaceAllString(s.run("smpquery", "-D", "portinfo", port[0], port[1]), "")
+					results[i] = append(results[i], fmt.Sprint(port, slices.Compact(keys)), info)
+				}
+			}
+			if diff := cmp.Diff(results[0], results[1]); diff != "" {
+				t.Errorf("-OpenSM +Weft:\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestDroppedAttributesUnderIbsim(t *testing.T) {
+	s := newSite(t).withIbsim(tree)
+	s.write("partitions.conf", "a=0x10: ALL=full;\n")
+	s.tell(`Error "%s" 100 17`, s.id("H5")) // NodeInfo
+	s.tell(`Error "%s" 100 22`, s.id("H9")) // P_KeyTable
+	s.await("ibsim", func() bool {
+		_, status := s.try("smpquery", "-D", "pkeys", "0,1,5,3,2")
+		return status != 0
+	})
+	output, status := s.try(weft, "sm", "-o", "-f", "weft.log", "-P", "partitions.conf")
+	if s.contains(output, `"S1"[2] is left out`, `"H9"[1]`, "P_KeyTable", "30 adapters"); status != 2 {
+		t.Errorf("exit status %d", status)
+	}
+}
+
+func TestSIGKILLLeavesUsableState(t *testing.T) {
+	t.Parallel()
+	for delay := 5 * time.Millisecond; delay < 200*time.Millisecond; delay *= 2 {
+		s := quietSite(t).withIbsim("fat-tree:288")
+		m := s.start(weft, "sm")
+		time.Sleep(delay)
+		m.signal(syscall.SIGKILL)
+		_ = m.Wait()
+		book := s.read("guid2lid")
+		s.once()
+		if s.witness(); book != "" && book != s.read("guid2lid") {
+			t.Errorf("killed after %v: guid2lid changed", delay)
+		}
+	}
+}
