@@ -14,6 +14,7 @@ const (
 // SMInfo is what a subnet manager tells others about itself.
 type SMInfo struct {
 	GUID     uint64
+	Key      uint64
 	Activity uint32
 	Priority uint8
 	State    SMState
@@ -21,13 +22,17 @@ type SMInfo struct {
 
 // ParseSMInfo decodes d.
 func ParseSMInfo(d *Data) SMInfo {
-	return SMInfo{GUID: be.Uint64(d[0:]), Activity: be.Uint32(d[16:]), Priority: d[20] >> 4, State: SMState(d[20] & 0xF)}
+	return SMInfo{
+		GUID: be.Uint64(d[0:]), Key: be.Uint64(d[8:]), Activity: be.Uint32(d[16:]),
+		Priority: d[20] >> 4, State: SMState(d[20] & 0xF),
+	}
 }
 
-// Put encodes s into d, with the SM_Key of zero that an unproven asker is given.
+// Put encodes s into d.
 func (s SMInfo) Put(d *Data) {
 	*d = Data{20: s.Priority<<4 | byte(s.State)&0xF}
 	be.PutUint64(d[0:], s.GUID)
+	be.PutUint64(d[8:], s.Key)
 	be.PutUint32(d[16:], s.Activity)
 }
 

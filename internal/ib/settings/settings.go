@@ -61,6 +61,7 @@ func (s *Settings) table() []setting {
 	return []setting{
 		{"guid", "guid,g", "0", "`GUID` of the local port, in hex (default: the first with a link)", hex(&s.GUID)},
 		{"sm_priority", "priority,p", "0", "`priority` among managers, 0 to 15", number(&m.Priority, 0, 15)},
+		{"sm_key", "smkey,k", "0x1", "`key` by which OpenSM recognises this manager, in hex", hex(&m.Key)},
 		{"lmc", "lmc,l", "0", "give each adapter port 2^`LMC` LIDs, 0 to 7", number(&m.LMC, 0, 7)},
 		{"reassign_lids", "reassign_lids,r", "FALSE", "number all ports afresh, which interrupts traffic", truth(&m.ReassignLIDs)},
 		{"subnet_prefix", "subnet_prefix", "0xfe80000000000000", "subnet `prefix`, in hex", hex(&p.Prefix)},

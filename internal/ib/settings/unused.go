@@ -9,7 +9,7 @@ import (
 // "(null)", and a comma a space). A file that OpenSM generated repeats them all,
 // and they ask for nothing until they are changed.
 const stock = `
-m_key=0 m_key_lease_period=0 m_key_protection_level=0 m_key_lookup=TRUE sm_key=1 sa_key=1 lmc_esp0=FALSE
+m_key=0 m_key_lease_period=0 m_key_protection_level=0 m_key_lookup=TRUE sa_key=1 lmc_esp0=FALSE
 force_link_speed=15 force_link_speed_ext=31 force_link_width=255 fdr10=1 use_mfttop=TRUE
 keep_pkey_indexes=TRUE sm_assigned_guid=0 port_profile_switch_nodes=FALSE port_prof_ignore_file
 hop_weights_file port_search_ordering_file avoid_throttled_links=FALSE connect_roots=FALSE
@@ -61,7 +61,7 @@ func sameValue(a, b string) bool {
 // OpenSM's other flags, with and without a value. They are accepted, so that an
 // existing command line starts, and reported.
 const (
-	unusedValueFlags = `smkey,k lash_start_vl nue_max_num_vls lid_matrix_file,M sadb_file,S cn_guid_file,u
+	unusedValueFlags = `lash_start_vl nue_max_num_vls lid_matrix_file,M sadb_file,S cn_guid_file,u
 io_guid_file,G scatter-ports max_reverse_hops,H ids_guid_file,m guid_routing_order_file,X torus_config console,q
 console-port,C ignore_guids,i hop_weights_file,w port_search_ordering_file,O dimn_ports_file log_limit,L
 qos_policy_file,Y cc_key pidfile,J perfmgr_sweep_time_s prefix_routes_file log_prefix debug,d`

@@ -25,7 +25,7 @@ func (m *Manager) State() mad.SMState { return m.state }
 
 func (m *Manager) ownInfo() mad.SMInfo {
 	// Standbys take a count that stands still for a hung master.
-	info := mad.SMInfo{Activity: uint32(m.count.Sent), Priority: m.opt.Priority, State: m.state}
+	info := mad.SMInfo{Key: m.opt.Key, Activity: uint32(m.count.Sent), Priority: m.opt.Priority, State: m.state}
 	if m.self != nil {
 		info.GUID = m.self.guid
 	}

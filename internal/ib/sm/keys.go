@@ -116,7 +116,12 @@ func (m *Manager) wantedKeys(p *port) []uint16 {
 		end = p.peer
 	}
 	member := partition.Member{GUID: end.guid, Type: end.node.Type, Self: end == m.self}
-	table, noRoom := m.policy.Partitions.Keys(member, m.opt.AllowBothKeys).Arrange(p.keys.keys)
+	keys := m.policy.Partitions.Keys(member, m.opt.AllowBothKeys)
+	if end != p {
+		// A full key comes just before its limited twin, and lets the same packets through.
+		keys.List = slices.CompactFunc(keys.List, func(a, b uint16) bool { return a^b == partition.FullBit })
+	}
+	table, noRoom := keys.Arrange(p.keys.keys)
 	if len(noRoom) > 0 {
 		m.warnf("%v holds only %d P_Keys, which leaves out %d of them, starting with %#04x", p, len(table), len(noRoom), noRoom[0])
 	}

@@ -25,6 +25,7 @@ const Never = time.Duration(math.MaxInt64)
 // Options are the settings that hold for a manager's whole life.
 type Options struct {
 	Priority      uint8
+	Key           uint64 // OpenSM takes over from a master whose key is not its own
 	LMC           uint8
 	ReassignLIDs  bool
 	SweepInterval time.Duration // zero for no periodic sweeps
