@@ -51,7 +51,8 @@ It has no subnet administration, which IPoIB and rdma_cm need.
 	flags.SortFlags = false
 	flags.BoolVarP(&config.Once, "once", "o", false, "bring the subnet up, print a summary and exit")
 	flags.StringVar(&config.Sim, "sim", "", "manage a simulated `fabric`")
-	flags.StringVar(&config.SimFaults, "sim-faults", "", "`chances` such as loss=0.05,delay=0.01,reorder=0.1,duplicate=0.1,foreign=0.1,seed=7")
+	flags.StringVar(&config.SimFaults, "sim-faults", "",
+		"`chances` of loss, delay, reorder, duplicate, foreign, reboot and liar, such as loss=0.05,seed=7")
 	flags.StringVar(&config.Record, "record", "", "keep the events in a `file`, for weft sm replay")
 	flags.Uint32Var(&recordMiB, "record-limit", 256, "largest record in `MiB`; the one before is kept as FILE.1")
 	flags.StringVarP(&template, "create-config", "c", "", "write the settings to a `file` and exit")

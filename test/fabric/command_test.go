@@ -17,6 +17,14 @@ func TestSimulatedRunPrintsASummary(t *testing.T) {
 	s.contains(s.run(weft, "sm", "--sim", "pair.net", "-o", "-l", "2"), "1 switches, 2 adapters", "1 at 4xNDR, 1 at 4xXDR", "LMC 2")
 }
 
+func TestSimulatedLiarsAreLeftOut(t *testing.T) {
+	s := newSite(t)
+	output, status := s.try(weft, "sm", "--sim", "fat-tree:648", "-o", "--sim-faults", "liar=0.05,seed=1")
+	if s.contains(output, "is left out", "SUBNET UP"); status != 2 || s.read("guid2lid") != "" {
+		t.Errorf("status %d, and guid2lid holds %q", status, s.read("guid2lid"))
+	}
+}
+
 func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ file, text, flags, want string }{
@@ -99,7 +107,7 @@ func TestReloadNeverOpensTheFabric(t *testing.T) {
 func TestReplayReproducesAFaultyRun(t *testing.T) {
 	s := newSite(t)
 	log := s.run(weft, "sm", "--sim", "random:40,hosts=4,degree=4", "-o", "-f", "stdout", "--record", "events",
-		"--sim-faults", "loss=0.05,delay=0.05,reorder=0.5,duplicate=0.2,foreign=0.2,seed=3")
+		"--sim-faults", "loss=0.05,delay=0.05,reorder=0.5,duplicate=0.2,foreign=0.2,reboot=0.002,seed=3")
 	replayed := s.run(weft, "sm", "replay", "events")
 	for _, line := range regexp.MustCompile(`(?m)^\S+ (INFO|WARN) +(.*)`).FindAllStringSubmatch(log, -1) {
 		s.contains(replayed, line[2])
@@ -110,7 +118,8 @@ func TestReplayReproducesAFaultyRun(t *testing.T) {
 	s.write("cut", record[:len(record)/2])
 	s.contains(s.run(weft, "sm", "replay", "cut"), "replayed")
 	s.write("damaged", record[:len(record)/2]+record[len(record)/2+1000:])
-	for file, want := range map[string]string{"damaged": "damaged", "guid2lid": "not a record"} {
+	s.write("other", "lmc 0\n")
+	for file, want := range map[string]string{"damaged": "damaged", "other": "not a record"} {
 		output, status := s.try(weft, "sm", "replay", file)
 		if s.contains(output, want); status != 1 {
 			t.Errorf("%s: status %d", file, status)

@@ -21,9 +21,9 @@ const (
 	up   = "SUBNET UP:"
 )
 
-func (s *site) once(flags ...string) string {
+func (s *site) once(flags ...string) {
 	s.t.Helper()
-	return s.run(append([]string{weft, "sm", "-o", "-f", "weft.log"}, flags...)...)
+	s.run(append([]string{weft, "sm", "-o", "-f", "weft.log"}, flags...)...)
 }
 
 func (s *site) opensmOnce(flags ...string) {
@@ -117,7 +117,7 @@ func TestIbdmchkAcceptsTheDumps(t *testing.T) {
 
 func TestTablesAndLIDsPassBetweenWeftAndOpenSM(t *testing.T) {
 	t.Parallel()
-	run := map[string]func(*site, ...string){"weft": func(s *site, flags ...string) { s.once(flags...) }, "opensm": (*site).opensmOnce}
+	run := map[string]func(*site, ...string){"weft": (*site).once, "opensm": (*site).opensmOnce}
 	for from, to := range map[string]string{"weft": "opensm", "opensm": "weft"} {
 		t.Run(from+" to "+to, func(t *testing.T) {
 			first := newSite(t).withIbsim(tree)
@@ -214,7 +214,7 @@ func TestPortsAndKeysAgreeWithOpenSM(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var results [2][]string
-			for i, run := range []func(*site, ...string){(*site).opensmOnce, func(s *site, flags ...string) { s.once(flags...) }} {
+			for i, run := range []func(*site, ...string){(*site).opensmOnce, (*site).once} {
 				s := quietSite(t).withIbsim(tree)
 				s.write("partitions.conf", c.text)
 				run(s, append([]string{"-P", "partitions.conf"}, c.flags...)...)

@@ -45,6 +45,7 @@ func (d *daemon) openLink() (link, error) {
 		}
 	}
 	l.net.Faults, l.resting = faults, func() bool { return !d.Once && d.manager.Idle() }
+	l.net.AddLiars(topology.Fabric.Ports[l.port].Node)
 	l.net.Attach(l.port, true)
 	return l, nil
 }

@@ -21,9 +21,10 @@ import (
 // store writes files beside the loop, so that a slow disk never delays a repair.
 // Each file is replaced whole or not at all.
 type store struct {
-	bookPath string // empty if LIDs are not kept
-	dumpDir  string
-	logFlags uint8
+	bookPath  string
+	simulated bool // so the book is read, if it is named, but never written
+	dumpDir   string
+	logFlags  uint8
 
 	books     latest[subnet.LIDBook]
 	snapshots latest[*subnet.Snapshot]
@@ -47,7 +48,7 @@ func newStore(s *settings.Settings, simulated bool) *store {
 		cache, dumps = "", "."
 	}
 	st := &store{
-		dumpDir: cmp.Or(s.DumpDir, os.Getenv("OSM_TMP_DIR"), dumps), logFlags: s.LogFlags,
+		dumpDir: cmp.Or(s.DumpDir, os.Getenv("OSM_TMP_DIR"), dumps), logFlags: s.LogFlags, simulated: simulated,
 		books: make(latest[subnet.LIDBook], 1), snapshots: make(latest[*subnet.Snapshot], 1),
 	}
 	if cache = cmp.Or(os.Getenv("OSM_CACHE_DIR"), cache); cache != "" {
@@ -75,7 +76,7 @@ func (s *store) start(log *logger) (finish func()) {
 	var writers sync.WaitGroup
 	writers.Go(func() {
 		for book := range s.books {
-			if s.bookPath == "" {
+			if s.simulated {
 				continue
 			}
 			if err := replaceFile(s.bookPath, func(w *bufio.Writer) { _, _ = w.Write(book.Format()) }); err != nil {

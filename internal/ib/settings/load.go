@@ -65,7 +65,7 @@ func Load(flags *pflag.FlagSet, isolated bool) (*Settings, error) {
 		}
 	}
 	if isolated {
-		s.LogFile = ""
+		s.LogFile, s.DumpDir = "", ""
 		if s.PartitionFile == DefaultPartitions {
 			s.PartitionFile = ""
 		}

@@ -73,7 +73,7 @@ func (s *Settings) table() []setting {
 		{"root_guid_file", "root_guid_file,a", null, "`file` of root GUIDs for updn and ftree", text(&s.RootFile)},
 		{"lfts_file", "lfts_file,U", null, "`file` of tables for the file engine", text(&s.LFTFile)},
 		{"partition_config_file", "Pconfig,P", DefaultPartitions, "partitions `file`", text(&s.PartitionFile)},
-		{"part_enforce", "part_enforce,Z", "both", "partition checks on switch ports: `both`, in, out or off", enforcement(&m.Enforcement)},
+		{"part_enforce", "part_enforce,Z", "both", "partition checks on switch ports: a `mode` of both, in, out or off", enforcement(&m.Enforcement)},
 		{"no_partition_enforcement", "no_part_enforce,N", "FALSE", "the same as part_enforce off", truth(&s.noEnforcement)},
 		{"allow_both_pkeys", "allow_both_pkeys,W", "FALSE", "let a port be both a full and a limited member", truth(&m.AllowBothKeys)},
 		{"quirks_file", "quirks", null, "`file` of devices that cannot do what they claim", text(&s.QuirkFile)},

@@ -17,13 +17,15 @@ type Faults struct {
 	Reorder   float64 // overtaken by its neighbours
 	Duplicate float64
 	Foreign   float64 // preceded by a packet of noise under a similar header
+	Reboot    float64 // that a Set makes its device restart instead
+	Liar      float64 // of each device, for AddLiars
 }
 
 // ParseFaults reads a list such as "loss=0.05,delay=0.01,seed=7".
 func ParseFaults(list string) (faults Faults, seed uint64, err error) {
 	chances := map[string]*float64{
 		"loss": &faults.Loss, "delay": &faults.Delay, "reorder": &faults.Reorder,
-		"duplicate": &faults.Duplicate, "foreign": &faults.Foreign,
+		"duplicate": &faults.Duplicate, "foreign": &faults.Foreign, "reboot": &faults.Reboot, "liar": &faults.Liar,
 	}
 	for item := range strings.FieldsFuncSeq(strings.ToLower(list), func(r rune) bool { return r == ',' || r == ' ' }) {
 		name, value, _ := strings.Cut(item, "=")
@@ -33,7 +35,7 @@ func ParseFaults(list string) (faults Faults, seed uint64, err error) {
 				return faults, 0, fmt.Errorf("the seed %q is not a whole number", value)
 			}
 		case chance == nil:
-			return faults, 0, fmt.Errorf("%q is not loss, delay, reorder, duplicate, foreign or seed", name)
+			return faults, 0, fmt.Errorf("%q is not loss, delay, reorder, duplicate, foreign, reboot, liar or seed", name)
 		default:
 			if *chance, err = strconv.ParseFloat(value, 64); err != nil || !(*chance >= 0 && *chance <= 1) {
 				return faults, 0, fmt.Errorf("%s needs a chance from 0 to 1, not %q", name, value)
@@ -114,6 +116,19 @@ func Distort(attr mad.Attr, edit func(*mad.Data)) Lie {
 			edit(p.Data())
 		}
 		return true
+	}
+}
+
+// AddLiars gives a lie to a random share of the devices, sparing one.
+func (n *Network) AddLiars(spared topo.NodeID) {
+	lies := [...]Lie{
+		Mute(0), Mute(mad.AttrPortInfo), Mute(mad.AttrPKeyTable), Mute(mad.AttrLFT), Echo(mad.AttrPortInfo),
+		Distort(mad.AttrNodeInfo, func(d *mad.Data) { clear(d[:]) }),
+	}
+	for id := range n.devices {
+		if n.chance(n.Faults.Liar) && topo.NodeID(id) != spared {
+			n.devices[id].Lie = lies[n.rng.IntN(len(lies))]
+		}
 	}
 }
 

@@ -91,6 +91,10 @@ func (n *Network) Send(from topo.PortID, d *mad.Datagram) {
 		}
 		return
 	}
+	if d.Method() == mad.Set && n.chance(n.Faults.Reboot) {
+		n.Reboot(n.fabric.Ports[at].Node)
+		return
+	}
 	for again := true; again; again = n.chance(n.Faults.Duplicate / 2) {
 		response := *d
 		if n.devices[n.fabric.Ports[at].Node].serve(at, &response.Packet) {

@@ -167,7 +167,7 @@ func TestRequestsInFlightAreBounded(t *testing.T) {
 	r.onReceive = func(d *mad.Datagram) { delete(flying, d.TID()) }
 	r.onSend = func(d *mad.Datagram) {
 		if flying[d.TID()] = ""; d.Attr() != mad.AttrNodeInfo {
-			flying[d.TID()] = fmt.Sprint(d.Path())
+			flying[d.TID()] = fmt.Sprintf("%d", d.Path())
 		}
 		counts := map[string]int{"all": len(flying)}
 		for _, path := range flying {

@@ -183,6 +183,9 @@ func (m *Manager) readPort(p *port) {
 
 // learn takes in a port's PortInfo, and draws the consequences of any change.
 func (m *Manager) learn(p *port, info *mad.PortInfo) error {
+	if !p.hasState() {
+		info.Set(mad.PortState, uint32(mad.Active)) // the field means nothing here
+	}
 	if err := info.Check(); err != nil {
 		return err
 	}

@@ -112,7 +112,7 @@ func New(opt Options, policy *Policy, book subnet.LIDBook) *Manager {
 	if !opt.ReassignLIDs {
 		maps.Copy(m.book, book)
 	}
-	m.wire.init(opt.Window)
+	m.initWire(opt.Window)
 	if m.state = mad.SMDiscovering; opt.Resume {
 		m.state = mad.SMMaster
 	}

@@ -1,6 +1,7 @@
 package sm_test
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -99,7 +100,11 @@ func (r *rig) step(m *manager, event sm.Event) {
 		if m.outcome != nil {
 			r.fatalf("two jobs at once")
 		}
-		if m.outcome, m.due = actions.Job.Run(), r.Now()+r.planTime; m.onPlan != nil {
+		m.outcome, m.due = actions.Job.Run(), r.Now()+r.planTime
+		if err := cmp.Or(m.outcome.Err, m.outcome.Abandoned); err != nil {
+			r.fatalf("%v", err)
+		}
+		if m.onPlan != nil {
 			m.onPlan(m.outcome)
 		}
 	}

@@ -180,6 +180,11 @@ func (m *Manager) endSweep() phase {
 			delete(m.reported, problem)
 		}
 	}
+	for _, problem := range problems {
+		if _, old := slices.BinarySearch(m.problems, problem); !old {
+			m.retryAt, m.retryPause = Never, 0 // a host that is still booting should not wait long
+		}
+	}
 	if m.wrote || !slices.Equal(problems, m.problems) {
 		m.publish(problems)
 	}

@@ -157,7 +157,9 @@ func (m *Manager) writeRoutes() phase {
 	if outcome.Err != nil {
 		return m.giveUp("no routes were written: " + outcome.Err.Error())
 	}
-	m.plan = outcome.Plan
+	if m.plan = outcome.Plan; outcome.Abandoned != nil {
+		m.notef(slog.LevelWarn, "routing afresh: %v", outcome.Abandoned)
+	}
 	for _, warning := range m.plan.Warnings {
 		m.warnf("%s", warning)
 	}

@@ -101,7 +101,7 @@ type wire struct {
 	lossUntil     time.Duration // losses before then have been answered for
 }
 
-func (w *wire) init(limit int) {
+func (w *wire) initWire(limit int) {
 	if w.limit = limit; limit <= 0 || limit > MaxWindow {
 		w.limit = MaxWindow
 	}

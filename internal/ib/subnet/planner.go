@@ -19,14 +19,28 @@ type Job struct {
 
 // Outcome is the result of a Job. A plan that fails verification is withheld.
 type Outcome struct {
-	Plan     *route.Plan
-	Schedule *verify.Schedule
-	Err      error
+	Plan      *route.Plan
+	Schedule  *verify.Schedule
+	Err       error
+	Abandoned error // why the old routes could not be kept
 }
 
-// Run does the job.
+// Run does the job. If the routes that it was to keep lead to no sound plan, it
+// routes afresh.
 func (j *Job) Run() *Outcome {
-	plan, err := route.Compute(j.Request)
+	outcome := j.try(j.Request)
+	if outcome.Err == nil || j.Last == nil && j.Found == nil {
+		return outcome
+	}
+	afresh := j.Request
+	afresh.Last, afresh.Found = nil, nil
+	second := j.try(afresh)
+	second.Abandoned = outcome.Err
+	return second
+}
+
+func (j *Job) try(request route.Request) *Outcome {
+	plan, err := route.Compute(request)
 	if err != nil {
 		return &Outcome{Err: err}
 	}
