@@ -44,8 +44,7 @@ func (m *Manager) answer(d mad.Datagram) {
 		}
 	}
 	d.Respond(status)
-	m.out.Send = append(m.out.Send, d)
-	m.count.Sent++
+	m.reply(d)
 }
 
 func (m *Manager) readSMInfo(p *port) {

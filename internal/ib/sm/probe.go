@@ -17,7 +17,9 @@ func (m *Manager) probe(p *port) {
 		return
 	}
 	if m.reachable(p, false) && !m.reachable(p, true) {
-		m.refuse(p, "what lies beyond is more than %d hops from the manager", mad.MaxHops)
+		if p.peerFact.known = true; p.peer == nil {
+			m.refuse(p, "what lies beyond is more than %d hops from the manager", mad.MaxHops)
+		}
 		return
 	}
 	m.submit(request{to: p, through: true, method: mad.Get, attr: mad.AttrNodeInfo, done: func(data *mad.Data, err error) {

@@ -36,6 +36,11 @@ func (m *Manager) receive(d *mad.Datagram, lost bool) {
 	}
 }
 
+func (m *Manager) reply(d mad.Datagram) {
+	m.out.Send = append(m.out.Send, d)
+	m.count.Sent++
+}
+
 // sender names the source of a packet as well as it can be told.
 func (m *Manager) sender(d *mad.Datagram) string {
 	if r := m.slots[d.TID()%MaxWindow]; r != nil && r.tid == d.TID() && r.to != nil {
@@ -76,7 +81,7 @@ func (m *Manager) takeTrap(d mad.Datagram) {
 	m.count.Traps++
 	notice := mad.ParseNotice(d.Data())
 	d.Repress()
-	m.out.Send = append(m.out.Send, d)
+	m.reply(d)
 	if !notice.Generic || m.state == mad.SMStandby {
 		return
 	}
