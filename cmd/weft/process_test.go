@@ -34,7 +34,12 @@ func must[T any](value T, err error) T {
 
 func startJob(t *testing.T, args ...string) *job {
 	t.Helper()
-	j := &job{Cmd: exec.Command("mpirun", args...), t: t}
+	return start(t, "mpirun", args...)
+}
+
+func start(t *testing.T, program string, args ...string) *job {
+	t.Helper()
+	j := &job{Cmd: exec.Command(program, args...), t: t}
 	j.in, j.out, j.Stderr = must(j.StdinPipe()), bufio.NewReader(must(j.StdoutPipe())), &j.errors
 	if err := j.Start(); err != nil {
 		t.Fatal(err)
@@ -108,12 +113,12 @@ func testFailureIsQuick(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			// The survivors ignore SIGTERM, which is the slowest way out.
 			j := startJob(t, "-n", "3", "sh", "-c", wrapper, "sh", "rank", "catch=SIGTERM", "join", "barrier", "pid", "hang")
-			pids, start := j.pids(3), time.Now()
+			pids, killed := j.pids(3), time.Now()
 			if err := unix.Kill(pids[0], unix.SIGKILL); err != nil {
 				t.Fatal(err)
 			}
 			_, _ = io.Copy(io.Discard, j.out)
-			if took := time.Since(start); j.Wait() == nil || took > time.Second {
+			if took := time.Since(killed); j.Wait() == nil || took > time.Second {
 				t.Errorf("%v after %v", j.ProcessState, took)
 			}
 			for _, pid := range pids {
@@ -141,6 +146,12 @@ func testLauncherKilled(t *testing.T) {
 			awaitState(t, "Z", pids...)
 		})
 	}
+	t.Run("on a kernel that calls itself old", func(t *testing.T) {
+		j := start(t, "setarch", "--uname-2.6", "mpirun", "-n", "3", "sh", "-c", "rank join barrier 0:finalize 0:exit=0 sleep=200 pid hang; true")
+		pids := j.pids(2)
+		j.signal(unix.SIGKILL)
+		awaitState(t, "Z", pids...)
+	})
 }
 
 func testSignals(t *testing.T) {
