@@ -12,14 +12,9 @@ TEXT ·permute(SB), NOSPLIT, $0-64
 	MOVQ      order+48(FP), AX
 	MOVQ      steps+56(FP), CX
 	VMOVDQU64 (AX), Z17
-	LEAQ      (R8)(R8*1), R10
-	LEAQ      (R9)(R9*1), R11
 	PCALIGN   $64
 
-	// The processor's own prefetcher often loses track of masked moves.
 step:
-	PREFETCHT0 (SI)(R11*8)
-	PREFETCHT0 (DI)(R10*8)
 	VMOVDQU8.Z (SI), K2, Z16
 	VPERMB     Z16, Z17, Z16
 	VMOVDQU8   Z16, K1, (DI)
