@@ -36,19 +36,33 @@ func stake(launcher, address string) claim {
 	if c.err = unix.Bind(c.socket, &unix.SockaddrUnix{Name: address}); c.err != nil {
 		_ = unix.Close(c.socket)
 	}
-	if errors.Is(c.err, unix.EADDRINUSE) {
-		c.err = errNotARank
+	if !errors.Is(c.err, unix.EADDRINUSE) {
+		return c
 	}
+	// The C library loads this package late, so it binds the address itself.
+	for c.socket = range maxEarlyDescriptor {
+		if c.bound() {
+			c.err = nil
+			return c
+		}
+	}
+	c.err = errNotARank
 	return c
+}
+
+// maxEarlyDescriptor is above any that a process gets while it is being loaded.
+const maxEarlyDescriptor = 4096
+
+func (c claim) bound() bool {
+	name, _ := unix.Getsockname(c.socket)
+	bound, ok := name.(*unix.SockaddrUnix)
+	return ok && bound.Name == c.address
 }
 
 // renew returns the bound socket, or a new one if the program has closed it.
 func (c claim) renew() (int, error) {
-	if c.err == nil {
-		name, _ := unix.Getsockname(c.socket)
-		if bound, ok := name.(*unix.SockaddrUnix); !ok || bound.Name != c.address {
-			c = stake(c.launcher, c.address)
-		}
+	if c.err == nil && !c.bound() {
+		c = stake(c.launcher, c.address)
 	}
 	return c.socket, c.err
 }
