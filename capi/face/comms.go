@@ -115,71 +115,6 @@ func commGroup(m *communicator) handle { return addGroup(m.Group()) }
 
 func commCompare(a, b *communicator) int { return int(a.Compare(b.Comm)) }
 
-func commDup(m *communicator) (handle, error) { return commDupWithInfo(m, nil) }
-
-func commDupWithInfo(m *communicator, hints *info.Info) (handle, error) {
-	h, err := m.begets(m.Dup())
-	if err == nil {
-		if err = comms.get(h).takeAfter(m, hints); err != nil {
-			_ = comms.get(h).free() // the first error is the one to report
-		}
-	}
-	return h, err
-}
-
-func commIdup(m *communicator) (duplicate, request handle, err error) {
-	return commIdupWithInfo(m, nil)
-}
-
-func commIdupWithInfo(m *communicator, hints *info.Info) (duplicate, request handle, err error) {
-	c, r, err := m.Idup()
-	if duplicate, err = m.begets(c, err); err != nil {
-		return 0, 0, err
-	}
-	if err = comms.get(duplicate).takeAfter(m, hints); err != nil {
-		// The other ranks are under way, so finish with them, and report the first error.
-		_, _ = process.Wait(&r)
-		_ = comms.get(duplicate).free()
-	}
-	return duplicate, handle(r), err
-}
-
-func (m *communicator) takeAfter(original *communicator, hints *info.Info) error {
-	if hints != nil {
-		m.SetHints(hints)
-	}
-	return original.Attrs.Copy(&m.Attrs)
-}
-
-func commCreate(m *communicator, g *group.Group) (handle, error) { return m.begets(m.Create(g)) }
-
-func commCreateGroup(m *communicator, g *group.Group, tag int) (handle, error) {
-	return m.begets(m.CreateGroup(g, tag))
-}
-
-func commSplit(m *communicator, color, key int) (handle, error) { return m.begets(m.Split(color, key)) }
-
-// commSplitType knows one resource, shared memory. For any other the standard has
-// it give MPI_COMM_NULL.
-func commSplitType(m *communicator, kind, key int, hints *info.Info) (handle, error) {
-	resource, _ := hints.Get("mpi_hw_resource_type")
-	var takePart bool
-	switch kind {
-	case MPI_COMM_TYPE_SHARED:
-		takePart = true
-	case MPI_COMM_TYPE_HW_GUIDED, MPI_COMM_TYPE_RESOURCE_GUIDED:
-		takePart = resource == "mpi_shared_memory"
-	case MPI_COMM_TYPE_HW_UNGUIDED, MPI_UNDEFINED:
-	default:
-		return 0, errs.New(errs.Arg, "split_type %d is none of the MPI_COMM_TYPE_ values", kind)
-	}
-	h, err := m.begets(m.SplitShared(takePart, key))
-	if h != MPI_COMM_NULL {
-		comms.get(h).SetHints(hints)
-	}
-	return h, err
-}
-
 func commInfo(m *communicator) handle {
 	return infos.add(setFacts(m.Hints(), "mpi_memory_alloc_kinds", memoryKinds))
 }
@@ -203,12 +138,3 @@ func commRemoteSize(m *communicator) int { return m.remote().Size() }
 
 func commRemoteGroup(m *communicator) handle { return addGroup(m.remote()) }
 
-func intercommCreate(m *communicator, leader int, peer *communicator, remoteLeader, tag int) (handle, error) {
-	var bridge *comm.Comm
-	if peer != nil {
-		bridge = peer.Comm
-	}
-	return m.begets(m.CreateInter(leader, bridge, remoteLeader, tag))
-}
-
-func intercommMerge(m *communicator, high bool) (handle, error) { return m.begets(m.Merge(high)) }

@@ -41,7 +41,7 @@ var threadLevels = map[int]string{
 	MPI_THREAD_SERIALIZED: "MPI_THREAD_SERIALIZED", MPI_THREAD_MULTIPLE: "MPI_THREAD_MULTIPLE",
 }
 
-// describeStart returns what MPI_INFO_ENV holds for a command line.
+// describeStart returns the part of MPI_INFO_ENV that is known before MPI_Init.
 func describeStart(args []string) *info.Info {
 	i := setFacts(new(info.Info), "arch", runtime.GOARCH, "mpi_memory_alloc_kinds", memoryKinds)
 	if len(args) > 0 {
@@ -53,21 +53,18 @@ func describeStart(args []string) *info.Info {
 	if dir, err := os.Getwd(); err == nil {
 		setFacts(i, "wdir", dir)
 	}
-	describeJob(i)
 	return i
 }
 
-func describeJob(i *info.Info) {
-	if world := comms.get(MPI_COMM_WORLD); world != nil {
-		setFacts(i, "maxprocs", strconv.Itoa(world.Size()), "thread_level", threadLevels[threadLevel])
-	}
+func describeJob(size, level int) {
+	setFacts(infos.get(MPI_INFO_ENV), "maxprocs", strconv.Itoa(size), "thread_level", threadLevels[level])
 }
 
 func infoCreate() handle { return infos.add(new(info.Info)) }
 
 func infoCreateEnv(argc int, argv uintptr) handle {
 	if argc <= 0 || argv == 0 {
-		return infoDup(infos.get(MPI_INFO_ENV))
+		return infos.add(describeStart(os.Args))
 	}
 	var args []string
 	for _, arg := range (array[uintptr]{argv, "argv"}).first(int64(argc)) {

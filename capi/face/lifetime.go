@@ -65,7 +65,7 @@ func initThread(_, _ uintptr, required int) (provided int, err error) {
 	threadLevel, mainThread = required, sys.Thread()
 	predefineComm(MPI_COMM_WORLD, process.World)
 	predefineComm(MPI_COMM_SELF, process.Self)
-	describeJob(infos.get(MPI_INFO_ENV))
+	describeJob(job.Size, required)
 	a := &jobAttributes
 	a.tagBound, a.io, a.host, a.appNum, a.universeSize = comm.MaxTag, MPI_ANY_SOURCE, MPI_PROC_NULL, int32(job.AppNum), int32(job.Size)
 	a.globalClock = 1 // the ranks share a host, and so its monotonic clock

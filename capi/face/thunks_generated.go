@@ -4,7 +4,7 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0x6312e4d8
+const fingerprint = 0x99050789
 
 var entries = [...]entry{
 	{"MPI_Send", false, false},
@@ -284,6 +284,7 @@ var entries = [...]entry{
 	{"MPI_Comm_idup_with_info", false, false},
 	{"MPI_Comm_create", false, false},
 	{"MPI_Comm_create_group", false, false},
+	{"MPI_Comm_create_from_group", false, false},
 	{"MPI_Comm_split", false, false},
 	{"MPI_Comm_split_type", false, false},
 	{"MPI_Comm_free", false, false},
@@ -295,6 +296,7 @@ var entries = [...]entry{
 	{"MPI_Comm_remote_size", false, false},
 	{"MPI_Comm_remote_group", false, false},
 	{"MPI_Intercomm_create", false, false},
+	{"MPI_Intercomm_create_from_groups", false, false},
 	{"MPI_Intercomm_merge", false, false},
 	{"MPI_Comm_create_keyval", false, false},
 	{"MPI_Comm_free_keyval", false, false},
@@ -929,144 +931,148 @@ func (c *call) dispatch() error {
 	case 276:
 		return thunkCommCreateGroup(c)
 	case 277:
-		return thunkCommSplit(c)
+		return thunkCommCreateFromGroup(c)
 	case 278:
-		return thunkCommSplitType(c)
+		return thunkCommSplit(c)
 	case 279:
-		return thunkCommFree(c)
+		return thunkCommSplitType(c)
 	case 280:
-		return thunkCommGetInfo(c)
+		return thunkCommFree(c)
 	case 281:
-		return thunkCommSetInfo(c)
+		return thunkCommGetInfo(c)
 	case 282:
-		return thunkCommGetName(c)
+		return thunkCommSetInfo(c)
 	case 283:
-		return thunkCommSetName(c)
+		return thunkCommGetName(c)
 	case 284:
-		return thunkCommTestInter(c)
+		return thunkCommSetName(c)
 	case 285:
-		return thunkCommRemoteSize(c)
+		return thunkCommTestInter(c)
 	case 286:
-		return thunkCommRemoteGroup(c)
+		return thunkCommRemoteSize(c)
 	case 287:
-		return thunkIntercommCreate(c)
+		return thunkCommRemoteGroup(c)
 	case 288:
-		return thunkIntercommMerge(c)
+		return thunkIntercommCreate(c)
 	case 289:
-		return thunkCommCreateKeyval(c)
+		return thunkIntercommCreateFromGroups(c)
 	case 290:
-		return thunkCommFreeKeyval(c)
+		return thunkIntercommMerge(c)
 	case 291:
-		return thunkCommSetAttr(c)
+		return thunkCommCreateKeyval(c)
 	case 292:
-		return thunkCommGetAttr(c)
+		return thunkCommFreeKeyval(c)
 	case 293:
-		return thunkCommDeleteAttr(c)
+		return thunkCommSetAttr(c)
 	case 294:
-		return thunkTypeCreateKeyval(c)
+		return thunkCommGetAttr(c)
 	case 295:
-		return thunkTypeFreeKeyval(c)
+		return thunkCommDeleteAttr(c)
 	case 296:
-		return thunkTypeSetAttr(c)
+		return thunkTypeCreateKeyval(c)
 	case 297:
-		return thunkTypeGetAttr(c)
+		return thunkTypeFreeKeyval(c)
 	case 298:
-		return thunkTypeDeleteAttr(c)
+		return thunkTypeSetAttr(c)
 	case 299:
-		return thunkKeyvalCreate(c)
+		return thunkTypeGetAttr(c)
 	case 300:
-		return thunkKeyvalFree(c)
+		return thunkTypeDeleteAttr(c)
 	case 301:
-		return thunkAttrPut(c)
+		return thunkKeyvalCreate(c)
 	case 302:
-		return thunkAttrGet(c)
+		return thunkKeyvalFree(c)
 	case 303:
-		return thunkAttrDelete(c)
+		return thunkAttrPut(c)
 	case 304:
-		return thunkInfoCreate(c)
+		return thunkAttrGet(c)
 	case 305:
-		return thunkInfoCreateEnv(c)
+		return thunkAttrDelete(c)
 	case 306:
-		return thunkInfoDup(c)
+		return thunkInfoCreate(c)
 	case 307:
-		return thunkInfoFree(c)
+		return thunkInfoCreateEnv(c)
 	case 308:
-		return thunkInfoSet(c)
+		return thunkInfoDup(c)
 	case 309:
-		return thunkInfoDelete(c)
+		return thunkInfoFree(c)
 	case 310:
-		return thunkInfoGetString(c)
+		return thunkInfoSet(c)
 	case 311:
-		return thunkInfoGetNkeys(c)
+		return thunkInfoDelete(c)
 	case 312:
-		return thunkInfoGetNthkey(c)
+		return thunkInfoGetString(c)
 	case 313:
-		return thunkInfoGet(c)
+		return thunkInfoGetNkeys(c)
 	case 314:
-		return thunkInfoGetValuelen(c)
+		return thunkInfoGetNthkey(c)
 	case 315:
-		return thunkInit(c)
+		return thunkInfoGet(c)
 	case 316:
-		return thunkInitThread(c)
+		return thunkInfoGetValuelen(c)
 	case 317:
-		return thunkFinalize(c)
+		return thunkInit(c)
 	case 318:
-		return thunkAbort(c)
+		return thunkInitThread(c)
 	case 319:
-		return thunkInitialized(c)
+		return thunkFinalize(c)
 	case 320:
-		return thunkFinalized(c)
+		return thunkAbort(c)
 	case 321:
-		return thunkQueryThread(c)
+		return thunkInitialized(c)
 	case 322:
-		return thunkIsThreadMain(c)
+		return thunkFinalized(c)
 	case 323:
-		return thunkGetVersion(c)
+		return thunkQueryThread(c)
 	case 324:
-		return thunkGetLibraryVersion(c)
+		return thunkIsThreadMain(c)
 	case 325:
-		return thunkGetProcessorName(c)
+		return thunkGetVersion(c)
 	case 326:
-		return thunkAbiGetVersion(c)
+		return thunkGetLibraryVersion(c)
 	case 327:
-		return thunkAbiGetInfo(c)
+		return thunkGetProcessorName(c)
 	case 328:
-		return thunkAbiGetFortranInfo(c)
+		return thunkAbiGetVersion(c)
 	case 329:
-		return thunkAbiSetFortranInfo(c)
+		return thunkAbiGetInfo(c)
 	case 330:
-		return thunkAbiGetFortranBooleans(c)
+		return thunkAbiGetFortranInfo(c)
 	case 331:
-		return thunkAbiSetFortranBooleans(c)
+		return thunkAbiSetFortranInfo(c)
 	case 332:
-		return thunkAllocMem(c)
+		return thunkAbiGetFortranBooleans(c)
 	case 333:
+		return thunkAbiSetFortranBooleans(c)
+	case 334:
+		return thunkAllocMem(c)
+	case 335:
 		return thunkFreeMem(c)
-	case 337:
-		return thunkCommCreateErrhandler(c)
-	case 338:
-		return thunkCommGetErrhandler(c)
 	case 339:
-		return thunkCommSetErrhandler(c)
+		return thunkCommCreateErrhandler(c)
 	case 340:
-		return thunkCommCallErrhandler(c)
+		return thunkCommGetErrhandler(c)
 	case 341:
-		return thunkErrhandlerFree(c)
+		return thunkCommSetErrhandler(c)
 	case 342:
-		return thunkErrorClass(c)
+		return thunkCommCallErrhandler(c)
 	case 343:
-		return thunkErrorString(c)
+		return thunkErrhandlerFree(c)
 	case 344:
-		return thunkAddErrorClass(c)
+		return thunkErrorClass(c)
 	case 345:
-		return thunkAddErrorCode(c)
+		return thunkErrorString(c)
 	case 346:
-		return thunkAddErrorString(c)
+		return thunkAddErrorClass(c)
 	case 347:
-		return thunkRemoveErrorClass(c)
+		return thunkAddErrorCode(c)
 	case 348:
-		return thunkRemoveErrorCode(c)
+		return thunkAddErrorString(c)
 	case 349:
+		return thunkRemoveErrorClass(c)
+	case 350:
+		return thunkRemoveErrorCode(c)
+	case 351:
 		return thunkRemoveErrorString(c)
 	}
 	panic("the front called an entry that has no thunk")
@@ -3275,6 +3281,20 @@ func thunkCommCreateGroup(c *call) error {
 	return nil
 }
 
+func thunkCommCreateFromGroup(c *call) error {
+	a0 := groups.in(c.word(0), "group")
+	a1 := texts.in(c.word(1), "stringtag")
+	a2 := infos.optional(c.word(2), "info")
+	a3 := errhandlers.in(c.word(3), "errhandler")
+	a4 := comms.out(c.word(4), "newcomm")
+	r4, err := commFromGroup(c, a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
 func thunkCommSplit(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
 	c.comm = a0
@@ -3385,6 +3405,23 @@ func thunkIntercommCreate(c *call) error {
 		return err
 	}
 	a5.set(r5)
+	return nil
+}
+
+func thunkIntercommCreateFromGroups(c *call) error {
+	a0 := groups.in(c.word(0), "local_group")
+	a1 := ints.in(c.word(1), "local_leader")
+	a2 := groups.optional(c.word(2), "remote_group")
+	a3 := ints.in(c.word(3), "remote_leader")
+	a4 := texts.in(c.word(4), "stringtag")
+	a5 := infos.optional(c.word(5), "info")
+	a6 := errhandlers.in(c.word(6), "errhandler")
+	a7 := comms.out(c.word(7), "newcomm")
+	r7, err := intercommFromGroups(c, a0, a1, a2, a3, a4, a5, a6)
+	if err != nil {
+		return err
+	}
+	a7.set(r7)
 	return nil
 }
 

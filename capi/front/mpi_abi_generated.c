@@ -280,6 +280,7 @@ const char weft_entry_names[] =
     "MPI_Comm_idup_with_info\0"
     "MPI_Comm_create\0"
     "MPI_Comm_create_group\0"
+    "MPI_Comm_create_from_group\0"
     "MPI_Comm_split\0"
     "MPI_Comm_split_type\0"
     "MPI_Comm_free\0"
@@ -291,6 +292,7 @@ const char weft_entry_names[] =
     "MPI_Comm_remote_size\0"
     "MPI_Comm_remote_group\0"
     "MPI_Intercomm_create\0"
+    "MPI_Intercomm_create_from_groups\0"
     "MPI_Intercomm_merge\0"
     "MPI_Comm_create_keyval\0"
     "MPI_Comm_free_keyval\0"
@@ -1757,6 +1759,11 @@ WEFT_EXPORT int PMPI_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, 
 }
 WEFT_ALIAS(MPI_Comm_create_group);
 
+WEFT_EXPORT int PMPI_Comm_create_from_group(MPI_Group group, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *newcomm) {
+    return weft_call(ENTRY_Comm_create_from_group, (uintptr_t[]){(uintptr_t)group, (uintptr_t)stringtag, (uintptr_t)info, (uintptr_t)errhandler, (uintptr_t)newcomm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Comm_create_from_group);
+
 WEFT_EXPORT int PMPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm) {
     return weft_call(ENTRY_Comm_split, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)color, (uintptr_t)key, (uintptr_t)newcomm}, WEFT_DECLINED);
 }
@@ -1811,6 +1818,11 @@ WEFT_EXPORT int PMPI_Intercomm_create(MPI_Comm local_comm, int local_leader, MPI
     return weft_call(ENTRY_Intercomm_create, (uintptr_t[]){(uintptr_t)local_comm, (uintptr_t)local_leader, (uintptr_t)peer_comm, (uintptr_t)remote_leader, (uintptr_t)tag, (uintptr_t)newcomm}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Intercomm_create);
+
+WEFT_EXPORT int PMPI_Intercomm_create_from_groups(MPI_Group local_group, int local_leader, MPI_Group remote_group, int remote_leader, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *newcomm) {
+    return weft_call(ENTRY_Intercomm_create_from_groups, (uintptr_t[]){(uintptr_t)local_group, (uintptr_t)local_leader, (uintptr_t)remote_group, (uintptr_t)remote_leader, (uintptr_t)stringtag, (uintptr_t)info, (uintptr_t)errhandler, (uintptr_t)newcomm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Intercomm_create_from_groups);
 
 WEFT_EXPORT int PMPI_Intercomm_merge(MPI_Comm intercomm, int high, MPI_Comm *newcomm) {
     return weft_call(ENTRY_Intercomm_merge, (uintptr_t[]){(uintptr_t)intercomm, (uintptr_t)high, (uintptr_t)newcomm}, WEFT_DECLINED);

@@ -23,7 +23,7 @@ type Constants struct {
 }
 
 // run numbers names upward from first. A "-" skips a number, and names joined by
-// "=" share one.
+// "=" share one; an object takes the first as its name.
 func run(first int, names string) []Constant {
 	var constants []Constant
 	for i, synonyms := range strings.Fields(names) {
@@ -85,8 +85,8 @@ func AllConstants() []Constants {
 		handles("Requests", "MPI_Request", run(0x180, "REQUEST_NULL")),
 		handles("Datatypes", "MPI_Datatype",
 			run(0x200, "DATATYPE_NULL AINT COUNT OFFSET - - - PACKED"),
-			run(0x208, "SHORT INT LONG LONG_LONG=LONG_LONG_INT UNSIGNED_SHORT UNSIGNED UNSIGNED_LONG UNSIGNED_LONG_LONG"),
-			run(0x210, "FLOAT - C_FLOAT_COMPLEX=C_COMPLEX CXX_FLOAT_COMPLEX DOUBLE - C_DOUBLE_COMPLEX CXX_DOUBLE_COMPLEX"),
+			run(0x208, "SHORT INT LONG LONG_LONG_INT=LONG_LONG UNSIGNED_SHORT UNSIGNED UNSIGNED_LONG UNSIGNED_LONG_LONG"),
+			run(0x210, "FLOAT - C_COMPLEX=C_FLOAT_COMPLEX CXX_FLOAT_COMPLEX DOUBLE - C_DOUBLE_COMPLEX CXX_DOUBLE_COMPLEX"),
 			run(0x218, "LOGICAL INTEGER REAL COMPLEX DOUBLE_PRECISION DOUBLE_COMPLEX CHARACTER"),
 			run(0x220, "LONG_DOUBLE - - - C_LONG_DOUBLE_COMPLEX CXX_LONG_DOUBLE_COMPLEX"),
 			run(0x228, "FLOAT_INT DOUBLE_INT LONG_INT 2INT SHORT_INT LONG_DOUBLE_INT"),

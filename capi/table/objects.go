@@ -85,6 +85,7 @@ func communicators() []Function {
 		fn("Comm_idup_with_info", "comm, info optional info"+newComm+thenRequest, "commIdupWithInfo", 0),
 		fn("Comm_create", "comm, group"+newComm, "commCreate", 0),
 		fn("Comm_create_group", "comm, group, tag int"+newComm, "commCreateGroup", 0),
+		fn("Comm_create_from_group", "group, stringtag string, info optional info, errhandler"+newComm, "commFromGroup", 0),
 		fn("Comm_split", "comm, color int, key int"+newComm, "commSplit", 0),
 		fn("Comm_split_type", "comm, split_type int, key int, info optional info"+newComm, "commSplitType", 0),
 		fn("Comm_free", "comm inout comm", "commFree", 0),
@@ -97,6 +98,7 @@ func communicators() []Function {
 		fn("Comm_remote_size", "comm, size out int", "commRemoteSize", 0),
 		fn("Comm_remote_group", "comm, group out group", "commRemoteGroup", 0),
 		fn("Intercomm_create", "local_comm comm, local_leader int, peer_comm optional comm, remote_leader int, tag int"+newComm, "intercommCreate", 0),
+		fn("Intercomm_create_from_groups", "local_group group, local_leader int, remote_group optional group, remote_leader int, stringtag string, info optional info, errhandler"+newComm, "intercommFromGroups", 0),
 		fn("Intercomm_merge", "intercomm comm, high flag"+newComm, "intercommMerge", 0),
 	}
 }
