@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// test is one line of a testlist.
+type test struct {
+	program string // with its directory, as in coll/allred
+	ranks   int
+	args    []string
+	limit   time.Duration
+	memory  float64 // in GB
+}
+
+func (t test) String() string {
+	return strings.Join(append([]string{t.program, strconv.Itoa(t.ranks)}, t.args...), " ")
+}
+
+func (t test) directory() string { return filepath.Dir(t.program) }
+
+// The suite's own defaults.
+const (
+	defaultLimit = 180 * time.Second
+	pooledTypes  = "MPI_INT,MPI_INT:4+MPI_DOUBLE:8"
+)
+
+// listTests reads the suite's lists, and those of its random datatypes, which the
+// suite's script writes below work.
+func listTests(ctx context.Context, suite, work string) ([]test, error) {
+	for _, dir := range slices.Concat(directories, []string{"cxx/attr", "cxx/datatype", "part", "rma"}) {
+		if err := os.MkdirAll(filepath.Join(work, dir), 0o755); err != nil {
+			return nil, err
+		}
+	}
+	if err := command(ctx, work, "bash", suite+"/maint/gentests_dtp.sh", "--with-dtpools-datatypes="+pooledTypes); err != nil {
+		return nil, err
+	}
+	var tests []test
+	seen := map[string]bool{}
+	for _, dir := range directories {
+		for _, name := range []string{suite + "/" + dir + "/testlist", suite + "/" + dir + "/testlist.in", work + "/" + dir + "/testlist.dtp"} {
+			text, err := os.ReadFile(name)
+			if err != nil && !errors.Is(err, os.ErrNotExist) {
+				return nil, err
+			}
+			for line := range strings.Lines(string(text)) {
+				t, err := parseTest(dir, line)
+				if err != nil {
+					return nil, fmt.Errorf("%s: %q: %w", name, line, err)
+				}
+				if t.program != "" && !seen[t.String()] {
+					seen[t.String()], tests = true, append(tests, t)
+				}
+			}
+		}
+	}
+	return tests, nil
+}
+
+// parseTest gives the zero test for a comment. It drops the variables, which tune
+// only MPICH, and runs what MPICH itself expects to fail.
+func parseTest(dir, line string) (t test, err error) {
+	line, _, _ = strings.Cut(strings.TrimPrefix(line, "@largetest@"), "#")
+	fields := strings.Fields(line)
+	if len(fields) == 0 {
+		return t, nil
+	}
+	if len(fields) == 1 {
+		return t, errors.New("no number of ranks")
+	}
+	t = test{program: dir + "/" + fields[0], limit: defaultLimit}
+	t.ranks, err = strconv.Atoi(fields[1])
+	for _, field := range fields[2:] {
+		var bad error
+		switch key, value, _ := strings.Cut(field, "="); key {
+		case "arg":
+			t.args = append(t.args, value)
+		case "mem":
+			t.memory, bad = strconv.ParseFloat(value, 64)
+		case "timeLimit":
+			t.limit, bad = time.ParseDuration(value + "s")
+		}
+		err = errors.Join(err, bad)
+	}
+	return t, err
+}
+
+// firstOfEach keeps each program's first test that needs little memory.
+func firstOfEach(tests []test) []test {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(tests, func(t test) bool {
+		drop := seen[t.program] || t.memory >= 1
+		seen[t.program] = seen[t.program] || !drop
+		return drop
+	})
+}

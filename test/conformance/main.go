@@ -1,0 +1,105 @@
+// Command conformance runs MPICH's test suite against a Weft tree. It fetches the
+// suite from the distribution's source package into the user's cache.
+//
+//	go run ./test/conformance [-quick] [-run REGEXP] [-prefix build]
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// directories are the parts of the suite that are run.
+var directories = []string{"pt2pt", "coll", "datatype", "comm", "group", "attr", "info"}
+
+type options struct {
+	compiler, launcher string
+	ways               []way
+	quick, verbose     bool
+	selected           *regexp.Regexp
+	memory             float64 // in GB
+}
+
+// way is a setting under which every test runs.
+type way struct{ name, variable string }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := conform(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "conformance:", err)
+		os.Exit(1)
+	}
+}
+
+func parseFlags() (o options, err error) {
+	var system unix.Sysinfo_t
+	if err := unix.Sysinfo(&system); err != nil {
+		return o, err
+	}
+	prefix := flag.String("prefix", "build", "the tree to test, which may be another MPI's")
+	compiler := flag.String("cc", "mpicc", "the tree's C compiler")
+	pattern := flag.String("run", "", "run only the tests whose line matches, such as ^coll/allred")
+	only := flag.String("way", "", "run only one way: trampoline or cgo")
+	flag.BoolVar(&o.quick, "quick", false, "run each program once, and none that needs a gigabyte")
+	flag.BoolVar(&o.verbose, "v", false, "print every test")
+	flag.Float64Var(&o.memory, "memory", 0.5e-9*float64(system.Totalram)*float64(system.Unit), "skip tests that need more gigabytes than this")
+	flag.Parse()
+
+	o.ways = slices.DeleteFunc([]way{{"trampoline", "WEFT_FAST_CALLS=true"}, {"cgo", "WEFT_FAST_CALLS=false"}},
+		func(w way) bool { return *only != "" && w.name != *only })
+	if len(o.ways) == 0 || flag.NArg() > 0 {
+		return o, errors.New("bad arguments; see -help")
+	}
+	bin, err := filepath.Abs(filepath.Join(*prefix, "bin"))
+	if err != nil {
+		return o, err
+	}
+	o.compiler, o.launcher = filepath.Join(bin, *compiler), filepath.Join(bin, "mpiexec")
+	o.selected, err = regexp.Compile(*pattern)
+	return o, err
+}
+
+func conform(ctx context.Context) error {
+	o, err := parseFlags()
+	if err != nil {
+		return err
+	}
+	suite, err := fetch(ctx)
+	if err != nil {
+		return err
+	}
+	work, err := os.MkdirTemp("", "weft-conformance")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(work) }()
+	tests, err := listTests(ctx, suite, work)
+	if err != nil {
+		return err
+	}
+	tests = slices.DeleteFunc(tests, func(t test) bool { return !o.selected.MatchString(t.String()) })
+	if o.quick {
+		tests = firstOfEach(tests)
+	}
+	if len(tests) == 0 {
+		return errors.New("no test is selected")
+	}
+	b := builder{suite: suite, work: work, compiler: o.compiler}
+	failures, err := b.build(ctx, tests)
+	if err != nil {
+		return err
+	}
+	return runAll(ctx, o, work, tests, failures)
+}

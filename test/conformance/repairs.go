@@ -1,0 +1,44 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+)
+
+// repair replaces what matches a pattern in a copy of a program's source.
+type repair struct{ pattern, replacement string }
+
+// repairs lets the standard part of a program run, where a few lines rely on
+// MPICH's own ABI or behaviour. With MPICH 5's mpicc_abi, all but indexed_misc fail
+// as they stand.
+var repairs = map[string][]repair{
+	// It keeps datatypes in arrays of int.
+	"coll/nonblocking3": {{`int \*(send|recv)types`, "MPI_Datatype *${1}types"}},
+	// The standard has no logical operators on floating point; the suite's own switch leaves them out.
+	"coll/oplxor": {{`\A`, "#define USE_STRICT_MPI\n"}},
+	// It builds on a datatype that it has freed, and whose handle MPICH has given to the next one.
+	"datatype/indexed_misc": {{`err = (MPI_Type_create_struct\(2, len, adisp, types)`, "types[0] = type; err = $1"}},
+	// It gives MPI_Status_set_elements a number of whole datatypes, where the standard wants basic elements.
+	"datatype/large_count": {{`(MPI_Status_set_elements(_x)?\(&status, \(type_\)), 1\)`, "$1, (elts_))"}},
+	// It switches on handles, which the standard ABI makes pointers.
+	"datatype/pack_external": {{`switch \(dt.mpi_type`, "switch ((intptr_t) dt.mpi_type"}, {`case MPI_`, "case (intptr_t) MPI_"}},
+	// The standard ABI has toint and fromint in place of MPI_Fint, c2f and f2c.
+	"pt2pt/mprobe": {{`MPI_Fint`, "int"}, {`_c2f\(`, "_toint("}, {`_f2c\(`, "_fromint("}},
+}
+
+// repairInto writes a repaired copy of a source file.
+func repairInto(copied, source string, list []repair) error {
+	text, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	for _, r := range list {
+		pattern := regexp.MustCompile(r.pattern)
+		if !pattern.Match(text) {
+			return fmt.Errorf("%s has nothing like %s to repair", source, r.pattern)
+		}
+		text = pattern.ReplaceAll(text, []byte(r.replacement))
+	}
+	return os.WriteFile(copied, text, 0o644)
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"text/tabwriter"
+	"time"
+)
+
+//go:embed exceptions.txt
+var exceptionList string
+
+// exceptions returns the programs that are expected to fail.
+func exceptions() map[string]bool {
+	programs := map[string]bool{}
+	for line := range strings.Lines(exceptionList) {
+		if fields := strings.Fields(line); len(fields) > 1 && fields[0] != "#" {
+			programs[fields[0]] = true
+		}
+	}
+	return programs
+}
+
+// run returns nil if the test exits well and prints nothing but the suite's verdict.
+func (t test) run(ctx context.Context, launcher, work string, w way) error {
+	ctx, cancel := context.WithTimeout(ctx, t.limit)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, launcher, append([]string{"-n", strconv.Itoa(t.ranks), filepath.Join(work, t.program)}, t.args...)...)
+	cmd.Dir, cmd.Env = filepath.Join(work, t.directory()), append(os.Environ(), w.variable)
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 5*time.Second
+	output, err := cmd.CombinedOutput()
+	switch {
+	case ctx.Err() != nil:
+		return fmt.Errorf("did not end within %v\n%s", t.limit, output)
+	case err != nil:
+		return fmt.Errorf("%w\n%s", err, output)
+	case !strings.EqualFold(strings.TrimSpace(string(output)), "No Errors"):
+		return fmt.Errorf("printed\n%s", output)
+	}
+	return nil
+}
+
+type counts struct{ passed, repaired, failed, excepted, skipped int }
+
+// runAll prints each failure and a summary.
+func runAll(ctx context.Context, o options, work string, tests []test, unbuilt map[string]error) error {
+	summary := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(summary, "way\tdirectory\tpassed\tpassed repaired\tfailed\texceptions\ttoo large")
+	expected, failed := exceptions(), 0
+	var lines []string
+	for _, w := range o.ways {
+		byDirectory := map[string]*counts{}
+		for _, dir := range directories {
+			byDirectory[dir] = new(counts)
+		}
+		for _, t := range tests {
+			n := byDirectory[t.directory()]
+			if t.memory > o.memory {
+				fmt.Printf("skip %v (%s): needs %g GB; see -memory\n", t, w.name, t.memory)
+				n.skipped++
+				continue
+			}
+			start, err := time.Now(), unbuilt[t.program]
+			if err == nil {
+				err = t.run(ctx, o.launcher, work, w)
+			}
+			switch {
+			case ctx.Err() != nil:
+				return fmt.Errorf("interrupted in %v (%s)", t, w.name)
+			case expected[t.program] && err != nil:
+				n.excepted++
+			case expected[t.program]:
+				fmt.Printf("FAIL %v (%s): passes, but is in exceptions.txt\n", t, w.name)
+				n.failed++
+			case err != nil:
+				fmt.Printf("FAIL %v (%s): %s\n", t, w.name, excerpt(err.Error()))
+				n.failed++
+			default:
+				if repairs[t.program] != nil {
+					n.repaired++
+				} else {
+					n.passed++
+				}
+				if o.verbose {
+					fmt.Printf("ok   %.2fs %v (%s)\n", time.Since(start).Seconds(), t, w.name)
+				}
+			}
+		}
+		for _, dir := range directories {
+			if n := *byDirectory[dir]; n != (counts{}) {
+				lines = append(lines, fmt.Sprintf("%s\t%s\t%d\t%d\t%d\t%d\t%d", w.name, dir, n.passed, n.repaired, n.failed, n.excepted, n.skipped))
+				failed += n.failed
+			}
+		}
+	}
+	fmt.Fprintln(summary, strings.Join(lines, "\n"))
+	if err := summary.Flush(); err != nil || failed == 0 {
+		return err
+	}
+	return fmt.Errorf("%d tests failed", failed)
+}
+
+// excerpt is the start of a failure's text, indented.
+func excerpt(text string) string {
+	const most = 12
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	if len(lines) > most {
+		lines = append(lines[:most], fmt.Sprintf("and %d more lines", len(lines)-most))
+	}
+	return strings.Join(lines, "\n    ")
+}
