@@ -106,7 +106,9 @@ func (m *Manager) readSwitch(n *node) {
 		}
 		info := mad.SwitchInfo(*data)
 		if n.sw.adopted && info.Top() != n.sw.info.Top() {
+			// Once is a restart. A switch that does it again and again is left out.
 			m.restarted(n)
+			m.fail(item{&n.ports[0], mad.AttrSwitchInfo}, errNotKept)
 		}
 		n.sw.info = info
 		if n.sw.adopted && info.Get(mad.SwitchPortsChanged) != 0 {

@@ -154,10 +154,12 @@ func (m *Manager) doWithoutKeys(p *port, err error) {
 	if t == nil || t.settled {
 		return
 	}
-	if !t.blind && slices.Contains(t.known, false) {
-		t.blind = true
-		m.strikes[item{p, mad.AttrPKeyTable}] = strikes{last: m.round}
-		m.warnf("%v: a block of its P_Key table is never received (%v); writing that block whole", p, err)
+	// Writing blind gets as many chances as reading had.
+	if m.strikes[item{p, mad.AttrPKeyTable}].count < 2*maxStrikes {
+		if !t.blind && slices.Contains(t.known, false) {
+			t.blind = true
+			m.warnf("%v: a block of its P_Key table is never received (%v); writing that block whole", p, err)
+		}
 		return
 	}
 	t.settled, p.configured = true, false
