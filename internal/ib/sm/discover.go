@@ -81,10 +81,14 @@ func (m *Manager) explorePort(p *port) {
 		m.readSMInfo(p)
 	}
 	leadsOn := p.num != 0 && (p.node.sw != nil || p == m.self)
-	if leadsOn && p.problem == "" && p.info.State() != mad.Down && p.peerFact.needed(m.round) {
+	if leadsOn && !p.probesLater() && p.problem == "" && p.info.State() != mad.Down && p.peerFact.needed(m.round) {
 		m.probe(p)
 	}
 }
+
+// probesLater reports whether the probe that confirms a claim on p should wait
+// until its switch is adopted, when it also shows that no cable has moved since.
+func (p *port) probesLater() bool { return p.claimed && !p.node.sw.adopted }
 
 func (m *Manager) readDesc(p *port) {
 	m.get(p, mad.AttrNodeDesc, 0, func(data *mad.Data, err error) {
@@ -145,10 +149,9 @@ func (m *Manager) acknowledge(n *node, stale func(*port) bool) {
 		for num := range n.ports {
 			p := &n.ports[num]
 			p.infoFact.known = p.infoFact.known && !stale(p)
-			// A link that was never armed shows no sign of having been replugged. One
-			// probe settles that, from the end whose flag is cleared last.
-			if p.info.State() == mad.Init && (stale(p) || !p.isTrunk() || p.peer.node.sw.infoFact.known || p.peer.node == n) {
-				p.peerFact.known = false
+			// Replugging a link before it is armed leaves no trace in its state.
+			if p.unproven || p.info.State() == mad.Init && (stale(p) || p.peer != nil && p.leads()) {
+				p.peerFact.known, p.unproven = false, false
 			}
 		}
 		if err != nil {

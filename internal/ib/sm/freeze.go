@@ -45,7 +45,7 @@ func (m *Manager) buildFabric() (*topo.Fabric, error) {
 			if p.isEnd() && m.inUse(p) {
 				err = cmp.Or(err, b.SetPortGUID(here, p.guid))
 			}
-			if far := p.peer; far != nil && cmp.Or(cmp.Compare(n.GUID, far.node.GUID), cmp.Compare(p.num, far.num)) < 0 {
+			if far := p.peer; far != nil && p.leads() {
 				rate := topo.Rate{Width: uint8(p.info.Lanes()), Speed: topo.Speed(p.info.Speed(&p.target().info))}
 				err = cmp.Or(err, b.Link(here, topo.End{Node: far.node.GUID, Port: far.num}, rate))
 			}

@@ -32,9 +32,14 @@ func (p *port) keyCapacity() int {
 }
 
 // needsKeys reports whether p is an end port, or the switch port that polices one.
-func (p *port) needsKeys(enforcement uint8) bool {
-	return p.keyCapacity() > 0 &&
-		(p.isEnd() || enforcement != 0 && p.peer != nil && p.peer.isEnd() && !p.node.quirk.NoEnforcement)
+// A switch that admits it cannot police gets the keys all the same, as from
+// OpenSM, if there are partitions for an operator to look up.
+func (m *Manager) needsKeys(p *port) bool {
+	if p.isEnd() || p.keyCapacity() == 0 {
+		return p.keyCapacity() > 0
+	}
+	return m.opt.Enforcement != 0 && p.peer != nil && p.peer.isEnd() && !p.node.quirk.NoEnforcement &&
+		(p.node.sw.info.Get(mad.SwitchEnforcement) != 0 || !m.policy.Partitions.Open)
 }
 
 func (p *port) keyModifier(block int) uint32 {
@@ -47,7 +52,7 @@ func (p *port) keyModifier(block int) uint32 {
 // enforcement returns the checks that switch port p should make. They are not
 // decided until its table is, for a check against a wrong table drops good packets.
 func (m *Manager) enforcement(p *port) (bits uint32, decided bool) {
-	if !p.needsKeys(m.opt.Enforcement) || p.keys != nil && p.keys.broken {
+	if !m.needsKeys(p) || p.keys != nil && p.keys.broken {
 		return 0, true
 	}
 	return uint32(m.opt.Enforcement) & p.node.sw.info.Get(mad.SwitchEnforcement), p.keys != nil && p.keys.settled
@@ -62,7 +67,7 @@ func (m *Manager) distrustEnforcement(p *port, reason string) {
 
 func (m *Manager) readKeys() phase {
 	m.eachPort(func(p *port) {
-		if p.keys != nil && p.keys.settled || !p.infoFact.known || !p.needsKeys(m.opt.Enforcement) {
+		if p.keys != nil && p.keys.settled || !p.infoFact.known || !m.needsKeys(p) {
 			return
 		}
 		if size := p.keyCapacity(); p.keys == nil {

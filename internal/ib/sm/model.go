@@ -1,6 +1,7 @@
 package sm
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -82,6 +83,8 @@ type port struct {
 	smFact     fact  // a manager on this port has been asked for its role
 	claim      *port // its answer, until the far end agrees
 	answered   uint32
+	claimed    bool // by a probe from another switch
+	unproven   bool // its link may have been replugged before it was armed
 	configured bool
 
 	problem    string // why the port's link is left out
@@ -114,6 +117,12 @@ func (p *port) isEnd() bool { return p.num == 0 || p.node.sw == nil }
 
 // isTrunk reports whether p links two switches.
 func (p *port) isTrunk() bool { return p.peer != nil && p.node.sw != nil && p.peer.node.sw != nil }
+
+// leads reports whether p speaks for its link, where one end is enough.
+func (p *port) leads() bool {
+	far := p.peer
+	return !p.isTrunk() || cmp.Or(cmp.Compare(p.node.GUID, far.node.GUID), cmp.Compare(p.num, far.num)) < 0
+}
 
 // inUse reports whether p is part of the subnet.
 func (m *Manager) inUse(p *port) bool {
@@ -182,7 +191,7 @@ func (m *Manager) addNode(info mad.NodeInfo) *node {
 func (m *Manager) link(a, b *port) {
 	a.peer, b.peer = b, a
 	for _, p := range [...]*port{a, b} {
-		p.claim, p.peerFact.known, p.configured, p.keys = nil, true, false, nil
+		p.claim, p.claimed, p.peerFact.known, p.configured, p.keys = nil, false, true, false, nil
 	}
 	m.changed = true
 }

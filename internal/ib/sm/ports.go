@@ -13,7 +13,7 @@ func (m *Manager) armPorts() phase {
 	m.eachPort(func(p *port) {
 		next := mad.NoStateChange
 		if p.info.State() == mad.Init && p.hasState() {
-			next = mad.Armed
+			next, p.unproven = mad.Armed, true
 		}
 		m.configure(p, next)
 	})
@@ -39,7 +39,7 @@ func (m *Manager) activate(chosen func(*port) bool) {
 }
 
 func (m *Manager) fitForData(p *port) bool {
-	return p.infoFact.known && p.info.State() >= mad.Armed && (!p.needsKeys(m.opt.Enforcement) || p.keys != nil && p.keys.settled)
+	return p.infoFact.known && p.info.State() >= mad.Armed && (!m.needsKeys(p) || p.keys != nil && p.keys.settled)
 }
 
 // settings returns the payload of a Set that gives p all that it should have.

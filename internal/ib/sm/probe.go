@@ -89,6 +89,7 @@ func (m *Manager) meet(p *port, info mad.NodeInfo) {
 		// Two switches can share a GUID, so a link to a known one counts only when
 		// a probe from its end finds p too.
 		m.dispute(p, far)
+		far.claimed = n.sw != nil && far.peer == nil && !far.peerFact.known
 		if far.infoFact.known && far.peer == nil && (far.peerFact.known || far.info.State() == mad.Down) {
 			far.forget()
 			far.peerFact.known = false
@@ -122,9 +123,15 @@ func (m *Manager) dispute(p, claim *port) {
 // settleDisputes has both sides of each open claim looked at again. If a cable
 // has moved, that resolves it; a claim that stays open is a duplicate GUID.
 func (m *Manager) settleDisputes() {
-	for _, p := range m.disputes {
+	disputes := m.disputes
+	m.disputes = nil
+	for _, p := range disputes {
 		rival := p.claim
 		if rival == nil || p.node.gone {
+			continue
+		}
+		if rival.probesLater() && !rival.node.gone {
+			m.disputes = append(m.disputes, p)
 			continue
 		}
 		p.peerFact.known = false
@@ -138,5 +145,4 @@ func (m *Manager) settleDisputes() {
 			m.refuse(p, "duplicate GUID: the node there has a GUID of %v (%#016x), %s", rival.node, rival.node.GUID, where)
 		}
 	}
-	m.disputes = m.disputes[:0]
 }

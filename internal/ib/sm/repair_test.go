@@ -56,7 +56,7 @@ func TestACutTouchesOnlyWhatItMust(t *testing.T) {
 		}
 	}
 	// A safe order may write a block twice.
-	if reads > 2*40 || writes < differ || writes > 2*differ || differ > 150 {
+	if reads > 2*(2*37+1) || writes < differ || writes > 2*differ || differ > 150 {
 		t.Errorf("%d reads and %d block writes, for 2 switches and %d blocks that changed", reads, writes, differ)
 	}
 
@@ -198,4 +198,19 @@ func TestAHungSwitchIsRoutedAround(t *testing.T) {
 	r.run(25 * time.Second)
 	r.settle(r.links(r.node("S8"))...)
 	r.warned(`"S8"`, "no response")
+}
+
+func TestCablesSwappedAtAnyMomentOfBringUp(t *testing.T) {
+	for after := time.Duration(0); after < 2*time.Millisecond; after += 10 * time.Microsecond {
+		r := newRig(t, tree, 1)
+		r.start(r.origin, nil)
+		r.run(after)
+		for _, pair := range [][2]topo.PortID{{r.at("S2", 6), r.at("S5", 7)}, {r.at("S3", 1), r.at("S6", 2)}} {
+			a, b := r.peer(pair[0]), r.peer(pair[1])
+			r.Plug(pair[0], b, edr)
+			r.Plug(pair[1], a, edr)
+		}
+		r.run(15 * time.Second)
+		r.settle()
+	}
 }

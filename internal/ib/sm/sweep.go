@@ -135,9 +135,11 @@ func (m *Manager) adopt() phase {
 		if n.sw.adopted = true; n.sw.info.Get(mad.SwitchPortsChanged) != 0 {
 			// A port in Init is spared a second read: arming it shows its state.
 			m.acknowledge(n, func(p *port) bool { return p.num == 0 || p.info.State() != mad.Init })
+		} else {
+			m.explore(n)
 		}
 	}
-	if !m.drained() {
+	if !m.drained() || len(m.disputes) > 0 {
 		return m.discover
 	}
 	m.discovering, m.setback = false, false

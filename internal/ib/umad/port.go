@@ -36,6 +36,7 @@ type Port struct {
 	timeout             uintptr
 	out, in             buffer
 	outPacket, inPacket *mad.Packet
+	sent                int // since the last wait
 	length              int32
 }
 
@@ -100,6 +101,7 @@ func (p *Port) register(class mad.Class, methods uint64) (int, error) {
 
 // Send sends a packet.
 func (p *Port) Send(d *mad.Datagram) error {
+	p.sent++
 	*p.outPacket = d.Packet
 	binary.BigEndian.PutUint16(p.out.lid[:], d.LID)
 	p.out.sl = d.SL
@@ -125,7 +127,7 @@ func (p *Port) Send(d *mad.Datagram) error {
 // neither signals nor other descriptors.
 func (p *Port) Receive(d *mad.Datagram, wait time.Duration) (received, lost bool, err error) {
 	milliseconds := (min(max(wait, 0), time.Minute) + time.Millisecond - 1) / time.Millisecond
-	if result, _ := p.c.call(p.c.poll, uintptr(p.id), uintptr(milliseconds)); result < 0 {
+	if !p.await(uintptr(milliseconds)) {
 		return false, false, nil // a timeout or a signal; a device that has gone is readable
 	}
 	// For a timeout the kernel returns the packet's header alone.
@@ -138,6 +140,24 @@ func (p *Port) Receive(d *mad.Datagram, wait time.Duration) (received, lost bool
 	}
 	d.Packet, d.LID, d.SL = *p.inPacket, binary.BigEndian.Uint16(p.in.lid[:]), p.in.sl
 	return true, p.in.status != 0, nil
+}
+
+// await reports whether a packet has come. In a burst it naps instead of being
+// woken for each one, as a network card moderates its interrupts.
+func (p *Port) await(milliseconds uintptr) bool {
+	const burst, nap = 8, 30 * time.Microsecond
+	poll := func(milliseconds uintptr) bool {
+		result, _ := p.c.call(p.c.poll, uintptr(p.id), milliseconds)
+		return result == 0
+	}
+	if p.sent >= burst {
+		if poll(0) {
+			return true
+		}
+		_ = unix.Nanosleep(&unix.Timespec{Nsec: int64(nap)}, nil) // a signal only shortens it
+	}
+	p.sent = 0
+	return poll(milliseconds)
 }
 
 // Close withdraws the subnet manager from the port.
