@@ -1,0 +1,94 @@
+package mpi
+
+import (
+	"context"
+
+	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/msg/errs"
+)
+
+// Recv receives a message from rank source into the start of buf. If the message is
+// longer, buf is filled, the rest is dropped, and the error is [ErrTruncate].
+func Recv[T any](c *Comm, buf []T, source, tag int) (Status, error) {
+	status, err := c.recv(memoryOf(buf), source, tag)
+	return status, c.report("Recv", err)
+}
+
+func (c *Comm) recv(m memory, source, tag int) (Status, error) {
+	if err := c.admit(m.element); err != nil {
+		return Status{}, err
+	}
+	s, err := c.core.Recv(m.buffer(), source, tag)
+	if s.Bytes == int64(m.count)*m.datatype.Size() && s.Bytes > 0 { // spares a division
+		return Status{Source: int(s.Source), Tag: int(s.Tag), Count: m.count}, err
+	}
+	return m.received(&s, err)
+}
+
+// Irecv starts a [Recv].
+func Irecv[T any](c *Comm, buf []T, source, tag int) (Request, error) {
+	m := memoryOf(buf)
+	var id comm.Request
+	err := c.admit(m.element)
+	if err == nil {
+		id, err = c.core.Irecv(m.buffer(), source, tag)
+	}
+	return c.started("Irecv", m.element, id, err)
+}
+
+// RecvInit returns a persistent [Recv].
+func RecvInit[T any](c *Comm, buf []T, source, tag int) (Request, error) {
+	m := memoryOf(buf)
+	var id comm.Request
+	err := c.admit(m.element)
+	if err == nil {
+		id, err = c.core.RecvInit(m.buffer(), source, tag)
+	}
+	return c.started("RecvInit", m.element, id, err)
+}
+
+// RecvValue is [Recv] for a message of one value. From [ProcNull] it gives the zero value.
+func RecvValue[T any](c *Comm, source, tag int) (T, Status, error) {
+	pair, e := borrowPair[T]()
+	clear(pair[:1])
+	status, err := c.recv(memoryOf(pair[:1]), source, tag)
+	value := pair[0]
+	e.pairs.Put(pair)
+	if err == nil && status.Count == 0 && source != ProcNull && e.datatype.Size() > 0 {
+		err = errs.New(errs.Count, "the message from rank %d with tag %d is empty", status.Source, status.Tag)
+	}
+	return value, status, c.report("RecvValue", err)
+}
+
+// RecvSlice is [Recv] into a new slice, as long as the message.
+func RecvSlice[T any](c *Comm, source, tag int) ([]T, Status, error) {
+	buf, status, err := recvSlice[T](c, source, tag)
+	return buf, status, c.report("RecvSlice", err)
+}
+
+func recvSlice[T any](c *Comm, source, tag int) ([]T, Status, error) {
+	e := elementOf[T]()
+	if err := c.admit(e); err != nil {
+		return nil, Status{}, err
+	}
+	s, message, _, err := c.core.Probe(context.Background(), source, tag, comm.UntilFound|comm.Claim)
+	if err != nil {
+		return nil, Status{}, err
+	}
+	count, whole := e.datatype.Count(s.Bytes)
+	if !whole {
+		count++ // so that the error is about the type
+	}
+	buf := make([]T, count)
+	status, err := c.recvClaimed(memoryOf(buf), message)
+	return buf, status, err
+}
+
+func (c *Comm) recvClaimed(m memory, message comm.Message) (Status, error) {
+	id, err := c.process.Imrecv(m.buffer(), message)
+	if err != nil {
+		return Status{}, err
+	}
+	s, err := c.process.Wait(&id)
+	return m.received(&s, err)
+}

@@ -1,0 +1,144 @@
+package mpi
+
+import (
+	"context"
+	"errors"
+
+	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/msg/errs"
+)
+
+// A Status describes a message.
+type Status struct {
+	Source, Tag int
+	Count       int  // of elements; Undefined if the message does not hold whole ones
+	Cancelled   bool // the operation was withdrawn, and moved nothing
+}
+
+// status converts for a receive or a probe of elements e.
+func (e *element) status(s *comm.Status) Status {
+	status := Status{Source: int(s.Source), Tag: int(s.Tag), Cancelled: s.Cancelled}
+	if s.Bytes != 0 {
+		count, whole := e.datatype.Count(s.Bytes)
+		if status.Count = int(count); !whole {
+			status.Count = Undefined
+		}
+	}
+	return status
+}
+
+// received is status, and adds an error if the message held another type.
+func (e *element) received(s *comm.Status, err error) (Status, error) {
+	status := e.status(s)
+	if err == nil && status.Count == Undefined {
+		err = errs.New(errs.Type, "the message from rank %d with tag %d has %d bytes, which are not whole elements of type %v", s.Source, s.Tag, s.Bytes, e.goType)
+	}
+	return status, err
+}
+
+// A Request is an operation that goes on after the call that started it. Until it
+// completes, its buffers must not be written, nor its receive buffers read. They
+// are kept alive.
+//
+// A request from a call whose name ends in Init is persistent: it is inactive until
+// [Request.Start], is so again after each completion, and lives until [Request.Free].
+// Any other is inactive for good once a wait or a test has seen it complete, like
+// the zero Request. Waiting for an inactive request returns at once.
+//
+// A Request may be moved by assignment, but only one copy of it may be used.
+type Request struct {
+	comm        *Comm
+	element     *element // of a receive
+	count       int
+	source, tag int32
+	id          comm.Request
+	cancelled   bool
+}
+
+// started returns the outcome of a call that makes a request.
+func (c *Comm) started(call string, received *element, id comm.Request, err error) (Request, error) {
+	if err != nil {
+		return Request{}, c.fail(call, err)
+	}
+	return Request{comm: c, element: received, id: id}, nil
+}
+
+// Status describes the message that a completed receive got. For other operations
+// only Cancelled has a meaning.
+func (r *Request) Status() Status { return Status{int(r.source), int(r.tag), r.count, r.cancelled} }
+
+// record keeps the outcome of a request that has completed.
+func (r *Request) record(s *comm.Status, err error) error {
+	r.source, r.tag, r.cancelled = s.Source, s.Tag, s.Cancelled
+	if r.element != nil {
+		var status Status
+		status, err = r.element.received(s, err)
+		r.count = status.Count
+	}
+	return err
+}
+
+// Wait waits for the operation to complete. If ctx ends first, it returns the cause
+// and the request stays active: wait again, perhaps after [Request.Cancel].
+func (r *Request) Wait(ctx context.Context) (Status, error) {
+	_, err := r.complete(ctx, "Wait", comm.Block)
+	return r.Status(), err
+}
+
+// Test reports whether the operation has completed, without waiting.
+func (r *Request) Test() (done bool, err error) { return r.complete(context.Background(), "Test", 0) }
+
+func (r *Request) complete(ctx context.Context, call string, how comm.Completion) (done bool, err error) {
+	if r.id == 0 {
+		return true, nil
+	}
+	ids := [...]comm.Request{r.id}
+	var failure error
+	done, err = r.comm.process.Complete(ctx, ids[:], comm.Any|how, func(_ int, s comm.Status, err error) {
+		failure = r.record(&s, err)
+	})
+	if r.id = ids[0]; err != nil {
+		return false, r.comm.interrupted(ctx, call, err)
+	}
+	return done, r.comm.report(call, failure)
+}
+
+// interrupted is fail for a wait, whose context may have ended.
+func (c *Comm) interrupted(ctx context.Context, call string, err error) error {
+	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
+		return c.describe(call, err)
+	}
+	return c.fail(call, err)
+}
+
+func (r *Request) control(call string, do func(*comm.Process, comm.Request) error) error {
+	if r.id == 0 {
+		return r.comm.fail(call, errs.New(errs.Request, "the request is zero, completed or freed"))
+	}
+	return r.comm.report(call, do(r.comm.process.Process, r.id))
+}
+
+// Start starts an inactive persistent request.
+func (r *Request) Start() error { return r.control("Start", (*comm.Process).Start) }
+
+// Cancel asks for a send or a receive to be withdrawn. It must still be waited for,
+// and its status then says whether it was.
+func (r *Request) Cancel() error {
+	if r.id == 0 {
+		return nil
+	}
+	return r.control("Cancel", (*comm.Process).Cancel)
+}
+
+// Free releases a persistent request, or gives up on hearing of a send or a receive,
+// which still completes.
+func (r *Request) Free() error {
+	if r.id == 0 {
+		return nil
+	}
+	err := r.control("Free", (*comm.Process).FreeRequest)
+	if err == nil {
+		r.id = 0
+	}
+	return err
+}

@@ -1,0 +1,112 @@
+package mpi
+
+import (
+	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/msg/errs"
+)
+
+// A Mode says when a send completes. Without one, that is as soon as its buffer may
+// be reused, which for a large message can mean waiting for the receiver.
+type Mode uint8
+
+// The modes. A send takes one at most.
+const (
+	Synchronous Mode = iota + 1 // not before the receive has started
+	Buffered                    // at once, by copying the message if need be
+	Ready                       // as without a mode; the caller knows that the receive has started
+)
+
+func (c *Comm) admitSend(e *element, modes []Mode) (comm.Mode, error) {
+	if len(modes) == 0 {
+		return comm.Standard, c.admit(e)
+	}
+	return c.admitMode(e, modes[0], len(modes))
+}
+
+func (c *Comm) admitMode(e *element, mode Mode, given int) (comm.Mode, error) {
+	if given > 1 || mode < Synchronous || mode > Ready {
+		return 0, errs.New(errs.Arg, "the mode must be just one of Synchronous, Buffered and Ready")
+	}
+	return [...]comm.Mode{Synchronous: comm.Synchronous, Buffered: comm.Buffered, Ready: comm.Standard}[mode], c.admit(e)
+}
+
+// Send sends buf to rank dest, and returns once buf may be reused. Messages from one
+// rank to another that match the same receive arrive in the order sent.
+func Send[T any](c *Comm, buf []T, dest, tag int, mode ...Mode) error {
+	return c.report("Send", c.send(memoryOf(buf), dest, tag, mode))
+}
+
+func (c *Comm) send(m memory, dest, tag int, modes []Mode) error {
+	mode, err := c.admitSend(m.element, modes)
+	if err != nil {
+		return err
+	}
+	return c.core.Send(m.buffer(), dest, tag, mode)
+}
+
+// Isend starts a [Send].
+func Isend[T any](c *Comm, buf []T, dest, tag int, mode ...Mode) (Request, error) {
+	m := memoryOf(buf)
+	var id comm.Request
+	how, err := c.admitSend(m.element, mode)
+	if err == nil {
+		id, err = c.core.Isend(m.buffer(), dest, tag, how)
+	}
+	return c.started("Isend", nil, id, err)
+}
+
+// SendInit returns a persistent [Send].
+func SendInit[T any](c *Comm, buf []T, dest, tag int, mode ...Mode) (Request, error) {
+	m := memoryOf(buf)
+	var id comm.Request
+	how, err := c.admitSend(m.element, mode)
+	if err == nil {
+		id, err = c.core.SendInit(m.buffer(), dest, tag, how)
+	}
+	return c.started("SendInit", nil, id, err)
+}
+
+// SendValue is [Send] for one value.
+func SendValue[T any](c *Comm, value T, dest, tag int, mode ...Mode) error {
+	pair, e := borrowPair[T]()
+	pair[0] = value
+	err := c.send(memoryOf(pair[:1]), dest, tag, mode)
+	e.pairs.Put(pair)
+	return c.report("SendValue", err)
+}
+
+// Sendrecv sends and receives at once, so that ranks in a ring cannot deadlock.
+// If send and recv are the same slice, the message received replaces the one sent.
+func Sendrecv[S, R any](c *Comm, send []S, dest, sendTag int, recv []R, source, recvTag int) (Status, error) {
+	x, in := comm.Exchange{Dest: dest, SendTag: sendTag, Source: source, RecvTag: recvTag}, memoryOf(recv)
+	if err := c.exchange(&x, memoryOf(send), in); err != nil {
+		return Status{}, c.fail("Sendrecv", err)
+	}
+	s, err := c.core.Sendrecv(&x)
+	status, err := in.received(&s, err)
+	return status, c.report("Sendrecv", err)
+}
+
+// Isendrecv starts a [Sendrecv].
+func Isendrecv[S, R any](c *Comm, send []S, dest, sendTag int, recv []R, source, recvTag int) (Request, error) {
+	x, in := comm.Exchange{Dest: dest, SendTag: sendTag, Source: source, RecvTag: recvTag}, memoryOf(recv)
+	var id comm.Request
+	err := c.exchange(&x, memoryOf(send), in)
+	if err == nil {
+		id, err = c.core.Isendrecv(&x)
+	}
+	return c.started("Isendrecv", in.element, id, err)
+}
+
+var errOverlap = errs.New(errs.Buffer, "send and recv overlap")
+
+func (c *Comm) exchange(x *comm.Exchange, send, recv memory) error {
+	if err := c.admit(send.element); err != nil {
+		return err
+	}
+	x.Send, x.Recv, x.Replace = send.buffer(), recv.buffer(), send == recv
+	if !x.Replace && x.Dest != ProcNull && x.Source != ProcNull && send.overlaps(recv) {
+		return errOverlap
+	}
+	return recv.err
+}
