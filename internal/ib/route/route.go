@@ -1,23 +1,32 @@
 // Package route computes unicast forwarding tables that reach every LID from
-// every switch and hold no credit loop on a single lane.
+// every switch and hold no credit loop on a single lane, and repairs them when
+// the fabric changes. docs/routing.md explains the methods.
 package route
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
 	"github.com/weft/weft/internal/ib/topo"
 )
 
 // Options says how to route. The zero value needs no knowledge of the fabric.
 type Options struct {
-	// Engines are tried in order, and "auto" after them.
+	// Engines are tried in order: auto, ftree, updn, dnup, minhop or file. After
+	// them comes auto, which routes any fabric, unless the list holds no_fallback.
 	Engines []string
-	// Roots are the GUIDs of a root file, for updn and ftree.
+	// Roots are the GUIDs of a root file, for ftree and updn. That of an adapter,
+	// or of its port, stands for its switch.
 	Roots []uint64
 	// File holds the tables for the file engine.
 	File *Dump
 }
 
-// Dump is a set of forwarding tables read from a file.
-type Dump struct{}
+func (o Options) equal(other Options) bool {
+	return slices.Equal(o.Engines, other.Engines) && slices.Equal(o.Roots, other.Roots) && o.File == other.File
+}
 
 // Request is the input of Compute, which changes none of it.
 type Request struct {
@@ -25,63 +34,97 @@ type Request struct {
 	LIDs    *topo.LIDs
 	Options Options
 	// Last is the previous plan, even if it was not written in full. Its routes
-	// are kept where they still work.
+	// are kept where they still work, unless the options differ.
 	Last *Plan
 	// Found stands in for Last at start: the tables read from a running fabric,
-	// which may have holes, loops and unknown blocks.
+	// which may have holes, loops and unknown blocks. A named engine keeps them
+	// only if they follow its rules.
 	Found *topo.Tables
 }
 
 // Plan is a routing and what the operator should know of it. It is read-only.
 type Plan struct {
 	Tables   *topo.Tables
-	Engine   string   // the engine that made the routes
+	Engine   string   // the engine in charge of the routes
 	Shape    string   // what the fabric was taken for, such as "fat tree of 3 levels"
 	Warnings []string // such as why a requested engine was passed over
+
+	state *state
 }
 
-// Compute routes a fabric. The same request always gives the same plan.
+// state is what a plan keeps so that it can be repaired.
+type state struct {
+	routing
+	options Options
+	engine  string
+	shape   string
+	// layers made the order, if it is not nil, and levels made the layers. Tables
+	// that were found on a tree may need another order, and then keep only levels.
+	layers *layers
+	levels func(*graph) []int32
+	// The hosts when the fabric was last routed afresh, and the channels added since.
+	firstHosts int64
+	newCables  int
+	outage     outage
+}
+
+// job is one call of Compute.
+type job struct {
+	Request
+	graph    *graph
+	warnings []string
+}
+
+func (j *job) warn(format string, args ...any) {
+	j.warnings = append(j.warnings, fmt.Sprintf(format, args...))
+}
+
+// Compute routes a fabric. The same request always gives the same plan. It fails
+// only if the options forbid falling back and no engine that they name is safe.
 func Compute(req Request) (*Plan, error) {
-	f := req.Fabric
-	tables := topo.NewTables(f, req.LIDs.Top())
-	// Routes follow a spanning forest, which can hold no loop.
-	inTree := make([]bool, len(f.Ports))
-	seen := make([]bool, f.Switches)
-	spread := func(from topo.NodeID, cross func(topo.PortID) bool) {
-		seen[from] = true
-		for queue := []topo.NodeID{from}; len(queue) > 0; queue = queue[1:] {
-			for _, port := range f.PortsOf(queue[0]) {
-				if port.Peer == topo.NoPort {
-					continue
-				}
-				if n := f.Ports[port.Peer].Node; f.IsSwitch(n) && !seen[n] && cross(port.Peer) {
-					seen[n] = true
-					queue = append(queue, n)
-				}
-			}
+	blocks := int(req.LIDs.Top())/topo.BlockSize + 1
+	if req.Last != nil {
+		req.Found = nil
+		blocks = max(blocks, req.Last.Tables.Blocks())
+	} else if req.Found != nil {
+		blocks = max(blocks, req.Found.Blocks())
+	}
+	j := &job{Request: req, graph: newGraph(req.Fabric, req.LIDs, blocks)}
+	var s *state
+	if req.Last != nil && req.Last.state.options.equal(req.Options) {
+		s = repair(req.Last.state, j.graph)
+	}
+	if s == nil {
+		var err error
+		if s, err = j.afresh(); err != nil {
+			return nil, err
 		}
 	}
-	for sw := range topo.NodeID(f.Switches) {
-		if !seen[sw] {
-			spread(sw, func(p topo.PortID) bool {
-				inTree[p], inTree[f.Ports[p].Peer] = true, true
-				return true
-			})
+	s.tables = s.tables.Clone() // which makes it safe to share
+	return &Plan{Tables: s.tables.Clone(), Engine: s.engine, Shape: s.shape, Warnings: j.warnings, state: s}, nil
+}
+
+// afresh tries the engines in turn.
+func (j *job) afresh() (*state, error) {
+	var names []string
+	fallBack := true
+	for _, name := range j.Options.Engines {
+		if name = strings.ToLower(strings.TrimSpace(name)); name == "no_fallback" {
+			fallBack = false
+		} else if name != "" {
+			names = append(names, name)
 		}
 	}
-	for lid := range req.LIDs.Top() + 1 {
-		if owner := req.LIDs.Owner(lid); owner != topo.NoPort {
-			if last, port := f.Exit(owner); last != topo.NoNode {
-				clear(seen)
-				tables.Set(last, lid, port)
-				spread(last, func(p topo.PortID) bool {
-					if inTree[p] {
-						tables.Set(f.Ports[p].Node, lid, f.Ports[p].Num)
-					}
-					return inTree[p]
-				})
-			}
-		}
+	if fallBack || len(names) == 0 {
+		names = append(names, "auto")
 	}
-	return &Plan{Tables: tables.Clone(), Engine: "tree", Shape: "general graph"}, nil
+	for _, name := range names {
+		s, err := j.run(name)
+		if err == nil {
+			s.options, s.engine, s.firstHosts = j.Options, name, j.graph.allHosts()
+			return s, nil
+		}
+		j.warn("routing engine %q is passed over: %v", name, err)
+	}
+	return nil, errors.New(strings.Join(j.warnings, "; ") + "; and no_fallback forbids another")
 }

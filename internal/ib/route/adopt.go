@@ -1,0 +1,185 @@
+package route
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"github.com/weft/weft/internal/ib/topo"
+)
+
+// audit keeps those entries for the open LID that start a route which arrives,
+// empties the rest, and returns the number kept. The LID's traffic must be off
+// the loads, and is on them afterwards. Wanted entries, if given by switch, come
+// before those of the tables. If the router has an order, routes must obey it.
+func (r *router) audit(wanted []uint8) (sound int) {
+	fill(r.out, hole)
+	var entryOf func(sw topo.NodeID) uint8
+	var works func(sw topo.NodeID) bool
+	works = func(sw topo.NodeID) bool {
+		if r.out[sw] == hole && r.costed[sw] != r.round {
+			r.costed[sw] = r.round // which also ends a forwarding loop
+			c := r.decode(sw, entryOf(sw))
+			if c == arrived || c != hole && works(r.far[c]) && (r.rank == nil || r.allows(c, r.out[r.far[c]])) {
+				r.out[sw] = c
+				sound++
+			}
+		}
+		return r.out[sw] != hole
+	}
+	for _, useWanted := range []bool{true, false} {
+		if useWanted && wanted == nil {
+			continue
+		}
+		entryOf = func(sw topo.NodeID) uint8 {
+			if useWanted && wanted[sw] != topo.NoRoute {
+				return wanted[sw]
+			}
+			return r.tables.Row(sw)[r.lid]
+		}
+		r.round++
+		for sw := range topo.NodeID(r.Switches) {
+			works(sw)
+		}
+	}
+	for sw := range topo.NodeID(r.Switches) {
+		r.tables.Set(sw, topo.LID(r.lid), r.encode(sw))
+	}
+	clear(r.flow)
+	r.pushAll(1)
+	return sound
+}
+
+// readRoutes starts a router, as yet without an order, from the working routes
+// of some tables, and counts them.
+func readRoutes(g *graph, tables *topo.Tables) (r *router, sound int) {
+	r = emptyRouter(g, order{}, 0)
+	r.former = tables.For(g.Fabric, topo.LID(len(g.dests)-1))
+	r.tables = r.former.Clone()
+	for sw := range topo.NodeID(g.Switches) {
+		for block := range r.tables.Blocks() {
+			r.tables.SetBlock(sw, block, r.tables.Block(sw, block)) // a plan has no unknown blocks
+		}
+	}
+	for _, lid := range g.ownedLIDs() {
+		r.open(lid)
+		sound += r.audit(nil)
+	}
+	return r, sound
+}
+
+// readFound returns nil unless the fabric was found running: what is left of an
+// interrupted bring-up is not worth keeping.
+func (j *job) readFound() *router {
+	if j.Found == nil {
+		return nil
+	}
+	r, sound := readRoutes(j.graph, j.Found)
+	if 4*sound <= j.graph.Switches*len(j.graph.ownedLIDs()) {
+		return nil
+	}
+	return r
+}
+
+// adoptFound keeps the routes of a running fabric, or returns nil.
+func (j *job) adoptFound(shape shape) *state {
+	r := j.readFound()
+	if r == nil {
+		return nil
+	}
+	s, err := r.adopt(shape, freeHop)
+	if err == nil {
+		return s
+	}
+	if !shape.tree {
+		j.warn("the routes found in the switches are replaced: %v", err)
+		return nil
+	}
+	j.warn("the routes found in the switches are kept only where they go up and then down: %v", err)
+	r.order = shape.order
+	return r.finishAdopting(&state{shape: shape.name, layers: shape.layers, levels: treeLevels}, shortestHop)
+}
+
+// adopt finds an order for the routes that were read, and completes them.
+func (r *router) adopt(shape shape, hop float64) (*state, error) {
+	s, used := &state{shape: shape.name}, r.usedTurns()
+	if shape.tree {
+		s.levels, hop = treeLevels, shortestHop
+	}
+	if used.obey(shape.order) {
+		if r.order = shape.order; shape.tree {
+			s.layers = shape.layers
+		}
+		return r.finishAdopting(s, hop), nil
+	}
+	o, ok := used.sorted(shape.order)
+	if !ok {
+		return nil, errors.New("they hold a credit loop")
+	}
+	if r.order, ok = used.bridged(o); !ok {
+		return nil, errors.New("no way was found to fill their holes without a credit loop")
+	}
+	return r.finishAdopting(s, hop), nil
+}
+
+// finishAdopting makes the routes obey the router's order, and fills the holes.
+func (r *router) finishAdopting(s *state, hop float64) *state {
+	r.hop = hop
+	for _, p := range r.loopedPorts() {
+		r.eachLIDOn(p, func(lid int) { r.tables.Set(r.near(p), topo.LID(lid), topo.NoRoute) })
+	}
+	r.evictIllegal(r.sequence)
+	r.fillHoles(s.layers)
+	s.routing = r.routing
+	return s
+}
+
+// eachLIDOn visits the LIDs that a switch sends by its port c.
+func (r *routing) eachLIDOn(c channel, visit func(lid int)) {
+	sw, num := r.near(c), r.Ports[c].Num
+	for lid := 0; ; lid++ {
+		skip := bytes.IndexByte(r.tables.Row(sw)[lid:], num)
+		if skip < 0 {
+			return
+		}
+		lid += skip
+		visit(lid)
+	}
+}
+
+// evictIllegal empties the routes that take one of some channels and then turn
+// against the order.
+func (r *router) evictIllegal(suspects []channel) {
+	for _, c := range suspects {
+		sw, far := r.near(c), r.far[c]
+		r.eachLIDOn(c, func(lid int) {
+			out := r.channelAt(far, r.tables.Row(far)[lid])
+			switch {
+			case out == hole || r.allows(c, out):
+			case r.dests[lid] == nowhere:
+				r.tables.Set(sw, topo.LID(lid), topo.NoRoute)
+			default:
+				r.open(lid)
+				r.evict(sw)
+				r.save()
+			}
+		})
+	}
+}
+
+// reorder gives the router another order, and empties the routes that only the
+// old one allowed.
+func (r *router) reorder(o order) {
+	old := r.order
+	r.order = o
+	if slices.Equal(old.sequence, o.sequence) {
+		return
+	}
+	var suspects []channel
+	for _, c := range o.sequence {
+		if slices.ContainsFunc(r.links[r.far[c]], func(l link) bool { return old.allows(c, l.out) && !o.allows(c, l.out) }) {
+			suspects = append(suspects, c)
+		}
+	}
+	r.evictIllegal(suspects)
+}

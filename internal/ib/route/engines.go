@@ -1,0 +1,224 @@
+package route
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/weft/weft/internal/ib/topo"
+	"github.com/weft/weft/internal/ib/verify"
+)
+
+const generalShape = "general graph"
+
+var engines = map[string]func(*job) (*state, error){
+	"auto":   func(j *job) (*state, error) { return j.auto(), nil },
+	"ftree":  (*job).fatTree,
+	"updn":   (*job).upDown,
+	"dnup":   (*job).downUp,
+	"minhop": (*job).minHop,
+	"file":   (*job).fromFile,
+}
+
+func (j *job) run(name string) (*state, error) {
+	engine := engines[name]
+	switch {
+	case engine == nil:
+		return nil, errors.New("the engines are auto, ftree, updn, dnup, minhop and file")
+	case j.graph.Switches == 0:
+		return &state{routing: emptyRouter(j.graph, order{}, freeHop).routing, shape: "no switches"}, nil
+	}
+	return engine(j)
+}
+
+// shape is what a fabric is taken for, with the order that goes with that.
+type shape struct {
+	name   string
+	tree   bool
+	layers *layers // nil for a torus whose own order is complete
+	order  order
+}
+
+func recognise(g *graph) shape {
+	if level := treeLevels(g); level != nil {
+		y := newLayers(g, level)
+		return shape{treeName(level), true, y, y.order(g)}
+	}
+	o, name := torusOrder(g)
+	if name != "" && o.complete(g) {
+		return shape{name: name, order: o}
+	}
+	var level []int32
+	if name == "" {
+		level, name = dragonflyLevels(g)
+	}
+	if level == nil {
+		level = centreLevels(g)
+	}
+	y := newLayers(g, level)
+	return shape{cmp.Or(name, generalShape), false, y, y.order(g)}
+}
+
+func treeName(level []int32) string {
+	return fmt.Sprintf("fat tree of %d levels", slices.Max(level)-slices.Min(level)+1)
+}
+
+func (j *job) auto() *state {
+	g := j.graph
+	shape := recognise(g)
+	if s := j.adoptFound(shape); s != nil {
+		return s
+	}
+	if shape.tree {
+		return routeInLayers(g, shape.layers, treeLevels, shape.name)
+	}
+	if shape.layers != nil {
+		shape.order = negotiate(g, shape.layers)
+	}
+	r := emptyRouter(g, shape.order, freeHop)
+	r.balance()
+	return &state{routing: r.routing, shape: shape.name}
+}
+
+func routeInLayers(g *graph, y *layers, levels func(*graph) []int32, name string) *state {
+	r := emptyRouter(g, y.order(g), shortestHop)
+	r.routeLayered(y, g.ownedLIDs())
+	r.level()
+	return &state{routing: r.routing, shape: name, layers: y, levels: levels}
+}
+
+// layered runs an engine that is defined by its levels, which must not be nil.
+func (j *job) layered(levels func(*graph) []int32) *state {
+	g := j.graph
+	y, name := newLayers(g, levels(g)), generalShape
+	if isTree(g, y.level) {
+		name = treeName(y.level)
+	}
+	if r := j.readFound(); r != nil {
+		if r.order = y.order(g); r.usedTurns().obey(r.order) {
+			return r.finishAdopting(&state{shape: name, layers: y, levels: levels}, shortestHop)
+		}
+	}
+	return routeInLayers(g, y, levels, name)
+}
+
+// rootSwitches returns the switches that the GUIDs of a root file stand for.
+func rootSwitches(g *graph, guids []uint64) (roots []topo.NodeID) {
+	if len(guids) == 0 {
+		return nil
+	}
+	listed := make(map[uint64]bool, len(guids))
+	for _, guid := range guids {
+		listed[guid] = true
+	}
+	for p := range g.EndPorts() {
+		if port := &g.Ports[p]; listed[port.GUID] || listed[g.Nodes[port.Node].GUID] {
+			if sw, _ := g.Exit(p); sw != topo.NoNode {
+				roots = append(roots, sw)
+			}
+		}
+	}
+	return roots
+}
+
+// rooted returns the levels below the listed roots or, if there are none, what
+// otherwise gives.
+func (j *job) rooted(otherwise func(*graph) []int32) func(*graph) []int32 {
+	guids := j.Options.Roots
+	if len(guids) > 0 && rootSwitches(j.graph, guids) == nil {
+		j.warn("none of the %d GUIDs of the root file is in the fabric, so the roots are chosen automatically", len(guids))
+	}
+	return func(g *graph) []int32 {
+		if roots := rootSwitches(g, guids); roots != nil {
+			return levelsBelow(g, roots...)
+		}
+		return otherwise(g)
+	}
+}
+
+func (j *job) fatTree() (*state, error) {
+	levels := j.rooted(treeLevels)
+	if level := levels(j.graph); level == nil || !isTree(j.graph, level) {
+		return nil, errors.New("the fabric is not a fat tree with hosts on at least two leaves")
+	}
+	return j.layered(levels), nil
+}
+
+func (j *job) upDown() (*state, error) {
+	return j.layered(j.rooted(func(g *graph) []int32 {
+		if level := treeLevels(g); level != nil {
+			return level
+		}
+		return centreLevels(g)
+	})), nil
+}
+
+func (j *job) downUp() (*state, error) {
+	return j.layered(func(g *graph) []int32 { return g.distances(g.senders()...) }), nil
+}
+
+// minHop gives hosts only shortest routes: within a safe order if the shape has
+// one that allows them, and otherwise freely, if that happens to be safe.
+func (j *job) minHop() (*state, error) {
+	g := j.graph
+	shape := recognise(g)
+	if r := j.readFound(); r != nil && r.hostsTakeShortestRoutes() {
+		if s, err := r.adopt(shape, shortestHop); err == nil {
+			return s, nil
+		}
+	}
+	if shape.tree {
+		if s := routeInLayers(g, shape.layers, treeLevels, shape.name); newRouter(s.routing).hostsTakeShortestRoutes() {
+			return s, nil
+		}
+	}
+	r := emptyRouter(g, shape.order, shortestHop)
+	r.bend = shortestHop / 1024 // between routes of one length, prefer the safe ones
+	r.balance()
+	var safe bool
+	if r.order, safe = r.usedTurns().sorted(shape.order); !safe {
+		return nil, fmt.Errorf("its shortest routes leave %w", verify.Check(g.Fabric, j.LIDs, r.tables).Err())
+	}
+	return &state{routing: r.routing, shape: shape.name}, nil
+}
+
+func (r *router) hostsTakeShortestRoutes() bool {
+	senders, distances := r.senders(), make([][]int32, r.Switches)
+	for lid, d := range r.dests {
+		if d.weight == 0 {
+			continue
+		}
+		if distances[d.last] == nil {
+			distances[d.last] = r.distances(d.last)
+		}
+		r.open(lid)
+		for _, sw := range senders {
+			if c := r.next(sw); c >= 0 && r.hops(c) > int(distances[d.last][sw]) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (j *job) fromFile() (*state, error) {
+	g := j.graph
+	if j.Options.File == nil {
+		return nil, errors.New("no file of forwarding tables was given")
+	}
+	tables := j.Options.File.tablesFor(g, j.LIDs)
+	r, sound := readRoutes(g, tables)
+	if sound == 0 {
+		return nil, errors.New("the file has no working route for this fabric")
+	}
+	report := verify.Check(g.Fabric, j.LIDs, tables)
+	s, err := r.adopt(recognise(g), freeHop)
+	if err != nil {
+		return nil, fmt.Errorf("the file's tables have %w", cmp.Or(report.Err(), err))
+	}
+	if report.Broken > 0 {
+		j.warn("the file's tables have %v; safe routes replace them", report.Err())
+	}
+	return s, nil
+}

@@ -1,0 +1,194 @@
+package route
+
+import (
+	"math"
+	"slices"
+
+	"github.com/weft/weft/internal/ib/topo"
+)
+
+// search is a router's scratch space, by switch unless it says otherwise.
+type search struct {
+	cost   []float64 // of its route, or of its best offer while it is a hole
+	costed []int     // the round for which cost holds
+	round  int
+	offer  []channel
+	latest []int32 // the rank of the last channel by which it can still arrive
+	heap   queue
+	list   []topo.NodeID // for any one step
+	holes  []topo.NodeID
+
+	// bend is the price of a turn against the order, which only drafts may take.
+	bend float64
+	// former tables, if any, win where routes are about equally good.
+	former *topo.Tables
+}
+
+func newSearch(switches int) search {
+	return search{
+		cost: make([]float64, switches), costed: make([]int, switches),
+		offer: make([]channel, switches), latest: make([]int32, switches), bend: math.Inf(1),
+	}
+}
+
+// loyalty is the discount for leaving an entry as it was, which saves a write.
+const loyalty = 0.05
+
+// grow fills the holes in the open LID's routes, which must all be listed, with
+// the cheapest routes that join the others. The order must be complete.
+func (r *router) grow(holes []topo.NodeID) {
+	if last := r.dest.last; r.next(last) == hole {
+		r.set(last, arrived)
+	}
+	r.holes = append(r.holes[:0], holes...)
+	r.offerToHoles()
+	r.attachCheapest()
+	r.unstickAll()
+}
+
+func (r *router) offerToHoles() {
+	r.round++
+	for _, sw := range r.holes {
+		if r.next(sw) != hole {
+			continue
+		}
+		r.cost[sw] = math.Inf(1)
+		for _, l := range r.links[sw] {
+			if r.next(l.far) != hole {
+				r.makeOffer(sw, l.out, r.routeCost(l.far))
+			}
+		}
+	}
+}
+
+// attachCheapest is Dijkstra's search, from the routes that exist into the holes.
+func (r *router) attachCheapest() {
+	for len(r.heap) > 0 {
+		if sw := topo.NodeID(r.heap.pop().id); r.out[sw] == hole {
+			r.set(sw, r.offer[sw])
+			r.costed[sw] = r.round
+			r.push(sw, r.sent(sw))
+			r.offerAround(sw)
+		}
+	}
+	r.holes = slices.DeleteFunc(r.holes, func(sw topo.NodeID) bool { return r.out[sw] != hole })
+}
+
+// unstickAll serves the holes that the search could not reach.
+func (r *router) unstickAll() {
+	if len(r.holes) > 0 {
+		r.findLatest()
+	}
+	for len(r.holes) > 0 {
+		r.unstick(r.holes[0])
+		r.offerToHoles()
+		r.attachCheapest()
+	}
+}
+
+func (r *router) offerAround(sw topo.NodeID) {
+	rest := r.routeCost(sw)
+	for _, l := range r.links[sw] {
+		if r.out[l.far] == hole && rest+r.hop < r.cost[l.far] {
+			r.makeOffer(l.far, l.in, rest)
+		}
+	}
+}
+
+// makeOffer lets the hole sw take channel c, after which the route costs rest.
+func (r *router) makeOffer(sw topo.NodeID, c channel, rest float64) {
+	if !r.allows(c, r.out[r.far[c]]) {
+		rest += r.bend
+	}
+	if rest >= r.cost[sw] {
+		return
+	}
+	cost := rest + r.price(sw, c, r.sent(sw))
+	if r.former != nil && r.former.Row(sw)[r.lid] != uint8(c-r.port0[sw]) {
+		cost += loyalty
+	}
+	if cost < r.cost[sw] {
+		r.cost[sw], r.offer[sw] = cost, c
+		r.heap.push(cost, int32(sw))
+	}
+}
+
+// routeCost returns the price of the route from sw, which must exist.
+func (r *router) routeCost(sw topo.NodeID) float64 {
+	if r.costed[sw] != r.round {
+		r.costed[sw], r.cost[sw] = r.round, 0
+		if c := r.next(sw); c != arrived {
+			r.cost[sw] = r.routeCost(r.far[c]) + r.price(sw, c, 0)
+		}
+	}
+	return r.cost[sw]
+}
+
+func (r *router) findLatest() {
+	fill(r.latest, -1)
+	r.latest[r.dest.last] = math.MaxInt32
+	for rank, c := range slices.Backward(r.sequence) {
+		if sw := r.near(c); r.latest[sw] < 0 && r.latest[r.far[c]] >= 0 {
+			r.latest[sw] = int32(rank)
+		}
+	}
+}
+
+// unstick gives a route to a hole whose neighbours all send by channels that are
+// too early for it, by moving some of them to later ones. That never harms the
+// routes that pass those neighbours, which came by earlier channels still.
+func (r *router) unstick(sw topo.NodeID) {
+	var path []channel
+	for in := hole; in == hole || !r.joins(in); sw = r.far[in] {
+		best, lowest := hole, math.Inf(1)
+		for _, l := range r.links[sw] {
+			if r.rank[l.out] >= r.latest[l.far] || in != hole && !r.allows(in, l.out) {
+				continue
+			}
+			cost := r.price(sw, l.out, 0)
+			if r.next(l.far) != hole {
+				cost += r.routeCost(l.far)
+			} else {
+				cost += 1e4 * shortestHop
+			}
+			if !r.joins(l.out) {
+				cost += 2 * (r.hop + 1)
+			}
+			if cost < lowest {
+				best, lowest = l.out, cost
+			}
+		}
+		if again := slices.IndexFunc(path, func(c channel) bool { return r.near(c) == sw }); again >= 0 {
+			path = path[:again]
+		}
+		in, path = best, append(path, best)
+	}
+	for _, c := range slices.Backward(path) {
+		r.move(r.near(c), c, r.carried(r.near(c)))
+	}
+}
+
+// joins reports whether channel c leads on to a route that the order lets it take.
+func (r *router) joins(c channel) bool {
+	out := r.next(r.far[c])
+	return out != hole && r.allows(c, out)
+}
+
+// reroute gives the open LID the routes that are cheapest now. The order must be
+// complete, or the router a draft.
+func (r *router) reroute() {
+	r.pushAll(-1)
+	clear(r.flow)
+	r.holes = r.holes[:0]
+	for sw := range topo.NodeID(r.Switches) {
+		if r.island[sw] == r.island[r.dest.last] {
+			r.set(sw, hole)
+			r.cost[sw], r.holes = math.Inf(1), append(r.holes, sw)
+		}
+	}
+	r.round++
+	r.set(r.dest.last, arrived)
+	r.offerAround(r.dest.last)
+	r.attachCheapest()
+	r.unstickAll()
+}

@@ -1,0 +1,115 @@
+package route
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/weft/weft/internal/ib/topo"
+)
+
+// The effort spent on an order. Work is in channels times routed LIDs.
+const (
+	minRounds     = 8
+	maxRounds     = 16
+	negotiateWork = 10_000_000
+	// Switches that are left out of the drafts get poor routes, so only a vast
+	// fabric is sampled.
+	roundWork = 128_000_000
+)
+
+const (
+	// The price of a turn against the order rises between these.
+	firstBend, lastBend = 0.1, 3
+	// memory is the share of a turn's weight that lasts into the next round.
+	memory = 0.8
+)
+
+// standIn returns a graph with one LID for each of a sample of switches, which
+// stands for all the LIDs on it.
+func standIn(g *graph) *graph {
+	small := *g
+	targets := g.senders()
+	if len(targets) < 2 { // until hosts appear, expect them everywhere
+		small.hosts = slices.Repeat([]int64{1}, g.Switches)
+		targets = small.senders()
+	}
+	small.dests = nil
+	for _, sw := range sample(targets, max(64, roundWork/g.channels)) {
+		small.dests = append(small.dests, dest{last: sw, weight: int32(small.hosts[sw])})
+	}
+	return &small
+}
+
+// escapeTurns returns the turns of a spanning tree that the layers allow. Any
+// order that allows them is complete.
+func escapeTurns(g *graph, y *layers) (turns []turn) {
+	tree := make([][]link, g.Switches)
+	listed := make([]bool, g.Switches)
+	for _, sw := range y.lineUp(g) {
+		if i := slices.IndexFunc(g.links[sw], func(l link) bool { return listed[l.far] }); i >= 0 {
+			l := g.links[sw][i]
+			tree[sw], tree[l.far] = append(tree[sw], l), append(tree[l.far], link{l.in, l.out, sw})
+		}
+		listed[sw] = true
+	}
+	for _, links := range tree {
+		for _, from := range links {
+			for _, to := range links {
+				if from != to {
+					turns = append(turns, turn{from.in, to.out})
+				}
+			}
+		}
+	}
+	return turns
+}
+
+// negotiate finds a complete order for any graph, starting from layers. It
+// drafts balanced routes that may turn against the order at a price, reorders the
+// channels to allow the busiest turns, and repeats at a rising price.
+func negotiate(g *graph, start *layers) order {
+	if g.channels == 0 {
+		return start.order(g)
+	}
+	escape, wanted := escapeTurns(g, start), newTurnTable(g)
+	r := emptyRouter(standIn(g), start.order(g), freeHop)
+	rng := rand.New(rand.NewPCG(1, 0))
+	lids, senders := r.ownedLIDs(), r.senders()
+	rounds := min(max(negotiateWork/(len(lids)*g.channels), minRounds), maxRounds)
+	for round := range rounds {
+		progress := float64(round) / float64(rounds-1)
+		r.bend = firstBend + float64((lastBend-firstBend)*progress*progress*progress)
+		shuffle(rng, lids)
+		r.sweep(lids, (*router).reroute)
+		r.setFull(min(r.busiest(), r.typical()*2))
+		for i := range wanted.weight {
+			wanted.weight[i] *= memory
+		}
+		for _, lid := range lids {
+			r.open(lid)
+			r.measure(senders)
+			for sw, flow := range r.flow {
+				if in := r.next(topo.NodeID(sw)); in >= 0 && r.next(r.far[in]) >= 0 {
+					*wanted.at(in, r.out[r.far[in]]) += float32(flow + 1)
+				}
+			}
+		}
+		for _, x := range escape {
+			*wanted.at(x.in, x.out) = 1 << 45
+		}
+		key, channels := r.keys(), slices.Clone(r.sequence)
+		for range 2 {
+			shuffle(rng, channels)
+			wanted.sift(key, channels, rng)
+		}
+		// Rounding can make two keys equal, and so lose a turn.
+		if next := orderBy(g, key); !slices.ContainsFunc(escape, func(x turn) bool { return !next.allows(x.in, x.out) }) {
+			r.order = next
+		}
+	}
+	return r.order
+}
+
+func shuffle[T any](rng *rand.Rand, s []T) {
+	rng.Shuffle(len(s), func(i, j int) { s[i], s[j] = s[j], s[i] })
+}

@@ -1,0 +1,295 @@
+package route
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/weft/weft/internal/ib/topo"
+)
+
+// A fabric that grows by more than this is routed afresh, because routes that
+// were chosen for a small part of it would balance the whole badly.
+const (
+	fewHosts     = 16 // and then as many again as it had
+	maxNewCables = 256
+)
+
+// matching relates the switches and ports of two graphs by GUID.
+type matching struct {
+	from, to *graph
+	switches []topo.NodeID // by switch of from; NoNode if it is gone
+}
+
+func match(from, to *graph) matching {
+	m := matching{from, to, slices.Repeat([]topo.NodeID{topo.NoNode}, from.Switches)}
+	next := 0
+	for sw := range m.switches {
+		node := &from.Nodes[sw]
+		for next < to.Switches && to.Nodes[next].GUID < node.GUID {
+			next++
+		}
+		if next < to.Switches && to.Nodes[next].GUID == node.GUID {
+			m.switches[sw] = topo.NodeID(next)
+		}
+	}
+	return m
+}
+
+func (m matching) port(p topo.PortID) topo.PortID {
+	port := &m.from.Ports[p]
+	if sw := m.switches[port.Node]; sw != topo.NoNode {
+		return m.to.Port(sw, port.Num)
+	}
+	return topo.NoPort
+}
+
+// cable returns the port that p became, if it still leads to the same switch port.
+func (m matching) cable(p topo.PortID) topo.PortID {
+	near, far := m.port(p), m.port(m.from.Ports[p].Peer)
+	if near == topo.NoPort || far == topo.NoPort || m.to.Ports[near].Peer != far {
+		return topo.NoPort
+	}
+	return near
+}
+
+// repairer carries a routing over to a changed fabric.
+type repairer struct {
+	*router
+	last   *state
+	next   state
+	match  matching  // from the last graph
+	moved  []channel // by channel of the last graph: what it became, or NoPort
+	lost   []channel // of the last graph
+	gained []channel
+	born   []int // LIDs with a new owner
+}
+
+// repair moves only the routes that the change breaks, and those that a new link
+// should carry. It returns nil if the fabric had better be routed afresh.
+func repair(last *state, g *graph) *state {
+	if g.Switches == 0 || last.Switches == 0 {
+		return nil
+	}
+	p := &repairer{last: last, next: *last, match: match(last.graph, g)}
+	p.compareLinks(g)
+	if p.outgrown(g) || !p.relayer(g) {
+		return nil
+	}
+	p.carryOver(p.withdraw(g), g)
+	if last.engine == "file" && len(p.gained)+len(p.born) > 0 {
+		return nil // the file may have routes for them
+	}
+	unknown := p.next.outage.update(p)
+	p.settle()
+	if len(p.lost)+len(p.gained) > 0 && p.next.layers == nil && !p.completeOrder() {
+		return nil
+	}
+	p.fillHoles(p.next.layers)
+	p.attract(unknown)
+	p.next.outage.record(p)
+	p.next.routing = p.routing
+	return new(p.next)
+}
+
+func (p *repairer) compareLinks(g *graph) {
+	kept := make([]bool, len(g.far))
+	p.moved = slices.Repeat([]channel{topo.NoPort}, len(p.last.far))
+	for _, links := range p.last.links {
+		for _, l := range links {
+			if c := p.match.cable(l.out); c == topo.NoPort {
+				p.lost = append(p.lost, l.out)
+			} else {
+				p.moved[l.out], kept[c] = c, true
+			}
+		}
+	}
+	for _, links := range g.links {
+		for _, l := range links {
+			if !kept[l.out] {
+				p.gained = append(p.gained, l.out)
+			}
+		}
+	}
+}
+
+func (p *repairer) outgrown(g *graph) bool {
+	for _, c := range p.gained {
+		if _, missed := p.last.outage.missing[cableOf(g, c)]; !missed {
+			p.next.newCables++
+		}
+	}
+	first := p.last.firstHosts
+	return g.allHosts() > first+max(first, fewHosts) ||
+		p.next.newCables-p.last.newCables > 2*maxNewCables || p.next.newCables > max(g.channels/4, 8)
+}
+
+// relayer finds the levels of the switches, and reports whether the routes still suit them.
+func (p *repairer) relayer(g *graph) bool {
+	last := p.last
+	level, known, firstHosts := make([]int32, g.Switches), 0, false
+	for old, sw := range p.match.switches {
+		if sw == topo.NoNode {
+			continue
+		}
+		known++
+		firstHosts = firstHosts || last.hosts[old] == 0 && g.hosts[sw] > 0
+		if last.layers != nil {
+			level[sw] = last.layers.level[old]
+		}
+	}
+	if last.layers == nil {
+		// Without hosts a tree cannot be told from other graphs.
+		return !firstHosts || last.levels != nil || last.engine == "file" || treeLevels(g) == nil
+	}
+	if known < g.Switches || firstHosts {
+		fresh := last.levels(g)
+		if fresh == nil {
+			return false
+		}
+		if known == g.Switches && !slices.Equal(fresh, level) && g.allHosts() > last.firstHosts {
+			return false
+		}
+		level = fresh
+	}
+	p.next.layers = &layers{level, last.layers.hinge}
+	return true
+}
+
+// withdraw returns the last routing without the routes and traffic that are gone.
+// Entries for a LID that lost its owner stay, as they do no harm and the host is
+// likely to come back.
+func (p *repairer) withdraw(g *graph) *routing {
+	old, shrunk := p.last.routing, *p.last.graph
+	shrunk.dests, shrunk.hosts = slices.Clone(old.dests), slices.Clone(old.hosts)
+	old.graph, old.tables, old.load = &shrunk, old.tables.Clone(), slices.Clone(old.load)
+	r := newRouter(old)
+	for lid, now := range g.dests {
+		if lid < len(r.dests) && r.dests[lid] != nowhere {
+			was := r.dests[lid]
+			if was.last = p.match.switches[was.last]; was == now && now != nowhere {
+				continue
+			}
+			r.open(lid)
+			r.pushAll(-1)
+			r.dests[lid] = nowhere
+		}
+		if now != nowhere {
+			p.born = append(p.born, lid)
+		}
+	}
+	p.adjustSenders(r, g)
+	for _, c := range p.lost {
+		if sw := r.near(c); p.match.switches[sw] != topo.NoNode {
+			r.eachLIDOn(c, func(lid int) {
+				if r.dests[lid] != nowhere {
+					r.open(lid)
+					r.evict(sw)
+					r.save()
+				}
+			})
+		}
+	}
+	return &r.routing
+}
+
+// adjustSenders gives the switches of the last routing the hosts that they have now.
+func (p *repairer) adjustSenders(r *router, g *graph) {
+	for old, sw := range p.match.switches {
+		if r.hosts[old] = 0; sw != topo.NoNode {
+			r.hosts[old] = g.hosts[sw]
+		}
+	}
+	changed := r.switchesWhere(func(sw topo.NodeID) bool { return r.hosts[sw] != p.last.hosts[sw] })
+	for lid, d := range r.dests {
+		if changed == nil || d.weight == 0 {
+			continue
+		}
+		r.open(lid)
+		for _, sw := range changed {
+			r.push(sw, (r.hosts[sw]-p.last.hosts[sw])*int64(d.weight))
+		}
+	}
+}
+
+// carryOver starts the router for the new graph. For now its order is the last
+// one, with the gained channels at the end.
+func (p *repairer) carryOver(old *routing, g *graph) {
+	load, sequence := make([]int64, len(g.far)), make([]channel, 0, g.channels)
+	for _, c := range old.sequence {
+		if now := p.moved[c]; now != topo.NoPort {
+			load[now], sequence = old.load[c], append(sequence, now)
+		}
+	}
+	top := topo.LID(len(g.dests) - 1)
+	p.router = newRouter(routing{g, newOrder(g, append(sequence, p.gained...)), old.pricing, old.tables.For(g.Fabric, top), load})
+	p.former = p.last.tables.For(g.Fabric, top)
+}
+
+// settle gives the router its new order, and makes all entries fit that order
+// and the owners of their LIDs, with those of returned links back in place.
+func (p *repairer) settle() {
+	o := p.order
+	if y := p.next.layers; y != nil && len(p.lost)+len(p.gained) > 0 {
+		o = y.order(p.graph)
+	} else if len(p.gained) > 0 {
+		o = p.placeGained()
+	}
+	wanted := p.next.outage.wanted(p)
+	last := p.order
+	p.order = o
+	entries := make([]uint8, p.Switches)
+	for lid, d := range p.dests {
+		_, born := slices.BinarySearch(p.born, lid)
+		if d == nowhere || !born && wanted[lid] == nil {
+			continue
+		}
+		if p.open(lid); !born {
+			p.pushAll(-1)
+		}
+		fill(entries, topo.NoRoute)
+		for _, e := range slices.Backward(wanted[lid]) {
+			entries[e.sw] = e.port
+		}
+		p.audit(entries)
+	}
+	p.order = last
+	p.reorder(o)
+}
+
+// placeGained returns the order from before the outage, if any, with each
+// channel that it lacks where it allows the most turns.
+func (p *repairer) placeGained() order {
+	key, unplaced := p.keys(), p.gained
+	if home := p.last.outage.home; home != nil {
+		m, placed := match(home.graph, p.graph), make([]bool, len(key))
+		for rank, c := range home.sequence {
+			if now := m.cable(c); now != topo.NoPort {
+				key[now], placed[now] = float64(rank), true
+			}
+		}
+		unplaced = slices.DeleteFunc(slices.Clone(p.sequence), func(c channel) bool { return placed[c] })
+	}
+	if len(unplaced) > 0 {
+		turns, rng := newTurnTable(p.graph), rand.New(rand.NewPCG(0, 0))
+		turns.sift(key, slices.Concat(unplaced, unplaced), rng)
+	}
+	return orderBy(p.graph, key)
+}
+
+// completeOrder closes the gaps that lost links leave in the order.
+func (p *repairer) completeOrder() bool {
+	if p.complete(p.graph) {
+		return true
+	}
+	o, ok := p.usedTurns().bridged(p.order)
+	if !ok && p.last.levels != nil {
+		if level := p.last.levels(p.graph); level != nil {
+			p.next.layers = newLayers(p.graph, level)
+			o, ok = p.next.layers.order(p.graph), true
+		}
+	}
+	if ok {
+		p.reorder(o)
+	}
+	return ok
+}
