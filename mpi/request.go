@@ -53,6 +53,7 @@ type Request struct {
 	source, tag int32
 	id          comm.Request
 	cancelled   bool
+	completed   bool // since it was last started
 }
 
 // started returns the outcome of a call that makes a request.
@@ -69,7 +70,7 @@ func (r *Request) Status() Status { return Status{int(r.source), int(r.tag), r.c
 
 // record keeps the outcome of a request that has completed.
 func (r *Request) record(s *comm.Status, err error) error {
-	r.source, r.tag, r.cancelled = s.Source, s.Tag, s.Cancelled
+	r.source, r.tag, r.cancelled, r.completed = s.Source, s.Tag, s.Cancelled, true
 	if r.element != nil {
 		var status Status
 		status, err = r.element.received(s, err)
@@ -119,7 +120,12 @@ func (r *Request) control(call string, do func(*comm.Process, comm.Request) erro
 }
 
 // Start starts an inactive persistent request.
-func (r *Request) Start() error { return r.control("Start", (*comm.Process).Start) }
+func (r *Request) Start() error { return r.start("Start") }
+
+func (r *Request) start(call string) error {
+	r.completed = false
+	return r.control(call, (*comm.Process).Start)
+}
 
 // Cancel asks for a send or a receive to be withdrawn. It must still be waited for,
 // and its status then says whether it was.

@@ -15,7 +15,7 @@ const batch = 64
 // StartAll starts persistent requests in order, and stops at an error.
 func StartAll(requests []Request) error {
 	for i := range requests {
-		if err := requests[i].control("StartAll", (*comm.Process).Start); err != nil {
+		if err := requests[i].start("StartAll"); err != nil {
 			return err
 		}
 	}
@@ -38,7 +38,7 @@ func WaitAll(ctx context.Context, requests []Request) error {
 		var causes []error
 		if err == nil {
 			_, err = c.process.Complete(ctx, ids, comm.All|comm.Block, func(i int, s comm.Status, err error) {
-				if r := &some[i]; r.id != 0 {
+				if r := &some[i]; r.id != 0 && !r.completed {
 					if r.id, err = ids[i], r.record(&s, err); err != nil {
 						failed[len(causes)], causes = uint8(i), append(causes, fmt.Errorf("request %d: %w", first+i, err))
 					}
