@@ -108,7 +108,7 @@ func TestAFailedRankEndsALocalJob(t *testing.T) {
 		"the disk is full":             func(*mpi.Comm) error { return cause },
 		"rank 1: panic: the disk":      func(*mpi.Comm) error { panic(cause) },
 		"rank 1: its goroutine exited": func(*mpi.Comm) error { runtime.Goexit(); return nil },
-		"rank 1 aborted with status 3": func(c *mpi.Comm) error { c.Abort(3, cause); return nil },
+		"rank 1 aborted with status 3": func(c *mpi.Comm) error { c.Abort(3, cause); return errors.New("Abort returned") },
 	} {
 		others := make([]error, 4)
 		err := mpi.Local(4, func(world *mpi.Comm) error {

@@ -112,11 +112,11 @@ func match(j *job, i int) {
 // Blank fields do not travel, so slices of these are the C file's strided types.
 type (
 	everyFourth struct {
-		value float64
+		Value float64
 		_     [3]float64
 	}
 	faceCell struct {
-		value float64
+		Value float64
 		_     [edge + 1]float64
 	}
 )
