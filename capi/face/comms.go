@@ -137,4 +137,3 @@ func (m *communicator) remote() *group.Group {
 func commRemoteSize(m *communicator) int { return m.remote().Size() }
 
 func commRemoteGroup(m *communicator) handle { return addGroup(m.remote()) }
-

@@ -2,6 +2,9 @@
 
 package trampoline
 
+// Built reports whether this toolchain and processor have a trampoline.
+const Built = true
+
 func address() uintptr
 
 // enter has C's calling convention, and Go cannot call it.

@@ -2,5 +2,7 @@
 
 package trampoline
 
-// Without a trampoline, every call uses cgo.
+// Built reports whether this toolchain and processor have a trampoline.
+const Built = false
+
 func address() uintptr { return 0 }

@@ -13,8 +13,8 @@ type repair struct{ pattern, replacement string }
 // MPICH's own ABI or behaviour. With MPICH 5's mpicc_abi, all but indexed_misc fail
 // as they stand.
 var repairs = map[string][]repair{
-	// It keeps datatypes in arrays of int.
-	"coll/nonblocking3": {{`int \*(send|recv)types`, "MPI_Datatype *${1}types"}},
+	"coll/nonblocking2": {typesInInts},
+	"coll/nonblocking3": {typesInInts},
 	// The standard has no logical operators on floating point; the suite's own switch leaves them out.
 	"coll/oplxor": {{`\A`, "#define USE_STRICT_MPI\n"}},
 	// It builds on a datatype that it has freed, and whose handle MPICH has given to the next one.
@@ -26,6 +26,9 @@ var repairs = map[string][]repair{
 	// The standard ABI has toint and fromint in place of MPI_Fint, c2f and f2c.
 	"pt2pt/mprobe": {{`MPI_Fint`, "int"}, {`_c2f\(`, "_toint("}, {`_f2c\(`, "_fromint("}},
 }
+
+// typesInInts repairs a program that keeps datatypes in arrays of int.
+var typesInInts = repair{`int \*(send|recv)types`, "MPI_Datatype *${1}types"}
 
 // repairInto writes a repaired copy of a source file.
 func repairInto(copied, source string, list []repair) error {

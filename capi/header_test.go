@@ -1,0 +1,145 @@
+package capi
+
+import (
+	"debug/elf"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/weft/weft/capi/table"
+)
+
+var prototype = regexp.MustCompile(`(?m)^\w+ (P?MPI_\w+)\(.*\);$`)
+
+func prototypes(t *testing.T) (lines, names []string) {
+	header, err := os.ReadFile("include/mpi.h")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, match := range prototype.FindAllStringSubmatch(string(header), -1) {
+		lines, names = append(lines, match[0]), append(names, match[1])
+	}
+	return lines, names
+}
+
+func TestExportsAreWhatTheHeaderDeclares(t *testing.T) {
+	front, err := elf.Open(installed(t, "lib/libmpi_abi.so.1"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = front.Close() }()
+	symbols, err := front.DynamicSymbols()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var exported []string
+	for _, s := range symbols {
+		if s.Section == elf.SHN_UNDEF || elf.ST_TYPE(s.Info) != elf.STT_FUNC {
+			continue
+		}
+		if exported = append(exported, s.Name); strings.HasPrefix(s.Name, "MPI_") != (elf.ST_BIND(s.Info) == elf.STB_WEAK) {
+			t.Errorf("%s has the binding %v", s.Name, elf.ST_BIND(s.Info))
+		}
+	}
+	_, want := prototypes(t)
+	want = append(want, "sigaction", "signal", "__sysv_signal")
+	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(exported))); diff != "" {
+		t.Errorf("exports (-declared +exported):\n%s", diff)
+	}
+}
+
+func TestEveryFunctionIsTested(t *testing.T) {
+	sources, err := filepath.Glob("testdata/*.c")
+	if err != nil {
+		t.Fatal(err)
+	}
+	expanded, err := tool("cc", append([]string{"-E", "-Iinclude"}, sources...)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	expanded = prototype.ReplaceAllString(expanded, "")
+	_, names := prototypes(t)
+	for _, name := range names {
+		if name[0] == 'M' && !strings.Contains(expanded, name+"(") {
+			t.Errorf("no program in testdata calls %s", name)
+		}
+	}
+}
+
+func TestHeaderSuitsOldCAndCxx(t *testing.T) {
+	for _, language := range [][]string{{"-xc", "-std=c89"}, {"-xc", "-std=c2x"}, {"-xc++", "-std=c++98"}} {
+		if _, err := exec.LookPath("c++"); err != nil && language[0] == "-xc++" {
+			continue
+		}
+		if _, err := tool("cc", append(language, "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "include/mpi.h")...); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+// mpich returns the prefix of MPICH 5, which has the standard ABI too.
+func mpich(t *testing.T) string {
+	cache, _ := os.UserCacheDir()
+	prefix := filepath.Join(cache, "weft-peers", "mpich5")
+	if _, err := os.Stat(prefix + "/include/mpi_abi.h"); err != nil {
+		if os.Getenv("WEFT_REQUIRE_PEERS") == "1" {
+			t.Fatal(err)
+		}
+		t.Skip("MPICH 5 is not installed; see bench/install-peers")
+	}
+	return prefix
+}
+
+// The program repeats our declarations, so it compiles with another header only if
+// that agrees, and it prints every constant.
+func TestHeaderAgreesWithMPICH(t *testing.T) {
+	theirs := mpich(t) + "/include/mpi_abi.h"
+	lines, _ := prototypes(t)
+	for _, c := range table.Callbacks() {
+		lines = append(lines, fmt.Sprintf("typedef %s %s(%s);", c.Returns, c.Name, c.Params))
+	}
+	lines = append(lines, "#include <stddef.h>", "#include <stdio.h>",
+		`#define SHOW(value) printf("%s %ld\n", #value, (long)(value));`, "int main(void) {",
+		"SHOW(sizeof(MPI_Status)) SHOW(offsetof(MPI_Status, MPI_TAG)) SHOW(offsetof(MPI_Status, MPI_ERROR))",
+		"SHOW(sizeof(MPI_Aint)) SHOW(sizeof(MPI_Count)) SHOW(sizeof(MPI_Offset))")
+	for _, family := range table.AllConstants() {
+		if family.Handle { // C++ mangles the tag into the names of a program's functions
+			lines = append(lines, fmt.Sprintf("SHOW(_Generic((%s)0, struct MPI_ABI_%s *: 1))", family.Type, family.Type[len("MPI_"):]))
+		}
+		for _, c := range family.Values {
+			if lines = append(lines, "SHOW("+c.Name+")"); family.Type != "" {
+				lines = append(lines, fmt.Sprintf("SHOW(_Generic(%s, %s: 1))", c.Name, family.Type))
+			}
+		}
+	}
+	source := filepath.Join(t.TempDir(), "abi.c")
+	if err := os.WriteFile(source, []byte(strings.Join(append(lines, "}"), "\n")), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	printed := func(header string) string {
+		if _, err := tool("cc", "-std=c11", "-Werror", "-include", header, "-o", source+".out", source); err != nil {
+			t.Fatal(err)
+		}
+		return execute(t, nil, source+".out").stdout
+	}
+	ours := printed("include/mpi.h")
+	if diff := cmp.Diff(printed(theirs), ours); diff != "" || !strings.Contains(ours, "MPI_INT 521\n") {
+		t.Errorf("constants (-MPICH +Weft):\n%s", diff)
+	}
+}
+
+func TestRunsProgramsBuiltForMPICH(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "objects")
+	if o := execute(t, []string{"MPICH_CC=cc"}, mpich(t)+"/bin/mpicc_abi", "-o", program, "testdata/objects.c"); o.status != 0 {
+		t.Fatal(o)
+	}
+	// The case checks the library's name.
+	launch(t, []string{"LD_LIBRARY_PATH=" + installed(t, "lib")}, 3, program, "environment").passes(t, 3)
+}

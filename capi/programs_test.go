@@ -1,0 +1,78 @@
+package capi
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/weft/weft/capi/trampoline"
+)
+
+func TestMessages(t *testing.T)    { runCases(t, "messages.c", 1, 3) }
+func TestCollectives(t *testing.T) { runCases(t, "collectives.c", 1, 2, 5) }
+func TestDatatypes(t *testing.T)   { runCases(t, "datatypes.c", 1) }
+func TestObjects(t *testing.T)     { runCases(t, "objects.c", 1, 3) }
+func TestErrors(t *testing.T)      { runCases(t, "errors.c", 2) }
+func TestCrashes(t *testing.T)     { runCases(t, "crashes.c", 3) }
+func TestGuest(t *testing.T)       { runCases(t, "guest.c", 2) }
+func TestStress(t *testing.T)      { runCases(t, "stress.c", 2) }
+
+func TestFatalErrors(t *testing.T) {
+	program := compile(t, "fatal.c")
+	for name, want := range map[string]struct {
+		status  int
+		phrases []string
+	}{
+		"bad_rank":          {6, []string{"rank 2", "MPI_Send: destination 7", "(MPI_ERR_RANK)"}},
+		"aborts":            {42, []string{"rank 2", "code 42"}},
+		"exits":             {1, []string{"rank 2", "finaliz"}},
+		"crashes":           {139, []string{"rank 2", "SIGSEGV"}},
+		"wild_buffer":       {1, []string{"rank 2", "MPI_Pack: no memory at address 0x"}},
+		"aborts_in_handler": {14, []string{"rank 2: MPI_Abort was called with code 14 in a signal handler"}},
+		"calls_in_handler":  {16, []string{"rank 2: MPI_Comm_dup: called from a signal handler"}},
+		"before_init":       {16, []string{"MPI_Barrier: MPI_Init has not been called"}},
+		"after_finalize":    {16, []string{"rank 2", "MPI_Comm_rank: MPI_Finalize has been called"}},
+		"bad_setting":       {16, []string{"MPI_Init: ", "WEFT_EAGER_LIMIT", "plenty"}},
+	} {
+		bothWays(t, name, func(t *testing.T, environment []string) {
+			o := launch(t, environment, 3, program, name)
+			o.fails(t, want.status, want.phrases...)
+			if name == "bad_rank" && (!strings.Contains(o.stdout, "unfinished line") || strings.Count(o.stderr, "\n") != 1) {
+				t.Errorf("want what the rank had printed, and one line of error; got %v", o)
+			}
+		})
+	}
+}
+
+// A bad address faults as it would in C under the trampoline, and is caught by Go
+// under cgo. That shows that each setting takes the way that it should.
+func TestFastCallsChoosesTheWay(t *testing.T) {
+	program := compile(t, "fatal.c")
+	launch(t, []string{"WEFT_FAST_CALLS=false"}, 2, program, "wild_send").fails(t, 1, "rank 1", "MPI_Send: no memory at address")
+	if trampoline.Built {
+		launch(t, nil, 2, program, "wild_send").fails(t, 139, "rank 1", "SIGSEGV")
+	}
+}
+
+func TestWithoutLauncher(t *testing.T) {
+	execute(t, nil, compile(t, "messages.c"), "send_modes").passes(t, 1)
+	execute(t, nil, compile(t, "fatal.c"), "bad_rank").fails(t, 6, "rank 0", "MPI_Send: destination 7")
+}
+
+func TestAddressSpaceLimit(t *testing.T) {
+	limited := func(flags string) outcome {
+		return launch(t, nil, 2, "sh", "-c", "ulimit "+flags+` && exec "$0" fresh_threads`, compile(t, "stress.c"))
+	}
+	limited("-S -v 500000").passes(t, 2)
+	limited("-v 500000").fails(t, 16, "limit on address space is 500000 KiB", "set `ulimit -v 2597152`")
+	limited("-v 2597152").passes(t, 2)
+}
+
+func TestSmallMessagesAllocateNothing(t *testing.T) {
+	bothWays(t, "", func(t *testing.T, environment []string) {
+		// A collection starts once the heap has grown by about a megabyte.
+		o := execute(t, append(environment, "GODEBUG=gctrace=1", "GOGC=10"), compile(t, "steady.c"), "small_messages")
+		if o.status != 0 || !strings.Contains(o.stderr, "begin\nend\ngc ") {
+			t.Errorf("want collections only after the end, got %v", o)
+		}
+	})
+}
