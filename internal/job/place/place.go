@@ -2,7 +2,6 @@
 package place
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 )
@@ -32,10 +31,7 @@ func Place(m *Machine, p Policy, ranks int, ledger Ledger) (Plan, error) {
 		}
 	}
 	if p.Fill || p.Spread == "" {
-		nodes := m.partition(NUMA).index
-		slices.SortStableFunc(shares, func(a, b List) int {
-			return cmp.Or(nodes[a[0]]-nodes[b[0]], d.cores.index[a[0]]-d.cores.index[b[0]], a[0]-b[0])
-		})
+		arrange(m, shares)
 	}
 	plan := Plan{Spots: make([]Spot, ranks)}
 	bind, used := bindingUnit(m, p, shares), map[int]bool{}
@@ -48,6 +44,26 @@ func Place(m *Machine, p Policy, ranks int, ledger Ledger) (Plan, error) {
 	}
 	plan.CPUs = min(len(used), m.Quota())
 	return plan, nil
+}
+
+// arrange makes neighbouring ranks neighbours in the machine. Ranks that outnumber
+// a node's CPUs go round them in laps, so that neighbours can run at the same time.
+func arrange(m *Machine, shares []List) {
+	type entry struct {
+		share List
+		key   []int
+	}
+	nodes, cores, laps := m.partition(NUMA).index, m.partition(Core).index, map[int]int{}
+	entries := make([]entry, len(shares))
+	for i, share := range shares {
+		home := share[0]
+		entries[i] = entry{share, []int{nodes[home], laps[home], cores[home], home}}
+		laps[home]++
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return slices.Compare(a.key, b.key) })
+	for i, e := range entries {
+		shares[i] = e.share
+	}
 }
 
 // bindingUnit confines ranks further than to a NUMA node only on request, since
