@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"github.com/weft/weft/internal/ib/topo"
@@ -63,10 +64,15 @@ type patch struct {
 func newScheduler(t *tally, old *topo.Tables, blank bool) *scheduler {
 	s := &scheduler{network: t.network, tally: t, now: old, final: t.tables, pending: make([][]patch, old.Blocks())}
 	changed := difference(old, s.final)
+	if blank {
+		for block := range s.pending {
+			s.pending[block] = make([]patch, 0, s.Switches)
+		}
+	}
 	var unknown []Write
 	for sw := range topo.NodeID(s.Switches) {
-		for from, to := range changed.spans(sw) {
-			for block := from / topo.BlockSize; block < to/topo.BlockSize; block++ {
+		for _, run := range changed.spans(nil, sw) {
+			for block := run.from / topo.BlockSize; block < run.to/topo.BlockSize; block++ {
 				now := old.Block(sw, block)
 				if !old.Known(sw, block) {
 					unknown = append(unknown, Write{sw, uint16(block), new(*now)})
@@ -91,9 +97,13 @@ func newScheduler(t *tally, old *topo.Tables, blank bool) *scheduler {
 	return s
 }
 
+// differing returns a bit for each entry in which two blocks differ.
 func differing(a, b *topo.Block) (mask uint64) {
-	for i := range a {
-		mask |= min(uint64(a[i]^b[i]), 1) << i
+	const lows, highs, gather = 0x7F7F7F7F7F7F7F7F, 0x8080808080808080, 0x0002040810204081
+	for i := 0; i < len(a); i += 8 {
+		x := binary.LittleEndian.Uint64(a[i:]) ^ binary.LittleEndian.Uint64(b[i:])
+		nonzero := (x&lows + lows | x) & highs
+		mask |= nonzero * gather >> 56 << i
 	}
 	return mask
 }

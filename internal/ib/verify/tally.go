@@ -1,8 +1,6 @@
 package verify
 
 import (
-	"iter"
-	"math/bits"
 	"slices"
 
 	"github.com/weft/weft/internal/ib/topo"
@@ -19,77 +17,16 @@ type tally struct {
 	deadEnds []int    // by switch
 }
 
-// zone is a set of blocks for each switch.
-type zone struct {
-	words int
-	bits  []uint64
-}
-
-func newZone(t *topo.Tables) zone {
-	words := (t.Blocks() + 63) / 64
-	return zone{words, make([]uint64, words*t.Switches())}
-}
-
-func (z zone) of(sw topo.NodeID) []uint64    { return z.bits[int(sw)*z.words:][:z.words] }
-func (z zone) add(sw topo.NodeID, block int) { z.of(sw)[block/64] |= 1 << (block % 64) }
-
-func (z zone) empty(sw topo.NodeID) bool { return slices.Max(z.of(sw)) == 0 }
-
-// spans yields the runs of blocks of sw as ranges of LIDs.
-func (z zone) spans(sw topo.NodeID) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		for i, word := range z.of(sw) {
-			for word != 0 {
-				start := bits.TrailingZeros64(word)
-				end := start + bits.TrailingZeros64(^(word >> start))
-				word &^= 1<<end - 1
-				if !yield((i*64+start)*topo.BlockSize, (i*64+end)*topo.BlockSize) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// difference returns the blocks in which two sets of tables differ.
-func difference(a, b *topo.Tables) zone {
-	z := newZone(a)
-	topo.Parallel(a.Switches(), func(sw int) {
-		for block := range a.Diff(b, topo.NodeID(sw)) {
-			z.add(topo.NodeID(sw), block)
-		}
-	})
-	return z
-}
-
-// widen adds the same blocks of all neighbours, whose turns depend on them.
-func (z zone) widen(n *network) zone {
-	wide := zone{z.words, slices.Clone(z.bits)}
-	for sw := range topo.NodeID(n.Switches) {
-		if z.empty(sw) {
-			continue
-		}
-		for _, far := range n.farOf(sw) {
-			if far != topo.NoNode {
-				for i, word := range z.of(sw) {
-					wide.of(far)[i] |= word
-				}
-			}
-		}
-	}
-	return wide
-}
-
 // moveTo makes the tally describe other tables or another network, counting
 // again only what can have changed. Nobody may write to tables afterwards.
 func (t *tally) moveTo(n *network, tables *topo.Tables) {
-	old := *t
+	old, whole := *t, []span{{0, len(n.goals)}}
 	t.network, t.tables = n, tables
 	if old.network == nil || !n.SameSwitches(old.Fabric) || len(n.goals) != len(old.goals) || !slices.Equal(n.island, old.island) {
 		t.turnSet = newTurnSet(n)
 		t.uses = make([]uint16, len(n.far)*n.width)
 		t.deadEnds = make([]int, n.Switches)
-		topo.Parallel(n.Switches, func(sw int) { t.count(topo.NodeID(sw), whole(len(n.goals)), 1) })
+		topo.Parallel(n.Switches, func(sw int) { t.count(topo.NodeID(sw), whole, 1) })
 		return
 	}
 	stale := difference(old.tables, tables).widen(n)
@@ -103,10 +40,10 @@ func (t *tally) moveTo(n *network, tables *topo.Tables) {
 	}
 	topo.Parallel(n.Switches, func(i int) {
 		sw := topo.NodeID(i)
-		spans := stale.spans(sw)
+		spans := stale.spans(make([]span, 0, 16), sw)
 		if !slices.Equal(n.farOf(sw), old.farOf(sw)) {
-			spans = whole(len(n.goals))
-		} else if stale.empty(sw) {
+			spans = whole
+		} else if len(spans) == 0 {
 			return
 		}
 		old.count(sw, spans, -1)
@@ -114,12 +51,8 @@ func (t *tally) moveTo(n *network, tables *topo.Tables) {
 	})
 }
 
-func whole(lids int) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) { yield(0, lids) }
-}
-
 // count adds, or with sign -1 takes away, some entries of one switch.
-func (t *tally) count(sw topo.NodeID, spans iter.Seq2[int, int], sign int) {
+func (t *tally) count(sw topo.NodeID, spans []span, sign int) {
 	var farRows [256][]uint8
 	for num, far := range t.farOf(sw) {
 		if far != topo.NoNode {
@@ -130,9 +63,9 @@ func (t *tally) count(sw topo.NodeID, spans iter.Seq2[int, int], sign int) {
 	uses, masks := t.uses[int(t.port0[sw])*width:], t.masks[int(t.port0[sw])*words:]
 	// A turn's bit flips when its count leaves or reaches zero.
 	step, flipAt := uint16(sign), uint16(max(sign, 0))
-	for from, to := range spans {
-		for i, entry := range row[from:to] {
-			lid := from + i
+	for _, s := range spans {
+		for i, entry := range row[s.from:s.to] {
+			lid := s.from + i
 			farRow := farRows[entry]
 			if lid >= len(farRow) {
 				if t.needs(sw, lid) && t.goals[lid] != (goal{sw, entry}) {
@@ -174,8 +107,8 @@ func (t *tally) mixedWith(other *topo.Tables, changed zone) turnSet {
 			}
 		}
 		ours, theirs := t.tables.Row(sw), other.Row(sw)
-		for from, to := range wide.spans(sw) {
-			for lid := from; lid < to; lid++ {
+		for _, s := range wide.spans(make([]span, 0, 16), sw) {
+			for lid := s.from; lid < s.to; lid++ {
 				if mark(ours[lid], lid); theirs[lid] != ours[lid] {
 					mark(theirs[lid], lid)
 				}
