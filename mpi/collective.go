@@ -34,7 +34,7 @@ func (c *Comm) launch(call call, k *comm.Collective, err error) (Request, error)
 	default:
 		id, err = c.core.RunInit(k)
 	}
-	return c.started(call.name, nil, id, err)
+	return c.started(call.name, 0, id, err)
 }
 
 func finished(_ Request, err error) error { return err }

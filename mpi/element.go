@@ -2,6 +2,7 @@ package mpi
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"strings"
 	"sync"
@@ -16,6 +17,7 @@ import (
 // element is what is known of a Go type.
 type element struct {
 	key      uintptr
+	number   uint16         // its place in numbered
 	datatype *datatype.Type // nil if the type cannot travel
 	err      error          // and why
 	goType   reflect.Type
@@ -27,6 +29,9 @@ const recentBits = 9
 
 var (
 	elements sync.Map // by key
+	learning sync.Mutex
+	// numbered lets a request name an element in two bytes. The first has the number 1.
+	numbered atomic.Pointer[[]*element]
 	// recent spares nearly every call the map.
 	recent [1 << recentBits]atomic.Pointer[element]
 )
@@ -45,14 +50,24 @@ func elementOf[T any]() *element {
 }
 
 func learn(key uintptr, t reflect.Type) *element {
-	known, ok := elements.Load(key)
-	if !ok {
-		e := &element{key: key, goType: t, size: t.Size()}
-		if e.datatype, e.err = derive(t, t, ""); e.err == nil {
-			e.datatype.Commit()
-		}
-		known, _ = elements.LoadOrStore(key, e)
+	if known, ok := elements.Load(key); ok {
+		return known.(*element)
 	}
+	learning.Lock()
+	defer learning.Unlock()
+	all := []*element{nil}
+	if earlier := numbered.Load(); earlier != nil {
+		all = *earlier
+	}
+	e := &element{key: key, number: uint16(len(all)), goType: t, size: t.Size()}
+	if len(all) > math.MaxUint16 {
+		e.err = errs.New(errs.Type, "a program can use at most %d element types", math.MaxUint16)
+	} else if e.datatype, e.err = derive(t, t, ""); e.err == nil {
+		e.datatype.Commit()
+	}
+	all = append(all, e)
+	numbered.Store(&all)
+	known, _ := elements.LoadOrStore(key, e)
 	return known.(*element)
 }
 

@@ -71,5 +71,5 @@ func (m Message[T]) Irecv(buf []T) (Request, error) {
 	}
 	room := memoryOf(buf)
 	id, err := m.comm.process.Imrecv(room.buffer(), m.id)
-	return m.comm.started("Message.Irecv", room.element, id, err)
+	return m.comm.started("Message.Irecv", room.number, id, err)
 }

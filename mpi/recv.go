@@ -33,7 +33,7 @@ func Irecv[T any](c *Comm, buf []T, source, tag int) (Request, error) {
 	if err == nil {
 		id, err = c.core.Irecv(m.buffer(), source, tag)
 	}
-	return c.started("Irecv", m.element, id, err)
+	return c.started("Irecv", m.number, id, err)
 }
 
 // RecvInit returns a persistent [Recv].
@@ -44,7 +44,7 @@ func RecvInit[T any](c *Comm, buf []T, source, tag int) (Request, error) {
 	if err == nil {
 		id, err = c.core.RecvInit(m.buffer(), source, tag)
 	}
-	return c.started("RecvInit", m.element, id, err)
+	return c.started("RecvInit", m.number, id, err)
 }
 
 // RecvValue is [Recv] for a message of one value. From [ProcNull] it gives the zero value.

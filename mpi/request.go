@@ -47,33 +47,40 @@ func (e *element) received(s *comm.Status, err error) (Status, error) {
 //
 // A Request may be moved by assignment, but only one copy of it may be used.
 type Request struct {
-	comm        *Comm
-	element     *element // of a receive
-	count       int
-	source, tag int32
-	id          comm.Request
-	cancelled   bool
-	completed   bool // since it was last started
+	// The compiler keeps a struct in registers only up to four fields and four words.
+	comm     *Comm
+	count    int
+	envelope struct{ source, tag int32 }
+	state
+}
+
+type state struct {
+	id        comm.Request
+	element   uint16 // the number of a receive's
+	cancelled bool
+	completed bool // since it was last started
 }
 
 // started returns the outcome of a call that makes a request.
-func (c *Comm) started(call string, received *element, id comm.Request, err error) (Request, error) {
+func (c *Comm) started(call string, received uint16, id comm.Request, err error) (Request, error) {
 	if err != nil {
 		return Request{}, c.fail(call, err)
 	}
-	return Request{comm: c, element: received, id: id}, nil
+	return Request{comm: c, state: state{id: id, element: received}}, nil
 }
 
 // Status describes the message that a completed receive got. For other operations
 // only Cancelled has a meaning.
-func (r *Request) Status() Status { return Status{int(r.source), int(r.tag), r.count, r.cancelled} }
+func (r *Request) Status() Status {
+	return Status{int(r.envelope.source), int(r.envelope.tag), r.count, r.cancelled}
+}
 
 // record keeps the outcome of a request that has completed.
 func (r *Request) record(s *comm.Status, err error) error {
-	r.source, r.tag, r.cancelled, r.completed = s.Source, s.Tag, s.Cancelled, true
-	if r.element != nil {
+	r.envelope.source, r.envelope.tag, r.cancelled, r.completed = s.Source, s.Tag, s.Cancelled, true
+	if r.element != 0 {
 		var status Status
-		status, err = r.element.received(s, err)
+		status, err = (*numbered.Load())[r.element].received(s, err)
 		r.count = status.Count
 	}
 	return err
@@ -82,6 +89,11 @@ func (r *Request) record(s *comm.Status, err error) error {
 // Wait waits for the operation to complete. If ctx ends first, it returns the cause
 // and the request stays active: wait again, perhaps after [Request.Cancel].
 func (r *Request) Wait(ctx context.Context) (Status, error) {
+	if r.id != 0 && !r.completed && ctx.Done() == nil {
+		s, err := r.comm.process.Wait(&r.id)
+		err = r.record(&s, err)
+		return r.Status(), r.comm.report("Wait", err)
+	}
 	_, err := r.complete(ctx, "Wait", comm.Block)
 	return r.Status(), err
 }

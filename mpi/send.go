@@ -52,7 +52,7 @@ func Isend[T any](c *Comm, buf []T, dest, tag int, mode ...Mode) (Request, error
 	if err == nil {
 		id, err = c.core.Isend(m.buffer(), dest, tag, how)
 	}
-	return c.started("Isend", nil, id, err)
+	return c.started("Isend", 0, id, err)
 }
 
 // SendInit returns a persistent [Send].
@@ -63,7 +63,7 @@ func SendInit[T any](c *Comm, buf []T, dest, tag int, mode ...Mode) (Request, er
 	if err == nil {
 		id, err = c.core.SendInit(m.buffer(), dest, tag, how)
 	}
-	return c.started("SendInit", nil, id, err)
+	return c.started("SendInit", 0, id, err)
 }
 
 // SendValue is [Send] for one value.
@@ -95,7 +95,7 @@ func Isendrecv[S, R any](c *Comm, send []S, dest, sendTag int, recv []R, source,
 	if err == nil {
 		id, err = c.core.Isendrecv(&x)
 	}
-	return c.started("Isendrecv", in.element, id, err)
+	return c.started("Isendrecv", in.number, id, err)
 }
 
 var errOverlap = errs.New(errs.Buffer, "send and recv overlap")

@@ -7,7 +7,9 @@ import (
 	"github.com/weft/weft/mpi/mpitest"
 )
 
-func TestRing(t *testing.T) {
+// Four ranks pass their numbers round a ring.
+func ExampleRun() {
+	var t *testing.T // the test function's argument
 	mpitest.Run(t, 4, func(t *testing.T, world *mpi.Comm) {
 		right, left := (world.Rank()+1)%4, (world.Rank()+3)%4
 		token := []int{world.Rank()}
@@ -18,9 +20,4 @@ func TestRing(t *testing.T) {
 			t.Errorf("got %d from rank %d", token[0], left)
 		}
 	})
-}
-
-// A test of four ranks in a ring.
-func Example() {
-	// go test runs TestRing, above.
 }
