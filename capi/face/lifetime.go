@@ -62,7 +62,7 @@ func initThread(_, _ uintptr, required int) (provided int, err error) {
 		return 0, err
 	}
 
-	threadLevel, mainThread = required, sys.Thread()
+	threadLevel, mainThread = required, sys.Caller(true)
 	predefineComm(MPI_COMM_WORLD, process.World)
 	predefineComm(MPI_COMM_SELF, process.Self)
 	describeJob(job.Size, required)
@@ -92,4 +92,4 @@ func abort(_ *communicator, code int) { endJob(code, "") }
 
 func queryThread() int { return threadLevel }
 
-func isThreadMain() bool { return sys.Thread() == mainThread }
+func isThreadMain() bool { return sys.Caller(true) == mainThread }

@@ -1,6 +1,8 @@
 package face
 
 import (
+	"unsafe"
+
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/sys"
 )
@@ -95,40 +97,34 @@ func tryWaitall(w *wordsWaitall) token {
 	if w.requests == nil || w.count < 0 {
 		return declined
 	}
-	list := sys.Slice[handle](uintptr(sys.PtrTo(w.requests)), w.count)
-	var result comm.Status
-	wanted := w.statuses.wanted(&result)
-	for i, h := range list {
-		if h == MPI_REQUEST_NULL {
-			w.statuses.at(i).empty()
-			continue
-		}
-		request := comm.Request(h)
-		if !h.plausible() || !process.TryWait(&request, wanted) {
-			return declined + token(i)
-		}
-		if w.statuses.at(i).fill(&result); request == 0 {
-			list[i] = MPI_REQUEST_NULL
+	first, done := uintptr(sys.PtrTo(w.requests)), 0
+	if w.statuses == nil {
+		done = process.TryWaitAll(requestWords(first, w.count), nil)
+	} else {
+		var result [1]comm.Status
+		for done < w.count && process.TryWaitAll(requestWords(first+uintptr(done)*unsafe.Sizeof(first), 1), result[:]) == 1 {
+			w.statuses.at(done).fill(&result[0])
+			done++
 		}
 	}
+	if done < w.count {
+		return declined + token(done)
+	}
 	return finished
+}
+
+func requestWords(first uintptr, count int) comm.Handles {
+	return comm.Handles{Words: sys.Slice[uintptr](first, count), Null: uintptr(MPI_REQUEST_NULL)}
 }
 
 func tryTest(w *wordsTest) token {
 	if w.request == nil || w.flag == nil || !w.request.plausible() {
 		return declined
 	}
-	request := comm.Request(*w.request)
-	var result comm.Status
-	done, ok := process.TryTest(&request, w.status.wanted(&result))
-	if !ok {
+	done, ok := process.TryTest(comm.Request(*w.request))
+	if !ok || done && tryWaitall(&wordsWaitall{1, w.request, w.status}) != finished {
 		return declined
 	}
-	if w.flag.set(done); done {
-		w.status.fill(&result)
-	}
-	if request == 0 {
-		*w.request = MPI_REQUEST_NULL
-	}
+	w.flag.set(done)
 	return finished
 }

@@ -1,8 +1,8 @@
 package sys
 
-// stringCopyFrom is the size from which the processor's string copy beats vector
+// StringCopyFrom is the size from which the processor's string copy beats vector
 // loops on lines that another core holds: it writes them without reading them.
-const stringCopyFrom = 1024
+const StringCopyFrom = 1024
 
 // Copy copies n bytes between regions that do not overlap. It is tuned for
 // memory that another core reads or has just written. Hot.
@@ -10,7 +10,7 @@ func Copy(dst, src uintptr, n int64) {
 	switch {
 	case n == 8:
 		*At[[8]byte](dst) = *At[[8]byte](src)
-	case n >= stringCopyFrom:
+	case n >= StringCopyFrom:
 		stringCopy(dst, src, n)
 	default:
 		Move(dst, src, n)

@@ -3,11 +3,17 @@ package sys
 // Relax tells the processor that the caller is spinning. Hot.
 func Relax()
 
-// Goroutine identifies the calling goroutine among those that are alive. Hot.
-func Goroutine() uintptr
+// Prefetch starts to fetch a cache line for reading. Hot.
+func Prefetch(addr uintptr)
 
-// Thread identifies the calling C thread among those that are alive. Hot.
-func Thread() uintptr
+// PrefetchForWrite starts to take a cache line from the other cores. Hot.
+func PrefetchForWrite(addr uintptr)
+
+// Caller identifies the calling goroutine, or C thread, among those that are alive. Hot.
+func Caller(thread bool) uintptr
+
+// CPU returns the CPU that the caller is running on. Hot.
+func CPU() int
 
 // call makes a system call without telling the Go scheduler, and returns the
 // kernel's result, which is a negated errno on failure.

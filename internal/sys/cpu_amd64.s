@@ -4,15 +4,35 @@ TEXT ·Relax(SB), NOSPLIT, $0-0
 	PAUSE
 	RET
 
-TEXT ·Goroutine(SB), NOSPLIT, $0-8
-	MOVQ (TLS), AX
-	MOVQ AX, ret+0(FP)
+TEXT ·Prefetch(SB), NOSPLIT, $0-8
+	MOVQ       addr+0(FP), AX
+	PREFETCHT0 (AX)
 	RET
 
-// The first word of a thread's control block is its own address.
-TEXT ·Thread(SB), NOSPLIT, $0-8
+TEXT ·PrefetchForWrite(SB), NOSPLIT, $0-8
+	MOVQ addr+0(FP), AX
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x08 // PREFETCHW (AX)
+	RET
+
+// The first word of a C thread's control block is its own address.
+TEXT ·Caller(SB), NOSPLIT, $0-16
+	MOVQ (TLS), AX
+	CMPB thread+0(FP), $0
+	JEQ  done
 	MOVQ 0(FS), AX
-	MOVQ AX, ret+0(FP)
+
+done:
+	MOVQ AX, ret+8(FP)
+	RET
+
+#define SYS_getcpu 309
+
+TEXT ·CPU(SB), NOSPLIT, $0-8
+	MOVQ $0, ret+0(FP)
+	LEAQ ret+0(FP), DI
+	XORL SI, SI
+	MOVL $SYS_getcpu, AX
+	SYSCALL
 	RET
 
 TEXT ·call(SB), NOSPLIT, $0-64

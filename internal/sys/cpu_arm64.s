@@ -4,13 +4,34 @@ TEXT ·Relax(SB), NOSPLIT, $0-0
 	YIELD
 	RET
 
-TEXT ·Goroutine(SB), NOSPLIT, $0-8
-	MOVD g, ret+0(FP)
+TEXT ·Prefetch(SB), NOSPLIT, $0-8
+	MOVD addr+0(FP), R0
+	PRFM (R0), PLDL1KEEP
 	RET
 
-TEXT ·Thread(SB), NOSPLIT, $0-8
-	MRS  TPIDR_EL0, R0
-	MOVD R0, ret+0(FP)
+TEXT ·PrefetchForWrite(SB), NOSPLIT, $0-8
+	MOVD addr+0(FP), R0
+	PRFM (R0), PSTL1KEEP
+	RET
+
+TEXT ·Caller(SB), NOSPLIT, $0-16
+	MOVD  g, R0
+	MOVBU thread+0(FP), R1
+	CBZ   R1, done
+	MRS   TPIDR_EL0, R0
+
+done:
+	MOVD R0, ret+8(FP)
+	RET
+
+#define SYS_getcpu 168
+
+TEXT ·CPU(SB), NOSPLIT, $0-8
+	MOVD ZR, ret+0(FP)
+	MOVD $ret+0(FP), R0
+	MOVD ZR, R1
+	MOVD $SYS_getcpu, R8
+	SVC
 	RET
 
 TEXT ·call(SB), NOSPLIT, $0-64

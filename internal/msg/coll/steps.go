@@ -54,24 +54,24 @@ func (r *Run) take(e *engine.Engine, s *step) bool {
 		r.duplicate(s)
 		return true
 	default:
-		return (r.receive == 0 && !r.post(e, s)) || r.collect(e, s)
+		return r.receive == 0 && !r.post(e, s) || r.collect(e, s)
 	}
 }
 
 func (r *Run) send(e *engine.Engine, s *step) bool {
-	var span engine.Span
-	if !r.locate(&span, s.a) {
+	t := engine.Transfer{Key: r.key, Peer: s.peer}
+	if !r.locate(&t.Span, s.a) {
 		return true
 	}
 	sent := false
 	if s.action == send {
-		sent = e.SendNow(s.peer, r.key, &span, r.mode)
+		sent = e.SendNow(&t, r.mode)
 	} else {
 		if s.action == sendFirst {
 			r.shared = 0
 		}
 		var retry bool
-		sent, retry = e.SendShared(s.peer, r.key, &span, &r.shared)
+		sent, retry = e.SendShared(&t, &r.shared)
 		if r.retries++; retry && r.retries < sharePatience {
 			return false
 		}
@@ -82,7 +82,7 @@ func (r *Run) send(e *engine.Engine, s *step) bool {
 	}
 	// These plans overwrite what they have sent, without waiting for it to go.
 	overwrites := r.Kind >= Reduce || r.InPlace
-	request := e.NewSend(s.peer, r.key, &span, r.mode)
+	request := e.NewSend(&t, r.mode)
 	if request == nil || overwrites && !e.Snapshot(request) {
 		r.failure.refused = true
 		return true
@@ -92,26 +92,32 @@ func (r *Run) send(e *engine.Engine, s *step) bool {
 	return true
 }
 
-// post starts a step's receive, and reports whether there is one to wait for.
+// post starts a step's receive, and reports whether there is a request to wait for.
 func (r *Run) post(e *engine.Engine, s *step) bool {
-	var span engine.Span
-	if !r.locate(&span, s.dst) {
+	t := engine.Transfer{Key: match.Key{Context: r.key.Context, Source: s.peer, Tag: r.key.Tag}, Peer: s.peer}
+	if !r.locate(&t.Span, s.dst) {
 		return false
 	}
-	request := e.NewReceive(s.peer, match.Key{Context: r.key.Context, Source: s.peer, Tag: r.key.Tag}, &span)
+	var merge *engine.Merge
+	if s.action != receive {
+		other, _ := r.address(s.a)
+		merge = &engine.Merge{Kernel: r.Kernel, Other: other, Second: s.action == mergeSecond}
+	}
+	var result engine.Result
+	if e.ReceiveNow(&t, merge, &result) {
+		r.compare(s.peer, result.Bytes, t.Size)
+		return false
+	}
+	request := e.NewReceive(&t)
 	if request == nil {
 		r.failure.refused = true
 		return false
 	}
-	if s.action != receive {
-		other, _ := r.address(s.a)
-		request.MergeWith(engine.Merge{Kernel: r.Kernel, Other: other, Second: s.action == mergeSecond})
+	if merge != nil {
+		request.MergeWith(merge)
 	}
 	r.receive = sys.PtrTo(request)
 	e.Start(request)
-	if request.Pending() {
-		e.Poll()
-	}
 	return true
 }
 
@@ -120,7 +126,8 @@ func (r *Run) collect(e *engine.Engine, s *step) bool {
 	if request.Pending() {
 		return false
 	}
-	r.compare(s.peer, request.Result().Sent, request.Capacity())
+	sent, room := request.Sizes()
+	r.compare(s.peer, sent, room)
 	e.Retire(request)
 	r.receive = 0
 	return true

@@ -114,36 +114,34 @@ func (s *SendBuffer) reserve(size int64) error {
 }
 
 // sendBuffered needs the lock.
-func (c *Comm) sendBuffered(t *transfer) error {
-	if t.peer == ProcNull {
+func (c *Comm) sendBuffered(t *engine.Transfer) error {
+	if t.Peer == ProcNull {
 		return nil
 	}
 	e, s := c.engine, c.sendBuffer
 	if s == nil || !s.attached {
 		s = &c.process.sendBuffer
 	}
-	if err := s.reserve(t.span.Size); err != nil || e.SendNow(t.peer, t.key, &t.span, 0) {
+	if err := s.reserve(t.Size); err != nil || e.SendNow(t, 0) {
 		return err
 	}
-	var span engine.Span
-	data := packedCopy(&t.span)
-	data.inspect(&span)
-	r := e.NewSend(t.peer, t.key, &span, 0)
+	data, copied := packedCopy(&t.Span), *t
+	data.inspect(&copied.Span)
+	r := e.Send(&copied, 0)
 	if r == nil {
 		return e.Refusal()
 	}
-	data.hold(e, r, &span)
-	e.Start(r)
-	s.messages, s.used = append(s.messages, bufferedMessage{r.ID(), span.Size}), s.used+span.Size
+	data.hold(e, r, &copied.Span)
+	s.messages, s.used = append(s.messages, bufferedMessage{r.ID(), t.Size}), s.used+t.Size
 	e.Free(r)
 	return nil
 }
 
 // bufferedSend is the Task of a nonblocking or persistent buffered send.
 type bufferedSend struct {
-	comm *Comm
-	transfer
-	buffer Buffer
+	comm     *Comm
+	transfer engine.Transfer
+	buffer   Buffer
 }
 
 func (b *bufferedSend) Start() error { return b.comm.sendBuffered(&b.transfer) }

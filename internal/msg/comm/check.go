@@ -26,61 +26,39 @@ const (
 	flawAlias
 )
 
-// transfer is a send or a receive whose arguments have been checked.
-type transfer struct {
-	span engine.Span
-	key  match.Key
-	peer int32
-}
+// direction tells a send from a receive.
+type direction bool
 
-// aim checks the envelope of a send. Hot.
-func (c *Comm) aim(t *transfer, dest, tag int) flaw {
+const (
+	outward direction = false
+	inward  direction = true
+)
+
+// check checks the arguments of a send or a receive, and describes them. With a nil
+// buffer it checks the envelope alone. Hot.
+func (c *Comm) check(t *engine.Transfer, d direction, b *Buffer, rank, tag int) flaw {
 	switch {
 	case !c.usable:
 		return flawComm
-	case uint(tag) > MaxTag:
+	case uint(tag) > MaxTag && (tag != AnyTag || d == outward):
 		return flawTag
-	case uint(dest) < uint(c.peerCount):
-		t.peer = c.peers.At(dest)
-	case dest == ProcNull:
-		t.peer = ProcNull
+	case uint(rank) < uint(c.peerCount):
+		t.Peer = c.peers.At(rank)
+	case rank == ProcNull || rank == AnySource && d == inward:
+		t.Peer = int32(rank)
+	case d == inward:
+		return flawSource
 	default:
 		return flawDestination
 	}
-	t.key = match.Key{Context: c.context, Source: int32(c.rank), Tag: int32(tag)}
-	return sound
-}
-
-// listen checks the pattern of a receive. Hot.
-func (c *Comm) listen(t *transfer, source, tag int) flaw {
-	switch {
-	case !c.usable:
-		return flawComm
-	case uint(tag) > MaxTag && tag != AnyTag:
-		return flawTag
-	case uint(source) < uint(c.peerCount):
-		t.peer = c.peers.At(source)
-	case source == AnySource || source == ProcNull:
-		t.peer = int32(source)
-	default:
-		return flawSource
+	if d == outward {
+		rank = c.rank
 	}
-	t.key = match.Key{Context: c.context, Source: int32(source), Tag: int32(tag)}
-	return sound
-}
-
-func (c *Comm) checkSend(t *transfer, b *Buffer, dest, tag int) flaw {
-	if f := c.aim(t, dest, tag); f != sound {
-		return f
+	t.Key = match.Key{Context: c.context, Source: int32(rank), Tag: int32(tag)}
+	if b == nil {
+		return sound
 	}
-	return b.inspect(&t.span)
-}
-
-func (c *Comm) checkReceive(t *transfer, b *Buffer, source, tag int) flaw {
-	if f := c.listen(t, source, tag); f != sound {
-		return f
-	}
-	return b.inspect(&t.span)
+	return b.inspect(&t.Span)
 }
 
 // explainTransfer words a flaw of a send or a receive.

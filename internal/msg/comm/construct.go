@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/group"
 )
@@ -152,7 +153,7 @@ func (c *Comm) CreateGroup(g *group.Group, tag int) (*Comm, error) {
 }
 
 func (c *Comm) checkIntra(tag int) error {
-	if f := c.aim(new(transfer), ProcNull, tag); f != sound {
+	if f := c.check(new(engine.Transfer), outward, nil, ProcNull, tag); f != sound {
 		return c.explainTransfer(f, nil, 0, tag)
 	}
 	if c.remote != nil {

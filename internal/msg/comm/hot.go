@@ -3,6 +3,7 @@ package comm
 import (
 	"github.com/weft/weft/internal/msg/coll"
 	"github.com/weft/weft/internal/msg/engine"
+	"github.com/weft/weft/internal/sys"
 )
 
 // Token is the answer of a hot twin. Besides the constants it may be a Request,
@@ -37,8 +38,13 @@ func spin(e *engine.Engine, r *engine.Request) bool {
 	return true
 }
 
-// tryFinish waits for a Plain request, retires it and releases the lock.
+// tryFinish waits for a started request, unless it is nil, retires it and releases
+// the lock.
 func tryFinish(e *engine.Engine, r *engine.Request, status *Status) Token {
+	if r == nil {
+		e.Unlock()
+		return Declined
+	}
 	if id := r.ID(); !spin(e, r) {
 		return Token(id)
 	}
@@ -50,83 +56,76 @@ func tryFinish(e *engine.Engine, r *engine.Request, status *Status) Token {
 	return Done
 }
 
-func (c *Comm) enterSend(t *transfer, b *Buffer, dest, tag int) bool {
-	return c.checkSend(t, b, dest, tag) == sound && t.span.View.Dense() && c.engine.TryLock()
-}
-
-func (c *Comm) enterReceive(t *transfer, b *Buffer, source, tag int) bool {
-	return c.checkReceive(t, b, source, tag) == sound && t.span.View.Dense() && c.engine.TryLock()
-}
-
 // TrySend is the twin of Send, in any mode but Buffered. Hot.
 func (c *Comm) TrySend(b *Buffer, dest, tag int, mode Mode) Token {
-	var t transfer
-	if !c.enterSend(&t, b, dest, tag) {
+	var t engine.Transfer
+	e := c.engine
+	if c.check(&t, outward, b, dest, tag) != sound || !t.View.Dense() || !e.TryLock() {
 		return Declined
 	}
-	e := c.engine
-	if t.peer != ProcNull && e.SendNow(t.peer, t.key, &t.span, engine.Mode(mode)) {
+	if e.SendNow(&t, engine.Mode(mode)) {
 		e.Unlock()
 		return Done
 	}
-	return startAndFinish(e, e.NewSend(t.peer, t.key, &t.span, engine.Mode(mode)), nil)
+	return tryFinish(e, e.Send(&t, engine.Mode(mode)), nil)
 }
 
 // TryRecv is the twin of Recv. The status may be nil. Hot.
 func (c *Comm) TryRecv(b *Buffer, source, tag int, status *Status) Token {
-	var t transfer
-	if !c.enterReceive(&t, b, source, tag) {
+	var t engine.Transfer
+	if c.check(&t, inward, b, source, tag) != sound || !t.View.Dense() || !c.engine.TryLock() {
 		return Declined
 	}
-	return startAndFinish(c.engine, c.engine.NewReceive(t.peer, t.key, &t.span), status)
+	return tryReceive(c.engine, &t, status)
 }
 
-func startAndFinish(e *engine.Engine, r *engine.Request, status *Status) Token {
-	if r == nil {
+func tryReceive(e *engine.Engine, t *engine.Transfer, status *Status) Token {
+	if e.ReceiveNow(t, nil, status) {
 		e.Unlock()
-		return Declined
+		return Done
 	}
-	e.Start(r)
-	return tryFinish(e, r, status)
+	return tryFinish(e, e.Receive(t), status)
 }
 
 // TrySendrecv is the twin of Sendrecv. A Request that it returns is the receive. Hot.
 func (c *Comm) TrySendrecv(x *Exchange, status *Status) Token {
-	var out, in transfer
-	if x.Replace || c.checkSend(&out, &x.Send, x.Dest, x.SendTag) != sound || !out.span.View.Dense() || !c.enterReceive(&in, &x.Recv, x.Source, x.RecvTag) {
+	var out, in engine.Transfer
+	e := c.engine
+	if x.Replace || c.check(&out, outward, &x.Send, x.Dest, x.SendTag) != sound || c.check(&in, inward, &x.Recv, x.Source, x.RecvTag) != sound {
 		return Declined
 	}
-	e := c.engine
-	r := e.NewReceive(in.peer, in.key, &in.span)
-	if r != nil && out.peer != ProcNull && !e.SendNow(out.peer, out.key, &out.span, engine.Unsplit) {
-		e.Retire(r)
-		r = nil
+	if !out.View.Dense() || !in.View.Dense() || !e.TryLock() {
+		return Declined
 	}
-	return startAndFinish(e, r, status)
+	// Once the message has gone, the receive must not be declined.
+	if !e.CanRequest() || !e.SendNow(&out, engine.Unsplit) {
+		e.Unlock()
+		return Declined
+	}
+	return tryReceive(e, &in, status)
 }
 
 // TryIsend is the twin of Isend, in any mode but Buffered. It returns the null
 // request if it declines. Hot.
 func (c *Comm) TryIsend(b *Buffer, dest, tag int, mode Mode) Request {
-	var t transfer
-	if !c.enterSend(&t, b, dest, tag) {
+	var t engine.Transfer
+	if c.check(&t, outward, b, dest, tag) != sound || !t.View.Dense() || !c.engine.TryLock() {
 		return 0
 	}
-	return startAndLeave(c.engine, c.engine.NewSend(t.peer, t.key, &t.span, engine.Mode(mode)))
+	return leave(c.engine, c.engine.Send(&t, engine.Mode(mode)))
 }
 
 // TryIrecv is the twin of Irecv. It returns the null request if it declines. Hot.
 func (c *Comm) TryIrecv(b *Buffer, source, tag int) Request {
-	var t transfer
-	if !c.enterReceive(&t, b, source, tag) {
+	var t engine.Transfer
+	if c.check(&t, inward, b, source, tag) != sound || !t.View.Dense() || !c.engine.TryLock() {
 		return 0
 	}
-	return startAndLeave(c.engine, c.engine.NewReceive(t.peer, t.key, &t.span))
+	return leave(c.engine, c.engine.Receive(&t))
 }
 
-func startAndLeave(e *engine.Engine, r *engine.Request) (id Request) {
+func leave(e *engine.Engine, r *engine.Request) (id Request) {
 	if r != nil {
-		e.Start(r)
 		id = r.ID()
 	}
 	e.Unlock()
@@ -151,43 +150,65 @@ func (p *Process) TryStart(id Request) bool {
 	if r == nil {
 		return false
 	}
-	if !r.Inactive() {
-		r = nil
+	inactive := r.Inactive()
+	if inactive {
+		p.engine.Start(r)
 	}
-	return startAndLeave(p.engine, r) != 0
+	p.engine.Unlock()
+	return inactive
 }
 
-// TryWait is the twin of Wait, for a request that is not null, and reports whether
-// it did the job. If not, the request is as it was. The status may be nil. Hot.
-func (p *Process) TryWait(id *Request, status *Status) bool {
-	r := p.enter(*id)
-	return r != nil && tryWait(p.engine, r, id, status)
+// Handles is a face's array of requests, a word each.
+type Handles struct {
+	Words []uintptr
+	Null  uintptr // what stands for the null request
 }
 
-func tryWait(e *engine.Engine, r *engine.Request, id *Request, status *Status) bool {
-	persistent := r.Persistent()
-	if tryFinish(e, r, status) != Done {
-		return false
+// TryWaitAll is the twin of Wait for each request in turn, and returns for how many
+// it did the job. The rest are as they were. The statuses may be nil, or else have
+// one for each request. Hot.
+func (p *Process) TryWaitAll(h Handles, statuses []Status) int {
+	e := p.engine
+	if !e.TryLock() {
+		return 0
 	}
-	if !persistent {
-		*id = 0
+	for i, word := range h.Words {
+		status := emptyStatus
+		if word != h.Null {
+			r := e.Lookup(Request(word))
+			if r == nil || uintptr(r.ID()) != word || !r.Plain() {
+				e.Unlock()
+				return i
+			}
+			if (r.Pending() || r.Truncated()) && !spin(e, r) {
+				return i
+			}
+			if statuses != nil {
+				status = r.Result()
+			}
+			if !r.Persistent() {
+				h.Words[i] = h.Null
+			}
+			e.Retire(r)
+		}
+		if statuses != nil {
+			*sys.Index(statuses, i) = status
+		}
 	}
-	return true
+	e.Unlock()
+	return len(h.Words)
 }
 
-// TryTest is the twin of Complete for one request that is not null, without Block.
-// Unless ok, the request is as it was and the full path must test it. Hot.
-func (p *Process) TryTest(id *Request, status *Status) (done, ok bool) {
-	e, r := p.engine, p.enter(*id)
+// TryTest is the twin of Complete for one request that is not null, with Keep and
+// without Block. Unless ok, the full path must test it. Hot.
+func (p *Process) TryTest(id Request) (done, ok bool) {
+	e, r := p.engine, p.enter(id)
 	if r == nil || r.Pending() && !e.TryGlance() {
 		return false, false
 	}
-	if r.Pending() {
-		e.Unlock()
-		return false, true
-	}
-	done = tryWait(e, r, id, status)
-	return done, done
+	done = !r.Pending()
+	e.Unlock()
+	return done, true
 }
 
 // TryRun is the twin of Run, for a collective without parts or counts. It declines

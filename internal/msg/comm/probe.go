@@ -27,11 +27,11 @@ const (
 // Probe describes the next message that matches, without receiving it. The Message
 // is 0 unless one was found and claimed.
 func (c *Comm) Probe(ctx context.Context, source, tag int, how Probing) (s Status, m Message, found bool, err error) {
-	var t transfer
-	if f := c.listen(&t, source, tag); f != sound {
+	var t engine.Transfer
+	if f := c.check(&t, inward, nil, source, tag); f != sound {
 		return s, 0, false, c.explainTransfer(f, nil, source, tag)
 	}
-	if t.peer == ProcNull {
+	if t.Peer == ProcNull {
 		if how&Claim != 0 {
 			m = NoProcMessage
 		}
@@ -41,11 +41,11 @@ func (c *Comm) Probe(ctx context.Context, source, tag int, how Probing) (s Statu
 	e.Lock()
 	defer e.Unlock()
 	err = c.process.until(ctx, how&UntilFound != 0, func() bool {
-		s, found = e.Probe(t.peer, t.key)
+		s, found = e.Probe(t.Peer, t.Key)
 		return found
 	})
 	if found && how&Claim != 0 {
-		if m = Message(e.Claim(t.key)); m == 0 {
+		if m = Message(e.Claim(t.Key)); m == 0 {
 			return s, 0, false, e.Refusal()
 		}
 	}
@@ -61,18 +61,17 @@ func (p *Process) Imrecv(b Buffer, m Message) (Request, error) {
 	if r == nil && m != NoProcMessage {
 		return 0, errs.New(errs.Request, "message %#x has been received already, or is not a message", uint32(m))
 	}
-	var t transfer
-	if f := b.inspect(&t.span); f != sound {
+	var t engine.Transfer
+	if f := b.inspect(&t.Span); f != sound {
 		return 0, p.blame(r, b.explain(f, ""))
 	}
 	if r != nil {
-		b.hold(e, r, &t.span)
-		e.ReceiveClaimed(r, &t.span)
+		b.hold(e, r, &t.Span)
+		e.ReceiveClaimed(r, &t.Span)
 		return r.ID(), nil
 	}
-	if r = e.NewReceive(ProcNull, t.key, &t.span); r == nil {
+	if r = e.Receive(&engine.Transfer{Peer: ProcNull}); r == nil {
 		return 0, e.Refusal()
 	}
-	e.Start(r)
 	return r.ID(), nil
 }

@@ -48,7 +48,7 @@ func Init(job *pmi.Client, params *param.Set, callers Callers) (*Process, error)
 	if err != nil {
 		return nil, errs.New(errs.Other, "%v", err)
 	}
-	p := newProcess(segment, params, job.Size > job.CPUs, engine.Config{Callers: callers, Rank: job.Rank})
+	p := newProcess(segment, params, job.Size > job.CPUs, engine.Config{Callers: callers, Rank: job.Rank, Home: job.Home})
 	p.job = job
 	if job.Home >= 0 {
 		sys.MoveTo(job.Home)
@@ -65,7 +65,7 @@ func NewJob(size, cpus int, params *param.Set) ([]*Process, error) {
 	}
 	ranks := make([]*Process, size)
 	for rank := range ranks {
-		ranks[rank] = newProcess(segment, params, size > cpus, engine.Config{Rank: rank, SharedProcess: true})
+		ranks[rank] = newProcess(segment, params, size > cpus, engine.Config{Rank: rank, Home: -1, SharedProcess: true})
 	}
 	return ranks, nil
 }

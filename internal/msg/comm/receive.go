@@ -1,23 +1,30 @@
 package comm
 
-import "runtime"
+import (
+	"runtime"
+
+	"github.com/weft/weft/internal/msg/engine"
+)
 
 // Recv receives a message. If it is too long, the buffer is filled and the error
 // is of class Truncate.
 func (c *Comm) Recv(b Buffer, source, tag int) (Status, error) {
-	var t transfer
-	if f := c.checkReceive(&t, &b, source, tag); f != sound {
+	var t engine.Transfer
+	if f := c.check(&t, inward, &b, source, tag); f != sound {
 		return Status{}, c.explainTransfer(f, &b, source, tag)
 	}
 	e := c.engine
 	e.Lock()
 	defer e.Unlock()
-	r := e.NewReceive(t.peer, t.key, &t.span)
-	if r == nil {
-		return Status{}, e.Refusal()
+	var status Status
+	var err error
+	if !e.ReceiveNow(&t, nil, &status) {
+		r := e.Receive(&t)
+		if r == nil {
+			return Status{}, e.Refusal()
+		}
+		status, err = c.process.finish(r)
 	}
-	e.Start(r)
-	status, err := c.process.finish(r)
 	runtime.KeepAlive(b.Keep)
 	runtime.KeepAlive(b.Type)
 	return status, err
@@ -25,29 +32,28 @@ func (c *Comm) Recv(b Buffer, source, tag int) (Status, error) {
 
 // Irecv starts a receive.
 func (c *Comm) Irecv(b Buffer, source, tag int) (Request, error) {
-	var t transfer
-	if f := c.checkReceive(&t, &b, source, tag); f != sound {
+	var t engine.Transfer
+	if f := c.check(&t, inward, &b, source, tag); f != sound {
 		return 0, c.explainTransfer(f, &b, source, tag)
 	}
 	e := c.engine
 	e.Lock()
 	defer e.Unlock()
-	r := e.NewReceive(t.peer, t.key, &t.span)
+	r := e.Receive(&t)
 	if r == nil {
 		return 0, e.Refusal()
 	}
-	b.hold(e, r, &t.span)
-	e.Start(r)
+	b.hold(e, r, &t.Span)
 	return r.ID(), nil
 }
 
 // RecvInit returns an inactive persistent receive.
 func (c *Comm) RecvInit(b Buffer, source, tag int) (Request, error) {
-	var t transfer
-	if f := c.checkReceive(&t, &b, source, tag); f != sound {
+	var t engine.Transfer
+	if f := c.check(&t, inward, &b, source, tag); f != sound {
 		return 0, c.explainTransfer(f, &b, source, tag)
 	}
 	c.engine.Lock()
 	defer c.engine.Unlock()
-	return c.process.persist(c.engine.NewReceive(t.peer, t.key, &t.span), &b, &t)
+	return c.process.persist(c.engine.NewReceive(&t), &b, &t)
 }

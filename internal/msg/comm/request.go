@@ -47,7 +47,8 @@ func (p *Process) lookup(id Request) (*engine.Request, error) {
 func (p *Process) outcome(r *engine.Request) (Status, error) {
 	status, err := p.engine.Outcome(r)
 	if r.Truncated() {
-		err = errs.New(errs.Truncate, "the message from rank %d with tag %d has %d bytes, and the buffer holds %d", status.Source, status.Tag, status.Sent, status.Bytes)
+		sent, room := r.Sizes()
+		err = errs.New(errs.Truncate, "the message from rank %d with tag %d has %d bytes, and the buffer holds %d", status.Source, status.Tag, sent, room)
 	}
 	if err != nil {
 		err = p.blame(r, err)

@@ -18,8 +18,8 @@ const (
 
 // Send sends a message, and returns once its buffer may be reused.
 func (c *Comm) Send(b Buffer, dest, tag int, mode Mode) error {
-	var t transfer
-	if f := c.checkSend(&t, &b, dest, tag); f != sound {
+	var t engine.Transfer
+	if f := c.check(&t, outward, &b, dest, tag); f != sound {
 		return c.explainTransfer(f, &b, dest, tag)
 	}
 	c.engine.Lock()
@@ -30,27 +30,26 @@ func (c *Comm) Send(b Buffer, dest, tag int, mode Mode) error {
 	return err
 }
 
-func (c *Comm) send(t *transfer, mode Mode) error {
+func (c *Comm) send(t *engine.Transfer, mode Mode) error {
 	e := c.engine
 	if mode == Buffered {
 		return c.sendBuffered(t)
 	}
-	if t.peer != ProcNull && e.SendNow(t.peer, t.key, &t.span, engine.Mode(mode)) {
+	if e.SendNow(t, engine.Mode(mode)) {
 		return nil
 	}
-	r := e.NewSend(t.peer, t.key, &t.span, engine.Mode(mode))
+	r := e.Send(t, engine.Mode(mode))
 	if r == nil {
 		return e.Refusal()
 	}
-	e.Start(r)
 	_, err := c.process.finish(r)
 	return err
 }
 
 // Isend starts a send.
 func (c *Comm) Isend(b Buffer, dest, tag int, mode Mode) (Request, error) {
-	var t transfer
-	if f := c.checkSend(&t, &b, dest, tag); f != sound {
+	var t engine.Transfer
+	if f := c.check(&t, outward, &b, dest, tag); f != sound {
 		return 0, c.explainTransfer(f, &b, dest, tag)
 	}
 	e := c.engine
@@ -59,20 +58,20 @@ func (c *Comm) Isend(b Buffer, dest, tag int, mode Mode) (Request, error) {
 	}
 	e.Lock()
 	defer e.Unlock()
-	r := e.NewSend(t.peer, t.key, &t.span, engine.Mode(mode))
+	r := e.Send(&t, engine.Mode(mode))
 	if r == nil {
 		return 0, e.Refusal()
 	}
-	if e.Start(r); r.Pending() {
-		b.hold(e, r, &t.span)
+	if r.Pending() {
+		b.hold(e, r, &t.Span)
 	}
 	return r.ID(), nil
 }
 
 // SendInit returns an inactive persistent send.
 func (c *Comm) SendInit(b Buffer, dest, tag int, mode Mode) (Request, error) {
-	var t transfer
-	if f := c.checkSend(&t, &b, dest, tag); f != sound {
+	var t engine.Transfer
+	if f := c.check(&t, outward, &b, dest, tag); f != sound {
 		return 0, c.explainTransfer(f, &b, dest, tag)
 	}
 	if mode == Buffered {
@@ -80,14 +79,14 @@ func (c *Comm) SendInit(b Buffer, dest, tag int, mode Mode) (Request, error) {
 	}
 	c.engine.Lock()
 	defer c.engine.Unlock()
-	return c.process.persist(c.engine.NewSend(t.peer, t.key, &t.span, engine.Mode(mode)), &b, &t)
+	return c.process.persist(c.engine.NewSend(&t, engine.Mode(mode)), &b, &t)
 }
 
-func (p *Process) persist(r *engine.Request, b *Buffer, t *transfer) (Request, error) {
+func (p *Process) persist(r *engine.Request, b *Buffer, t *engine.Transfer) (Request, error) {
 	if r == nil {
 		return 0, p.engine.Refusal()
 	}
 	r.Persist()
-	b.hold(p.engine, r, &t.span)
+	b.hold(p.engine, r, &t.Span)
 	return r.ID(), nil
 }

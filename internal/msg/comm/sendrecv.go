@@ -19,7 +19,7 @@ type Exchange struct {
 // exchange is an Exchange in progress. It is a Task.
 type exchange struct {
 	process       *Process
-	out, in       transfer
+	out, in       engine.Transfer
 	sent, room    Buffer
 	send, receive *engine.Request
 	status        Status
@@ -27,13 +27,13 @@ type exchange struct {
 
 func (c *Comm) checkExchange(x *exchange, args *Exchange) error {
 	x.process, x.sent, x.room = c.process, args.Send, args.Recv
-	if f := c.checkReceive(&x.in, &x.room, args.Source, args.RecvTag); f != sound {
+	if f := c.check(&x.in, inward, &x.room, args.Source, args.RecvTag); f != sound {
 		return c.explainSide(f, &x.room, args.Source, args.RecvTag, "receive ")
 	}
 	if args.Replace {
-		x.sent = packedCopy(&x.in.span)
+		x.sent = packedCopy(&x.in.Span)
 	}
-	if f := c.checkSend(&x.out, &x.sent, args.Dest, args.SendTag); f != sound {
+	if f := c.check(&x.out, outward, &x.sent, args.Dest, args.SendTag); f != sound {
 		return c.explainSide(f, &x.sent, args.Dest, args.SendTag, "send ")
 	}
 	return nil
@@ -83,16 +83,15 @@ func (c *Comm) Isendrecv(args *Exchange) (Request, error) {
 
 func (x *exchange) Start() error {
 	e := x.process.engine
-	receive := e.NewReceive(x.in.peer, x.in.key, &x.in.span)
+	receive := e.NewReceive(&x.in)
 	if receive == nil {
 		return e.Refusal()
 	}
-	if x.out.peer != ProcNull && !e.SendNow(x.out.peer, x.out.key, &x.out.span, engine.Unsplit) {
-		if x.send = e.NewSend(x.out.peer, x.out.key, &x.out.span, 0); x.send == nil {
+	if !e.SendNow(&x.out, engine.Unsplit) {
+		if x.send = e.Send(&x.out, 0); x.send == nil {
 			e.Retire(receive)
 			return e.Refusal()
 		}
-		e.Start(x.send)
 	}
 	x.receive = receive
 	e.Start(receive)

@@ -5,11 +5,13 @@ package engine
 func (e *Engine) Cancel(r *Request) {
 	switch r.state {
 	case posted:
-		e.unpost(r)
-		e.completeCancelled(r)
+		e.posted.Remove(&r.match)
+		e.unexpect(r)
+		r.cancelled = true
+		e.finish(r)
 	case queued:
 		e.peer(r.peer).envelopes.remove(r)
-		e.completeCancelled(r)
+		e.finishCancelledSend(r)
 	case offered:
 		r.state = withdrawing
 		p := e.peer(r.peer)
@@ -20,9 +22,9 @@ func (e *Engine) Cancel(r *Request) {
 	e.shm.Wake()
 }
 
-func (e *Engine) completeCancelled(r *Request) {
+func (e *Engine) finishCancelledSend(r *Request) {
 	r.cancelled = true
-	e.complete(r)
+	e.finishSend(r)
 }
 
 // onWithdraw answers only if the offer is unmatched. If not, an acceptance has
@@ -43,6 +45,6 @@ func (e *Engine) onWithdrawn(p *peer, t *terms) bool {
 	if r == nil || r.state != withdrawing {
 		return false
 	}
-	e.completeCancelled(r)
+	e.finishCancelledSend(r)
 	return true
 }

@@ -9,7 +9,6 @@ package engine
 import (
 	"runtime"
 
-	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/match"
 	"github.com/weft/weft/internal/msg/transport/shm"
 	"github.com/weft/weft/internal/sys"
@@ -41,16 +40,17 @@ type Config struct {
 	Rank            int
 	EagerLimit      int64 // the largest message that is sent before its receive is posted
 	UnexpectedLimit int64 // memory for such messages, beyond which their senders wait
+	Home            int   // the CPU to wait on, or -1
 	Crowded         bool  // ranks outnumber the CPUs
 	SharedProcess   bool  // other ranks are goroutines of this process
 	Helper          bool  // a thread makes progress while the program computes
 }
 
-// Span is a stretch of the packed bytes of typed memory.
-type Span struct {
-	View   datatype.View
-	Offset int64
-	Size   int64
+// Transfer is the arguments of a send or a receive.
+type Transfer struct {
+	Span
+	Key  match.Key // the envelope of a send, or the pattern of a receive
+	Peer int32     // a rank of the job, NoPeer, or for a receive AnyPeer
 }
 
 // Engine is one rank's messaging state.
@@ -73,10 +73,13 @@ type Engine struct {
 	boredom   uint32  // rises with each poll, until all rings are read
 	turn      int     // the sender that wildcard receives try first
 	probing   bool    // a probe has found nothing since peers were last nudged
+	home      home
+	relay     relay
 	glances   Waiter
 
 	fault    fault
 	heap     *sys.Heap
+	bounce   *[bounceSize]byte
 	requests requestTable
 
 	// Go objects that requests refer to. Hot code only counts them.
@@ -91,8 +94,9 @@ type Engine struct {
 
 // peer is what this rank knows of another.
 type peer struct {
-	link shm.Link
-	rank int32
+	link    shm.Link
+	rank    int32
+	relayed bool // see relay
 
 	expected  int32 // receives, transfers and answers that are awaited from it
 	inWatched int32
@@ -110,9 +114,11 @@ type peer struct {
 // New returns a rank's engine, which needs Close. No lock is needed.
 func New(endpoint *shm.Endpoint, config Config) *Engine {
 	ranks := endpoint.Ranks()
-	e := &Engine{config: config, shm: endpoint, peers: make([]peer, ranks), heap: new(sys.Heap)}
+	e := &Engine{config: config, shm: endpoint, peers: make([]peer, ranks), heap: new(sys.Heap), bounce: new([bounceSize]byte)}
 	runtime.AddCleanup(e, (*sys.Heap).Close, e.heap)
 	e.lock.init(config.Callers)
+	e.home.cpu = config.Home
+	endpoint.SetHome(config.Home)
 	e.watched.members = make([]sys.Ptr[peer], ranks)
 	e.blocked.members = make([]sys.Ptr[peer], ranks)
 	for rank := range e.peers {

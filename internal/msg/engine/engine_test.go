@@ -25,7 +25,7 @@ func newEngines(t *testing.T, ranks int, config Config) []*Engine {
 	}
 	engines := make([]*Engine, ranks)
 	for rank := range engines {
-		config.Rank = rank
+		config.Rank, config.Home = rank, -1
 		e := New(segment.Open(rank), config)
 		t.Cleanup(func() { e.Close(errors.New("closed")) })
 		engines[rank] = e
@@ -57,11 +57,13 @@ func started(e *Engine, r func() *Request) *Request {
 }
 
 func isend(e *Engine, to, tag int32, s *Span, mode Mode) *Request {
-	return started(e, func() *Request { return e.NewSend(to, match.Key{Source: int32(e.config.Rank), Tag: tag}, s, mode) })
+	return started(e, func() *Request {
+		return e.NewSend(&Transfer{*s, match.Key{Source: int32(e.config.Rank), Tag: tag}, to}, mode)
+	})
 }
 
 func irecv(e *Engine, from, tag int32, s *Span) *Request {
-	return started(e, func() *Request { return e.NewReceive(from, match.Key{Source: from, Tag: tag}, s) })
+	return started(e, func() *Request { return e.NewReceive(&Transfer{*s, match.Key{Source: from, Tag: tag}, from}) })
 }
 
 func await(t *testing.T, e *Engine, r *Request) {
@@ -138,9 +140,7 @@ func TestReceiveTakesOverAMessageThatHasPartlyCome(t *testing.T) {
 	engines := newEngines(t, 2, usual)
 	data, got := pattern(40_000), make([]byte, 40_000)
 	isend(engines[0], 1, 0, spanOf(t, data), 0)
-	for range 3 {
-		engines[1].consumeNext(engines[1].peer(0))
-	}
+	engines[1].consume(engines[1].peer(0), 2, true)
 	if a := engines[1].peer(0).store.Get(); a == nil || a.have == 0 {
 		t.Fatal("the message has not partly come")
 	}
@@ -210,11 +210,11 @@ func TestCancel(t *testing.T) {
 
 func TestStaleRequestIsNotFound(t *testing.T) {
 	e := newEngines(t, 1, usual)[0]
-	first := e.NewSend(NoPeer, match.Key{}, &Span{}, 0)
+	first := e.Send(&Transfer{Peer: NoPeer}, 0)
 	stale := first.ID()
 	e.Retire(first)
 	for range 2000 {
-		r := e.NewSend(NoPeer, match.Key{}, &Span{}, 0)
+		r := e.Send(&Transfer{Peer: NoPeer}, 0)
 		id := r.ID()
 		if id < MaxRequests || id >= 1<<31 || e.Lookup(id) != r || e.Lookup(stale) != nil {
 			t.Fatalf("request %#x follows %#x", id, stale)

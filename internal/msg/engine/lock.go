@@ -50,19 +50,16 @@ func (l *lock) init(callers Callers) {
 }
 
 func (l *lock) caller() uintptr {
-	switch l.callers {
-	case SerialThreads:
+	if l.callers == SerialThreads {
 		return 1
-	case Threads:
-		return sys.Thread()
-	default:
-		return sys.Goroutine()
 	}
+	return sys.Caller(l.callers == Threads)
 }
 
 // try takes the lock if that needs no waiting. Hot.
 func (l *lock) try() bool {
-	caller, favoured := l.caller(), sys.LoadAcquire(&l.favoured)
+	caller := l.caller()
+	favoured := sys.LoadAcquire(&l.favoured)
 	if s := &l.seats[favoured%seatCount]; s.caller == caller {
 		sys.StoreRelease(&s.inside, 1)
 		if sys.LoadAcquire(&l.favoured) == favoured {

@@ -20,7 +20,7 @@ func (e *Engine) Probe(from int32, pattern match.Key) (Result, bool) {
 		}
 	}
 	a := arrivalOf(m)
-	return Result{Source: m.Key().Source, Tag: m.Key().Tag, Bytes: a.size, Sent: a.size}, true
+	return Result{Source: m.Key().Source, Tag: m.Key().Tag, Bytes: a.size}, true
 }
 
 // Claim takes the message that Probe just found, so that only ReceiveClaimed can

@@ -15,7 +15,7 @@ func (e *Engine) Poll() (progress bool) {
 	}
 	for i := 0; i < e.watched.count; {
 		p := e.watched.at(i)
-		for n := 0; p.expected > 0 && n < drainLimit && e.consumeNext(p); n++ {
+		if p.link.Peek() != nil && e.consume(p, drainLimit, false) {
 			progress = true
 		}
 		if p.expected > 0 {
@@ -36,15 +36,6 @@ func (e *Engine) Poll() (progress bool) {
 	return progress
 }
 
-func (e *Engine) consumeNext(p *peer) bool {
-	packet := p.link.Peek()
-	if packet == nil || e.fault.cause != none {
-		return false
-	}
-	e.consume(p, packet)
-	return true
-}
-
 // pollWildcards takes one packet from each sender, starting after the one that
 // was served last, so that none starves.
 func (e *Engine) pollWildcards() (progress bool) {
@@ -52,7 +43,7 @@ func (e *Engine) pollWildcards() (progress bool) {
 	for e.wildcards > 0 {
 		if rank := e.shm.Sender(i); rank < 0 {
 			i = 0
-		} else if i++; e.consumeNext(e.peer(int32(rank))) {
+		} else if i++; e.consume(e.peer(int32(rank)), 1, true) {
 			e.turn, progress = i, true
 		}
 		if i == start {
@@ -76,12 +67,7 @@ func (e *Engine) pushAll() (progress bool) {
 }
 
 // drain takes p's packets whether or not they are expected.
-func (e *Engine) drain(p *peer) (progress bool) {
-	for n := 0; n < drainLimit && e.consumeNext(p); n++ {
-		progress = true
-	}
-	return progress
-}
+func (e *Engine) drain(p *peer) bool { return e.consume(p, drainLimit, true) }
 
 // sweep drains every ring. Sweeps go on for as long as they find something.
 func (e *Engine) sweep() (progress bool) {

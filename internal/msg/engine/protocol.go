@@ -64,7 +64,7 @@ func (e *Engine) sendNote(p *peer, note *Request) bool {
 		return false
 	}
 	p.envelopes.pop()
-	e.complete(note)
+	e.finish(note)
 	e.release(note)
 	return true
 }

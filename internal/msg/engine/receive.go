@@ -8,36 +8,78 @@ import (
 	"github.com/weft/weft/internal/sys"
 )
 
-// NewReceive returns an inactive receive from a rank of the job or AnyPeer, or nil
-// (see Refusal). Hot.
-func (e *Engine) NewReceive(from int32, pattern match.Key, span *Span) *Request {
-	r := e.newRequest(receiving)
+// NewReceive returns an inactive receive, or nil (see Refusal). Hot.
+func (e *Engine) NewReceive(t *Transfer) *Request {
+	if !e.CanRequest() {
+		return nil
+	}
+	r := e.requests.take(standing{kind: receiving})
+	*r.match.Key(), r.span, r.peer = t.Key, t.Span, t.Peer
+	return r
+}
+
+// Receive returns a started receive, or nil (see Refusal). Hot.
+func (e *Engine) Receive(t *Transfer) *Request {
+	r := e.NewReceive(t)
 	if r != nil {
-		*r.match.Key(), r.span, r.peer = pattern, *span, from
+		e.startReceive(r)
 	}
 	return r
 }
 
 // MergeWith makes a new receive reduce what arrives instead of copying it. Hot.
-func (r *Request) MergeWith(merge Merge) { r.merge = merge }
+func (r *Request) MergeWith(merge *Merge) { r.merge, r.flags = *merge, r.flags|merging }
 
 func (e *Engine) startReceive(r *Request) {
-	r.total, r.state = 0, posted
+	e.activate(r, posted)
+	if r.peer == NoPeer {
+		r.source, r.tag, r.total = NoPeer, match.AnyTag, 0
+		e.finish(r)
+		return
+	}
 	if m := e.unexpected.Find(r.match.Key(), e.heap); m != nil {
 		e.unexpected.Remove(m)
 		e.receiveStored(r, arrivalOf(m))
 		return
 	}
-	e.posted.Post(&r.match, e.heap)
 	if r.peer == AnyPeer {
 		e.wildcards++
 	} else {
 		e.expect(e.peer(r.peer))
 	}
+	e.posted.Post(&r.match, e.heap)
 }
 
-func (e *Engine) unpost(r *Request) {
-	e.posted.Remove(&r.match)
+// ReceiveNow receives a message of one packet without a request, if the rank has
+// nothing else to do and the message is next from its peer, now or in a moment.
+// The merge and the result may be nil. Hot.
+func (e *Engine) ReceiveNow(t *Transfer, merge *Merge, result *Result) bool {
+	if t.Peer < 0 || e.requests.active != 0 || e.unexpected.Oldest() != nil || e.fault.cause != none {
+		return false
+	}
+	p := e.peer(t.Peer)
+	link := &p.link
+	e.relay.receiving(p)
+	packet := link.Peek()
+	if packet == nil {
+		if packet = e.linger(p); packet == nil {
+			return false
+		}
+	}
+	length := packet.Len()
+	if packet.Kind() != wholePacket || !t.Key.Accepts(packet.Key) || length > t.Size {
+		return false
+	}
+	if result != nil {
+		*result = Result{Source: packet.Key.Source, Tag: packet.Key.Tag, Bytes: length}
+	}
+	t.write(merge, 0, link.Payload(packet), length)
+	link.Release(packet)
+	return true
+}
+
+// unexpect notes that a receive is no longer posted.
+func (e *Engine) unexpect(r *Request) {
 	if r.peer == AnyPeer {
 		e.wildcards--
 	} else {
@@ -45,28 +87,31 @@ func (e *Engine) unpost(r *Request) {
 	}
 }
 
-// matchPosted takes the receive for an envelope out of the posted ones, if any.
-func (e *Engine) matchPosted(envelope match.Key) *Request {
-	r := (*Request)(unsafe.Pointer(e.posted.Find(envelope, e.heap)))
-	if r != nil {
-		e.unpost(r)
-	}
-	return r
-}
+func requestOf(r *match.Receive) *Request { return (*Request)(unsafe.Pointer(r)) }
 
-// consume acts on one packet from p.
-func (e *Engine) consume(p *peer, packet *shm.Packet) {
-	payload, length := p.link.Payload(packet), packet.Len()
-	if packet.Kind() != wholePacket {
-		e.consumeOther(p, packet, payload, length)
-	} else if r := e.matchPosted(packet.Key); r != nil {
-		r.source, r.tag, r.total = packet.Key.Source, packet.Key.Tag, length
-		r.write(0, payload, length)
-		e.complete(r)
-	} else if a := e.storeArrival(p, packet.Key, length, 0); a != nil {
-		a.append(payload, length)
+// consume acts on up to limit packets from p, and reports whether there were any.
+// Unless all, it stops once nothing more is expected from p.
+func (e *Engine) consume(p *peer, limit int, all bool) bool {
+	n := 0
+	for ; n < limit && (all || p.expected > 0); n++ {
+		packet := p.link.Peek()
+		if packet == nil || e.fault.cause != none {
+			break
+		}
+		payload, length := p.link.Payload(packet), packet.Len()
+		if packet.Kind() != wholePacket {
+			e.consumeOther(p, packet, payload, length)
+		} else if r := requestOf(e.posted.Take(packet.Key, e.heap)); r != nil {
+			r.source, r.tag, r.total = packet.Key.Source, packet.Key.Tag, length
+			e.unexpect(r)
+			e.finish(r)
+			r.span.write(r.merger(), 0, payload, length)
+		} else if a := e.storeArrival(p, packet.Key, length, 0); a != nil {
+			a.append(payload, length)
+		}
+		p.link.Release(packet)
 	}
-	p.link.Release(packet)
+	return n > 0
 }
 
 func (e *Engine) consumeOther(p *peer, packet *shm.Packet, payload uintptr, length int64) {
@@ -97,7 +142,8 @@ func (e *Engine) consumeOther(p *peer, packet *shm.Packet, payload uintptr, leng
 // onAnnounce handles an envelope whose data is yet to come: unasked, or if it is
 // an offer once it is accepted.
 func (e *Engine) onAnnounce(p *peer, envelope match.Key, size int64, offer ID) bool {
-	if r := e.matchPosted(envelope); r != nil {
+	if r := requestOf(e.posted.Take(envelope, e.heap)); r != nil {
+		e.unexpect(r)
 		e.beginReceive(r, p, envelope, size, 0, offer)
 		return true
 	}
@@ -118,7 +164,7 @@ func (e *Engine) beginReceive(r *Request, p *peer, envelope match.Key, size, hav
 		e.notify(p, acceptPacket, terms{r.length, offer, r.id})
 	}
 	if r.moved == r.length {
-		e.complete(r)
+		e.finish(r)
 		return
 	}
 	r.state = moving
@@ -138,32 +184,20 @@ func (e *Engine) onData(p *peer, id ID, payload uintptr, length int64) bool {
 	if r == nil || r.kind != receiving || r.state != moving || length > r.length-r.moved {
 		return false
 	}
-	r.write(r.moved, payload, length)
+	r.span.write(r.merger(), r.moved, payload, length)
 	if r.moved += length; r.moved == r.length {
 		if id == 0 {
 			p.inflow = 0
 		}
 		p.expected--
-		e.complete(r)
+		e.finish(r)
 	}
 	return true
 }
 
-// write puts n bytes of the message, from offset at, in the receive's memory.
-// What does not fit is dropped.
-func (r *Request) write(at int64, src uintptr, n int64) {
-	if n = min(n, r.span.Size-at); n <= 0 {
-		return
+func (r *Request) merger() *Merge {
+	if r.is(merging) {
+		return &r.merge
 	}
-	dst := r.span.View.Base + uintptr(r.span.Offset+at)
-	switch m := &r.merge; {
-	case !r.span.View.Dense():
-		r.span.View.Unpack(src, r.span.Offset+at, n)
-	case m.Kernel == 0:
-		sys.Copy(dst, src, n)
-	case m.Second:
-		m.Kernel.Apply(dst, m.Other+uintptr(at), src, n)
-	default:
-		m.Kernel.Apply(dst, src, m.Other+uintptr(at), n)
-	}
+	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/weft/weft/internal/msg/datatype"
-	"github.com/weft/weft/internal/msg/match"
 )
 
 // A Task is an operation made of other operations, such as a nonblocking
@@ -44,7 +43,7 @@ func (e *Engine) holdOf(r *Request) *hold {
 	if index >= len(e.holds) {
 		e.holds = slices.Grow(e.holds, index+1-len(e.holds))[:index+1]
 	}
-	r.held = true
+	r.flags |= held
 	return &e.holds[index]
 }
 
@@ -58,7 +57,7 @@ func (e *Engine) Hold(r *Request, memory unsafe.Pointer, layout *datatype.Type) 
 func (e *Engine) NewTask(context uint64, task Task) *Request {
 	r := e.newRequest(running)
 	if r != nil {
-		*r.match.Key(), r.span = match.Key{Context: context}, Span{}
+		r.match.Key().Context = context
 		e.holdOf(r).task = task
 	}
 	return r
@@ -120,7 +119,7 @@ func (e *Engine) advanceTask(r *Request, mayCall bool) Advance {
 	if advance == Finished {
 		i := slices.Index(e.tasks, r)
 		e.tasks = slices.Delete(e.tasks, i, i+1)
-		e.complete(r)
+		e.finish(r)
 		e.shm.Wake()
 	}
 	return advance
@@ -137,7 +136,7 @@ func (e *Engine) Outcome(r *Request) (Result, error) {
 
 // RetireAny is Retire for any request.
 func (e *Engine) RetireAny(r *Request) {
-	if r.held && !r.persistent {
+	if r.flags&(held|persistent) == held {
 		*e.holdOf(r) = hold{}
 	}
 	e.Retire(r)
@@ -145,12 +144,12 @@ func (e *Engine) RetireAny(r *Request) {
 
 // Free frees a request, or if it is pending makes its ID stale and frees it later.
 func (e *Engine) Free(r *Request) {
-	r.persistent = false
+	r.flags &^= persistent
 	if !r.Pending() {
 		e.RetireAny(r)
 		return
 	}
-	r.orphan = true
+	r.flags |= orphan
 	if len(e.orphans) == cap(e.orphans) {
 		e.reapOrphans()
 		e.orphans = slices.Grow(e.orphans, len(e.orphans))
@@ -171,7 +170,7 @@ func (e *Engine) reapOrphans() {
 // Outstanding reports whether a request that was given to Free is still pending.
 func (e *Engine) Outstanding(id ID) bool {
 	r := e.find(id)
-	return r != nil && r.orphan && r.Pending()
+	return r != nil && r.kind == sending && r.is(orphan) && r.Pending()
 }
 
 // Flush waits for the sends that the program freed before they completed.

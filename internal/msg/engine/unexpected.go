@@ -82,7 +82,7 @@ func (e *Engine) receiveStored(r *Request, a *arrival) {
 		p.store = 0
 		p.expected--
 	}
-	r.write(0, a.data(), a.have)
+	r.span.write(r.merger(), 0, a.data(), a.have)
 	e.beginReceive(r, p, *a.match.Key(), a.size, a.have, a.offer)
 	e.freeArrival(a)
 }

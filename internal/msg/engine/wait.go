@@ -99,8 +99,7 @@ func (e *Engine) TryGlance() bool {
 		e.glances.idle = 0
 	} else if e.noteIdle(&e.glances); e.config.Crowded {
 		e.lock.unlock()
-		sys.Yield()
-		return e.lock.try()
+		return e.yield() && e.lock.try()
 	}
 	return true
 }
@@ -141,7 +140,7 @@ func (e *Engine) pause(w *Waiter) bool {
 	case e.config.Callers == Goroutines || w.idle > e.patience():
 		return false
 	default:
-		sys.Yield()
+		return e.yield()
 	}
 	return true
 }
@@ -154,7 +153,9 @@ func (e *Engine) pauseGoroutine(w *Waiter) {
 	if e.config.Callers == Goroutines && (!alone || w.idle%goroutineTurn == 0) {
 		runtime.Gosched()
 	}
-	sys.Yield()
+	if !e.yield() {
+		e.home.goBack()
+	}
 }
 
 func (e *Engine) sleep(w *Waiter) {

@@ -53,8 +53,11 @@ func (x *index) insert(n *node, heap *sys.Heap) {
 	oldest.prev.Get().next, oldest.prev = at, at
 }
 
-func (x *index) remove(n *node) {
-	at, place := sys.PtrTo(n), x.find(n.key)
+func (x *index) remove(n *node) { x.removeAt(x.find(n.key), n) }
+
+// removeAt is remove for a caller that has found the place of n's key.
+func (x *index) removeAt(place *sys.Ptr[node], n *node) {
+	at := sys.PtrTo(n)
 	if n.next == at {
 		*place = n.chain
 		x.keys--

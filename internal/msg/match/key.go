@@ -54,7 +54,8 @@ func (k Key) widen(s shape) Key {
 	return k
 }
 
-func (k *Key) accepts(envelope Key) bool {
+// Accepts reports whether the pattern k matches an envelope.
+func (k *Key) Accepts(envelope Key) bool {
 	return k.Context == envelope.Context &&
 		(k.Source == envelope.Source || k.Source == AnySource) &&
 		(k.Tag == envelope.Tag || k.Tag == AnyTag)

@@ -42,13 +42,12 @@ func TestAgreesWithLinearSearch(t *testing.T) {
 			switch action := rapid.IntRange(0, 10).Draw(t, "action"); {
 			case action < 5:
 				key := drawKey(t, false)
-				i := slices.IndexFunc(posted, func(r *Receive) bool { return r.Key().accepts(key) })
-				got := receives.Find(key, &heap)
+				i := slices.IndexFunc(posted, func(r *Receive) bool { return r.Key().Accepts(key) })
+				got := receives.Take(key, &heap)
 				if i < 0 != (got == nil) || i >= 0 && got != posted[i] {
 					t.Fatalf("envelope %v found %v, want receive %d", key, got, i)
 				}
 				if got != nil {
-					receives.Remove(got)
 					posted = slices.Delete(posted, i, i+1)
 					continue
 				}
@@ -58,7 +57,7 @@ func TestAgreesWithLinearSearch(t *testing.T) {
 				queued = append(queued, m)
 			case action < 10:
 				key := drawKey(t, true)
-				i := slices.IndexFunc(queued, func(m *Message) bool { return key.accepts(*m.Key()) })
+				i := slices.IndexFunc(queued, func(m *Message) bool { return key.Accepts(*m.Key()) })
 				got := messages.Find(&key, &heap)
 				if i < 0 != (got == nil) || i >= 0 && got != queued[i] {
 					t.Fatalf("pattern %v found %v, want message %d", key, got, i)

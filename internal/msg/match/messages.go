@@ -70,7 +70,7 @@ func (q *Messages) search(pattern *Key, heap *sys.Heap) *Message {
 	if q.indexed>>s&1 == 0 {
 		m := q.Oldest()
 		for range scanLimit {
-			if m == nil || pattern.accepts(*m.Key()) {
+			if m == nil || pattern.Accepts(*m.Key()) {
 				return m
 			}
 			m = m.Newer()

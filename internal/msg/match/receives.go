@@ -25,6 +25,9 @@ type Receives struct {
 	order   uint64
 }
 
+// Spare is a word that the receive's owner may use while it is not posted.
+func (r *Receive) Spare() *uintptr { return (*uintptr)(&r.newer) }
+
 // Post adds a receive after all others.
 func (q *Receives) Post(r *Receive, heap *sys.Heap) {
 	q.push(&r.link)
@@ -42,48 +45,61 @@ func (q *Receives) file(r *Receive, heap *sys.Heap) {
 
 // Remove takes out a posted receive.
 func (q *Receives) Remove(r *Receive) {
-	q.remove(&r.link)
 	if q.indexed {
-		q.filed[r.node.key.shape()%shapes]--
-		q.index.remove(&r.node)
-		q.indexed = q.oldest != 0
+		q.unfile(q.index.find(r.node.key), r)
+	} else {
+		q.remove(&r.link)
 	}
 }
 
-// Find returns the oldest receive that accepts an envelope, or nil.
-func (q *Receives) Find(envelope Key, heap *sys.Heap) *Receive {
-	if r := sys.At[Receive](uintptr(q.oldest)); r == nil || r.node.key.accepts(envelope) {
-		return r
-	}
-	return q.search(envelope, heap)
+func (q *Receives) unfile(place *sys.Ptr[node], r *Receive) {
+	q.remove(&r.link)
+	q.filed[r.node.key.shape()%shapes]--
+	q.index.removeAt(place, &r.node)
+	q.indexed = q.oldest != 0
 }
 
-func (q *Receives) search(envelope Key, heap *sys.Heap) *Receive {
+// Take removes and returns the oldest receive that accepts an envelope, or nil.
+func (q *Receives) Take(envelope Key, heap *sys.Heap) *Receive {
 	if !q.indexed {
 		at := q.oldest
 		for range scanLimit {
 			r := sys.At[Receive](uintptr(at))
-			if r == nil || r.node.key.accepts(envelope) {
+			if r == nil {
+				return nil
+			}
+			if r.node.key.Accepts(envelope) {
+				q.remove(&r.link)
 				return r
 			}
 			at = r.newer
 		}
-		for at = q.oldest; at != 0; at = at.Get().newer {
+	}
+	return q.takeIndexed(envelope, heap)
+}
+
+func (q *Receives) takeIndexed(envelope Key, heap *sys.Heap) *Receive {
+	if !q.indexed {
+		for at := q.oldest; at != 0; at = at.Get().newer {
 			q.file(sys.At[Receive](uintptr(at)), heap)
 		}
 		q.indexed = true
 	}
 	var oldest *Receive
+	var found *sys.Ptr[node]
 	for s := range shapes {
 		if q.filed[s] == 0 {
 			continue
 		}
-		if at := *q.index.find(envelope.widen(s)); at != 0 {
-			r := sys.At[Receive](uintptr(at) - unsafe.Offsetof(oldest.node))
+		if place := q.index.find(envelope.widen(s)); *place != 0 {
+			r := sys.At[Receive](uintptr(*place) - unsafe.Offsetof(oldest.node))
 			if oldest == nil || r.order < oldest.order {
-				oldest = r
+				oldest, found = r, place
 			}
 		}
+	}
+	if oldest != nil {
+		q.unfile(found, oldest)
 	}
 	return oldest
 }

@@ -13,7 +13,8 @@ type mailbox struct {
 	// Read with every packet, and seldom written.
 	alarm     uint32 // the Events that a sleeper waits for, below a count of wakings
 	throttled uint32
-	_         [apart - 8]byte
+	home      uint32 // a CPU plus one
+	_         [apart - 12]byte
 
 	// Written with every nonblocking call, and seldom read.
 	unattended uint32
@@ -99,6 +100,12 @@ func flag(on bool) uint32 {
 	}
 	return 0
 }
+
+// SetHome tells peers which CPU this rank keeps to, or with -1 that there is none.
+func (e *Endpoint) SetHome(cpu int) { sys.StoreRelease(&e.mailbox.home, uint32(cpu+1)) }
+
+// Home is the CPU that the peer keeps to, or -1. Hot.
+func (l *Link) Home() int { return int(sys.LoadAcquire(&l.mailbox.Get().home)) - 1 }
 
 // SetThrottled asks peers to send no data that this rank has not asked for. Hot.
 func (e *Endpoint) SetThrottled(on bool) { sys.StoreRelease(&e.mailbox.throttled, flag(on)) }

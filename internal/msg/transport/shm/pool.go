@@ -66,7 +66,7 @@ func (e *Endpoint) reservePooled(l *Link, length int64) uintptr {
 func (e *Endpoint) commitPooled(l *Link, kind uint8, key match.Key, length int64) {
 	p := &e.pool
 	p.head = p.latest + uint64(roundUp(uintptr(length), sys.CacheLine))
-	*l.line(l.out, l.head).poolOffset() = uint32(p.latest % poolSize)
+	*poolOffset(l.lineAddress(l.out, l.head)) = uint32(p.latest % poolSize)
 	l.publish(key, uint32(length)<<lengthShift|pooled|uint32(kind), 1)
 	p.loans[p.newest%maxLoans] = loan{sys.PtrTo(l), p.latest, l.head}
 	p.newest++
@@ -80,7 +80,7 @@ func (e *Endpoint) Receipt() uint64 { return e.pool.head }
 // moved on since. Hot.
 func (e *Endpoint) Repeat(l *Link, kind uint8, key match.Key, length int64, receipt uint64) bool {
 	p := &e.pool
-	if receipt != p.head || length <= int64(l.inlineLimit) || !e.hasRoom(l, 1) || !p.reclaim(p.head) {
+	if receipt != p.head || length <= InlineLimit || !e.hasRoom(l, 1) || !p.reclaim(p.head) {
 		return false
 	}
 	p.latest = p.head - uint64(roundUp(uintptr(length), sys.CacheLine))

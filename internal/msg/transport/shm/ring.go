@@ -19,11 +19,18 @@ type Packet struct {
 	stamp uint32
 	shape uint32 // the payload's length, where it is, and the packet's kind
 	Key   match.Key
-	small [smallLimit]byte // the payload if it fits, or its offset in the sender's pool
+	small [SmallLimit]byte // the payload if it fits, or its offset in the sender's pool
 }
 
 const (
-	smallLimit  = 40
+	// SmallLimit is the largest payload that shares a line with its envelope.
+	SmallLimit = 40
+	// InlineLimit is the largest payload that travels in the ring, and so finds room
+	// whatever other peers do. It is a multiple of a cache line.
+	InlineLimit = 1 << 10
+)
+
+const (
 	pooled      = 1 << 8
 	lengthShift = 9
 )
@@ -34,41 +41,43 @@ func (p *Packet) Kind() uint8 { return uint8(p.shape) }
 // Len is the length of the payload. Hot.
 func (p *Packet) Len() int64 { return int64(p.shape >> lengthShift) }
 
-func (p *Packet) poolOffset() *uint32 { return (*uint32)(unsafe.Pointer(&p.small)) }
+func poolOffset(line uintptr) *uint32 { return sys.At[uint32](line + unsafe.Offsetof(Packet{}.small)) }
 
 // linesFor is how many lines a packet takes whose payload is in the ring.
 func linesFor(length int64) uint32 {
-	if length <= smallLimit {
+	if length <= SmallLimit {
 		return 1
 	}
 	return 1 + uint32(length+sys.CacheLine-1)/sys.CacheLine
 }
 
-func inlinePayload(p *Packet, length int64) uintptr {
-	if length <= smallLimit {
-		return uintptr(unsafe.Pointer(&p.small))
+func inlinePayload(line uintptr, length int64) uintptr {
+	if length <= SmallLimit {
+		return line + unsafe.Offsetof(Packet{}.small)
 	}
-	return uintptr(unsafe.Pointer(p)) + sys.CacheLine
+	return line + sys.CacheLine
 }
 
 // Link is one rank's end of the two rings that it shares with a peer.
 type Link struct {
-	out, in     uintptr // the first lines of the rings
-	head        uint32  // the next line to write
-	limit       uint32  // the first line that may not be written, when last checked
-	next        uint32  // the next line to read
-	mask        uint32
-	inlineLimit uint32
-	introduced  bool
-	mailbox     sys.Ptr[mailbox]
-	pool        uintptr
+	out, in    uintptr // the first lines of the rings
+	head       uint32  // the next line to write
+	limit      uint32  // the first line that may not be written, when last checked
+	next       uint32  // the next line to read
+	mask       uint32
+	introduced bool
+	burst      bool // nothing has been received since the last small packet was sent
+	mailbox    sys.Ptr[mailbox]
+	pool       uintptr
 }
 
 func tail(ring uintptr) *uint32 { return sys.At[uint32](ring - apart) }
 
-func (l *Link) line(ring uintptr, number uint32) *Packet {
-	return sys.At[Packet](ring + uintptr(number&l.mask)*sys.CacheLine)
+func (l *Link) lineAddress(ring uintptr, number uint32) uintptr {
+	return ring + uintptr(number&l.mask)*sys.CacheLine
 }
+
+func (l *Link) line(number uint32) *Packet { return sys.At[Packet](l.lineAddress(l.in, number)) }
 
 // hasRoom reads the tail, which costs a cache miss, only when the ring looks full.
 func (e *Endpoint) hasRoom(l *Link, lines uint32) bool {
@@ -87,65 +96,114 @@ func (e *Endpoint) findRoom(l *Link, lines uint32) bool {
 // Reserve returns where to write a payload of length bytes, at most MaxPayload,
 // or 0 if there is no room now. Nothing is sent, or used up, before Commit. Hot.
 func (e *Endpoint) Reserve(l *Link, length int64) uintptr {
-	if length > int64(l.inlineLimit) {
+	if length > InlineLimit {
 		return e.reservePooled(l, length)
 	}
 	if !e.hasRoom(l, linesFor(length)) {
 		return 0
 	}
-	return inlinePayload(l.line(l.out, l.head), length)
+	return inlinePayload(l.lineAddress(l.out, l.head), length)
 }
 
 // Commit sends the payload that was just reserved and written. Hot.
 func (e *Endpoint) Commit(l *Link, kind uint8, key match.Key, length int64) {
-	if length > int64(l.inlineLimit) {
+	if length > InlineLimit {
 		e.commitPooled(l, kind, key, length)
 		return
 	}
 	l.publish(key, uint32(length)<<lengthShift|uint32(kind), linesFor(length))
 }
 
+// SendSmall is Reserve, a copy and Commit, for at most SmallLimit bytes. It writes
+// the line in one go: a reader that got in between would cost another transfer. Hot.
+func (e *Endpoint) SendSmall(l *Link, kind uint8, key match.Key, src uintptr, length int64) bool {
+	if !e.hasRoom(l, 1) {
+		return false
+	}
+	const writeAhead = 4
+	head := l.head
+	line := l.lineAddress(l.out, head)
+	dst, n := line+unsafe.Offsetof(Packet{}.small), uintptr(length)
+	switch {
+	case n >= 8:
+		for at := uintptr(0); at < n-8; at += 8 {
+			*sys.At[uint64](dst + at) = *sys.At[uint64](src + at)
+		}
+		*sys.At[uint64](dst + n - 8) = *sys.At[uint64](src + n - 8)
+	case n >= 4:
+		*sys.At[uint32](dst), *sys.At[uint32](dst + n - 4) = *sys.At[uint32](src), *sys.At[uint32](src + n - 4)
+	default:
+		for at := range n {
+			*sys.At[byte](dst + at) = *sys.At[byte](src + at)
+		}
+	}
+	seal(line, head, key, uint32(length)<<lengthShift|uint32(kind))
+	// In a burst, stores would otherwise wait for their lines one after the other.
+	if l.head++; l.burst {
+		sys.PrefetchForWrite(l.lineAddress(l.out, head+writeAhead))
+	}
+	l.burst = true
+	l.mailbox.Get().wakeFor(Packets)
+	return true
+}
+
+// seal finishes a packet. It works on addresses because the compiler checks a
+// pointer by reading through it, and reading a line before writing it moves the
+// line between cores twice.
+func seal(line uintptr, number uint32, key match.Key, shape uint32) {
+	*sys.At[match.Key](line + unsafe.Offsetof(Packet{}.Key)) = key
+	*sys.At[uint32](line + unsafe.Offsetof(Packet{}.shape)) = shape
+	sys.StoreRelease(sys.At[uint32](line), number+1)
+}
+
 func (l *Link) publish(key match.Key, shape, lines uint32) {
-	p := l.line(l.out, l.head)
-	p.shape, p.Key = shape, key
-	sys.StoreRelease(&p.stamp, l.head+1)
+	seal(l.lineAddress(l.out, l.head), l.head, key, shape)
 	l.head += lines
 	l.mailbox.Get().wakeFor(Packets)
 }
 
-// InlineLimit is the largest payload that needs room in this link's ring alone,
-// whatever other peers do. It is a multiple of a cache line. Hot.
-func (l *Link) InlineLimit() int64 { return int64(l.inlineLimit) }
-
 // Peek returns the oldest packet from the peer, or nil. Hot.
 func (l *Link) Peek() *Packet {
-	p := l.line(l.in, l.next)
+	p := l.line(l.next)
 	if sys.LoadAcquire(&p.stamp) != l.next+1 {
 		return nil
 	}
 	return p
 }
 
+// Prefetch starts to fetch what Peek will read. Hot.
+func (l *Link) Prefetch() { sys.Prefetch(l.lineAddress(l.in, l.next)) }
+
 // Payload is the address of the payload of the packet that Peek returned. Hot.
 func (l *Link) Payload(p *Packet) uintptr {
 	if p.shape&pooled != 0 {
-		return l.pool + uintptr(*p.poolOffset())
+		return l.pool + uintptr(*poolOffset(uintptr(unsafe.Pointer(p))))
 	}
-	return inlinePayload(p, p.Len())
+	return inlinePayload(uintptr(unsafe.Pointer(p)), p.Len())
 }
 
 // Release gives the packet that Peek returned back to its sender. Hot.
+//
+// A sender that is short of room watches the tail, which makes each write of it
+// a cache miss. So it moves only with the pool's payloads, or every few lines.
 func (l *Link) Release(p *Packet) {
-	next := l.next + 1
+	l.next, l.burst = l.next+1, false
+	if p.Len() > SmallLimit || l.next%tailStep == 0 {
+		l.moveTail(p)
+	}
+}
+
+const tailStep = 16
+
+func (l *Link) moveTail(p *Packet) {
 	if p.shape&pooled == 0 {
-		for end := l.next + linesFor(p.Len()); next != end; next++ {
+		for end := l.next - 1 + linesFor(p.Len()); l.next != end; l.next++ {
 			// Payload that looks like the line's next stamp must not stay.
-			if stamp := &l.line(l.in, next).stamp; *stamp == next+l.mask+2 {
-				*stamp = next + 1
+			if stamp := &l.line(l.next).stamp; *stamp == l.next+l.mask+2 {
+				*stamp = l.next + 1
 			}
 		}
 	}
-	l.next = next
-	sys.StoreRelease(tail(l.in), next)
+	sys.StoreRelease(tail(l.in), l.next)
 	l.mailbox.Get().wakeFor(Room)
 }

@@ -33,7 +33,6 @@ const (
 type layout struct {
 	ranks       uintptr
 	ringLines   uint32
-	inlineLimit int64 // the largest payload that travels in a ring
 	mailboxSize uintptr
 	ringSize    uintptr
 }
@@ -47,9 +46,9 @@ func layoutFor(ranks int) layout {
 	for lines > 64 && int(lines)*sys.CacheLine*ranks > 1<<19 {
 		lines /= 2
 	}
-	l := layout{ranks: uintptr(ranks), ringLines: lines, inlineLimit: int64(min(4096, lines*sys.CacheLine/4))}
+	l := layout{ranks: uintptr(ranks), ringLines: lines}
 	l.mailboxSize = roundUp(unsafe.Sizeof(mailbox{})+4*l.ranks, apart)
-	l.ringSize = apart + uintptr(lines)*sys.CacheLine + uintptr(l.inlineLimit)
+	l.ringSize = apart + uintptr(lines)*sys.CacheLine + InlineLimit
 	return l
 }
 
@@ -130,11 +129,10 @@ func (e *Endpoint) Ranks() int { return int(e.segment.ranks) }
 func (e *Endpoint) Connect(l *Link, peer int) {
 	s, me, other := e.segment, uintptr(e.rank), uintptr(peer)
 	*l = Link{
-		out:         s.base() + s.ring(me, other) + apart,
-		in:          s.base() + s.ring(other, me) + apart,
-		mask:        s.ringLines - 1,
-		inlineLimit: uint32(s.inlineLimit),
-		mailbox:     sys.Ptr[mailbox](s.base() + s.mailbox(other)),
-		pool:        s.base() + s.pool(other),
+		out:     s.base() + s.ring(me, other) + apart,
+		in:      s.base() + s.ring(other, me) + apart,
+		mask:    s.ringLines - 1,
+		mailbox: sys.Ptr[mailbox](s.base() + s.mailbox(other)),
+		pool:    s.base() + s.pool(other),
 	}
 }

@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/msg/transport/shm"
+)
+
+// burst is how much of a transfer goes out before incoming packets get a turn.
+const burst = 128 << 10
+
+func (e *Engine) enqueue(p *peer, q *queue, r *Request) {
+	q.push(r)
+	e.blocked.add(p, &p.inBlocked)
+}
+
+// push sends what is queued for p, as far as there is room, and reports whether
+// anything went.
+func (e *Engine) push(p *peer) (progress bool) {
+	for p.envelopes.first != 0 && e.pushEnvelope(p, p.envelopes.first.Get()) {
+		progress = true
+	}
+	for budget := int64(burst); p.transfers.first != 0 && budget > 0; progress = true {
+		n := e.pushPiece(p, &p.transfers, p.transfers.first.Get())
+		if n == 0 {
+			break
+		}
+		budget -= n
+	}
+	return progress
+}
+
+// pushEnvelope sends the next packet of the first request in p's envelopes.
+func (e *Engine) pushEnvelope(p *peer, r *Request) bool {
+	if r.kind == noting {
+		return e.sendNote(p, r)
+	}
+	if r.state == moving {
+		return e.pushPiece(p, &p.envelopes, r) != 0
+	}
+	key, size := *r.match.Key(), r.span.Size
+	switch {
+	case !e.eager(p, size, r.mode()):
+		if !e.sendTerms(p, offerPacket, key, terms{size: size, sender: r.id}) {
+			return false
+		}
+		p.envelopes.pop()
+		r.state = offered
+		e.expect(p)
+	case e.sendWhole(p, key, &r.span, r.mode()):
+		p.envelopes.pop()
+		e.finishSend(r)
+	case size <= e.pieceSize(size, r.mode()) && !e.poolStalled(p, size):
+		return false
+	default:
+		if !e.sendTerms(p, beginPacket, key, terms{size: size}) {
+			return false
+		}
+		r.state, r.length, r.moved, r.remote = moving, size, 0, 0
+	}
+	return true
+}
+
+// poolStalled reports whether a payload for p waits for some other peer to make
+// room. It then goes through p's own ring, so that p depends on no third rank.
+func (e *Engine) poolStalled(p *peer, size int64) bool {
+	return size > shm.InlineLimit && e.shm.PoolHolder() != &p.link
+}
+
+// pushPiece sends the next piece of r, which is first in q, and returns its size.
+func (e *Engine) pushPiece(p *peer, q *queue, r *Request) int64 {
+	n := min(r.length-r.moved, e.pieceSize(r.length, r.mode()))
+	payload := e.shm.Reserve(&p.link, n)
+	if payload == 0 && e.poolStalled(p, n) {
+		n = shm.InlineLimit
+		payload = e.shm.Reserve(&p.link, n)
+	}
+	if payload == 0 {
+		return 0
+	}
+	e.fill(payload, &r.span, r.moved, n)
+	e.shm.Commit(&p.link, dataPacket, match.Key{Context: uint64(r.remote)}, n)
+	if r.moved += n; r.moved == r.length {
+		q.pop()
+		e.finishSend(r)
+	}
+	return n
+}
+
+// offeredSend returns the send to p that terms name, and stops awaiting its answer.
+func (e *Engine) offeredSend(p *peer, t *terms) *Request {
+	r := e.find(t.sender)
+	if r == nil || r.kind != sending || r.peer != p.rank || r.state != offered && r.state != withdrawing {
+		return nil
+	}
+	p.expected--
+	return r
+}
+
+func (e *Engine) onAccept(p *peer, t *terms) bool {
+	r := e.offeredSend(p, t)
+	if r == nil || t.size < 0 || t.size > r.span.Size {
+		return false
+	}
+	if t.size == 0 {
+		e.finishSend(r)
+		return true
+	}
+	r.state, r.length, r.moved, r.remote = moving, t.size, 0, t.receiver
+	e.enqueue(p, &p.transfers, r)
+	return true
+}
