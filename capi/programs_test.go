@@ -1,6 +1,7 @@
 package capi
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -56,6 +57,17 @@ func TestFastCallsChoosesTheWay(t *testing.T) {
 func TestWithoutLauncher(t *testing.T) {
 	execute(t, nil, compile(t, "messages.c"), "send_modes").passes(t, 1)
 	execute(t, nil, compile(t, "fatal.c"), "bad_rank").fails(t, 6, "rank 0", "MPI_Send: destination 7")
+}
+
+// The host program does not link MPI, as Python does not.
+func TestLibraryStartsAndEndsMPI(t *testing.T) {
+	plugin, host := compile(t, "plugin.c", "-shared", "-fPIC"), filepath.Join(t.TempDir(), "host")
+	if _, err := tool("cc", "-o", host, "testdata/host.c", "-ldl"); err != nil {
+		t.Fatal(err)
+	}
+	for _, ending := range []string{"dlclose", "exit"} {
+		launch(t, nil, 3, host, plugin, ending).passes(t, 3)
+	}
 }
 
 func TestAddressSpaceLimit(t *testing.T) {

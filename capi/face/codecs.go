@@ -80,8 +80,10 @@ func (c *flagCell) set(value bool) {
 	}
 }
 
-func (flagCodec) in(word uintptr, _ string) bool            { return word != 0 }
-func (flagCodec) out(word uintptr, name string) *flagCell   { return nonNull[flagCell](word, name) }
+func (flagCodec) in(word uintptr, _ string) bool          { return word != 0 }
+func (flagCodec) out(word uintptr, name string) *flagCell { return nonNull[flagCell](word, name) }
+
+//nolint:unparam // the thunks name every parameter
 func (flagCodec) inout(word uintptr, name string) *flagCell { return nonNull[flagCell](word, name) }
 
 // width is the codec of counts and displacements, which have 32 or 64 bits.
@@ -92,8 +94,10 @@ const longs width = true
 func (c *call) counts() width { return width(c.large()) }
 
 func (width) in(word uintptr, _ string) int64           { return int64(word) }
-func (w width) inout(word uintptr, name string) number  { return w.out(word, name) }
 func (w width) array(word uintptr, name string) numbers { return numbers{word, name, w} }
+
+//nolint:unparam // the thunks name every parameter
+func (w width) inout(word uintptr, name string) number { return w.out(word, name) }
 
 func (w width) out(word uintptr, name string) number {
 	nonNull[byte](word, name)
@@ -200,5 +204,6 @@ func (t textSpace) write(s string, size int) int {
 
 type statusCodec struct{}
 
+//nolint:unparam // the thunks name every parameter
 func (statusCodec) in(word uintptr, name string) *status    { return nonNull[status](word, name) }
 func (statusCodec) optional(word uintptr, _ string) *status { return sys.At[status](word) }

@@ -20,6 +20,8 @@ func predefineInfos() {
 }
 
 // optional gives nil, which reads as empty, for MPI_INFO_NULL alone.
+//
+//nolint:unparam // the thunks name every parameter
 func (t *infoTable) optional(word uintptr, name string) *info.Info {
 	if word == MPI_INFO_NULL {
 		return nil

@@ -21,6 +21,8 @@ func (h handle) plausible() bool { return h-maxObjects < maxObjects*(generations
 
 func (*engineHandles) in(word uintptr, _ string) handle        { return handle(word) }
 func (*engineHandles) inout(word uintptr, name string) *handle { return nonNull[handle](word, name) }
+
+//nolint:unparam // the thunks name every parameter
 func (*engineHandles) array(word uintptr, name string) array[handle] {
 	return array[handle]{word, name}
 }

@@ -64,7 +64,7 @@ func Open(name string) (*Program, error) {
 
 func (p *Program) readPointers(file *elf.File) error {
 	for _, section := range file.Sections {
-		if section.Type != elf.SHT_RELA {
+		if section.Type != elf.SHT_RELA { //nolint:misspell // relocations with addends
 			continue
 		}
 		relocations := make([]elf.Rela64, section.Size/uint64(binary.Size(elf.Rela64{})))

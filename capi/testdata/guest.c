@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <fenv.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -57,16 +58,25 @@ CASE(sigwait_after_init) {
     CHECK(!sigwait(&set, &got) && got == SIGUSR1);
 }
 
+static void *check_mask(void *unused) {
+    sigset_t set;
+    collect_garbage();
+    CHECK(!pthread_sigmask(SIG_BLOCK, NULL, &set) && sigismember(&set, SIGCHLD) && !sigismember(&set, SIGUSR1));
+    return unused;
+}
+
 BARE_CASE(signal_settings_survive) {
     sigset_t set;
+    pthread_t thread;
     sigemptyset(&set);
     sigaddset(&set, SIGCHLD);
     sigprocmask(SIG_BLOCK, &set, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGURG, deep_handler);
-    start_mpi(MPI_THREAD_SINGLE);
-    collect_garbage();
-    CHECK(!sigprocmask(SIG_BLOCK, NULL, &set) && sigismember(&set, SIGCHLD) && !sigismember(&set, SIGUSR1));
+    start_mpi(MPI_THREAD_SERIALIZED);
+    check_mask(NULL);
+    pthread_create(&thread, NULL, check_mask, NULL);
+    pthread_join(thread, NULL);
     CHECK(signal(SIGPIPE, SIG_DFL) == SIG_IGN && handled == 0);
     raise(SIGURG);
     CHECK(handled == 1);

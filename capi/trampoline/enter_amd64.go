@@ -6,6 +6,3 @@ package trampoline
 const Built = true
 
 func address() uintptr
-
-// enter has C's calling convention, and Go cannot call it.
-func enter()

@@ -8,12 +8,12 @@
 #define g_stackguard0 16
 
 TEXT ·address(SB), NOSPLIT, $0-8
-	LEAQ ·enter(SB), AX
+	LEAQ enter<>(SB), AX
 	MOVQ AX, ret+0(FP)
 	RET
 
-// DI holds the words and SI the code.
-TEXT ·enter(SB), NOSPLIT|NOFRAME, $0-0
+// enter has C's calling convention: DI holds the words and SI the code.
+TEXT enter<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ  TLS, CX
 	MOVQ  0(CX)(TLS*1), CX
 	TESTQ CX, CX
