@@ -54,11 +54,11 @@ func initThread(_, _ uintptr, required int) (provided int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	callers := comm.SerialThreads
+	threads := comm.SerialThreads
 	if required == MPI_THREAD_MULTIPLE {
-		callers = comm.Threads
+		threads = comm.Threads
 	}
-	if process, err = comm.Init(job, params, callers); err != nil {
+	if process, err = comm.Init(job, params, threads); err != nil {
 		return 0, err
 	}
 

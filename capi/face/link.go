@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -70,6 +71,20 @@ func linkFront(words *[3]uintptr) bool {
 func newThread() {
 	debug.SetPanicOnFault(true)
 	growStack(false)
+
+	// A thread keeps one of the runtime's processors while it waits in Go, so each
+	// needs its own, as does the helper. More would only cost memory and threads.
+	const crowd = 32 // waiting threads that even a rank with one CPU may have
+	callers.Lock()
+	defer callers.Unlock()
+	callers.seen++
+	runtime.GOMAXPROCS(min(callers.seen, max(runtime.NumCPU(), crowd)) + 1)
+}
+
+// callers counts the C threads that have ever called.
+var callers struct {
+	sync.Mutex
+	seen int
 }
 
 // growStack leaves the goroutine with 256 KiB of untouched stack, which the core

@@ -1,7 +1,7 @@
 package face
 
 import (
-	"hash/crc32"
+	"hash/fnv"
 
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
@@ -92,7 +92,9 @@ func numberTag(tag string) int {
 	if len(tag) >= MPI_MAX_STRINGTAG_LEN {
 		reject(errs.Arg, "stringtag has %d bytes; the limit is %d", len(tag), MPI_MAX_STRINGTAG_LEN-1)
 	}
-	return int(crc32.ChecksumIEEE([]byte(tag)) & comm.MaxTag)
+	sum := fnv.New32a()
+	sum.Write([]byte(tag))
+	return int(sum.Sum32() & comm.MaxTag)
 }
 
 func commFromGroup(c *call, g *group.Group, tag string, hints *info.Info, handler *errhandler) (handle, error) {
