@@ -62,7 +62,7 @@ type recorder struct {
 	w           *bufio.Writer
 	last        time.Duration
 	size, limit int64
-	firstSweep  int64 // the size at the first pause
+	firstSweep  int64 // the size when the subnet first came up
 	full        bool
 }
 
@@ -132,6 +132,9 @@ func (r *recorder) actions(a *sm.Actions) {
 		return
 	}
 	r.write(binary.BigEndian.AppendUint32(r.w.AvailableBuffer(), checksum(a)))
+	if a.Publish != nil {
+		r.firstSweep = cmp.Or(r.firstSweep, r.size)
+	}
 	if a.Job != nil {
 		_ = r.w.Flush() // the job's goroutine could crash the process; pause reports errors
 	}

@@ -71,5 +71,5 @@ func readDump(path string) (*route.Dump, error) {
 		return nil, err
 	}
 	defer file.Close() //nolint:errcheck // only read
-	return nil, errors.ErrUnsupported
+	return route.ReadDump(path, file)
 }

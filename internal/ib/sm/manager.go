@@ -131,6 +131,7 @@ func (m *Manager) Step(event Event, now time.Duration) *Actions {
 		m.receive(event.Packet, event.Lost)
 	case event.Outcome != nil && m.planning:
 		m.outcome, m.planning, m.awaiting = event.Outcome, false, false
+		m.notef(slog.LevelDebug, "routing and verifying are done")
 	case event.Policy != nil:
 		m.nextPolicy, m.heavyAt = event.Policy, now
 	}

@@ -137,6 +137,7 @@ func (m *Manager) startPlanning() phase {
 		job.From = m.start.Clone()
 	}
 	m.out.Job, m.planning = job, true
+	m.notef(slog.LevelDebug, "routing %d switches and %d LIDs", len(m.switches), m.lids.Top())
 	return m.armPorts()
 }
 
@@ -172,6 +173,7 @@ func (m *Manager) writeRoutes() phase {
 	} else if outcome.Schedule.Interrupted > 0 {
 		m.notef(slog.LevelWarn, "%d routes pause while the tables change, as no safe order was found for them", outcome.Schedule.Interrupted)
 	}
+	m.notef(slog.LevelDebug, "writing the tables, in %d stages", max(len(stages), 1))
 	m.writeAll(first)
 	return m.unlessDerailed(func() phase {
 		m.raiseTops()
@@ -251,6 +253,7 @@ func (m *Manager) writeStages(stages [][]verify.Write) phase {
 		if len(stages) == 0 {
 			// The two are equal now; sharing the rows halves their memory.
 			m.tables = m.plan.Tables.For(m.fabric, topo.LID(m.top))
+			m.notef(slog.LevelDebug, "activating ports")
 			m.activate(func(*port) bool { return true })
 			return m.endTurn
 		}
