@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
@@ -42,6 +43,9 @@ It has no subnet administration, which IPoIB and rdma_cm need.
 				return errors.New("a simulation needs a fabric, such as --sim fat-tree:648")
 			case recordMiB == 0:
 				return errors.New("--record-limit must be at least 1")
+			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(50) // the heap is mostly tables, which cost nothing to scan
 			}
 			exitSM(daemon.Run(config))
 			return nil

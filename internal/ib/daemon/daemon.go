@@ -162,11 +162,7 @@ func (d *daemon) step(event sm.Event) error {
 		d.link.Background(func() { outcome <- job.Run() })
 	}
 	for i := range actions.Send {
-		if err := d.link.Send(&actions.Send[i]); errors.Is(err, syscall.ENODEV) || errors.Is(err, syscall.EIO) {
-			return err
-		} else if err != nil {
-			d.log.printOnce(slog.LevelWarn, err.Error()) // the packet counts as lost
-		}
+		d.link.Send(&actions.Send[i])
 	}
 	for _, note := range actions.Notes {
 		d.log.print(note.Level, note.Text)

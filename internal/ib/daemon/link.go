@@ -12,7 +12,7 @@ import (
 
 // link is the manager's port and its clock, real or simulated.
 type link interface {
-	Send(*mad.Datagram) error
+	Send(*mad.Datagram)
 	Receive(d *mad.Datagram, wait time.Duration) (received, lost bool, err error)
 	Now() time.Duration
 	Background(work func())
@@ -65,10 +65,7 @@ type simLink struct {
 	resting func() bool
 }
 
-func (l *simLink) Send(d *mad.Datagram) error {
-	l.net.Send(l.port, d)
-	return nil
-}
+func (l *simLink) Send(d *mad.Datagram) { l.net.Send(l.port, d) }
 
 func (l *simLink) Receive(d *mad.Datagram, wait time.Duration) (received, lost bool, err error) {
 	if l.net.Quiet() && l.resting() {

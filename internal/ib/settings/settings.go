@@ -77,7 +77,7 @@ func (s *Settings) table() []setting {
 		{"no_partition_enforcement", "no_part_enforce,N", "FALSE", "the same as part_enforce off", truth(&s.noEnforcement)},
 		{"allow_both_pkeys", "allow_both_pkeys,W", "FALSE", "let a port be both a full and a limited member", truth(&m.AllowBothKeys)},
 		{"quirks_file", "quirks", null, "`file` of devices that cannot do what they claim", text(&s.QuirkFile)},
-		{"max_wire_smps", "maxsmps,n", "64", "most `requests` in flight; 0 for the limit of 128", number(&m.Window, 0, math.MaxInt32)},
+		{"max_wire_smps", "maxsmps,n", "128", "most `requests` in flight, up to 128", number(&m.Window, 0, math.MaxInt32)},
 		{"transaction_timeout", "timeout,t", "200", "`milliseconds` to wait for a response", duration(&m.Timeout, time.Millisecond, 1)},
 		{"transaction_retries", "retries", "3", "`number` of times to repeat a request", number(&m.Retries, 0, 1000)},
 		{"sminfo_polling_timeout", "", "10000", "milliseconds between a standby's polls", duration(&m.PollInterval, time.Millisecond, 1)},

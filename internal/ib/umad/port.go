@@ -36,7 +36,7 @@ type Port struct {
 	timeout             uintptr
 	out, in             buffer
 	outPacket, inPacket *mad.Packet
-	sent                int // since the last wait
+	queue               []mad.Datagram
 	length              int32
 }
 
@@ -99,9 +99,23 @@ func (p *Port) register(class mad.Class, methods uint64) (int, error) {
 	return agent, nil
 }
 
-// Send sends a packet.
-func (p *Port) Send(d *mad.Datagram) error {
-	p.sent++
+// Send queues a packet, which leaves before Receive next waits.
+func (p *Port) Send(d *mad.Datagram) { p.queue = append(p.queue, *d) }
+
+// flush sends what is queued. A packet that the kernel refuses is as good as
+// lost, so only the end of the device is an error.
+func (p *Port) flush() error {
+	queue := p.queue
+	p.queue = p.queue[:0]
+	for i := range queue {
+		if errno := p.send(&queue[i]); errno == unix.ENODEV || errno == unix.EIO {
+			return fmt.Errorf("sending on %v: %w", p.Device, errno)
+		}
+	}
+	return nil
+}
+
+func (p *Port) send(d *mad.Datagram) unix.Errno {
 	*p.outPacket = d.Packet
 	binary.BigEndian.PutUint16(p.out.lid[:], d.LID)
 	p.out.sl = d.SL
@@ -114,11 +128,8 @@ func (p *Port) Send(d *mad.Datagram) error {
 	if d.Method() == mad.Get || d.Method() == mad.Set {
 		timeout = p.timeout
 	}
-	result, errno := p.c.call(p.c.send, uintptr(p.id), uintptr(agent), uintptr(unsafe.Pointer(&p.out)), mad.PacketSize, timeout, 0)
-	if result < 0 {
-		return fmt.Errorf("sending on %v: %w", p.Device, errno)
-	}
-	return nil
+	_, errno := p.c.call(p.c.send, uintptr(p.id), uintptr(agent), uintptr(unsafe.Pointer(&p.out)), mad.PacketSize, timeout, 0)
+	return errno
 }
 
 // Receive waits for a packet for up to the given time, and reports whether it
@@ -126,9 +137,8 @@ func (p *Port) Send(d *mad.Datagram) error {
 // have no response coming. Nothing can interrupt the wait: ibsim's poll heeds
 // neither signals nor other descriptors.
 func (p *Port) Receive(d *mad.Datagram, wait time.Duration) (received, lost bool, err error) {
-	milliseconds := (min(max(wait, 0), time.Minute) + time.Millisecond - 1) / time.Millisecond
-	if !p.await(uintptr(milliseconds)) {
-		return false, false, nil // a timeout or a signal; a device that has gone is readable
+	if ready, err := p.await(wait); !ready {
+		return false, false, err
 	}
 	// For a timeout the kernel returns the packet's header alone.
 	*p.inPacket, p.length = mad.Packet{}, mad.PacketSize
@@ -142,22 +152,29 @@ func (p *Port) Receive(d *mad.Datagram, wait time.Duration) (received, lost bool
 	return true, p.in.status != 0, nil
 }
 
-// await reports whether a packet has come. In a burst it naps instead of being
-// woken for each one, as a network card moderates its interrupts.
-func (p *Port) await(milliseconds uintptr) bool {
-	const burst, nap = 8, 30 * time.Microsecond
-	poll := func(milliseconds uintptr) bool {
-		result, _ := p.c.call(p.c.poll, uintptr(p.id), milliseconds)
-		return result == 0
+// await reports whether a packet has come. Waking a thread costs more than a
+// packet does, so under load it works in batches, as a network card does: it
+// takes all that has come, sends all that is queued, and naps.
+func (p *Port) await(wait time.Duration) (bool, error) {
+	const fullBatch, burst, nap = 64, 16, 50 * time.Microsecond
+	if len(p.queue) < fullBatch && p.poll(0) {
+		return true, nil
 	}
-	if p.sent >= burst {
-		if poll(0) {
-			return true
-		}
+	sent := len(p.queue)
+	if err := p.flush(); err != nil {
+		return false, err
+	}
+	if sent >= burst && !p.poll(0) {
 		_ = unix.Nanosleep(&unix.Timespec{Nsec: int64(nap)}, nil) // a signal only shortens it
 	}
-	p.sent = 0
-	return poll(milliseconds)
+	return p.poll(wait), nil
+}
+
+// poll takes a signal for a timeout. A device that has gone is readable.
+func (p *Port) poll(wait time.Duration) bool {
+	milliseconds := (min(max(wait, 0), time.Minute) + time.Millisecond - 1) / time.Millisecond
+	result, _ := p.c.call(p.c.poll, uintptr(p.id), uintptr(milliseconds))
+	return result == 0
 }
 
 // Close withdraws the subnet manager from the port.
