@@ -21,12 +21,13 @@ type layout struct {
 	window        *window   // for flat rows that fit a vector register
 }
 
-// unrollLimit is the most runs that a flat layout may have and still be copied
-// into the row that contains it. Short inner loops cost more than they move.
+// unrollLimit is the most parts that a flat layout, or one of a single row, may have
+// and still be copied into the row that contains it. Short inner loops cost more
+// than they move.
 const unrollLimit = 16
 
 func (l *layout) unrollable() bool {
-	return l.inner == nil && l.count <= unrollLimit && l.count*int64(len(l.offsets)) <= unrollLimit
+	return (l.inner == nil || l.count == 1) && l.count <= unrollLimit && l.count*int64(len(l.offsets)) <= unrollLimit
 }
 
 // part returns a row's i-th part.
@@ -98,9 +99,9 @@ func (s *sequence) splice(p piece) {
 	}
 	for row := range l.count {
 		for i := range l.offsets {
-			run := l.part(i)
-			run.offset += p.offset + row*l.stride
-			s.append(run)
+			part := l.part(i)
+			part.offset += p.offset + row*l.stride
+			s.append(part)
 		}
 	}
 }

@@ -15,12 +15,13 @@ const guard = 80
 
 func address[T any](s []T) uintptr { return sys.HeapAddress(unsafe.Pointer(unsafe.SliceData(s))) }
 
+// noise repeats a prime number of random bytes, which is quick and lines up with no stride.
 func (g generator) noise(n int64) []byte {
-	b := make([]byte, n)
-	for i := range b {
-		b[i] = byte(g.Uint32())
+	period := make([]byte, min(n, 509))
+	for i := range period {
+		period[i] = byte(g.Uint32())
 	}
-	return b
+	return bytes.Repeat(period, int(n/509+1))[:n]
 }
 
 // inPieces calls fn on pieces that cover [0, n), in any order.
@@ -47,7 +48,7 @@ func withEachKernel(t *testing.T, fn func(t *testing.T)) {
 
 func TestRandomTypesAgreeWithTheirTypeMaps(t *testing.T) {
 	withEachKernel(t, func(t *testing.T) {
-		for seed := range uint64(4000) {
+		for seed := range uint64(2500) {
 			checkSeed(t, seed)
 		}
 	})

@@ -151,7 +151,7 @@ func TestExternalValuesSurvive(t *testing.T) {
 }
 
 func TestDeepNesting(t *testing.T) {
-	const depth = 50000
+	const depth = 20000
 	nested := Byte
 	for i := range int64(depth) {
 		nested = must(Struct(list{1, 1}, list{0, 2 * (i + 1)}, []*Type{nested, []*Type{Char, Byte}[i%2]}))

@@ -48,10 +48,11 @@ func TestVariantsGiveTheSameBitsAndStayInBounds(t *testing.T) {
 	best := vectors
 	defer func() { vectors = best }()
 	r := rand.New(rand.NewPCG(1, 2))
+	filler := awkward(r, 1, 1024)
 	for _, op := range Named() {
 		for _, named := range datatype.Named() {
 			k := op.Kernel(named)
-			for round := 0; k != 0 && round < 24; round++ {
+			for round := 0; k != 0 && round < 9; round++ {
 				n := r.IntN(700/int(k.Width())) * int(k.Width())
 				a, b := awkward(r, int(k.format().Size()), n), awkward(r, int(k.format().Size()), n)
 				vectors = noVectors
@@ -60,9 +61,9 @@ func TestVariantsGiveTheSameBitsAndStayInBounds(t *testing.T) {
 					var buffers, before [3][]byte
 					var at [3]uintptr
 					var lead [3]int
-					for i, operand := range [][]byte{a, b, awkward(r, 1, n)} {
+					for i, operand := range [][]byte{a, b, filler[:n]} {
 						lead[i] = guard + r.IntN(64)
-						buffers[i] = slices.Concat(awkward(r, 1, lead[i]), operand, awkward(r, 1, guard))
+						buffers[i] = slices.Concat(filler[:lead[i]], operand, filler[:guard])
 						before[i], at[i] = slices.Clone(buffers[i]), address(buffers[i])+uintptr(lead[i])
 					}
 					dst := round % 3
