@@ -8,45 +8,36 @@ import (
 	"github.com/weft/weft/internal/ib/topo"
 )
 
-// audit keeps those entries for the open LID that start a route which arrives,
-// empties the rest, and returns the number kept. The LID's traffic must be off
-// the loads, and is on them afterwards. Wanted entries, if given by switch, come
-// before those of the tables. If the router has an order, routes must obey it.
+// audit gives the switches that were emptied since open their entries back, where
+// those start a route that arrives, and returns how many do. Wanted entries, if
+// given by switch, come before those of the tables. If the router has an order,
+// routes must obey it.
 func (r *router) audit(wanted []uint8) (sound int) {
-	fill(r.out, hole)
-	var entryOf func(sw topo.NodeID) uint8
 	var works func(sw topo.NodeID) bool
 	works = func(sw topo.NodeID) bool {
-		if r.out[sw] == hole && r.costed[sw] != r.round {
+		if r.next(sw) == hole && r.costed[sw] != r.round {
 			r.costed[sw] = r.round // which also ends a forwarding loop
-			c := r.decode(sw, entryOf(sw))
+			entry := r.tables.Row(sw)[r.lid]
+			if wanted != nil && wanted[sw] != topo.NoRoute {
+				entry = wanted[sw]
+			}
+			c := r.decode(sw, entry)
 			if c == arrived || c != hole && works(r.far[c]) && (r.rank == nil || r.allows(c, r.out[r.far[c]])) {
 				r.out[sw] = c
+				r.push(sw, r.sent(sw))
 				sound++
 			}
 		}
 		return r.out[sw] != hole
 	}
-	for _, useWanted := range []bool{true, false} {
-		if useWanted && wanted == nil {
-			continue
-		}
-		entryOf = func(sw topo.NodeID) uint8 {
-			if useWanted && wanted[sw] != topo.NoRoute {
-				return wanted[sw]
-			}
-			return r.tables.Row(sw)[r.lid]
-		}
-		r.round++
-		for sw := range topo.NodeID(r.Switches) {
-			works(sw)
-		}
+	r.round++
+	for _, sw := range r.changed {
+		works(sw)
 	}
-	for sw := range topo.NodeID(r.Switches) {
-		r.tables.Set(sw, topo.LID(r.lid), r.encode(sw))
+	if wanted != nil {
+		return sound + r.audit(nil)
 	}
-	clear(r.flow)
-	r.pushAll(1)
+	r.save()
 	return sound
 }
 
@@ -63,6 +54,7 @@ func readRoutes(g *graph, tables *topo.Tables) (r *router, sound int) {
 	}
 	for _, lid := range g.ownedLIDs() {
 		r.open(lid)
+		r.emptyAll()
 		sound += r.audit(nil)
 	}
 	return r, sound

@@ -2,6 +2,7 @@ package route
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/weft/weft/internal/ib/topo"
@@ -10,7 +11,7 @@ import (
 // The prices of a turn on a path that closes a gap in an order.
 const (
 	tollAllowed = 1
-	tollUntried = 20  // against the order, but perhaps another order allows it too
+	tollUntried = 5   // against the order, but perhaps another order allows it too
 	tollCostly  = 1e4 // it is allowed only if turns in use are given up
 )
 
@@ -58,7 +59,8 @@ func (b *bridger) tollOf(x turn) float64 {
 	if b.allows(x.in, x.out) {
 		return tollAllowed
 	}
-	return max(b.toll[x], tollUntried)
+	// The further back a turn goes, the more of the order it upsets.
+	return max(b.toll[x], float64(tollUntried*bits.Len32(uint32(b.rank[x.in]-b.rank[x.out]))))
 }
 
 func (b *bridger) cheapestPath(source, target topo.NodeID) (path []turn) {

@@ -151,7 +151,7 @@ func (c *climber) route(lid int) {
 		c.joined[top] = r.round
 		trunk := hole
 		for _, l := range c.above[top] {
-			if c.fits(l, top) && (trunk == hole || c.lighter(l.in, trunk)) {
+			if c.fits(l, top) && (trunk == hole || c.weigh(l.in) < c.weigh(trunk)) {
 				trunk = l.in
 			}
 		}
@@ -190,7 +190,7 @@ func (c *climber) gather() {
 			case state == -r.round || !c.fits(l, sw):
 			case state != r.round:
 				c.joined[l.far], r.out[l.far], c.tree = r.round, l.in, append(c.tree, l.far)
-			case c.lighter(l.in, r.out[l.far]):
+			case c.weighTwo(l.in) < c.weighTwo(r.out[l.far]):
 				r.out[l.far] = l.in
 			}
 		}
@@ -202,7 +202,14 @@ func (c *climber) fits(l link, sw topo.NodeID) bool {
 	return c.template.hops[l.far] == c.template.hops[sw]+1 && c.rank[l.in] > c.template.floor[l.far] && c.allows(l.in, c.router.out[sw])
 }
 
-func (c *climber) lighter(a, b channel) bool {
-	weigh := func(x channel) float64 { return float64(c.load[x]+1) * float64(c.slowness[x]) }
-	return weigh(a) < weigh(b)
+func (c *climber) weigh(x channel) float64 {
+	return float64(float64(c.load[x]+1) * float64(c.slowness[x]))
+}
+
+// weighTwo adds the channel after x, for a switch that can join at several points.
+func (c *climber) weighTwo(x channel) float64 {
+	if next := c.router.out[c.far[x]]; next != arrived {
+		return c.weigh(x) + c.weigh(next)
+	}
+	return c.weigh(x)
 }

@@ -7,7 +7,7 @@ const ownShare = 0.1
 
 // The price of a hop where detours are welcome, and where no saving in load may
 // outweigh it.
-const freeHop, shortestHop = 0.1, 1e6
+const freeHop, shortestHop = 0.1, 1e9
 
 // pricing says what it costs to put traffic on a channel.
 type pricing struct {

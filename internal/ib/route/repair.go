@@ -56,7 +56,7 @@ func (m matching) cable(p topo.PortID) topo.PortID {
 type repairer struct {
 	*router
 	last   *state
-	next   state
+	result state
 	match  matching  // from the last graph
 	moved  []channel // by channel of the last graph: what it became, or NoPort
 	lost   []channel // of the last graph
@@ -70,7 +70,7 @@ func repair(last *state, g *graph) *state {
 	if g.Switches == 0 || last.Switches == 0 {
 		return nil
 	}
-	p := &repairer{last: last, next: *last, match: match(last.graph, g)}
+	p := &repairer{last: last, result: *last, match: match(last.graph, g)}
 	p.compareLinks(g)
 	if p.outgrown(g) || !p.relayer(g) {
 		return nil
@@ -79,16 +79,16 @@ func repair(last *state, g *graph) *state {
 	if last.engine == "file" && len(p.gained)+len(p.born) > 0 {
 		return nil // the file may have routes for them
 	}
-	unknown := p.next.outage.update(p)
+	unknown := p.result.outage.update(p)
 	p.settle()
-	if len(p.lost)+len(p.gained) > 0 && p.next.layers == nil && !p.completeOrder() {
+	if len(p.lost)+len(p.gained) > 0 && p.result.layers == nil && !p.completeOrder() {
 		return nil
 	}
-	p.fillHoles(p.next.layers)
+	p.fillHoles(p.result.layers)
 	p.attract(unknown)
-	p.next.outage.record(p)
-	p.next.routing = p.routing
-	return new(p.next)
+	p.result.outage.record(p)
+	p.result.routing = p.routing
+	return new(p.result)
 }
 
 func (p *repairer) compareLinks(g *graph) {
@@ -115,12 +115,12 @@ func (p *repairer) compareLinks(g *graph) {
 func (p *repairer) outgrown(g *graph) bool {
 	for _, c := range p.gained {
 		if _, missed := p.last.outage.missing[cableOf(g, c)]; !missed {
-			p.next.newCables++
+			p.result.newCables++
 		}
 	}
 	first := p.last.firstHosts
 	return g.allHosts() > first+max(first, fewHosts) ||
-		p.next.newCables-p.last.newCables > 2*maxNewCables || p.next.newCables > max(g.channels/4, 8)
+		p.result.newCables-p.last.newCables > 2*maxNewCables || p.result.newCables > max(g.channels/4, 8)
 }
 
 // relayer finds the levels of the switches, and reports whether the routes still suit them.
@@ -151,7 +151,10 @@ func (p *repairer) relayer(g *graph) bool {
 		}
 		level = fresh
 	}
-	p.next.layers = &layers{level, last.layers.hinge}
+	// The hinge moves only if it must, as routes by two hinges can form a loop.
+	if p.result.layers = (&layers{level, last.layers.hinge}); !g.IsSwitch(g.Find(last.layers.hinge)) {
+		p.result.layers = newLayers(g, level)
+	}
 	return true
 }
 
@@ -229,12 +232,12 @@ func (p *repairer) carryOver(old *routing, g *graph) {
 // and the owners of their LIDs, with those of returned links back in place.
 func (p *repairer) settle() {
 	o := p.order
-	if y := p.next.layers; y != nil && len(p.lost)+len(p.gained) > 0 {
+	if y := p.result.layers; y != nil && len(p.lost)+len(p.gained) > 0 {
 		o = y.order(p.graph)
 	} else if len(p.gained) > 0 {
 		o = p.placeGained()
 	}
-	wanted := p.next.outage.wanted(p)
+	wanted := p.result.outage.wanted(p)
 	last := p.order
 	p.order = o
 	entries := make([]uint8, p.Switches)
@@ -243,12 +246,16 @@ func (p *repairer) settle() {
 		if d == nowhere || !born && wanted[lid] == nil {
 			continue
 		}
-		if p.open(lid); !born {
-			p.pushAll(-1)
+		if p.open(lid); born {
+			p.emptyAll()
 		}
 		fill(entries, topo.NoRoute)
 		for _, e := range slices.Backward(wanted[lid]) {
-			entries[e.sw] = e.port
+			if entries[e.sw] = e.port; p.next(e.sw) == hole {
+				p.set(e.sw, hole)
+			} else {
+				p.evict(e.sw)
+			}
 		}
 		p.audit(entries)
 	}
@@ -284,8 +291,8 @@ func (p *repairer) completeOrder() bool {
 	o, ok := p.usedTurns().bridged(p.order)
 	if !ok && p.last.levels != nil {
 		if level := p.last.levels(p.graph); level != nil {
-			p.next.layers = newLayers(p.graph, level)
-			o, ok = p.next.layers.order(p.graph), true
+			p.result.layers = newLayers(p.graph, level)
+			o, ok = p.result.layers.order(p.graph), true
 		}
 	}
 	if ok {

@@ -104,6 +104,13 @@ func (r *router) save() {
 	}
 }
 
+// emptyAll makes a hole of every entry. The LID's traffic must be off the loads.
+func (r *router) emptyAll() {
+	for sw := range topo.NodeID(r.Switches) {
+		r.set(sw, hole)
+	}
+}
+
 // sent returns the traffic that the hosts of sw send to the LID.
 func (r *router) sent(sw topo.NodeID) int64 { return r.hosts[sw] * int64(r.dest.weight) }
 

@@ -121,8 +121,8 @@ func torusOrder(g *graph) (o order, shape string) {
 	var sizes []int
 	volume, forks := 1, 0
 	for _, part := range d.dimensions() {
-		level, size := ringLevels(part)
-		sequence = append(sequence, (&layers{level: level}).order(part).sequence...)
+		rings, size := ringOrder(part)
+		sequence = append(sequence, rings...)
 		if 8*part.channels < g.Switches {
 			continue // stray links
 		}
@@ -137,9 +137,9 @@ func torusOrder(g *graph) (o order, shape string) {
 	return newOrder(g, sequence), "torus or mesh of " + formatSizes(sizes) + " switches"
 }
 
-// ringLevels ranks the switches of each ring or line by their distance from its
-// first, and returns the commonest number of switches in one.
-func ringLevels(part *graph) (level []int32, size int) {
+// ringOrder lists the channels of one ring or line after another, and returns the
+// commonest number of switches in one.
+func ringOrder(part *graph) (sequence []channel, size int) {
 	rings := newGroups(part.Switches)
 	for sw, links := range part.links {
 		for _, l := range links {
@@ -154,7 +154,11 @@ func ringLevels(part *graph) (level []int32, size int) {
 		votes[n] += n
 	}
 	firsts := part.switchesWhere(func(sw topo.NodeID) bool { return members[sw] > 0 })
-	return levelsBelow(part, firsts...), slices.Index(votes, slices.Max(votes))
+	sequence = (&layers{level: levelsBelow(part, firsts...)}).order(part).sequence
+	slices.SortStableFunc(sequence, func(a, b channel) int {
+		return cmp.Compare(rings.of(int32(part.far[a])), rings.of(int32(part.far[b])))
+	})
+	return sequence, slices.Index(votes, slices.Max(votes))
 }
 
 // formatSizes writes 6x6x4. A ring of four is cabled like two dimensions of two.
