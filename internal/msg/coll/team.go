@@ -12,7 +12,7 @@ type Team struct {
 
 	// Plans by algorithm and staging, then by root. None is ever dropped, so a run
 	// may hold one by its address.
-	plans [2 * algorithms][]*plan
+	plans *[2 * algorithms][]*plan
 }
 
 // NewTeam returns the team of a group, and for an intercommunicator of a remote
@@ -38,6 +38,9 @@ func (t *Team) shelf(r recipe) *[]*plan {
 
 // cached returns a plan if it was built before. Hot.
 func (t *Team) cached(r recipe) *plan {
+	if t.plans == nil {
+		return nil
+	}
 	if shelf, i := *t.shelf(r), uint(r.root-Root); i < uint(len(shelf)) {
 		return shelf[i]
 	}
@@ -57,6 +60,9 @@ func (t *Team) build(r recipe) {
 		} else {
 			*peer = t.remote.At(int(*peer) - t.size)
 		}
+	}
+	if t.plans == nil {
+		t.plans = new([2 * algorithms][]*plan)
 	}
 	shelf, i := t.shelf(r), r.root-Root
 	*shelf = append(*shelf, make([]*plan, max(0, i+1-len(*shelf)))...)
