@@ -61,7 +61,8 @@ func quietSite(t *testing.T) *site {
 
 var sockets atomic.Int32
 
-// withIbsim starts a private ibsim. Programs attach to H0 unless moved by on.
+// withIbsim starts a private ibsim on a generated fabric or the text of a file.
+// Programs attach to H0 unless moved by on.
 func (s *site) withIbsim(spec string) *site {
 	s.t.Helper()
 	for _, peer := range []string{"ibsim", "ibsim-run", "opensm", "ibnetdiscover", "ibdmchk"} {
@@ -72,6 +73,9 @@ func (s *site) withIbsim(spec string) *site {
 		}
 	}
 	topology, err := topo.Generate(spec)
+	if strings.Contains(spec, "\n") {
+		topology, err = topo.Read("fabric", strings.NewReader(spec))
+	}
 	s.check(err)
 	var text bytes.Buffer
 	s.check(topology.Write(&text))

@@ -99,6 +99,18 @@ func TestBringUpAndRepairUnderIbsim(t *testing.T) {
 	s.contains(replayed, "are the same as in the recorded run")
 }
 
+func TestUnusualNodesUnderIbsim(t *testing.T) {
+	t.Parallel()
+	for fabric, want := range map[string]string{
+		"Ca 2 \"H0\"\n[1] \"H1\"[2]\n\nCa 2 \"H1\"\n": "1 active",
+		"Ca 2 \"H0\"\n[1] \"S\"[1]\n[2] \"S\"[2]\n\nCa 2 \"H1\"\n[1] \"S\"[3]\n[2] \"S\"[4]\n\nRt 1 \"R\"\n[1] \"S\"[5]\n\nSwitch 8 \"S\"\n": "2 adapters, 1 routers",
+	} {
+		s := quietSite(t).withIbsim(fabric)
+		s.contains(s.run(weft, "sm", "-o", "-f", "weft.log", "-l", "2"), want)
+		s.witness()
+	}
+}
+
 func TestIbdmchkAcceptsTheDumps(t *testing.T) {
 	for _, spec := range []string{tree, "torus:4x4x3,hosts=2", "dragonfly:4,hosts=2,global=2", "random:24,hosts=2,degree=4"} {
 		t.Run(spec, func(t *testing.T) {

@@ -53,8 +53,8 @@ func ParseNodeInfo(d *Data) (NodeInfo, error) {
 		return n, fmt.Errorf("a node with %d ports", n.Ports)
 	case n.LocalPort > n.Ports || n.LocalPort == 0 && n.Type != Switch:
 		return n, fmt.Errorf("port %d of a node with %d ports", n.LocalPort, n.Ports)
-	case n.GUID == 0 || n.PortGUID == 0:
-		return n, errors.New("a GUID of zero")
+	case n.PortGUID == 0: // ibsim gives its first router a node GUID of zero
+		return n, errors.New("a port GUID of zero")
 	}
 	return n, nil
 }
