@@ -68,16 +68,27 @@ type job struct {
 	gathered         [][]particle
 }
 
+func newJob(world *mpi.Comm) *job {
+	world.SetErrorHandler(mpi.AbortOnError)
+	j := &job{world: world, rank: world.Rank(), size: world.Size(), peer: world.Rank() ^ 1}
+	j.send, j.recv = make([]float64, bufferBytes/8), make([]float64, bufferBytes/8)
+	fill(j.send, 1)
+	fill(j.recv, 1)
+	return j
+}
+
+func (j *job) prepare(b benchmark, bytes int) {
+	if j.bytes, j.n = bytes, bytes/8; b.setup != nil {
+		b.setup(j)
+	}
+}
+
 func main() {
 	mpi.Main(func(world *mpi.Comm) error {
 		if world.Size() < 2 || world.Size() > 256 {
 			world.Abort(2, errors.New("mpibench needs 2 to 256 ranks"))
 		}
-		world.SetErrorHandler(mpi.AbortOnError)
-		j := &job{world: world, rank: world.Rank(), size: world.Size(), peer: world.Rank() ^ 1}
-		j.send, j.recv = make([]float64, bufferBytes/8), make([]float64, bufferBytes/8)
-		fill(j.send, 1)
-		fill(j.recv, 1)
+		j := newJob(world)
 		for _, b := range benchmarks {
 			for _, bytes := range b.selected(os.Args[1:]) {
 				j.run(b, bytes)
@@ -105,9 +116,7 @@ func (b benchmark) selected(arguments []string) (sizes []int) {
 
 // run grows the batch until it lasts leastBatch, then repeats it until the budget is spent.
 func (j *job) run(b benchmark, bytes int) {
-	if j.bytes, j.n = bytes, bytes/8; b.setup != nil {
-		b.setup(j)
-	}
+	j.prepare(b, bytes)
 	var samples []float64
 	i, steps, start, t := 0, 1, time.Now(), make([]float64, 3)
 	for warm, done := false, false; !done; warm = true {

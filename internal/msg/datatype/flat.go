@@ -8,23 +8,41 @@ import (
 
 // Everything in this file is hot.
 
-// moveFlat is move for a flat layout: the end of a row, whole rows, and the
-// start of another.
+const pageSize = 4096
+
+// moveFlat is move for a flat layout.
+//
+// A masked move that reaches into a page that is not mapped takes hundreds of
+// cycles, even if its mask leaves that page out. Packed buffers often end with a
+// page, so there the last bytes take plain moves.
 func (l *layout) moveFlat(row uintptr, packed unsafe.Pointer, offset, n int64, way direction) {
+	masked := hasMaskedMoves && (l.window != nil || l.starts != nil)
+	if masked && -(uintptr(packed)+uintptr(n))%pageSize < windowBytes {
+		if body := n - windowBytes; body > 0 {
+			l.moveRange(row, packed, offset, body, way, true)
+			packed, offset, n = unsafe.Add(packed, body), offset+body, windowBytes
+		}
+		masked = false
+	}
+	l.moveRange(row, packed, offset, n, way, masked)
+}
+
+// moveRange copies the end of a row, whole rows, and the start of another.
+func (l *layout) moveRange(row uintptr, packed unsafe.Pointer, offset, n int64, way direction, masked bool) {
 	rows, offset := divide(offset, l.rowSize)
 	row += uintptr(rows * l.stride)
 	var done int64
 	if offset > 0 {
 		done = min(n, l.rowSize-offset)
-		l.moveInRow(row, packed, offset, done, way)
+		l.moveInRow(row, packed, offset, done, way, masked)
 		row += uintptr(l.stride)
 	}
 	rows, rest := divide(n-done, l.rowSize)
 	if rows > 0 {
-		l.moveRows(row, unsafe.Add(packed, done), rows, way)
+		l.moveRows(row, unsafe.Add(packed, done), rows, way, masked)
 	}
 	if rest > 0 {
-		l.moveInRow(row+uintptr(rows*l.stride), unsafe.Add(packed, n-rest), 0, rest, way)
+		l.moveInRow(row+uintptr(rows*l.stride), unsafe.Add(packed, n-rest), 0, rest, way, masked)
 	}
 }
 
@@ -35,8 +53,8 @@ const (
 	leastTile = 16
 )
 
-func (l *layout) moveRows(row uintptr, packed unsafe.Pointer, rows int64, way direction) {
-	if w := l.window; w != nil && rows >= w.rows {
+func (l *layout) moveRows(row uintptr, packed unsafe.Pointer, rows int64, way direction, masked bool) {
+	if w := l.window; masked && w != nil && rows >= w.rows {
 		steps, rest := divide(rows, w.rows)
 		w.move(row, l.stride, packed, l.rowSize, steps, way)
 		if rest == 0 {
@@ -54,7 +72,7 @@ func (l *layout) moveRows(row uintptr, packed unsafe.Pointer, rows int64, way di
 	}
 	if tile < leastTile {
 		for i := range rows {
-			l.moveInRow(row+uintptr(i*l.stride), unsafe.Add(packed, i*l.rowSize), 0, l.rowSize, way)
+			l.moveInRow(row+uintptr(i*l.stride), unsafe.Add(packed, i*l.rowSize), 0, l.rowSize, way, masked)
 		}
 		return
 	}
@@ -72,7 +90,7 @@ func (l *layout) moveRows(row uintptr, packed unsafe.Pointer, rows int64, way di
 const maskedRunLimit = 256
 
 // moveInRow copies bytes [offset, offset+n) of one flat row.
-func (l *layout) moveInRow(row uintptr, packed unsafe.Pointer, offset, n int64, way direction) {
+func (l *layout) moveInRow(row uintptr, packed unsafe.Pointer, offset, n int64, way direction, masked bool) {
 	part, offset := l.find(offset)
 	var done int64
 	if offset > 0 {
@@ -86,7 +104,7 @@ func (l *layout) moveInRow(row uintptr, packed unsafe.Pointer, offset, n int64, 
 			moveIndexed(row, offsets, unsafe.Add(packed, done), l.partSize, way)
 			part, done = part+int(parts), done+parts*l.partSize
 		}
-	} else if hasMaskedMoves && done < n && l.rowSize <= maskedRunLimit*int64(len(l.offsets)) {
+	} else if masked && done < n && l.rowSize <= maskedRunLimit*int64(len(l.offsets)) {
 		parts, bytes := moveMasked(row, sys.Index(l.offsets, part), sys.Index(l.starts, part), unsafe.Add(packed, done), n-done, way)
 		part, done = part+parts, done+bytes
 	}

@@ -54,6 +54,25 @@ func TestRandomTypesAgreeWithTheirTypeMaps(t *testing.T) {
 	})
 }
 
+func TestPiecesThatEndWithAPage(t *testing.T) {
+	memory, pages := generator{rand.New(rand.NewPCG(1, 2))}.noise(1000), make([]byte, 3*pageSize)
+	end := 2*pageSize - int64(address(pages)%pageSize)
+	shape := particle()
+	view, want := shape.View(address(memory), 20), make([]byte, 200)
+	for n := range int64(len(want)) {
+		for i := range n {
+			view.Pack(address(want)+uintptr(i), 7+i, 1)
+		}
+		clear(pages)
+		view.Pack(address(pages)+uintptr(end-n), 7, n)
+		if !bytes.Equal(pages[end-n-1:end+1], slices.Concat([]byte{0}, want[:n], []byte{0})) {
+			t.Fatalf("a piece of %d bytes is wrong", n)
+		}
+	}
+	runtime.KeepAlive(memory)
+	runtime.KeepAlive(shape)
+}
+
 func TestTranspositions(t *testing.T) {
 	for seed := range uint64(200) {
 		g := generator{rand.New(rand.NewPCG(seed, 1))}
