@@ -163,7 +163,13 @@ func inStatus(index int, err error) error {
 func completeAll(c *call, how comm.Completion, count int, cells array[handle], flag *flagCell, statuses *status) error {
 	skipped := c.progress()
 	t := tally{statuses: statuses, count: skipped}
-	done, err := c.complete(cells.first(int64(count))[skipped:], comm.All|how, func(i int, result comm.Status, err error) {
+	list := cells.first(int64(count))[skipped:]
+	for i, h := range list {
+		if h == MPI_REQUEST_NULL {
+			statuses.at(skipped + i).empty() // only an empty status has its error code set
+		}
+	}
+	done, err := c.complete(list, comm.All|how, func(i int, result comm.Status, err error) {
 		t.add(skipped+i, result, err)
 	})
 	if flag.set(done); err != nil {

@@ -182,14 +182,14 @@ CASE(completions) {
 CASE(waitall_resumes) {
     int in[2];
     MPI_Request r[4] = {MPI_REQUEST_NULL};
-    MPI_Status s[4];
+    MPI_Status s[4] = {{.MPI_ERROR = -1}};
     MPI_Irecv(&in[0], 1, MPI_INT, previous, 1, WORLD, &r[1]);
     MPI_Irecv(&in[1], 1, MPI_INT, previous, 3, WORLD, &r[3]);
     MPI_Ssend(&rank, 1, MPI_INT, next, 1, WORLD);
     MPI_Ibarrier(WORLD, &r[2]);
     MPI_Send(&rank, 1, MPI_INT, next, 3, WORLD);
     MPI_Waitall(4, r, s);
-    CHECK(s[0].MPI_TAG == MPI_ANY_TAG);
+    CHECK(s[0].MPI_TAG == MPI_ANY_TAG && s[0].MPI_ERROR == MPI_SUCCESS);
     check_status(&s[1], 1, 1);
     check_status(&s[3], 3, 1);
     for (int i = 0; i < 4; i++) CHECK(r[i] == MPI_REQUEST_NULL);

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -94,12 +95,9 @@ func parseTest(dir, line string) (t test, err error) {
 	return t, err
 }
 
-// firstOfEach keeps each program's first test that needs little memory.
-func firstOfEach(tests []test) []test {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(tests, func(t test) bool {
-		drop := seen[t.program] || t.memory >= 1
-		seen[t.program] = seen[t.program] || !drop
-		return drop
-	})
-}
+// manyElements matches the arguments of a test that checks hundreds of elements of
+// each random datatype, one by one.
+var manyElements = regexp.MustCompile(`-(sendcnt|count)=\d{3,} .*-seed=`)
+
+// heavy reports whether a quick run leaves the test out.
+func (t test) heavy() bool { return t.memory >= 1 || manyElements.MatchString(t.String()) }

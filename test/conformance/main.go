@@ -52,7 +52,7 @@ func parseFlags() (o options, err error) {
 	compiler := flag.String("cc", "mpicc", "the tree's C compiler")
 	pattern := flag.String("run", "", "run only the tests whose line matches, such as ^coll/allred")
 	only := flag.String("way", "", "run only one way: trampoline or cgo")
-	flag.BoolVar(&o.quick, "quick", false, "run each program once, and none that needs a gigabyte")
+	flag.BoolVar(&o.quick, "quick", false, "leave out the tests with a gigabyte of memory or long random datatypes")
 	flag.BoolVar(&o.verbose, "v", false, "print every test")
 	flag.Float64Var(&o.memory, "memory", 0.5e-9*float64(system.Totalram)*float64(system.Unit), "skip tests that need more gigabytes than this")
 	flag.Parse()
@@ -91,7 +91,7 @@ func conform(ctx context.Context) error {
 	}
 	tests = slices.DeleteFunc(tests, func(t test) bool { return !o.selected.MatchString(t.String()) })
 	if o.quick {
-		tests = firstOfEach(tests)
+		tests = slices.DeleteFunc(tests, test.heavy)
 	}
 	if len(tests) == 0 {
 		return errors.New("no test is selected")
