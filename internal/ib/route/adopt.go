@@ -79,8 +79,11 @@ func (j *job) adoptFound(shape shape) *state {
 	if r == nil {
 		return nil
 	}
-	s, err := r.adopt(shape, freeHop)
+	s, looped, err := r.adopt(shape, freeHop)
 	if err == nil {
+		if looped {
+			j.warn("the routes found in the switches hold a credit loop; some from or to switches are replaced")
+		}
 		return s
 	}
 	if !shape.tree {
@@ -92,26 +95,29 @@ func (j *job) adoptFound(shape shape) *state {
 	return r.finishAdopting(&state{shape: shape.name, layers: shape.layers, levels: treeLevels}, shortestHop)
 }
 
-// adopt finds an order for the routes that were read, and completes them.
-func (r *router) adopt(shape shape, hop float64) (*state, error) {
-	s, used := &state{shape: shape.name}, r.usedTurns()
+// adopt finds an order for the routes that were read, and completes them. If
+// they looped, but not by the routes between hosts alone, it keeps those.
+func (r *router) adopt(shape shape, hop float64) (s *state, looped bool, err error) {
+	s = &state{shape: shape.name}
 	if shape.tree {
 		s.levels, hop = treeLevels, shortestHop
 	}
-	if used.obey(shape.order) {
-		if r.order = shape.order; shape.tree {
-			s.layers = shape.layers
-		}
-		return r.finishAdopting(s, hop), nil
-	}
+	used := r.usedTurns()
 	o, ok := used.sorted(shape.order)
-	if !ok {
-		return nil, errors.New("they hold a credit loop")
+	if looped = !ok; looped {
+		clear(used.weight)
+		r.weighTurns(used, 0)
+		if o, ok = used.sorted(shape.order); !ok {
+			return nil, true, errors.New("they hold a credit loop")
+		}
+	}
+	if shape.tree && slices.Equal(o.sequence, shape.order.sequence) {
+		s.layers = shape.layers
 	}
 	if r.order, ok = used.bridged(o); !ok {
-		return nil, errors.New("no way was found to fill their holes without a credit loop")
+		return nil, looped, errors.New("no way was found to fill their holes without a credit loop")
 	}
-	return r.finishAdopting(s, hop), nil
+	return r.finishAdopting(s, hop), looped, nil
 }
 
 // finishAdopting makes the routes obey the router's order, and fills the holes.

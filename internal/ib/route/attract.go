@@ -10,6 +10,9 @@ func (r *router) attract(channels []channel) {
 	if len(channels) == 0 {
 		return
 	}
+	// Gathered routes would each find it dearer to leave than to stay.
+	r.gather = 0
+	defer func() { r.gather = gathering }()
 	isNew := make([]bool, len(r.far))
 	for _, c := range channels {
 		isNew[c] = true
@@ -32,7 +35,7 @@ func (r *router) attract(channels []channel) {
 			clear(r.flow)
 			r.measure(senders)
 			for sw := range topo.NodeID(r.Switches) {
-				if r.flow[sw] > 0 && !viaNew(r.next(sw)) {
+				if r.flow[sw] > 0 {
 					r.choose(sw, r.flow[sw], attractGain, viaNew)
 				}
 			}

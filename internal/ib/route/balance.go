@@ -86,9 +86,9 @@ func (r *router) sweep(lids []int, change func(*router)) {
 const levelWork = 50_000_000
 
 // level evens out the loads that uneven or missing links leave in layers.
-func (r *router) level() {
+func (r *router) level(lids []int) {
 	bound, senders := r.leastBusiest(), r.senders()
-	work := len(r.dests) * max(r.channels, 1)
+	work := max(len(lids), 1) * max(r.channels, 1)
 	for range min(max(levelWork/work, 2), 8) {
 		busiest := r.busiest()
 		if busiest <= 1.02*bound {
@@ -96,8 +96,8 @@ func (r *router) level() {
 		}
 		r.setFull(busiest * 0.95)
 		limit := busiest * 0.85
-		for lid, d := range r.dests {
-			if d.weight > 0 {
+		for _, lid := range lids {
+			if r.dests[lid].weight > 0 {
 				r.open(lid)
 				r.measure(senders)
 				r.polish(limit)

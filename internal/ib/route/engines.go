@@ -83,8 +83,9 @@ func (j *job) auto() *state {
 
 func routeInLayers(g *graph, y *layers, levels func(*graph) []int32, name string) *state {
 	r := emptyRouter(g, y.order(g), shortestHop)
-	r.routeLayered(y, g.ownedLIDs())
-	r.level()
+	lids := g.ownedLIDs()
+	r.routeLayered(y, lids)
+	r.level(lids)
 	return &state{routing: r.routing, shape: name, layers: y, levels: levels}
 }
 
@@ -164,7 +165,7 @@ func (j *job) minHop() (*state, error) {
 	g := j.graph
 	shape := recognise(g)
 	if r := j.readFound(); r != nil && r.hostsTakeShortestRoutes() {
-		if s, err := r.adopt(shape, shortestHop); err == nil {
+		if s, _, err := r.adopt(shape, shortestHop); err == nil {
 			return s, nil
 		}
 	}
@@ -213,12 +214,12 @@ func (j *job) fromFile() (*state, error) {
 		return nil, errors.New("the file has no working route for this fabric")
 	}
 	report := verify.Check(g.Fabric, j.LIDs, tables)
-	s, err := r.adopt(recognise(g), freeHop)
+	s, _, err := r.adopt(recognise(g), freeHop)
 	if err != nil {
 		return nil, fmt.Errorf("the file's tables have %w", cmp.Or(report.Err(), err))
 	}
-	if report.Broken > 0 {
-		j.warn("the file's tables have %v; safe routes replace them", report.Err())
+	if err := report.Err(); err != nil {
+		j.warn("the file's tables have %v; safe routes replace those at fault", err)
 	}
 	return s, nil
 }

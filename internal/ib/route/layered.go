@@ -149,10 +149,11 @@ func (c *climber) route(lid int) {
 	c.tree = append(c.tree[:0], r.dest.last)
 	for top := r.dest.last; top != topo.NoNode; {
 		c.joined[top] = r.round
-		trunk := hole
+		trunk, lightest := hole, math.Inf(1)
 		for _, l := range c.above[top] {
-			if c.fits(l, top) && (trunk == hole || c.weigh(l.in) < c.weigh(trunk)) {
-				trunk = l.in
+			// The load upwards shows how many other trunks pass the far switch.
+			if weight := c.weigh(l.in) + c.weigh(l.out)/8; weight < lightest && c.fits(l, top) {
+				trunk, lightest = l.in, weight
 			}
 		}
 		if top = topo.NoNode; trunk != hole {
@@ -160,7 +161,7 @@ func (c *climber) route(lid int) {
 			r.out[top], c.tree = trunk, append(c.tree, top)
 		}
 	}
-	c.gather()
+	c.collect()
 	for _, sw := range slices.Backward(c.tree[1:]) {
 		out := r.out[sw]
 		r.flow[sw] += r.sent(sw)
@@ -179,8 +180,8 @@ func (c *climber) route(lid int) {
 	}
 }
 
-// gather lets all switches below the trunk join it.
-func (c *climber) gather() {
+// collect lets all switches below the trunk join it.
+func (c *climber) collect() {
 	r := c.router
 	for i := 0; i < len(c.tree); i++ {
 		sw := c.tree[i]

@@ -3,8 +3,6 @@ package route
 import (
 	"math/rand/v2"
 	"slices"
-
-	"github.com/weft/weft/internal/ib/topo"
 )
 
 // The effort spent on an order. Work is in channels times routed LIDs.
@@ -74,7 +72,7 @@ func negotiate(g *graph, start *layers) order {
 	escape, wanted := escapeTurns(g, start), newTurnTable(g)
 	r := emptyRouter(standIn(g), start.order(g), freeHop)
 	rng := rand.New(rand.NewPCG(1, 0))
-	lids, senders := r.ownedLIDs(), r.senders()
+	lids := r.ownedLIDs()
 	rounds := min(max(negotiateWork/(len(lids)*g.channels), minRounds), maxRounds)
 	for round := range rounds {
 		progress := float64(round) / float64(rounds-1)
@@ -85,15 +83,7 @@ func negotiate(g *graph, start *layers) order {
 		for i := range wanted.weight {
 			wanted.weight[i] *= memory
 		}
-		for _, lid := range lids {
-			r.open(lid)
-			r.measure(senders)
-			for sw, flow := range r.flow {
-				if in := r.next(topo.NodeID(sw)); in >= 0 && r.next(r.far[in]) >= 0 {
-					*wanted.at(in, r.out[r.far[in]]) += float32(flow + 1)
-				}
-			}
-		}
+		r.weighTurns(wanted, 1)
 		for _, x := range escape {
 			*wanted.at(x.in, x.out) = 1 << 45
 		}

@@ -99,15 +99,9 @@ func (o *outage) wanted(p *repairer) [][]entry {
 	return wanted
 }
 
-// record adds what this repair displaced, and forgets what it put back.
+// record adds what this repair displaced, and forgets what is back in place.
 func (o *outage) record(p *repairer) {
-	if len(p.gained) > 0 {
-		o.displaced = slices.DeleteFunc(slices.Clone(o.displaced), func(d displaced) bool {
-			sw := p.Find(d.guid)
-			return p.IsSwitch(sw) && p.tables.Get(sw, d.lid) == d.port
-		})
-	}
-	if len(p.lost) > 0 {
+	if len(o.missing) > 0 && len(p.lost)+len(p.gained) > 0 {
 		o.displaced = slices.Clone(o.displaced)
 		for old, sw := range p.match.switches {
 			o.recordSwitch(p, topo.NodeID(old), sw)
@@ -116,6 +110,10 @@ func (o *outage) record(p *repairer) {
 		byEntry := func(a, b displaced) int { return cmp.Or(cmp.Compare(a.guid, b.guid), cmp.Compare(a.lid, b.lid)) }
 		slices.SortStableFunc(o.displaced, byEntry)
 		o.displaced = slices.CompactFunc(o.displaced, func(a, b displaced) bool { return byEntry(a, b) == 0 })
+		o.displaced = slices.DeleteFunc(o.displaced, func(d displaced) bool {
+			sw := p.Find(d.guid)
+			return p.IsSwitch(sw) && p.tables.Get(sw, d.lid) == d.port
+		})
 	}
 	if slices.ContainsFunc(p.born, p.wasRerouted) {
 		for c := range o.missing {

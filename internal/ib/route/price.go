@@ -2,8 +2,8 @@ package route
 
 import "github.com/weft/weft/internal/ib/topo"
 
-// ownShare is how much a LID's own traffic counts against more of it.
-const ownShare = 0.1
+// gathering is the share of a LID's own traffic that does not count against more of it.
+const gathering = 0.9
 
 // The price of a hop where detours are welcome, and where no saving in load may
 // outweigh it.
@@ -12,6 +12,7 @@ const freeHop, shortestHop = 0.1, 1e9
 // pricing says what it costs to put traffic on a channel.
 type pricing struct {
 	hop     float64 // for using it at all
+	gather  float64 // gathering, or 0 to level loads at any cost
 	perLoad float64 // one over the load that counts as full
 }
 
@@ -26,7 +27,7 @@ func (r *router) price(sw topo.NodeID, c channel, traffic int64) float64 {
 	shared := float64(r.load[c])
 	peak := min((shared+float64(traffic/2))*scale, 4)
 	if r.out[sw] == c {
-		shared -= float64((1 - ownShare) * float64(r.flow[sw]))
+		shared -= float64(r.gather * float64(r.flow[sw]))
 	}
 	peak *= peak
 	peak *= peak
@@ -50,6 +51,9 @@ func (r *routing) typical() float64 {
 	}
 	return squares / max(sum, 1)
 }
+
+// skew returns how far the busiest channel is above its bound.
+func (r *routing) skew() float64 { return r.busiest() / max(r.leastBusiest(), 1) }
 
 // setFull makes the price soar near the given load.
 func (p *pricing) setFull(load float64) { p.perLoad = 1 / max(load, 1) }

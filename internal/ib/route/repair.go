@@ -7,11 +7,12 @@ import (
 	"github.com/weft/weft/internal/ib/topo"
 )
 
-// A fabric that grows by more than this is routed afresh, because routes that
-// were chosen for a small part of it would balance the whole badly.
+// A fabric that has grown much is routed afresh, because routes that were chosen
+// for a small part of it balance the whole badly.
 const (
-	fewHosts     = 16 // and then as many again as it had
-	maxNewCables = 256
+	fewHosts     = 16  // never count as growth
+	maxNewCables = 256 // at once
+	maxSkewGain  = 1.2 // once there are an eighth more hosts
 )
 
 // matching relates the switches and ports of two graphs by GUID.
@@ -85,9 +86,12 @@ func repair(last *state, g *graph) *state {
 		return nil
 	}
 	p.fillHoles(p.result.layers)
-	p.attract(unknown)
 	p.result.outage.record(p)
+	p.attract(unknown)
 	p.result.routing = p.routing
+	if len(p.born) > 0 && p.grewBy(g, last.firstHosts/8) && p.skew() > maxSkewGain*last.firstSkew {
+		return nil
+	}
 	return new(p.result)
 }
 
@@ -118,9 +122,12 @@ func (p *repairer) outgrown(g *graph) bool {
 			p.result.newCables++
 		}
 	}
-	first := p.last.firstHosts
-	return g.allHosts() > first+max(first, fewHosts) ||
+	return p.grewBy(g, p.last.firstHosts) ||
 		p.result.newCables-p.last.newCables > 2*maxNewCables || p.result.newCables > max(g.channels/4, 8)
+}
+
+func (p *repairer) grewBy(g *graph, hosts int64) bool {
+	return g.allHosts() > p.last.firstHosts+max(hosts, fewHosts)
 }
 
 // relayer finds the levels of the switches, and reports whether the routes still suit them.

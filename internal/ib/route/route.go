@@ -62,8 +62,9 @@ type state struct {
 	// that were found on a tree may need another order, and then keep only levels.
 	layers *layers
 	levels func(*graph) []int32
-	// The hosts when the fabric was last routed afresh, and the channels added since.
+	// As they were when the fabric was last routed afresh, and the channels added since.
 	firstHosts int64
+	firstSkew  float64
 	newCables  int
 	outage     outage
 }
@@ -121,7 +122,8 @@ func (j *job) afresh() (*state, error) {
 	for _, name := range names {
 		s, err := j.run(name)
 		if err == nil {
-			s.options, s.engine, s.firstHosts = j.Options, name, j.graph.allHosts()
+			s.options, s.engine = j.Options, name
+			s.firstHosts, s.firstSkew = s.allHosts(), s.skew()
 			return s, nil
 		}
 		j.warn("routing engine %q is passed over: %v", name, err)

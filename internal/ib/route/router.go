@@ -44,7 +44,7 @@ func newRouter(r routing) *router {
 // emptyRouter starts a routing with no routes, and the given price for a hop.
 func emptyRouter(g *graph, o order, hop float64) *router {
 	tables := topo.NewTables(g.Fabric, topo.LID(len(g.dests)-1))
-	r := newRouter(routing{g, o, pricing{hop: hop}, tables, make([]int64, len(g.far))})
+	r := newRouter(routing{g, o, pricing{hop: hop, gather: gathering}, tables, make([]int64, len(g.far))})
 	r.setFull(g.leastBusiest())
 	return r
 }

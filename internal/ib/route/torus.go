@@ -131,7 +131,7 @@ func torusOrder(g *graph) (o order, shape string) {
 			forks += max(len(around)-2, 0)
 		}
 	}
-	if len(sizes) == 0 || 50*forks > g.Switches || volume < g.Switches || 4*volume > 5*g.Switches {
+	if len(sizes) == 0 || 8*forks > g.Switches || volume < g.Switches || 4*volume > 5*g.Switches {
 		return order{}, ""
 	}
 	return newOrder(g, sequence), "torus or mesh of " + formatSizes(sizes) + " switches"

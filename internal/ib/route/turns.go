@@ -49,6 +49,21 @@ func (r *routing) usedTurns() *turnTable {
 	return t
 }
 
+// weighTurns adds to each turn the traffic between hosts that takes it, and
+// perLID for each LID that does.
+func (r *router) weighTurns(t *turnTable, perLID int64) {
+	senders := r.senders()
+	for _, lid := range r.ownedLIDs() {
+		r.open(lid)
+		r.measure(senders)
+		for sw, flow := range r.flow {
+			if in := r.next(topo.NodeID(sw)); in >= 0 && r.next(r.far[in]) >= 0 {
+				*t.at(in, r.out[r.far[in]]) += float32(flow + perLID)
+			}
+		}
+	}
+}
+
 // each visits every turn.
 func (t *turnTable) each(visit func(x turn, weight *float32)) {
 	for _, links := range t.links {

@@ -22,11 +22,12 @@ type portRef struct {
 	guid uint64
 }
 
-// ibsim takes a link's width and speeds as PortInfo's masks.
-var (
-	simWidths = map[string]uint8{"w=1": 1, "w=2": 4, "w=4": 8, "w=8": 12, "w=16": 2}
-	simSpeeds = map[string]Speed{"s=1": SDR, "s=2": DDR, "s=4": QDR, "e=1": FDR, "e=2": EDR, "e=4": HDR, "e=8": NDR}
-)
+// ibsim takes a link's widths and speeds as masks, with the bits of PortInfo.
+var simMasks = map[string][]Rate{
+	"w": {{Width: 1}, {Width: 4}, {Width: 8}, {Width: 12}, {Width: 2}},
+	"s": {{Speed: SDR}, {Speed: DDR}, {Speed: QDR}},
+	"e": {{Speed: FDR}, {Speed: EDR}, {Speed: HDR}, {Speed: NDR}},
+}
 
 func parsePortLine(text string) (link portLine, err error) {
 	if link.near, text, err = cutPortRef(text); err != nil {
@@ -104,7 +105,13 @@ func parseLinkRate(text string) Rate {
 		if rate, ok := parseRate(word); ok {
 			return rate
 		}
-		masks = Rate{max(masks.Width, simWidths[word]), max(masks.Speed, simSpeeds[word])}
+		key, value, _ := strings.Cut(word, "=")
+		mask, _ := strconv.ParseUint(value, 0, 8) // a word that is no mask has no bits
+		for bit, rate := range simMasks[key] {
+			if mask>>bit&1 != 0 {
+				masks = Rate{max(masks.Width, rate.Width), max(masks.Speed, rate.Speed)}
+			}
+		}
 	}
 	if masks.Speed != 0 && masks.Width == 0 {
 		masks.Width = 4
