@@ -104,7 +104,27 @@ func (p *Process) Complete(ctx context.Context, ids []Request, how Completion, r
 		return false, err
 	}
 	for i := range ids {
-		if p.reportOne(ids, i, how, report) && quorum == Any {
+		r := e.Lookup(ids[i])
+		status, failure := emptyStatus, error(nil)
+		switch {
+		case r != nil && r.Ordinary():
+			status = r.Result()
+		case r == nil && ids[i] != 0: // it stood in the list twice
+			_, failure = p.lookup(ids[i])
+		case r == nil || r.Inactive() || r.Pending():
+			if quorum != All {
+				continue
+			}
+		default:
+			status, failure = p.outcome(r)
+		}
+		if r != nil && how&Keep == 0 {
+			if !r.Persistent() {
+				ids[i] = 0
+			}
+			e.RetireAny(r)
+		}
+		if report(i, status, failure); quorum == Any {
 			break
 		}
 	}
@@ -133,31 +153,4 @@ func (p *Process) anySettled(ids []Request) bool {
 		}
 	}
 	return !pending
-}
-
-// reportOne reports the ith request if it is due, and says whether it was.
-func (p *Process) reportOne(ids []Request, i int, how Completion, report func(int, Status, error)) bool {
-	r := p.engine.Lookup(ids[i])
-	switch {
-	case r == nil && ids[i] != 0: // it stood in the list twice
-		_, err := p.lookup(ids[i])
-		report(i, emptyStatus, err)
-	case r == nil || r.Inactive():
-		if how&quorumMask != All {
-			return false
-		}
-		report(i, emptyStatus, nil)
-	case r.Pending():
-		return false
-	default:
-		status, err := p.outcome(r)
-		if how&Keep == 0 {
-			if !r.Persistent() {
-				ids[i] = 0
-			}
-			p.engine.RetireAny(r)
-		}
-		report(i, status, err)
-	}
-	return true
 }

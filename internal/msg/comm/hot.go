@@ -112,7 +112,7 @@ func (c *Comm) TryIsend(b *Buffer, dest, tag int, mode Mode) Request {
 	if c.check(&t, outward, b, dest, tag) != sound || !t.View.Dense() || !c.engine.TryLock() {
 		return 0
 	}
-	return leave(c.engine, c.engine.Send(&t, engine.Mode(mode)))
+	return tryLeave(c.engine, c.engine.Send(&t, engine.Mode(mode)))
 }
 
 // TryIrecv is the twin of Irecv. It returns the null request if it declines. Hot.
@@ -121,10 +121,10 @@ func (c *Comm) TryIrecv(b *Buffer, source, tag int) Request {
 	if c.check(&t, inward, b, source, tag) != sound || !t.View.Dense() || !c.engine.TryLock() {
 		return 0
 	}
-	return leave(c.engine, c.engine.Receive(&t))
+	return tryLeave(c.engine, c.engine.Receive(&t))
 }
 
-func leave(e *engine.Engine, r *engine.Request) (id Request) {
+func tryLeave(e *engine.Engine, r *engine.Request) (id Request) {
 	if r != nil {
 		id = r.ID()
 	}
@@ -180,7 +180,7 @@ func (p *Process) TryWaitAll(h Handles, statuses []Status) int {
 				e.Unlock()
 				return i
 			}
-			if (r.Pending() || r.Truncated()) && !spin(e, r) {
+			if !r.Ordinary() && !spin(e, r) {
 				return i
 			}
 			if statuses != nil {

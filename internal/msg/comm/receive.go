@@ -36,15 +36,8 @@ func (c *Comm) Irecv(b Buffer, source, tag int) (Request, error) {
 	if f := c.check(&t, inward, &b, source, tag); f != sound {
 		return 0, c.explainTransfer(f, &b, source, tag)
 	}
-	e := c.engine
-	e.Lock()
-	defer e.Unlock()
-	r := e.Receive(&t)
-	if r == nil {
-		return 0, e.Refusal()
-	}
-	b.hold(e, r, &t.Span)
-	return r.ID(), nil
+	c.engine.Lock()
+	return c.process.leave(c.engine.Receive(&t), &b, &t)
 }
 
 // RecvInit returns an inactive persistent receive.

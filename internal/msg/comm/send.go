@@ -57,15 +57,18 @@ func (c *Comm) Isend(b Buffer, dest, tag int, mode Mode) (Request, error) {
 		return c.process.launch(c.context, &bufferedSend{c, t, b}, false)
 	}
 	e.Lock()
-	defer e.Unlock()
-	r := e.Send(&t, engine.Mode(mode))
+	return c.process.leave(e.Send(&t, engine.Mode(mode)), &b, &t)
+}
+
+// leave finishes Isend or Irecv, and releases the lock.
+func (p *Process) leave(r *engine.Request, b *Buffer, t *engine.Transfer) (id Request, err error) {
 	if r == nil {
-		return 0, e.Refusal()
+		err = p.engine.Refusal()
+	} else if id = r.ID(); r.Pending() {
+		b.hold(p.engine, r, &t.Span)
 	}
-	if r.Pending() {
-		b.hold(e, r, &t.Span)
-	}
-	return r.ID(), nil
+	p.engine.Unlock()
+	return id, err
 }
 
 // SendInit returns an inactive persistent send.

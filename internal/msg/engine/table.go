@@ -12,11 +12,11 @@ type requestTable struct {
 	count       uint32 // requests ever made
 	active      int32  // pending ones
 	completions uint32
-	chunks      [MaxRequests >> chunkBits]uintptr
+	chunks      [MaxRequests >> chunkBits]*[1 << chunkBits]Request
 }
 
 func (t *requestTable) at(index uint32) *Request {
-	return sys.At[Request](t.chunks[index%MaxRequests>>chunkBits] + uintptr(index%(1<<chunkBits))*unsafe.Sizeof(Request{}))
+	return &t.chunks[index%MaxRequests>>chunkBits][index%(1<<chunkBits)]
 }
 
 // CanRequest makes sure that a request is free, unless there are too many or the
@@ -44,7 +44,8 @@ func (e *Engine) grow() bool {
 	if t.count == MaxRequests || e.fault.cause != none {
 		return false
 	}
-	chunk := &t.chunks[t.count%MaxRequests>>chunkBits]
+	// Stored as an address, since it is no Go memory and hot code writes no pointer.
+	chunk := (*uintptr)(unsafe.Pointer(&t.chunks[t.count%MaxRequests>>chunkBits]))
 	if *chunk == 0 {
 		if *chunk = e.heap.Alloc(int64(unsafe.Sizeof(Request{})) << chunkBits); *chunk == 0 {
 			return false

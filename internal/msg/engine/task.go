@@ -33,24 +33,28 @@ const (
 type hold struct {
 	memory unsafe.Pointer
 	layout *datatype.Type
-	task   Task
-	err    error
-	busy   bool // the task has let go of the lock in the middle of its turn
+	task   *runningTask
 }
 
-func (e *Engine) holdOf(r *Request) *hold {
-	index := int(r.id % MaxRequests)
-	if index >= len(e.holds) {
-		e.holds = slices.Grow(e.holds, index+1-len(e.holds))[:index+1]
+type runningTask struct {
+	Task
+	err  error
+	busy bool // it has let go of the lock in the middle of its turn
+}
+
+func (e *Engine) holdOf(r *Request) *hold { return &e.holds[r.id%MaxRequests] }
+
+func (e *Engine) hold(r *Request, h hold) {
+	if missing := int(e.requests.count) - len(e.holds); missing > 0 {
+		e.holds = append(e.holds, make([]hold, missing)...)
 	}
 	r.flags |= held
-	return &e.holds[index]
+	*e.holdOf(r) = h
 }
 
 // Hold keeps a buffer and a datatype alive until the request is freed.
 func (e *Engine) Hold(r *Request, memory unsafe.Pointer, layout *datatype.Type) {
-	h := e.holdOf(r)
-	h.memory, h.layout = memory, layout
+	e.hold(r, hold{memory: memory, layout: layout})
 }
 
 // NewTask returns an inactive request for a task, or nil (see Refusal).
@@ -58,7 +62,7 @@ func (e *Engine) NewTask(context uint64, task Task) *Request {
 	r := e.newRequest(running)
 	if r != nil {
 		r.match.Key().Context = context
-		e.holdOf(r).task = task
+		e.hold(r, hold{task: &runningTask{Task: task}})
 	}
 	return r
 }
@@ -68,7 +72,7 @@ func (e *Engine) Task(r *Request) Task {
 	if r.kind != running {
 		return nil
 	}
-	return e.holdOf(r).task
+	return e.holdOf(r).task.Task
 }
 
 // StartAny is Start for any request.
@@ -108,14 +112,13 @@ func (e *Engine) advanceTasks(mayCall bool) (progress bool) {
 }
 
 func (e *Engine) advanceTask(r *Request, mayCall bool) Advance {
-	h := e.holdOf(r)
-	if h.busy {
+	task := e.holdOf(r).task
+	if task.busy {
 		return Stalled
 	}
-	h.busy = true
-	advance, err := h.task.Advance(mayCall)
-	h = e.holdOf(r) // the table may have grown meanwhile
-	h.busy, h.err = false, err
+	task.busy = true
+	advance, err := task.Advance(mayCall)
+	task.busy, task.err = false, err
 	if advance == Finished {
 		i := slices.Index(e.tasks, r)
 		e.tasks = slices.Delete(e.tasks, i, i+1)
@@ -130,8 +133,14 @@ func (e *Engine) Outcome(r *Request) (Result, error) {
 	if r.kind != running || r.state == inactive {
 		return r.Result(), nil
 	}
-	h := e.holdOf(r)
-	return h.task.Result(), h.err
+	task := e.holdOf(r).task
+	return task.Result(), task.err
+}
+
+// Ordinary reports whether Result says all that there is to say of a request: it
+// is a send or a receive that has completed without an error. Hot.
+func (r *Request) Ordinary() bool {
+	return r.state == complete && (r.kind == sending || r.kind == receiving && r.total <= r.span.Size)
 }
 
 // RetireAny is Retire for any request.

@@ -15,22 +15,24 @@ type node struct {
 type index struct {
 	buckets uintptr       // 0 until there is memory for them
 	only    sys.Ptr[node] // the one bucket until then
-	mask    uint64
+	count   uint64
 	keys    uint64
 }
 
 const bucketSize = 8
 
-func (x *index) bucket(hash uint64) *sys.Ptr[node] {
+func (x *index) bucket(i uint64) *sys.Ptr[node] {
 	if x.buckets == 0 {
 		return &x.only
 	}
-	return sys.At[sys.Ptr[node]](x.buckets + uintptr(hash&x.mask)*bucketSize)
+	return sys.At[sys.Ptr[node]](x.buckets + uintptr(i)*bucketSize)
 }
+
+func (x *index) home(key Key) uint64 { return key.hash() >> 32 * x.count >> 32 }
 
 // find returns the place in a chain that holds key's oldest node, or else nil.
 func (x *index) find(key Key) *sys.Ptr[node] {
-	place := x.bucket(key.hash())
+	place := x.bucket(x.home(key))
 	for *place != 0 && !place.Get().key.equals(key) {
 		place = &place.Get().chain
 	}
@@ -38,7 +40,7 @@ func (x *index) find(key Key) *sys.Ptr[node] {
 }
 
 func (x *index) insert(n *node, heap *sys.Heap) {
-	if x.keys > x.mask/2 {
+	if x.keys >= x.count/2 {
 		x.grow(heap)
 	}
 	at, place := sys.PtrTo(n), x.find(n.key)
@@ -72,22 +74,22 @@ func (x *index) removeAt(place *sys.Ptr[node], n *node) {
 
 // grow doubles the buckets. Without memory the chains merely get longer.
 func (x *index) grow(heap *sys.Heap) {
-	count := max(64, 2*(x.mask+1))
+	count := max(64, 2*x.count)
 	buckets := heap.Alloc(int64(count * bucketSize))
 	if buckets == 0 {
 		return
 	}
 	clear(sys.Slice[uintptr](buckets, int(count)))
 	old := *x
-	x.buckets, x.mask = buckets, count-1
-	for i := uint64(0); i <= old.mask; i++ {
+	x.buckets, x.count = buckets, count
+	for i := range max(old.count, 1) {
 		for at := *old.bucket(i); at != 0; {
 			n := at.Get()
-			first := x.bucket(n.key.hash())
+			first := x.bucket(x.home(n.key))
 			at, n.chain, *first = n.chain, *first, at
 		}
 	}
 	if old.buckets != 0 {
-		heap.Free(old.buckets, int64((old.mask+1)*bucketSize))
+		heap.Free(old.buckets, int64(old.count*bucketSize))
 	}
 }

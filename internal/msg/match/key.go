@@ -65,11 +65,9 @@ func (k *Key) equals(other Key) bool {
 	return k.Context == other.Context && k.Source == other.Source && k.Tag == other.Tag
 }
 
-// hash keeps consecutive tags in consecutive buckets, which the cache likes, and
-// scatters everything else.
+// hash is good in its high bits. Multiplying by the golden ratio spreads evenly
+// spaced tags or ranks, which is what programs use, with hardly a collision.
 func (k Key) hash() uint64 {
-	const golden = 0x9e3779b97f4a7c15
-	h := (k.Context*golden + uint64(uint32(k.Source))<<32 + uint64(uint32(k.Tag)>>4)) * golden
-	h = (h ^ h>>32) * golden
-	return h>>32 + uint64(k.Tag&15)
+	const golden, other, third = 0x9e3779b97f4a7c15, 0xc13fa9a902a6328f, 0x91e10da5c79e7b1d
+	return uint64(k.Tag)*golden + uint64(k.Source)*other + (k.Context^k.Context>>32)*third
 }

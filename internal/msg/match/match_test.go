@@ -86,6 +86,8 @@ func TestChainsStayShort(t *testing.T) {
 		"sparse tags":  func(i int32) Key { return Key{Tag: i << 12} },
 		"sources":      func(i int32) Key { return Key{Source: i} },
 		"contexts":     func(i int32) Key { return Key{Context: uint64(i) << 24} },
+		"a grid":       func(i int32) Key { return Key{Source: i % 300, Tag: i / 300} },
+		"leaders":      func(i int32) Key { return Key{Context: uint64(i%300)<<42 | uint64(i/300)<<2} },
 		"a single key": func(int32) Key { return Key{} },
 	} {
 		var heap sys.Heap
@@ -95,7 +97,7 @@ func TestChainsStayShort(t *testing.T) {
 			n.key = key(i)
 			x.insert(n, &heap)
 		}
-		for i := range x.mask + 1 {
+		for i := range x.count {
 			length := 0
 			for at := *x.bucket(i); at != 0; at = at.Get().chain {
 				length++
