@@ -39,7 +39,7 @@ func probe[T any](ctx context.Context, c *Comm, call string, source, tag int, ho
 	s, id, found, err := c.core.Probe(ctx, source, tag, how)
 	switch {
 	case found:
-		return Message[T]{e.status(&s), c, id}, true, nil
+		return Message[T]{e.status(s), c, id}, true, nil
 	case err != nil:
 		return Message[T]{}, false, c.interrupted(ctx, call, err)
 	}

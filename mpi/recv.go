@@ -22,7 +22,7 @@ func (c *Comm) recv(m memory, source, tag int) (Status, error) {
 	if s.Bytes == int64(m.count)*m.datatype.Size() && s.Bytes > 0 { // spares a division
 		return Status{Source: int(s.Source), Tag: int(s.Tag), Count: m.count}, err
 	}
-	return m.received(&s, err)
+	return m.received(s, err)
 }
 
 // Irecv starts a [Recv].
@@ -90,5 +90,5 @@ func (c *Comm) recvClaimed(m memory, message comm.Message) (Status, error) {
 		return Status{}, err
 	}
 	s, err := c.process.Wait(&id)
-	return m.received(&s, err)
+	return m.received(s, err)
 }

@@ -16,7 +16,7 @@ type Status struct {
 }
 
 // status converts for a receive or a probe of elements e.
-func (e *element) status(s *comm.Status) Status {
+func (e *element) status(s comm.Status) Status {
 	status := Status{Source: int(s.Source), Tag: int(s.Tag), Cancelled: s.Cancelled}
 	if s.Bytes != 0 {
 		count, whole := e.datatype.Count(s.Bytes)
@@ -28,7 +28,7 @@ func (e *element) status(s *comm.Status) Status {
 }
 
 // received is status, and adds an error if the message held another type.
-func (e *element) received(s *comm.Status, err error) (Status, error) {
+func (e *element) received(s comm.Status, err error) (Status, error) {
 	status := e.status(s)
 	if err == nil && status.Count == Undefined {
 		err = errs.New(errs.Type, "the message from rank %d with tag %d has %d bytes, which are not whole elements of type %v", s.Source, s.Tag, s.Bytes, e.goType)
@@ -49,7 +49,7 @@ func (e *element) received(s *comm.Status, err error) (Status, error) {
 type Request struct {
 	// The compiler keeps a struct in registers only up to four fields and four words.
 	comm     *Comm
-	count    int
+	bytes    int64 // that a receive got
 	envelope struct{ source, tag int32 }
 	state
 }
@@ -72,18 +72,31 @@ func (c *Comm) started(call string, received uint16, id comm.Request, err error)
 // Status describes the message that a completed receive got. For other operations
 // only Cancelled has a meaning.
 func (r *Request) Status() Status {
-	return Status{int(r.envelope.source), int(r.envelope.tag), r.count, r.cancelled}
+	s := comm.Status{Source: r.envelope.source, Tag: r.envelope.tag, Bytes: r.bytes, Cancelled: r.cancelled}
+	return r.received().status(s)
+}
+
+// received is the element of a receive, and otherwise nil.
+func (r *Request) received() *element {
+	if r.element == 0 {
+		return nil
+	}
+	return (*numbered.Load())[r.element]
 }
 
 // record keeps the outcome of a request that has completed.
-func (r *Request) record(s *comm.Status, err error) error {
-	r.envelope.source, r.envelope.tag, r.cancelled, r.completed = s.Source, s.Tag, s.Cancelled, true
-	if r.element != 0 {
-		var status Status
-		status, err = (*numbered.Load())[r.element].received(s, err)
-		r.count = status.Count
+func (r *Request) record(s comm.Status, err error) error {
+	r.envelope.source, r.envelope.tag, r.bytes, r.cancelled, r.completed = s.Source, s.Tag, s.Bytes, s.Cancelled, true
+	if e := r.received(); e != nil && !e.plainlyDivides(s.Bytes) {
+		_, err = e.received(s, err)
 	}
 	return err
+}
+
+// plainlyDivides reports whether bytes are whole elements, if that shows without a division.
+func (e *element) plainlyDivides(bytes int64) bool {
+	size := e.datatype.Size()
+	return (size|bytes)&(size-1) == 0
 }
 
 // Wait waits for the operation to complete. If ctx ends first, it returns the cause
@@ -91,7 +104,7 @@ func (r *Request) record(s *comm.Status, err error) error {
 func (r *Request) Wait(ctx context.Context) (Status, error) {
 	if r.id != 0 && !r.completed && ctx.Done() == nil {
 		s, err := r.comm.process.Wait(&r.id)
-		err = r.record(&s, err)
+		err = r.record(s, err)
 		return r.Status(), r.comm.report("Wait", err)
 	}
 	_, err := r.complete(ctx, "Wait", comm.Block)
@@ -108,7 +121,7 @@ func (r *Request) complete(ctx context.Context, call string, how comm.Completion
 	ids := [...]comm.Request{r.id}
 	var failure error
 	done, err = r.comm.process.Complete(ctx, ids[:], comm.Any|how, func(_ int, s comm.Status, err error) {
-		failure = r.record(&s, err)
+		failure = r.record(s, err)
 	})
 	if r.id = ids[0]; err != nil {
 		return false, r.comm.interrupted(ctx, call, err)

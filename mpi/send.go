@@ -83,7 +83,7 @@ func Sendrecv[S, R any](c *Comm, send []S, dest, sendTag int, recv []R, source, 
 		return Status{}, c.fail("Sendrecv", err)
 	}
 	s, err := c.core.Sendrecv(&x)
-	status, err := in.received(&s, err)
+	status, err := in.received(s, err)
 	return status, c.report("Sendrecv", err)
 }
 

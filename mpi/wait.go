@@ -34,12 +34,15 @@ func WaitAll(ctx context.Context, requests []Request) error {
 		if c == nil {
 			continue
 		}
+		if err == nil && ctx.Done() == nil && waitOrdinary(c, some, ids, first, &failures) {
+			continue
+		}
 		var failed [batch]uint8
 		var causes []error
 		if err == nil {
 			_, err = c.process.Complete(ctx, ids, comm.All|comm.Block, func(i int, s comm.Status, err error) {
 				if r := &some[i]; r.id != 0 && !r.completed {
-					if r.id, err = ids[i], r.record(&s, err); err != nil {
+					if r.id, err = ids[i], r.record(s, err); err != nil {
 						failed[len(causes)], causes = uint8(i), append(causes, fmt.Errorf("request %d: %w", first+i, err))
 					}
 				}
@@ -57,6 +60,21 @@ func WaitAll(ctx context.Context, requests []Request) error {
 	return errors.Join(failures...)
 }
 
+// waitOrdinary is WaitAll's short way for a batch that starts at first. It reports
+// whether it got through all.
+func waitOrdinary(c *Comm, some []Request, ids []comm.Request, first int, failures *[]error) bool {
+	var statuses [batch]comm.Status
+	done := c.process.WaitEach(ids, statuses[:])
+	for i := range done {
+		r := &some[i]
+		r.id = ids[i]
+		if err := r.record(statuses[i], nil); err != nil {
+			*failures = append(*failures, r.comm.fail("WaitAll", fmt.Errorf("request %d: %w", first+i, err)))
+		}
+	}
+	return done == len(some)
+}
+
 // WaitAny waits for one of the active requests, and returns its index and its
 // error. The index is -1 if none is active, or if ctx ends first.
 func WaitAny(ctx context.Context, requests []Request) (index int, err error) {
@@ -66,7 +84,7 @@ func WaitAny(ctx context.Context, requests []Request) (index int, err error) {
 	var failure error
 	if c != nil && err == nil {
 		_, err = c.process.Complete(ctx, ids, comm.Any|comm.Block, func(i int, s comm.Status, err error) {
-			index, requests[i].id, failure = i, ids[i], requests[i].record(&s, err)
+			index, requests[i].id, failure = i, ids[i], requests[i].record(s, err)
 		})
 	}
 	switch {

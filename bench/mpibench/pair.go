@@ -3,9 +3,8 @@ package main
 import (
 	"context"
 	"time"
+	_ "unsafe" // for linkname
 	"unsafe"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/weft/weft/mpi"
 )
@@ -38,19 +37,11 @@ func bounce(j *job, i, touched int) {
 func pingpong(j *job, i int)          { bounce(j, i, j.n) }
 func pingpongUntouched(j *job, i int) { bounce(j, i, 1) }
 
-// hostTime reads the host's monotonic clock, which all ranks share, without a system call.
-var hostTime = func() func() time.Duration {
-	var now unix.Timespec
-	for {
-		origin := time.Now()
-		check(unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) == nil)
-		if taken := time.Since(origin); taken < time.Microsecond || time.Since(started) > time.Second {
-			return func() time.Duration { return time.Duration(now.Nano()) - taken/2 + time.Since(origin) }
-		}
-	}
-}()
-
-var started = time.Now()
+// hostTime reads the host's monotonic clock, which all ranks share. Package time
+// hides its origin, and estimating that skews the ranks by more than a message takes.
+//
+//go:linkname hostTime runtime.nanotime
+func hostTime() time.Duration
 
 // afterCompute times the first call after both ranks have computed until the same tick.
 func afterCompute(j *job, i int) {

@@ -146,7 +146,7 @@ func (r *Run) Failed() bool { return r.failure.refused || r.failure.mismatched }
 
 // Err returns what went wrong in a finished run, or nil.
 func (r *Run) Err(e *engine.Engine) error {
-	switch f := r.failure; {
+	switch f := &r.failure; {
 	case f.refused:
 		return e.Refusal()
 	case !f.mismatched:

@@ -50,6 +50,26 @@ func (p *Process) Wait(id *Request) (Status, error) {
 	return p.finish(r)
 }
 
+// WaitEach is Wait for each request in turn, with a status for each. It stops at
+// the first about which there is more to say, leaves that as it is, and returns
+// its index or else len(ids).
+func (p *Process) WaitEach(ids []Request, statuses []Status) int {
+	e := p.engine
+	e.Lock()
+	defer e.Unlock()
+	for i, id := range ids {
+		r := e.Lookup(id)
+		if r == nil || r.Pending() && e.Await(r) != nil || !r.Ordinary() {
+			return i
+		}
+		if statuses[i] = r.Result(); !r.Persistent() {
+			ids[i] = 0
+		}
+		e.RetireAny(r)
+	}
+	return len(ids)
+}
+
 // Completion says which requests Complete reports, and how. It is one of All, Any
 // and Some, with any of the options after them.
 type Completion uint8

@@ -22,21 +22,24 @@ func (c *Comm) Send(b Buffer, dest, tag int, mode Mode) error {
 	if f := c.check(&t, outward, &b, dest, tag); f != sound {
 		return c.explainTransfer(f, &b, dest, tag)
 	}
-	c.engine.Lock()
-	defer c.engine.Unlock()
-	err := c.send(&t, mode)
+	var err error
+	e := c.engine
+	if e.Lock(); mode != Buffered && e.SendNow(&t, engine.Mode(mode)) {
+		e.Unlock()
+	} else {
+		err = c.sendLater(&t, mode)
+	}
 	runtime.KeepAlive(b.Keep)
 	runtime.KeepAlive(b.Type)
 	return err
 }
 
-func (c *Comm) send(t *engine.Transfer, mode Mode) error {
+// sendLater finishes a Send that needs a request, and releases the lock.
+func (c *Comm) sendLater(t *engine.Transfer, mode Mode) error {
 	e := c.engine
+	defer e.Unlock()
 	if mode == Buffered {
 		return c.sendBuffered(t)
-	}
-	if e.SendNow(t, engine.Mode(mode)) {
-		return nil
 	}
 	r := e.Send(t, engine.Mode(mode))
 	if r == nil {

@@ -117,7 +117,7 @@ func New(endpoint *shm.Endpoint, config Config) *Engine {
 	e := &Engine{config: config, shm: endpoint, peers: make([]peer, ranks), heap: new(sys.Heap), bounce: new([bounceSize]byte)}
 	runtime.AddCleanup(e, (*sys.Heap).Close, e.heap)
 	e.lock.init(config.Callers)
-	e.home.cpu = config.Home
+	e.home = newHome(config)
 	endpoint.SetHome(config.Home)
 	e.watched.members = make([]sys.Ptr[peer], ranks)
 	e.blocked.members = make([]sys.Ptr[peer], ranks)

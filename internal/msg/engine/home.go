@@ -11,12 +11,22 @@ type home struct {
 	cpu    int // or -1
 	yields uint32
 	every  uint32 // yields between checks
+	usual uint32 // the same, while the rank stays at home
 }
 
 const (
-	firstHomeCheck = 32
-	lastHomeCheck  = 1 << 14
+	crowdedHomeCheck = 32
+	rarestHomeCheck  = 1 << 14
 )
+
+// A rank that is not crowded has spun for a while before it yields, beside which
+// a check costs nothing.
+func newHome(config Config) home {
+	if config.Crowded {
+		return home{cpu: config.Home, usual: crowdedHomeCheck}
+	}
+	return home{cpu: config.Home}
+}
 
 // yield offers the core to another thread. Now and then it instead reports that
 // the caller has strayed, and should call goBack. Hot.
@@ -28,7 +38,7 @@ func (e *Engine) yield() bool {
 			return false
 		}
 		yields = 0
-		sys.StoreRelease(&h.every, firstHomeCheck)
+		sys.StoreRelease(&h.every, h.usual)
 	}
 	sys.StoreRelease(&h.yields, yields)
 	sys.Yield()
@@ -39,6 +49,6 @@ func (e *Engine) yield() bool {
 // busy with something else, so it tries ever less often.
 func (h *home) goBack() {
 	sys.StoreRelease(&h.yields, 0)
-	sys.StoreRelease(&h.every, min(2*sys.LoadAcquire(&h.every)+firstHomeCheck, lastHomeCheck))
+	sys.StoreRelease(&h.every, min(2*sys.LoadAcquire(&h.every)+1, rarestHomeCheck))
 	sys.MoveTo(h.cpu)
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"runtime"
 	"sync"
+	"unsafe"
 
 	"github.com/weft/weft/internal/sys"
 )
@@ -56,19 +57,26 @@ func (l *lock) caller() uintptr {
 	return sys.Caller(l.callers == Threads)
 }
 
+// sit marks a caller's seat, and reports whether it has the favour and so the lock.
+func (l *lock) sit(caller uintptr) bool {
+	favoured := sys.LoadAcquire(&l.favoured)
+	s := &l.seats[favoured%seatCount]
+	if s.caller != caller {
+		return false
+	}
+	sys.StoreRelease(&s.inside, 1)
+	if sys.LoadAcquire(&l.favoured) != favoured {
+		sys.StoreRelease(&s.inside, 0)
+		return false
+	}
+	l.held = sys.Ptr[uint32](unsafe.Pointer(&s.inside))
+	return true
+}
+
 // try takes the lock if that needs no waiting. Hot.
 func (l *lock) try() bool {
 	caller := l.caller()
-	favoured := sys.LoadAcquire(&l.favoured)
-	if s := &l.seats[favoured%seatCount]; s.caller == caller {
-		sys.StoreRelease(&s.inside, 1)
-		if sys.LoadAcquire(&l.favoured) == favoured {
-			l.held = sys.PtrTo(&s.inside)
-			return true
-		}
-		sys.StoreRelease(&s.inside, 0)
-	}
-	return l.tryMutex(caller)
+	return l.sit(caller) || l.tryMutex(caller)
 }
 
 func (l *lock) tryMutex(caller uintptr) bool {
@@ -167,7 +175,7 @@ func (e *Engine) TryLock() bool { return e.lock.try() }
 
 // Lock takes the lock.
 func (e *Engine) Lock() {
-	if !e.lock.try() {
+	if !e.lock.sit(e.lock.caller()) {
 		e.lock.lock()
 	}
 }

@@ -13,17 +13,16 @@ func (e *Engine) NewReceive(t *Transfer) *Request {
 	if !e.CanRequest() {
 		return nil
 	}
-	r := e.requests.take(standing{kind: receiving})
-	*r.match.Key(), r.span, r.peer = t.Key, t.Span, t.Peer
-	return r
+	return e.requests.take(standing{kind: receiving}).aim(t)
 }
 
 // Receive returns a started receive, or nil (see Refusal). Hot.
 func (e *Engine) Receive(t *Transfer) *Request {
-	r := e.NewReceive(t)
-	if r != nil {
-		e.startReceive(r)
+	if !e.CanRequest() {
+		return nil
 	}
+	r := e.requests.take(standing{kind: receiving}).aim(t)
+	e.startReceive(r)
 	return r
 }
 

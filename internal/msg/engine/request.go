@@ -85,6 +85,11 @@ type standing struct {
 // next links the request in a queue, or among the unused.
 func (r *Request) next() *sys.Ptr[Request] { return (*sys.Ptr[Request])(r.match.Spare()) }
 
+func (r *Request) aim(t *Transfer) *Request {
+	*r.match.Key(), r.span, r.peer = t.Key, t.Span, t.Peer
+	return r
+}
+
 func (r *Request) is(f flags) bool { return r.flags&f != 0 }
 
 func (r *Request) mode() Mode { return Mode(r.flags) & (Synchronous | Unsplit) }

@@ -121,11 +121,10 @@ func (e *Engine) Send(t *Transfer, mode Mode) *Request {
 
 // NewSend returns an inactive send, or nil (see Refusal). Hot.
 func (e *Engine) NewSend(t *Transfer, mode Mode) *Request {
-	r := e.newRequest(sending)
-	if r != nil {
-		*r.match.Key(), r.span, r.peer, r.flags = t.Key, t.Span, t.Peer, flags(mode)
+	if !e.CanRequest() {
+		return nil
 	}
-	return r
+	return e.requests.take(standing{kind: sending, flags: flags(mode)}).aim(t)
 }
 
 // Detach lets a new send free itself. It raises tally, which must stay alive, and

@@ -28,11 +28,9 @@ func (x *index) bucket(i uint64) *sys.Ptr[node] {
 	return sys.At[sys.Ptr[node]](x.buckets + uintptr(i)*bucketSize)
 }
 
-func (x *index) home(key Key) uint64 { return key.hash() >> 32 * x.count >> 32 }
-
 // find returns the place in a chain that holds key's oldest node, or else nil.
 func (x *index) find(key Key) *sys.Ptr[node] {
-	place := x.bucket(x.home(key))
+	place := x.bucket(key.hash(x.count))
 	for *place != 0 && !place.Get().key.equals(key) {
 		place = &place.Get().chain
 	}
@@ -85,7 +83,7 @@ func (x *index) grow(heap *sys.Heap) {
 	for i := range max(old.count, 1) {
 		for at := *old.bucket(i); at != 0; {
 			n := at.Get()
-			first := x.bucket(x.home(n.key))
+			first := x.bucket(n.key.hash(count))
 			at, n.chain, *first = n.chain, *first, at
 		}
 	}
