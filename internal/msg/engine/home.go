@@ -11,7 +11,7 @@ type home struct {
 	cpu    int // or -1
 	yields uint32
 	every  uint32 // yields between checks
-	usual uint32 // the same, while the rank stays at home
+	usual  uint32 // the same, while the rank stays at home
 }
 
 const (

@@ -32,7 +32,7 @@ func (e *Engine) Claim(pattern match.Key) ID {
 	}
 	m := e.unexpected.Find(&pattern, e.heap)
 	e.unexpected.Remove(m)
-	*r.match.Key(), r.message = *m.Key(), sys.PtrTo(arrivalOf(m))
+	*r.match.Key(), r.extra().message = *m.Key(), sys.PtrTo(arrivalOf(m))
 	return r.id
 }
 
@@ -46,7 +46,7 @@ func (e *Engine) Claimed(id ID) *Request {
 
 // ReceiveClaimed turns what Claimed returned into a started receive.
 func (e *Engine) ReceiveClaimed(r *Request, span *Span) {
-	a := r.message.Get()
+	a := r.extra().message.Get()
 	r.kind, r.span, r.peer = receiving, *span, a.peer
 	e.activate(r, posted)
 	e.receiveStored(r, a)

@@ -54,13 +54,15 @@ func (e *Engine) notify(p *peer, packet uint8, t terms) {
 		e.fail(fault{cause: noMemory, peer: p.rank})
 		return
 	}
-	note.packet, note.length, note.source, note.remote = packet, t.size, int32(t.sender), t.receiver
+	x := note.extra()
+	x.packet, x.length, note.source, x.remote = packet, t.size, int32(t.sender), t.receiver
 	e.activate(note, queued)
 	e.enqueue(p, &p.envelopes, note)
 }
 
 func (e *Engine) sendNote(p *peer, note *Request) bool {
-	if !e.sendTerms(p, note.packet, match.Key{}, terms{note.length, ID(note.source), note.remote}) {
+	x := note.extra()
+	if !e.sendTerms(p, x.packet, match.Key{}, terms{x.length, ID(note.source), x.remote}) {
 		return false
 	}
 	p.envelopes.pop()

@@ -55,7 +55,8 @@ func (e *Engine) pushEnvelope(p *peer, r *Request) bool {
 		if !e.sendTerms(p, beginPacket, key, terms{size: size}) {
 			return false
 		}
-		r.state, r.length, r.moved, r.remote = moving, size, 0, 0
+		x := r.extra()
+		r.state, x.length, x.moved, x.remote = moving, size, 0, 0
 	}
 	return true
 }
@@ -68,7 +69,8 @@ func (e *Engine) poolStalled(p *peer, size int64) bool {
 
 // pushPiece sends the next piece of r, which is first in q, and returns its size.
 func (e *Engine) pushPiece(p *peer, q *queue, r *Request) int64 {
-	n := min(r.length-r.moved, e.pieceSize(r.length, r.mode()))
+	x := r.extra()
+	n := min(x.length-x.moved, e.pieceSize(x.length, r.mode()))
 	payload := e.shm.Reserve(&p.link, n)
 	if payload == 0 && e.poolStalled(p, n) {
 		n = shm.InlineLimit
@@ -77,9 +79,9 @@ func (e *Engine) pushPiece(p *peer, q *queue, r *Request) int64 {
 	if payload == 0 {
 		return 0
 	}
-	e.fill(payload, &r.span, r.moved, n)
-	e.shm.Commit(&p.link, dataPacket, match.Key{Context: uint64(r.remote)}, n)
-	if r.moved += n; r.moved == r.length {
+	e.fill(payload, &r.span, x.moved, n)
+	e.shm.Commit(&p.link, dataPacket, match.Key{Context: uint64(x.remote)}, n)
+	if x.moved += n; x.moved == x.length {
 		q.pop()
 		e.finishSend(r)
 	}
@@ -105,7 +107,8 @@ func (e *Engine) onAccept(p *peer, t *terms) bool {
 		e.finishSend(r)
 		return true
 	}
-	r.state, r.length, r.moved, r.remote = moving, t.size, 0, t.receiver
+	x := r.extra()
+	r.state, x.length, x.moved, x.remote = moving, t.size, 0, t.receiver
 	e.enqueue(p, &p.transfers, r)
 	return true
 }

@@ -27,7 +27,7 @@ func (e *Engine) Receive(t *Transfer) *Request {
 }
 
 // MergeWith makes a new receive reduce what arrives instead of copying it. Hot.
-func (r *Request) MergeWith(merge *Merge) { r.merge, r.flags = *merge, r.flags|merging }
+func (r *Request) MergeWith(merge *Merge) { r.extra().merge, r.flags = *merge, r.flags|merging }
 
 func (e *Engine) startReceive(r *Request) {
 	e.activate(r, posted)
@@ -157,12 +157,13 @@ func (e *Engine) onAnnounce(p *peer, envelope match.Key, size int64, offer ID) b
 // beginReceive ties r to a message of size bytes, of which it has some already.
 func (e *Engine) beginReceive(r *Request, p *peer, envelope match.Key, size, have int64, offer ID) {
 	r.source, r.tag, r.total = envelope.Source, envelope.Tag, size
-	r.length, r.moved = size, have
+	x := r.extra()
+	x.length, x.moved = size, have
 	if offer != 0 {
-		r.length = min(size, r.span.Size)
-		e.notify(p, acceptPacket, terms{r.length, offer, r.id})
+		x.length = min(size, r.span.Size)
+		e.notify(p, acceptPacket, terms{x.length, offer, r.id})
 	}
-	if r.moved == r.length {
+	if x.moved == x.length {
 		e.finish(r)
 		return
 	}
@@ -180,11 +181,15 @@ func (e *Engine) onData(p *peer, id ID, payload uintptr, length int64) bool {
 	} else if p.store != 0 {
 		return e.storeData(p, payload, length)
 	}
-	if r == nil || r.kind != receiving || r.state != moving || length > r.length-r.moved {
+	if r == nil || r.kind != receiving || r.state != moving {
 		return false
 	}
-	r.span.write(r.merger(), r.moved, payload, length)
-	if r.moved += length; r.moved == r.length {
+	x := r.extra()
+	if length > x.length-x.moved {
+		return false
+	}
+	r.span.write(r.merger(), x.moved, payload, length)
+	if x.moved += length; x.moved == x.length {
 		if id == 0 {
 			p.inflow = 0
 		}
@@ -196,7 +201,7 @@ func (e *Engine) onData(p *peer, id ID, payload uintptr, length int64) bool {
 
 func (r *Request) merger() *Merge {
 	if r.is(merging) {
-		return &r.merge
+		return &r.extra().merge
 	}
 	return nil
 }

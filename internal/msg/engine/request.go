@@ -53,8 +53,7 @@ const (
 	merging
 )
 
-// Request is one operation. It lies outside the Go heap, and a small message
-// touches only its first two cache lines.
+// Request is one operation. It lies outside the Go heap, in two cache lines.
 type Request struct {
 	match match.Receive // first, so that a matched receive is its request
 
@@ -64,7 +63,11 @@ type Request struct {
 	peer        int32
 	source, tag int32
 	standing
+}
 
+// extra is the part of a request that a small message does not need. It is kept
+// apart, so that thousands of posted receives fit the cache.
+type extra struct {
 	length  int64 // bytes of the message that will move
 	moved   int64
 	remote  ID // the peer's request for the same message

@@ -131,7 +131,7 @@ func (e *Engine) NewSend(t *Transfer, mode Mode) *Request {
 // lowers it again on completion. Hot.
 func (r *Request) Detach(tally *int32) {
 	*tally++
-	r.tally, r.flags = sys.PtrTo(tally), r.flags|detached
+	r.extra().tally, r.flags = sys.PtrTo(tally), r.flags|detached
 }
 
 // Snapshot makes a new send work from a copy of its data, which it frees when it
@@ -179,7 +179,7 @@ func (e *Engine) finishSend(r *Request) {
 		e.heap.Free(r.span.View.Base, r.span.Size)
 	}
 	if r.is(detached) {
-		*r.tally.Get()--
+		*r.extra().tally.Get()--
 		e.release(r)
 	}
 }

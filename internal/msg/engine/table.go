@@ -12,11 +12,21 @@ type requestTable struct {
 	count       uint32 // requests ever made
 	active      int32  // pending ones
 	completions uint32
-	chunks      [MaxRequests >> chunkBits]*[1 << chunkBits]Request
+	chunks      [MaxRequests >> chunkBits]*chunk
+}
+
+type chunk struct {
+	requests [1 << chunkBits]Request
+	extras   [1 << chunkBits]extra
+}
+
+func (r *Request) extra() *extra {
+	i := uintptr(r.id % (1 << chunkBits))
+	return &sys.At[chunk](uintptr(unsafe.Pointer(r)) - i*unsafe.Sizeof(*r)).extras[i]
 }
 
 func (t *requestTable) at(index uint32) *Request {
-	return &t.chunks[index%MaxRequests>>chunkBits][index%(1<<chunkBits)]
+	return &t.chunks[index%MaxRequests>>chunkBits].requests[index%(1<<chunkBits)]
 }
 
 // CanRequest makes sure that a request is free, unless there are too many or the
@@ -45,9 +55,9 @@ func (e *Engine) grow() bool {
 		return false
 	}
 	// Stored as an address, since it is no Go memory and hot code writes no pointer.
-	chunk := (*uintptr)(unsafe.Pointer(&t.chunks[t.count%MaxRequests>>chunkBits]))
-	if *chunk == 0 {
-		if *chunk = e.heap.Alloc(int64(unsafe.Sizeof(Request{})) << chunkBits); *chunk == 0 {
+	address := (*uintptr)(unsafe.Pointer(&t.chunks[t.count%MaxRequests>>chunkBits]))
+	if *address == 0 {
+		if *address = e.heap.Alloc(int64(unsafe.Sizeof(chunk{}))); *address == 0 {
 			return false
 		}
 	}
