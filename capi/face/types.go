@@ -120,6 +120,9 @@ func typeFree(v variable[typeObject]) error {
 			return err
 		}
 	}
+	if process != nil {
+		process.Outlive(t.Type)
+	}
 	t.release()
 	*v.cell = MPI_DATATYPE_NULL
 	return nil

@@ -2,6 +2,7 @@ package comm
 
 import (
 	"github.com/weft/weft/internal/msg/coll"
+	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/sys"
 )
@@ -9,8 +10,8 @@ import (
 // Token is the answer of a hot twin. Besides the constants it may be a Request,
 // which the twin has started and which the full path must pass to Process.Wait.
 //
-// Twins are for C callers. They take only memory without gaps, which needs no
-// datatype kept alive, and leave every error to the full path.
+// Twins are for C callers, and leave every error to the full path. They keep
+// nothing alive: see Process.Outlive.
 type Token uint32
 
 const (
@@ -21,6 +22,14 @@ const (
 	// Unfinished says that the full path must call Comm.Resume.
 	Unfinished
 )
+
+// Outlive keeps a datatype that the program has freed alive while sends and receives
+// that twins started still use it. TryRun takes only memory without gaps.
+func (p *Process) Outlive(t *datatype.Type) {
+	p.engine.Lock()
+	defer p.engine.Unlock()
+	p.engine.Outlive(t)
+}
 
 // spin waits for a request with the lock held. If it reports false it has
 // released the lock, and the full path must take over.
@@ -60,7 +69,7 @@ func tryFinish(e *engine.Engine, r *engine.Request, status *Status) Token {
 func (c *Comm) TrySend(b *Buffer, dest, tag int, mode Mode) Token {
 	var t engine.Transfer
 	e := c.engine
-	if c.check(&t, outward, b, dest, tag) != sound || !t.View.Dense() || !e.TryLock() {
+	if c.check(&t, outward, b, dest, tag) != sound || !e.TryLock() {
 		return Declined
 	}
 	if e.SendNow(&t, engine.Mode(mode)) {
@@ -73,7 +82,7 @@ func (c *Comm) TrySend(b *Buffer, dest, tag int, mode Mode) Token {
 // TryRecv is the twin of Recv. The status may be nil. Hot.
 func (c *Comm) TryRecv(b *Buffer, source, tag int, status *Status) Token {
 	var t engine.Transfer
-	if c.check(&t, inward, b, source, tag) != sound || !t.View.Dense() || !c.engine.TryLock() {
+	if c.check(&t, inward, b, source, tag) != sound || !c.engine.TryLock() {
 		return Declined
 	}
 	return tryReceive(c.engine, &t, status)
@@ -94,7 +103,7 @@ func (c *Comm) TrySendrecv(x *Exchange, status *Status) Token {
 	if x.Replace || c.check(&out, outward, &x.Send, x.Dest, x.SendTag) != sound || c.check(&in, inward, &x.Recv, x.Source, x.RecvTag) != sound {
 		return Declined
 	}
-	if !out.View.Dense() || !in.View.Dense() || !e.TryLock() {
+	if !e.TryLock() {
 		return Declined
 	}
 	// Once the message has gone, the receive must not be declined.
@@ -109,7 +118,7 @@ func (c *Comm) TrySendrecv(x *Exchange, status *Status) Token {
 // request if it declines. Hot.
 func (c *Comm) TryIsend(b *Buffer, dest, tag int, mode Mode) Request {
 	var t engine.Transfer
-	if c.check(&t, outward, b, dest, tag) != sound || !t.View.Dense() || !c.engine.TryLock() {
+	if c.check(&t, outward, b, dest, tag) != sound || !c.engine.TryLock() {
 		return 0
 	}
 	return tryLeave(c.engine, c.engine.Send(&t, engine.Mode(mode)))
@@ -118,7 +127,7 @@ func (c *Comm) TryIsend(b *Buffer, dest, tag int, mode Mode) Request {
 // TryIrecv is the twin of Irecv. It returns the null request if it declines. Hot.
 func (c *Comm) TryIrecv(b *Buffer, source, tag int) Request {
 	var t engine.Transfer
-	if c.check(&t, inward, b, source, tag) != sound || !t.View.Dense() || !c.engine.TryLock() {
+	if c.check(&t, inward, b, source, tag) != sound || !c.engine.TryLock() {
 		return 0
 	}
 	return tryLeave(c.engine, c.engine.Receive(&t))

@@ -9,6 +9,7 @@ package engine
 import (
 	"runtime"
 
+	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/match"
 	"github.com/weft/weft/internal/msg/transport/shm"
 	"github.com/weft/weft/internal/sys"
@@ -86,6 +87,7 @@ type Engine struct {
 	holds   []hold
 	tasks   []*Request
 	orphans []*Request
+	dropped []*datatype.Type
 
 	helperDone chan struct{}
 	closing    uint32

@@ -3,11 +3,13 @@ package engine
 import (
 	"bytes"
 	"errors"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 	"unsafe"
+	"weak"
 
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/errs"
@@ -205,6 +207,35 @@ func TestCancel(t *testing.T) {
 	}
 	if await(t, engines[1], matched); matched.Result().Tag != 2 {
 		t.Errorf("the receive got tag %d", matched.Result().Tag)
+	}
+}
+
+func TestDroppedDatatypeLivesJustAsLongAsItsRequests(t *testing.T) {
+	e := newEngines(t, 1, usual)[0]
+	newType := func() *datatype.Type {
+		vector, _ := datatype.Vector(4, 1, 2, datatype.Byte)
+		return vector.Commit()
+	}
+	dropMany := func() {
+		for range 1000 {
+			e.Outlive(newType())
+		}
+		runtime.GC()
+	}
+	got, inUse := make([]byte, 7), newType()
+	r := irecv(e, 0, 0, &Span{View: inUse.View(spanOf(t, got).View.Base, 1), Size: 4})
+	irecv(e, 0, 1, &Span{})
+	alive := weak.Make(inUse)
+	e.Outlive(inUse)
+	if dropMany(); alive.Value() == nil || len(e.dropped) > 10 {
+		t.Fatalf("the datatype is %v, and %d are kept", alive.Value(), len(e.dropped))
+	}
+	isend(e, 0, 0, spanOf(t, []byte{1, 2, 3, 4}), 0)
+	if settle(e); r.Pending() || !bytes.Equal(got, []byte{1, 0, 2, 0, 3, 0, 4}) {
+		t.Errorf("got %v", got)
+	}
+	if dropMany(); alive.Value() != nil {
+		t.Error("the datatype outlives its request")
 	}
 }
 

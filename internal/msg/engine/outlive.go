@@ -1,0 +1,39 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/msg/datatype"
+)
+
+// Outlive keeps a datatype alive for as long as a pending request uses it. Hot code
+// cannot Hold, so a face that gives it datatypes calls this before it drops one.
+func (e *Engine) Outlive(t *datatype.Type) {
+	if e.requests.active == 0 {
+		e.dropped = nil
+		return
+	}
+	// One pass over the requests is shared by as many datatypes.
+	if e.dropped = append(e.dropped, t); len(e.dropped) < 2*int(e.requests.count) {
+		return
+	}
+	used := map[datatype.View]bool{}
+	for index := range e.requests.count {
+		if r := e.requests.at(index); r.kind <= receiving && r.Pending() && !r.span.View.Dense() {
+			used[shapeOf(r.span.View)] = true
+		}
+	}
+	e.dropped = slices.DeleteFunc(e.dropped, func(t *datatype.Type) bool {
+		one, many := shapeOf(t.View(0, 1)), shapeOf(t.View(0, 2))
+		needed := used[one] || used[many]
+		// Duplicates of a datatype share its layouts, and one of them is enough.
+		delete(used, one)
+		delete(used, many)
+		return !needed
+	})
+}
+
+func shapeOf(v datatype.View) datatype.View {
+	v.Base = 0
+	return v
+}
