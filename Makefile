@@ -4,7 +4,7 @@ GO ?= go
 
 LINKS = mpirun mpiexec mpicc mpicxx mpic++
 
-.PHONY: all program install test race lint generated conformance clean
+.PHONY: all program install test race lint generated conformance faults bench clean
 
 # $(BUILD) has the layout of an installed tree, and works as one.
 all: program capi
@@ -37,6 +37,22 @@ generated:
 	$(GO) mod tidy -diff
 	git diff --exit-code
 	test -z "$$(git ls-files --others --exclude-standard)"
+
+# The rest take minutes. CI runs a part of the first two.
+conformance: all
+	$(GO) run ./test/conformance -prefix $(BUILD) $(CONFORMANCE)
+
+faults:
+	$(GO) test ./internal/ib/sm -timeout 0 -run 'FaultRuns|NoWrite' -fault-runs 10000
+
+# Needs root the first time, to install the peers. Run nothing else meanwhile.
+bench: all
+	$(GO) build -o $(BUILD)/mpibench ./bench/mpibench
+	bench/compare-mpi --weft $(BUILD) --without-rma
+	bench/compare-mpi --weft $(BUILD) --without-rma --program $(abspath $(BUILD))/mpibench
+	bench/compare-mpi --weft $(BUILD) --without-rma --ranks 8
+	bench/compare-mpi --weft $(BUILD) --without-rma --ranks 8 --program $(abspath $(BUILD))/mpibench
+	bench/compare-startup --weft $(BUILD)
 
 clean:
 	rm -rf $(BUILD)
