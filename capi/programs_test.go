@@ -81,10 +81,6 @@ func TestAddressSpaceLimit(t *testing.T) {
 
 func TestSmallMessagesAllocateNothing(t *testing.T) {
 	bothWays(t, "", func(t *testing.T, environment []string) {
-		// A collection starts once the heap has grown by about a megabyte.
-		o := execute(t, append(environment, "GODEBUG=gctrace=1", "GOGC=10"), compile(t, "steady.c"), "small_messages")
-		if o.status != 0 || !strings.Contains(o.stderr, "begin\nend\ngc ") {
-			t.Errorf("want collections only after the end, got %v", o)
-		}
+		execute(t, append(environment, "GOGC=off"), compile(t, "steady.c"), "small_messages").passes(t, 1)
 	})
 }

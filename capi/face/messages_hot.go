@@ -1,8 +1,6 @@
 package face
 
 import (
-	"unsafe"
-
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/sys"
 )
@@ -102,9 +100,14 @@ func tryWaitall(w *wordsWaitall) token {
 		done = process.TryWaitAll(requestWords(first, w.count), nil)
 	} else {
 		var result [1]comm.Status
-		for done < w.count && process.TryWaitAll(requestWords(first+uintptr(done)*unsafe.Sizeof(first), 1), result[:]) == 1 {
-			w.statuses.at(done).fill(&result[0])
-			done++
+		for ; done < w.count; done++ {
+			if at := first + uintptr(done)*wordSize; *sys.At[handle](at) == MPI_REQUEST_NULL {
+				w.statuses.at(done).empty()
+			} else if process.TryWaitAll(requestWords(at, 1), result[:]) == 1 {
+				w.statuses.at(done).fill(&result[0])
+			} else {
+				break
+			}
 		}
 	}
 	if done < w.count {

@@ -1,6 +1,8 @@
 /* Programs on which Open MPI has crashed. */
 #include "check.h"
 
+#include "workload.h"
+
 typedef struct {
     char kind;
     double position[3];
@@ -15,16 +17,6 @@ static MPI_Datatype particle_type(void) {
     MPI_Type_free(&fields);
     MPI_Type_commit(&type);
     return type;
-}
-
-/* Enough garbage for the runtime to collect a datatype that nothing holds. */
-static void make_garbage(void) {
-    static int lengths[20000], at[20000];
-    for (int i = 0; i < 15; i++) {
-        MPI_Datatype t;
-        MPI_Type_indexed(LENGTH(at), lengths, at, MPI_INT, &t);
-        MPI_Type_free(&t);
-    }
 }
 
 /* A reused request kept the state of its last datatype, and a barrier's empty send used it. */
@@ -42,7 +34,7 @@ CASE(freed_struct_type_then_barriers) {
         MPI_Isend(mine, n, type, next, 0, WORLD, &pending[1]);
         MPI_Irecv(passed, n, type, previous, 0, WORLD, &pending[2]);
         MPI_Type_free(&type);
-        make_garbage();
+        collect_garbage();
         for (int i = 0; i < 20; i++) MPI_Barrier(WORLD);
         MPI_Waitall(3, pending, MPI_STATUSES_IGNORE);
         for (int i = 0; i < 200; i++) MPI_Barrier(WORLD);
@@ -50,6 +42,29 @@ CASE(freed_struct_type_then_barriers) {
         for (int i = 0; (rank == 0 || rank == size - 1) && i < size * n; i++)
             CHECK(all[i].kind == 'a' + i / n && all[i].position[2] == n && all[i].id == i % n);
     }
+}
+
+/* A fast call starts the receive, and can hold no Go object. */
+CASE(freed_type_of_pending_receive) {
+    enum { N = 1000 };
+    static int out[N], in[3 * N];
+    MPI_Datatype strided, other;
+    MPI_Request request;
+    MPI_Type_vector(N, 1, 3, MPI_INT, &strided);
+    MPI_Type_commit(&strided);
+    MPI_Irecv(in, 1, strided, previous, 0, WORLD, &request);
+    MPI_Type_free(&strided);
+    for (int i = 0; i < 5000; i++) {
+        if (i % 1000 == 0) collect_garbage();
+        MPI_Type_vector(N, 1, 2, MPI_INT, &other);
+        MPI_Type_commit(&other);
+        MPI_Type_free(&other);
+    }
+    MPI_Barrier(WORLD);
+    for (int i = 0; i < N; i++) out[i] = i + 1;
+    MPI_Send(out, N, MPI_INT, next, 0, WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    for (int i = 0; i < 3 * N; i++) CHECK(in[i] == (i % 3 ? 0 : i / 3 + 1));
 }
 
 static void spoil(char *text) { memset(text, '!', strlen(text)); }

@@ -1,4 +1,4 @@
-/* Marks a stretch of calls on its standard error, where the runtime can log its collections. */
+/* Run with the collector off, so that whatever Go allocates stays resident. */
 #include "check.h"
 
 #include "workload.h"
@@ -13,11 +13,21 @@ static void calls(int rounds) {
     }
 }
 
+static long private_bytes(void) {
+    long pages, resident, shared;
+    FILE *memory = fopen("/proc/self/statm", "r");
+    CHECK(fscanf(memory, "%ld %ld %ld", &pages, &resident, &shared) == 3 && !fclose(memory));
+    return (resident - shared) * sysconf(_SC_PAGESIZE);
+}
+
+/* The least allocation, of eight bytes, would show if one call in a round made it. */
 CASE(small_messages) {
+    enum { ROUNDS = 400000, LIMIT = 8 * ROUNDS / 4 };
     calls(1000);
-    fputs("begin\n", stderr);
-    calls(100000);
-    fputs("end\n", stderr);
+    long before = private_bytes();
+    calls(ROUNDS);
+    CHECK(private_bytes() - before < LIMIT);
     collect_garbage();
+    CHECK(private_bytes() - before > LIMIT);
 }
 
