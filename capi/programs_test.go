@@ -54,6 +54,22 @@ func TestFastCallsChoosesTheWay(t *testing.T) {
 	}
 }
 
+func TestHeatAgreesWithGo(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "heat")
+	if _, err := tool(installed(t, "bin/mpicc"), "-O2", "-Wall", "-Wextra", "-Werror", "-o", program, "../examples/heat-c/heat.c", "-lm"); err != nil {
+		t.Fatal(err)
+	}
+	want := launch(t, nil, 1, "../examples/heat", "60", "200")
+	if want.status != 0 || !strings.HasPrefix(want.stdout, "60 x 60 cells, 200 steps") {
+		t.Fatal(want)
+	}
+	bothWays(t, "six ranks", func(t *testing.T, environment []string) {
+		if got := launch(t, environment, 6, program, "60", "200"); got != want {
+			t.Errorf("got %v\nwant %v", got, want)
+		}
+	})
+}
+
 func TestWithoutLauncher(t *testing.T) {
 	execute(t, nil, compile(t, "messages.c"), "send_modes").passes(t, 1)
 	execute(t, nil, compile(t, "fatal.c"), "bad_rank").fails(t, 6, "rank 0", "MPI_Send: destination 7")
@@ -80,7 +96,7 @@ func TestAddressSpaceLimit(t *testing.T) {
 }
 
 func TestSmallMessagesAllocateNothing(t *testing.T) {
-	bothWays(t, "", func(t *testing.T, environment []string) {
+	bothWays(t, "one rank", func(t *testing.T, environment []string) {
 		execute(t, append(environment, "GOGC=off"), compile(t, "steady.c"), "small_messages").passes(t, 1)
 	})
 }

@@ -38,7 +38,7 @@ func tool(name string, args ...string) (string, error) {
 
 var buildTree = sync.OnceValue(func() error {
 	// Go's test cache watches only the files that this process looks at.
-	for _, dir := range []string{".", "../cmd", "../internal"} {
+	for _, dir := range []string{".", "../cmd", "../examples", "../mpi", "../internal"} {
 		err := filepath.WalkDir(dir, func(name string, _ fs.DirEntry, _ error) error {
 			_, err := os.Stat(name)
 			return err

@@ -87,7 +87,11 @@ CASE(ignored_arguments) {
 /* Appends decimal digits, which does not commute, and asks the library about its datatype. */
 static void append(void *first, void *second, MPI_Count *count, MPI_Datatype *type) {
     int bytes, *a = first, *b = second;
-    MPI_Type_size(*type, &bytes);
+    MPI_Datatype copy;
+    MPI_Type_dup(*type, &copy);
+    MPI_Type_commit(&copy);
+    MPI_Type_size(copy, &bytes);
+    MPI_Type_free(&copy);
     CHECK(bytes == 2 * sizeof(int));
     for (int i = 0; i < 2 * *count; i += 2) b[i] += a[i] * b[i + 1], b[i + 1] *= a[i + 1];
 }
@@ -110,6 +114,10 @@ CASE(own_operators) {
         MPI_Reduce_local(digit, low, 1, MPI_2INT, ops[i]);
         MPI_Reduce_local_c(digit, low, 1, MPI_2INT, ops[i]);
         CHECK(low[0] == 110 * (rank + 1) + 7);
+
+        MPI_Allreduce(digit, digits, 1, MPI_2INT, ops[i], WORLD);
+        CHECK(digits[0] == expected);
+        digits[0] = 0;
 
         /* The reduction outlives both of its handles. */
         MPI_Datatype pair;
