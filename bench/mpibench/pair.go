@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 	"time"
-	_ "unsafe" // for linkname
 	"unsafe"
+	_ "unsafe" // for linkname
 
 	"github.com/weft/weft/mpi"
 )

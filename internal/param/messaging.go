@@ -10,7 +10,7 @@ var (
 	})
 	UnexpectedLimit = declare(size(0, unlimited), Info{
 		Name:    "unexpected_limit",
-		Default: "64MiB",
+		Default: "128MiB",
 		Help:    "A rank's memory for messages that came before their receive. Beyond it, senders wait.",
 	})
 	YieldWhenIdle = declare(autoSwitch, Info{

@@ -63,7 +63,7 @@ func (r *Run) send(e *engine.Engine, s *step) bool {
 	if !r.locate(&t.Span, s.a) {
 		return true
 	}
-	sent := false
+	var sent bool
 	if s.action == send {
 		sent = e.SendNow(&t, r.mode)
 	} else {

@@ -100,9 +100,9 @@ type scenario struct {
 	op         *reduce.Op
 }
 
-func (s scenario) fold(first, end, offset, n int) []int64 {
-	result := input(first, offset+n)[offset:]
-	for rank := first + 1; rank < end; rank++ {
+func (s scenario) fold(end, offset, n int) []int64 {
+	result := input(0, offset+n)[offset:]
+	for rank := 1; rank < end; rank++ {
 		for i, v := range input(rank, offset+n)[offset:] {
 			if s.op == chain {
 				result[i] = compose(result[i], v)
@@ -166,15 +166,15 @@ func (s scenario) run(c *Comm, form func(*Comm, *Collective) error) error {
 		}
 	case Reduce, Allreduce:
 		if atRoot || s.kind == Allreduce {
-			want = s.fold(0, s.size, 0, s.n)
+			want = s.fold(s.size, 0, s.n)
 		}
 	case ReduceScatter:
-		send, want = input(s.rank, total), s.fold(0, s.size, starts[s.rank], mine)
+		send, want = input(s.rank, total), s.fold(s.size, starts[s.rank], mine)
 	case Scan:
-		want = s.fold(0, s.rank+1, 0, s.n)
+		want = s.fold(s.rank+1, 0, s.n)
 	case Exscan:
 		if s.rank > 0 {
-			want = s.fold(0, s.rank, 0, s.n)
+			want = s.fold(s.rank, 0, s.n)
 		}
 	}
 	k := Collective{Kind: s.kind, Root: s.root, Op: s.op, InPlace: s.inPlace && s.kind != Bcast && (atRoot || !rooted(s.kind))}

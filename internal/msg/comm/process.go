@@ -7,6 +7,8 @@
 package comm
 
 import (
+	"os"
+
 	"github.com/weft/weft/internal/job/pmi"
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
@@ -76,6 +78,7 @@ func newProcess(segment *shm.Segment, params *param.Set, crowded bool, config en
 	config.EagerLimit = param.EagerLimit.Get(params)
 	config.UnexpectedLimit = param.UnexpectedLimit.Get(params)
 	config.Helper = param.AsyncProgress.Get(params)
+	config.Warnings = os.Stderr
 	endpoint := segment.Open(config.Rank)
 	p := &Process{engine: engine.New(endpoint, config), crowded: crowded}
 	p.sendBuffer.process = p

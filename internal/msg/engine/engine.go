@@ -7,6 +7,7 @@
 package engine
 
 import (
+	"io"
 	"runtime"
 
 	"github.com/weft/weft/internal/msg/datatype"
@@ -45,6 +46,7 @@ type Config struct {
 	Crowded         bool  // ranks outnumber the CPUs
 	SharedProcess   bool  // other ranks are goroutines of this process
 	Helper          bool  // a thread makes progress while the program computes
+	Warnings        io.Writer
 }
 
 // Transfer is the arguments of a send or a receive.
@@ -65,6 +67,7 @@ type Engine struct {
 	unexpected match.Messages
 	stored     int64 // memory that the unexpected messages take
 	throttled  bool
+	explained  bool // the program has been told of it
 
 	// A ring is read only while something is expected from it, so that a message
 	// which is a little early stays where it is and is not copied twice.

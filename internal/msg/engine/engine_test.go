@@ -138,6 +138,25 @@ func TestFloodOfUnexpectedMessagesIsBounded(t *testing.T) {
 	}
 }
 
+func TestRankThatHoldsItsSendersBackAndWaitsSaysSo(t *testing.T) {
+	config, warning := usual, new(strings.Builder)
+	config.Warnings = warning
+	engines := newEngines(t, 2, config)
+	for span := spanOf(t, pattern(30_000)); !engines[1].throttled; settle(engines...) {
+		isend(engines[0], 1, 0, span, 0)
+	}
+	engines[1].Lock()
+	defer engines[1].Unlock()
+	for w, start := new(Waiter), time.Now(); warning.Len() == 0 && time.Since(start) < time.Minute; {
+		if err := engines[1].Idle(w); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if want := "rank 1 is waiting, and holds 1 MiB of messages"; !strings.Contains(warning.String(), want) {
+		t.Errorf("got %q, want %q", warning.String(), want)
+	}
+}
+
 func TestReceiveTakesOverAMessageThatHasPartlyCome(t *testing.T) {
 	engines := newEngines(t, 2, usual)
 	data, got := pattern(40_000), make([]byte, 40_000)

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"fmt"
+	"time"
 	"unsafe"
 
 	"github.com/weft/weft/internal/msg/match"
@@ -60,6 +62,17 @@ func (e *Engine) freeArrival(a *arrival) {
 	if e.stored -= sys.BlockSize(bytes); e.throttled && e.stored <= e.config.UnexpectedLimit/2 {
 		e.throttled = false
 		e.shm.SetThrottled(false)
+	}
+}
+
+// explainStall says, once, that a rank which holds its senders back has itself long
+// been waiting. A program that counts on unlimited buffering would hang in silence.
+func (e *Engine) explainStall(w *Waiter) {
+	const long = 2 * time.Second
+	if e.throttled && w.napped > long && !e.explained {
+		e.explained = true
+		fmt.Fprintf(e.config.Warnings, "weft: rank %d is waiting, and holds %d MiB of messages that it has not received. "+
+			"Its senders now wait for it too. If the job hangs, receive sooner or raise --mca unexpected_limit.\n", e.config.Rank, e.stored>>20)
 	}
 }
 

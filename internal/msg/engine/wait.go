@@ -30,6 +30,7 @@ type Waiter struct {
 	idle   uint32
 	ticket uint32
 	nap    time.Duration
+	napped time.Duration // on this ticket
 }
 
 // Reset notes that the caller has got further, so that its patience starts anew. Hot.
@@ -169,16 +170,17 @@ func (e *Engine) sleep(w *Waiter) {
 	}
 	if ticket != w.ticket {
 		// Let the caller look once more, now that no event can slip past.
-		w.ticket, w.nap = ticket, firstNap
+		w.ticket, w.nap, w.napped = ticket, firstNap, 0
 		return
 	}
 	if w.nap > firstNap {
 		e.nudgePeers()
 	}
+	e.explainStall(w)
 	e.lock.unlock()
 	e.shm.Sleep(ticket, w.nap)
 	e.Lock()
-	w.nap = min(4*w.nap, longestNap)
+	w.napped, w.nap = w.napped+w.nap, min(4*w.nap, longestNap)
 }
 
 // Interrupt makes every sleeping caller look again at what it waits for. No lock
