@@ -9,7 +9,7 @@ import (
 )
 
 // balanceWork limits the passes of balance, in channels times LIDs.
-const balanceWork = 20_000_000
+const balanceWork = 8_000_000
 
 // balance routes every LID on its cheapest tree, and then again and again, each
 // against the load of the others. The order must be complete.

@@ -50,6 +50,7 @@ func ReadDump(name string, r io.Reader) (*Dump, error) {
 }
 
 func (d *dumpReader) line(_ int, text string) error {
+	text = strings.ReplaceAll(text, "\u00a0", " ")
 	if len(text) > 2 && strings.EqualFold(text[:2], "0x") {
 		return d.entry(text[2:])
 	}

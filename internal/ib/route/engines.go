@@ -12,24 +12,25 @@ import (
 
 const generalShape = "general graph"
 
-var engines = map[string]func(*job) (*state, error){
-	"auto":   func(j *job) (*state, error) { return j.auto(), nil },
-	"ftree":  (*job).fatTree,
-	"updn":   (*job).upDown,
-	"dnup":   (*job).downUp,
-	"minhop": (*job).minHop,
-	"file":   (*job).fromFile,
-}
-
-func (j *job) run(name string) (*state, error) {
-	engine := engines[name]
-	switch {
-	case engine == nil:
-		return nil, errors.New("the engines are auto, ftree, updn, dnup, minhop and file")
-	case j.graph.Switches == 0:
+func (j *job) run(engine string) (*state, error) {
+	if j.graph.Switches == 0 {
 		return &state{routing: emptyRouter(j.graph, order{}, freeHop).routing, shape: "no switches"}, nil
 	}
-	return engine(j)
+	switch engine {
+	case "auto":
+		return j.auto(), nil
+	case "ftree":
+		return j.fatTree()
+	case "updn":
+		return j.upDown(), nil
+	case "dnup":
+		return j.layered(func(g *graph) []int32 { return g.distances(g.senders()...) }), nil
+	case "minhop":
+		return j.minHop()
+	case "file":
+		return j.fromFile()
+	}
+	return nil, errors.New("the engines are auto, ftree, updn, dnup, minhop and file")
 }
 
 // shape is what a fabric is taken for, with the order that goes with that.
@@ -127,8 +128,8 @@ func rootSwitches(g *graph, guids []uint64) (roots []topo.NodeID) {
 // otherwise gives.
 func (j *job) rooted(otherwise func(*graph) []int32) func(*graph) []int32 {
 	guids := j.Options.Roots
-	if len(guids) > 0 && rootSwitches(j.graph, guids) == nil {
-		j.warn("none of the %d GUIDs of the root file is in the fabric, so the roots are chosen automatically", len(guids))
+	if guids != nil && rootSwitches(j.graph, guids) == nil {
+		j.warn("the root file names no node of this fabric, so the roots are chosen automatically")
 	}
 	return func(g *graph) []int32 {
 		if roots := rootSwitches(g, guids); roots != nil {
@@ -146,17 +147,13 @@ func (j *job) fatTree() (*state, error) {
 	return j.layered(levels), nil
 }
 
-func (j *job) upDown() (*state, error) {
+func (j *job) upDown() *state {
 	return j.layered(j.rooted(func(g *graph) []int32 {
 		if level := treeLevels(g); level != nil {
 			return level
 		}
 		return centreLevels(g)
-	})), nil
-}
-
-func (j *job) downUp() (*state, error) {
-	return j.layered(func(g *graph) []int32 { return g.distances(g.senders()...) }), nil
+	}))
 }
 
 // minHop gives hosts only shortest routes: within a safe order if the shape has

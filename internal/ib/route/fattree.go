@@ -16,7 +16,7 @@ func treeLevels(g *graph) []int32 {
 		return nil
 	}
 	level := g.distances(leaves...)
-	foldEmptyBranches(g, leaves, level)
+	foldEmptyBranches(g, level)
 	if !isTree(g, level) {
 		return nil
 	}
@@ -44,7 +44,7 @@ func findLeaves(g *graph) (leaves []topo.NodeID) {
 // foldEmptyBranches lowers the switches that are far from the leaves only
 // because no hosts are below them. A true spine joins parts of the tree that
 // the levels under it leave apart; these join nothing.
-func foldEmptyBranches(g *graph, leaves []topo.NodeID, level []int32) {
+func foldEmptyBranches(g *graph, level []int32) {
 	distance := slices.Clone(level)
 	list, _ := fromTop(g, distance)
 	slices.Reverse(list)

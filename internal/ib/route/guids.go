@@ -12,7 +12,7 @@ import (
 // ReadGUIDs parses an OpenSM root GUID file: a GUID at the start of each line,
 // and comments after '#'.
 func ReadGUIDs(name string, r io.Reader) ([]uint64, error) {
-	var guids []uint64
+	guids := []uint64{} // not nil, so that an empty file is reported when it is used
 	err := topo.ReadLines(name, r, func(_ int, line string) error {
 		line, _, _ = strings.Cut(line, "#")
 		words := strings.Fields(line)

@@ -9,7 +9,7 @@ import (
 const (
 	minRounds     = 8
 	maxRounds     = 16
-	negotiateWork = 10_000_000
+	negotiateWork = 4_000_000
 	// Switches that are left out of the drafts get poor routes, so only a vast
 	// fabric is sampled.
 	roundWork = 128_000_000

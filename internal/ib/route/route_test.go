@@ -211,9 +211,11 @@ func TestUpDownFollowsTheRootFile(t *testing.T) {
 			}
 		}
 	}
-	req := engines("updn")
-	req.Options.Roots = []uint64{42}
-	wantWarning(t, f.route(t, req), "updn", "none of the 1 GUIDs of the root file")
+	for _, file := range []string{"0x42", ""} {
+		req := engines("updn")
+		req.Options.Roots = must(route.ReadGUIDs("roots", strings.NewReader(file)))
+		wantWarning(t, f.route(t, req), "updn", "the root file names no node")
+	}
 }
 
 func TestSoundRoutesOfARunningFabricAreKept(t *testing.T) {

@@ -1,7 +1,6 @@
 package route
 
 import (
-	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -134,7 +133,12 @@ func (t *turnTable) sift(key []float64, channels []channel, rng *rand.Rand) {
 		if len(marks) == 0 {
 			continue
 		}
-		slices.SortFunc(marks, func(a, b mark) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.gain, b.gain)) })
+		slices.SortFunc(marks, func(a, b mark) int {
+			if a.key < b.key || a.key == b.key && a.gain < b.gain {
+				return -1
+			}
+			return 1
+		})
 		low, high := min(marks[0].key, 0)-1, marks[0].key
 		gain, best := 0.0, 0.0
 		for i, m := range marks {

@@ -5,11 +5,11 @@ import "fmt"
 // LID is a unicast address. Zero means none.
 type LID uint16
 
-// Limits of unicast addressing.
-const (
-	MaxLID LID = 0xBFFF
-	MaxLMC     = 7
-)
+// MaxLID is the highest unicast LID.
+const MaxLID LID = 0xBFFF
+
+// MaxLMC is the highest LID mask control.
+const MaxLMC = 7
 
 // LIDs maps the end ports of one Fabric to their addresses and back. A port
 // with LID mask control (LMC) m owns 2^m LIDs in a row. Ports without a LID get

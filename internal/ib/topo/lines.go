@@ -2,6 +2,7 @@ package topo
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 // is not blank, and puts the file's name and that number before any error.
 func ReadLines(name string, r io.Reader, visit func(number int, line string) error) error {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	lines.Split(scanLines)
 	number := 1
 	for ; lines.Scan(); number++ {
 		if line := strings.TrimSpace(lines.Text()); line != "" {
@@ -30,4 +32,17 @@ func ReadLines(name string, r io.Reader, visit func(number int, line string) err
 		return fmt.Errorf("%s:%d: %w", name, number, err)
 	}
 	return nil
+}
+
+// scanLines is bufio.ScanLines, except that a lone carriage return ends a line too.
+func scanLines(data []byte, atEOF bool) (int, []byte, error) {
+	advance, line, err := bufio.ScanLines(data, atEOF)
+	first := line
+	if advance == 0 {
+		first = bytes.TrimSuffix(data, []byte("\r")) // which may be half of CRLF
+	}
+	if i := bytes.IndexByte(first, '\r'); i >= 0 {
+		return i + 1, data[:i], nil
+	}
+	return advance, line, err
 }

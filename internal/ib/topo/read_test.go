@@ -61,6 +61,7 @@ func TestReadHoweverItWasSaved(t *testing.T) {
 	for name, text := range map[string]string{
 		"as it is":      site(),
 		"on Windows":    "\ufeff" + strings.ReplaceAll(site(), "\n", "\r\n"),
+		"with bare CRs": strings.ReplaceAll(site(), "\n", "\r"),
 		"in UTF-16":     must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(site())),
 		"from a screen": "[root@head ~]# ibnetdiscover -g\n" + strings.NewReplacer("\t", "    ", "\n", " \n  ").Replace(site()),
 		"in other case": strings.NewReplacer("Switch\t", "SWITCH\t", "Ca\t", "ca\t", "guid=0x", "GUID = 0X", "xNDR", "Xndr").Replace(site()),
