@@ -37,11 +37,18 @@ func bounce(j *job, i, touched int) {
 func pingpong(j *job, i int)          { bounce(j, i, j.n) }
 func pingpongUntouched(j *job, i int) { bounce(j, i, 1) }
 
-// hostTime reads the host's monotonic clock, which all ranks share. Package time
-// hides its origin, and estimating that skews the ranks by more than a message takes.
+// Package time hides its clock's origin, and estimating that skews the ranks by more
+// than a message takes.
 //
-//go:linkname hostTime runtime.nanotime
-func hostTime() time.Duration
+//go:linkname nanotime runtime.nanotime
+func nanotime() int64
+
+// hostTime reads the host's monotonic clock, which all ranks share. It is a real
+// call so that a loop around it can be preempted like any computation; otherwise
+// the scheduler's every turn would be put off until the message.
+//
+//go:noinline
+func hostTime() time.Duration { return time.Duration(nanotime()) }
 
 // afterCompute times the first call after both ranks have computed until the same tick.
 func afterCompute(j *job, i int) {

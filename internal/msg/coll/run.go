@@ -90,6 +90,9 @@ func (r *Run) bind(t *Team, context uint64, tag int32) (recipe, bool) {
 	return chosen, true
 }
 
+// Retag changes the tag of a bound run. Hot.
+func (r *Run) Retag(tag int32) { r.key.Tag = tag }
+
 func (r *Run) tempStride() int64 {
 	return (min(r.segment, r.extent) + sys.CacheLine - 1) &^ (sys.CacheLine - 1)
 }

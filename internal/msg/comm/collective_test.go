@@ -235,6 +235,45 @@ func TestCollectivesAgreeWithASerialModel(t *testing.T) {
 	}
 }
 
+// A call that repeats the one before takes a short cut, which any change must end.
+func TestRepeatedAndChangedCalls(t *testing.T) {
+	for _, form := range []string{"blocking", "hot"} {
+		runJob(t, 3, plain, func(world *Comm) error {
+			dup, err := world.Dup()
+			if err != nil {
+				return err
+			}
+			send, recv := make([]int64, 3), make([]int64, 3)
+			k := Collective{Kind: Allreduce, Send: ints(send[:2]), Recv: ints(recv[:2]), Op: reduce.Sum}
+			for i, step := range []struct {
+				change func()
+				want   [3]int64
+			}{
+				{func() {}, [3]int64{6, 9, 1}},
+				{func() { k.Op = reduce.Max }, [3]int64{3, 4, 1}},
+				{func() { k.Send.Count, k.Recv.Count = 1, 1 }, [3]int64{3, 1, 1}},
+				{func() { k.Recv = ints(recv[2:]) }, [3]int64{1, 1, 3}},
+				{func() { k.Send = ints(send[2:]) }, [3]int64{1, 1, 5}},
+				{func() { k.Op, k.InPlace = reduce.Sum, true }, [3]int64{1, 1, 3}},
+				{func() { k.Kind = Scan }, [3]int64{1, 1, int64(world.Rank() + 1)}},
+			} {
+				step.change()
+				for range 3 {
+					copy(send, ramp(3, int64(world.Rank()+1)))
+					copy(recv, []int64{1, 1, 1})
+					if err := forms[form](dup, &k); err != nil || [3]int64(recv) != step.want {
+						return fmt.Errorf("%s step %d gave %v, want %v: %w", form, i, recv, step.want, err)
+					}
+				}
+			}
+			if err := errors.Join(dup.Free(), forms[form](dup, &k)); !errors.Is(err, errs.Comm) {
+				return fmt.Errorf("a freed communicator gave %w", err)
+			}
+			return nil
+		})
+	}
+}
+
 func TestManyCollectivesAtOnce(t *testing.T) {
 	const ranks, many = 5, 40
 	eachVariant(t, ranks, func(world *Comm) error {

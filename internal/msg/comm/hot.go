@@ -10,7 +10,7 @@ import (
 // Token is the answer of a hot twin. Besides the constants it may be a Request,
 // which the twin has started and which the full path must pass to Process.Wait.
 //
-// Twins are for C callers, and leave every error to the full path. They keep
+// Twins leave every error to the full path. They keep
 // nothing alive: see Process.Outlive.
 type Token uint32
 
@@ -227,7 +227,7 @@ func (c *Comm) TryRun(k *Collective) Token {
 	if !e.TryLock() {
 		return Declined
 	}
-	if c.blocking == nil || c.running || !c.tryBind(&c.blocking.run, k) {
+	if c.blocking == nil || c.running || !c.repeat(k) && !c.tryBind(k) {
 		e.Unlock()
 		return Declined
 	}
@@ -254,7 +254,8 @@ func (c *Comm) TryRun(k *Collective) Token {
 	}
 }
 
-func (c *Comm) tryBind(run *coll.Run, k *Collective) bool {
+func (c *Comm) tryBind(k *Collective) bool {
+	run := &c.blocking.run
 	if f, _ := c.describe(&run.Call, k); f != sound || !run.In.View.Dense() || !run.Out.View.Dense() {
 		return false
 	}
@@ -265,6 +266,7 @@ func (c *Comm) tryBind(run *coll.Run, k *Collective) bool {
 		c.sequence--
 		return false
 	}
+	c.blocking.setPrecedent(k)
 	return true
 }
 

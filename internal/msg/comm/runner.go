@@ -11,12 +11,13 @@ import (
 
 // runner runs a collective, and is the Task of one that does not block.
 type runner struct {
-	run    coll.Run
-	engine *engine.Engine
-	team   *coll.Team    // keeps the plan alive
-	args   Collective    // keeps buffers, datatypes and the operator alive
-	spans  []engine.Span // the tables of both sides
-	after  func()        // the last step, if any; it runs with the lock held
+	run       coll.Run
+	engine    *engine.Engine
+	team      *coll.Team    // keeps the plan alive
+	args      Collective    // keeps buffers, datatypes and the operator alive
+	spans     []engine.Span // the tables of both sides
+	precedent precedent
+	after     func() // the last step, if any; it runs with the lock held
 }
 
 // nextTag gives each collective its own tag, so that several can be under way.
@@ -80,10 +81,13 @@ func (c *Comm) Run(k *Collective) error {
 		c.blocking = &runner{engine: c.engine}
 	}
 	r := c.blocking
-	if err := c.prepare(r, k); err != nil {
-		return err
+	if !c.repeat(k) {
+		if err := c.prepare(r, k); err != nil {
+			return err
+		}
+		r.run.Bind(c.team, c.context+collectiveLane, c.nextTag(false))
+		r.setPrecedent(k)
 	}
-	r.run.Bind(c.team, c.context+collectiveLane, c.nextTag(false))
 	r.run.Start(c.engine)
 	c.running = true
 	err := r.wait(k)

@@ -54,7 +54,20 @@ func packedCopy(s *engine.Span) Buffer {
 }
 
 // Sendrecv sends and receives at once, so that ranks in a ring cannot deadlock.
-func (c *Comm) Sendrecv(args *Exchange) (Status, error) {
+func (c *Comm) Sendrecv(args *Exchange) (status Status, err error) {
+	switch token := c.TrySendrecv(args, &status); token {
+	case Done:
+	case Declined:
+		status, err = c.sendrecv(args)
+	default:
+		receive := Request(token)
+		status, err = c.process.Wait(&receive)
+	}
+	runtime.KeepAlive(args)
+	return status, err
+}
+
+func (c *Comm) sendrecv(args *Exchange) (Status, error) {
 	var x exchange
 	if err := c.checkExchange(&x, args); err != nil {
 		return Status{}, err

@@ -1,0 +1,65 @@
+package comm
+
+import (
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/reduce"
+	"github.com/weft/weft/internal/sys"
+)
+
+// precedent is the arguments of a communicator's last blocking collective. Loops
+// make the same call again and again, and then its run needs no checking or binding.
+//
+// It knows datatypes and operators by address, so it takes only predefined ones,
+// whose addresses are never reused.
+type precedent struct {
+	valid, inPlace bool
+	kind           Kind
+	root           int
+	send, recv     knownBuffer
+	op             sys.Ptr[reduce.Op]
+}
+
+type knownBuffer struct {
+	addr  uintptr
+	count int64
+	typ   sys.Ptr[datatype.Type]
+}
+
+func (b *knownBuffer) is(other *Buffer) bool {
+	return b.addr == other.Addr && b.count == other.Count && b.typ.Get() == other.Type
+}
+
+// set reports whether the buffer can be known.
+func (b *knownBuffer) set(other *Buffer) bool {
+	b.addr, b.count, b.typ = other.Addr, other.Count, sys.PtrTo(other.Type)
+	return other.Type == nil || other.Type.Predefined() && other.Type.Name() != ""
+}
+
+// covers reports whether k repeats the call. Hot.
+func (p *precedent) covers(k *Collective) bool {
+	return p.valid && p.kind == k.Kind && p.root == k.Root && p.inPlace == k.InPlace && p.op.Get() == k.Op &&
+		p.send.is(&k.Send) && p.recv.is(&k.Recv) && k.regular()
+}
+
+// setPrecedent records a call that r has just been bound to. Hot.
+func (r *runner) setPrecedent(k *Collective) {
+	p := &r.precedent
+	p.kind, p.root, p.inPlace, p.op = k.Kind, k.Root, k.InPlace, sys.PtrTo(k.Op)
+	p.valid = p.send.set(&k.Send) && p.recv.set(&k.Recv) && k.regular() && r.after == nil && (k.Kind < Reduce || r.run.Kernel != 0) &&
+		r.run.In.View.Dense() && r.run.Out.View.Dense()
+}
+
+func (k *Collective) regular() bool {
+	return k.SendParts == nil && k.RecvParts == nil && k.Counts == nil
+}
+
+// repeat gets the last run ready to start again, if k is the same call. Hot.
+func (c *Comm) repeat(k *Collective) bool {
+	r := c.blocking
+	if !c.usable || !r.precedent.covers(k) {
+		r.precedent.valid = false
+		return false
+	}
+	r.run.Retag(c.nextTag(false))
+	return true
+}
