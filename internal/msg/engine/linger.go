@@ -18,10 +18,10 @@ func (e *Engine) linger(p *peer) (packet *shm.Packet) {
 	switch {
 	case e.lock.held == sys.PtrTo(&e.lock.mutex):
 	case !e.config.Crowded:
-		packet = spinOn(&p.link, lingerSpins)
+		packet = spinOn(p, lingerSpins)
 	case !e.config.SharedProcess:
 		if p.relayed && p.link.Home() != e.home.cpu {
-			packet = spinOn(&p.link, relaySpins)
+			packet = spinOn(p, relaySpins)
 		}
 		for n := 0; n < lingerYields && packet == nil && e.yield(); n++ {
 			e.prefetchRings()
@@ -39,10 +39,13 @@ func (e *Engine) prefetchRings() {
 	}
 }
 
-func spinOn(link *shm.Link, spins int) (packet *shm.Packet) {
+func spinOn(p *peer, spins int) (packet *shm.Packet) {
 	for n := 0; n < spins && packet == nil; n++ {
+		if p.relayed {
+			p.link.PrefetchReply()
+		}
 		sys.Relax()
-		packet = link.Peek()
+		packet = p.link.Peek()
 	}
 	return packet
 }

@@ -174,6 +174,9 @@ func (l *Link) Peek() *Packet {
 // Prefetch starts to fetch what Peek will read. Hot.
 func (l *Link) Prefetch() { sys.Prefetch(l.lineAddress(l.in, l.next)) }
 
+// PrefetchReply starts to take the line that the next packet to the peer needs. Hot.
+func (l *Link) PrefetchReply() { sys.PrefetchForWrite(l.lineAddress(l.out, l.head)) }
+
 // Payload is the address of the payload of the packet that Peek returned. Hot.
 func (l *Link) Payload(p *Packet) uintptr {
 	if p.shape&pooled != 0 {
