@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,9 +21,9 @@ type Dump struct {
 }
 
 var (
-	tableHeading = regexp.MustCompile(`(?i)^(?:unicast\s+lids\s.*?\sguid|\w*dump_ucast_routes:\s*switch)\s+0x([0-9a-f]{1,16})\b`)
+	tableHeading = topo.Pattern(`(?i)^(?:unicast\s+lids\s.*?\sguid|\w*dump_ucast_routes:\s*switch)\s+0x([0-9a-f]{1,16})\b`)
 	// Column titles, totals, comments and the tools' warnings.
-	dumpNoise = regexp.MustCompile(`(?i)^(#|lid\s|port\s+info|\d+\s+(valid\s+)?lids\s+dumped|ibwarn:|\*\*\* warning)`)
+	dumpNoise = topo.Pattern(`(?i)^(#|lid\s|port\s+info|\d+\s+(valid\s+)?lids\s+dumped|ibwarn:|\*\*\* warning)`)
 )
 
 type dumpReader struct {
@@ -54,7 +53,7 @@ func (d *dumpReader) line(_ int, text string) error {
 	if len(text) > 2 && strings.EqualFold(text[:2], "0x") {
 		return d.entry(text[2:])
 	}
-	if m := tableHeading.FindStringSubmatch(text); m != nil {
+	if m := tableHeading().FindStringSubmatch(text); m != nil {
 		guid, err := strconv.ParseUint(m[1], 16, 64)
 		if d.row != nil {
 			d.rows[d.guid] = d.row
@@ -65,7 +64,7 @@ func (d *dumpReader) line(_ int, text string) error {
 		d.guid, d.row = guid, []uint8{}
 		return err
 	}
-	if d.row == nil || dumpNoise.MatchString(text) {
+	if d.row == nil || dumpNoise().MatchString(text) {
 		return nil
 	}
 	return fmt.Errorf("expected a LID and a port, such as 0x0001 003, not %.60q", text)

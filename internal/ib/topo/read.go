@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -25,11 +24,11 @@ type Topology struct {
 }
 
 var (
-	nodeLine    = regexp.MustCompile(`(?i)^(switch|ca|hca|rt|router)\s+(\d+)\s*"([^"]*)"(.*)$`)
-	settingLine = regexp.MustCompile(`(?i)^([a-z]+)\s*=\s*(\w+)\s*(?:\((\w+)\))?\s*(?:#.*)?$`)
-	guidName    = regexp.MustCompile(`(?i)^[shr]-([0-9a-f]{16})$`)
+	nodeLine    = Pattern(`(?i)^(switch|ca|hca|rt|router)\s+(\d+)\s*"([^"]*)"(.*)$`)
+	settingLine = Pattern(`(?i)^([a-z]+)\s*=\s*(\w+)\s*(?:\((\w+)\))?\s*(?:#.*)?$`)
+	guidName    = Pattern(`(?i)^[shr]-([0-9a-f]{16})$`)
 	// Chassis headings, the tool's warnings, and ibsim's console commands.
-	noiseLine = regexp.MustCompile(`(?i)^(#|chassis\s|non-chassis\s|hostname:|ibwarn:|\S+\.c:\d+|do\s)`)
+	noiseLine = Pattern(`(?i)^(#|chassis\s|non-chassis\s|hostname:|ibwarn:|\S+\.c:\d+|do\s)`)
 	nodeKinds = map[string]Kind{"switch": Switch, "ca": Adapter, "hca": Adapter, "rt": Router, "router": Router}
 )
 
@@ -81,13 +80,13 @@ func (r *reader) line(number int, text string) error {
 		r.links = append(r.links, link)
 		return err
 	}
-	if m := settingLine.FindStringSubmatch(text); m != nil {
+	if m := settingLine().FindStringSubmatch(text); m != nil {
 		return r.setting(number, strings.ToLower(m[1]), m[2], m[3])
 	}
-	if m := nodeLine.FindStringSubmatch(text); m != nil {
+	if m := nodeLine().FindStringSubmatch(text); m != nil {
 		return r.node(number, nodeKinds[strings.ToLower(m[1])], m[2], m[3], m[4])
 	}
-	if noiseLine.MatchString(text) {
+	if noiseLine().MatchString(text) {
 		return nil
 	}
 	if _, err := parsePortLine(text); err == nil {
@@ -146,7 +145,7 @@ func (r *reader) node(number int, kind Kind, ports, name, comment string) error 
 		node.Desc, comment = desc, after
 	}
 	node.address = parseAddress(comment)
-	if m := guidName.FindStringSubmatch(name); m != nil && node.GUID == 0 {
+	if m := guidName().FindStringSubmatch(name); m != nil && node.GUID == 0 {
 		if node.GUID, err = parseHex(m[1], 64); err != nil {
 			return err
 		}

@@ -43,7 +43,7 @@ func (s *scheduler) dropBlockers() bool {
 	allowed := 1 << min(s.impasses, 30)
 	s.impasses++
 	for _, blocker := range s.blockers {
-		for allowed > 0 && !doomed.has(blocker) && s.search.steps <= maxSearchSteps {
+		for allowed > 0 && !doomed.has(blocker) && !s.exhausted() {
 			victim, found := s.cheapestTurn(blocker)
 			if !found {
 				break

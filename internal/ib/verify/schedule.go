@@ -40,6 +40,7 @@ type scheduler struct {
 	tally      *tally
 	now, final *topo.Tables
 	pending    [][]patch // by block
+	limit      int       // of search steps
 
 	// The rest is set only if some mixture of old and new entries has a cycle.
 	knot        []int32
@@ -108,6 +109,8 @@ func differing(a, b *topo.Block) (mask uint64) {
 	return mask
 }
 
+func (s *scheduler) exhausted() bool { return s.search.steps > s.limit }
+
 func (s *scheduler) run() *Schedule {
 	for done := false; !done; done = s.commit() {
 		if s.knot == nil {
@@ -117,7 +120,7 @@ func (s *scheduler) run() *Schedule {
 		s.tally.moveTo(s.network, s.now.Clone())
 		s.search.turnSet = s.tally.clone()
 		// Each way is tried only if those before it find nothing to do.
-		if s.search.steps > maxSearchSteps || !s.advance(false) && !s.advance(true) && !s.dropBroken() && !s.dropBlockers() {
+		if s.exhausted() || !s.advance(false) && !s.advance(true) && !s.dropBroken() && !s.dropBlockers() {
 			s.drop(func(topo.NodeID, int, bool) bool { return true })
 			s.knot = nil // only final entries are left
 		}
@@ -253,7 +256,7 @@ func (s *scheduler) admit(sw topo.NodeID, lid int, out topo.PortID, mayAdd bool)
 		case !ok || t.out == topo.NoPort || s.knot[t.in] != s.knot[t.out] || s.search.has(t):
 		case !mayAdd || s.refused.has(t):
 			ok = false
-		case s.search.steps > maxSearchSteps || s.search.closes(t):
+		case s.exhausted() || s.search.closes(t):
 			ok = false
 			if len(s.added) == 0 { // or the cycle may be gone once they are taken back
 				s.refused.add(t)

@@ -135,3 +135,29 @@ func TestUnknownBlocksAreEmptiedFirst(t *testing.T) {
 		t.Errorf("the first stage is %+v", first)
 	}
 }
+
+func TestGivingUpTheSearchMakesNoLoop(t *testing.T) {
+	worse := 0
+	for seed := range uint64(40) {
+		rng := rand.New(rand.NewPCG(seed, 5))
+		o := randomOracle(t, rng)
+		old, next := o.sound(rng), o.sound(rng)
+		patient, err := new(verify.Verifier).Update(o.Fabric, o.lids, old, next)
+		if err != nil {
+			t.Fatal(err)
+		}
+		hasty, err := verify.Impatient(1+rng.IntN(50)).Update(o.Fabric, o.lids, old, next)
+		if err == nil {
+			err = o.replay(rng, old, next, hasty)
+		}
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		if hasty.Interrupted > patient.Interrupted {
+			worse++
+		}
+	}
+	if worse == 0 {
+		t.Error("the limit was never reached")
+	}
+}

@@ -3,6 +3,7 @@
 package verify
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -57,7 +58,10 @@ func (r *Report) Err() error {
 // Verifier checks successive routings, and is quick when they differ little.
 // Its results never depend on earlier calls. The zero value is ready to use. It
 // is not safe for concurrent use.
-type Verifier struct{ tally tally }
+type Verifier struct {
+	tally       tally
+	searchLimit int // in place of maxSearchSteps, unless 0
+}
 
 // Check tests that every switch reaches every LID, and that all entries
 // together, even those of LIDs that nobody owns, hold no credit loop on one lane.
@@ -102,5 +106,7 @@ func (v *Verifier) Update(f *topo.Fabric, lids *topo.LIDs, old, next *topo.Table
 	if err := v.Check(f, lids, next).Err(); err != nil {
 		return nil, err
 	}
-	return newScheduler(&v.tally, old.For(f, top), old == nil).run(), nil
+	s := newScheduler(&v.tally, old.For(f, top), old == nil)
+	s.limit = cmp.Or(v.searchLimit, maxSearchSteps)
+	return s.run(), nil
 }
