@@ -38,6 +38,7 @@ type Comm struct {
 	blocking     *runner // reused by blocking collectives
 	running      bool    // one of them is under way
 	sendBuffer   *SendBuffer
+	lastPart     *members // what the last split gave
 	hints        *info.Info
 	older, newer *Comm
 }
@@ -78,19 +79,18 @@ func (p *Process) closedComm(m *members) *Comm {
 }
 
 func (p *Process) newComm(m *members, context uint64) *Comm {
-	c := p.closedComm(m)
 	p.engine.Lock()
-	c.open(context)
-	p.engine.Unlock()
-	return c
+	defer p.engine.Unlock()
+	return p.closedComm(m).open(context)
 }
 
 // open makes a communicator usable. It needs the lock.
-func (c *Comm) open(context uint64) {
+func (c *Comm) open(context uint64) *Comm {
 	c.context, c.usable = context, true
 	if c.older, c.process.live = c.process.live, c; c.older != nil {
 		c.older.newer = c
 	}
+	return c
 }
 
 // Process returns the rank that the communicator belongs to. Hot.

@@ -1,9 +1,6 @@
 package comm
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/group"
@@ -11,11 +8,9 @@ import (
 
 // Dup returns a communicator with the same members and messages of its own.
 func (c *Comm) Dup() (*Comm, error) {
-	context, err := c.agreeOnContext()
-	if err != nil {
-		return nil, err
-	}
-	return c.process.newComm(c.members, context), nil
+	a := c.process.beginAgreement()
+	defer c.process.endAgreement(a)
+	return a.found(c.process, c.members, a.bindOwnContext(c))
 }
 
 // Idup starts a Dup. The duplicate can be used once the request has completed.
@@ -23,7 +18,7 @@ func (c *Comm) Idup() (*Comm, Request, error) {
 	dup, a := c.process.closedComm(c.members), new(agreement)
 	c.engine.Lock()
 	defer c.engine.Unlock()
-	if err := a.bindContext(c); err != nil {
+	if err := a.bindOwnContext(c); err != nil {
 		return nil, 0, err
 	}
 	a.after = func() { dup.open(a.context[0]) }
@@ -34,70 +29,13 @@ func (c *Comm) Idup() (*Comm, Request, error) {
 	return dup, request, nil
 }
 
-// ballot is what each rank tells the others in a split.
-type ballot struct {
-	color, key int64
-	context    uint64
-}
-
-// Split returns a communicator of the ranks that gave the same color, ordered by
-// key and then by rank. It is nil for the color Undefined, and for an
-// intercommunicator if no remote rank gave this color.
-func (c *Comm) Split(color, key int) (*Comm, error) {
-	if color < 0 && color != Undefined {
-		return nil, errs.New(errs.Arg, "color %d is negative", color)
-	}
-	ballots := make([]ballot, c.whole.peerCount)
-	ballots[c.whole.rank] = ballot{int64(color), int64(key), c.process.proposeContext()}
-	k := Collective{Kind: Allgather, InPlace: true, Recv: bufferOf(ballots[:1])}
-	if err := c.agree(k); err != nil || color == Undefined {
-		return nil, err
-	}
-	mine, theirs := ballots[:c.Size()], ballots[c.Size():]
-	if c.remote != nil && !c.localLead {
-		theirs, mine = ballots[:c.peerCount], ballots[c.peerCount:]
-	}
-	local := elect(c.local, mine, color)
-	var remote *group.Group
-	if c.remote != nil {
-		if remote = elect(c.remote, theirs, color); remote.Size() == 0 {
-			return nil, nil
-		}
-	}
-	return c.subset(local, remote, ballots[0].context), nil
-}
-
-// elect returns the members of g whose ballots have a color, in order of their keys.
-func elect(g *group.Group, ballots []ballot, color int) *group.Group {
-	ranks := make([]int32, 0, len(ballots))
-	for rank, b := range ballots {
-		if b.color == int64(color) {
-			ranks = append(ranks, int32(rank))
-		}
-	}
-	slices.SortStableFunc(ranks, func(a, b int32) int { return cmp.Compare(ballots[a].key, ballots[b].key) })
-	for i, rank := range ranks {
-		ranks[i] = g.At(int(rank))
-	}
-	return group.Of(ranks)
-}
-
-// subset returns the communicator of some of c's members, or nil if this rank is not one.
-func (c *Comm) subset(local, remote *group.Group, context uint64) *Comm {
+// subset returns some of c's members, or nil if this rank is not one.
+func (c *Comm) subset(local, remote *group.Group) *members {
 	rank := local.RankOf(c.local.At(c.rank))
 	if rank == Undefined {
 		return nil
 	}
-	return c.process.newComm(c.process.newMembers(local, remote, rank), context)
-}
-
-// SplitShared is Split into the ranks that can share memory. Ranks that do not
-// take part get nil.
-func (c *Comm) SplitShared(takePart bool, key int) (*Comm, error) {
-	if !takePart {
-		return c.Split(Undefined, key)
-	}
-	return c.Split(0, key) // a job has one host
+	return c.process.newMembers(local, remote, rank)
 }
 
 func (c *Comm) checkSubgroup(g *group.Group) error {
@@ -121,11 +59,9 @@ func (c *Comm) Create(g *group.Group) (*Comm, error) {
 		}
 		return c.Split(Undefined, 0)
 	}
-	context, err := c.agreeOnContext()
-	if err != nil {
-		return nil, err
-	}
-	return c.subset(g, nil, context), nil
+	a := c.process.beginAgreement()
+	defer c.process.endAgreement(a)
+	return a.found(c.process, c.subset(g, nil), a.bindOwnContext(c))
 }
 
 // CreateGroup is Create that only the group's ranks call. The tag tells apart
@@ -137,19 +73,13 @@ func (c *Comm) CreateGroup(g *group.Group, tag int) (*Comm, error) {
 	if err := c.checkSubgroup(g); err != nil {
 		return nil, err
 	}
-	rank := g.RankOf(c.local.At(c.rank))
-	if rank == Undefined {
+	m := c.subset(g, nil)
+	if m == nil {
 		return nil, nil
 	}
-	m, context := c.process.newMembers(g, nil, rank), []uint64{c.process.proposeContext()}
-	c.engine.Lock()
-	defer c.engine.Unlock()
-	if err := c.agreeAmong(m, Collective{Kind: Bcast, Recv: bufferOf(context)}, c.context+constructionLane, int32(tag)); err != nil {
-		return nil, err
-	}
-	created := c.process.closedComm(m)
-	created.open(context[0])
-	return created, nil
+	a := c.process.beginAgreement()
+	defer c.process.endAgreement(a)
+	return a.found(c.process, m, a.bindContext(c, m, c.context+constructionLane, int32(tag)))
 }
 
 func (c *Comm) checkIntra(tag int) error {

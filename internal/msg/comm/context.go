@@ -33,23 +33,46 @@ func (p *Process) newContext() uint64 {
 type agreement struct {
 	runner
 	context [1]uint64
+	ballots []ballot
+	elected []int32
 }
 
-// bind makes a collective of bytes ready to start. It needs the lock.
-func (a *agreement) bind(c *Comm, m *members, k Collective, context uint64, tag int32) error {
-	a.engine, a.team, a.args = c.engine, m.team, k
+// beginAgreement takes the lock, and lends out the process's spare agreement,
+// since each is large. It needs endAgreement.
+func (p *Process) beginAgreement() *agreement {
+	p.engine.Lock()
+	a := p.spareAgreement
+	if p.spareAgreement = nil; a == nil {
+		a = new(agreement)
+	}
+	return a
+}
+
+func (p *Process) endAgreement(a *agreement) {
+	p.spareAgreement = a
+	p.engine.Unlock()
+}
+
+// bind makes a collective of bytes among some of c's members ready to start.
+func (a *agreement) bind(c *Comm, m *members, k *Collective, context uint64, tag int32) error {
+	a.engine, a.team, a.args = c.engine, m.team, *k
 	view := Comm{members: m, usable: c.usable}
-	if err := view.prepare(&a.runner, &a.args); err != nil {
+	if err := view.prepare(&a.runner, k); err != nil {
 		return err
 	}
 	a.run.Bind(m.team, context, tag)
 	return nil
 }
 
-// bindContext is bind for a broadcast of a new context to all of c's members.
-func (a *agreement) bindContext(c *Comm) error {
+// bindContext is bind for a broadcast of a new context from the first of m.
+func (a *agreement) bindContext(c *Comm, m *members, context uint64, tag int32) error {
 	a.context[0] = c.process.newContext()
-	return a.bind(c, c.whole, Collective{Kind: coll.Bcast, Recv: bufferOf(a.context[:])}, c.context+collectiveLane, c.nextTag(false))
+	return a.bind(c, m, &Collective{Kind: coll.Bcast, Recv: bufferOf(a.context[:])}, context, tag)
+}
+
+// bindOwnContext is bindContext among all of c's members.
+func (a *agreement) bindOwnContext(c *Comm) error {
+	return a.bindContext(c, c.whole, c.context+collectiveLane, c.nextTag(false))
 }
 
 // complete runs a bound agreement, unless binding it failed.
@@ -61,43 +84,11 @@ func (a *agreement) complete(err error) error {
 	return a.wait(&a.args)
 }
 
-// borrowAgreement lends out the process's spare agreement, since each is large. It needs the lock.
-func (p *Process) borrowAgreement() *agreement {
-	a := p.spareAgreement
-	if p.spareAgreement = nil; a == nil {
-		a = new(agreement)
+// found returns a communicator of m with the agreed context, once the agreement is
+// complete. It is nil if m is.
+func (a *agreement) found(p *Process, m *members, bound error) (*Comm, error) {
+	if err := a.complete(bound); err != nil || m == nil {
+		return nil, err
 	}
-	return a
-}
-
-// agreeOnContext returns a context that is new to all of c's members.
-func (c *Comm) agreeOnContext() (uint64, error) {
-	c.engine.Lock()
-	defer c.engine.Unlock()
-	a := c.process.borrowAgreement()
-	err := a.complete(a.bindContext(c))
-	c.process.spareAgreement = a
-	return a.context[0], err
-}
-
-// agree runs a collective of bytes among all of c's members.
-func (c *Comm) agree(k Collective) error {
-	c.engine.Lock()
-	defer c.engine.Unlock()
-	return c.agreeAmong(c.whole, k, c.context+collectiveLane, c.nextTag(false))
-}
-
-// agreeAmong runs a collective of bytes among any members. It needs the lock.
-func (c *Comm) agreeAmong(m *members, k Collective, context uint64, tag int32) error {
-	a := c.process.borrowAgreement()
-	err := a.complete(a.bind(c, m, k, context, tag))
-	c.process.spareAgreement = a
-	return err
-}
-
-// proposeContext returns a new context, for the members to use if this rank leads.
-func (p *Process) proposeContext() uint64 {
-	p.engine.Lock()
-	defer p.engine.Unlock()
-	return p.newContext()
+	return p.closedComm(m).open(a.context[0]), nil
 }

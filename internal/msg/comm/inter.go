@@ -31,7 +31,7 @@ func (c *Comm) CreateInter(leader int, peer *Comm, remoteLeader, tag int) (*Comm
 			theirs[0].size = 0
 		}
 	}
-	if told := c.agree(Collective{Kind: Bcast, Root: leader, Recv: bufferOf(theirs)}); err == nil {
+	if told := c.Run(&Collective{Kind: Bcast, Root: leader, Recv: bufferOf(theirs)}); err == nil {
 		err = told
 	}
 	if err == nil && theirs[0].size == 0 {
@@ -43,13 +43,13 @@ func (c *Comm) CreateInter(leader int, peer *Comm, remoteLeader, tag int) (*Comm
 	if c.rank != leader {
 		processes = make([]int32, theirs[0].size)
 	}
-	if err := c.agree(Collective{Kind: Bcast, Root: leader, Recv: bufferOf(processes)}); err != nil {
+	if err := c.Run(&Collective{Kind: Bcast, Root: leader, Recv: bufferOf(processes)}); err != nil {
 		return nil, err
 	}
 	if i := slices.IndexFunc(processes, c.local.Contains); i >= 0 {
 		return nil, errs.New(errs.Comm, "the two groups overlap: both have rank %d of the job", processes[i])
 	}
-	return c.subset(c.local, group.Of(processes), theirs[0].context), nil
+	return c.process.newComm(c.subset(c.local, group.Of(processes)), theirs[0].context), nil
 }
 
 // meet swaps groups with the other leader. The introduction gets the lower of
@@ -67,7 +67,9 @@ func (c *Comm) meet(peer *Comm, remoteLeader, tag int, theirs []introduction) ([
 		_, err := lane.Sendrecv(&Exchange{Send: send, Recv: recv, Dest: remoteLeader, SendTag: tag, Source: remoteLeader, RecvTag: tag})
 		return err
 	}
-	mine := []introduction{{int64(c.Size()), c.process.proposeContext()}}
+	c.engine.Lock()
+	mine := []introduction{{int64(c.Size()), c.process.newContext()}}
+	c.engine.Unlock()
 	if err := swap(bufferOf(mine), bufferOf(theirs)); err != nil {
 		return nil, err
 	}
@@ -82,17 +84,18 @@ func (c *Comm) Merge(high bool) (*Comm, error) {
 	if c.remote == nil {
 		return nil, errs.New(errs.Comm, "the call needs an intercommunicator")
 	}
-	ballots := make([]ballot, c.whole.peerCount)
-	ballots[c.whole.rank].context = c.process.proposeContext()
+	key := 0
 	if high {
-		ballots[c.whole.rank].key = 1
+		key = 1
 	}
-	if err := c.agree(Collective{Kind: Allgather, InPlace: true, Recv: bufferOf(ballots[:1])}); err != nil {
+	a := c.process.beginAgreement()
+	defer c.process.endAgreement(a)
+	if err := a.vote(c, 0, key); err != nil {
 		return nil, err
 	}
 	m := c.whole
-	if ballots[0].key > ballots[len(ballots)-1].key {
+	if a.ballots[0].key > a.ballots[len(a.ballots)-1].key {
 		m = c.process.merged(c.members, !c.localLead)
 	}
-	return c.process.newComm(m, ballots[0].context), nil
+	return c.process.closedComm(m).open(a.ballots[0].context), nil
 }
