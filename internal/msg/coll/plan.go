@@ -155,4 +155,4 @@ func (b *builder) isRoot() bool { return b.root == Root || b.remote == 0 && b.ro
 // wideRadix is the fan of trees for small data. Rounds cost more than messages,
 // above all when ranks take turns on a core. Radixes are powers of two, which
 // keeps the order of reductions.
-const wideRadix = 16
+const wideRadix = 32

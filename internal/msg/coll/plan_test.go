@@ -269,7 +269,7 @@ func TestTreesOfSeveralLevels(t *testing.T) {
 	for _, c := range contracts {
 		for _, a := range c.algorithms {
 			if a == useBcast || a == useReduceWide || a == useAllgatherTree || a == useAllreduceExchange {
-				c.check(t, a, []int{261}, shape{root: 257}, false)
+				c.check(t, a, []int{1027}, shape{root: 1025}, false)
 			}
 		}
 	}

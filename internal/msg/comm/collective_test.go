@@ -207,7 +207,7 @@ func (s scenario) run(c *Comm, form func(*Comm, *Collective) error) error {
 
 func TestCollectivesAgreeWithASerialModel(t *testing.T) {
 	names := []string{"blocking", "hot", "nonblocking", "hot", "persistent"}
-	sizes := []int{1, 2, 3, 6, 19}
+	sizes := []int{1, 2, 3, 6, 35}
 	if sys.RaceDetector {
 		sizes = []int{3} // it is twenty times slower there
 	}
@@ -215,7 +215,7 @@ func TestCollectivesAgreeWithASerialModel(t *testing.T) {
 		eachVariant(t, size, func(world *Comm) error {
 			turn := 0
 			for _, n := range []int{0, 1, 5, 700, 21_001} {
-				for kind := Bcast; kind <= Exscan && n*size < 130_000; kind++ {
+				for kind := Bcast; kind <= Exscan && n*size*size < 800_000; kind++ {
 					for options := range 8 {
 						turn++
 						s := scenario{layouts()[options&1], kind, n, turn % size, world.Rank(), size, options&2 != 0, false, reduce.Sum}

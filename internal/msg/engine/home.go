@@ -16,7 +16,7 @@ type home struct {
 
 const (
 	crowdedHomeCheck = 32
-	rarestHomeCheck  = 1 << 14
+	rarestHomeCheck  = 1 << 10
 )
 
 // A rank that is not crowded has spun for a while before it yields, beside which

@@ -24,7 +24,7 @@ const (
 	// MaxPacket is the largest message that can travel as one packet.
 	MaxPacket = shm.MaxPayload
 
-	smallestPiece = 8 << 10
+	unsplitLimit  = 12 << 10
 )
 
 // PieceSize is the size of the packets that a message is cut into, so that its
@@ -33,8 +33,11 @@ const (
 // Each piece costs a fixed delay, and the first and last are not overlapped, so
 // the best size grows with the square root of the message's.
 func PieceSize(size int64) int64 {
+	if size <= unsplitLimit {
+		return unsplitLimit
+	}
 	root := int64(1) << (uint(bits.Len64(uint64(size))-1) / 2 & 63)
-	return min(max(64*root, smallestPiece), MaxPacket)
+	return min(max(64*root, 8<<10), MaxPacket)
 }
 
 func (e *Engine) pieceSize(size int64, mode Mode) int64 {
@@ -67,7 +70,7 @@ func (e *Engine) SendNow(t *Transfer, mode Mode) bool {
 // sendWhole sends an eager message, unless it should go in pieces or there is no room.
 func (e *Engine) sendWhole(p *peer, key match.Key, span *Span, mode Mode) bool {
 	size := span.Size
-	if size > smallestPiece && size > e.pieceSize(size, mode) {
+	if size > unsplitLimit && size > e.pieceSize(size, mode) {
 		return false
 	}
 	payload := e.shm.Reserve(&p.link, size)
