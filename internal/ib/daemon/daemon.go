@@ -188,7 +188,7 @@ func (d *daemon) idle() (bool, error) {
 		snapshot, trouble := d.snapshot, d.manager.Trouble()
 		whole := trouble == "" && snapshot != nil && len(snapshot.Problems) == 0
 		switch {
-		case !whole && d.manager.State() != mad.SMStandby && d.manager.Counters().Sweeps < onceSweeps:
+		case d.manager.Unsure(), !whole && d.manager.State() != mad.SMStandby && d.manager.Counters().Sweeps < onceSweeps:
 			return false, nil
 		case trouble != "":
 			return true, errors.New(trouble)

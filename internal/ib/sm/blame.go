@@ -111,8 +111,7 @@ func (m *Manager) doWithout(f failure) {
 		p.node.descFact.known = true
 		m.warnf("%v: %v: %v; it is named by its GUID", p.node, f.attr, f.err)
 	case f.attr == mad.AttrSMInfo:
-		p.smFact.known = true
-		m.warnf("%v claims a subnet manager, which is taken for dead: %v: %v", p, f.attr, f.err)
+		m.doWithoutSMInfo(p, f.err)
 	case f.attr == mad.AttrPKeyTable:
 		m.doWithoutKeys(p, f.err)
 	case f.attr == mad.AttrNodeInfo:

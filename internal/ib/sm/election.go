@@ -13,15 +13,21 @@ type election struct {
 	rivals []rival
 	leader *port // whom a standby polls
 	misses int
+	unsure bool            // the leader has not answered yet
+	lapsed map[uint64]bool // past leaders by port GUID, until they answer again
 }
 
 type rival struct {
 	port *port
 	mad.SMInfo
+	presumed bool // it gives no SMInfo
 }
 
 // State returns the manager's role.
 func (m *Manager) State() mad.SMState { return m.state }
+
+// Unsure reports whether the manager stands by for a master that may be dead.
+func (m *Manager) Unsure() bool { return m.state == mad.SMStandby && m.unsure }
 
 func (m *Manager) ownInfo() mad.SMInfo {
 	// Standbys take a count that stands still for a hung master.
@@ -55,8 +61,22 @@ func (m *Manager) readSMInfo(p *port) {
 			return
 		}
 		p.smFact.known = true
-		m.rivals = append(m.rivals, rival{p, mad.ParseSMInfo(data)})
+		delete(m.lapsed, p.guid)
+		m.rivals = append(m.rivals, rival{port: p, SMInfo: mad.ParseSMInfo(data)})
 	})
+}
+
+// doWithoutSMInfo handles a manager that does not answer. A port that names
+// itself as its manager is a master's, and that master may only be busy, so it
+// gets as many polls as one that falls silent later.
+func (m *Manager) doWithoutSMInfo(p *port, err error) {
+	p.smFact.known = true
+	lid := p.info.LID()
+	if m.state == mad.SMMaster || m.lapsed[p.guid] || lid == 0 || uint32(lid) != p.info.Get(mad.PortSMLID) {
+		m.warnf("%v claims a subnet manager, which is taken for dead: %v: %v", p, mad.AttrSMInfo, err)
+		return
+	}
+	m.rivals = append(m.rivals, rival{p, mad.SMInfo{GUID: p.guid, State: mad.SMMaster}, true})
 }
 
 // yieldsTo reports whether the fabric is another manager's, or is about to be.
@@ -83,7 +103,7 @@ func (m *Manager) elect() phase {
 	})
 	var leader *rival
 	for i := range m.rivals {
-		if r := &m.rivals[i]; m.yieldsTo(r.SMInfo) && (leader == nil || r.State == mad.SMMaster) {
+		if r := &m.rivals[i]; m.yieldsTo(r.SMInfo) && (leader == nil || r.State == mad.SMMaster && !r.presumed) {
 			leader = r
 		}
 	}
@@ -94,11 +114,20 @@ func (m *Manager) elect() phase {
 		}
 		return m.adopt()
 	}
+	m.standBy(*leader)
+	return nil
+}
+
+func (m *Manager) standBy(leader rival) {
 	m.state, m.leader, m.misses, m.discovering = mad.SMStandby, leader.port, 0, false
 	m.periodicAt, m.retryAt, m.heavyAt = m.now+m.opt.PollInterval, Never, Never
+	if m.unsure = leader.presumed; m.unsure {
+		m.trouble = m.warnf("the master on %v (GUID %#016x) does not answer; writing nothing until it has missed %d polls, %v apart",
+			leader.port, leader.GUID, m.opt.PollRetries, m.opt.PollInterval)
+		return
+	}
 	m.trouble = m.warnf("the subnet manager on %v (GUID %#016x, priority %d) has the fabric; standing by and writing nothing",
 		leader.port, leader.GUID, leader.Priority)
-	return nil
 }
 
 // poll asks the leader whether it still leads.
@@ -108,7 +137,10 @@ func (m *Manager) poll() phase {
 		case err != nil:
 			m.misses++
 		case m.yieldsTo(mad.ParseSMInfo(data)):
-			m.misses = 0
+			if m.misses = 0; m.unsure {
+				delete(m.reported, m.trouble)
+				m.standBy(rival{port: m.leader, SMInfo: mad.ParseSMInfo(data)})
+			}
 		default:
 			m.misses = m.opt.PollRetries
 		}
@@ -117,6 +149,7 @@ func (m *Manager) poll() phase {
 		if m.periodicAt = m.now + m.opt.PollInterval; m.misses >= m.opt.PollRetries {
 			m.notef(slog.LevelWarn, "the subnet manager on %v no longer leads; discovering the fabric", m.leader)
 			delete(m.reported, m.trouble)
+			m.lapsed[m.leader.guid] = true
 			m.startOver()
 			m.state, m.wanted, m.periodicAt, m.trapped = mad.SMDiscovering, true, Never, nil
 		}

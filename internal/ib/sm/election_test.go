@@ -80,3 +80,40 @@ func TestSMInfoIsAnswered(t *testing.T) {
 		t.Errorf("status %#x for an attribute that a manager lacks", answers[2].Status())
 	}
 }
+
+func TestASilentMasterGetsAllItsPolls(t *testing.T) {
+	for _, resumes := range []bool{true, false} {
+		r := up(t, tree)
+		paused := r.running
+		r.running = nil // its port still announces it
+		r.options.PollInterval, r.options.PollRetries = 10*time.Second, 4
+		second := r.start(r.at("H20", 1), nil)
+		if r.run(35 * time.Second); !second.Unsure() || second.Counters().Sets != 0 {
+			r.fatalf("state %d after %d writes", second.State(), second.Counters().Sets)
+		}
+		if resumes {
+			r.running = append(r.running, paused...)
+		}
+		r.run(20 * time.Second)
+		if !resumes {
+			r.settle()
+		} else if r.warned("has the fabric"); second.State() != mad.SMStandby || second.Unsure() || second.Counters().Sets != 0 {
+			r.fatalf("state %d after %d writes", second.State(), second.Counters().Sets)
+		}
+	}
+}
+
+func TestTwoHungMastersAreOutwaited(t *testing.T) {
+	r := up(t, tree)
+	r.running = nil
+	r.start(r.at("H20", 1), nil)
+	r.run(30 * time.Second)
+	r.running = nil
+	first := r.info(r.origin)
+	first.Set(mad.PortSMLID, uint32(first.LID()))
+	r.start(r.at("H9", 1), nil)
+	r.run(time.Minute)
+	r.warned(`"H0"[1]`, "does not answer")
+	r.warned(`"H20"[1]`, "does not answer")
+	r.settle()
+}

@@ -116,7 +116,7 @@ func New(opt Options, policy *Policy, book subnet.LIDBook) *Manager {
 	if m.state = mad.SMDiscovering; opt.Resume {
 		m.state = mad.SMMaster
 	}
-	m.flaps = map[portKey]*flapRecord{}
+	m.flaps, m.lapsed = map[portKey]*flapRecord{}, map[uint64]bool{}
 	m.startOver()
 	m.wanted, m.periodicAt, m.retryAt, m.heavyAt, m.lastHeavy = true, Never, Never, Never, -heavyPause
 	return m
