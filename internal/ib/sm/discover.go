@@ -109,6 +109,9 @@ func (m *Manager) readSwitch(n *node) {
 			return
 		}
 		info := mad.SwitchInfo(*data)
+		if info.Get(mad.SwitchLFTTop) > mad.MaxUnicastLID {
+			info.Set(mad.SwitchLFTTop, 0) // some Mellanox switches start with a value that may not be written back
+		}
 		if n.sw.adopted && info.Top() != n.sw.info.Top() {
 			// Once is a restart. A switch that does it again and again is left out.
 			m.restarted(n)
