@@ -50,6 +50,10 @@ const (
 	Cap2ExtSpeeds2 = 1 << 11
 )
 
+// KnowsExtSpeeds, in the modifier of a Set, tells a port that its manager knows
+// the speeds above QDR.
+const KnowsExtSpeeds = 1 << 31
+
 // Bits of PortEnforcement and SwitchEnforcement.
 const (
 	EnforceOut = 1

@@ -142,7 +142,7 @@ func TestASwitchThatOnlyClaimsToEnforce(t *testing.T) {
 	}
 	externalTables := func(lie sim.Lie) sim.Lie {
 		return func(p *mad.Packet, honest func()) bool {
-			if p.Modifier()>>16 != 0 {
+			if p.Attr() == mad.AttrPKeyTable && p.Modifier()>>16 != 0 {
 				return lie(p, honest)
 			}
 			honest()

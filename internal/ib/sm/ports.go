@@ -83,7 +83,11 @@ func (m *Manager) configure(p *port, next mad.LinkState) {
 			m.fail(item{p, mad.AttrPortInfo}, err)
 		}
 	}
-	m.set(p, mad.AttrPortInfo, uint32(p.num), (*mad.Data)(&want), func(data *mad.Data, err error) {
+	modifier := uint32(p.num)
+	if p.num != 0 && p.target().info.Get(mad.PortCapabilities)&mad.CapExtSpeeds != 0 {
+		modifier |= mad.KnowsExtSpeeds
+	}
+	m.set(p, mad.AttrPortInfo, modifier, (*mad.Data)(&want), func(data *mad.Data, err error) {
 		// A port refuses the state that it is in, as after a retry whose first try
 		// got through. And some switches echo enforcement that they do not keep.
 		if isRefusal(err) || err == nil && want.Get(mad.PortEnforcement)&^p.info.Get(mad.PortEnforcement) != 0 {
