@@ -30,3 +30,14 @@ func TestOnlyPortsWithExtendedSpeedsAreToldOfThem(t *testing.T) {
 		t.Errorf("modifiers %#v, want %#v", modifiers, want)
 	}
 }
+
+func TestAnEnhancedPortZeroGetsItsLargestMTU(t *testing.T) {
+	r := newRig(t, tree, 1)
+	managed := r.device("S1")
+	managed.Switch.Set(mad.SwitchEnhancedPort0, 1)
+	managed.Port(0).Set(mad.PortMTUCap, 4)
+	r.start(r.origin, nil)
+	if r.settle(); managed.Port(0).Get(mad.PortNeighborMTU) != 4 {
+		t.Errorf("MTU code %d, want 4", managed.Port(0).Get(mad.PortNeighborMTU))
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/subnet"
 )
 
 // armPorts gives ports their settings and arms the new links. It comes before
@@ -57,6 +58,8 @@ func (m *Manager) settings(p *port) mad.PortInfo {
 			p.info.Get(mad.PortOperationalVLs) != far.info.Get(mad.PortOperationalVLs) {
 			m.opt.Ports.Negotiate(&want, &far.info, p.node.quirk.And(far.node.quirk))
 		}
+	} else if p.num == 0 && p.hasState() {
+		subnet.SetOwnMTU(&want, p.node.quirk)
 	}
 	return want
 }

@@ -56,5 +56,12 @@ func (s *PortSettings) Negotiate(p, far *mad.PortInfo, quirks Quirk) {
 	p.Set(mad.PortOperationalVLs, common(mad.PortVLCap, min(s.MaxVLs, quirks.MaxVLs)))
 }
 
+// SetOwnMTU gives an enhanced port 0, which has no link, the largest MTU that it supports.
+func SetOwnMTU(p *mad.PortInfo, quirks Quirk) {
+	if most := p.Get(mad.PortMTUCap); 1 <= most && most <= maxCode {
+		p.Set(mad.PortNeighborMTU, min(most, uint32(quirks.MaxMTU)))
+	}
+}
+
 // maxCode stands for an MTU of 4096 bytes, and for 15 data lanes.
 const maxCode = 5
