@@ -2,9 +2,11 @@ package sm_test
 
 import (
 	"maps"
+	"slices"
 	"testing"
 
 	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/sm"
 )
 
 func TestASwitchThatStartsWithAnImpossibleTopComesUp(t *testing.T) {
@@ -39,5 +41,22 @@ func TestAnEnhancedPortZeroGetsItsLargestMTU(t *testing.T) {
 	r.start(r.origin, nil)
 	if r.settle(); managed.Port(0).Get(mad.PortNeighborMTU) != 4 {
 		t.Errorf("MTU code %d, want 4", managed.Port(0).Get(mad.PortNeighborMTU))
+	}
+}
+
+func TestALocalTrapIsRepressedAtTheLocalLID(t *testing.T) {
+	r := up(t, tree)
+	own := r.info(r.origin).LID()
+	var repressed []uint16
+	r.onSend = func(d *mad.Datagram) {
+		if d.Method() == mad.TrapRepress {
+			repressed = append(repressed, d.LID)
+		}
+	}
+	var trap mad.Datagram
+	trap.Init(mad.ClassLIDRouted, mad.Trap, mad.AttrNotice, 0, 7)
+	mad.Notice{Generic: true, Number: mad.TrapLocalState, Issuer: own}.Put(trap.Data())
+	if r.step(r.manager, sm.Event{Packet: &trap}); !slices.Equal(repressed, []uint16{own}) {
+		t.Errorf("repressed at %v, want %d", repressed, own)
 	}
 }

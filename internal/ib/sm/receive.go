@@ -80,8 +80,12 @@ func (t trap) apply() {
 func (m *Manager) takeTrap(d mad.Datagram) {
 	m.count.Traps++
 	notice := mad.ParseNotice(d.Data())
-	d.Repress()
-	m.reply(d)
+	if d.LID == 0 && m.self != nil {
+		d.LID = m.self.lid // the local adapter's own traps cross no link, and have no source
+	}
+	if d.Repress(); d.LID != 0 {
+		m.reply(d)
+	}
 	if !notice.Generic || m.state == mad.SMStandby {
 		return
 	}
