@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -55,20 +57,28 @@ func Load(flags *pflag.FlagSet, isolated bool) (*Settings, error) {
 			return nil, err
 		}
 	}
-	if path := flags.Lookup("config"); path.Changed || !isolated {
-		text, err := conf.Read(path.Value.String())
-		if err != nil && (path.Changed || !errors.Is(err, fs.ErrNotExist)) {
+	locate := findDefault
+	if isolated {
+		locate = func(string) string { return "" }
+	}
+	path, named := flags.Lookup("config").Value.String(), flags.Changed("config")
+	if !named {
+		path = locate(DefaultFile)
+	}
+	if named || path != "" {
+		text, err := conf.Read(path)
+		if err != nil {
 			return nil, err
 		}
-		if err := s.parse(table, path.Value.String(), text); err != nil {
+		if err := s.parse(table, path, text); err != nil {
 			return nil, err
 		}
 	}
 	if isolated {
 		s.LogFile, s.DumpDir = "", ""
-		if s.PartitionFile == DefaultPartitions {
-			s.PartitionFile = ""
-		}
+	}
+	if s.PartitionFile == DefaultPartitions {
+		s.PartitionFile = locate(DefaultPartitions)
 	}
 	if err := s.applyFlags(table, flags); err != nil {
 		return nil, err
@@ -77,6 +87,21 @@ func Load(flags *pflag.FlagSet, isolated bool) (*Settings, error) {
 		s.Manager.Enforcement = 0
 	}
 	return s, nil
+}
+
+// configDirs are where distributions keep OpenSM's files: Debian, then Red Hat.
+var configDirs = []string{"/etc/opensm", "/etc/rdma"}
+
+// findDefault returns where this host has the file of a default path, or "".
+// One that cannot be read still counts, so that it is an error.
+func findDefault(standard string) string {
+	for _, dir := range configDirs {
+		path := filepath.Join(dir, filepath.Base(standard))
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+			return path
+		}
+	}
+	return ""
 }
 
 func (s *Settings) set(entry setting, value string) error {

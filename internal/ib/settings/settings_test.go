@@ -47,3 +47,35 @@ func FuzzFile(f *testing.F) {
 		}
 	})
 }
+
+func TestDefaultFilesAreFoundWhereEitherDistributionKeepsThem(t *testing.T) {
+	debian, redHat := t.TempDir(), t.TempDir()
+	defer func(dirs []string) { configDirs = dirs }(configDirs)
+	configDirs = []string{debian, redHat}
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	AddFlags(flags)
+	for _, c := range []struct {
+		dir, conf  string
+		priority   uint8
+		partitions string
+	}{
+		{t.TempDir(), "sm_priority 1", 0, ""},
+		{redHat, "sm_priority 2\ntorus_config /etc/rdma/torus-2QoS.conf", 2, filepath.Join(redHat, "partitions.conf")},
+		{debian, "sm_priority 3", 3, filepath.Join(debian, "partitions.conf")},
+	} {
+		for name, text := range map[string]string{"opensm.conf": c.conf, "partitions.conf": ""} {
+			if err := os.WriteFile(filepath.Join(c.dir, name), []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if s, err := Load(flags, false); err != nil || s.Manager.Priority != c.priority || s.PartitionFile != c.partitions || len(s.Ignored) > 0 {
+			t.Errorf("%q: %+v, %v", c.conf, s, err)
+		}
+	}
+}
+
+func TestPartitionsThatAFlagNamesAreNeverOptional(t *testing.T) {
+	if s, err := load(t, "", "-P", DefaultPartitions); err != nil || s.PartitionFile != DefaultPartitions {
+		t.Errorf("%+v, %v", s, err)
+	}
+}

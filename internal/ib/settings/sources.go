@@ -2,8 +2,6 @@ package settings
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 	"os"
 	"strings"
 
@@ -27,8 +25,8 @@ type Sources struct {
 	LFTFile                   string // too large to keep
 }
 
-// Sources reads the files that the settings name. Only the default partitions
-// file may be missing: for any other, that would open the fabric by mistake.
+// Sources reads the files that the settings name. None may be missing, for that
+// could open the fabric by mistake.
 func (s *Settings) Sources() (*Sources, error) {
 	var failure error
 	read := func(path string) *File {
@@ -36,9 +34,6 @@ func (s *Settings) Sources() (*Sources, error) {
 			return nil
 		}
 		text, err := conf.Read(path)
-		if _, statErr := os.Lstat(path); path == DefaultPartitions && errors.Is(statErr, fs.ErrNotExist) {
-			return nil
-		}
 		failure = cmp.Or(failure, err)
 		return &File{path, []byte(text)}
 	}

@@ -55,7 +55,7 @@ func stockValues() map[string]string {
 func sameValue(a, b string) bool {
 	x, badA := strconv.ParseUint(a, 0, 64)
 	y, badB := strconv.ParseUint(b, 0, 64)
-	return strings.EqualFold(a, b) || badA == nil && badB == nil && x == y
+	return strings.EqualFold(strings.Replace(a, "/etc/rdma/", "/etc/opensm/", 1), b) || badA == nil && badB == nil && x == y
 }
 
 // OpenSM's other flags, with and without a value. They are accepted, so that an
