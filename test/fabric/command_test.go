@@ -40,6 +40,8 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		{"q", "vendor=0x2c9 no_enforcing\n", "--quirks q", `q:1: "no_enforcing"`},
 		{"r", "0x1\nspine\n", "-R updn -a r", "r:2:"},
 		{"guid2lid", "0x1 0x2 0x2\n\n0x3 0x4\n", "", "guid2lid:3: expected a port GUID"},
+		{"c", "sm_inactive TRUE\n", "-F c", "c:1: sm_inactive: this manager has no inactive state"},
+		{"p", "", "-I", "no inactive state"},
 		{"p", "", "-p 16", "--priority"},
 		{"p", "", "-g 0xdead", "no port of"},
 		{"p", "", "--sim-faults loss=2", "chance from 0 to 1"},

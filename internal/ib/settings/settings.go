@@ -66,6 +66,7 @@ func (s *Settings) table() []setting {
 		{"reassign_lids", "reassign_lids,r", "FALSE", "number all ports afresh, which interrupts traffic", truth(&m.ReassignLIDs)},
 		{"subnet_prefix", "subnet_prefix", "0xfe80000000000000", "subnet `prefix`, in hex", hex(&p.Prefix)},
 		{"sm_sl", "sm_sl", "0", "service `level` for packets to the manager", number(&p.SMSL, 0, 15)},
+		{"sm_inactive", "inactive,I", "FALSE", "start inactive; refused, as Weft has no such state", refuseInactive},
 		{"sweep_interval", "sweep,s", "10", "`seconds` between sweeps; 0 for none", duration(&m.SweepInterval, time.Second, 0)},
 		{"force_heavy_sweep", "", "FALSE", "read the whole fabric in each periodic sweep", truth(&m.HeavySweeps)},
 		{"sweep_on_trap", "", "TRUE", "follow up traps at once", truth(&m.SweepOnTrap)},
@@ -128,6 +129,14 @@ func truth(to *bool) func(string) error {
 		}
 		return nil
 	}
+}
+
+func refuseInactive(value string) error {
+	var inactive bool
+	if err := truth(&inactive)(value); err != nil || !inactive {
+		return err
+	}
+	return errors.New("this manager has no inactive state, and would write to the fabric; leave it stopped instead")
 }
 
 func text(to *string) func(string) error {

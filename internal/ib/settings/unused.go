@@ -18,7 +18,7 @@ max_reverse_hops=0 ids_guid_file guid_routing_order_file do_mesh_analysis=FALSE 
 nue_max_num_vls=1 nue_include_switches=FALSE port_shifting=FALSE scatter_ports=0
 guid_routing_order_no_scatter=FALSE sa_db_file sa_db_dump=FALSE torus_config=/etc/opensm/torus-2QoS.conf
 ignore_other_sm=FALSE honor_guid2lid_file=FALSE max_wire_smps2=4 max_smps_timeout=600000
-long_transaction_timeout=500 max_msg_fifo_timeout=10000 single_thread=FALSE daemon=FALSE sm_inactive=FALSE
+long_transaction_timeout=500 max_msg_fifo_timeout=10000 single_thread=FALSE daemon=FALSE
 babbling_port_policy=FALSE drop_event_subscriptions=FALSE ipoib_mcgroup_creation_validation=TRUE
 mcgroup_join_validation=TRUE use_original_extended_sa_rates_only=FALSE use_optimized_slvl=FALSE
 fsync_high_avail_files=TRUE perfmgr=FALSE perfmgr_redir=TRUE perfmgr_sweep_time_s=180
