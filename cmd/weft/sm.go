@@ -32,11 +32,21 @@ It has no subnet administration, which IPoIB and rdma_cm need.
 		Example: `  weft sm                                  manage the fabric on the first local port
   weft sm --sim fat-tree:648 --once        try it without hardware
   ibsim-run weft sm -o -f stdout           under ibsim`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		DisableFlagParsing: true, // until OpenSM's spellings are undone
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := cmd.Flags().Parse(settings.Respell(cmd.Flags(), args)); err != nil {
+				return err
+			}
 			config.RecordLimit = int64(recordMiB) << 20
 			config.Load = func() (*settings.Settings, error) { return settings.Load(cmd.Flags(), config.Sim != "") }
 			switch {
+			case cmd.Flags().Changed("help"):
+				return cmd.Help()
+			case cmd.Flags().Changed("version"):
+				_, err := fmt.Println(versionLine())
+				return err
+			case cmd.Flags().NArg() > 0:
+				return cobra.NoArgs(cmd, cmd.Flags().Args())
 			case template != "":
 				return writeSMTemplate(config, template)
 			case config.Sim == "" && (cmd.Flags().Changed("sim") || config.SimFaults != ""):
@@ -60,6 +70,7 @@ It has no subnet administration, which IPoIB and rdma_cm need.
 	flags.StringVar(&config.Record, "record", "", "keep the events in a `file`, for weft sm replay")
 	flags.Uint32Var(&recordMiB, "record-limit", 256, "largest record in `MiB`; the one before is kept as FILE.1")
 	flags.StringVarP(&template, "create-config", "c", "", "write the settings to a `file` and exit")
+	flags.Bool("version", false, "print the version and exit")
 	settings.AddFlags(flags)
 	cmd.AddCommand(smReplayCommand())
 	return cmd

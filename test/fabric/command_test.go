@@ -42,6 +42,9 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		{"guid2lid", "0x1 0x2 0x2\n\n0x3 0x4\n", "", "guid2lid:3: expected a port GUID"},
 		{"c", "sm_inactive TRUE\n", "-F c", "c:1: sm_inactive: this manager has no inactive state"},
 		{"p", "", "-I", "no inactive state"},
+		{"p", "", "-inactive", "no inactive state"},
+		{"p", "", "--log 1", "unknown flag: --log"},
+		{"p", "", "stray", `unknown command "stray"`},
 		{"p", "", "-p 16", "--priority"},
 		{"p", "", "-g 0xdead", "no port of"},
 		{"p", "", "--sim-faults loss=2", "chance from 0 to 1"},
@@ -154,4 +157,17 @@ func TestDescriptionsStayText(t *testing.T) {
 	s.write("odd.net", "Switch 2 \"s\" # \"a} {b'\x1b[2J\"\n[1] \"h\"[1]\n\nCa 1 \"h\"\n")
 	s.run(weft, "sm", "--sim", "odd.net", "-o", "-D", "0x43")
 	s.contains(s.read("opensm-subnet.lst"), "{a) (b` [2J}")
+}
+
+func TestFlagsMayBeSpelledAsOpenSMAllows(t *testing.T) {
+	s := newSite(t)
+	s.run(weft, "sm", "-F", os.DevNull, "-create-config", "c", "-maxsmps", "8", "-smkey=0x5", "--prio", "3", "-reassign_lids",
+		"-Rftree", "-l2", "-Wa", "-once", "--log_file", "-lmc", "-s", "7", "--D", "0x41")
+	s.contains(s.read("c"), "\nmax_wire_smps 8\n", "\nsm_key 0x5\n", "\nsm_priority 3\n", "\nreassign_lids TRUE\n", "\nlmc 2\n",
+		"\nrouting_engine ftree\n", "\nallow_both_pkeys TRUE\n", "\nroot_guid_file -once\n", "\nlog_file -lmc\n", "\nsweep_interval 7\n",
+		"\nlog_flags 0x41\n")
+	s.contains(s.run(weft, "sm", "-help"), "--maxsmps")
+	if got, want := s.run(weft, "sm", "--version"), s.run(weft, "--version"); got != want {
+		t.Errorf("version %q, want %q", got, want)
+	}
 }
