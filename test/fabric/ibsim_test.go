@@ -176,9 +176,11 @@ func TestPortsAndKeysAgreeWithOpenSM(t *testing.T) {
 		"no default rule": {"a=0x10: ALL_CAS=full; b=0x8020, defmember=full: " + host + ", ALL_SWITCHES=limi;\n", nil},
 		"merged and generated": {"Default=0x7fff , ipoib : ALL=full ;\nauto: " + host + ";\nx=0x300: ALL=full;\n" +
 			"x=0x300: " + host + "=limited;\nauto2 : SELF=full;\n", nil},
-		"first index": {"Default: ALL, SELF=full;\nfirst=0x44,indx0: " + host + "=full;\n", nil},
-		"both":        {"Default=0x7fff: ALL=both;\nb=0x5,defmember=both: ALL_CAS;\n", []string{"-W"}},
-		"groups":      {"Default=0x7fff,ipoib:\n mgid=ff12:401b::0707,sl=1 # a group\n ALL=full;\n", nil},
+		"first index":             {"Default: ALL, SELF=full;\nfirst=0x44,indx0: " + host + "=full;\n", nil},
+		"both":                    {"Default=0x7fff: ALL=both;\nb=0x5,defmember=both: ALL_CAS;\n", []string{"-W"}},
+		"both, overridden":        {"a=0x1: ALL=full, " + host + "=limited;\nb=0x2: ALL=both, ALL_CAS=full;\n", []string{"-W"}},
+		"first index, overridden": {"a=0x5,indx0: ALL;\na=0x5: " + host + "=full;\n", nil},
+		"groups":                  {"Default=0x7fff,ipoib:\n mgid=ff12:401b::0707,sl=1 # a group\n ALL=full;\n", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -189,7 +191,7 @@ func TestPortsAndKeysAgreeWithOpenSM(t *testing.T) {
 				run(s, append([]string{"-P", "partitions.conf"}, c.flags...)...)
 				for _, port := range [][]string{{"0", "1"}, {"0,1", "0"}, {"0,1", "2"}, {"0,1", "5"}, {"0,1,2", "1"}, {"0,1,3", "1"}} {
 					keys := regexp.MustCompile(`0x\w{4}`).FindAllString(s.run("smpquery", "-D", "pkeys", port[0], port[1]), -1)
-					if name != "both" {
+					if c.flags == nil { // with -W, OpenSM gives index 0 to any key
 						keys[0] = "first " + keys[0]
 					}
 					slices.Sort(keys)

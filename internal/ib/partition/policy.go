@@ -105,15 +105,12 @@ func (p *Partition) add(guid uint64, rule Rule) {
 	p.Ports[guid] = append(p.Ports[guid], rule)
 }
 
-// membership applies the rules to m. With allowBoth they add up.
+// membership returns what the last rule that fits m grants.
 func (p *Partition) membership(m Member, allowBoth bool) (kind Membership, first bool) {
 	latest := -1
 	apply := func(rule Rule) {
-		first = first || rule.First
-		if allowBoth {
-			kind |= rule.Membership
-		} else if rule.Order > latest {
-			kind, latest = min(rule.Membership, Full), rule.Order
+		if rule.Order > latest {
+			kind, first, latest = rule.Membership, rule.First, rule.Order
 		}
 	}
 	for _, rule := range p.Classes {
@@ -124,8 +121,8 @@ func (p *Partition) membership(m Member, allowBoth bool) (kind Membership, first
 	for _, rule := range p.Ports[m.GUID] {
 		apply(rule)
 	}
-	if m.Self && p.Key == DefaultKey {
-		apply(Rule{Order: p.rules, Membership: Full})
+	if kind == Both && !allowBoth || kind == Limited && m.Self && p.Key == DefaultKey {
+		kind = Full
 	}
 	return kind, first
 }
