@@ -171,3 +171,21 @@ func TestFlagsMayBeSpelledAsOpenSMAllows(t *testing.T) {
 		t.Errorf("version %q, want %q", got, want)
 	}
 }
+
+func TestTheManagerOutlivesItsRecord(t *testing.T) {
+	s := newSite(t)
+	s.check(os.Mkdir(filepath.Join(s.dir, "records"), 0o700))
+	m := s.start(weft, "sm", "--sim", "fat-tree:128", "--record", "records/events", "--record-limit", "1")
+	m.awaitLog(up, 1)
+	s.check(os.RemoveAll(filepath.Join(s.dir, "records")))
+	for sweeps := 2; !strings.Contains(m.log(), "the record has ended"); sweeps++ {
+		m.signal(syscall.SIGHUP)
+		if m.awaitLog(up, sweeps); sweeps > 100 {
+			t.Fatal("the record never filled")
+		}
+	}
+	sweeps := strings.Count(m.log(), up)
+	m.signal(syscall.SIGHUP)
+	m.awaitLog(up, sweeps+1)
+	m.stop()
+}

@@ -91,6 +91,9 @@ func Run(config Config) (err error) {
 	defer func() { err = cmp.Or(err, d.recorder.close()) }()
 
 	d.started = time.Now()
+	if err = d.openRecord(d.settings.Manager); err != nil {
+		return err
+	}
 	if err = d.begin(d.settings.Manager, policy); err == nil {
 		err = d.loop()
 	}
@@ -103,13 +106,16 @@ func Run(config Config) (err error) {
 	return err
 }
 
-// begin starts a new state machine, and a record that needs nothing before it.
-func (d *daemon) begin(options sm.Options, policy *sm.Policy) (err error) {
+// openRecord starts a record, if one is wanted, for a manager that is yet to begin.
+func (d *daemon) openRecord(options sm.Options) (err error) {
 	if d.Record != "" {
-		if d.recorder, err = newRecorder(d.Record, d.RecordLimit, header{options, d.sources, d.book}); err != nil {
-			return err
-		}
+		d.recorder, err = newRecorder(d.Record, d.RecordLimit, header{options, d.sources, d.book})
 	}
+	return err
+}
+
+// begin starts a new state machine.
+func (d *daemon) begin(options sm.Options, policy *sm.Policy) error {
 	d.manager = sm.New(options, policy, d.book)
 	return d.step(sm.Event{})
 }
@@ -207,8 +213,15 @@ func (d *daemon) idle() (bool, error) {
 	}
 	options := d.settings.Manager
 	options.ReassignLIDs, options.Resume = false, d.manager.State() == mad.SMMaster
+	if err := d.recorder.close(); err != nil {
+		d.log.print(slog.LevelError, "the last record may be incomplete: "+err.Error())
+	}
+	if err := d.openRecord(options); err != nil {
+		d.log.print(slog.LevelError, "the record has ended: "+err.Error()) // the fabric matters more
+		return false, nil
+	}
 	d.log.print(slog.LevelInfo, "beginning a new record, and reading the fabric again for it")
-	return false, cmp.Or(d.recorder.close(), d.begin(options, policy))
+	return false, d.begin(options, policy)
 }
 
 func (d *daemon) load() (*settings.Settings, *settings.Sources, *sm.Policy, error) {
