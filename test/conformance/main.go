@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -31,7 +32,14 @@ type options struct {
 }
 
 // way is a setting under which every test runs.
-type way struct{ name, variable string }
+type way struct {
+	name, variable string
+	patience       time.Duration // what the suite's time limits are multiplied by
+}
+
+// The pools call MPI_Type_size for each element that they check, which through cgo
+// makes the largest tests several times as slow.
+var ways = []way{{"trampoline", "WEFT_FAST_CALLS=true", 1}, {"cgo", "WEFT_FAST_CALLS=false", 4}}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -57,8 +65,7 @@ func parseFlags() (o options, err error) {
 	flag.Float64Var(&o.memory, "memory", 0.5e-9*float64(system.Totalram)*float64(system.Unit), "skip tests that need more gigabytes than this")
 	flag.Parse()
 
-	o.ways = slices.DeleteFunc([]way{{"trampoline", "WEFT_FAST_CALLS=true"}, {"cgo", "WEFT_FAST_CALLS=false"}},
-		func(w way) bool { return *only != "" && w.name != *only })
+	o.ways = slices.DeleteFunc(slices.Clone(ways), func(w way) bool { return *only != "" && w.name != *only })
 	if len(o.ways) == 0 || flag.NArg() > 0 {
 		return o, errors.New("bad arguments; see -help")
 	}

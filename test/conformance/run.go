@@ -30,7 +30,8 @@ func exceptions() map[string]bool {
 
 // run returns nil if the test exits well and prints nothing but the suite's verdict.
 func (t test) run(ctx context.Context, launcher, work string, w way) error {
-	ctx, cancel := context.WithTimeout(ctx, t.limit)
+	limit := t.limit * w.patience
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, launcher, append([]string{"-n", strconv.Itoa(t.ranks), filepath.Join(work, t.program)}, t.args...)...)
 	cmd.Dir, cmd.Env = filepath.Join(work, t.directory()), append(os.Environ(), w.variable)
@@ -38,7 +39,7 @@ func (t test) run(ctx context.Context, launcher, work string, w way) error {
 	output, err := cmd.CombinedOutput()
 	switch {
 	case ctx.Err() != nil:
-		return fmt.Errorf("did not end within %v\n%s", t.limit, output)
+		return fmt.Errorf("did not end within %v\n%s", limit, output)
 	case err != nil:
 		return fmt.Errorf("%w\n%s", err, output)
 	case !strings.EqualFold(strings.TrimSpace(string(output)), "No Errors"):
