@@ -3,7 +3,9 @@ package sm_test
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/weft/weft/internal/ib/mad"
 	"github.com/weft/weft/internal/ib/sm"
@@ -58,5 +60,26 @@ func TestALocalTrapIsRepressedAtTheLocalLID(t *testing.T) {
 	mad.Notice{Generic: true, Number: mad.TrapLocalState, Issuer: own}.Put(trap.Data())
 	if r.step(r.manager, sm.Event{Packet: &trap}); !slices.Equal(repressed, []uint16{own}) {
 		t.Errorf("repressed at %v, want %d", repressed, own)
+	}
+}
+
+func TestASwitchThatIsLeftOutIsNotCalledADuplicate(t *testing.T) {
+	for _, attr := range []mad.Attr{mad.AttrSwitchInfo, mad.AttrPortInfo, mad.AttrLFT} {
+		for _, method := range []mad.Method{mad.Get, mad.Set} {
+			r := newRig(t, tree, 1)
+			r.device("S1").Lie = func(p *mad.Packet, honest func()) bool {
+				if p.Attr() == attr && (p.Method() == method || p.Method() == mad.Set) {
+					p.Respond(mad.StatusInvalidField)
+				} else {
+					honest()
+				}
+				return true
+			}
+			r.start(r.origin, nil)
+			r.run(10 * time.Second)
+			if r.warned(`"S1"`, "left out"); strings.Contains(strings.Join(r.warnings, ""), "duplicate") {
+				t.Errorf("%v %d: %q", attr, method, r.warnings)
+			}
+		}
 	}
 }

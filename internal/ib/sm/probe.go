@@ -130,6 +130,10 @@ func (m *Manager) settleDisputes() {
 		if rival == nil || p.node.gone {
 			continue
 		}
+		if rival.problem != "" && rival.node.sw != nil && rival.node.ports[0].problem != "" {
+			m.exclude(p, rival.problem) // a switch that is left out cannot confirm the link
+			continue
+		}
 		if rival.probesLater() && !rival.node.gone {
 			m.disputes = append(m.disputes, p)
 			continue
