@@ -1,5 +1,7 @@
 package sys
 
+import "time"
+
 // Relax tells the processor that the caller is spinning. Hot.
 func Relax()
 
@@ -14,6 +16,9 @@ func Caller(thread bool) uintptr
 
 // CPU returns the CPU that the caller is running on. Hot.
 func CPU() int
+
+// Now reads the monotonic clock, with a system call. Hot.
+func Now() time.Duration
 
 // call makes a system call without telling the Go scheduler, and returns the
 // kernel's result, which is a negated errno on failure.

@@ -35,6 +35,20 @@ TEXT ·CPU(SB), NOSPLIT, $0-8
 	SYSCALL
 	RET
 
+#define SYS_clock_gettime 228
+#define CLOCK_MONOTONIC 1
+
+TEXT ·Now(SB), NOSPLIT, $16-8
+	MOVL  $CLOCK_MONOTONIC, DI
+	MOVQ  SP, SI
+	MOVL  $SYS_clock_gettime, AX
+	SYSCALL
+	MOVQ  0(SP), AX
+	IMULQ $1000000000, AX
+	ADDQ  8(SP), AX
+	MOVQ  AX, ret+0(FP)
+	RET
+
 TEXT ·call(SB), NOSPLIT, $0-64
 	MOVQ number+0(FP), AX
 	MOVQ a+8(FP), DI

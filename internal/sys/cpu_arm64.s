@@ -34,6 +34,22 @@ TEXT ·CPU(SB), NOSPLIT, $0-8
 	SVC
 	RET
 
+#define SYS_clock_gettime 113
+#define CLOCK_MONOTONIC 1
+
+TEXT ·Now(SB), NOSPLIT, $32-8
+	MOVD $CLOCK_MONOTONIC, R0
+	ADD  $16, RSP, R1
+	MOVD $SYS_clock_gettime, R8
+	SVC
+	MOVD 16(RSP), R0
+	MOVD 24(RSP), R1
+	MOVD $1000000000, R2
+	MUL  R2, R0
+	ADD  R1, R0
+	MOVD R0, ret+0(FP)
+	RET
+
 TEXT ·call(SB), NOSPLIT, $0-64
 	MOVD number+0(FP), R8
 	MOVD a+8(FP), R0

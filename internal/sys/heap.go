@@ -7,68 +7,134 @@ import (
 )
 
 const (
-	smallestShift = 6
-	largestShift  = 26
-	slabSize      = 256 << 10
-	// A slab's last line links it to the slab before.
-	slabTrailer = CacheLine
+	largestBlock = 2 << 20
+	classes      = 64
+	smallestSlab = 256 << 10
+	// spareLimit is how much of empty slabs is kept for the next burst.
+	spareLimit = 16 << 20
 )
 
-// Heap hands out memory that the garbage collector does not see, aligned to a
-// cache line. Blocks up to 64 MiB are powers of two, are reused once freed, and go
-// back to the kernel at Close; larger ones go back when freed. The zero Heap is ready. One caller at a time.
+// Heap hands out memory that the garbage collector does not see, aligned to a cache
+// line. Blocks of one size share slabs, which go back to the kernel once they are
+// empty. The zero Heap is ready. One caller at a time.
 type Heap struct {
-	free      [32]uintptr // the first free block of each size; each links to the next
-	next, end uintptr     // what is left of the newest slab
-	slabs     Ptr[slab]
+	roomy [classes]Ptr[slab] // of each class, the slabs that have a free block
+	full  Ptr[slab]
+	spare uintptr
 }
 
+// slab is the first line of a slab, which is aligned to its size.
 type slab struct {
-	start, size uintptr
-	previous    Ptr[slab]
+	next, previous Ptr[slab]
+	size           uintptr
+	free           uintptr // the first freed block; each links to the next
+	fresh          uintptr // the offset of the first block that was never used
+	live           uintptr
 }
 
-func sizeShift(size int64) uint {
-	return uint(bits.Len64(uint64(max(size, 1)-1)|(1<<smallestShift-1))) & 63
+// classOf rounds a size up to whole lines, in four steps for each doubling.
+func classOf(size int64) (class uint, block uintptr) {
+	last := uint64(max(size, 1)-1) / CacheLine
+	shift := uint(max(bits.Len64(last), 3)-3) & 63
+	return (4*shift + uint(last>>shift)) % classes, uintptr(last>>shift+1) << shift * CacheLine
+}
+
+func slabSizeFor(block uintptr) uintptr {
+	return max(smallestSlab, uintptr(4)<<(uint(bits.Len64(uint64(block)))&63))
 }
 
 // BlockSize is the memory that Alloc sets aside for size bytes. Hot.
-func BlockSize(size int64) int64 { return 1 << sizeShift(size) }
+func BlockSize(size int64) int64 {
+	_, block := classOf(size)
+	return int64(block)
+}
 
 // Alloc returns size bytes with any contents, or 0 if there is no memory. Hot.
 func (h *Heap) Alloc(size int64) uintptr {
-	shift := sizeShift(size)
-	if shift > largestShift {
+	if size > largestBlock {
 		return mapMemory(uintptr(size))
 	}
-	if block := h.free[shift]; block != 0 {
-		h.free[shift] = *At[uintptr](block)
-		return block
+	class, block := classOf(size)
+	list := &h.roomy[class%classes]
+	if *list == 0 && !h.grow(list, slabSizeFor(block)) {
+		return 0
 	}
-	need := uintptr(1) << shift
-	if need > slabSize/4 {
-		return h.mapSlab(need)
+	s := list.Get()
+	if s.live++; s.live == 1 {
+		h.spare -= s.size
 	}
-	if h.end-h.next < need {
-		start := h.mapSlab(slabSize)
-		if start == 0 {
-			return 0
-		}
-		h.next, h.end = start, start+slabSize
+	addr := s.free
+	if addr != 0 {
+		s.free = *At[uintptr](addr)
+	} else {
+		addr, s.fresh = uintptr(*list)+s.fresh, s.fresh+block
 	}
-	h.next += need
-	return h.next - need
+	if s.isFull(block) {
+		s.unlink(list)
+		s.link(&h.full)
+	}
+	return addr
 }
 
 // Free takes back a block, with the size that was asked for. Hot.
-func (h *Heap) Free(block uintptr, size int64) {
-	shift := sizeShift(size)
-	if shift > largestShift {
-		unmapMemory(block, uintptr(size))
+func (h *Heap) Free(addr uintptr, size int64) {
+	if size > largestBlock {
+		unmapMemory(addr, uintptr(size))
 		return
 	}
-	first := &h.free[shift]
-	*At[uintptr](block), *first = *first, block
+	class, block := classOf(size)
+	list, start := &h.roomy[class%classes], addr&^(slabSizeFor(block)-1)
+	s := At[slab](start)
+	if s.isFull(block) {
+		s.unlink(&h.full)
+		s.link(list)
+	}
+	*At[uintptr](addr), s.free = s.free, addr
+	if s.live--; s.live > 0 {
+		return
+	}
+	// A class's last slab stays whatever the limit, or one block could cost a mapping each time.
+	if h.spare+s.size <= spareLimit || s.next == 0 && s.previous == 0 {
+		h.spare += s.size
+		return
+	}
+	s.unlink(list)
+	unmapMemory(start, s.size)
+}
+
+func (s *slab) isFull(block uintptr) bool { return s.free == 0 && s.fresh+block > s.size }
+
+func (s *slab) link(list *Ptr[slab]) {
+	if s.next, s.previous = *list, 0; s.next != 0 {
+		s.next.Get().previous = PtrTo(s)
+	}
+	*list = PtrTo(s)
+}
+
+func (s *slab) unlink(list *Ptr[slab]) {
+	if s.previous != 0 {
+		list = &s.previous.Get().next
+	}
+	if *list = s.next; s.next != 0 {
+		s.next.Get().previous = s.previous
+	}
+}
+
+func (h *Heap) grow(list *Ptr[slab], size uintptr) bool {
+	mapped := mapMemory(2 * size)
+	if mapped == 0 {
+		return false
+	}
+	start := (mapped + size - 1) &^ (size - 1)
+	if start > mapped {
+		unmapMemory(mapped, start-mapped)
+	}
+	unmapMemory(start+size, mapped+size-start)
+	s := At[slab](start)
+	s.size, s.fresh = size, CacheLine
+	s.link(list)
+	h.spare += size
+	return true
 }
 
 func mapMemory(size uintptr) uintptr {
@@ -78,22 +144,14 @@ func mapMemory(size uintptr) uintptr {
 
 func unmapMemory(start, size uintptr) { call(unix.SYS_MUNMAP, start, size, 0, 0, 0, 0) }
 
-func (h *Heap) mapSlab(size uintptr) uintptr {
-	start := mapMemory(size + slabTrailer)
-	if start == 0 {
-		return 0
-	}
-	*At[slab](start + size) = slab{start, size + slabTrailer, h.slabs}
-	h.slabs = Ptr[slab](start + size)
-	return start
-}
-
-// Close releases every block up to 64 MiB, freed or not.
+// Close releases every block up to 2 MiB, freed or not.
 func (h *Heap) Close() {
-	for h.slabs != 0 {
-		s := *h.slabs.Get()
-		unmapMemory(s.start, s.size)
-		h.slabs = s.previous
+	for _, at := range append(h.roomy[:], h.full) {
+		for at != 0 {
+			s := *at.Get()
+			unmapMemory(uintptr(at), s.size)
+			at = s.next
+		}
 	}
 	*h = Heap{}
 }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"regexp"
 	"testing"
+	"time"
 	"unsafe"
 )
 
@@ -35,12 +36,43 @@ func TestHeapBlocksAreAlignedAndApart(t *testing.T) {
 
 func TestHeapServesHugeBlocksAndRefusesImpossibleOnes(t *testing.T) {
 	var heap Heap
-	const size = 1<<largestShift + 1
+	const size = largestBlock + 1
 	addr := heap.Alloc(size)
 	*At[byte](addr + size - 1) = 1
 	heap.Free(addr, size)
 	if addr := heap.Alloc(1 << 60); addr != 0 {
 		t.Errorf("an exabyte at %#x", addr)
+	}
+}
+
+func TestHeapWastesLittleAndGivesMemoryBack(t *testing.T) {
+	var heap Heap
+	defer heap.Close()
+	sizeOfClass := map[uint]uintptr{}
+	for size := int64(1); size <= largestBlock; size += 1 + size/50 {
+		class, block := classOf(size)
+		if known, ok := sizeOfClass[class]; ok && known != block || int64(block) < size || int64(block) > size*5/4+CacheLine {
+			t.Fatalf("%d bytes get a block of %d in class %d", size, block, class)
+		}
+		sizeOfClass[class] = block
+	}
+	for _, size := range []int64{300, 1240, 9000, 70_000} {
+		blocks := make([]uintptr, 3*spareLimit/size)
+		for i := range blocks {
+			blocks[i] = heap.Alloc(size)
+		}
+		for _, block := range blocks {
+			heap.Free(block, size)
+		}
+	}
+	var kept uintptr
+	for _, at := range append(heap.roomy[:], heap.full) {
+		for ; at != 0; at = at.Get().next {
+			kept += at.Get().size
+		}
+	}
+	if kept != heap.spare || kept > spareLimit+2<<20 {
+		t.Errorf("an empty heap keeps %d bytes, and counts %d", kept, heap.spare)
 	}
 }
 
@@ -53,6 +85,14 @@ func TestCopyStaysInBounds(t *testing.T) {
 		if dst[0] != 0 || dst[n+1] != 0 || !bytes.Equal(dst[1:n+1], src[3:n+3]) {
 			t.Fatalf("a copy of %d bytes is wrong", n)
 		}
+	}
+}
+
+func TestNowKeepsTime(t *testing.T) {
+	outer, start := time.Now(), Now()
+	time.Sleep(5 * time.Millisecond)
+	if passed := Now() - start; passed < 5*time.Millisecond || passed > time.Since(outer) {
+		t.Errorf("a sleep of 5 ms took %v", passed)
 	}
 }
 

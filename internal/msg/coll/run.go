@@ -19,14 +19,15 @@ type Run struct {
 	extent  int64 // the size of the largest block
 	mode    engine.Mode
 
-	start   int64 // where the current segment starts in each block
-	next    int   // the step that is under way
-	temps   uintptr
-	sending int32 // sends that have not completed
-	retries int32
-	shared  engine.Copy
-	receive sys.Ptr[engine.Request]
-	failure failure
+	start    int64 // where the current segment starts in each block
+	next     int   // the step that is under way
+	temps    uintptr
+	sending  int32 // sends that have not completed
+	retries  int32
+	shared   engine.Copy
+	receive  sys.Ptr[engine.Request]
+	expected piece
+	failure  failure
 }
 
 // failure is the first thing that went wrong. The run finishes its segment if it
@@ -34,6 +35,8 @@ type Run struct {
 type failure struct {
 	refused    bool
 	mismatched bool
+	more       bool // the peer has more data than this rank
+	whole      bool // the sizes are those of whole blocks
 	peer       int32
 	sent, room int64
 }
@@ -149,14 +152,19 @@ func (r *Run) Failed() bool { return r.failure.refused || r.failure.mismatched }
 
 // Err returns what went wrong in a finished run, or nil.
 func (r *Run) Err(e *engine.Engine) error {
-	switch f := &r.failure; {
-	case f.refused:
-		return e.Refusal()
-	case !f.mismatched:
+	if !r.Failed() {
 		return nil
-	case f.sent > f.room:
-		return errs.New(errs.Truncate, "counts disagree: rank %d of the job sent %d bytes where this rank has room for %d", f.peer, f.sent, f.room)
-	default:
-		return errs.New(errs.NotSame, "counts disagree: rank %d of the job sent %d bytes where this rank expects %d", f.peer, f.sent, f.room)
 	}
+	f := &r.failure
+	if f.refused {
+		return e.Refusal()
+	}
+	class, amount := errs.NotSame, "less"
+	if f.more {
+		class, amount = errs.Truncate, "more"
+	}
+	if f.whole {
+		return errs.New(class, "counts disagree: rank %d of the job sent %d bytes where this rank expects %d", f.peer, f.sent, f.room)
+	}
+	return errs.New(class, "counts disagree: rank %d of the job has %s data than this rank expects", f.peer, amount)
 }

@@ -11,9 +11,9 @@ import (
 // so that a rank which holds the pool and computes cannot stall the others for long.
 const sharePatience = 128
 
-// locate finds the current segment of a place. It reports false if the place ended
-// in an earlier segment; the peer at the other end of the step finds the same.
-func (r *Run) locate(s *engine.Span, p place) bool {
+// locate finds the current segment of a place, and says whether more follow. It is
+// not there if the place ended in an earlier segment; the step's peer finds the same.
+func (r *Run) locate(s *engine.Span, p place) (there, continued bool) {
 	switch p.slot {
 	case inSlot:
 		r.In.locate(s, p)
@@ -23,8 +23,15 @@ func (r *Run) locate(s *engine.Span, p place) bool {
 		r.In.locate(s, in(int(r.plan.Get().own)))
 		s.View, s.Offset = datatype.Bytes(r.temps+uintptr(int64(p.block)*r.tempStride())), -r.start
 	}
-	s.Offset, s.Size = s.Offset+r.start, max(0, min(s.Size-r.start, r.segment))
-	return s.Size > 0 || r.start == 0
+	left := s.Size - r.start
+	s.Offset, s.Size = s.Offset+r.start, max(0, min(left, r.segment))
+	return left > 0 || r.start == 0, left > r.segment
+}
+
+// aim is locate for a message.
+func (r *Run) aim(t *engine.Transfer, p place) (there bool) {
+	there, t.Continued = r.locate(&t.Span, p)
+	return there
 }
 
 func (r *Run) address(p place) (uintptr, int64) {
@@ -60,7 +67,7 @@ func (r *Run) take(e *engine.Engine, s *step) bool {
 
 func (r *Run) send(e *engine.Engine, s *step) bool {
 	t := engine.Transfer{Key: r.key, Peer: s.peer}
-	if !r.locate(&t.Span, s.a) {
+	if !r.aim(&t, s.a) {
 		return true
 	}
 	var sent bool
@@ -95,7 +102,7 @@ func (r *Run) send(e *engine.Engine, s *step) bool {
 // post starts a step's receive, and reports whether there is a request to wait for.
 func (r *Run) post(e *engine.Engine, s *step) bool {
 	t := engine.Transfer{Key: match.Key{Context: r.key.Context, Source: s.peer, Tag: r.key.Tag}, Peer: s.peer}
-	if !r.locate(&t.Span, s.dst) {
+	if !r.aim(&t, s.dst) {
 		return false
 	}
 	var merge *engine.Merge
@@ -105,7 +112,7 @@ func (r *Run) post(e *engine.Engine, s *step) bool {
 	}
 	var result engine.Result
 	if e.ReceiveNow(&t, merge, &result) {
-		r.compare(s.peer, result.Bytes, t.Size)
+		r.compare(s.peer, piece{result.Bytes, t.Continued}, piece{t.Size, t.Continued})
 		return false
 	}
 	request := e.NewReceive(&t)
@@ -116,7 +123,7 @@ func (r *Run) post(e *engine.Engine, s *step) bool {
 	if merge != nil {
 		request.MergeWith(merge)
 	}
-	r.receive = sys.PtrTo(request)
+	r.receive, r.expected = sys.PtrTo(request), piece{t.Size, t.Continued}
 	e.Start(request)
 	return true
 }
@@ -126,27 +133,38 @@ func (r *Run) collect(e *engine.Engine, s *step) bool {
 	if request.Pending() {
 		return false
 	}
-	sent, room := request.Sizes()
-	r.compare(s.peer, sent, room)
+	sent, _ := request.Sizes()
+	r.compare(s.peer, piece{sent, request.Continued()}, r.expected)
 	e.Retire(request)
 	r.receive = 0
 	return true
 }
 
-// compare notes sizes that differ. Other libraries let a block be shorter than its
-// room, and programs rely on that, so it passes where no harm can follow.
-func (r *Run) compare(peer int32, sent, room int64) {
-	harmless := sent < room && r.Kind < Reduce && r.extent <= r.segment
-	if sent != room && !harmless && !r.failure.mismatched {
-		r.failure = failure{mismatched: true, peer: peer, sent: sent, room: room}
+// piece is the size of one segment of a block, and whether more follow. Two ranks
+// whose blocks differ in size disagree on some piece.
+type piece struct {
+	size      int64
+	continued bool
+}
+
+// compare notes pieces that differ. Open MPI lets a block be shorter than its room,
+// and programs rely on that, so it passes where the block goes whole.
+func (r *Run) compare(peer int32, sent, room piece) {
+	if sent == room || r.failure.mismatched {
+		return
+	}
+	whole := r.start == 0 && !sent.continued && !room.continued
+	if !whole || sent.size > room.size || r.Kind >= Reduce {
+		more := sent.continued && !room.continued || sent.continued == room.continued && sent.size > room.size
+		r.failure = failure{mismatched: true, more: more, whole: whole, peer: peer, sent: sent.size, room: room.size}
 	}
 }
 
 func (r *Run) duplicate(s *step) {
 	var dst, src engine.Span
-	r.locate(&dst, s.dst)
-	r.locate(&src, s.a)
-	r.compare(r.key.Source, src.Size, dst.Size)
+	_, roomLeft := r.locate(&dst, s.dst)
+	_, dataLeft := r.locate(&src, s.a)
+	r.compare(r.key.Source, piece{src.Size, dataLeft}, piece{dst.Size, roomLeft})
 	if dst.View != src.View || dst.Offset != src.Offset {
 		datatype.Copy(dst.View, dst.Offset, src.View, src.Offset, min(src.Size, dst.Size))
 	}

@@ -298,17 +298,29 @@ func TestManyCollectivesAtOnce(t *testing.T) {
 	})
 }
 
+// Rank 0 has the first count. Sizes that are multiples of a segment must show too.
 func TestCountsThatDisagreeAreAnError(t *testing.T) {
-	runJob(t, 2, plain, func(world *Comm) error {
-		rank := world.Rank()
-		err := world.Run(&Collective{Kind: Allreduce, InPlace: true, Recv: ints(ramp(3+rank, 0)), Op: reduce.Sum})
-		if want := []errs.Class{errs.Truncate, errs.NotSame}[rank]; !errors.Is(err, want) {
-			return fmt.Errorf("allreduce gave %w, want %w", err, want)
+	for _, counts := range [][2]int{{3, 4}, {1, 100_001}, {1024, 2048}, {2048, 4096}, {4096, 8192}, {8192, 16384}, {16384, 1 << 17}} {
+		for _, kind := range []Kind{Bcast, Reduce, Allreduce, Allgather} {
+			for larger := range 2 {
+				runJob(t, 2, variants["roomy"], func(world *Comm) error {
+					rank := world.Rank()
+					n, want := counts[0], error(errs.Truncate)
+					if rank == larger {
+						n, want = counts[1], errs.NotSame
+					}
+					k := Collective{Kind: kind, Send: ints(ramp(n, 0)), Recv: ints(make([]int64, 2*n)[:n]), Op: reduce.Sum}
+					hearsNothing := kind == Bcast && rank == 0 || kind == Reduce && rank == 1
+					goesWhole := kind == Bcast && 8*n <= 12<<10 || kind == Allgather && 8*n <= 64<<10
+					if hearsNothing || rank == larger && goesWhole {
+						want = nil
+					}
+					if err := world.Run(&k); !errors.Is(err, want) {
+						return fmt.Errorf("kind %d with %d of %v gave %v, want %v", kind, n, counts, err, want) //nolint:errorlint // either may be nil
+					}
+					return nil
+				})
+			}
 		}
-		err = world.Run(&Collective{Kind: Bcast, Recv: ints(ramp(1+rank*100_000, 0))})
-		if rank == 1 != errors.Is(err, errs.NotSame) {
-			return fmt.Errorf("bcast gave %w", err)
-		}
-		return nil
-	})
+	}
 }

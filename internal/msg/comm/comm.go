@@ -1,6 +1,8 @@
 package comm
 
 import (
+	"slices"
+
 	"github.com/weft/weft/internal/msg/attr"
 	"github.com/weft/weft/internal/msg/coll"
 	"github.com/weft/weft/internal/msg/engine"
@@ -148,14 +150,34 @@ func (c *Comm) Free() error {
 		c.older.newer = c.newer
 	}
 	c.usable, c.older, c.newer = false, nil, nil
+	p.bury(c)
 	return nil
+}
+
+// bury keeps a freed communicator for as long as it has requests, whose errors still
+// go to its handler. It needs the lock.
+func (p *Process) bury(c *Comm) {
+	const batch = 32
+	if p.freed = append(p.freed, c); len(p.freed) < batch || !p.engine.WorthAPass(len(p.freed)) {
+		return
+	}
+	used := map[uint64]bool{}
+	for r := range p.engine.Requests {
+		used[r.Context()&^laneMask] = true
+	}
+	p.freed = slices.DeleteFunc(p.freed, func(c *Comm) bool { return !used[c.context] })
 }
 
 // owner returns the communicator that uses a context, or nil. It needs the lock.
 func (p *Process) owner(context uint64) *Comm {
-	c := p.live
-	for c != nil && c.context != context&^laneMask {
-		c = c.older
+	context &^= laneMask
+	for c := p.live; c != nil; c = c.older {
+		if c.context == context {
+			return c
+		}
 	}
-	return c
+	if i := slices.IndexFunc(p.freed, func(c *Comm) bool { return c.context == context }); i >= 0 {
+		return p.freed[i]
+	}
+	return nil
 }

@@ -38,6 +38,7 @@ type Process struct {
 
 	// The engine's lock guards the rest.
 	live           *Comm // a list of the communicators that are not freed
+	freed          []*Comm
 	contexts       uint64
 	sendBuffer     SendBuffer
 	spareAgreement *agreement

@@ -16,7 +16,7 @@ type Status = engine.Result
 var emptyStatus = Status{Source: AnySource, Tag: AnyTag}
 
 // RequestError is an error of a request or a claimed message, with the
-// communicator whose handler should hear of it. That is nil if it has been freed.
+// communicator whose handler should hear of it. That is nil if the request has none.
 type RequestError struct {
 	Comm *Comm
 	Err  error
@@ -128,8 +128,8 @@ func (p *Process) Start(id Request) error {
 // completed, and its status says whether it was.
 func (p *Process) Cancel(id Request) error {
 	return p.withRequest(id, func(r *engine.Request) error {
-		if _, collective := p.engine.Task(r).(*runner); collective {
-			return errs.New(errs.Request, "a collective cannot be cancelled")
+		if p.engine.Task(r) != nil && r.Pending() {
+			return errs.New(errs.Request, "only a plain send or receive can be cancelled, not a collective, a send-receive or a flush")
 		}
 		p.engine.Cancel(r)
 		return nil

@@ -54,6 +54,9 @@ type Transfer struct {
 	Span
 	Key  match.Key // the envelope of a send, or the pattern of a receive
 	Peer int32     // a rank of the job, NoPeer, or for a receive AnyPeer
+	// Continued says that the message is a segment of something, and not its last.
+	// A receive takes the message either way, and reports which it was.
+	Continued bool
 }
 
 // Engine is one rank's messaging state.
@@ -79,7 +82,10 @@ type Engine struct {
 	probing   bool    // a probe has found nothing since peers were last nudged
 	home      home
 	relay     relay
-	glances   Waiter
+	glances   glances
+	quiet     uint32        // fruitless polls by all waiters together
+	sleeping  bool          // a caller sleeps in the kernel
+	woken     chan struct{} // if others wait for that one, it closes this
 
 	fault    fault
 	heap     *sys.Heap
@@ -88,7 +94,7 @@ type Engine struct {
 
 	// Go objects that requests refer to. Hot code only counts them.
 	holds   []hold
-	tasks   []*Request
+	tasks   []*runningTask
 	orphans []*Request
 	dropped []*datatype.Type
 

@@ -60,12 +60,14 @@ func started(e *Engine, r func() *Request) *Request {
 
 func isend(e *Engine, to, tag int32, s *Span, mode Mode) *Request {
 	return started(e, func() *Request {
-		return e.NewSend(&Transfer{*s, match.Key{Source: int32(e.config.Rank), Tag: tag}, to}, mode)
+		return e.NewSend(&Transfer{Span: *s, Key: match.Key{Source: int32(e.config.Rank), Tag: tag}, Peer: to}, mode)
 	})
 }
 
 func irecv(e *Engine, from, tag int32, s *Span) *Request {
-	return started(e, func() *Request { return e.NewReceive(&Transfer{*s, match.Key{Source: from, Tag: tag}, from}) })
+	return started(e, func() *Request {
+		return e.NewReceive(&Transfer{Span: *s, Key: match.Key{Source: from, Tag: tag}, Peer: from})
+	})
 }
 
 func await(t *testing.T, e *Engine, r *Request) {
@@ -154,6 +156,23 @@ func TestRankThatHoldsItsSendersBackAndWaitsSaysSo(t *testing.T) {
 	}
 	if want := "rank 1 is waiting, and holds 1 MiB of messages"; !strings.Contains(warning.String(), want) {
 		t.Errorf("got %q, want %q", warning.String(), want)
+	}
+}
+
+func TestFloodOfOffersIsBounded(t *testing.T) {
+	engines, span := newEngines(t, 2, usual), spanOf(t, pattern(8))
+	const flood = 50_000
+	for range flood {
+		isend(engines[0], 1, 0, span, 0)
+	}
+	if settle(engines...); engines[1].stored > 3*usual.UnexpectedLimit {
+		t.Errorf("%d bytes are stored", engines[1].stored)
+	}
+	// A message behind the flood must still reach its receive.
+	isend(engines[0], 1, 1, span, 0)
+	r := irecv(engines[1], 0, 1, spanOf(t, make([]byte, 8)))
+	if settle(engines...); r.Pending() {
+		t.Error("the last message is stuck")
 	}
 }
 

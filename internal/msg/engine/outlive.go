@@ -6,6 +6,19 @@ import (
 	"github.com/weft/weft/internal/msg/datatype"
 )
 
+// Requests yields every request that is in use.
+func (e *Engine) Requests(yield func(*Request) bool) {
+	for index := range e.requests.count {
+		if r := e.requests.at(index); r.kind != unused && !yield(r) {
+			return
+		}
+	}
+}
+
+// WorthAPass reports whether so many objects wait to learn if a request still needs
+// them that going through Requests costs little for each.
+func (e *Engine) WorthAPass(objects int) bool { return objects >= 2*int(e.requests.count) }
+
 // Outlive keeps a datatype alive for as long as a pending request uses it. Hot code
 // cannot Hold, so a face that gives it datatypes calls this before it drops one.
 func (e *Engine) Outlive(t *datatype.Type) {
@@ -13,13 +26,12 @@ func (e *Engine) Outlive(t *datatype.Type) {
 		e.dropped = nil
 		return
 	}
-	// One pass over the requests is shared by as many datatypes.
-	if e.dropped = append(e.dropped, t); len(e.dropped) < 2*int(e.requests.count) {
+	if e.dropped = append(e.dropped, t); !e.WorthAPass(len(e.dropped)) {
 		return
 	}
 	used := map[datatype.View]bool{}
-	for index := range e.requests.count {
-		if r := e.requests.at(index); r.kind <= receiving && r.Pending() && !r.span.View.Dense() {
+	for r := range e.Requests {
+		if r.kind <= receiving && r.Pending() && !r.span.View.Dense() {
 			used[shapeOf(r.span.View)] = true
 		}
 	}

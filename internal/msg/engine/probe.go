@@ -10,7 +10,7 @@ func (e *Engine) Probe(from int32, pattern match.Key) (Result, bool) {
 	m := e.unexpected.Find(&pattern, e.heap)
 	if m == nil {
 		if from == AnyPeer {
-			e.sweep()
+			e.drainAll()
 		} else {
 			e.drain(e.peer(from))
 		}

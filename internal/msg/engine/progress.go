@@ -70,7 +70,18 @@ func (e *Engine) pushAll() (progress bool) {
 func (e *Engine) drain(p *peer) bool { return e.consume(p, drainLimit, true) }
 
 // sweep drains every ring. Sweeps go on for as long as they find something.
-func (e *Engine) sweep() (progress bool) {
+//
+// They stop while far too much is stored already. By then senders offer all their
+// messages, so that reading more of those would free nobody.
+func (e *Engine) sweep() bool {
+	if e.stored/2 > max(e.config.UnexpectedLimit, MaxPacket<<4) {
+		e.boredom = 0
+		return false
+	}
+	return e.drainAll()
+}
+
+func (e *Engine) drainAll() (progress bool) {
 	for i := 0; e.shm.Sender(i) >= 0; i++ {
 		progress = e.drain(e.peer(int32(e.shm.Sender(i)))) || progress
 	}

@@ -25,6 +25,16 @@ const (
 	withdrawnPacket            // the same terms, if that offer was still unmatched
 )
 
+// continuedBit is added to the kind of a packet with an envelope; see Transfer.
+const continuedBit = 1 << 7
+
+func marked(kind uint8, continued bool) uint8 {
+	if continued {
+		return kind | continuedBit
+	}
+	return kind
+}
+
 // terms is the payload of the packets that carry no data.
 type terms struct {
 	size             int64

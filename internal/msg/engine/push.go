@@ -40,19 +40,19 @@ func (e *Engine) pushEnvelope(p *peer, r *Request) bool {
 	key, size := *r.match.Key(), r.span.Size
 	switch {
 	case !e.eager(p, size, r.mode()):
-		if !e.sendTerms(p, offerPacket, key, terms{size: size, sender: r.id}) {
+		if !e.sendTerms(p, marked(offerPacket, r.continued), key, terms{size: size, sender: r.id}) {
 			return false
 		}
 		p.envelopes.pop()
 		r.state = offered
 		e.expect(p)
-	case e.sendWhole(p, key, &r.span, r.mode()):
+	case e.sendWhole(p, r.transfer(), r.mode()):
 		p.envelopes.pop()
 		e.finishSend(r)
 	case size <= e.pieceSize(size, r.mode()) && !e.poolStalled(p, size):
 		return false
 	default:
-		if !e.sendTerms(p, beginPacket, key, terms{size: size}) {
+		if !e.sendTerms(p, marked(beginPacket, r.continued), key, terms{size: size}) {
 			return false
 		}
 		x := r.extra()

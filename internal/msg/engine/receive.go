@@ -31,8 +31,9 @@ func (r *Request) MergeWith(merge *Merge) { r.extra().merge, r.flags = *merge, r
 
 func (e *Engine) startReceive(r *Request) {
 	e.activate(r, posted)
+	r.total = 0 // a cancelled receive gets none
 	if r.peer == NoPeer {
-		r.source, r.tag, r.total = NoPeer, match.AnyTag, 0
+		r.source, r.tag = NoPeer, match.AnyTag
 		e.finish(r)
 		return
 	}
@@ -66,7 +67,7 @@ func (e *Engine) ReceiveNow(t *Transfer, merge *Merge, result *Result) bool {
 		}
 	}
 	length := packet.Len()
-	if packet.Kind() != wholePacket || !t.Key.Accepts(packet.Key) || length > t.Size {
+	if packet.Kind() != marked(wholePacket, t.Continued) || !t.Key.Accepts(packet.Key) || length > t.Size {
 		return false
 	}
 	if result != nil {
@@ -86,6 +87,8 @@ func (e *Engine) unexpect(r *Request) {
 	}
 }
 
+func isContinued(p *shm.Packet) bool { return p.Kind()&continuedBit != 0 }
+
 func requestOf(r *match.Receive) *Request { return (*Request)(unsafe.Pointer(r)) }
 
 // consume acts on up to limit packets from p, and reports whether there were any.
@@ -98,14 +101,14 @@ func (e *Engine) consume(p *peer, limit int, all bool) bool {
 			break
 		}
 		payload, length := p.link.Payload(packet), packet.Len()
-		if packet.Kind() != wholePacket {
+		if packet.Kind()&^continuedBit != wholePacket {
 			e.consumeOther(p, packet, payload, length)
 		} else if r := requestOf(e.posted.Take(packet.Key, e.heap)); r != nil {
-			r.source, r.tag, r.total = packet.Key.Source, packet.Key.Tag, length
+			r.source, r.tag, r.total, r.continued = packet.Key.Source, packet.Key.Tag, length, isContinued(packet)
 			e.unexpect(r)
 			e.finish(r)
 			r.span.write(r.merger(), 0, payload, length)
-		} else if a := e.storeArrival(p, packet.Key, length, 0); a != nil {
+		} else if a := e.storeArrival(p, packet, length, 0); a != nil {
 			a.append(payload, length)
 		}
 		p.link.Release(packet)
@@ -115,13 +118,13 @@ func (e *Engine) consume(p *peer, limit int, all bool) bool {
 
 func (e *Engine) consumeOther(p *peer, packet *shm.Packet, payload uintptr, length int64) {
 	t, fits := sys.At[terms](payload), length == termsSize
-	switch packet.Kind() {
+	switch packet.Kind() &^ continuedBit {
 	case dataPacket:
 		fits = e.onData(p, ID(packet.Key.Context), payload, length)
 	case beginPacket:
-		fits = fits && t.size > 0 && p.inflow == 0 && p.store == 0 && e.onAnnounce(p, packet.Key, t.size, 0)
+		fits = fits && t.size > 0 && p.inflow == 0 && p.store == 0 && e.onAnnounce(p, packet, t.size, 0)
 	case offerPacket:
-		fits = fits && t.size >= 0 && t.sender != 0 && e.onAnnounce(p, packet.Key, t.size, t.sender)
+		fits = fits && t.size >= 0 && t.sender != 0 && e.onAnnounce(p, packet, t.size, t.sender)
 	case acceptPacket:
 		fits = fits && e.onAccept(p, t)
 	case withdrawPacket:
@@ -140,13 +143,14 @@ func (e *Engine) consumeOther(p *peer, packet *shm.Packet, payload uintptr, leng
 
 // onAnnounce handles an envelope whose data is yet to come: unasked, or if it is
 // an offer once it is accepted.
-func (e *Engine) onAnnounce(p *peer, envelope match.Key, size int64, offer ID) bool {
-	if r := requestOf(e.posted.Take(envelope, e.heap)); r != nil {
+func (e *Engine) onAnnounce(p *peer, packet *shm.Packet, size int64, offer ID) bool {
+	if r := requestOf(e.posted.Take(packet.Key, e.heap)); r != nil {
 		e.unexpect(r)
-		e.beginReceive(r, p, envelope, size, 0, offer)
+		r.continued = isContinued(packet)
+		e.beginReceive(r, p, packet.Key, size, 0, offer)
 		return true
 	}
-	a := e.storeArrival(p, envelope, size, offer)
+	a := e.storeArrival(p, packet, size, offer)
 	if a != nil && offer == 0 {
 		p.store = sys.PtrTo(a)
 		e.expect(p)

@@ -63,6 +63,7 @@ type Request struct {
 	peer        int32
 	source, tag int32
 	standing
+	continued bool
 }
 
 // extra is the part of a request that a small message does not need. It is kept
@@ -89,7 +90,7 @@ type standing struct {
 func (r *Request) next() *sys.Ptr[Request] { return (*sys.Ptr[Request])(r.match.Spare()) }
 
 func (r *Request) aim(t *Transfer) *Request {
-	*r.match.Key(), r.span, r.peer = t.Key, t.Span, t.Peer
+	*r.match.Key(), r.span, r.peer, r.continued = t.Key, t.Span, t.Peer, t.Continued
 	return r
 }
 
@@ -134,6 +135,11 @@ func (r *Request) Result() Result {
 
 // Sizes returns the size of a completed receive's message, and of its memory. Hot.
 func (r *Request) Sizes() (sent, room int64) { return r.total, r.span.Size }
+
+// Continued reports what a completed receive's sender gave in its Transfer. Hot.
+func (r *Request) Continued() bool { return r.continued }
+
+func (r *Request) transfer() *Transfer { return &Transfer{r.span, *r.match.Key(), r.peer, r.continued} }
 
 // Truncated reports whether a completed receive was too small for its message. Hot.
 func (r *Request) Truncated() bool {

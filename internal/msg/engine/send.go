@@ -4,7 +4,6 @@ import (
 	"math/bits"
 
 	"github.com/weft/weft/internal/msg/datatype"
-	"github.com/weft/weft/internal/msg/match"
 	"github.com/weft/weft/internal/msg/transport/shm"
 	"github.com/weft/weft/internal/sys"
 )
@@ -24,7 +23,7 @@ const (
 	// MaxPacket is the largest message that can travel as one packet.
 	MaxPacket = shm.MaxPayload
 
-	unsplitLimit  = 12 << 10
+	unsplitLimit = 12 << 10
 )
 
 // PieceSize is the size of the packets that a message is cut into, so that its
@@ -62,14 +61,14 @@ func (e *Engine) SendNow(t *Transfer, mode Mode) bool {
 		return false
 	}
 	if t.Size <= shm.SmallLimit && t.View.Dense() {
-		return e.shm.SendSmall(&p.link, wholePacket, t.Key, t.View.Base+uintptr(t.Offset), t.Size)
+		return e.shm.SendSmall(&p.link, marked(wholePacket, t.Continued), t.Key, t.View.Base+uintptr(t.Offset), t.Size)
 	}
-	return e.sendWhole(p, t.Key, &t.Span, mode)
+	return e.sendWhole(p, t, mode)
 }
 
 // sendWhole sends an eager message, unless it should go in pieces or there is no room.
-func (e *Engine) sendWhole(p *peer, key match.Key, span *Span, mode Mode) bool {
-	size := span.Size
+func (e *Engine) sendWhole(p *peer, t *Transfer, mode Mode) bool {
+	size := t.Size
 	if size > unsplitLimit && size > e.pieceSize(size, mode) {
 		return false
 	}
@@ -77,8 +76,8 @@ func (e *Engine) sendWhole(p *peer, key match.Key, span *Span, mode Mode) bool {
 	if payload == 0 {
 		return false
 	}
-	e.fill(payload, span, 0, size)
-	e.shm.Commit(&p.link, wholePacket, key, size)
+	e.fill(payload, &t.Span, 0, size)
+	e.shm.Commit(&p.link, marked(wholePacket, t.Continued), t.Key, size)
 	return true
 }
 
@@ -90,17 +89,17 @@ type Copy uint64
 // same copy. It also reports whether trying later would be better than a request,
 // which makes a copy of its own. Hot.
 func (e *Engine) SendShared(t *Transfer, shared *Copy) (sent, retry bool) {
-	p, key, span, size := e.peer(t.Peer), t.Key, &t.Span, t.Size
+	p, size := e.peer(t.Peer), t.Size
 	if size <= shm.InlineLimit {
 		return e.SendNow(t, Unsplit), false
 	}
 	if p.envelopes.first != 0 || !e.eager(p, size, Unsplit) || size > MaxPacket || e.fault.cause != none {
 		return false, false
 	}
-	if *shared != 0 && e.shm.Repeat(&p.link, wholePacket, key, size, uint64(*shared)) {
+	if *shared != 0 && e.shm.Repeat(&p.link, marked(wholePacket, t.Continued), t.Key, size, uint64(*shared)) {
 		return true, false
 	}
-	if !e.sendWhole(p, key, span, Unsplit) {
+	if !e.sendWhole(p, t, Unsplit) {
 		return false, true
 	}
 	*shared = Copy(e.shm.Receipt())
@@ -159,7 +158,7 @@ func (e *Engine) Start(r *Request) {
 	switch {
 	case r.kind == receiving:
 		e.startReceive(r)
-	case e.SendNow(&Transfer{r.span, *r.match.Key(), r.peer}, r.mode()):
+	case e.SendNow(r.transfer(), r.mode()):
 		e.activate(r, moving)
 		e.finishSend(r)
 	default:

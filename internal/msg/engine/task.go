@@ -38,8 +38,10 @@ type hold struct {
 
 type runningTask struct {
 	Task
-	err  error
-	busy bool // it has let go of the lock in the middle of its turn
+	request *Request // nil unless the task is under way
+	err     error
+	listed  bool // it is in the engine's tasks, from which finished ones go in batches
+	busy    bool // it has let go of the lock in the middle of its turn
 }
 
 func (e *Engine) holdOf(r *Request) *hold { return &e.holds[r.id%MaxRequests] }
@@ -77,17 +79,19 @@ func (e *Engine) Task(r *Request) Task {
 
 // StartAny is Start for any request.
 func (e *Engine) StartAny(r *Request) error {
-	task := e.Task(r)
-	if task == nil {
+	if r.kind != running {
 		e.Start(r)
 		return nil
 	}
+	task := e.holdOf(r).task
 	if err := task.Start(); err != nil {
 		return err
 	}
 	e.activate(r, moving)
-	e.tasks = append(e.tasks, r)
-	e.advanceTask(r, true)
+	task.request = r
+	if e.advanceTask(task, true) != Finished && !task.listed {
+		e.tasks, task.listed = append(e.tasks, task), true
+	}
 	return nil
 }
 
@@ -99,30 +103,28 @@ func (e *Engine) Unlocked(fn func()) {
 }
 
 func (e *Engine) advanceTasks(mayCall bool) (progress bool) {
-	for i := 0; i < len(e.tasks); i++ {
-		switch e.advanceTask(e.tasks[i], mayCall) {
-		case Finished:
-			i--
-			progress = true
-		case Advanced:
-			progress = true
-		}
+	for i := 0; i < len(e.tasks); i++ { // the list can change while a task has let go of the lock
+		progress = e.advanceTask(e.tasks[i], mayCall) != Stalled || progress
+	}
+	if progress {
+		e.tasks = slices.DeleteFunc(e.tasks, func(task *runningTask) bool {
+			task.listed = task.request != nil
+			return !task.listed
+		})
 	}
 	return progress
 }
 
-func (e *Engine) advanceTask(r *Request, mayCall bool) Advance {
-	task := e.holdOf(r).task
-	if task.busy {
+func (e *Engine) advanceTask(task *runningTask, mayCall bool) Advance {
+	if task.busy || task.request == nil {
 		return Stalled
 	}
 	task.busy = true
 	advance, err := task.Advance(mayCall)
 	task.busy, task.err = false, err
 	if advance == Finished {
-		i := slices.Index(e.tasks, r)
-		e.tasks = slices.Delete(e.tasks, i, i+1)
-		e.finish(r)
+		e.finish(task.request)
+		task.request = nil
 		e.shm.Wake()
 	}
 	return advance

@@ -6,17 +6,19 @@ import (
 	"unsafe"
 
 	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/msg/transport/shm"
 	"github.com/weft/weft/internal/sys"
 )
 
 // arrival is a message that came before its receive. Its data, unless it was
 // merely offered, follows it in memory.
 type arrival struct {
-	match match.Message // first, so that a matched message is its arrival
-	size  int64
-	have  int64
-	peer  int32
-	offer ID
+	match     match.Message // first, so that a matched message is its arrival
+	size      int64
+	have      int64
+	peer      int32
+	offer     ID
+	continued bool
 }
 
 const arrivalSize = int64(unsafe.Sizeof(arrival{}))
@@ -40,14 +42,14 @@ func (a *arrival) append(src uintptr, n int64) {
 // storeArrival queues a message, with room for its data. Past the limit, senders
 // are told to offer their messages instead. What they have already put in their
 // rings still comes, so the limit is overshot by at most the size of those.
-func (e *Engine) storeArrival(p *peer, envelope match.Key, size int64, offer ID) *arrival {
+func (e *Engine) storeArrival(p *peer, packet *shm.Packet, size int64, offer ID) *arrival {
 	bytes := footprint(size, offer)
 	a := sys.At[arrival](e.heap.Alloc(bytes))
 	if a == nil {
 		e.fail(fault{cause: noMemory, peer: p.rank})
 		return nil
 	}
-	*a.match.Key(), a.size, a.have, a.peer, a.offer = envelope, size, 0, p.rank, offer
+	*a.match.Key(), a.size, a.have, a.peer, a.offer, a.continued = packet.Key, size, 0, p.rank, offer, isContinued(packet)
 	e.unexpected.Add(&a.match, e.heap)
 	if e.stored += sys.BlockSize(bytes); e.stored > e.config.UnexpectedLimit && !e.throttled {
 		e.throttled = true
@@ -96,6 +98,7 @@ func (e *Engine) receiveStored(r *Request, a *arrival) {
 		p.expected--
 	}
 	r.span.write(r.merger(), 0, a.data(), a.have)
+	r.continued = a.continued
 	e.beginReceive(r, p, *a.match.Key(), a.size, a.have, a.offer)
 	e.freeArrival(a)
 }

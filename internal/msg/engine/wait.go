@@ -60,11 +60,12 @@ func (e *Engine) Idle(w *Waiter) error {
 		return e.Err()
 	}
 	if e.Progress() {
-		w.idle = 0
+		w.idle, e.quiet = 0, 0
 		return nil
 	}
 	e.noteIdle(w)
-	if w.idle > e.patience() {
+	// Many waiters share their patience, or a thousand goroutines would spin for seconds.
+	if e.quiet++; w.idle > e.patience() || e.quiet > 2*e.patience() && w.idle > 8 {
 		e.sleep(w)
 	} else {
 		e.lock.unlock()
@@ -72,37 +73,6 @@ func (e *Engine) Idle(w *Waiter) error {
 		e.Lock()
 	}
 	return e.Err()
-}
-
-// Glance makes what progress it can for a caller that only tests. Programs test
-// in loops, so fruitless glances add up to a wait, short of sleeping.
-func (e *Engine) Glance() error {
-	w := &e.glances
-	if e.Progress() {
-		w.idle = 0
-	} else if e.noteIdle(w); e.config.Crowded || e.config.SharedProcess {
-		pause := Waiter{idle: w.idle}
-		e.lock.unlock()
-		e.pauseGoroutine(&pause)
-		e.Lock()
-	}
-	return e.Err()
-}
-
-// TryGlance is Glance for C callers. If it returns false the lock is released, and
-// Glance must do it. Hot.
-func (e *Engine) TryGlance() bool {
-	if len(e.tasks) != 0 || e.fault.cause != none {
-		e.Unlock()
-		return false
-	}
-	if e.Poll() {
-		e.glances.idle = 0
-	} else if e.noteIdle(&e.glances); e.config.Crowded {
-		e.lock.unlock()
-		return e.yield() && e.lock.try()
-	}
-	return true
 }
 
 // Progress is Poll, and a turn for each Task.
@@ -177,10 +147,31 @@ func (e *Engine) sleep(w *Waiter) {
 		e.nudgePeers()
 	}
 	e.explainStall(w)
+	if e.sleeping {
+		e.awaitSleeper()
+		return
+	}
+	e.sleeping = true
 	e.lock.unlock()
 	e.shm.Sleep(ticket, w.nap)
 	e.Lock()
+	if e.sleeping = false; e.woken != nil {
+		close(e.woken)
+		e.woken = nil
+	}
 	w.napped, w.nap = w.napped+w.nap, min(4*w.nap, longestNap)
+}
+
+// awaitSleeper parks until the caller that sleeps in the kernel wakes. Each sleeper
+// there takes a thread, and a program may have thousands of goroutines waiting.
+func (e *Engine) awaitSleeper() {
+	if e.woken == nil {
+		e.woken = make(chan struct{})
+	}
+	woken := e.woken
+	e.lock.unlock()
+	<-woken
+	e.Lock()
 }
 
 // Interrupt makes every sleeping caller look again at what it waits for. No lock

@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/weft/weft/internal/sys"
+)
+
+// glances is what is known of a program's tests. It may test in a tight loop or
+// once between long stretches of work, so peers are nudged by the clock.
+type glances struct {
+	fruitless uint32 // in a row
+	count     uint32 // since the last nudge
+	nudged    time.Duration
+	interval  time.Duration
+}
+
+const (
+	soonestNudge = 200 * time.Microsecond
+	latestNudge  = 5 * time.Millisecond
+)
+
+// Glance makes what progress it can for a caller that only tests.
+func (e *Engine) Glance() error {
+	if e.noteGlance(e.Progress()) || e.config.SharedProcess && e.glances.fruitless > 0 {
+		pause := Waiter{idle: e.glances.fruitless}
+		e.lock.unlock()
+		e.pauseGoroutine(&pause)
+		e.Lock()
+	}
+	return e.Err()
+}
+
+// TryGlance is Glance for C callers. If it returns false the lock is released, and
+// Glance must do it. Hot.
+func (e *Engine) TryGlance() bool {
+	if len(e.tasks) != 0 || e.fault.cause != none {
+		e.Unlock()
+		return false
+	}
+	if e.noteGlance(e.Poll()) {
+		e.lock.unlock()
+		return e.yield() && e.lock.try()
+	}
+	return true
+}
+
+// noteGlance reports whether the caller should give up its core.
+func (e *Engine) noteGlance(progress bool) bool {
+	g := &e.glances
+	if g.fruitless++; progress {
+		g.fruitless, g.interval = 0, soonestNudge
+	} else if g.fruitless > spins || e.config.Crowded {
+		e.boredom += yieldBoredom
+	}
+	// The clock costs several glances, so a tight loop reads it ever more rarely.
+	if g.count++; g.count&(g.count-1) == 0 {
+		if now := sys.Now(); now-g.nudged > g.interval {
+			g.count, g.nudged, g.interval = 0, now, min(2*g.interval+soonestNudge, latestNudge)
+			e.nudgePeers()
+		}
+	}
+	return !progress && e.config.Crowded
+}
