@@ -11,7 +11,7 @@ var (
 	UnexpectedLimit = declare(size(0, unlimited), Info{
 		Name:    "unexpected_limit",
 		Default: "128MiB",
-		Help:    "A rank's memory for messages that came before their receive. Beyond it, senders wait.",
+		Help:    "A rank's memory for messages that came before their receive. Beyond it, data stays with its senders.",
 	})
 	YieldWhenIdle = declare(autoSwitch, Info{
 		Name:    "yield_when_idle",

@@ -93,10 +93,11 @@ type Engine struct {
 	requests requestTable
 
 	// Go objects that requests refer to. Hot code only counts them.
-	holds   []hold
-	tasks   []*runningTask
-	orphans []*Request
-	dropped []*datatype.Type
+	holds      []hold
+	tasks      []*runningTask
+	taskCredit int
+	orphans    []*Request
+	dropped    []*datatype.Type
 
 	helperDone chan struct{}
 	closing    uint32

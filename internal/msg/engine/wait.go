@@ -78,7 +78,16 @@ func (e *Engine) Idle(w *Waiter) error {
 // Progress is Poll, and a turn for each Task.
 func (e *Engine) Progress() bool {
 	progress := e.Poll()
-	return len(e.tasks) != 0 && e.advanceTasks(true) || progress
+	if len(e.tasks) == 0 {
+		return progress
+	}
+	// A turn for thousands of tasks must be worth it, so polls come in between.
+	const tasksPerPoll = 64
+	if e.taskCredit += tasksPerPoll; e.taskCredit < len(e.tasks) {
+		return progress
+	}
+	e.taskCredit = 0
+	return e.advanceTasks(true) || progress
 }
 
 func (e *Engine) patience() uint32 {
@@ -135,7 +144,7 @@ func (e *Engine) sleep(w *Waiter) {
 		events |= shm.Room
 	}
 	ticket := e.shm.Arm(events)
-	if e.sweep() {
+	if e.sweep() || e.advanceTasks(true) {
 		return
 	}
 	if ticket != w.ticket {
