@@ -84,19 +84,16 @@ func (r *Request) received() *element {
 	return (*numbered.Load())[r.element]
 }
 
-// record keeps the outcome of a request that has completed.
-func (r *Request) record(s comm.Status, err error) error {
+func (r *Request) keep(s comm.Status) {
 	r.envelope.source, r.envelope.tag, r.bytes, r.cancelled, r.completed = s.Source, s.Tag, s.Bytes, s.Cancelled, true
-	if e := r.received(); e != nil && !e.plainlyDivides(s.Bytes) {
-		_, err = e.received(s, err)
-	}
-	return err
 }
 
-// plainlyDivides reports whether bytes are whole elements, if that shows without a division.
-func (e *element) plainlyDivides(bytes int64) bool {
-	size := e.datatype.Size()
-	return (size|bytes)&(size-1) == 0
+// record keeps the outcome of a request that has completed, and checks its size.
+func (r *Request) record(s comm.Status, err error) error {
+	if r.keep(s); r.element != 0 {
+		_, err = r.received().received(s, err)
+	}
+	return err
 }
 
 // Wait waits for the operation to complete. If ctx ends first, it returns the cause

@@ -20,11 +20,8 @@ func (c *Comm) admitSend(e *element, modes []Mode) (comm.Mode, error) {
 	if len(modes) == 0 {
 		return comm.Standard, c.admit(e)
 	}
-	return c.admitMode(e, modes[0], len(modes))
-}
-
-func (c *Comm) admitMode(e *element, mode Mode, given int) (comm.Mode, error) {
-	if given > 1 || mode < Synchronous || mode > Ready {
+	mode := modes[0]
+	if len(modes) > 1 || mode < Synchronous || mode > Ready {
 		return 0, errs.New(errs.Arg, "the mode must be just one of Synchronous, Buffered and Ready")
 	}
 	return [...]comm.Mode{Synchronous: comm.Synchronous, Buffered: comm.Buffered, Ready: comm.Standard}[mode], c.admit(e)

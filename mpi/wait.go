@@ -65,11 +65,18 @@ func WaitAll(ctx context.Context, requests []Request) error {
 func waitOrdinary(c *Comm, some []Request, ids []comm.Request, first int, failures *[]error) bool {
 	var statuses [batch]comm.Status
 	done := c.process.WaitEach(ids, statuses[:])
-	for i := range done {
+	clear(ids[:done])
+	var plain uint16 // an element of which the last message held whole ones
+	var plainBytes int64
+	for i, s := range statuses[:done] {
 		r := &some[i]
-		r.id = ids[i]
-		if err := r.record(statuses[i], nil); err != nil {
+		r.id = 0
+		if r.element == plain && (s.Bytes == plainBytes || plain == 0) {
+			r.keep(s)
+		} else if err := r.record(s, nil); err != nil {
 			*failures = append(*failures, r.comm.fail("WaitAll", fmt.Errorf("request %d: %w", first+i, err)))
+		} else {
+			plain, plainBytes = r.element, s.Bytes
 		}
 	}
 	return done == len(some)

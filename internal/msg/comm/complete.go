@@ -50,24 +50,21 @@ func (p *Process) Wait(id *Request) (Status, error) {
 	return p.finish(r)
 }
 
-// WaitEach is Wait for each request in turn, with a status for each. It stops at
-// the first about which there is more to say, leaves that as it is, and returns
-// its index or else len(ids).
-func (p *Process) WaitEach(ids []Request, statuses []Status) int {
+// WaitEach is Wait for each request in turn, with a status for each, but leaves ids
+// alone. It stops at one that is null or persistent or about which there is more to
+// say, leaves that as it is, and returns its index or else len(ids).
+func (p *Process) WaitEach(ids []Request, statuses []Status) (done int) {
 	e := p.engine
 	e.Lock()
 	defer e.Unlock()
-	for i, id := range ids {
-		r := e.Lookup(id)
-		if r == nil || r.Pending() && e.Await(r) != nil || !r.Ordinary() {
-			return i
+	for {
+		if done += e.Reap(ids[done:], statuses[done:]); done == len(ids) {
+			return done
 		}
-		if statuses[i] = r.Result(); !r.Persistent() {
-			ids[i] = 0
+		if r := e.Lookup(ids[done]); r == nil || !r.Pending() || e.Await(r) != nil {
+			return done
 		}
-		e.RetireAny(r)
 	}
-	return len(ids)
 }
 
 // Completion says which requests Complete reports, and how. It is one of All, Any

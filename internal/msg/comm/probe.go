@@ -66,8 +66,8 @@ func (p *Process) Imrecv(b Buffer, m Message) (Request, error) {
 		return 0, p.blame(r, b.explain(f, ""))
 	}
 	if r != nil {
-		b.hold(e, r, &t.Span)
 		e.ReceiveClaimed(r, &t.Span)
+		b.hold(e, r, &t.Span)
 		return r.ID(), nil
 	}
 	if r = e.Receive(&engine.Transfer{Peer: ProcNull}); r == nil {

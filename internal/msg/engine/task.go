@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/sys"
 )
 
 // A Task is an operation made of other operations, such as a nonblocking
@@ -46,17 +47,13 @@ type runningTask struct {
 
 func (e *Engine) holdOf(r *Request) *hold { return &e.holds[r.id%MaxRequests] }
 
-func (e *Engine) hold(r *Request, h hold) {
-	if missing := int(e.requests.count) - len(e.holds); missing > 0 {
-		e.holds = append(e.holds, make([]hold, missing)...)
-	}
-	r.flags |= held
-	*e.holdOf(r) = h
-}
-
 // Hold keeps a buffer and a datatype alive until the request is freed.
 func (e *Engine) Hold(r *Request, memory unsafe.Pointer, layout *datatype.Type) {
-	e.hold(r, hold{memory: memory, layout: layout})
+	for len(e.holds) < int(e.requests.count) {
+		e.holds = append(e.holds, hold{})
+	}
+	h := e.holdOf(r)
+	r.flags, h.memory, h.layout = r.flags|held, memory, layout
 }
 
 // NewTask returns an inactive request for a task, or nil (see Refusal).
@@ -64,7 +61,8 @@ func (e *Engine) NewTask(context uint64, task Task) *Request {
 	r := e.newRequest(running)
 	if r != nil {
 		r.match.Key().Context = context
-		e.hold(r, hold{task: &runningTask{Task: task}})
+		e.Hold(r, nil, nil)
+		e.holdOf(r).task = &runningTask{Task: task}
 	}
 	return r
 }
@@ -151,6 +149,25 @@ func (e *Engine) RetireAny(r *Request) {
 		*e.holdOf(r) = hold{}
 	}
 	e.Retire(r)
+}
+
+// Reap gives the Result of each request in turn and retires it, for as long as they
+// are Ordinary and not persistent. It returns how many it did. It calls nothing, so
+// that its loop stays in registers.
+func (e *Engine) Reap(ids []ID, results []Result) int {
+	results = results[:len(ids)]
+	for i, id := range ids {
+		r := e.find(id)
+		if r == nil || r.is(persistent|orphan) || !r.Ordinary() {
+			return i
+		}
+		if results[i] = r.Result(); r.is(held) {
+			h := sys.Index(e.holds, int(id%MaxRequests))
+			h.memory, h.layout = nil, nil
+		}
+		e.release(r)
+	}
+	return len(ids)
 }
 
 // Free frees a request, or if it is pending makes its ID stale and frees it later.
