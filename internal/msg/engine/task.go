@@ -101,7 +101,7 @@ func (e *Engine) Unlocked(fn func()) {
 }
 
 func (e *Engine) advanceTasks(mayCall bool) (progress bool) {
-	for i := 0; i < len(e.tasks); i++ { // the list can change while a task has let go of the lock
+	for i := 0; i < len(e.tasks); i++ { //nolint:intrange // the list can change while a task has let go of the lock
 		progress = e.advanceTask(e.tasks[i], mayCall) != Stalled || progress
 	}
 	if progress {
