@@ -45,7 +45,7 @@ func TestErrorFindsItsFreedCommunicator(t *testing.T) {
 		}
 		_, err = world.Process().Wait(&r)
 		if blamed, _ := errors.AsType[*RequestError](err); blamed == nil || blamed.Comm != dup || len(world.process.freed) > 100 {
-			return fmt.Errorf("blamed %+v, with %d freed communicators kept: %w", blamed, len(world.process.freed), err)
+			return fmt.Errorf("with %d freed communicators kept, the wrong one was blamed: %w", len(world.process.freed), err)
 		}
 		return nil
 	})
