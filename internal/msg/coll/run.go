@@ -93,6 +93,15 @@ func (r *Run) bind(t *Team, context uint64, tag int32) (recipe, bool) {
 	return chosen, true
 }
 
+// Reroot changes the root of a bound broadcast, unless that plan is yet to be built. Hot.
+func (r *Run) Reroot(t *Team, root int) bool {
+	p := t.cached(recipe{algorithm: useBcast, root: root})
+	if p != nil {
+		r.plan, r.Root = sys.PtrTo(p), root
+	}
+	return p != nil
+}
+
 // Retag changes the tag of a bound run. Hot.
 func (r *Run) Retag(tag int32) { r.key.Tag = tag }
 

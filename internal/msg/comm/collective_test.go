@@ -266,7 +266,18 @@ func TestRepeatedAndChangedCalls(t *testing.T) {
 					}
 				}
 			}
-			if err := errors.Join(dup.Free(), forms[form](dup, &k)); !errors.Is(err, errs.Comm) {
+			k = Collective{Kind: Bcast, Recv: ints(recv[:1])}
+			for turn := range 7 {
+				k.Root, recv[0] = turn%3, int64(world.Rank())
+				if err := forms[form](dup, &k); err != nil || recv[0] != int64(k.Root) {
+					return fmt.Errorf("%s broadcast from %d gave %d: %w", form, k.Root, recv[0], err)
+				}
+			}
+			if k.Root = 3; !errors.Is(forms[form](dup, &k), errs.Root) {
+				return errors.New("a bad root passed")
+			}
+			k.Root = 0
+			if err := errors.Join(forms[form](dup, &k), dup.Free(), forms[form](dup, &k)); !errors.Is(err, errs.Comm) {
 				return fmt.Errorf("a freed communicator gave %w", err)
 			}
 			return nil

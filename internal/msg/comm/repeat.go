@@ -14,7 +14,6 @@ import (
 type precedent struct {
 	valid, inPlace bool
 	kind           Kind
-	root           int
 	send, recv     knownBuffer
 	op             sys.Ptr[reduce.Op]
 }
@@ -35,16 +34,16 @@ func (b *knownBuffer) set(other *Buffer) bool {
 	return other.Type == nil || other.Type.Predefined() && other.Type.Name() != ""
 }
 
-// covers reports whether k repeats the call. Hot.
+// covers reports whether k repeats the call, but perhaps for its root. Hot.
 func (p *precedent) covers(k *Collective) bool {
-	return p.valid && p.kind == k.Kind && p.root == k.Root && p.inPlace == k.InPlace && p.op.Get() == k.Op &&
+	return p.valid && p.kind == k.Kind && p.inPlace == k.InPlace && p.op.Get() == k.Op &&
 		p.send.is(&k.Send) && p.recv.is(&k.Recv) && k.regular()
 }
 
 // setPrecedent records a call that r has just been bound to. Hot.
 func (r *runner) setPrecedent(k *Collective) {
 	p := &r.precedent
-	p.kind, p.root, p.inPlace, p.op = k.Kind, k.Root, k.InPlace, sys.PtrTo(k.Op)
+	p.kind, p.inPlace, p.op = k.Kind, k.InPlace, sys.PtrTo(k.Op)
 	p.valid = p.send.set(&k.Send) && p.recv.set(&k.Recv) && k.regular() && r.after == nil && (k.Kind < Reduce || r.run.Kernel != 0) &&
 		r.run.In.View.Dense() && r.run.Out.View.Dense()
 }
@@ -56,10 +55,15 @@ func (k *Collective) regular() bool {
 // repeat gets the last run ready to start again, if k is the same call. Hot.
 func (c *Comm) repeat(k *Collective) bool {
 	r := c.blocking
-	if !c.usable || !r.precedent.covers(k) {
-		r.precedent.valid = false
-		return false
+	r.precedent.valid = c.usable && r.precedent.covers(k) && (!rooted(k.Kind) || k.Root == r.run.Root || c.moveRoot(k))
+	if r.precedent.valid {
+		r.run.Retag(c.nextTag(false))
 	}
-	r.run.Retag(c.nextTag(false))
-	return true
+	return r.precedent.valid
+}
+
+// moveRoot gives the last run k's root, if that changes nothing but the plan. Roots
+// of broadcasts often take turns, as in a matrix factorisation. Hot.
+func (c *Comm) moveRoot(k *Collective) bool {
+	return k.Kind == Bcast && c.remote == nil && uint(k.Root) < uint(c.peerCount) && c.blocking.run.Reroot(c.team, k.Root)
 }
