@@ -10,8 +10,7 @@ import (
 // Token is the answer of a hot twin. Besides the constants it may be a Request,
 // which the twin has started and which the full path must pass to Process.Wait.
 //
-// Twins leave every error to the full path. They keep
-// nothing alive: see Process.Outlive.
+// Twins leave every error to the full path. They keep nothing alive: see Process.Outlive.
 type Token uint32
 
 const (

@@ -80,12 +80,13 @@ type Engine struct {
 	boredom   uint32  // rises with each poll, until all rings are read
 	turn      int     // the sender that wildcard receives try first
 	probing   bool    // a probe has found nothing since peers were last nudged
-	home      home
-	relay     relay
-	glances   glances
-	quiet     uint32        // fruitless polls by all waiters together
-	sleeping  bool          // a caller sleeps in the kernel
-	woken     chan struct{} // if others wait for that one, it closes this
+
+	home     home
+	relay    relay
+	glances  glances
+	quiet    uint32        // fruitless polls by all waiters together
+	sleeping bool          // a caller sleeps in the kernel
+	woken    chan struct{} // if others wait for that one, it closes this
 
 	fault    fault
 	heap     *sys.Heap
@@ -145,8 +146,8 @@ func New(endpoint *shm.Endpoint, config Config) *Engine {
 }
 
 // Close stops the engine. It is called without the lock. Calls that are waiting,
-// or come later, fail with reason. Since they may still look at its memory, that goes when
-// the engine is collected.
+// or come later, fail with reason. Since they may still look at its memory, that
+// goes when the engine is collected.
 func (e *Engine) Close(reason error) {
 	sys.StoreRelease(&e.closing, 1)
 	if e.helperDone != nil {

@@ -51,6 +51,7 @@ func spinOn(p *peer, spins int) (packet *shm.Packet) {
 }
 
 // relay learns which peers' messages this rank answers or passes on at once.
+// While it waits for one of those, it fetches the line for the answer.
 //
 // When ranks take turns on a core, a rank that yields is back only after all the
 // others. That is right unless they are all, in the end, waiting for this one,
