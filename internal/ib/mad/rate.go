@@ -1,6 +1,6 @@
 package mad
 
-// Speed is the signalling rate of one lane, numbered as in package topo.
+// Speed is the signalling rate of one lane.
 type Speed uint8
 
 // The speeds, slowest first. FDR10 is a vendor's extension and reads as QDR.

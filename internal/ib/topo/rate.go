@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/weft/weft/internal/ib/mad"
 )
 
 // Speed is the signalling rate of one lane. Zero means unknown.
@@ -12,15 +14,15 @@ type Speed uint8
 
 // The lane speeds, slowest first.
 const (
-	SDR Speed = iota + 1
-	DDR
-	QDR
-	FDR10
-	FDR
-	EDR
-	HDR
-	NDR
-	XDR
+	SDR   = Speed(mad.SDR)
+	DDR   = Speed(mad.DDR)
+	QDR   = Speed(mad.QDR)
+	FDR10 = Speed(mad.FDR10)
+	FDR   = Speed(mad.FDR)
+	EDR   = Speed(mad.EDR)
+	HDR   = Speed(mad.HDR)
+	NDR   = Speed(mad.NDR)
+	XDR   = Speed(mad.XDR)
 )
 
 var (
