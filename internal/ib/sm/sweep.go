@@ -1,13 +1,11 @@
 package sm
 
 import (
-	"log/slog"
 	"reflect"
 	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/ib/mad"
-	"github.com/weft/weft/internal/ib/subnet"
 )
 
 // What was left out is tried again after a pause that doubles each time.
@@ -219,23 +217,4 @@ func (m *Manager) rest(retry bool) {
 	if release := m.nextRelease(); retry {
 		m.retryAt = min(m.retryAt, release)
 	}
-}
-
-func (m *Manager) publish(problems []string) {
-	f := m.fabric
-	s := &subnet.Snapshot{
-		Fabric: f, LIDs: m.lids, Plan: m.plan, Self: f.Port(m.self.node.id, m.self.num), Problems: problems,
-		Nodes: make([]mad.NodeInfo, len(f.Nodes)), Ports: make([]mad.PortInfo, len(f.Ports)),
-	}
-	for _, n := range m.nodes {
-		s.Nodes[n.id] = n.NodeInfo
-		infos := s.Ports[f.Port(n.id, 0):]
-		for num := range n.ports {
-			infos[num] = n.ports[num].info
-		}
-	}
-	m.out.Publish = s
-	m.notef(slog.LevelInfo, "SUBNET UP: %d switches, %d adapters and routers, %d left out; engine %s; %d packets, %d table blocks, %v",
-		f.Switches, len(f.Nodes)-f.Switches, len(problems), m.plan.Engine,
-		m.count.Sent-m.before.Sent, m.count.Blocks-m.before.Blocks, (m.now - m.began).Round(time.Microsecond))
 }

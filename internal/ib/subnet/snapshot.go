@@ -4,21 +4,67 @@ package subnet
 
 import (
 	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/partition"
 	"github.com/weft/weft/internal/ib/route"
 	"github.com/weft/weft/internal/ib/topo"
 )
 
 // Snapshot is a subnet as a finished sweep left it. Nothing changes it, so any
-// goroutine may read it.
+// goroutine may read it. It holds no M_Key and no SM_Key.
+//
+// Snapshots share their Fabric until the manager freezes a new one, so what was
+// derived from one holds for as long as that pointer is the same.
 type Snapshot struct {
 	Fabric *topo.Fabric
 	LIDs   *topo.LIDs
 	Plan   *route.Plan // verified, and confirmed by every switch
 	Self   topo.PortID // the manager's port
 
-	Nodes []mad.NodeInfo // by topo.NodeID
-	Ports []mad.PortInfo // by topo.PortID
+	Nodes    []mad.NodeInfo   // by topo.NodeID
+	Switches []mad.SwitchInfo // by topo.NodeID
+	Ports    []mad.PortInfo   // by topo.PortID
+
+	// Keys holds the P_Key table of each end port, and of each switch port that
+	// polices one, by topo.PortID. It is nil for the others.
+	Keys       [][]uint16
+	Partitions *partition.Policy
+
+	// Lanes holds the tables that were written to each port, by topo.PortID. It,
+	// or an entry, is nil where none were.
+	Lanes []*PortLanes
+
+	// Managers lists the subnet managers that answer, this one first.
+	Managers []Manager
+
+	// Drained lists both ends of each link that is up but carries no route. Fabric
+	// has those links; the one that Plan was made for lacks them.
+	Drained []topo.PortID
 
 	// Problems names each part of the fabric that was left out, and why.
 	Problems []string
+}
+
+// PortLanes is the lane maps and the arbitration of one output port.
+type PortLanes struct {
+	// Maps holds an SLtoVLMappingTable for each input port of a switch, by its
+	// number. An adapter or router has one.
+	Maps [][8]byte
+	// Arbitration holds the four blocks of the VLArbitrationTable: two of low
+	// priority, then two of high. One that was not written is nil.
+	Arbitration [4]*mad.Data
+}
+
+// Manager is a subnet manager on the fabric.
+type Manager struct {
+	Port       topo.PortID
+	mad.SMInfo      // without its key
+	Unknown    bool // it does not have this subnet's SM_Key
+}
+
+// Find returns the port that an end names, or topo.NoPort.
+func (s *Snapshot) Find(end topo.End) topo.PortID {
+	if node := s.Fabric.Find(end.Node); node != topo.NoNode {
+		return s.Fabric.Port(node, end.Port)
+	}
+	return topo.NoPort
 }
