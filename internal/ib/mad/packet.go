@@ -24,11 +24,16 @@ const (
 // Class is a management class.
 type Class uint8
 
-// The two classes of subnet management.
+// The two classes of subnet management, and that of port counters.
 const (
 	ClassLIDRouted Class = 0x01
 	ClassDirected  Class = 0x81
+	ClassPerf      Class = 0x04
 )
+
+// IsSMP reports whether packets of the class travel between queue pairs 0, on
+// the management lane. All others are data to the switches.
+func (c Class) IsSMP() bool { return c == ClassLIDRouted || c == ClassDirected }
 
 // Method says what a packet asks for.
 type Method uint8
@@ -47,14 +52,19 @@ type Attr uint16
 
 // The attributes that the manager uses.
 const (
-	AttrNotice     Attr = 0x02
-	AttrNodeDesc   Attr = 0x10
-	AttrNodeInfo   Attr = 0x11
-	AttrSwitchInfo Attr = 0x12
-	AttrPortInfo   Attr = 0x15
-	AttrPKeyTable  Attr = 0x16
-	AttrLFT        Attr = 0x19
-	AttrSMInfo     Attr = 0x20
+	AttrClassPortInfo Attr = 0x01 // in every class but subnet management
+	AttrNotice        Attr = 0x02
+	AttrNodeDesc      Attr = 0x10
+	AttrNodeInfo      Attr = 0x11
+	AttrSwitchInfo    Attr = 0x12
+	AttrGUIDInfo      Attr = 0x14
+	AttrPortInfo      Attr = 0x15
+	AttrPKeyTable     Attr = 0x16
+	AttrSL2VL         Attr = 0x17
+	AttrVLArb         Attr = 0x18
+	AttrLFT           Attr = 0x19
+	AttrMFT           Attr = 0x1B
+	AttrSMInfo        Attr = 0x20
 )
 
 func (a Attr) String() string {
@@ -73,6 +83,14 @@ func (a Attr) String() string {
 		return "P_KeyTable"
 	case AttrLFT:
 		return "LinearForwardingTable"
+	case AttrGUIDInfo:
+		return "GUIDInfo"
+	case AttrSL2VL:
+		return "SLtoVLMappingTable"
+	case AttrVLArb:
+		return "VLArbitrationTable"
+	case AttrMFT:
+		return "MulticastForwardingTable"
 	case AttrSMInfo:
 		return "SMInfo"
 	}
@@ -86,6 +104,8 @@ type Status uint16
 const (
 	StatusOK           Status = 0
 	StatusBusy         Status = 0x01
+	StatusBadVersion   Status = 0x04
+	StatusBadMethod    Status = 0x08
 	StatusUnsupported  Status = 0x0C
 	StatusInvalidField Status = 0x1C
 )
@@ -102,14 +122,18 @@ const (
 	offClassVersion = 2
 	offMethod       = 3
 	offStatus       = 4
+	offHopPointer   = 6
 	offHopCount     = 7
+	offAgent        = 8
 	offTID          = 12 // the low half; the kernel owns the high half
 	offAttr         = 16
 	offModifier     = 20
+	offMKey         = 24
 	offDrSLID       = 32
 	offDrDLID       = 34
 	offData         = 64
 	offPath         = 128
+	offReturnPath   = 192
 
 	returning = 0x8000 // the direction bit, in the status word of a directed packet
 )
@@ -119,6 +143,10 @@ type Datagram struct {
 	Packet
 	LID uint16 // PermissiveLID for directed routes
 	SL  uint8
+
+	PathBits  uint8  // which of the local port's LIDs is used
+	PKeyIndex uint16 // into the local port's table; subnet management ignores it
+	QP        uint32 // the far end's queue pair; zero stands for the usual one of the class
 }
 
 // Init makes p an empty request.
@@ -155,6 +183,19 @@ func (p *Packet) Method() Method { return Method(p[offMethod]) }
 // TID returns the half of the transaction ID that a sender may choose.
 func (p *Packet) TID() uint32 { return be.Uint32(p[offTID:]) }
 
+// Agent returns the other half of the transaction ID, by which a host's kernel
+// finds the program that a response is for.
+func (p *Packet) Agent() uint32 { return be.Uint32(p[offAgent:]) }
+
+// SetAgent changes that half.
+func (p *Packet) SetAgent(agent uint32) { be.PutUint32(p[offAgent:], agent) }
+
+// MKey returns the management key of a subnet management packet.
+func (p *Packet) MKey() uint64 { return be.Uint64(p[offMKey:]) }
+
+// SetMKey changes the management key.
+func (p *Packet) SetMKey(key uint64) { be.PutUint64(p[offMKey:], key) }
+
 // Attr returns the attribute ID.
 func (p *Packet) Attr() Attr { return Attr(be.Uint16(p[offAttr:])) }
 
@@ -176,6 +217,20 @@ func (p *Packet) Path() []uint8 {
 func (p *Packet) SetPath(ports []uint8) {
 	p[offHopCount] = uint8(copy(p[offPath+1:][:MaxHops], ports))
 }
+
+// ReturnPath returns the port by which each hop of a directed route came in.
+func (p *Packet) ReturnPath() []uint8 {
+	return p[offReturnPath+1:][:min(p[offHopCount], MaxHops)]
+}
+
+// DirectedLIDs returns the LIDs of the parts before and after a directed route.
+// PermissiveLID says that there is no such part.
+func (p *Packet) DirectedLIDs() (source, destination uint16) {
+	return be.Uint16(p[offDrSLID:]), be.Uint16(p[offDrDLID:])
+}
+
+// SetHopPointer records how far along its directed route a packet is.
+func (p *Packet) SetHopPointer(hop uint8) { p[offHopPointer] = hop }
 
 // Respond turns a request into its response, in place.
 func (p *Packet) Respond(status Status) {

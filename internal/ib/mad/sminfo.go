@@ -11,6 +11,15 @@ const (
 	SMMaster
 )
 
+// The modifier of a Set of SMInfo says what one manager asks of another.
+const (
+	SMHandover    = 1
+	SMAcknowledge = 2
+	SMDisable     = 3
+	SMGoStandby   = 4
+	SMDiscover    = 5
+)
+
 // SMInfo is what a subnet manager tells others about itself.
 type SMInfo struct {
 	GUID     uint64

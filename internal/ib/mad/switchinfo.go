@@ -8,13 +8,17 @@ type SwitchField field
 
 // The fields of SwitchInfo that Weft reads or writes.
 var (
-	SwitchLFTCap        = SwitchField{0, 16}
-	SwitchLFTTop        = SwitchField{48, 16}
-	SwitchLifeTime      = SwitchField{88, 5}
-	SwitchPortsChanged  = SwitchField{93, 1} // writing 1 clears it
-	SwitchPKeyCap       = SwitchField{112, 16}
-	SwitchEnforcement   = SwitchField{128, 2} // EnforceIn | EnforceOut
-	SwitchEnhancedPort0 = SwitchField{132, 1}
+	SwitchLFTCap         = SwitchField{0, 16}
+	SwitchMFTCap         = SwitchField{32, 16}
+	SwitchLFTTop         = SwitchField{48, 16}
+	SwitchDefaultPorts   = SwitchField{64, 24} // unicast, multicast primary and not primary
+	SwitchLifeTime       = SwitchField{88, 5}
+	SwitchPortsChanged   = SwitchField{93, 1} // writing 1 clears it
+	SwitchOptimizedSL2VL = SwitchField{95, 1} // it takes AllInputs and AllOutputs
+	SwitchPKeyCap        = SwitchField{112, 16}
+	SwitchEnforcement    = SwitchField{128, 2} // EnforceIn | EnforceOut
+	SwitchEnhancedPort0  = SwitchField{132, 1}
+	SwitchMFTTop         = SwitchField{144, 16} // with CapMFTTop; 0 sets no limit
 )
 
 // A block of a linear forwarding table holds an output port for each of
