@@ -1,0 +1,123 @@
+package mcast
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/weft/weft/internal/ib/topo"
+)
+
+// A block of a switch's table holds, for BlockSize LIDs, a mask of PortsPerMask ports.
+const (
+	BlockSize    = 32
+	PortsPerMask = 16
+)
+
+// Block is the unit in which a multicast forwarding table is read and written.
+type Block [BlockSize]uint16
+
+// Positions returns how many masks a switch needs for each LID.
+func Positions(numPorts uint8) int { return int(numPorts)/PortsPerMask + 1 }
+
+// entry is one mask of a tree.
+type entry struct {
+	place uint32 // switch<<4 | position
+	mask  uint16
+}
+
+// tree holds the masks of one group that are not empty, in the order of their places.
+type tree []entry
+
+func place(sw topo.NodeID, position int) uint32 { return uint32(sw)<<4 | uint32(position) }
+
+func (t tree) mask(at uint32) uint16 {
+	if i, found := slices.BinarySearchFunc(t, at, func(e entry, at uint32) int { return int(e.place) - int(at) }); found {
+		return t[i].mask
+	}
+	return 0
+}
+
+// Tables holds the multicast forwarding tables of one fabric. Nothing changes
+// it, so any goroutine may read it. A nil *Tables forwards nothing.
+type Tables struct {
+	fabric   *topo.Fabric
+	backbone []uint8
+	ports    map[uint64]topo.PortID // end ports by GUID
+	trees    map[uint16]tree
+	top      uint16
+}
+
+// New returns tables without groups. The backbone gives, for each switch, the
+// port that leads to its parent, or 0 for a root.
+func New(f *topo.Fabric, backbone []uint8) *Tables {
+	t := &Tables{fabric: f, backbone: backbone, ports: map[uint64]topo.PortID{}, trees: map[uint16]tree{}}
+	for p := range f.EndPorts() {
+		t.ports[f.Ports[p].GUID] = p
+	}
+	return t
+}
+
+// With returns the tables with some groups added, replaced or, if they have no
+// members, removed. Members that are not in the fabric are passed over.
+func (t *Tables) With(groups ...Group) *Tables {
+	next := *t
+	next.trees, next.top = maps.Clone(t.trees), 0
+	p := newPruner(t)
+	for _, g := range groups {
+		if next.trees[g.MLID] = p.prune(g.Members); next.trees[g.MLID] == nil {
+			delete(next.trees, g.MLID)
+		}
+	}
+	for mlid := range next.trees {
+		next.top = max(next.top, mlid)
+	}
+	return &next
+}
+
+// Top returns the highest LID that any switch forwards, or 0.
+func (t *Tables) Top() uint16 {
+	if t == nil {
+		return 0
+	}
+	return t.top
+}
+
+// Blocks returns the number of blocks up to the one that holds Top.
+func (t *Tables) Blocks() int {
+	if t.Top() == 0 {
+		return 0
+	}
+	return int(t.top-FirstLID)/BlockSize + 1
+}
+
+// Block returns the masks for the ports from position*PortsPerMask on, and the
+// LIDs from FirstLID+block*BlockSize on.
+func (t *Tables) Block(sw topo.NodeID, block, position int) (b Block) {
+	for i := 0; i < BlockSize && block < t.Blocks(); i++ {
+		b[i] = t.trees[uint16(FirstLID+block*BlockSize+i)].mask(place(sw, position))
+	}
+	return b
+}
+
+// Ports returns the ports by which a switch sends a LID on.
+func (t *Tables) Ports(sw topo.NodeID, mlid uint16) (ports []uint8) {
+	if t == nil {
+		return nil
+	}
+	for position := range Positions(t.fabric.Nodes[sw].NumPorts) {
+		for num, mask := position*PortsPerMask, t.trees[mlid].mask(place(sw, position)); mask != 0; num, mask = num+1, mask>>1 {
+			if mask&1 != 0 {
+				ports = append(ports, uint8(num))
+			}
+		}
+	}
+	return ports
+}
+
+// LIDs returns the LIDs that some switch forwards, in order.
+func (t *Tables) LIDs() []uint16 {
+	if t == nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(t.trees))
+}
