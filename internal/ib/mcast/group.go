@@ -5,12 +5,6 @@
 // without a credit loop or a forwarding loop.
 package mcast
 
-// The range of multicast LIDs.
-const (
-	FirstLID = 0xC000
-	LastLID  = 0xFFFE
-)
-
 // Group is the ports that share a multicast LID. Nothing changes it once made.
 type Group struct {
 	MLID    uint16

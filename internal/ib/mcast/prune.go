@@ -3,6 +3,7 @@ package mcast
 import (
 	"slices"
 
+	"github.com/weft/weft/internal/ib/mad"
 	"github.com/weft/weft/internal/ib/topo"
 )
 
@@ -68,10 +69,10 @@ func (p *pruner) prune(members []Member) (t tree) {
 	}
 	slices.Sort(p.bits)
 	for _, bit := range p.bits {
-		if at := bit / PortsPerMask; len(t) == 0 || t[len(t)-1].place != at {
+		if at := bit / mad.MFTMaskPorts; len(t) == 0 || t[len(t)-1].place != at {
 			t = append(t, entry{place: at})
 		}
-		t[len(t)-1].mask |= 1 << (bit % PortsPerMask)
+		t[len(t)-1].mask |= 1 << (bit % mad.MFTMaskPorts)
 	}
 	return t
 }

@@ -4,20 +4,12 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/weft/weft/internal/ib/mad"
 	"github.com/weft/weft/internal/ib/topo"
 )
 
-// A block of a switch's table holds, for BlockSize LIDs, a mask of PortsPerMask ports.
-const (
-	BlockSize    = 32
-	PortsPerMask = 16
-)
-
-// Block is the unit in which a multicast forwarding table is read and written.
-type Block [BlockSize]uint16
-
 // Positions returns how many masks a switch needs for each LID.
-func Positions(numPorts uint8) int { return int(numPorts)/PortsPerMask + 1 }
+func Positions(numPorts uint8) int { return int(numPorts)/mad.MFTMaskPorts + 1 }
 
 // entry is one mask of a tree.
 type entry struct {
@@ -87,14 +79,13 @@ func (t *Tables) Blocks() int {
 	if t.Top() == 0 {
 		return 0
 	}
-	return int(t.top-FirstLID)/BlockSize + 1
+	return int(t.top-mad.MinMulticastLID)/mad.MFTBlockSize + 1
 }
 
-// Block returns the masks for the ports from position*PortsPerMask on, and the
-// LIDs from FirstLID+block*BlockSize on.
-func (t *Tables) Block(sw topo.NodeID, block, position int) (b Block) {
-	for i := 0; i < BlockSize && block < t.Blocks(); i++ {
-		b[i] = t.trees[uint16(FirstLID+block*BlockSize+i)].mask(place(sw, position))
+// Block returns one block of a switch's table.
+func (t *Tables) Block(sw topo.NodeID, block, position int) (b mad.MFTBlock) {
+	for i := 0; i < mad.MFTBlockSize && block < t.Blocks(); i++ {
+		b[i] = t.trees[uint16(mad.MinMulticastLID+block*mad.MFTBlockSize+i)].mask(place(sw, position))
 	}
 	return b
 }
@@ -105,7 +96,7 @@ func (t *Tables) Ports(sw topo.NodeID, mlid uint16) (ports []uint8) {
 		return nil
 	}
 	for position := range Positions(t.fabric.Nodes[sw].NumPorts) {
-		for num, mask := position*PortsPerMask, t.trees[mlid].mask(place(sw, position)); mask != 0; num, mask = num+1, mask>>1 {
+		for num, mask := position*mad.MFTMaskPorts, t.trees[mlid].mask(place(sw, position)); mask != 0; num, mask = num+1, mask>>1 {
 			if mask&1 != 0 {
 				ports = append(ports, uint8(num))
 			}
