@@ -110,11 +110,11 @@ func TestHeaderAgreesWithMPICH(t *testing.T) {
 		"SHOW(sizeof(MPI_Status)) SHOW(offsetof(MPI_Status, MPI_TAG)) SHOW(offsetof(MPI_Status, MPI_ERROR))",
 		"SHOW(sizeof(MPI_Aint)) SHOW(sizeof(MPI_Count)) SHOW(sizeof(MPI_Offset))")
 	for _, family := range table.AllConstants() {
-		if family.Handle { // C++ mangles the tag into the names of a program's functions
-			lines = append(lines, fmt.Sprintf("SHOW(_Generic((%s)0, struct MPI_ABI_%s *: 1))", family.Type, family.Type[len("MPI_"):]))
+		if family.Struct != "" { // C++ mangles the tag into the names of a program's functions
+			lines = append(lines, fmt.Sprintf("SHOW(_Generic((%s)0, struct %s *: 1))", family.Type, family.Struct))
 		}
 		for _, c := range family.Values {
-			if lines = append(lines, "SHOW("+c.Name+")"); family.Type != "" {
+			if lines = append(lines, "SHOW("+c.Name+")"); family.Type != "" && !family.Enum {
 				lines = append(lines, fmt.Sprintf("SHOW(_Generic(%s, %s: 1))", c.Name, family.Type))
 			}
 		}

@@ -9,19 +9,17 @@ import (
 	"github.com/weft/weft/internal/sys"
 )
 
-// keyKind is the kind of object on which a keyval's attributes go.
-type keyKind string
-
-const (
-	commKey keyKind = "communicators"
-	typeKey keyKind = "datatypes"
-)
+// attributed is an object with attributes. It must be their Owner.
+type attributed interface {
+	ownHandle() handle
+	attributes() *attr.Set
+}
 
 // keyval is an attribute's key. Its number stays valid, even if the program frees
 // it, until its last attribute is deleted: each of them holds a copy of the handle.
 type keyval struct {
 	attr.Key
-	kind   keyKind
+	kind   objectKind
 	handle handle
 	freed  atomic.Bool
 
@@ -32,22 +30,22 @@ var keyvals table[keyval]
 
 func predefineKeyvals() { keyvals.handleKind = handleKind{"keyval", MPI_KEYVAL_INVALID, errs.Keyval} }
 
-func keyvalCreate(kind keyKind, copyFunction, deleteFunction, state uintptr) int {
+func keyvalCreate(kind objectKind, copyFunction, deleteFunction, state uintptr) int {
 	k := &keyval{kind: kind, copyFunction: copyFunction, deleteFunction: deleteFunction, state: state}
 	k.Key = attr.Key{Copy: k.copy, Delete: k.delete}
 	return int(keyvals.share(k, &k.handle))
 }
 
-func keyvalFree(kind keyKind, number *intCell) {
+func keyvalFree(kind objectKind, number *intCell) {
 	if k := kind.find(int(*number)); !k.freed.Swap(true) {
 		keyvals.release(k.handle)
 	}
 	number.set(MPI_KEYVAL_INVALID)
 }
 
-func (kind keyKind) find(number int) *keyval {
-	if predefinedAttribute(number) != nil {
-		reject(errs.Keyval, "keyval %d is predefined, and can only be read from a communicator", number)
+func (kind objectKind) find(number int) *keyval {
+	if predefinedAttribute(number) != nil || number >= MPI_WIN_BASE && number <= MPI_WIN_MODEL {
+		reject(errs.Keyval, "keyval %d is predefined, and can only be read from the kind of object that it describes", number)
 	}
 	k := keyvals.in(uintptr(number), "keyval")
 	if k.kind != kind {
@@ -57,12 +55,7 @@ func (kind keyKind) find(number int) *keyval {
 }
 
 // handleOf returns the handle of an attr.Set's Owner.
-func handleOf(owner any) uintptr {
-	if m, ok := owner.(*communicator); ok {
-		return uintptr(m.handle)
-	}
-	return uintptr(owner.(*typeObject).handle)
-}
+func handleOf(owner any) uintptr { return uintptr(owner.(attributed).ownHandle()) }
 
 func (k *keyval) copy(owner, value any) (any, bool, error) {
 	switch k.copyFunction {
@@ -139,27 +132,19 @@ func commAttr(m *communicator, number int, result *pointerCell) bool {
 		result.set(sys.HeapAddress(unsafe.Pointer(value)))
 		return true
 	}
-	return commKey.find(number).get(&m.Attrs, result)
+	return getAttr(onComms, m, number, result)
 }
 
-func setCommAttr(m *communicator, number int, value uintptr) error {
-	return commKey.find(number).put(&m.Attrs, value)
+func getAttr(kind objectKind, owner attributed, number int, result *pointerCell) bool {
+	return kind.find(number).get(owner.attributes(), result)
 }
 
-func deleteCommAttr(m *communicator, number int) error {
-	return m.Attrs.Delete(&commKey.find(number).Key)
+func setAttr(kind objectKind, owner attributed, number int, value uintptr) error {
+	return kind.find(number).put(owner.attributes(), value)
 }
 
-func typeAttr(t *typeObject, number int, result *pointerCell) bool {
-	return typeKey.find(number).get(&t.attrs, result)
-}
-
-func setTypeAttr(t *typeObject, number int, value uintptr) error {
-	return typeKey.find(number).put(&t.attrs, value)
-}
-
-func deleteTypeAttr(t *typeObject, number int) error {
-	return t.attrs.Delete(&typeKey.find(number).Key)
+func deleteAttr(kind objectKind, owner attributed, number int) error {
+	return owner.attributes().Delete(&kind.find(number).Key)
 }
 
 // label is an object's name, which threads may set and get at once.

@@ -24,6 +24,7 @@ type entry struct {
 	name    string
 	large   bool // its counts have 64 bits
 	anytime bool // it works while MPI is not running
+	tool    bool // it belongs to MPI_T, whose errors go to no handler
 }
 
 // token is a hot twin's answer, which the front passes on to the full path.
@@ -40,7 +41,7 @@ type call struct {
 	words  uintptr // its arguments, each widened to a word
 	token  token   // how far its hot twin got
 	notice *notice
-	comm   *communicator // whose handler takes an error, if any's does
+	target *handled // whose handler takes an error, if any's does
 	spare  *scratch
 }
 

@@ -9,20 +9,20 @@ import (
 
 // The three forms of every collective. The functions below them only describe one.
 
-func (c *call) runCollective(k comm.Collective) error {
+func (c *call) runCollective(m *communicator, k comm.Collective) error {
 	if c.token == comm.Unfinished {
-		return c.comm.Resume()
+		return m.Resume()
 	}
-	return c.comm.Run(&k)
+	return m.Run(&k)
 }
 
-func (c *call) startCollective(k comm.Collective) (handle, error) {
-	return requestHandle(c.comm.Irun(&k))
+func (*call) startCollective(m *communicator, k comm.Collective) (handle, error) {
+	return requestHandle(m.Irun(&k))
 }
 
 // initCollective takes hints, none of which Weft has a use for.
-func (c *call) initCollective(k comm.Collective, _ *info.Info) (handle, error) {
-	return requestHandle(c.comm.RunInit(&k))
+func (*call) initCollective(m *communicator, k comm.Collective, _ *info.Info) (handle, error) {
+	return requestHandle(m.RunInit(&k))
 }
 
 func barrier(*communicator) comm.Collective { return comm.Collective{Kind: comm.Barrier} }

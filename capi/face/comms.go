@@ -2,9 +2,9 @@ package face
 
 import (
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
+	"github.com/weft/weft/internal/msg/attr"
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/group"
@@ -15,17 +15,18 @@ import (
 // communicator is a communicator as C knows it.
 type communicator struct {
 	*comm.Comm
-	handle  handle
-	handler atomic.Pointer[errhandler] // nil until the program chooses one
-	label   label
+	handled
+	label label
 }
 
 var comms table[communicator]
 
+func (m *communicator) attributes() *attr.Set { return &m.Attrs }
+
 func predefineComms() { comms.handleKind = handleKind{"communicator", MPI_COMM_NULL, errs.Comm} }
 
 func predefineComm(h handle, c *comm.Comm) {
-	m := &communicator{Comm: c, handle: h}
+	m := &communicator{Comm: c, handled: handled{handle: h}}
 	c.Attrs.Owner, comms.predefined[h] = m, m
 	m.publish()
 }

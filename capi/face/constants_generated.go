@@ -435,6 +435,27 @@ const (
 	MPI_TYPE_NULL_DELETE_FN = 0
 )
 
+// Copying a window's attribute.
+const (
+	MPI_WIN_NULL_COPY_FN = 0
+	MPI_WIN_DUP_FN       = 1
+)
+
+// Deleting a window's attribute.
+const (
+	MPI_WIN_NULL_DELETE_FN = 0
+)
+
+// No conversion of a file's data.
+const (
+	MPI_CONVERSION_FN_NULL = 0
+)
+
+// The same with large counts.
+const (
+	MPI_CONVERSION_FN_NULL_C = 0
+)
+
 // Copying an attribute (deprecated).
 const (
 	MPI_NULL_COPY_FN = 0
@@ -444,6 +465,123 @@ const (
 // Deleting an attribute (deprecated).
 const (
 	MPI_NULL_DELETE_FN = 0
+)
+
+// Errors of the tool interface.
+const (
+	MPI_T_ERR_CANNOT_INIT       = 1001
+	MPI_T_ERR_NOT_ACCESSIBLE    = 1002
+	MPI_T_ERR_NOT_INITIALIZED   = 1003
+	MPI_T_ERR_NOT_SUPPORTED     = 1004
+	MPI_T_ERR_MEMORY            = 1005
+	MPI_T_ERR_INVALID           = 1006
+	MPI_T_ERR_INVALID_INDEX     = 1007
+	MPI_T_ERR_INVALID_ITEM      = 1008
+	MPI_T_ERR_INVALID_SESSION   = 1009
+	MPI_T_ERR_INVALID_HANDLE    = 1010
+	MPI_T_ERR_INVALID_NAME      = 1011
+	MPI_T_ERR_OUT_OF_HANDLES    = 1012
+	MPI_T_ERR_OUT_OF_SESSIONS   = 1013
+	MPI_T_ERR_CVAR_SET_NOT_NOW  = 1014
+	MPI_T_ERR_CVAR_SET_NEVER    = 1015
+	MPI_T_ERR_PVAR_NO_WRITE     = 1016
+	MPI_T_ERR_PVAR_NO_STARTSTOP = 1017
+	MPI_T_ERR_PVAR_NO_ATOMIC    = 1018
+)
+
+// Enumerations.
+const (
+	MPI_T_ENUM_NULL = 0
+)
+
+// Control variables.
+const (
+	MPI_T_CVAR_HANDLE_NULL = 0
+)
+
+// Performance variables.
+const (
+	MPI_T_PVAR_HANDLE_NULL = 0
+	MPI_T_PVAR_ALL_HANDLES = 1
+)
+
+// Sessions of performance variables.
+const (
+	MPI_T_PVAR_SESSION_NULL = 0
+)
+
+// Registrations for events.
+const ()
+
+// Events.
+const ()
+
+// What an event's callback may do.
+const (
+	MPI_T_CB_REQUIRE_NONE              = 0
+	MPI_T_CB_REQUIRE_MPI_RESTRICTED    = 3
+	MPI_T_CB_REQUIRE_THREAD_SAFE       = 15
+	MPI_T_CB_REQUIRE_ASYNC_SIGNAL_SAFE = 63
+)
+
+// The order of a source's events.
+const (
+	MPI_T_SOURCE_ORDERED   = 1
+	MPI_T_SOURCE_UNORDERED = 2
+)
+
+// Whom a variable is for.
+const (
+	MPI_T_VERBOSITY_USER_BASIC    = 9
+	MPI_T_VERBOSITY_USER_DETAIL   = 10
+	MPI_T_VERBOSITY_USER_ALL      = 12
+	MPI_T_VERBOSITY_TUNER_BASIC   = 17
+	MPI_T_VERBOSITY_TUNER_DETAIL  = 18
+	MPI_T_VERBOSITY_TUNER_ALL     = 20
+	MPI_T_VERBOSITY_MPIDEV_BASIC  = 33
+	MPI_T_VERBOSITY_MPIDEV_DETAIL = 34
+	MPI_T_VERBOSITY_MPIDEV_ALL    = 36
+)
+
+// What a variable is bound to.
+const (
+	MPI_T_BIND_NO_OBJECT      = 1
+	MPI_T_BIND_MPI_COMM       = 2
+	MPI_T_BIND_MPI_DATATYPE   = 3
+	MPI_T_BIND_MPI_ERRHANDLER = 4
+	MPI_T_BIND_MPI_FILE       = 5
+	MPI_T_BIND_MPI_GROUP      = 6
+	MPI_T_BIND_MPI_OP         = 7
+	MPI_T_BIND_MPI_REQUEST    = 8
+	MPI_T_BIND_MPI_WIN        = 9
+	MPI_T_BIND_MPI_MESSAGE    = 10
+	MPI_T_BIND_MPI_INFO       = 11
+	MPI_T_BIND_MPI_SESSION    = 12
+)
+
+// Who may change a control variable.
+const (
+	MPI_T_SCOPE_CONSTANT = 1
+	MPI_T_SCOPE_READONLY = 2
+	MPI_T_SCOPE_LOCAL    = 3
+	MPI_T_SCOPE_GROUP    = 4
+	MPI_T_SCOPE_GROUP_EQ = 5
+	MPI_T_SCOPE_ALL      = 6
+	MPI_T_SCOPE_ALL_EQ   = 7
+)
+
+// Classes of performance variables.
+const (
+	MPI_T_PVAR_CLASS_STATE         = 1
+	MPI_T_PVAR_CLASS_LEVEL         = 2
+	MPI_T_PVAR_CLASS_SIZE          = 3
+	MPI_T_PVAR_CLASS_PERCENTAGE    = 4
+	MPI_T_PVAR_CLASS_HIGHWATERMARK = 5
+	MPI_T_PVAR_CLASS_LOWWATERMARK  = 6
+	MPI_T_PVAR_CLASS_COUNTER       = 7
+	MPI_T_PVAR_CLASS_AGGREGATE     = 8
+	MPI_T_PVAR_CLASS_TIMER         = 9
+	MPI_T_PVAR_CLASS_GENERIC       = 10
 )
 
 var namedHandles = [...]namedHandle{

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync/atomic"
 
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
@@ -13,7 +14,24 @@ import (
 type errhandler struct {
 	handle   handle
 	function uintptr
+	kind     objectKind // what the function is for
 }
+
+// handled is the part of a communicator, window, file or session that takes its errors.
+type handled struct {
+	handle  handle
+	handler atomic.Pointer[errhandler] // nil, which is fatal, until one is chosen
+}
+
+// hasHandler is an object that embeds handled.
+type hasHandler interface{ handling() *handled }
+
+func (o *handled) handling() *handled { return o }
+
+func (o *handled) ownHandle() handle { return o.handle }
+
+// nullFile takes the errors of calls on no open file, and gives new files their handler.
+var nullFile = handled{handle: MPI_FILE_NULL}
 
 var errhandlers table[errhandler]
 
@@ -22,6 +40,7 @@ func predefineErrhandlers() {
 	for _, h := range []handle{MPI_ERRORS_ARE_FATAL, MPI_ERRORS_ABORT, MPI_ERRORS_RETURN} {
 		errhandlers.predefined[h] = &errhandler{handle: h}
 	}
+	nullFile.handler.Store(errhandlers.predefined[MPI_ERRORS_RETURN])
 }
 
 // programsCode is an error code that one of the program's own functions returned.
@@ -31,14 +50,31 @@ func (c programsCode) Error() string {
 	return fmt.Sprintf("a function of the program's returned the error code %d", int32(c))
 }
 
+// toolError is one of the MPI_T_ERR_ codes.
+type toolError int32
+
+func (e toolError) Error() string { return fmt.Sprintf("the tool interface's error %d", int32(e)) }
+
+func codeOf(err error) int32 {
+	if own, ok := errors.AsType[programsCode](err); ok {
+		return int32(own)
+	}
+	return int32(errs.ClassOf(err))
+}
+
 // raise hands an error to its handler, and returns its code.
 func (c *call) raise(err error) int32 {
-	code := int32(errs.ClassOf(err))
-	if own, ok := errors.AsType[programsCode](err); ok {
-		code = int32(own)
+	if entries[c.number].tool {
+		if code, ok := errors.AsType[toolError](err); ok {
+			return int32(code)
+		}
+		return MPI_T_ERR_INVALID
 	}
+	code := codeOf(err)
 	if failed, ok := errors.AsType[*comm.RequestError](err); ok && failed.Comm != nil {
-		c.comm, _ = failed.Comm.Attrs.Owner.(*communicator)
+		if owner, ok := failed.Comm.Attrs.Owner.(hasHandler); ok {
+			c.target = owner.handling()
+		}
 	}
 	message := fmt.Sprintf("%s: %v", c.name(), err)
 	errorCodes.remember(code, withRank(message))
@@ -48,15 +84,11 @@ func (c *call) raise(err error) int32 {
 
 // notify ends the job, or has the front call the program's handler, or does nothing.
 func (c *call) notify(code int32, message string) {
-	target := c.comm
+	target := c.target
 	if target == nil {
 		target = defaultErrorTarget()
 	}
-	handler := errhandlers.predefined[MPI_ERRORS_ARE_FATAL]
-	if target != nil {
-		handler = target.errhandler()
-	}
-	switch {
+	switch handler := target.errhandler(); {
 	case handler.function != 0:
 		*c.notice = notice{handler.function, target.handle, code}
 	case handler.handle != MPI_ERRORS_RETURN:
@@ -71,11 +103,14 @@ func (c *call) notify(code int32, message string) {
 // defaultErrorTarget is the communicator for errors that belong to none. That is
 // MPI_COMM_SELF, but was MPI_COMM_WORLD until MPI 4.0, so programs that choose no
 // handler for the one get the other's.
-func defaultErrorTarget() *communicator {
+func defaultErrorTarget() *handled {
 	if self := comms.get(MPI_COMM_SELF); self != nil && self.handler.Load() != nil {
-		return self
+		return &self.handled
 	}
-	return comms.get(MPI_COMM_WORLD)
+	if world := comms.get(MPI_COMM_WORLD); world != nil {
+		return &world.handled
+	}
+	return new(handled)
 }
 
 func withRank(message string) string {
@@ -95,35 +130,38 @@ func endJob(status int, message string) {
 	os.Exit(status)
 }
 
-func errhandlerCreate(function uintptr) handle {
-	handler := &errhandler{function: function}
+func errhandlerCreate(kind objectKind, function uintptr) handle {
+	handler := &errhandler{function: function, kind: kind}
 	return errhandlers.share(handler, &handler.handle)
 }
 
 func errhandlerFree(v variable[errhandler]) { v.free() }
 
-func (m *communicator) errhandler() *errhandler {
-	if handler := m.handler.Load(); handler != nil {
+func (o *handled) errhandler() *errhandler {
+	if handler := o.handler.Load(); handler != nil {
 		return handler
 	}
 	return errhandlers.predefined[MPI_ERRORS_ARE_FATAL]
 }
 
-func commErrhandler(m *communicator) handle {
-	handler := m.errhandler()
+func getErrhandler(object hasHandler) handle {
+	handler := object.handling().errhandler()
 	return errhandlers.share(handler, &handler.handle)
 }
 
-func setCommErrhandler(m *communicator, handler *errhandler) {
-	m.handler.Store(handler)
-	if m.handle == MPI_COMM_WORLD {
+func setErrhandler(kind objectKind, object hasHandler, handler *errhandler) {
+	if handler.function != 0 && handler.kind != kind {
+		reject(errs.Errhandler, "errhandler is for %s, not %s", handler.kind, kind)
+	}
+	o := object.handling()
+	if o.handler.Store(handler); o.handle == MPI_COMM_WORLD {
 		var returns flagCell
 		returns.set(handler.handle == MPI_ERRORS_RETURN)
 		front.errorsReturn.Store(int32(returns))
 	}
 }
 
-func callErrhandler(c *call, _ *communicator, code int) {
+func callErrhandler(c *call, _ hasHandler, code int) {
 	text, _ := errorCodes.text(int32(code))
 	c.notify(int32(code), fmt.Sprintf("%s: the program raised the error code %d %q", c.name(), code, text))
 }

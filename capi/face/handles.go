@@ -49,6 +49,17 @@ func (h handle) name() string {
 	return ""
 }
 
+// objectKind is the kind of object that a keyval or an error handler is for.
+type objectKind string
+
+const (
+	onComms    objectKind = "communicators"
+	onTypes    objectKind = "datatypes"
+	onWindows  objectKind = "windows"
+	onFiles    objectKind = "files"
+	onSessions objectKind = "sessions"
+)
+
 // handleKind is what error messages need to know of a kind of handle.
 type handleKind struct {
 	noun  string

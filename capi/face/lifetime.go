@@ -22,6 +22,24 @@ var (
 	noTrampoline uintptr
 )
 
+// The steps that chapters add, from their init functions, to the library's life.
+var (
+	whenLinked  []func()       // before the first call
+	whenStarted []func() error // once process exists
+	// whenFinishing run as the last of the world and the sessions ends, while ranks
+	// can still communicate. A later session makes them run again.
+	whenFinishing []func() error
+)
+
+func runSteps(steps []func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func requireRunning() {
 	switch {
 	case front.initialized.Load() == 0:
@@ -74,12 +92,15 @@ func initThread(_, _ uintptr, required int) (provided int, err error) {
 		front.trampoline.Store(enter)
 	}
 	front.initialized.Store(1)
-	return required, nil
+	return required, runSteps(whenStarted)
 }
 
 func finalize() error {
 	// Past this call's barrier another rank may exit with a failure, which kills this one.
 	new(callback).call(front.flush)
+	if err := runSteps(append([]func() error{process.Self.Attrs.Clear, process.World.Attrs.Clear}, whenFinishing...)); err != nil {
+		return err
+	}
 	if err := process.Finalize(); err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ type place struct {
 // notice asks the front to call an error handler once the call has left Go.
 type notice struct {
 	handler uintptr
-	comm    handle
+	owner   handle
 	code    int32
 }
 
@@ -64,6 +64,9 @@ func linkFront(words *[3]uintptr) bool {
 	predefineErrhandlers()
 	predefineKeyvals()
 	predefineInfos()
+	for _, step := range whenLinked {
+		step()
+	}
 	return true
 }
 

@@ -82,9 +82,10 @@ func intercommMerge(m *communicator, high bool) (handle, error) { return m.beget
 // standIn is the parent of a communicator that is made from groups alone:
 // its ranks meet in the world, and it and the call get the given error handler.
 func (c *call) standIn(handler *errhandler) *communicator {
-	c.comm = &communicator{Comm: process.World, handle: MPI_COMM_NULL}
-	c.comm.handler.Store(handler)
-	return c.comm
+	m := &communicator{Comm: process.World, handled: handled{handle: MPI_COMM_NULL}}
+	m.handler.Store(handler)
+	c.target = &m.handled
+	return m
 }
 
 // numberTag turns a string tag into one that keeps concurrent constructions apart.

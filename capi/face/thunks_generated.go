@@ -4,377 +4,383 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0x99050789
+const fingerprint = 0x3e2bd59c
 
 var entries = [...]entry{
-	{"MPI_Send", false, false},
-	{"MPI_Send_c", true, false},
-	{"MPI_Isend", false, false},
-	{"MPI_Isend_c", true, false},
-	{"MPI_Recv", false, false},
-	{"MPI_Recv_c", true, false},
-	{"MPI_Irecv", false, false},
-	{"MPI_Irecv_c", true, false},
-	{"MPI_Sendrecv", false, false},
-	{"MPI_Sendrecv_c", true, false},
-	{"MPI_Start", false, false},
-	{"MPI_Startall", false, false},
-	{"MPI_Wait", false, false},
-	{"MPI_Waitall", false, false},
-	{"MPI_Test", false, false},
-	{"MPI_Get_count", false, false},
-	{"MPI_Type_size", false, false},
-	{"MPI_Barrier", false, false},
-	{"MPI_Bcast", false, false},
-	{"MPI_Bcast_c", true, false},
-	{"MPI_Gather", false, false},
-	{"MPI_Gather_c", true, false},
-	{"MPI_Scatter", false, false},
-	{"MPI_Scatter_c", true, false},
-	{"MPI_Allgather", false, false},
-	{"MPI_Allgather_c", true, false},
-	{"MPI_Alltoall", false, false},
-	{"MPI_Alltoall_c", true, false},
-	{"MPI_Reduce", false, false},
-	{"MPI_Reduce_c", true, false},
-	{"MPI_Allreduce", false, false},
-	{"MPI_Allreduce_c", true, false},
-	{"MPI_Scan", false, false},
-	{"MPI_Scan_c", true, false},
-	{"MPI_Exscan", false, false},
-	{"MPI_Exscan_c", true, false},
-	{"MPI_Reduce_scatter_block", false, false},
-	{"MPI_Reduce_scatter_block_c", true, false},
-	{"MPI_Comm_rank", false, false},
-	{"MPI_Comm_size", false, false},
-	{"MPI_Bsend", false, false},
-	{"MPI_Bsend_c", true, false},
-	{"MPI_Rsend", false, false},
-	{"MPI_Rsend_c", true, false},
-	{"MPI_Ssend", false, false},
-	{"MPI_Ssend_c", true, false},
-	{"MPI_Ibsend", false, false},
-	{"MPI_Ibsend_c", true, false},
-	{"MPI_Irsend", false, false},
-	{"MPI_Irsend_c", true, false},
-	{"MPI_Issend", false, false},
-	{"MPI_Issend_c", true, false},
-	{"MPI_Send_init", false, false},
-	{"MPI_Send_init_c", true, false},
-	{"MPI_Bsend_init", false, false},
-	{"MPI_Bsend_init_c", true, false},
-	{"MPI_Rsend_init", false, false},
-	{"MPI_Rsend_init_c", true, false},
-	{"MPI_Ssend_init", false, false},
-	{"MPI_Ssend_init_c", true, false},
-	{"MPI_Recv_init", false, false},
-	{"MPI_Recv_init_c", true, false},
-	{"MPI_Isendrecv", false, false},
-	{"MPI_Isendrecv_c", true, false},
-	{"MPI_Sendrecv_replace", false, false},
-	{"MPI_Sendrecv_replace_c", true, false},
-	{"MPI_Isendrecv_replace", false, false},
-	{"MPI_Isendrecv_replace_c", true, false},
-	{"MPI_Probe", false, false},
-	{"MPI_Iprobe", false, false},
-	{"MPI_Mprobe", false, false},
-	{"MPI_Improbe", false, false},
-	{"MPI_Mrecv", false, false},
-	{"MPI_Mrecv_c", true, false},
-	{"MPI_Imrecv", false, false},
-	{"MPI_Imrecv_c", true, false},
-	{"MPI_Buffer_attach", false, false},
-	{"MPI_Buffer_attach_c", true, false},
-	{"MPI_Buffer_detach", false, false},
-	{"MPI_Buffer_detach_c", true, false},
-	{"MPI_Buffer_flush", false, false},
-	{"MPI_Buffer_iflush", false, false},
-	{"MPI_Comm_attach_buffer", false, false},
-	{"MPI_Comm_attach_buffer_c", true, false},
-	{"MPI_Comm_detach_buffer", false, false},
-	{"MPI_Comm_detach_buffer_c", true, false},
-	{"MPI_Comm_flush_buffer", false, false},
-	{"MPI_Comm_iflush_buffer", false, false},
-	{"MPI_Cancel", false, false},
-	{"MPI_Request_free", false, false},
-	{"MPI_Waitany", false, false},
-	{"MPI_Waitsome", false, false},
-	{"MPI_Testall", false, false},
-	{"MPI_Testany", false, false},
-	{"MPI_Testsome", false, false},
-	{"MPI_Request_get_status", false, false},
-	{"MPI_Request_get_status_all", false, false},
-	{"MPI_Request_get_status_any", false, false},
-	{"MPI_Request_get_status_some", false, false},
-	{"MPI_Get_count_c", true, false},
-	{"MPI_Get_elements", false, false},
-	{"MPI_Get_elements_c", true, false},
-	{"MPI_Get_elements_x", false, false},
-	{"MPI_Test_cancelled", false, false},
-	{"MPI_Status_get_source", false, false},
-	{"MPI_Status_get_tag", false, false},
-	{"MPI_Status_get_error", false, false},
-	{"MPI_Status_set_source", false, false},
-	{"MPI_Status_set_tag", false, false},
-	{"MPI_Status_set_error", false, false},
-	{"MPI_Status_set_cancelled", false, false},
-	{"MPI_Status_set_elements", false, false},
-	{"MPI_Status_set_elements_c", true, false},
-	{"MPI_Status_set_elements_x", false, false},
-	{"MPI_Type_contiguous", false, false},
-	{"MPI_Type_contiguous_c", true, false},
-	{"MPI_Type_vector", false, false},
-	{"MPI_Type_vector_c", true, false},
-	{"MPI_Type_create_hvector", false, false},
-	{"MPI_Type_create_hvector_c", true, false},
-	{"MPI_Type_indexed", false, false},
-	{"MPI_Type_indexed_c", true, false},
-	{"MPI_Type_create_hindexed", false, false},
-	{"MPI_Type_create_hindexed_c", true, false},
-	{"MPI_Type_create_indexed_block", false, false},
-	{"MPI_Type_create_indexed_block_c", true, false},
-	{"MPI_Type_create_hindexed_block", false, false},
-	{"MPI_Type_create_hindexed_block_c", true, false},
-	{"MPI_Type_create_struct", false, false},
-	{"MPI_Type_create_struct_c", true, false},
-	{"MPI_Type_create_subarray", false, false},
-	{"MPI_Type_create_subarray_c", true, false},
-	{"MPI_Type_create_darray", false, false},
-	{"MPI_Type_create_darray_c", true, false},
-	{"MPI_Type_create_resized", false, false},
-	{"MPI_Type_create_resized_c", true, false},
-	{"MPI_Type_create_f90_integer", false, false},
-	{"MPI_Type_create_f90_real", false, false},
-	{"MPI_Type_create_f90_complex", false, false},
-	{"MPI_Type_match_size", false, false},
-	{"MPI_Type_get_value_index", false, false},
-	{"MPI_Type_dup", false, false},
-	{"MPI_Type_commit", false, false},
-	{"MPI_Type_free", false, false},
-	{"MPI_Type_size_c", true, false},
-	{"MPI_Type_size_x", false, false},
-	{"MPI_Type_get_extent", false, false},
-	{"MPI_Type_get_extent_c", true, false},
-	{"MPI_Type_get_extent_x", false, false},
-	{"MPI_Type_get_true_extent", false, false},
-	{"MPI_Type_get_true_extent_c", true, false},
-	{"MPI_Type_get_true_extent_x", false, false},
-	{"MPI_Type_get_name", false, false},
-	{"MPI_Type_set_name", false, false},
-	{"MPI_Type_get_envelope", false, false},
-	{"MPI_Type_get_envelope_c", false, false},
-	{"MPI_Type_get_contents", false, false},
-	{"MPI_Type_get_contents_c", false, false},
-	{"MPI_Pack", false, false},
-	{"MPI_Pack_c", true, false},
-	{"MPI_Unpack", false, false},
-	{"MPI_Unpack_c", true, false},
-	{"MPI_Pack_size", false, false},
-	{"MPI_Pack_size_c", true, false},
-	{"MPI_Pack_external", false, false},
-	{"MPI_Pack_external_c", true, false},
-	{"MPI_Unpack_external", false, false},
-	{"MPI_Unpack_external_c", true, false},
-	{"MPI_Pack_external_size", false, false},
-	{"MPI_Pack_external_size_c", true, false},
-	{"MPI_Get_address", false, true},
-	{"MPI_Aint_add", false, true},
-	{"MPI_Aint_diff", false, true},
-	{"MPI_Ibarrier", false, false},
-	{"MPI_Barrier_init", false, false},
-	{"MPI_Ibcast", false, false},
-	{"MPI_Ibcast_c", true, false},
-	{"MPI_Bcast_init", false, false},
-	{"MPI_Bcast_init_c", true, false},
-	{"MPI_Igather", false, false},
-	{"MPI_Igather_c", true, false},
-	{"MPI_Gather_init", false, false},
-	{"MPI_Gather_init_c", true, false},
-	{"MPI_Gatherv", false, false},
-	{"MPI_Gatherv_c", true, false},
-	{"MPI_Igatherv", false, false},
-	{"MPI_Igatherv_c", true, false},
-	{"MPI_Gatherv_init", false, false},
-	{"MPI_Gatherv_init_c", true, false},
-	{"MPI_Iscatter", false, false},
-	{"MPI_Iscatter_c", true, false},
-	{"MPI_Scatter_init", false, false},
-	{"MPI_Scatter_init_c", true, false},
-	{"MPI_Scatterv", false, false},
-	{"MPI_Scatterv_c", true, false},
-	{"MPI_Iscatterv", false, false},
-	{"MPI_Iscatterv_c", true, false},
-	{"MPI_Scatterv_init", false, false},
-	{"MPI_Scatterv_init_c", true, false},
-	{"MPI_Iallgather", false, false},
-	{"MPI_Iallgather_c", true, false},
-	{"MPI_Allgather_init", false, false},
-	{"MPI_Allgather_init_c", true, false},
-	{"MPI_Allgatherv", false, false},
-	{"MPI_Allgatherv_c", true, false},
-	{"MPI_Iallgatherv", false, false},
-	{"MPI_Iallgatherv_c", true, false},
-	{"MPI_Allgatherv_init", false, false},
-	{"MPI_Allgatherv_init_c", true, false},
-	{"MPI_Ialltoall", false, false},
-	{"MPI_Ialltoall_c", true, false},
-	{"MPI_Alltoall_init", false, false},
-	{"MPI_Alltoall_init_c", true, false},
-	{"MPI_Alltoallv", false, false},
-	{"MPI_Alltoallv_c", true, false},
-	{"MPI_Ialltoallv", false, false},
-	{"MPI_Ialltoallv_c", true, false},
-	{"MPI_Alltoallv_init", false, false},
-	{"MPI_Alltoallv_init_c", true, false},
-	{"MPI_Alltoallw", false, false},
-	{"MPI_Alltoallw_c", true, false},
-	{"MPI_Ialltoallw", false, false},
-	{"MPI_Ialltoallw_c", true, false},
-	{"MPI_Alltoallw_init", false, false},
-	{"MPI_Alltoallw_init_c", true, false},
-	{"MPI_Ireduce", false, false},
-	{"MPI_Ireduce_c", true, false},
-	{"MPI_Reduce_init", false, false},
-	{"MPI_Reduce_init_c", true, false},
-	{"MPI_Iallreduce", false, false},
-	{"MPI_Iallreduce_c", true, false},
-	{"MPI_Allreduce_init", false, false},
-	{"MPI_Allreduce_init_c", true, false},
-	{"MPI_Iscan", false, false},
-	{"MPI_Iscan_c", true, false},
-	{"MPI_Scan_init", false, false},
-	{"MPI_Scan_init_c", true, false},
-	{"MPI_Iexscan", false, false},
-	{"MPI_Iexscan_c", true, false},
-	{"MPI_Exscan_init", false, false},
-	{"MPI_Exscan_init_c", true, false},
-	{"MPI_Ireduce_scatter_block", false, false},
-	{"MPI_Ireduce_scatter_block_c", true, false},
-	{"MPI_Reduce_scatter_block_init", false, false},
-	{"MPI_Reduce_scatter_block_init_c", true, false},
-	{"MPI_Reduce_scatter", false, false},
-	{"MPI_Reduce_scatter_c", true, false},
-	{"MPI_Ireduce_scatter", false, false},
-	{"MPI_Ireduce_scatter_c", true, false},
-	{"MPI_Reduce_scatter_init", false, false},
-	{"MPI_Reduce_scatter_init_c", true, false},
-	{"MPI_Reduce_local", false, false},
-	{"MPI_Reduce_local_c", true, false},
-	{"MPI_Op_create", false, false},
-	{"MPI_Op_create_c", true, false},
-	{"MPI_Op_commutative", false, false},
-	{"MPI_Op_free", false, false},
-	{"MPI_Group_size", false, false},
-	{"MPI_Group_rank", false, false},
-	{"MPI_Group_translate_ranks", false, false},
-	{"MPI_Group_compare", false, false},
-	{"MPI_Group_union", false, false},
-	{"MPI_Group_intersection", false, false},
-	{"MPI_Group_difference", false, false},
-	{"MPI_Group_incl", false, false},
-	{"MPI_Group_excl", false, false},
-	{"MPI_Group_range_incl", false, false},
-	{"MPI_Group_range_excl", false, false},
-	{"MPI_Group_free", false, false},
-	{"MPI_Comm_group", false, false},
-	{"MPI_Comm_compare", false, false},
-	{"MPI_Comm_dup", false, false},
-	{"MPI_Comm_dup_with_info", false, false},
-	{"MPI_Comm_idup", false, false},
-	{"MPI_Comm_idup_with_info", false, false},
-	{"MPI_Comm_create", false, false},
-	{"MPI_Comm_create_group", false, false},
-	{"MPI_Comm_create_from_group", false, false},
-	{"MPI_Comm_split", false, false},
-	{"MPI_Comm_split_type", false, false},
-	{"MPI_Comm_free", false, false},
-	{"MPI_Comm_get_info", false, false},
-	{"MPI_Comm_set_info", false, false},
-	{"MPI_Comm_get_name", false, false},
-	{"MPI_Comm_set_name", false, false},
-	{"MPI_Comm_test_inter", false, false},
-	{"MPI_Comm_remote_size", false, false},
-	{"MPI_Comm_remote_group", false, false},
-	{"MPI_Intercomm_create", false, false},
-	{"MPI_Intercomm_create_from_groups", false, false},
-	{"MPI_Intercomm_merge", false, false},
-	{"MPI_Comm_create_keyval", false, false},
-	{"MPI_Comm_free_keyval", false, false},
-	{"MPI_Comm_set_attr", false, false},
-	{"MPI_Comm_get_attr", false, false},
-	{"MPI_Comm_delete_attr", false, false},
-	{"MPI_Type_create_keyval", false, false},
-	{"MPI_Type_free_keyval", false, false},
-	{"MPI_Type_set_attr", false, false},
-	{"MPI_Type_get_attr", false, false},
-	{"MPI_Type_delete_attr", false, false},
-	{"MPI_Keyval_create", false, false},
-	{"MPI_Keyval_free", false, false},
-	{"MPI_Attr_put", false, false},
-	{"MPI_Attr_get", false, false},
-	{"MPI_Attr_delete", false, false},
-	{"MPI_Info_create", false, true},
-	{"MPI_Info_create_env", false, true},
-	{"MPI_Info_dup", false, true},
-	{"MPI_Info_free", false, true},
-	{"MPI_Info_set", false, true},
-	{"MPI_Info_delete", false, true},
-	{"MPI_Info_get_string", false, true},
-	{"MPI_Info_get_nkeys", false, true},
-	{"MPI_Info_get_nthkey", false, true},
-	{"MPI_Info_get", false, true},
-	{"MPI_Info_get_valuelen", false, true},
-	{"MPI_Init", false, true},
-	{"MPI_Init_thread", false, true},
-	{"MPI_Finalize", false, false},
-	{"MPI_Abort", false, true},
-	{"MPI_Initialized", false, true},
-	{"MPI_Finalized", false, true},
-	{"MPI_Query_thread", false, false},
-	{"MPI_Is_thread_main", false, false},
-	{"MPI_Get_version", false, true},
-	{"MPI_Get_library_version", false, true},
-	{"MPI_Get_processor_name", false, true},
-	{"MPI_Abi_get_version", false, true},
-	{"MPI_Abi_get_info", false, true},
-	{"MPI_Abi_get_fortran_info", false, true},
-	{"MPI_Abi_set_fortran_info", false, true},
-	{"MPI_Abi_get_fortran_booleans", false, true},
-	{"MPI_Abi_set_fortran_booleans", false, true},
-	{"MPI_Alloc_mem", false, false},
-	{"MPI_Free_mem", false, false},
-	{"MPI_Wtime", false, true},
-	{"MPI_Wtick", false, true},
-	{"MPI_Pcontrol", false, true},
-	{"MPI_Comm_create_errhandler", false, false},
-	{"MPI_Comm_get_errhandler", false, false},
-	{"MPI_Comm_set_errhandler", false, false},
-	{"MPI_Comm_call_errhandler", false, false},
-	{"MPI_Errhandler_free", false, true},
-	{"MPI_Error_class", false, true},
-	{"MPI_Error_string", false, true},
-	{"MPI_Add_error_class", false, true},
-	{"MPI_Add_error_code", false, true},
-	{"MPI_Add_error_string", false, true},
-	{"MPI_Remove_error_class", false, true},
-	{"MPI_Remove_error_code", false, true},
-	{"MPI_Remove_error_string", false, true},
-	{"MPI_Comm_toint", false, true},
-	{"MPI_Comm_fromint", false, true},
-	{"MPI_Errhandler_toint", false, true},
-	{"MPI_Errhandler_fromint", false, true},
-	{"MPI_Group_toint", false, true},
-	{"MPI_Group_fromint", false, true},
-	{"MPI_Info_toint", false, true},
-	{"MPI_Info_fromint", false, true},
-	{"MPI_Message_toint", false, true},
-	{"MPI_Message_fromint", false, true},
-	{"MPI_Op_toint", false, true},
-	{"MPI_Op_fromint", false, true},
-	{"MPI_Request_toint", false, true},
-	{"MPI_Request_fromint", false, true},
-	{"MPI_Type_toint", false, true},
-	{"MPI_Type_fromint", false, true},
+	{"MPI_Send", false, false, false},
+	{"MPI_Send_c", true, false, false},
+	{"MPI_Isend", false, false, false},
+	{"MPI_Isend_c", true, false, false},
+	{"MPI_Recv", false, false, false},
+	{"MPI_Recv_c", true, false, false},
+	{"MPI_Irecv", false, false, false},
+	{"MPI_Irecv_c", true, false, false},
+	{"MPI_Sendrecv", false, false, false},
+	{"MPI_Sendrecv_c", true, false, false},
+	{"MPI_Start", false, false, false},
+	{"MPI_Startall", false, false, false},
+	{"MPI_Wait", false, false, false},
+	{"MPI_Waitall", false, false, false},
+	{"MPI_Test", false, false, false},
+	{"MPI_Get_count", false, false, false},
+	{"MPI_Type_size", false, false, false},
+	{"MPI_Barrier", false, false, false},
+	{"MPI_Bcast", false, false, false},
+	{"MPI_Bcast_c", true, false, false},
+	{"MPI_Gather", false, false, false},
+	{"MPI_Gather_c", true, false, false},
+	{"MPI_Scatter", false, false, false},
+	{"MPI_Scatter_c", true, false, false},
+	{"MPI_Allgather", false, false, false},
+	{"MPI_Allgather_c", true, false, false},
+	{"MPI_Alltoall", false, false, false},
+	{"MPI_Alltoall_c", true, false, false},
+	{"MPI_Reduce", false, false, false},
+	{"MPI_Reduce_c", true, false, false},
+	{"MPI_Allreduce", false, false, false},
+	{"MPI_Allreduce_c", true, false, false},
+	{"MPI_Scan", false, false, false},
+	{"MPI_Scan_c", true, false, false},
+	{"MPI_Exscan", false, false, false},
+	{"MPI_Exscan_c", true, false, false},
+	{"MPI_Reduce_scatter_block", false, false, false},
+	{"MPI_Reduce_scatter_block_c", true, false, false},
+	{"MPI_Comm_rank", false, false, false},
+	{"MPI_Comm_size", false, false, false},
+	{"MPI_Bsend", false, false, false},
+	{"MPI_Bsend_c", true, false, false},
+	{"MPI_Rsend", false, false, false},
+	{"MPI_Rsend_c", true, false, false},
+	{"MPI_Ssend", false, false, false},
+	{"MPI_Ssend_c", true, false, false},
+	{"MPI_Ibsend", false, false, false},
+	{"MPI_Ibsend_c", true, false, false},
+	{"MPI_Irsend", false, false, false},
+	{"MPI_Irsend_c", true, false, false},
+	{"MPI_Issend", false, false, false},
+	{"MPI_Issend_c", true, false, false},
+	{"MPI_Send_init", false, false, false},
+	{"MPI_Send_init_c", true, false, false},
+	{"MPI_Bsend_init", false, false, false},
+	{"MPI_Bsend_init_c", true, false, false},
+	{"MPI_Rsend_init", false, false, false},
+	{"MPI_Rsend_init_c", true, false, false},
+	{"MPI_Ssend_init", false, false, false},
+	{"MPI_Ssend_init_c", true, false, false},
+	{"MPI_Recv_init", false, false, false},
+	{"MPI_Recv_init_c", true, false, false},
+	{"MPI_Isendrecv", false, false, false},
+	{"MPI_Isendrecv_c", true, false, false},
+	{"MPI_Sendrecv_replace", false, false, false},
+	{"MPI_Sendrecv_replace_c", true, false, false},
+	{"MPI_Isendrecv_replace", false, false, false},
+	{"MPI_Isendrecv_replace_c", true, false, false},
+	{"MPI_Probe", false, false, false},
+	{"MPI_Iprobe", false, false, false},
+	{"MPI_Mprobe", false, false, false},
+	{"MPI_Improbe", false, false, false},
+	{"MPI_Mrecv", false, false, false},
+	{"MPI_Mrecv_c", true, false, false},
+	{"MPI_Imrecv", false, false, false},
+	{"MPI_Imrecv_c", true, false, false},
+	{"MPI_Buffer_attach", false, false, false},
+	{"MPI_Buffer_attach_c", true, false, false},
+	{"MPI_Buffer_detach", false, false, false},
+	{"MPI_Buffer_detach_c", true, false, false},
+	{"MPI_Buffer_flush", false, false, false},
+	{"MPI_Buffer_iflush", false, false, false},
+	{"MPI_Comm_attach_buffer", false, false, false},
+	{"MPI_Comm_attach_buffer_c", true, false, false},
+	{"MPI_Comm_detach_buffer", false, false, false},
+	{"MPI_Comm_detach_buffer_c", true, false, false},
+	{"MPI_Comm_flush_buffer", false, false, false},
+	{"MPI_Comm_iflush_buffer", false, false, false},
+	{"MPI_Cancel", false, false, false},
+	{"MPI_Request_free", false, false, false},
+	{"MPI_Waitany", false, false, false},
+	{"MPI_Waitsome", false, false, false},
+	{"MPI_Testall", false, false, false},
+	{"MPI_Testany", false, false, false},
+	{"MPI_Testsome", false, false, false},
+	{"MPI_Request_get_status", false, false, false},
+	{"MPI_Request_get_status_all", false, false, false},
+	{"MPI_Request_get_status_any", false, false, false},
+	{"MPI_Request_get_status_some", false, false, false},
+	{"MPI_Get_count_c", true, false, false},
+	{"MPI_Get_elements", false, false, false},
+	{"MPI_Get_elements_c", true, false, false},
+	{"MPI_Get_elements_x", false, false, false},
+	{"MPI_Test_cancelled", false, false, false},
+	{"MPI_Status_get_source", false, false, false},
+	{"MPI_Status_get_tag", false, false, false},
+	{"MPI_Status_get_error", false, false, false},
+	{"MPI_Status_set_source", false, false, false},
+	{"MPI_Status_set_tag", false, false, false},
+	{"MPI_Status_set_error", false, false, false},
+	{"MPI_Status_set_cancelled", false, false, false},
+	{"MPI_Status_set_elements", false, false, false},
+	{"MPI_Status_set_elements_c", true, false, false},
+	{"MPI_Status_set_elements_x", false, false, false},
+	{"MPI_Type_contiguous", false, false, false},
+	{"MPI_Type_contiguous_c", true, false, false},
+	{"MPI_Type_vector", false, false, false},
+	{"MPI_Type_vector_c", true, false, false},
+	{"MPI_Type_create_hvector", false, false, false},
+	{"MPI_Type_create_hvector_c", true, false, false},
+	{"MPI_Type_indexed", false, false, false},
+	{"MPI_Type_indexed_c", true, false, false},
+	{"MPI_Type_create_hindexed", false, false, false},
+	{"MPI_Type_create_hindexed_c", true, false, false},
+	{"MPI_Type_create_indexed_block", false, false, false},
+	{"MPI_Type_create_indexed_block_c", true, false, false},
+	{"MPI_Type_create_hindexed_block", false, false, false},
+	{"MPI_Type_create_hindexed_block_c", true, false, false},
+	{"MPI_Type_create_struct", false, false, false},
+	{"MPI_Type_create_struct_c", true, false, false},
+	{"MPI_Type_create_subarray", false, false, false},
+	{"MPI_Type_create_subarray_c", true, false, false},
+	{"MPI_Type_create_darray", false, false, false},
+	{"MPI_Type_create_darray_c", true, false, false},
+	{"MPI_Type_create_resized", false, false, false},
+	{"MPI_Type_create_resized_c", true, false, false},
+	{"MPI_Type_create_f90_integer", false, false, false},
+	{"MPI_Type_create_f90_real", false, false, false},
+	{"MPI_Type_create_f90_complex", false, false, false},
+	{"MPI_Type_match_size", false, false, false},
+	{"MPI_Type_get_value_index", false, false, false},
+	{"MPI_Type_dup", false, false, false},
+	{"MPI_Type_commit", false, false, false},
+	{"MPI_Type_free", false, false, false},
+	{"MPI_Type_size_c", true, false, false},
+	{"MPI_Type_size_x", false, false, false},
+	{"MPI_Type_get_extent", false, false, false},
+	{"MPI_Type_get_extent_c", true, false, false},
+	{"MPI_Type_get_extent_x", false, false, false},
+	{"MPI_Type_get_true_extent", false, false, false},
+	{"MPI_Type_get_true_extent_c", true, false, false},
+	{"MPI_Type_get_true_extent_x", false, false, false},
+	{"MPI_Type_get_name", false, false, false},
+	{"MPI_Type_set_name", false, false, false},
+	{"MPI_Type_get_envelope", false, false, false},
+	{"MPI_Type_get_envelope_c", false, false, false},
+	{"MPI_Type_get_contents", false, false, false},
+	{"MPI_Type_get_contents_c", false, false, false},
+	{"MPI_Pack", false, false, false},
+	{"MPI_Pack_c", true, false, false},
+	{"MPI_Unpack", false, false, false},
+	{"MPI_Unpack_c", true, false, false},
+	{"MPI_Pack_size", false, false, false},
+	{"MPI_Pack_size_c", true, false, false},
+	{"MPI_Pack_external", false, false, false},
+	{"MPI_Pack_external_c", true, false, false},
+	{"MPI_Unpack_external", false, false, false},
+	{"MPI_Unpack_external_c", true, false, false},
+	{"MPI_Pack_external_size", false, false, false},
+	{"MPI_Pack_external_size_c", true, false, false},
+	{"MPI_Get_address", false, true, false},
+	{"MPI_Aint_add", false, true, false},
+	{"MPI_Aint_diff", false, true, false},
+	{"MPI_Ibarrier", false, false, false},
+	{"MPI_Barrier_init", false, false, false},
+	{"MPI_Ibcast", false, false, false},
+	{"MPI_Ibcast_c", true, false, false},
+	{"MPI_Bcast_init", false, false, false},
+	{"MPI_Bcast_init_c", true, false, false},
+	{"MPI_Igather", false, false, false},
+	{"MPI_Igather_c", true, false, false},
+	{"MPI_Gather_init", false, false, false},
+	{"MPI_Gather_init_c", true, false, false},
+	{"MPI_Gatherv", false, false, false},
+	{"MPI_Gatherv_c", true, false, false},
+	{"MPI_Igatherv", false, false, false},
+	{"MPI_Igatherv_c", true, false, false},
+	{"MPI_Gatherv_init", false, false, false},
+	{"MPI_Gatherv_init_c", true, false, false},
+	{"MPI_Iscatter", false, false, false},
+	{"MPI_Iscatter_c", true, false, false},
+	{"MPI_Scatter_init", false, false, false},
+	{"MPI_Scatter_init_c", true, false, false},
+	{"MPI_Scatterv", false, false, false},
+	{"MPI_Scatterv_c", true, false, false},
+	{"MPI_Iscatterv", false, false, false},
+	{"MPI_Iscatterv_c", true, false, false},
+	{"MPI_Scatterv_init", false, false, false},
+	{"MPI_Scatterv_init_c", true, false, false},
+	{"MPI_Iallgather", false, false, false},
+	{"MPI_Iallgather_c", true, false, false},
+	{"MPI_Allgather_init", false, false, false},
+	{"MPI_Allgather_init_c", true, false, false},
+	{"MPI_Allgatherv", false, false, false},
+	{"MPI_Allgatherv_c", true, false, false},
+	{"MPI_Iallgatherv", false, false, false},
+	{"MPI_Iallgatherv_c", true, false, false},
+	{"MPI_Allgatherv_init", false, false, false},
+	{"MPI_Allgatherv_init_c", true, false, false},
+	{"MPI_Ialltoall", false, false, false},
+	{"MPI_Ialltoall_c", true, false, false},
+	{"MPI_Alltoall_init", false, false, false},
+	{"MPI_Alltoall_init_c", true, false, false},
+	{"MPI_Alltoallv", false, false, false},
+	{"MPI_Alltoallv_c", true, false, false},
+	{"MPI_Ialltoallv", false, false, false},
+	{"MPI_Ialltoallv_c", true, false, false},
+	{"MPI_Alltoallv_init", false, false, false},
+	{"MPI_Alltoallv_init_c", true, false, false},
+	{"MPI_Alltoallw", false, false, false},
+	{"MPI_Alltoallw_c", true, false, false},
+	{"MPI_Ialltoallw", false, false, false},
+	{"MPI_Ialltoallw_c", true, false, false},
+	{"MPI_Alltoallw_init", false, false, false},
+	{"MPI_Alltoallw_init_c", true, false, false},
+	{"MPI_Ireduce", false, false, false},
+	{"MPI_Ireduce_c", true, false, false},
+	{"MPI_Reduce_init", false, false, false},
+	{"MPI_Reduce_init_c", true, false, false},
+	{"MPI_Iallreduce", false, false, false},
+	{"MPI_Iallreduce_c", true, false, false},
+	{"MPI_Allreduce_init", false, false, false},
+	{"MPI_Allreduce_init_c", true, false, false},
+	{"MPI_Iscan", false, false, false},
+	{"MPI_Iscan_c", true, false, false},
+	{"MPI_Scan_init", false, false, false},
+	{"MPI_Scan_init_c", true, false, false},
+	{"MPI_Iexscan", false, false, false},
+	{"MPI_Iexscan_c", true, false, false},
+	{"MPI_Exscan_init", false, false, false},
+	{"MPI_Exscan_init_c", true, false, false},
+	{"MPI_Ireduce_scatter_block", false, false, false},
+	{"MPI_Ireduce_scatter_block_c", true, false, false},
+	{"MPI_Reduce_scatter_block_init", false, false, false},
+	{"MPI_Reduce_scatter_block_init_c", true, false, false},
+	{"MPI_Reduce_scatter", false, false, false},
+	{"MPI_Reduce_scatter_c", true, false, false},
+	{"MPI_Ireduce_scatter", false, false, false},
+	{"MPI_Ireduce_scatter_c", true, false, false},
+	{"MPI_Reduce_scatter_init", false, false, false},
+	{"MPI_Reduce_scatter_init_c", true, false, false},
+	{"MPI_Reduce_local", false, false, false},
+	{"MPI_Reduce_local_c", true, false, false},
+	{"MPI_Op_create", false, false, false},
+	{"MPI_Op_create_c", true, false, false},
+	{"MPI_Op_commutative", false, false, false},
+	{"MPI_Op_free", false, false, false},
+	{"MPI_Group_size", false, false, false},
+	{"MPI_Group_rank", false, false, false},
+	{"MPI_Group_translate_ranks", false, false, false},
+	{"MPI_Group_compare", false, false, false},
+	{"MPI_Group_union", false, false, false},
+	{"MPI_Group_intersection", false, false, false},
+	{"MPI_Group_difference", false, false, false},
+	{"MPI_Group_incl", false, false, false},
+	{"MPI_Group_excl", false, false, false},
+	{"MPI_Group_range_incl", false, false, false},
+	{"MPI_Group_range_excl", false, false, false},
+	{"MPI_Group_free", false, false, false},
+	{"MPI_Comm_group", false, false, false},
+	{"MPI_Comm_compare", false, false, false},
+	{"MPI_Comm_dup", false, false, false},
+	{"MPI_Comm_dup_with_info", false, false, false},
+	{"MPI_Comm_idup", false, false, false},
+	{"MPI_Comm_idup_with_info", false, false, false},
+	{"MPI_Comm_create", false, false, false},
+	{"MPI_Comm_create_group", false, false, false},
+	{"MPI_Comm_create_from_group", false, false, false},
+	{"MPI_Comm_split", false, false, false},
+	{"MPI_Comm_split_type", false, false, false},
+	{"MPI_Comm_free", false, false, false},
+	{"MPI_Comm_get_info", false, false, false},
+	{"MPI_Comm_set_info", false, false, false},
+	{"MPI_Comm_get_name", false, false, false},
+	{"MPI_Comm_set_name", false, false, false},
+	{"MPI_Comm_test_inter", false, false, false},
+	{"MPI_Comm_remote_size", false, false, false},
+	{"MPI_Comm_remote_group", false, false, false},
+	{"MPI_Intercomm_create", false, false, false},
+	{"MPI_Intercomm_create_from_groups", false, false, false},
+	{"MPI_Intercomm_merge", false, false, false},
+	{"MPI_Comm_create_keyval", false, false, false},
+	{"MPI_Comm_free_keyval", false, false, false},
+	{"MPI_Comm_set_attr", false, false, false},
+	{"MPI_Comm_get_attr", false, false, false},
+	{"MPI_Comm_delete_attr", false, false, false},
+	{"MPI_Type_create_keyval", false, false, false},
+	{"MPI_Type_free_keyval", false, false, false},
+	{"MPI_Type_set_attr", false, false, false},
+	{"MPI_Type_get_attr", false, false, false},
+	{"MPI_Type_delete_attr", false, false, false},
+	{"MPI_Keyval_create", false, false, false},
+	{"MPI_Keyval_free", false, false, false},
+	{"MPI_Attr_put", false, false, false},
+	{"MPI_Attr_get", false, false, false},
+	{"MPI_Attr_delete", false, false, false},
+	{"MPI_Info_create", false, true, false},
+	{"MPI_Info_create_env", false, true, false},
+	{"MPI_Info_dup", false, true, false},
+	{"MPI_Info_free", false, true, false},
+	{"MPI_Info_set", false, true, false},
+	{"MPI_Info_delete", false, true, false},
+	{"MPI_Info_get_string", false, true, false},
+	{"MPI_Info_get_nkeys", false, true, false},
+	{"MPI_Info_get_nthkey", false, true, false},
+	{"MPI_Info_get", false, true, false},
+	{"MPI_Info_get_valuelen", false, true, false},
+	{"MPI_Init", false, true, false},
+	{"MPI_Init_thread", false, true, false},
+	{"MPI_Finalize", false, false, false},
+	{"MPI_Abort", false, true, false},
+	{"MPI_Initialized", false, true, false},
+	{"MPI_Finalized", false, true, false},
+	{"MPI_Query_thread", false, false, false},
+	{"MPI_Is_thread_main", false, false, false},
+	{"MPI_Get_version", false, true, false},
+	{"MPI_Get_library_version", false, true, false},
+	{"MPI_Get_processor_name", false, true, false},
+	{"MPI_Abi_get_version", false, true, false},
+	{"MPI_Abi_get_info", false, true, false},
+	{"MPI_Abi_get_fortran_info", false, true, false},
+	{"MPI_Abi_set_fortran_info", false, true, false},
+	{"MPI_Abi_get_fortran_booleans", false, true, false},
+	{"MPI_Abi_set_fortran_booleans", false, true, false},
+	{"MPI_Alloc_mem", false, false, false},
+	{"MPI_Free_mem", false, false, false},
+	{"MPI_Wtime", false, true, false},
+	{"MPI_Wtick", false, true, false},
+	{"MPI_Pcontrol", false, true, false},
+	{"MPI_Comm_create_errhandler", false, false, false},
+	{"MPI_Comm_get_errhandler", false, false, false},
+	{"MPI_Comm_set_errhandler", false, false, false},
+	{"MPI_Comm_call_errhandler", false, false, false},
+	{"MPI_Errhandler_free", false, true, false},
+	{"MPI_Error_class", false, true, false},
+	{"MPI_Error_string", false, true, false},
+	{"MPI_Add_error_class", false, true, false},
+	{"MPI_Add_error_code", false, true, false},
+	{"MPI_Add_error_string", false, true, false},
+	{"MPI_Remove_error_class", false, true, false},
+	{"MPI_Remove_error_code", false, true, false},
+	{"MPI_Remove_error_string", false, true, false},
+	{"MPI_Comm_toint", false, true, false},
+	{"MPI_Comm_fromint", false, true, false},
+	{"MPI_Errhandler_toint", false, true, false},
+	{"MPI_Errhandler_fromint", false, true, false},
+	{"MPI_Group_toint", false, true, false},
+	{"MPI_Group_fromint", false, true, false},
+	{"MPI_Info_toint", false, true, false},
+	{"MPI_Info_fromint", false, true, false},
+	{"MPI_Message_toint", false, true, false},
+	{"MPI_Message_fromint", false, true, false},
+	{"MPI_Op_toint", false, true, false},
+	{"MPI_Op_fromint", false, true, false},
+	{"MPI_Request_toint", false, true, false},
+	{"MPI_Request_fromint", false, true, false},
+	{"MPI_Type_toint", false, true, false},
+	{"MPI_Type_fromint", false, true, false},
+	{"MPI_File_toint", false, true, false},
+	{"MPI_File_fromint", false, true, false},
+	{"MPI_Session_toint", false, true, false},
+	{"MPI_Session_fromint", false, true, false},
+	{"MPI_Win_toint", false, true, false},
+	{"MPI_Win_fromint", false, true, false},
 }
 
 // dispatch calls each thunk directly, so that c stays on the stack.
@@ -1080,7 +1086,7 @@ func (c *call) dispatch() error {
 
 func thunkSend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1091,7 +1097,7 @@ func thunkSend(c *call) error {
 
 func thunkIsend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1108,7 +1114,7 @@ func thunkIsend(c *call) error {
 
 func thunkRecv(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1120,7 +1126,7 @@ func thunkRecv(c *call) error {
 
 func thunkIrecv(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1137,7 +1143,7 @@ func thunkIrecv(c *call) error {
 
 func thunkSendrecv(c *call) error {
 	a10 := comms.in(c.word(10), "comm")
-	c.comm = a10
+	c.target = &a10.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.in(c.word(2), "sendtype")
@@ -1202,23 +1208,23 @@ func thunkTypeSize(c *call) error {
 
 func thunkBarrier(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
-	return c.runCollective(barrier(a0))
+	c.target = &a0.handled
+	return c.runCollective(a0, barrier(a0))
 }
 
 func thunkBcast(c *call) error {
 	a4 := comms.in(c.word(4), "comm")
-	c.comm = a4
+	c.target = &a4.handled
 	a0 := addresses.in(c.word(0), "buffer")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.optional(c.word(2), "datatype")
 	a3 := ints.in(c.word(3), "root")
-	return c.runCollective(bcast(a0, a1, a2, a3, a4))
+	return c.runCollective(a4, bcast(a0, a1, a2, a3, a4))
 }
 
 func thunkGather(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.comm = a7
+	c.target = &a7.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -1226,12 +1232,12 @@ func thunkGather(c *call) error {
 	a4 := c.counts().in(c.word(4), "recvcount")
 	a5 := types.optional(c.word(5), "recvtype")
 	a6 := ints.in(c.word(6), "root")
-	return c.runCollective(rooted(comm.Gather, a0, a1, a2, a3, a4, a5, a6, a7))
+	return c.runCollective(a7, rooted(comm.Gather, a0, a1, a2, a3, a4, a5, a6, a7))
 }
 
 func thunkScatter(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.comm = a7
+	c.target = &a7.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -1239,92 +1245,92 @@ func thunkScatter(c *call) error {
 	a4 := c.counts().in(c.word(4), "recvcount")
 	a5 := types.optional(c.word(5), "recvtype")
 	a6 := ints.in(c.word(6), "root")
-	return c.runCollective(rooted(comm.Scatter, a0, a1, a2, a3, a4, a5, a6, a7))
+	return c.runCollective(a7, rooted(comm.Scatter, a0, a1, a2, a3, a4, a5, a6, a7))
 }
 
 func thunkAllgather(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.comm = a6
+	c.target = &a6.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
 	a3 := addresses.in(c.word(3), "recvbuf")
 	a4 := c.counts().in(c.word(4), "recvcount")
 	a5 := types.optional(c.word(5), "recvtype")
-	return c.runCollective(rootless(comm.Allgather, a0, a1, a2, a3, a4, a5, a6))
+	return c.runCollective(a6, rootless(comm.Allgather, a0, a1, a2, a3, a4, a5, a6))
 }
 
 func thunkAlltoall(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.comm = a6
+	c.target = &a6.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
 	a3 := addresses.in(c.word(3), "recvbuf")
 	a4 := c.counts().in(c.word(4), "recvcount")
 	a5 := types.optional(c.word(5), "recvtype")
-	return c.runCollective(rootless(comm.Alltoall, a0, a1, a2, a3, a4, a5, a6))
+	return c.runCollective(a6, rootless(comm.Alltoall, a0, a1, a2, a3, a4, a5, a6))
 }
 
 func thunkReduce(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.comm = a6
+	c.target = &a6.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := ops.optional(c.word(4), "op")
 	a5 := ints.in(c.word(5), "root")
-	return c.runCollective(reduceTo(a0, a1, a2, a3, a4, a5, a6))
+	return c.runCollective(a6, reduceTo(a0, a1, a2, a3, a4, a5, a6))
 }
 
 func thunkAllreduce(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := ops.optional(c.word(4), "op")
-	return c.runCollective(reduction(comm.Allreduce, a0, a1, a2, a3, a4, a5))
+	return c.runCollective(a5, reduction(comm.Allreduce, a0, a1, a2, a3, a4, a5))
 }
 
 func thunkScan(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := ops.optional(c.word(4), "op")
-	return c.runCollective(reduction(comm.Scan, a0, a1, a2, a3, a4, a5))
+	return c.runCollective(a5, reduction(comm.Scan, a0, a1, a2, a3, a4, a5))
 }
 
 func thunkExscan(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := ops.optional(c.word(4), "op")
-	return c.runCollective(reduction(comm.Exscan, a0, a1, a2, a3, a4, a5))
+	return c.runCollective(a5, reduction(comm.Exscan, a0, a1, a2, a3, a4, a5))
 }
 
 func thunkReduceScatterBlock(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "recvcount")
 	a3 := types.in(c.word(3), "datatype")
 	a4 := ops.in(c.word(4), "op")
-	return c.runCollective(reduction(comm.ReduceScatter, a0, a1, a2, a3, a4, a5))
+	return c.runCollective(a5, reduction(comm.ReduceScatter, a0, a1, a2, a3, a4, a5))
 }
 
 func thunkCommRank(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := ints.out(c.word(1), "rank")
 	r1 := commRank(a0)
 	a1.set(r1)
@@ -1333,7 +1339,7 @@ func thunkCommRank(c *call) error {
 
 func thunkCommSize(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := ints.out(c.word(1), "size")
 	r1 := commSize(a0)
 	a1.set(r1)
@@ -1342,7 +1348,7 @@ func thunkCommSize(c *call) error {
 
 func thunkBsend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1353,7 +1359,7 @@ func thunkBsend(c *call) error {
 
 func thunkRsend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1364,7 +1370,7 @@ func thunkRsend(c *call) error {
 
 func thunkSsend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1375,7 +1381,7 @@ func thunkSsend(c *call) error {
 
 func thunkIbsend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1392,7 +1398,7 @@ func thunkIbsend(c *call) error {
 
 func thunkIrsend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1409,7 +1415,7 @@ func thunkIrsend(c *call) error {
 
 func thunkIssend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1426,7 +1432,7 @@ func thunkIssend(c *call) error {
 
 func thunkSendInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1443,7 +1449,7 @@ func thunkSendInit(c *call) error {
 
 func thunkBsendInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1460,7 +1466,7 @@ func thunkBsendInit(c *call) error {
 
 func thunkRsendInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1477,7 +1483,7 @@ func thunkRsendInit(c *call) error {
 
 func thunkSsendInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1494,7 +1500,7 @@ func thunkSsendInit(c *call) error {
 
 func thunkRecvInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1511,7 +1517,7 @@ func thunkRecvInit(c *call) error {
 
 func thunkIsendrecv(c *call) error {
 	a10 := comms.in(c.word(10), "comm")
-	c.comm = a10
+	c.target = &a10.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.in(c.word(2), "sendtype")
@@ -1533,7 +1539,7 @@ func thunkIsendrecv(c *call) error {
 
 func thunkSendrecvReplace(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.comm = a7
+	c.target = &a7.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1547,7 +1553,7 @@ func thunkSendrecvReplace(c *call) error {
 
 func thunkIsendrecvReplace(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.comm = a7
+	c.target = &a7.handled
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1566,7 +1572,7 @@ func thunkIsendrecvReplace(c *call) error {
 
 func thunkProbe(c *call) error {
 	a2 := comms.in(c.word(2), "comm")
-	c.comm = a2
+	c.target = &a2.handled
 	a0 := ints.in(c.word(0), "source")
 	a1 := ints.in(c.word(1), "tag")
 	a3 := statuses.optional(c.word(3), "status")
@@ -1575,7 +1581,7 @@ func thunkProbe(c *call) error {
 
 func thunkIprobe(c *call) error {
 	a2 := comms.in(c.word(2), "comm")
-	c.comm = a2
+	c.target = &a2.handled
 	a0 := ints.in(c.word(0), "source")
 	a1 := ints.in(c.word(1), "tag")
 	a3 := flags.out(c.word(3), "flag")
@@ -1590,7 +1596,7 @@ func thunkIprobe(c *call) error {
 
 func thunkMprobe(c *call) error {
 	a2 := comms.in(c.word(2), "comm")
-	c.comm = a2
+	c.target = &a2.handled
 	a0 := ints.in(c.word(0), "source")
 	a1 := ints.in(c.word(1), "tag")
 	a3 := messages.out(c.word(3), "message")
@@ -1605,7 +1611,7 @@ func thunkMprobe(c *call) error {
 
 func thunkImprobe(c *call) error {
 	a2 := comms.in(c.word(2), "comm")
-	c.comm = a2
+	c.target = &a2.handled
 	a0 := ints.in(c.word(0), "source")
 	a1 := ints.in(c.word(1), "tag")
 	a3 := flags.out(c.word(3), "flag")
@@ -1677,7 +1683,7 @@ func thunkBufferIflush(c *call) error {
 
 func thunkCommAttachBuffer(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := addresses.in(c.word(1), "buffer")
 	a2 := c.counts().in(c.word(2), "size")
 	return commAttachBuffer(a0, a1, a2)
@@ -1685,7 +1691,7 @@ func thunkCommAttachBuffer(c *call) error {
 
 func thunkCommDetachBuffer(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := pointers.out(c.word(1), "buffer_addr")
 	a2 := c.counts().out(c.word(2), "size")
 	r1, r2, err := commDetachBuffer(a0)
@@ -1699,13 +1705,13 @@ func thunkCommDetachBuffer(c *call) error {
 
 func thunkCommFlushBuffer(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	return commFlushBuffer(a0)
 }
 
 func thunkCommIflushBuffer(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := requests.out(c.word(1), "request")
 	r1, err := commIflushBuffer(a0)
 	if err != nil {
@@ -2249,7 +2255,7 @@ func thunkTypeGetContentsC(c *call) error {
 
 func thunkPack(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.comm = a6
+	c.target = &a6.handled
 	a0 := addresses.in(c.word(0), "inbuf")
 	a1 := c.counts().in(c.word(1), "incount")
 	a2 := types.in(c.word(2), "datatype")
@@ -2261,7 +2267,7 @@ func thunkPack(c *call) error {
 
 func thunkUnpack(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.comm = a6
+	c.target = &a6.handled
 	a0 := addresses.in(c.word(0), "inbuf")
 	a1 := c.counts().in(c.word(1), "insize")
 	a2 := c.counts().inout(c.word(2), "position")
@@ -2273,7 +2279,7 @@ func thunkUnpack(c *call) error {
 
 func thunkPackSize(c *call) error {
 	a2 := comms.in(c.word(2), "comm")
-	c.comm = a2
+	c.target = &a2.handled
 	a0 := c.counts().in(c.word(0), "incount")
 	a1 := types.in(c.word(1), "datatype")
 	a3 := c.counts().out(c.word(3), "size")
@@ -2327,9 +2333,9 @@ func thunkGetAddress(c *call) error {
 
 func thunkIbarrier(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := requests.out(c.word(1), "request")
-	r1, err := c.startCollective(barrier(a0))
+	r1, err := c.startCollective(a0, barrier(a0))
 	if err != nil {
 		return err
 	}
@@ -2339,10 +2345,10 @@ func thunkIbarrier(c *call) error {
 
 func thunkBarrierInit(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := infos.optional(c.word(1), "info")
 	a2 := requests.out(c.word(2), "request")
-	r2, err := c.initCollective(barrier(a0), a1)
+	r2, err := c.initCollective(a0, barrier(a0), a1)
 	if err != nil {
 		return err
 	}
@@ -2352,13 +2358,13 @@ func thunkBarrierInit(c *call) error {
 
 func thunkIbcast(c *call) error {
 	a4 := comms.in(c.word(4), "comm")
-	c.comm = a4
+	c.target = &a4.handled
 	a0 := addresses.in(c.word(0), "buffer")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.optional(c.word(2), "datatype")
 	a3 := ints.in(c.word(3), "root")
 	a5 := requests.out(c.word(5), "request")
-	r5, err := c.startCollective(bcast(a0, a1, a2, a3, a4))
+	r5, err := c.startCollective(a4, bcast(a0, a1, a2, a3, a4))
 	if err != nil {
 		return err
 	}
@@ -2368,14 +2374,14 @@ func thunkIbcast(c *call) error {
 
 func thunkBcastInit(c *call) error {
 	a4 := comms.in(c.word(4), "comm")
-	c.comm = a4
+	c.target = &a4.handled
 	a0 := addresses.in(c.word(0), "buffer")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.optional(c.word(2), "datatype")
 	a3 := ints.in(c.word(3), "root")
 	a5 := infos.optional(c.word(5), "info")
 	a6 := requests.out(c.word(6), "request")
-	r6, err := c.initCollective(bcast(a0, a1, a2, a3, a4), a5)
+	r6, err := c.initCollective(a4, bcast(a0, a1, a2, a3, a4), a5)
 	if err != nil {
 		return err
 	}
@@ -2385,7 +2391,7 @@ func thunkBcastInit(c *call) error {
 
 func thunkIgather(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.comm = a7
+	c.target = &a7.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -2394,7 +2400,7 @@ func thunkIgather(c *call) error {
 	a5 := types.optional(c.word(5), "recvtype")
 	a6 := ints.in(c.word(6), "root")
 	a8 := requests.out(c.word(8), "request")
-	r8, err := c.startCollective(rooted(comm.Gather, a0, a1, a2, a3, a4, a5, a6, a7))
+	r8, err := c.startCollective(a7, rooted(comm.Gather, a0, a1, a2, a3, a4, a5, a6, a7))
 	if err != nil {
 		return err
 	}
@@ -2404,7 +2410,7 @@ func thunkIgather(c *call) error {
 
 func thunkGatherInit(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.comm = a7
+	c.target = &a7.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -2414,7 +2420,7 @@ func thunkGatherInit(c *call) error {
 	a6 := ints.in(c.word(6), "root")
 	a8 := infos.optional(c.word(8), "info")
 	a9 := requests.out(c.word(9), "request")
-	r9, err := c.initCollective(rooted(comm.Gather, a0, a1, a2, a3, a4, a5, a6, a7), a8)
+	r9, err := c.initCollective(a7, rooted(comm.Gather, a0, a1, a2, a3, a4, a5, a6, a7), a8)
 	if err != nil {
 		return err
 	}
@@ -2424,7 +2430,7 @@ func thunkGatherInit(c *call) error {
 
 func thunkGatherv(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.comm = a8
+	c.target = &a8.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -2433,12 +2439,12 @@ func thunkGatherv(c *call) error {
 	a5 := c.counts().array(c.word(5), "rdispls")
 	a6 := types.optional(c.word(6), "recvtype")
 	a7 := ints.in(c.word(7), "root")
-	return c.runCollective(gatherv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	return c.runCollective(a8, gatherv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
 }
 
 func thunkIgatherv(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.comm = a8
+	c.target = &a8.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -2448,7 +2454,7 @@ func thunkIgatherv(c *call) error {
 	a6 := types.optional(c.word(6), "recvtype")
 	a7 := ints.in(c.word(7), "root")
 	a9 := requests.out(c.word(9), "request")
-	r9, err := c.startCollective(gatherv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	r9, err := c.startCollective(a8, gatherv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
 	if err != nil {
 		return err
 	}
@@ -2458,7 +2464,7 @@ func thunkIgatherv(c *call) error {
 
 func thunkGathervInit(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.comm = a8
+	c.target = &a8.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -2469,7 +2475,7 @@ func thunkGathervInit(c *call) error {
 	a7 := ints.in(c.word(7), "root")
 	a9 := infos.optional(c.word(9), "info")
 	a10 := requests.out(c.word(10), "request")
-	r10, err := c.initCollective(gatherv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8), a9)
+	r10, err := c.initCollective(a8, gatherv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8), a9)
 	if err != nil {
 		return err
 	}
@@ -2479,7 +2485,7 @@ func thunkGathervInit(c *call) error {
 
 func thunkIscatter(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.comm = a7
+	c.target = &a7.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -2488,7 +2494,7 @@ func thunkIscatter(c *call) error {
 	a5 := types.optional(c.word(5), "recvtype")
 	a6 := ints.in(c.word(6), "root")
 	a8 := requests.out(c.word(8), "request")
-	r8, err := c.startCollective(rooted(comm.Scatter, a0, a1, a2, a3, a4, a5, a6, a7))
+	r8, err := c.startCollective(a7, rooted(comm.Scatter, a0, a1, a2, a3, a4, a5, a6, a7))
 	if err != nil {
 		return err
 	}
@@ -2498,7 +2504,7 @@ func thunkIscatter(c *call) error {
 
 func thunkScatterInit(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.comm = a7
+	c.target = &a7.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -2508,7 +2514,7 @@ func thunkScatterInit(c *call) error {
 	a6 := ints.in(c.word(6), "root")
 	a8 := infos.optional(c.word(8), "info")
 	a9 := requests.out(c.word(9), "request")
-	r9, err := c.initCollective(rooted(comm.Scatter, a0, a1, a2, a3, a4, a5, a6, a7), a8)
+	r9, err := c.initCollective(a7, rooted(comm.Scatter, a0, a1, a2, a3, a4, a5, a6, a7), a8)
 	if err != nil {
 		return err
 	}
@@ -2518,7 +2524,7 @@ func thunkScatterInit(c *call) error {
 
 func thunkScatterv(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.comm = a8
+	c.target = &a8.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -2527,12 +2533,12 @@ func thunkScatterv(c *call) error {
 	a5 := c.counts().in(c.word(5), "recvcount")
 	a6 := types.optional(c.word(6), "recvtype")
 	a7 := ints.in(c.word(7), "root")
-	return c.runCollective(scatterv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	return c.runCollective(a8, scatterv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
 }
 
 func thunkIscatterv(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.comm = a8
+	c.target = &a8.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -2542,7 +2548,7 @@ func thunkIscatterv(c *call) error {
 	a6 := types.optional(c.word(6), "recvtype")
 	a7 := ints.in(c.word(7), "root")
 	a9 := requests.out(c.word(9), "request")
-	r9, err := c.startCollective(scatterv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	r9, err := c.startCollective(a8, scatterv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
 	if err != nil {
 		return err
 	}
@@ -2552,7 +2558,7 @@ func thunkIscatterv(c *call) error {
 
 func thunkScattervInit(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.comm = a8
+	c.target = &a8.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -2563,7 +2569,7 @@ func thunkScattervInit(c *call) error {
 	a7 := ints.in(c.word(7), "root")
 	a9 := infos.optional(c.word(9), "info")
 	a10 := requests.out(c.word(10), "request")
-	r10, err := c.initCollective(scatterv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8), a9)
+	r10, err := c.initCollective(a8, scatterv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8), a9)
 	if err != nil {
 		return err
 	}
@@ -2573,7 +2579,7 @@ func thunkScattervInit(c *call) error {
 
 func thunkIallgather(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.comm = a6
+	c.target = &a6.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -2581,7 +2587,7 @@ func thunkIallgather(c *call) error {
 	a4 := c.counts().in(c.word(4), "recvcount")
 	a5 := types.optional(c.word(5), "recvtype")
 	a7 := requests.out(c.word(7), "request")
-	r7, err := c.startCollective(rootless(comm.Allgather, a0, a1, a2, a3, a4, a5, a6))
+	r7, err := c.startCollective(a6, rootless(comm.Allgather, a0, a1, a2, a3, a4, a5, a6))
 	if err != nil {
 		return err
 	}
@@ -2591,7 +2597,7 @@ func thunkIallgather(c *call) error {
 
 func thunkAllgatherInit(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.comm = a6
+	c.target = &a6.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -2600,7 +2606,7 @@ func thunkAllgatherInit(c *call) error {
 	a5 := types.optional(c.word(5), "recvtype")
 	a7 := infos.optional(c.word(7), "info")
 	a8 := requests.out(c.word(8), "request")
-	r8, err := c.initCollective(rootless(comm.Allgather, a0, a1, a2, a3, a4, a5, a6), a7)
+	r8, err := c.initCollective(a6, rootless(comm.Allgather, a0, a1, a2, a3, a4, a5, a6), a7)
 	if err != nil {
 		return err
 	}
@@ -2610,7 +2616,7 @@ func thunkAllgatherInit(c *call) error {
 
 func thunkAllgatherv(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.comm = a7
+	c.target = &a7.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -2618,12 +2624,12 @@ func thunkAllgatherv(c *call) error {
 	a4 := c.counts().array(c.word(4), "recvcounts")
 	a5 := c.counts().array(c.word(5), "rdispls")
 	a6 := types.optional(c.word(6), "recvtype")
-	return c.runCollective(allgatherv(c, a0, a1, a2, a3, a4, a5, a6, a7))
+	return c.runCollective(a7, allgatherv(c, a0, a1, a2, a3, a4, a5, a6, a7))
 }
 
 func thunkIallgatherv(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.comm = a7
+	c.target = &a7.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -2632,7 +2638,7 @@ func thunkIallgatherv(c *call) error {
 	a5 := c.counts().array(c.word(5), "rdispls")
 	a6 := types.optional(c.word(6), "recvtype")
 	a8 := requests.out(c.word(8), "request")
-	r8, err := c.startCollective(allgatherv(c, a0, a1, a2, a3, a4, a5, a6, a7))
+	r8, err := c.startCollective(a7, allgatherv(c, a0, a1, a2, a3, a4, a5, a6, a7))
 	if err != nil {
 		return err
 	}
@@ -2642,7 +2648,7 @@ func thunkIallgatherv(c *call) error {
 
 func thunkAllgathervInit(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.comm = a7
+	c.target = &a7.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -2652,7 +2658,7 @@ func thunkAllgathervInit(c *call) error {
 	a6 := types.optional(c.word(6), "recvtype")
 	a8 := infos.optional(c.word(8), "info")
 	a9 := requests.out(c.word(9), "request")
-	r9, err := c.initCollective(allgatherv(c, a0, a1, a2, a3, a4, a5, a6, a7), a8)
+	r9, err := c.initCollective(a7, allgatherv(c, a0, a1, a2, a3, a4, a5, a6, a7), a8)
 	if err != nil {
 		return err
 	}
@@ -2662,7 +2668,7 @@ func thunkAllgathervInit(c *call) error {
 
 func thunkIalltoall(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.comm = a6
+	c.target = &a6.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -2670,7 +2676,7 @@ func thunkIalltoall(c *call) error {
 	a4 := c.counts().in(c.word(4), "recvcount")
 	a5 := types.optional(c.word(5), "recvtype")
 	a7 := requests.out(c.word(7), "request")
-	r7, err := c.startCollective(rootless(comm.Alltoall, a0, a1, a2, a3, a4, a5, a6))
+	r7, err := c.startCollective(a6, rootless(comm.Alltoall, a0, a1, a2, a3, a4, a5, a6))
 	if err != nil {
 		return err
 	}
@@ -2680,7 +2686,7 @@ func thunkIalltoall(c *call) error {
 
 func thunkAlltoallInit(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.comm = a6
+	c.target = &a6.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -2689,7 +2695,7 @@ func thunkAlltoallInit(c *call) error {
 	a5 := types.optional(c.word(5), "recvtype")
 	a7 := infos.optional(c.word(7), "info")
 	a8 := requests.out(c.word(8), "request")
-	r8, err := c.initCollective(rootless(comm.Alltoall, a0, a1, a2, a3, a4, a5, a6), a7)
+	r8, err := c.initCollective(a6, rootless(comm.Alltoall, a0, a1, a2, a3, a4, a5, a6), a7)
 	if err != nil {
 		return err
 	}
@@ -2699,7 +2705,7 @@ func thunkAlltoallInit(c *call) error {
 
 func thunkAlltoallv(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.comm = a8
+	c.target = &a8.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -2708,12 +2714,12 @@ func thunkAlltoallv(c *call) error {
 	a5 := c.counts().array(c.word(5), "recvcounts")
 	a6 := c.counts().array(c.word(6), "rdispls")
 	a7 := types.optional(c.word(7), "recvtype")
-	return c.runCollective(alltoallv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	return c.runCollective(a8, alltoallv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
 }
 
 func thunkIalltoallv(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.comm = a8
+	c.target = &a8.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -2723,7 +2729,7 @@ func thunkIalltoallv(c *call) error {
 	a6 := c.counts().array(c.word(6), "rdispls")
 	a7 := types.optional(c.word(7), "recvtype")
 	a9 := requests.out(c.word(9), "request")
-	r9, err := c.startCollective(alltoallv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	r9, err := c.startCollective(a8, alltoallv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
 	if err != nil {
 		return err
 	}
@@ -2733,7 +2739,7 @@ func thunkIalltoallv(c *call) error {
 
 func thunkAlltoallvInit(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.comm = a8
+	c.target = &a8.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -2744,7 +2750,7 @@ func thunkAlltoallvInit(c *call) error {
 	a7 := types.optional(c.word(7), "recvtype")
 	a9 := infos.optional(c.word(9), "info")
 	a10 := requests.out(c.word(10), "request")
-	r10, err := c.initCollective(alltoallv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8), a9)
+	r10, err := c.initCollective(a8, alltoallv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8), a9)
 	if err != nil {
 		return err
 	}
@@ -2754,7 +2760,7 @@ func thunkAlltoallvInit(c *call) error {
 
 func thunkAlltoallw(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.comm = a8
+	c.target = &a8.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -2763,12 +2769,12 @@ func thunkAlltoallw(c *call) error {
 	a5 := c.counts().array(c.word(5), "recvcounts")
 	a6 := c.counts().array(c.word(6), "rdispls")
 	a7 := types.array(c.word(7), "recvtypes")
-	return c.runCollective(alltoallw(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	return c.runCollective(a8, alltoallw(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
 }
 
 func thunkIalltoallw(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.comm = a8
+	c.target = &a8.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -2778,7 +2784,7 @@ func thunkIalltoallw(c *call) error {
 	a6 := c.counts().array(c.word(6), "rdispls")
 	a7 := types.array(c.word(7), "recvtypes")
 	a9 := requests.out(c.word(9), "request")
-	r9, err := c.startCollective(alltoallw(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	r9, err := c.startCollective(a8, alltoallw(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
 	if err != nil {
 		return err
 	}
@@ -2788,7 +2794,7 @@ func thunkIalltoallw(c *call) error {
 
 func thunkAlltoallwInit(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.comm = a8
+	c.target = &a8.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -2799,7 +2805,7 @@ func thunkAlltoallwInit(c *call) error {
 	a7 := types.array(c.word(7), "recvtypes")
 	a9 := infos.optional(c.word(9), "info")
 	a10 := requests.out(c.word(10), "request")
-	r10, err := c.initCollective(alltoallw(c, a0, a1, a2, a3, a4, a5, a6, a7, a8), a9)
+	r10, err := c.initCollective(a8, alltoallw(c, a0, a1, a2, a3, a4, a5, a6, a7, a8), a9)
 	if err != nil {
 		return err
 	}
@@ -2809,7 +2815,7 @@ func thunkAlltoallwInit(c *call) error {
 
 func thunkIreduce(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.comm = a6
+	c.target = &a6.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -2817,7 +2823,7 @@ func thunkIreduce(c *call) error {
 	a4 := ops.optional(c.word(4), "op")
 	a5 := ints.in(c.word(5), "root")
 	a7 := requests.out(c.word(7), "request")
-	r7, err := c.startCollective(reduceTo(a0, a1, a2, a3, a4, a5, a6))
+	r7, err := c.startCollective(a6, reduceTo(a0, a1, a2, a3, a4, a5, a6))
 	if err != nil {
 		return err
 	}
@@ -2827,7 +2833,7 @@ func thunkIreduce(c *call) error {
 
 func thunkReduceInit(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.comm = a6
+	c.target = &a6.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -2836,7 +2842,7 @@ func thunkReduceInit(c *call) error {
 	a5 := ints.in(c.word(5), "root")
 	a7 := infos.optional(c.word(7), "info")
 	a8 := requests.out(c.word(8), "request")
-	r8, err := c.initCollective(reduceTo(a0, a1, a2, a3, a4, a5, a6), a7)
+	r8, err := c.initCollective(a6, reduceTo(a0, a1, a2, a3, a4, a5, a6), a7)
 	if err != nil {
 		return err
 	}
@@ -2846,14 +2852,14 @@ func thunkReduceInit(c *call) error {
 
 func thunkIallreduce(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := ops.optional(c.word(4), "op")
 	a6 := requests.out(c.word(6), "request")
-	r6, err := c.startCollective(reduction(comm.Allreduce, a0, a1, a2, a3, a4, a5))
+	r6, err := c.startCollective(a5, reduction(comm.Allreduce, a0, a1, a2, a3, a4, a5))
 	if err != nil {
 		return err
 	}
@@ -2863,7 +2869,7 @@ func thunkIallreduce(c *call) error {
 
 func thunkAllreduceInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -2871,7 +2877,7 @@ func thunkAllreduceInit(c *call) error {
 	a4 := ops.optional(c.word(4), "op")
 	a6 := infos.optional(c.word(6), "info")
 	a7 := requests.out(c.word(7), "request")
-	r7, err := c.initCollective(reduction(comm.Allreduce, a0, a1, a2, a3, a4, a5), a6)
+	r7, err := c.initCollective(a5, reduction(comm.Allreduce, a0, a1, a2, a3, a4, a5), a6)
 	if err != nil {
 		return err
 	}
@@ -2881,14 +2887,14 @@ func thunkAllreduceInit(c *call) error {
 
 func thunkIscan(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := ops.optional(c.word(4), "op")
 	a6 := requests.out(c.word(6), "request")
-	r6, err := c.startCollective(reduction(comm.Scan, a0, a1, a2, a3, a4, a5))
+	r6, err := c.startCollective(a5, reduction(comm.Scan, a0, a1, a2, a3, a4, a5))
 	if err != nil {
 		return err
 	}
@@ -2898,7 +2904,7 @@ func thunkIscan(c *call) error {
 
 func thunkScanInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -2906,7 +2912,7 @@ func thunkScanInit(c *call) error {
 	a4 := ops.optional(c.word(4), "op")
 	a6 := infos.optional(c.word(6), "info")
 	a7 := requests.out(c.word(7), "request")
-	r7, err := c.initCollective(reduction(comm.Scan, a0, a1, a2, a3, a4, a5), a6)
+	r7, err := c.initCollective(a5, reduction(comm.Scan, a0, a1, a2, a3, a4, a5), a6)
 	if err != nil {
 		return err
 	}
@@ -2916,14 +2922,14 @@ func thunkScanInit(c *call) error {
 
 func thunkIexscan(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := ops.optional(c.word(4), "op")
 	a6 := requests.out(c.word(6), "request")
-	r6, err := c.startCollective(reduction(comm.Exscan, a0, a1, a2, a3, a4, a5))
+	r6, err := c.startCollective(a5, reduction(comm.Exscan, a0, a1, a2, a3, a4, a5))
 	if err != nil {
 		return err
 	}
@@ -2933,7 +2939,7 @@ func thunkIexscan(c *call) error {
 
 func thunkExscanInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -2941,7 +2947,7 @@ func thunkExscanInit(c *call) error {
 	a4 := ops.optional(c.word(4), "op")
 	a6 := infos.optional(c.word(6), "info")
 	a7 := requests.out(c.word(7), "request")
-	r7, err := c.initCollective(reduction(comm.Exscan, a0, a1, a2, a3, a4, a5), a6)
+	r7, err := c.initCollective(a5, reduction(comm.Exscan, a0, a1, a2, a3, a4, a5), a6)
 	if err != nil {
 		return err
 	}
@@ -2951,14 +2957,14 @@ func thunkExscanInit(c *call) error {
 
 func thunkIreduceScatterBlock(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "recvcount")
 	a3 := types.in(c.word(3), "datatype")
 	a4 := ops.in(c.word(4), "op")
 	a6 := requests.out(c.word(6), "request")
-	r6, err := c.startCollective(reduction(comm.ReduceScatter, a0, a1, a2, a3, a4, a5))
+	r6, err := c.startCollective(a5, reduction(comm.ReduceScatter, a0, a1, a2, a3, a4, a5))
 	if err != nil {
 		return err
 	}
@@ -2968,7 +2974,7 @@ func thunkIreduceScatterBlock(c *call) error {
 
 func thunkReduceScatterBlockInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "recvcount")
@@ -2976,7 +2982,7 @@ func thunkReduceScatterBlockInit(c *call) error {
 	a4 := ops.in(c.word(4), "op")
 	a6 := infos.optional(c.word(6), "info")
 	a7 := requests.out(c.word(7), "request")
-	r7, err := c.initCollective(reduction(comm.ReduceScatter, a0, a1, a2, a3, a4, a5), a6)
+	r7, err := c.initCollective(a5, reduction(comm.ReduceScatter, a0, a1, a2, a3, a4, a5), a6)
 	if err != nil {
 		return err
 	}
@@ -2986,25 +2992,25 @@ func thunkReduceScatterBlockInit(c *call) error {
 
 func thunkReduceScatter(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().array(c.word(2), "recvcounts")
 	a3 := types.in(c.word(3), "datatype")
 	a4 := ops.in(c.word(4), "op")
-	return c.runCollective(reduceScatter(a0, a1, a2, a3, a4, a5))
+	return c.runCollective(a5, reduceScatter(a0, a1, a2, a3, a4, a5))
 }
 
 func thunkIreduceScatter(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().array(c.word(2), "recvcounts")
 	a3 := types.in(c.word(3), "datatype")
 	a4 := ops.in(c.word(4), "op")
 	a6 := requests.out(c.word(6), "request")
-	r6, err := c.startCollective(reduceScatter(a0, a1, a2, a3, a4, a5))
+	r6, err := c.startCollective(a5, reduceScatter(a0, a1, a2, a3, a4, a5))
 	if err != nil {
 		return err
 	}
@@ -3014,7 +3020,7 @@ func thunkIreduceScatter(c *call) error {
 
 func thunkReduceScatterInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.comm = a5
+	c.target = &a5.handled
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().array(c.word(2), "recvcounts")
@@ -3022,7 +3028,7 @@ func thunkReduceScatterInit(c *call) error {
 	a4 := ops.in(c.word(4), "op")
 	a6 := infos.optional(c.word(6), "info")
 	a7 := requests.out(c.word(7), "request")
-	r7, err := c.initCollective(reduceScatter(a0, a1, a2, a3, a4, a5), a6)
+	r7, err := c.initCollective(a5, reduceScatter(a0, a1, a2, a3, a4, a5), a6)
 	if err != nil {
 		return err
 	}
@@ -3183,7 +3189,7 @@ func thunkGroupFree(c *call) error {
 
 func thunkCommGroup(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := groups.out(c.word(1), "group")
 	r1 := commGroup(a0)
 	a1.set(r1)
@@ -3192,7 +3198,7 @@ func thunkCommGroup(c *call) error {
 
 func thunkCommCompare(c *call) error {
 	a0 := comms.in(c.word(0), "comm1")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := comms.in(c.word(1), "comm2")
 	a2 := ints.out(c.word(2), "result")
 	r2 := commCompare(a0, a1)
@@ -3202,7 +3208,7 @@ func thunkCommCompare(c *call) error {
 
 func thunkCommDup(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := comms.out(c.word(1), "newcomm")
 	r1, err := commDup(a0)
 	if err != nil {
@@ -3214,7 +3220,7 @@ func thunkCommDup(c *call) error {
 
 func thunkCommDupWithInfo(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := infos.optional(c.word(1), "info")
 	a2 := comms.out(c.word(2), "newcomm")
 	r2, err := commDupWithInfo(a0, a1)
@@ -3227,7 +3233,7 @@ func thunkCommDupWithInfo(c *call) error {
 
 func thunkCommIdup(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := comms.out(c.word(1), "newcomm")
 	a2 := requests.out(c.word(2), "request")
 	r1, r2, err := commIdup(a0)
@@ -3241,7 +3247,7 @@ func thunkCommIdup(c *call) error {
 
 func thunkCommIdupWithInfo(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := infos.optional(c.word(1), "info")
 	a2 := comms.out(c.word(2), "newcomm")
 	a3 := requests.out(c.word(3), "request")
@@ -3256,7 +3262,7 @@ func thunkCommIdupWithInfo(c *call) error {
 
 func thunkCommCreate(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := groups.in(c.word(1), "group")
 	a2 := comms.out(c.word(2), "newcomm")
 	r2, err := commCreate(a0, a1)
@@ -3269,7 +3275,7 @@ func thunkCommCreate(c *call) error {
 
 func thunkCommCreateGroup(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := groups.in(c.word(1), "group")
 	a2 := ints.in(c.word(2), "tag")
 	a3 := comms.out(c.word(3), "newcomm")
@@ -3297,7 +3303,7 @@ func thunkCommCreateFromGroup(c *call) error {
 
 func thunkCommSplit(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := ints.in(c.word(1), "color")
 	a2 := ints.in(c.word(2), "key")
 	a3 := comms.out(c.word(3), "newcomm")
@@ -3311,7 +3317,7 @@ func thunkCommSplit(c *call) error {
 
 func thunkCommSplitType(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := ints.in(c.word(1), "split_type")
 	a2 := ints.in(c.word(2), "key")
 	a3 := infos.optional(c.word(3), "info")
@@ -3326,13 +3332,13 @@ func thunkCommSplitType(c *call) error {
 
 func thunkCommFree(c *call) error {
 	a0 := comms.inout(c.word(0), "comm")
-	c.comm = a0.object
+	c.target = &a0.object.handled
 	return commFree(a0)
 }
 
 func thunkCommGetInfo(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := infos.out(c.word(1), "info_used")
 	r1 := commInfo(a0)
 	a1.set(r1)
@@ -3341,7 +3347,7 @@ func thunkCommGetInfo(c *call) error {
 
 func thunkCommSetInfo(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := infos.optional(c.word(1), "info")
 	setCommInfo(a0, a1)
 	return nil
@@ -3349,7 +3355,7 @@ func thunkCommSetInfo(c *call) error {
 
 func thunkCommGetName(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := textSpaces.in(c.word(1), "comm_name")
 	a2 := ints.out(c.word(2), "resultlen")
 	r2 := commName(a0, a1)
@@ -3359,7 +3365,7 @@ func thunkCommGetName(c *call) error {
 
 func thunkCommSetName(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := texts.in(c.word(1), "comm_name")
 	setCommName(a0, a1)
 	return nil
@@ -3367,7 +3373,7 @@ func thunkCommSetName(c *call) error {
 
 func thunkCommTestInter(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := flags.out(c.word(1), "flag")
 	r1 := commIsInter(a0)
 	a1.set(r1)
@@ -3376,7 +3382,7 @@ func thunkCommTestInter(c *call) error {
 
 func thunkCommRemoteSize(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := ints.out(c.word(1), "size")
 	r1 := commRemoteSize(a0)
 	a1.set(r1)
@@ -3385,7 +3391,7 @@ func thunkCommRemoteSize(c *call) error {
 
 func thunkCommRemoteGroup(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := groups.out(c.word(1), "group")
 	r1 := commRemoteGroup(a0)
 	a1.set(r1)
@@ -3394,7 +3400,7 @@ func thunkCommRemoteGroup(c *call) error {
 
 func thunkIntercommCreate(c *call) error {
 	a0 := comms.in(c.word(0), "local_comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := ints.in(c.word(1), "local_leader")
 	a2 := comms.optional(c.word(2), "peer_comm")
 	a3 := ints.in(c.word(3), "remote_leader")
@@ -3427,7 +3433,7 @@ func thunkIntercommCreateFromGroups(c *call) error {
 
 func thunkIntercommMerge(c *call) error {
 	a0 := comms.in(c.word(0), "intercomm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := flags.in(c.word(1), "high")
 	a2 := comms.out(c.word(2), "newcomm")
 	r2, err := intercommMerge(a0, a1)
@@ -3443,28 +3449,28 @@ func thunkCommCreateKeyval(c *call) error {
 	a1 := addresses.in(c.word(1), "delete_fn")
 	a2 := ints.out(c.word(2), "keyval")
 	a3 := addresses.in(c.word(3), "extra_state")
-	r2 := keyvalCreate(commKey, a0, a1, a3)
+	r2 := keyvalCreate(onComms, a0, a1, a3)
 	a2.set(r2)
 	return nil
 }
 
 func thunkCommFreeKeyval(c *call) error {
 	a0 := ints.inout(c.word(0), "keyval")
-	keyvalFree(commKey, a0)
+	keyvalFree(onComms, a0)
 	return nil
 }
 
 func thunkCommSetAttr(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := addresses.in(c.word(2), "attribute_val")
-	return setCommAttr(a0, a1, a2)
+	return setAttr(onComms, a0, a1, a2)
 }
 
 func thunkCommGetAttr(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := pointers.in(c.word(2), "attribute_val")
 	a3 := flags.out(c.word(3), "flag")
@@ -3475,9 +3481,9 @@ func thunkCommGetAttr(c *call) error {
 
 func thunkCommDeleteAttr(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := ints.in(c.word(1), "keyval")
-	return deleteCommAttr(a0, a1)
+	return deleteAttr(onComms, a0, a1)
 }
 
 func thunkTypeCreateKeyval(c *call) error {
@@ -3485,14 +3491,14 @@ func thunkTypeCreateKeyval(c *call) error {
 	a1 := addresses.in(c.word(1), "delete_fn")
 	a2 := ints.out(c.word(2), "keyval")
 	a3 := addresses.in(c.word(3), "extra_state")
-	r2 := keyvalCreate(typeKey, a0, a1, a3)
+	r2 := keyvalCreate(onTypes, a0, a1, a3)
 	a2.set(r2)
 	return nil
 }
 
 func thunkTypeFreeKeyval(c *call) error {
 	a0 := ints.inout(c.word(0), "keyval")
-	keyvalFree(typeKey, a0)
+	keyvalFree(onTypes, a0)
 	return nil
 }
 
@@ -3500,7 +3506,7 @@ func thunkTypeSetAttr(c *call) error {
 	a0 := types.in(c.word(0), "datatype")
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := addresses.in(c.word(2), "attribute_val")
-	return setTypeAttr(a0, a1, a2)
+	return setAttr(onTypes, a0, a1, a2)
 }
 
 func thunkTypeGetAttr(c *call) error {
@@ -3508,7 +3514,7 @@ func thunkTypeGetAttr(c *call) error {
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := pointers.in(c.word(2), "attribute_val")
 	a3 := flags.out(c.word(3), "flag")
-	r3 := typeAttr(a0, a1, a2)
+	r3 := getAttr(onTypes, a0, a1, a2)
 	a3.set(r3)
 	return nil
 }
@@ -3516,7 +3522,7 @@ func thunkTypeGetAttr(c *call) error {
 func thunkTypeDeleteAttr(c *call) error {
 	a0 := types.in(c.word(0), "datatype")
 	a1 := ints.in(c.word(1), "keyval")
-	return deleteTypeAttr(a0, a1)
+	return deleteAttr(onTypes, a0, a1)
 }
 
 func thunkKeyvalCreate(c *call) error {
@@ -3524,28 +3530,28 @@ func thunkKeyvalCreate(c *call) error {
 	a1 := addresses.in(c.word(1), "delete_fn")
 	a2 := ints.out(c.word(2), "keyval")
 	a3 := addresses.in(c.word(3), "extra_state")
-	r2 := keyvalCreate(commKey, a0, a1, a3)
+	r2 := keyvalCreate(onComms, a0, a1, a3)
 	a2.set(r2)
 	return nil
 }
 
 func thunkKeyvalFree(c *call) error {
 	a0 := ints.inout(c.word(0), "keyval")
-	keyvalFree(commKey, a0)
+	keyvalFree(onComms, a0)
 	return nil
 }
 
 func thunkAttrPut(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := addresses.in(c.word(2), "attribute_val")
-	return setCommAttr(a0, a1, a2)
+	return setAttr(onComms, a0, a1, a2)
 }
 
 func thunkAttrGet(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := pointers.in(c.word(2), "attribute_val")
 	a3 := flags.out(c.word(3), "flag")
@@ -3556,9 +3562,9 @@ func thunkAttrGet(c *call) error {
 
 func thunkAttrDelete(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := ints.in(c.word(1), "keyval")
-	return deleteCommAttr(a0, a1)
+	return deleteAttr(onComms, a0, a1)
 }
 
 func thunkInfoCreate(c *call) error {
@@ -3685,7 +3691,9 @@ func thunkFinalize(c *call) error {
 
 func thunkAbort(c *call) error {
 	a0 := comms.optional(c.word(0), "comm")
-	c.comm = a0
+	if a0 != nil {
+		c.target = &a0.handled
+	}
 	a1 := ints.in(c.word(1), "errorcode")
 	abort(a0, a1)
 	return nil
@@ -3805,31 +3813,31 @@ func thunkFreeMem(c *call) error {
 func thunkCommCreateErrhandler(c *call) error {
 	a0 := callbacks.in(c.word(0), "errhandler_fn")
 	a1 := errhandlers.out(c.word(1), "errhandler")
-	r1 := errhandlerCreate(a0)
+	r1 := errhandlerCreate(onComms, a0)
 	a1.set(r1)
 	return nil
 }
 
 func thunkCommGetErrhandler(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := errhandlers.out(c.word(1), "errhandler")
-	r1 := commErrhandler(a0)
+	r1 := getErrhandler(a0)
 	a1.set(r1)
 	return nil
 }
 
 func thunkCommSetErrhandler(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := errhandlers.in(c.word(1), "errhandler")
-	setCommErrhandler(a0, a1)
+	setErrhandler(onComms, a0, a1)
 	return nil
 }
 
 func thunkCommCallErrhandler(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.comm = a0
+	c.target = &a0.handled
 	a1 := ints.in(c.word(1), "errorcode")
 	callErrhandler(c, a0, a1)
 	return nil

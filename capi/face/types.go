@@ -47,6 +47,10 @@ func newTypeObject(t *datatype.Type, parts ...*typeObject) *typeObject {
 	return object
 }
 
+func (t *typeObject) ownHandle() handle { return t.handle }
+
+func (t *typeObject) attributes() *attr.Set { return &t.attrs }
+
 // buffer describes count elements at an address. If the handle named nothing, so
 // that t is nil, package comm refuses the buffer wherever it matters. Hot.
 func (t *typeObject) buffer(address uintptr, count int64) comm.Buffer {

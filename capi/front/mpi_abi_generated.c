@@ -371,6 +371,12 @@ const char weft_entry_names[] =
     "MPI_Request_fromint\0"
     "MPI_Type_toint\0"
     "MPI_Type_fromint\0"
+    "MPI_File_toint\0"
+    "MPI_File_fromint\0"
+    "MPI_Session_toint\0"
+    "MPI_Session_fromint\0"
+    "MPI_Win_toint\0"
+    "MPI_Win_fromint\0"
     ;
 
 WEFT_EXPORT int PMPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
@@ -2217,3 +2223,33 @@ WEFT_EXPORT MPI_Datatype PMPI_Type_fromint(int datatype) {
     return (MPI_Datatype)handle_from_int(datatype);
 }
 WEFT_ALIAS(MPI_Type_fromint);
+
+WEFT_EXPORT int PMPI_File_toint(MPI_File file) {
+    return (int)handle_to_int(file);
+}
+WEFT_ALIAS(MPI_File_toint);
+
+WEFT_EXPORT MPI_File PMPI_File_fromint(int file) {
+    return (MPI_File)handle_from_int(file);
+}
+WEFT_ALIAS(MPI_File_fromint);
+
+WEFT_EXPORT int PMPI_Session_toint(MPI_Session session) {
+    return (int)handle_to_int(session);
+}
+WEFT_ALIAS(MPI_Session_toint);
+
+WEFT_EXPORT MPI_Session PMPI_Session_fromint(int session) {
+    return (MPI_Session)handle_from_int(session);
+}
+WEFT_ALIAS(MPI_Session_fromint);
+
+WEFT_EXPORT int PMPI_Win_toint(MPI_Win win) {
+    return (int)handle_to_int(win);
+}
+WEFT_ALIAS(MPI_Win_toint);
+
+WEFT_EXPORT MPI_Win PMPI_Win_fromint(int win) {
+    return (MPI_Win)handle_from_int(win);
+}
+WEFT_ALIAS(MPI_Win_fromint);

@@ -8,7 +8,7 @@ import (
 )
 
 const headerStart = `
-/* Weft's mpi.h: the MPI 5.0 standard ABI. It declares the functions that Weft has. */
+/* Weft's mpi.h: the MPI 5.0 standard ABI. */
 #ifndef WEFT_MPI_H
 #define WEFT_MPI_H
 
@@ -42,12 +42,20 @@ func writeHeader() []byte {
 	t.line(headerStart)
 	for _, family := range table.AllConstants() {
 		t.line("\n/* %s */", family.Title)
-		if family.Handle {
-			t.line("typedef struct MPI_ABI_%s *%s;", strings.TrimPrefix(family.Type, "MPI_"), family.Type)
+		if family.Enum {
+			var values []string
+			for _, c := range family.Values {
+				values = append(values, fmt.Sprintf("    %s = %d", c.Name, c.Value))
+			}
+			t.line("typedef enum %s {\n%s\n} %[1]s;", family.Type, strings.Join(values, ",\n"))
+			continue
+		}
+		if family.Struct != "" {
+			t.line("typedef struct %s *%s;", family.Struct, family.Type)
 		}
 		for _, c := range family.Values {
 			switch {
-			case family.Handle:
+			case family.Handle():
 				t.line("#define %s ((%s)%#x)", c.Name, family.Type, c.Value)
 			case family.Type != "":
 				t.line("#define %s ((%s)%d)", c.Name, family.Type, c.Value)

@@ -27,7 +27,7 @@ func writeThunks(entries []entry, targets map[string]target) ([]byte, error) {
 	t.line("const fingerprint = %#x\n", fingerprint(entries))
 	t.line("var entries = [...]entry{")
 	for _, e := range entries {
-		t.line("{%q, %t, %t},", "MPI_"+e.name(), e.large, e.Is(table.Anytime|table.Local))
+		t.line("{%q, %t, %t, %t},", "MPI_"+e.name(), e.large, e.Is(table.Anytime|table.Local|table.Tool), e.Is(table.Tool))
 	}
 	t.line("}\n")
 	t.line("// dispatch calls each thunk directly, so that c stays on the stack.")
@@ -74,14 +74,20 @@ func writeThunk(t *text, f table.Function, target target) {
 		return
 	}
 
+	if f.Is(table.OnFiles) {
+		t.line("c.target = &nullFile")
+	}
 	// The object with the error handler comes first, since the rest may fail.
 	handler := slices.IndexFunc(f.Params, func(p table.Param) bool { return p.Kind.Handles && !isOut(p) })
 	if handler >= 0 {
 		t.line("a%d := %s", handler, decode(handler, f.Params[handler]))
-		if f.Params[handler].Direction == table.InOut {
-			t.line("c.comm = a%d.object", handler)
-		} else {
-			t.line("c.comm = a%d", handler)
+		switch f.Params[handler].Direction {
+		case table.InOut:
+			t.line("c.target = &a%d.object.handled", handler)
+		case table.Optional:
+			t.line("if a%d != nil {\nc.target = &a%[1]d.handled\n}", handler)
+		default:
+			t.line("c.target = &a%d.handled", handler)
 		}
 	}
 	var ins, outs []string
@@ -95,7 +101,7 @@ func writeThunk(t *text, f table.Function, target target) {
 			ins = append(ins, fmt.Sprint("a", i))
 		}
 	}
-	invocation, returnsError := invoke(f, target, ins)
+	invocation, returnsError := invoke(f, target, ins, fmt.Sprint("a", handler))
 	if len(outs) == 0 {
 		if returnsError {
 			t.line("return %s", invocation)
@@ -117,7 +123,7 @@ func writeThunk(t *text, f table.Function, target target) {
 }
 
 // invoke returns the expression that does a function's work.
-func invoke(f table.Function, target target, ins []string) (expression string, returnsError bool) {
+func invoke(f table.Function, target target, ins []string, comm string) (expression string, returnsError bool) {
 	var hints string
 	if f.Form == table.Persistent {
 		ins, hints = ins[:len(ins)-1], ins[len(ins)-1]
@@ -129,11 +135,11 @@ func invoke(f table.Function, target target, ins []string) (expression string, r
 	expression = f.Target + "(" + strings.Join(arguments, ", ") + ")"
 	switch f.Form {
 	case table.Blocking:
-		return "c.runCollective(" + expression + ")", true
+		return "c.runCollective(" + comm + ", " + expression + ")", true
 	case table.Nonblocking:
-		return "c.startCollective(" + expression + ")", true
+		return "c.startCollective(" + comm + ", " + expression + ")", true
 	case table.Persistent:
-		return "c.initCollective(" + expression + ", " + hints + ")", true
+		return "c.initCollective(" + comm + ", " + expression + ", " + hints + ")", true
 	}
 	return expression, target.returnsError
 }
@@ -173,7 +179,7 @@ func writeConstants() []byte {
 		t.line("// %s.\nconst (", family.Title)
 		for _, c := range family.Values {
 			t.line("%s = %d", c.Name, c.Value)
-			if family.Handle {
+			if family.Handle() {
 				named.line("{%q, %s},", c.Name, c.Name)
 			}
 		}

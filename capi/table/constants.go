@@ -17,8 +17,10 @@ type Constants struct {
 	Title string
 	// Type is the C type to which the values are cast; empty for plain integers.
 	Type string
-	// Handle is set if Type is an opaque handle, which the header must define.
-	Handle bool
+	// Struct, if Type is an opaque handle, is the tag of what it points to.
+	Struct string
+	// Enum is set if Type is an enumeration of the values.
+	Enum   bool
 	Values []Constant
 }
 
@@ -55,9 +57,12 @@ func family(title, cType string, runs ...[]Constant) Constants {
 
 func handles(title, cType string, runs ...[]Constant) Constants {
 	f := family(title, cType, runs...)
-	f.Handle = true
+	f.Struct = "MPI_ABI_" + strings.TrimPrefix(cType, "MPI_")
 	return f
 }
+
+// Handle reports whether the values name objects outside the tool interface.
+func (f Constants) Handle() bool { return strings.HasPrefix(f.Struct, "MPI_ABI_") }
 
 func errorClasses() []Constant {
 	var classes []Constant
@@ -67,8 +72,10 @@ func errorClasses() []Constant {
 	return classes
 }
 
-// AllConstants returns the ABI's constants, but for those of the tool interface.
-func AllConstants() []Constants {
+// AllConstants returns the ABI's constants.
+func AllConstants() []Constants { return append(mainConstants(), toolConstants()...) }
+
+func mainConstants() []Constants {
 	return []Constants{
 		family("Versions of the standard and of its ABI", "", run(5, "VERSION"), run(0, "SUBVERSION=ABI_SUBVERSION ABI_VERSION")),
 		handles("Reduction operators", "MPI_Op",
@@ -133,31 +140,52 @@ func AllConstants() []Constants {
 		family("Deleting a communicator's attribute", "MPI_Comm_delete_attr_function *", run(0, "COMM_NULL_DELETE_FN")),
 		family("Copying a datatype's attribute", "MPI_Type_copy_attr_function *", run(0, "TYPE_NULL_COPY_FN TYPE_DUP_FN")),
 		family("Deleting a datatype's attribute", "MPI_Type_delete_attr_function *", run(0, "TYPE_NULL_DELETE_FN")),
+		family("Copying a window's attribute", "MPI_Win_copy_attr_function *", run(0, "WIN_NULL_COPY_FN WIN_DUP_FN")),
+		family("Deleting a window's attribute", "MPI_Win_delete_attr_function *", run(0, "WIN_NULL_DELETE_FN")),
+		family("No conversion of a file's data", "MPI_Datarep_conversion_function *", run(0, "CONVERSION_FN_NULL")),
+		family("The same with large counts", "MPI_Datarep_conversion_function_c *", run(0, "CONVERSION_FN_NULL_C")),
 		family("Copying an attribute (deprecated)", "MPI_Copy_function *", run(0, "NULL_COPY_FN DUP_FN")),
 		family("Deleting an attribute (deprecated)", "MPI_Delete_function *", run(0, "NULL_DELETE_FN")),
 	}
 }
 
-// Callback is the type of a function that a program hands to the library.
-type Callback struct{ Returns, Name, Params string }
-
-// Callbacks returns the ABI's function types that the face uses.
-func Callbacks() []Callback {
-	const (
-		copying  = " owner, int keyval, void *extra_state, void *value_in, void *value_out, int *flag"
-		deleting = " owner, int keyval, void *value, void *extra_state"
-		handling = "MPI_Comm *comm, int *error_code, ..."
-	)
-	return []Callback{
-		{"void", "MPI_User_function", "void *in, void *inout, int *len, MPI_Datatype *datatype"},
-		{"void", "MPI_User_function_c", "void *in, void *inout, MPI_Count *len, MPI_Datatype *datatype"},
-		{"void", "MPI_Comm_errhandler_function", handling},
-		{"void", "MPI_Comm_errhandler_fn", handling},
-		{"int", "MPI_Comm_copy_attr_function", "MPI_Comm" + copying},
-		{"int", "MPI_Comm_delete_attr_function", "MPI_Comm" + deleting},
-		{"int", "MPI_Type_copy_attr_function", "MPI_Datatype" + copying},
-		{"int", "MPI_Type_delete_attr_function", "MPI_Datatype" + deleting},
-		{"int", "MPI_Copy_function", "MPI_Comm" + copying},
-		{"int", "MPI_Delete_function", "MPI_Comm" + deleting},
+func toolConstants() []Constants {
+	prefixed := func(prefix string, first int, names string) []Constant {
+		constants := run(first, names)
+		for i, c := range constants {
+			constants[i].Name = "MPI_T_" + prefix + strings.TrimPrefix(c.Name, "MPI_")
+		}
+		return constants
+	}
+	opaque := func(title, name, values string) Constants {
+		return Constants{Title: title, Type: "MPI_T_" + name, Struct: "MPI_T_" + name + "_t", Values: prefixed("", 0, values)}
+	}
+	enum := func(title, name string, runs ...[]Constant) Constants {
+		f := family(title, "MPI_T_"+name, runs...)
+		f.Enum = true
+		return f
+	}
+	const levels = "BASIC DETAIL - ALL"
+	return []Constants{
+		family("Errors of the tool interface", "",
+			prefixed("ERR_", 1001, "CANNOT_INIT NOT_ACCESSIBLE NOT_INITIALIZED NOT_SUPPORTED MEMORY INVALID INVALID_INDEX INVALID_ITEM"),
+			prefixed("ERR_", 1009, "INVALID_SESSION INVALID_HANDLE INVALID_NAME OUT_OF_HANDLES OUT_OF_SESSIONS CVAR_SET_NOT_NOW"),
+			prefixed("ERR_", 1015, "CVAR_SET_NEVER PVAR_NO_WRITE PVAR_NO_STARTSTOP PVAR_NO_ATOMIC")),
+		opaque("Enumerations", "enum", "ENUM_NULL"),
+		opaque("Control variables", "cvar_handle", "CVAR_HANDLE_NULL"),
+		opaque("Performance variables", "pvar_handle", "PVAR_HANDLE_NULL PVAR_ALL_HANDLES"),
+		opaque("Sessions of performance variables", "pvar_session", "PVAR_SESSION_NULL"),
+		opaque("Registrations for events", "event_registration", ""),
+		opaque("Events", "event_instance", ""),
+		enum("What an event's callback may do", "cb_safety",
+			prefixed("CB_REQUIRE_", 0, "NONE - - MPI_RESTRICTED"), prefixed("CB_REQUIRE_", 0x0f, "THREAD_SAFE"), prefixed("CB_REQUIRE_", 0x3f, "ASYNC_SIGNAL_SAFE")),
+		enum("The order of a source's events", "source_order", prefixed("SOURCE_", 1, "ORDERED UNORDERED")),
+		family("Whom a variable is for", "",
+			prefixed("VERBOSITY_USER_", 0x09, levels), prefixed("VERBOSITY_TUNER_", 0x11, levels), prefixed("VERBOSITY_MPIDEV_", 0x21, levels)),
+		family("What a variable is bound to", "",
+			prefixed("BIND_", 1, "NO_OBJECT"), prefixed("BIND_MPI_", 2, "COMM DATATYPE ERRHANDLER FILE GROUP OP REQUEST WIN MESSAGE INFO SESSION")),
+		family("Who may change a control variable", "", prefixed("SCOPE_", 1, "CONSTANT READONLY LOCAL GROUP GROUP_EQ ALL ALL_EQ")),
+		family("Classes of performance variables", "",
+			prefixed("PVAR_CLASS_", 1, "STATE LEVEL SIZE PERCENTAGE HIGHWATERMARK LOWWATERMARK COUNTER AGGREGATE TIMER GENERIC")),
 	}
 }

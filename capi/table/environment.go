@@ -32,9 +32,9 @@ func environment() []Function {
 
 func failures() []Function {
 	return []Function{
-		fn("Comm_create_errhandler", "errhandler_fn comm-handler, errhandler out errhandler", "errhandlerCreate", 0),
-		fn("Comm_get_errhandler", "comm, errhandler out errhandler", "commErrhandler", 0),
-		fn("Comm_set_errhandler", "comm, errhandler", "setCommErrhandler", 0),
+		fn("Comm_create_errhandler", "errhandler_fn comm-handler, errhandler out errhandler", "errhandlerCreate(onComms)", 0),
+		fn("Comm_get_errhandler", "comm, errhandler out errhandler", "getErrhandler", 0),
+		fn("Comm_set_errhandler", "comm, errhandler", "setErrhandler(onComms)", 0),
 		fn("Comm_call_errhandler", "comm, errorcode int", "callErrhandler", 0),
 		fn("Errhandler_free", "errhandler inout errhandler", "errhandlerFree", Anytime),
 
@@ -50,15 +50,16 @@ func failures() []Function {
 }
 
 func conversions() []Function {
-	var all []Function
+	var both []Function
 	for _, object := range [][2]string{
 		{"Comm", "comm"}, {"Errhandler", "errhandler"}, {"Group", "group"}, {"Info", "info"},
 		{"Message", "message"}, {"Op", "op"}, {"Request", "request"}, {"Type", "datatype"},
+		{"File", "file"}, {"Session", "session"}, {"Win", "win"},
 	} {
 		prefix, kind := object[0], object[1]
-		all = append(all,
+		both = append(both,
 			fn(prefix+"_toint", kind, "handle_to_int", Local),
 			fn(prefix+"_fromint", kind+" int", "handle_from_int", Local).returning(kinds[kind].C))
 	}
-	return all
+	return both
 }

@@ -1,5 +1,7 @@
 package table
 
+import "maps"
+
 // Direction says how a parameter passes between C and its target.
 type Direction string
 
@@ -45,7 +47,24 @@ func object(c, codec string) Kind { return Kind{C: c, Codec: codec, Word: "handl
 
 func address(c string) Kind { return Kind{C: c, Codec: "addresses", Word: "uintptr"} }
 
-var kinds = map[string]Kind{
+// handling is object for the kinds that have error handlers.
+func handling(c, codec string) Kind {
+	k := object(c, codec)
+	k.Handles = true
+	return k
+}
+
+var kinds = merged(commonKinds, processKinds, windowKinds, fileKinds, toolKinds)
+
+func merged(parts ...map[string]Kind) map[string]Kind {
+	whole := map[string]Kind{}
+	for _, part := range parts {
+		maps.Copy(whole, part)
+	}
+	return whole
+}
+
+var commonKinds = map[string]Kind{
 	"int":  {C: "int", Codec: "ints", Word: "int", Cell: "int32"},
 	"flag": {C: "int", Codec: "flags", Cell: "flagCell"},
 
@@ -55,7 +74,8 @@ var kinds = map[string]Kind{
 	"aint":         number("MPI_Aint", "", "longs"),
 	"long-count":   number("MPI_Count", "", "longs"),
 
-	"comm":       {C: "MPI_Comm", Codec: "comms", Word: "handle", Handles: true},
+	"comm":       handling("MPI_Comm", "comms"),
+	"session":    handling("MPI_Session", "sessions"),
 	"datatype":   object("MPI_Datatype", "types"),
 	"errhandler": object("MPI_Errhandler", "errhandlers"),
 	"group":      object("MPI_Group", "groups"),

@@ -110,23 +110,23 @@ func attributes() []Function {
 		get    = ", keyval int, attribute_val pointer, flag out flag"
 	)
 	return []Function{
-		fn("Comm_create_keyval", "copy_fn comm-copy, delete_fn comm-delete"+newKey, "keyvalCreate(commKey)", 0),
-		fn("Comm_free_keyval", "keyval inout int", "keyvalFree(commKey)", 0),
-		fn("Comm_set_attr", "comm"+set, "setCommAttr", 0),
+		fn("Comm_create_keyval", "copy_fn comm-copy, delete_fn comm-delete"+newKey, "keyvalCreate(onComms)", 0),
+		fn("Comm_free_keyval", "keyval inout int", "keyvalFree(onComms)", 0),
+		fn("Comm_set_attr", "comm"+set, "setAttr(onComms)", 0),
 		fn("Comm_get_attr", "comm"+get, "commAttr", 0),
-		fn("Comm_delete_attr", "comm, keyval int", "deleteCommAttr", 0),
+		fn("Comm_delete_attr", "comm, keyval int", "deleteAttr(onComms)", 0),
 
-		fn("Type_create_keyval", "copy_fn type-copy, delete_fn type-delete"+newKey, "keyvalCreate(typeKey)", 0),
-		fn("Type_free_keyval", "keyval inout int", "keyvalFree(typeKey)", 0),
-		fn("Type_set_attr", "datatype"+set, "setTypeAttr", 0),
-		fn("Type_get_attr", "datatype"+get, "typeAttr", 0),
-		fn("Type_delete_attr", "datatype, keyval int", "deleteTypeAttr", 0),
+		fn("Type_create_keyval", "copy_fn type-copy, delete_fn type-delete"+newKey, "keyvalCreate(onTypes)", 0),
+		fn("Type_free_keyval", "keyval inout int", "keyvalFree(onTypes)", 0),
+		fn("Type_set_attr", "datatype"+set, "setAttr(onTypes)", 0),
+		fn("Type_get_attr", "datatype"+get, "getAttr(onTypes)", 0),
+		fn("Type_delete_attr", "datatype, keyval int", "deleteAttr(onTypes)", 0),
 
-		fn("Keyval_create", "copy_fn old-copy, delete_fn old-delete"+newKey, "keyvalCreate(commKey)", 0),
-		fn("Keyval_free", "keyval inout int", "keyvalFree(commKey)", 0),
-		fn("Attr_put", "comm"+set, "setCommAttr", 0),
+		fn("Keyval_create", "copy_fn old-copy, delete_fn old-delete"+newKey, "keyvalCreate(onComms)", 0),
+		fn("Keyval_free", "keyval inout int", "keyvalFree(onComms)", 0),
+		fn("Attr_put", "comm"+set, "setAttr(onComms)", 0),
 		fn("Attr_get", "comm"+get, "commAttr", 0),
-		fn("Attr_delete", "comm, keyval int", "deleteCommAttr", 0),
+		fn("Attr_delete", "comm, keyval int", "deleteAttr(onComms)", 0),
 	}
 }
 

@@ -22,6 +22,12 @@ const (
 	Anytime
 	// Local functions never load the Go runtime: their target is in front/local.h.
 	Local
+	// OnFiles functions hand an error that belongs to no open file to the handler of
+	// MPI_FILE_NULL.
+	OnFiles
+	// Tool functions are those of MPI_T. They work at any time, and return their
+	// errors without calling a handler.
+	Tool
 	// collective functions have nonblocking and persistent forms. Their target
 	// only describes the operation.
 	collective
@@ -89,6 +95,10 @@ func Chapters() []Chapter {
 		{"Info objects", infos()},
 		{"The environment", environment()},
 		{"Errors", failures()},
+		{"Process creation and management", processes()},
+		{"One-sided communication", windows()},
+		{"Files", all(OnFiles, files())},
+		{"The tool interface", all(Tool, tools())},
 		{"Handles as integers", conversions()},
 	}
 }
@@ -102,6 +112,14 @@ func fn(name, params, target string, traits Trait) Function {
 		f.Target, f.Bound = target, strings.Split(strings.TrimSuffix(bound, ")"), ", ")
 	}
 	return f
+}
+
+// all gives every function a trait.
+func all(trait Trait, functions []Function) []Function {
+	for i := range functions {
+		functions[i].Traits |= trait
+	}
+	return functions
 }
 
 func (f Function) returning(cType string) Function {
@@ -131,10 +149,10 @@ func parse(params string) []Param {
 
 // withForms replaces each collective by its three forms.
 func withForms(functions []Function) []Function {
-	var all []Function
+	var forms []Function
 	for _, f := range functions {
 		if !f.Is(collective) {
-			all = append(all, f)
+			forms = append(forms, f)
 			continue
 		}
 		form := func(form Form, name, more string, without Trait) Function {
@@ -143,10 +161,10 @@ func withForms(functions []Function) []Function {
 			derived.Params = slices.Concat(f.Params, parse(more))
 			return derived
 		}
-		all = append(all,
+		forms = append(forms,
 			form(Blocking, f.Name, "", 0),
 			form(Nonblocking, "I"+strings.ToLower(f.Name), "request out request", Hot),
 			form(Persistent, f.Name+"_init", "info optional info, request out request", Hot))
 	}
-	return all
+	return forms
 }

@@ -148,6 +148,8 @@ BARE_CASE(info_without_init) {
     MPI_Info_set(info, "first", "1");
     MPI_Info_set(info, "second", "abcdef");
     MPI_Info_dup(MPI_Info_fromint(MPI_Info_toint(info)), &copy);
+    CHECK(MPI_Win_fromint(MPI_Win_toint(MPI_WIN_NULL)) == MPI_WIN_NULL && MPI_File_fromint(MPI_File_toint(MPI_FILE_NULL)) == MPI_FILE_NULL);
+    CHECK(MPI_Session_fromint(MPI_Session_toint(MPI_SESSION_NULL)) == MPI_SESSION_NULL);
     MPI_Info_free(&info);
     MPI_Info_delete(copy, "first");
     CHECK(!MPI_Info_get_nkeys(copy, &n) && n == 1 && !MPI_Info_get_nthkey(copy, 0, text) && !strcmp(text, "second"));

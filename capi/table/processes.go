@@ -1,0 +1,7 @@
+package table
+
+var processKinds = map[string]Kind{}
+
+func processes() []Function {
+	return []Function{}
+}

@@ -1,0 +1,7 @@
+package table
+
+var toolKinds = map[string]Kind{}
+
+func tools() []Function {
+	return []Function{}
+}
