@@ -28,12 +28,17 @@ const configuration = `
 #define HAVE_SYS_TIME_H 1
 #define HAVE_SYS_TYPES_H 1
 #define STDC_HEADERS 1
-#define THREAD_PACKAGE_NAME THREAD_PACKAGE_NONE
+#define THREAD_PACKAGE_NAME THREAD_PACKAGE_POSIX
+#define HAVE_PTHREAD_BARRIER_INIT 1
+#define HAVE_MPI_INIT_THREAD 1
+#define HAVE_MPI_WIN_CREATE 1
+#pragma weak MPI_Win_free_keyval
 #define HAVE_GETRUSAGE 1
 #define HAVE_STRDUP 1
 #define HAVE_USLEEP 1
 #define HAVE__BOOL 1
 #define HAVE_LONG_LONG 1
+#define HAVE_LONG_LONG_INT 1
 #define HAVE_LONG_DOUBLE 1
 #define HAVE_FLOAT__COMPLEX 1
 #define HAVE_DOUBLE__COMPLEX 1
@@ -59,7 +64,7 @@ const enabled = `
 type builder struct{ suite, work, compiler string }
 
 func (b builder) compile(ctx context.Context, args ...string) error {
-	flags := []string{"-w", "-I" + b.work, "-I" + b.suite + "/include", "-I" + b.suite + "/dtpools/include"}
+	flags := []string{"-w", "-pthread", "-I" + b.work, "-I" + b.suite + "/include", "-I" + b.suite + "/dtpools/include"}
 	return command(ctx, b.work, b.compiler, append(flags, args...)...)
 }
 
@@ -75,11 +80,14 @@ func (b builder) build(ctx context.Context, tests []test) (map[string]error, err
 		programs = append(programs, t.program)
 	}
 	err := inParallel(slices.Compact(slices.Sorted(slices.Values(programs))), func(program string) error {
+		if b.has(program) && repairs[program] == nil {
+			return nil
+		}
 		args, err := b.recipe(program)
 		if err != nil {
 			return err
 		}
-		failure := b.compile(ctx, append(args, "-O1", "-o", program, "helpers.a", "-lm")...)
+		failure := b.compile(ctx, append(args, "-O1", "-o", program, "helpers.a", "-lm", "-Wl,--gc-sections")...)
 		mu.Lock()
 		defer mu.Unlock()
 		failures[program] = failure
@@ -97,7 +105,15 @@ func inParallel(items []string, do func(string) error) error {
 	return group.Wait()
 }
 
+func (b builder) has(name string) bool {
+	_, err := os.Stat(filepath.Join(b.work, name))
+	return err == nil
+}
+
 func (b builder) buildHelpers(ctx context.Context) error {
+	if b.has("helpers.a") {
+		return nil
+	}
 	for _, name := range []string{"mpitestconf.h", "dtpoolsconf.h"} {
 		if err := os.WriteFile(filepath.Join(b.work, name), []byte(configuration+enabled), 0o644); err != nil {
 			return err
@@ -107,11 +123,11 @@ func (b builder) buildHelpers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range []string{"mtest", "mtest_common", "mtest_single", "dtypes"} {
+	for _, name := range []string{"mtest", "mtest_common", "mtest_thread", "dtypes"} {
 		sources = append(sources, b.suite+"/util/"+name+".c")
 	}
 	// The pools include "../dtpoolsconf.h", and use two names that MPI 3.0 removed.
-	flags := []string{"-O2", "-c", "-I" + directories[0], "-DMPI_Type_hvector=MPI_Type_create_hvector", "-DMPI_Type_hindexed=MPI_Type_create_hindexed"}
+	flags := []string{"-O2", "-c", "-ffunction-sections", "-I" + directories[0], "-DMPI_Type_hvector=MPI_Type_create_hvector", "-DMPI_Type_hindexed=MPI_Type_create_hindexed"}
 	if err := inParallel(sources, func(source string) error { return b.compile(ctx, append(slices.Clip(flags), source)...) }); err != nil {
 		return err
 	}
@@ -131,7 +147,7 @@ func (b builder) recipe(program string) ([]string, error) {
 	}
 	var sources, definitions []string
 	setting := regexp.MustCompile(fmt.Sprintf(`(?m)^%s_(?:SOURCES|CPPFLAGS)\s*=(.*)`, regexp.QuoteMeta(name)))
-	for _, match := range setting.FindAllStringSubmatch(string(makefile), -1) {
+	for _, match := range setting.FindAllStringSubmatch(strings.ReplaceAll(string(makefile), "\\\n", " "), -1) {
 		for word := range strings.FieldsSeq(match[1]) {
 			if strings.HasSuffix(word, ".c") {
 				sources = append(sources, dir+word)
@@ -140,12 +156,15 @@ func (b builder) recipe(program string) ([]string, error) {
 			}
 		}
 	}
+	if strings.HasPrefix(program, "threads/") {
+		definitions = append(definitions, "-DMTEST_USE_THREAD")
+	}
 	if sources == nil {
 		sources = []string{dir + name + ".c"}
 	}
 	if list := repairs[program]; list != nil {
 		copied := filepath.Join(b.work, program+".c")
-		return append(definitions, copied), repairInto(copied, sources[0], list)
+		return append(definitions, "-I"+dir, copied), repairInto(copied, sources[0], list)
 	}
 	return append(definitions, sources...), nil
 }

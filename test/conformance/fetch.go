@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// release is the suite that exceptions.txt describes: that of Debian 12.
+// release is the suite that the exceptions describe: that of Debian 12.
 const release = "4.0.2"
 
 func command(ctx context.Context, dir, name string, args ...string) error {

@@ -20,6 +20,7 @@ type test struct {
 	args    []string
 	limit   time.Duration
 	memory  float64 // in GB
+	aborts  bool    // it passes by ending the job with a failure
 }
 
 func (t test) String() string {
@@ -36,8 +37,8 @@ const (
 
 // listTests reads the suite's lists, and those of its random datatypes, which the
 // suite's script writes below work.
-func listTests(ctx context.Context, suite, work string) ([]test, error) {
-	for _, dir := range slices.Concat(directories, []string{"cxx/attr", "cxx/datatype", "part", "rma"}) {
+func listTests(ctx context.Context, suite, work string, dirs []string) ([]test, error) {
+	for _, dir := range slices.Concat(directories, []string{"cxx/attr", "cxx/datatype"}) {
 		if err := os.MkdirAll(filepath.Join(work, dir), 0o755); err != nil {
 			return nil, err
 		}
@@ -47,7 +48,7 @@ func listTests(ctx context.Context, suite, work string) ([]test, error) {
 	}
 	var tests []test
 	seen := map[string]bool{}
-	for _, dir := range directories {
+	for _, dir := range dirs {
 		for _, name := range []string{suite + "/" + dir + "/testlist", suite + "/" + dir + "/testlist.in", work + "/" + dir + "/testlist.dtp"} {
 			text, err := os.ReadFile(name)
 			if err != nil && !errors.Is(err, os.ErrNotExist) {
@@ -67,10 +68,13 @@ func listTests(ctx context.Context, suite, work string) ([]test, error) {
 	return tests, nil
 }
 
+// option matches the switches of the suite's configure script, which are all on.
+var option = regexp.MustCompile(`^@\w+@`)
+
 // parseTest gives the zero test for a comment. It drops the variables, which tune
 // only MPICH, and runs what MPICH itself expects to fail.
 func parseTest(dir, line string) (t test, err error) {
-	line, _, _ = strings.Cut(strings.TrimPrefix(line, "@largetest@"), "#")
+	line, _, _ = strings.Cut(option.ReplaceAllString(line, ""), "#")
 	fields := strings.Fields(line)
 	if len(fields) == 0 {
 		return t, nil
@@ -85,6 +89,8 @@ func parseTest(dir, line string) (t test, err error) {
 		switch key, value, _ := strings.Cut(field, "="); key {
 		case "arg":
 			t.args = append(t.args, value)
+		case "resultTest":
+			t.aborts = value == "TestStatus" || value == "TestErrFatal"
 		case "mem":
 			t.memory, bad = strconv.ParseFloat(value, 64)
 		case "timeLimit":

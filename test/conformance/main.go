@@ -1,7 +1,7 @@
 // Command conformance runs MPICH's test suite against a Weft tree. It fetches the
 // suite from the distribution's source package into the user's cache.
 //
-//	go run ./test/conformance [-quick] [-run REGEXP] [-prefix build]
+//	go run ./test/conformance [-quick] [-dirs rma,errors/rma] [-run REGEXP] [-prefix build]
 package main
 
 import (
@@ -14,18 +14,27 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// directories are the parts of the suite that are run.
-var directories = []string{"pt2pt", "coll", "datatype", "comm", "group", "attr", "info"}
+// directories are those of the suite's C programs that its own `make testing` runs
+// against any MPI. The rest are for MPICH alone (impls), or are switched off in the
+// suite itself (basic, perf, ft, ckpoint, manual, errors/faults).
+var directories = strings.Fields(`
+	pt2pt coll datatype comm group attr info topo part errhan init rma io spawn mpi_t
+	errors/attr errors/coll errors/comm errors/datatype errors/group errors/io errors/pt2pt errors/rma errors/spawn errors/topo
+	threads/coll threads/comm threads/init threads/mpi_t threads/part threads/pt2pt threads/rma threads/spawn`)
 
 type options struct {
 	compiler, launcher string
 	ways               []way
+	dirs               []string
+	keep               string
+	limit              time.Duration
 	quick, verbose     bool
 	selected           *regexp.Regexp
 	memory             float64 // in GB
@@ -59,6 +68,9 @@ func parseFlags() (o options, err error) {
 	prefix := flag.String("prefix", "build", "the tree to test, which may be another MPI's")
 	compiler := flag.String("cc", "mpicc", "the tree's C compiler")
 	pattern := flag.String("run", "", "run only the tests whose line matches, such as ^coll/allred")
+	dirs := flag.String("dirs", "", "run only these directories and those below them, such as rma,errors/rma or threads")
+	flag.StringVar(&o.keep, "keep", "", "keep the programs in this directory, and reuse those that are there")
+	flag.DurationVar(&o.limit, "limit", time.Hour, "give no test longer than this")
 	only := flag.String("way", "", "run only one way: trampoline or cgo")
 	flag.BoolVar(&o.quick, "quick", false, "leave out the tests with a gigabyte of memory or long random datatypes")
 	flag.BoolVar(&o.verbose, "v", false, "print every test")
@@ -69,6 +81,9 @@ func parseFlags() (o options, err error) {
 	if len(o.ways) == 0 || flag.NArg() > 0 {
 		return o, errors.New("bad arguments; see -help")
 	}
+	if o.dirs, err = chooseDirectories(*dirs); err != nil {
+		return o, err
+	}
 	bin, err := filepath.Abs(filepath.Join(*prefix, "bin"))
 	if err != nil {
 		return o, err
@@ -76,6 +91,21 @@ func parseFlags() (o options, err error) {
 	o.compiler, o.launcher = filepath.Join(bin, *compiler), filepath.Join(bin, "mpiexec")
 	o.selected, err = regexp.Compile(*pattern)
 	return o, err
+}
+
+func chooseDirectories(list string) ([]string, error) {
+	if list == "" {
+		return directories, nil
+	}
+	var chosen []string
+	for name := range strings.SplitSeq(list, ",") {
+		below := slices.DeleteFunc(slices.Clone(directories), func(dir string) bool { return !strings.HasPrefix(dir+"/", name+"/") })
+		if len(below) == 0 {
+			return nil, fmt.Errorf("the suite has no directory %q; it has %v", name, directories)
+		}
+		chosen = append(chosen, below...)
+	}
+	return chosen, nil
 }
 
 func conform(ctx context.Context) error {
@@ -87,12 +117,15 @@ func conform(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	work, err := os.MkdirTemp("", "weft-conformance")
+	work, err := filepath.Abs(o.keep)
+	if o.keep == "" {
+		work, err = os.MkdirTemp("", "weft-conformance")
+		defer func() { _ = os.RemoveAll(work) }()
+	}
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(work) }()
-	tests, err := listTests(ctx, suite, work)
+	tests, err := listTests(ctx, suite, work, o.dirs)
 	if err != nil {
 		return err
 	}

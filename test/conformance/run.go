@@ -2,8 +2,9 @@ package main
 
 import (
 	"context"
-	_ "embed"
+	"embed"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,32 +15,49 @@ import (
 	"time"
 )
 
-//go:embed exceptions.txt
-var exceptionList string
+// Each file lists the programs of one directory that do not pass, one a line with
+// its reason. One that starts to pass fails the run until it is taken off the list.
+//
+//go:embed exceptions/*.txt
+var exceptionFiles embed.FS
 
 // exceptions returns the programs that are expected to fail.
-func exceptions() map[string]bool {
+func exceptions() (map[string]bool, error) {
 	programs := map[string]bool{}
-	for line := range strings.Lines(exceptionList) {
-		if fields := strings.Fields(line); len(fields) > 1 && fields[0] != "#" {
-			programs[fields[0]] = true
+	return programs, fs.WalkDir(exceptionFiles, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
 		}
-	}
-	return programs
+		text, err := exceptionFiles.ReadFile(name)
+		for line := range strings.Lines(string(text)) {
+			if fields := strings.Fields(line); len(fields) > 1 && fields[0] != "#" {
+				programs[fields[0]] = true
+			}
+		}
+		return err
+	})
 }
 
 // run returns nil if the test exits well and prints nothing but the suite's verdict.
-func (t test) run(ctx context.Context, launcher, work string, w way) error {
-	limit := t.limit * w.patience
+func (t test) run(ctx context.Context, o options, work string, w way) error {
+	limit := min(t.limit*w.patience, o.limit)
+	variables := []string{w.variable}
+	if t.program == "init/timeout" { // it runs until the launcher ends it
+		variables = append(variables, "MPIEXEC_TIMEOUT=1")
+	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, launcher, append([]string{"-n", strconv.Itoa(t.ranks), filepath.Join(work, t.program)}, t.args...)...)
-	cmd.Dir, cmd.Env = filepath.Join(work, t.directory()), append(os.Environ(), w.variable)
+	cmd := exec.CommandContext(ctx, o.launcher, append([]string{"-n", strconv.Itoa(t.ranks), filepath.Join(work, t.program)}, t.args...)...)
+	cmd.Dir, cmd.Env = filepath.Join(work, t.directory()), append(os.Environ(), variables...)
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 5*time.Second
 	output, err := cmd.CombinedOutput()
 	switch {
 	case ctx.Err() != nil:
 		return fmt.Errorf("did not end within %v\n%s", limit, output)
+	case t.aborts && err == nil:
+		return fmt.Errorf("should have ended with a failure\n%s", output)
+	case t.aborts:
+		return nil
 	case err != nil:
 		return fmt.Errorf("%w\n%s", err, output)
 	case !strings.EqualFold(strings.TrimSpace(string(output)), "No Errors"):
@@ -54,7 +72,11 @@ type counts struct{ passed, repaired, failed, excepted, skipped int }
 func runAll(ctx context.Context, o options, work string, tests []test, unbuilt map[string]error) error {
 	summary := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(summary, "way\tdirectory\tpassed\tpassed repaired\tfailed\texceptions\ttoo large")
-	expected, failed := exceptions(), 0
+	expected, err := exceptions()
+	if err != nil {
+		return err
+	}
+	failed := 0
 	var lines []string
 	for _, w := range o.ways {
 		byDirectory := map[string]*counts{}
@@ -70,7 +92,7 @@ func runAll(ctx context.Context, o options, work string, tests []test, unbuilt m
 			}
 			start, err := time.Now(), unbuilt[t.program]
 			if err == nil {
-				err = t.run(ctx, o.launcher, work, w)
+				err = t.run(ctx, o, work, w)
 			}
 			switch {
 			case ctx.Err() != nil:
@@ -78,7 +100,7 @@ func runAll(ctx context.Context, o options, work string, tests []test, unbuilt m
 			case expected[t.program] && err != nil:
 				n.excepted++
 			case expected[t.program]:
-				fmt.Printf("FAIL %v (%s): passes, but is in exceptions.txt\n", t, w.name)
+				fmt.Printf("FAIL %v (%s): passes, but is listed in exceptions/\n", t, w.name)
 				n.failed++
 			case err != nil:
 				fmt.Printf("FAIL %v (%s): %s\n", t, w.name, excerpt(err.Error()))
