@@ -10,14 +10,23 @@ import (
 // serve turns a request that came in by a port into its response, and reports
 // whether there is one.
 func (d *Device) serve(in topo.PortID, p *mad.Packet) bool {
-	if d.Lie == nil {
-		d.answer(in, p)
+	lie, answer := d.Lie, (*Device).answer
+	if p.Class() == mad.ClassPerf {
+		lie, answer = d.PerfLie, (*Device).answerPerf
+	}
+	if lie == nil {
+		answer(d, in, p)
 		return true
 	}
-	edited := *p
-	answered := d.Lie(&edited, func() { d.answer(in, &edited) })
-	*p = edited
-	return answered
+	return lie(p, func() { answer(d, in, p) })
+}
+
+// PortGUID returns the GUID of the end port that the port with a number belongs to.
+func (d *Device) PortGUID(num uint8) uint64 {
+	// It follows that of its node, should that have been changed.
+	f := d.net.fabric
+	own := f.Nodes[d.id].GUID
+	return cmp.Or(f.Ports[d.net.endPort(f.Port(d.id, num))].GUID, own+uint64(num)) - own + d.Info.GUID
 }
 
 func (d *Device) answer(in topo.PortID, p *mad.Packet) {
@@ -26,16 +35,24 @@ func (d *Device) answer(in topo.PortID, p *mad.Packet) {
 	switch attr := p.Attr(); {
 	case attr == mad.AttrNodeInfo && !set:
 		info := d.Info
-		info.LocalPort = cable.Num
-		// A port's GUID follows that of its node, should that have been changed.
-		own := d.net.fabric.Nodes[d.id].GUID
-		info.PortGUID = cmp.Or(d.net.fabric.Ports[d.net.endPort(in)].GUID, own+uint64(cable.Num)) - own + info.GUID
+		info.LocalPort, info.PortGUID = cable.Num, d.PortGUID(cable.Num)
 		info.Put(data)
 	case attr == mad.AttrNodeDesc && !set:
 		*data = mad.Data{}
 		copy(data[:], d.Desc)
 	case attr == mad.AttrPortInfo:
 		status = d.portInfo(cable.Num, p.Modifier(), set, (*mad.PortInfo)(data))
+		if !set && d.net.hidesKey(d.net.endPort(in), p) {
+			(*mad.PortInfo)(data).SetMKey(0)
+		}
+	case attr == mad.AttrGUIDInfo:
+		status = d.guidTable(cable.Num, p.Modifier(), set, data)
+	case attr == mad.AttrSL2VL:
+		status = d.laneTable(cable.Num, p.Modifier(), set, data)
+	case attr == mad.AttrVLArb:
+		status = d.arbiterTable(cable.Num, p.Modifier(), set, data)
+	case attr == mad.AttrMFT && d.isSwitch():
+		status = d.multicastTable(p.Modifier(), set, data)
 	case attr == mad.AttrPKeyTable:
 		status = d.keyTable(cable.Num, p.Modifier(), set, data)
 	case attr == mad.AttrSwitchInfo && d.isSwitch():
@@ -61,8 +78,9 @@ func (d *Device) switchInfo(set bool, info *mad.SwitchInfo) mad.Status {
 		if info.Get(mad.SwitchLFTTop) >= max(d.Switch.Get(mad.SwitchLFTCap), 1) {
 			return mad.StatusInvalidField
 		}
-		d.Switch.Set(mad.SwitchLFTTop, info.Get(mad.SwitchLFTTop))
-		d.Switch.Set(mad.SwitchLifeTime, info.Get(mad.SwitchLifeTime))
+		for _, field := range [...]mad.SwitchField{mad.SwitchLFTTop, mad.SwitchLifeTime, mad.SwitchMFTTop, mad.SwitchDefaultPorts} {
+			d.Switch.Set(field, info.Get(field))
+		}
 		d.Switch.Set(mad.SwitchPortsChanged, d.Switch.Get(mad.SwitchPortsChanged)&^info.Get(mad.SwitchPortsChanged))
 	}
 	*info = d.Switch
@@ -95,35 +113,57 @@ func (d *Device) portInfo(in uint8, modifier uint32, set bool, info *mad.PortInf
 		return mad.StatusInvalidField
 	}
 	id := d.net.fabric.Port(d.id, num)
-	status := mad.StatusOK
+	status, reregister := mad.StatusOK, uint32(0)
 	if set {
-		status = d.net.setPort(id, info)
+		if status = d.net.setPort(id, info); status == mad.StatusOK && d.Port(num).Get(mad.PortCapabilities)&mad.CapClientReregister != 0 {
+			reregister = info.Get(mad.PortClientReregister)
+		}
 	}
-	*info = *d.Port(num)
+	*info = d.net.PortInfo(id)
 	info.Set(mad.PortLocalPort, uint32(in))
-	if d.net.managers[id] {
-		info.Set(mad.PortCapabilities, info.Get(mad.PortCapabilities)|mad.CapIsSM)
+	info.Set(mad.PortClientReregister, reregister)
+	if reregister != 0 && d.net.OnReregister != nil {
+		d.net.OnReregister(id)
 	}
 	return status
 }
 
 // setPort is as strict as the specification lets a port be.
 func (n *Network) setPort(id topo.PortID, want *mad.PortInfo) mad.Status {
-	have, peer := &n.ports[id].info, n.fabric.Ports[id].Peer
-	next := want.State()
+	p, cable := &n.ports[id], &n.fabric.Ports[id]
+	have, next, physical := &p.info, want.State(), want.Get(mad.PortPhysState)
 	switch {
-	case want.Get(mad.PortPhysState) != 0,
-		next != mad.NoStateChange && (next < mad.Armed || next != have.State()+1),
-		next == mad.Active && peer != topo.NoPort && n.ports[peer].info.State() < mad.Armed,
+	case physical > mad.PhysDisabled || cable.Num == 0 && (physical != 0 || next == mad.Down),
+		next > mad.Down && (next < mad.Armed || next != have.State()+1),
+		next == mad.Active && cable.Peer != topo.NoPort && n.ports[cable.Peer].info.State() < mad.Armed,
 		want.Get(mad.PortNeighborMTU) > have.Get(mad.PortMTUCap),
 		want.Get(mad.PortOperationalVLs) > have.Get(mad.PortVLCap),
 		n.endPort(id) == id && (want.LID() == 0 || want.LID() > mad.MaxUnicastLID):
 		return mad.StatusInvalidField
 	}
-	have.SetPrefix(want.Prefix())
+	if have.SetPrefix(want.Prefix()); n.endPort(id) == id {
+		have.SetMKey(want.MKey())
+	}
+	lanes := cmp.Or(want.Get(mad.PortOperationalVLs), have.Get(mad.PortOperationalVLs))
 	for _, field := range settable {
 		have.Set(field, want.Get(field))
 	}
+	have.Set(mad.PortOperationalVLs, lanes)
+	for _, field := range violations {
+		if want.Get(field) == 0 {
+			have.Set(field, 0)
+		}
+	}
 	have.Set(mad.PortState, uint32(max(next, have.State())))
+	if physical != 0 {
+		p.disabled = physical == mad.PhysDisabled
+	}
+	if physical != 0 || next == mad.Down {
+		if cable.Peer == topo.NoPort {
+			n.train(id)
+		} else {
+			n.retrain(id, cable.Peer)
+		}
+	}
 	return mad.StatusOK
 }

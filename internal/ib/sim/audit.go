@@ -19,28 +19,47 @@ func (n *Network) Carries(p topo.PortID) bool {
 	return n.ports[p].info.State() == mad.Active && n.ports[n.fabric.Ports[p].Peer].info.State() >= mad.Armed
 }
 
-// Trace returns the end port at which a packet for lid arrives, or NoPort.
+// Trace returns the end port at which data for lid arrives, or NoPort.
 func (n *Network) Trace(from topo.PortID, lid uint16) topo.PortID {
-	f, at := n.fabric, from
-	for hop := range f.Switches + 2 {
-		end, out := n.endPort(at), at
-		info := &n.ports[end].info
-		mine := lid != 0 && lid>>info.Get(mad.PortLMC) == info.LID()>>info.Get(mad.PortLMC)
-		if node := f.Ports[at].Node; f.IsSwitch(node) {
-			out = f.Port(node, n.devices[node].Forward(lid))
-			mine = mine && out == end
-		} else if !mine && hop > 0 {
-			break
-		}
-		if mine {
-			return end
-		}
-		if !n.Carries(out) {
-			break
-		}
-		at = f.Ports[out].Peer
+	at, _ := n.walk(from, lid, func(_, out topo.PortID) bool { return n.Carries(out) })
+	if at == topo.NoPort {
+		return at
 	}
-	return topo.NoPort
+	return n.endPort(at)
+}
+
+// Flood returns the adapter and management ports that a multicast packet
+// reaches, once for each copy. It fails if the packet would circulate.
+func (n *Network) Flood(from topo.PortID, mlid uint16) ([]topo.PortID, error) {
+	f := n.fabric
+	var reached []topo.PortID
+	queue := []topo.PortID{from}
+	if f.Ports[from].Num != 0 {
+		if !n.Carries(from) {
+			return nil, nil
+		}
+		queue[0] = f.Ports[from].Peer
+	}
+	for seen := map[topo.PortID]bool{}; len(queue) > 0; queue = queue[1:] {
+		in := queue[0]
+		node := f.Ports[in].Node
+		if !f.IsSwitch(node) {
+			reached = append(reached, in)
+			continue
+		}
+		if seen[in] {
+			return nil, fmt.Errorf("packets for multicast LID %#x come to %s more than once", mlid, f.PortName(in))
+		}
+		seen[in] = true
+		for _, num := range n.devices[node].Multicast(mlid) {
+			if out := f.Port(node, num); out != in && num == 0 {
+				reached = append(reached, out)
+			} else if out != in && n.Carries(out) {
+				queue = append(queue, f.Ports[out].Peer)
+			}
+		}
+	}
+	return reached, nil
 }
 
 // Live returns the links that carry data, and the tables in force.

@@ -51,7 +51,7 @@ func (n *Network) upTo(most time.Duration) time.Duration {
 	return time.Duration(n.rng.Int64N(int64(most)))
 }
 
-// deliver sends a packet to a manager, through all the faults.
+// deliver sends a packet to the software on a port, through all the faults.
 func (n *Network) deliver(to topo.PortID, d mad.Datagram, delay time.Duration) {
 	if n.chance(n.Faults.Foreign) {
 		n.schedule(to, n.forge(d), delay/2)
@@ -165,16 +165,32 @@ func (n *Network) Reboot(node topo.NodeID) {
 		}
 	}
 	n.retrain(links...)
+	for num := range n.devices[node].ports() {
+		n.devices[node].ports()[num].extra = nil // its counters start at zero
+	}
+}
+
+// Rename changes a node's description, as the owner of a host can.
+func (n *Network) Rename(node topo.NodeID, desc string) {
+	n.devices[node].Desc = desc
+	for num := range n.fabric.PortsOf(node) {
+		if p := n.fabric.Port(node, uint8(num)); n.endPort(p) == p {
+			n.reportChange(p, mad.ChangedDescription)
+		}
+	}
 }
 
 func (n *Network) retrain(ports ...topo.PortID) {
 	for _, p := range ports {
-		n.train(p)
+		wasUp := n.ports[p].info.State() != mad.Down
+		if n.train(p); wasUp {
+			n.Count(p, mad.LinkDowned, 1)
+		}
 	}
 	for _, p := range ports {
 		if node := n.fabric.Ports[p].Node; n.fabric.IsSwitch(node) {
 			n.devices[node].Switch.Set(mad.SwitchPortsChanged, 1)
-			n.trap(n.endPort(p), mad.TrapLinkState)
+			n.Trap(p, mad.TrapLinkState)
 		}
 	}
 }

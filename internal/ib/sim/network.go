@@ -1,4 +1,4 @@
-// Package sim simulates an InfiniBand fabric as a subnet manager sees it, in
+// Package sim simulates an InfiniBand fabric as management software sees it, in
 // virtual time and with faults drawn from a seed. It knows nothing of the manager.
 package sim
 
@@ -23,6 +23,11 @@ type Network struct {
 	Faults Faults
 	// AfterSet, if not nil, is called whenever a device has carried out a Set.
 	AfterSet func(*Device, mad.Attr)
+	// OnReregister, if not nil, is called when a port's clients are told to
+	// register with the subnet administrator again.
+	OnReregister func(topo.PortID)
+	// Instant makes packets take no time, for a caller that keeps real time.
+	Instant bool
 
 	fabric   *topo.Fabric // the cabling at present
 	devices  []Device
@@ -33,14 +38,14 @@ type Network struct {
 	rng            *rand.Rand
 	arrivals       arrivals
 	sequence       uint64
-	asker          map[uint32]topo.PortID // of requests from one manager to another, by transaction ID
+	sent           uint64
 }
 
 // New returns a fabric that has just been switched on.
 func New(fabric *topo.Fabric, seed uint64) *Network {
 	n := &Network{
 		fabric: fabric, devices: make([]Device, len(fabric.Nodes)), ports: make([]port, len(fabric.Ports)),
-		managers: map[topo.PortID]bool{}, asker: map[uint32]topo.PortID{}, rng: rand.New(rand.NewPCG(seed, 0)),
+		managers: map[topo.PortID]bool{}, rng: rand.New(rand.NewPCG(seed, 0)),
 	}
 	for id := range n.devices {
 		n.devices[id].init(n, topo.NodeID(id))
@@ -57,67 +62,59 @@ func (n *Network) Device(id topo.NodeID) *Device { return &n.devices[id] }
 // Now returns the virtual time.
 func (n *Network) Now() time.Duration { return n.now }
 
+// Sent returns the number of packets that Send has taken.
+func (n *Network) Sent() uint64 { return n.sent }
+
 // Attach starts or ends the presence of a subnet manager on a port.
 func (n *Network) Attach(at topo.PortID, present bool) {
 	n.managers[at] = present
-	n.trap(at, mad.TrapLocalState)
+	n.reportChange(at, 0)
 }
 
-// Send takes a packet from the manager on a port.
+// HasManager reports whether a subnet manager is attached to a port.
+func (n *Network) HasManager(at topo.PortID) bool { return n.managers[at] }
+
+// PortInfo returns the state of a port as its own host sees it.
+func (n *Network) PortInfo(id topo.PortID) mad.PortInfo {
+	info := n.ports[id].info
+	if n.managers[id] {
+		info.Set(mad.PortCapabilities, info.Get(mad.PortCapabilities)|mad.CapIsSM)
+	}
+	return info
+}
+
+// Send takes a packet from the software on an end port. Devices answer what is
+// theirs to answer. The rest comes out of Receive at the port that it reaches.
 //
 // Requests act on their device in the order in which they are sent, as packets
 // on one lane of one path do. Whatever comes back may be late or out of order.
 func (n *Network) Send(from topo.PortID, d *mad.Datagram) {
-	n.busyUntil = max(n.busyUntil, n.now) + sendTime
-	if d.Check() != nil || d.Class() != mad.ClassDirected || n.chance(n.Faults.Loss) {
-		return
-	}
-	delay := n.busyUntil - n.now + time.Duration(len(d.Path())+1)*hopTime
-	if d.Method() == mad.GetResp {
-		if to, asked := n.asker[d.TID()]; asked {
-			delete(n.asker, d.TID())
-			n.deliver(to, *d, delay)
-		}
-		return
-	}
-	at := n.follow(from, d.Path())
-	if at == topo.NoPort {
-		return
-	}
-	if end := n.endPort(at); d.Attr() == mad.AttrSMInfo {
-		if n.managers[end] {
-			n.asker[d.TID()] = from
-			n.deliver(end, *d, delay)
-		}
-		return
-	}
-	if d.Method() == mad.Set && n.chance(n.Faults.Reboot) {
-		n.Reboot(n.fabric.Ports[at].Node)
-		return
-	}
-	for again := true; again; again = n.chance(n.Faults.Duplicate / 2) {
-		response := *d
-		if n.devices[n.fabric.Ports[at].Node].serve(at, &response.Packet) {
-			n.deliver(from, response, delay)
-		}
+	n.sent++
+	n.busyUntil = max(n.busyUntil, n.now) + n.lasting(sendTime)
+	switch class := d.Class(); {
+	case class.IsSMP() && d.Check() != nil || n.chance(n.Faults.Loss):
+	case class == mad.ClassDirected:
+		n.sendDirected(from, *d)
+	case class == mad.ClassLIDRouted:
+		n.sendRouted(from, *d)
+	default:
+		n.sendGeneral(from, *d)
 	}
 }
 
-// follow returns the port at which a directed route ends.
-func (n *Network) follow(from topo.PortID, path []uint8) topo.PortID {
-	at := from
-	for hop, num := range path {
-		node := n.fabric.Ports[at].Node
-		out := n.fabric.Port(node, num)
-		if out == topo.NoPort || !n.fabric.IsSwitch(node) && (hop > 0 || out != from) || n.ports[out].silent {
-			return topo.NoPort
-		}
-		if at = n.fabric.Ports[out].Peer; at == topo.NoPort {
-			return topo.NoPort
-		}
+func (n *Network) lasting(span time.Duration) time.Duration {
+	if n.Instant {
+		return 0
 	}
-	return at
+	return span
 }
+
+// transit returns how long the packet sent last takes to cross some links.
+func (n *Network) transit(links int) time.Duration {
+	return n.busyUntil - n.now + time.Duration(links+1)*n.lasting(hopTime)
+}
+
+func (n *Network) deviceAt(p topo.PortID) *Device { return &n.devices[n.fabric.Ports[p].Node] }
 
 // endPort returns the port that holds the LID for p.
 func (n *Network) endPort(p topo.PortID) topo.PortID {
@@ -127,21 +124,7 @@ func (n *Network) endPort(p topo.PortID) topo.PortID {
 	return p
 }
 
-// trap sends a notice to the port's manager, once, by the forwarding tables. So
-// it is lost if the fault that it reports has broken its route.
-func (n *Network) trap(from topo.PortID, number uint16) {
-	info := &n.ports[from].info
-	to := n.Trace(from, uint16(info.Get(mad.PortSMLID)))
-	if info.LID() == 0 || !n.managers[to] {
-		return
-	}
-	d := mad.Datagram{LID: info.LID()}
-	d.Init(mad.ClassLIDRouted, mad.Trap, mad.AttrNotice, 0, uint32(n.sequence))
-	mad.Notice{Generic: true, Number: number, Issuer: info.LID()}.Put(d.Data())
-	n.deliver(to, d, hopTime)
-}
-
-// Receive advances time to the next arrival at any manager and stores it in d,
+// Receive advances time to the next arrival at any end port and stores it in d,
 // or else to the deadline and returns NoPort.
 func (n *Network) Receive(d *mad.Datagram, deadline time.Duration) topo.PortID {
 	if len(n.arrivals) == 0 || n.arrivals[0].at > deadline {
@@ -155,6 +138,9 @@ func (n *Network) Receive(d *mad.Datagram, deadline time.Duration) topo.PortID {
 
 // Quiet reports whether no packet is on its way.
 func (n *Network) Quiet() bool { return len(n.arrivals) == 0 }
+
+// Next returns the time of the next arrival. The network must not be Quiet.
+func (n *Network) Next() time.Duration { return n.arrivals[0].at }
 
 func (n *Network) schedule(to topo.PortID, d mad.Datagram, delay time.Duration) {
 	n.sequence++
