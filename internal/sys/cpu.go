@@ -20,6 +20,6 @@ func CPU() int
 // Now reads the monotonic clock, with a system call. Hot.
 func Now() time.Duration
 
-// call makes a system call without telling the Go scheduler, and returns the
-// kernel's result, which is a negated errno on failure.
-func call(number, a, b, c, d, e, f uintptr) int64
+// Syscall makes a system call without telling the Go scheduler, so it must not block.
+// It returns the kernel's result, which is a negated errno on failure. Hot.
+func Syscall(number, a, b, c, d, e, f uintptr) int64

@@ -49,7 +49,7 @@ TEXT ·Now(SB), NOSPLIT, $16-8
 	MOVQ  AX, ret+0(FP)
 	RET
 
-TEXT ·call(SB), NOSPLIT, $0-64
+TEXT ·Syscall(SB), NOSPLIT, $0-64
 	MOVQ number+0(FP), AX
 	MOVQ a+8(FP), DI
 	MOVQ b+16(FP), SI

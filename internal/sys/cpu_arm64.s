@@ -50,7 +50,7 @@ TEXT ·Now(SB), NOSPLIT, $32-8
 	MOVD R0, ret+0(FP)
 	RET
 
-TEXT ·call(SB), NOSPLIT, $0-64
+TEXT ·Syscall(SB), NOSPLIT, $0-64
 	MOVD number+0(FP), R8
 	MOVD a+8(FP), R0
 	MOVD b+16(FP), R1

@@ -138,11 +138,11 @@ func (h *Heap) grow(list *Ptr[slab], size uintptr) bool {
 }
 
 func mapMemory(size uintptr) uintptr {
-	mapped := call(unix.SYS_MMAP, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS, ^uintptr(0), 0)
+	mapped := Syscall(unix.SYS_MMAP, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS, ^uintptr(0), 0)
 	return uintptr(max(mapped, 0))
 }
 
-func unmapMemory(start, size uintptr) { call(unix.SYS_MUNMAP, start, size, 0, 0, 0, 0) }
+func unmapMemory(start, size uintptr) { Syscall(unix.SYS_MUNMAP, start, size, 0, 0, 0, 0) }
 
 // Close releases every block up to 2 MiB, freed or not.
 func (h *Heap) Close() {

@@ -19,7 +19,7 @@ const (
 )
 
 // Yield offers the core to another thread. Hot.
-func Yield() { call(unix.SYS_SCHED_YIELD, 0, 0, 0, 0, 0, 0) }
+func Yield() { Syscall(unix.SYS_SCHED_YIELD, 0, 0, 0, 0, 0, 0) }
 
 // MoveTo moves the calling thread to a CPU, and leaves it free to run anywhere that
 // it could before. It is only a hint to the scheduler, so it cannot fail.
@@ -47,12 +47,12 @@ func Sleep(word *uint32, value uint32, timeout time.Duration) {
 
 // Wake ends every Sleep on the word. Hot.
 func Wake(word *uint32) {
-	call(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWake, math.MaxInt32, 0, 0, 0)
+	Syscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWake, math.MaxInt32, 0, 0, 0)
 }
 
 // CanFenceOthers reports whether the kernel offers FenceOthers.
 func CanFenceOthers() bool {
-	commands := call(unix.SYS_MEMBARRIER, membarrierQuery, 0, 0, 0, 0, 0)
+	commands := Syscall(unix.SYS_MEMBARRIER, membarrierQuery, 0, 0, 0, 0, 0)
 	return commands > 0 && commands&membarrierExpedited != 0
 }
 
@@ -65,4 +65,4 @@ func EnableFenceOthers() {
 
 // FenceOthers makes every running thread of the process pass a full memory
 // fence, so that those threads can do without fences of their own. Hot.
-func FenceOthers() { call(unix.SYS_MEMBARRIER, membarrierExpedited, 0, 0, 0, 0, 0) }
+func FenceOthers() { Syscall(unix.SYS_MEMBARRIER, membarrierExpedited, 0, 0, 0, 0, 0) }

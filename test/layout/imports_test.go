@@ -19,6 +19,7 @@ var (
 	messaging = slices.Concat([]string{
 		"capi", "mpi/mpitest", "mpi", "internal/job/command", "internal/job/compiler", "internal/job/hosts",
 		"internal/job/launch", "internal/job/output", "internal/job/place",
+		"internal/msg/tool", "internal/msg/file", "internal/msg/rma",
 		"internal/msg/comm", "internal/job/pmi", "internal/msg/coll", "internal/msg/engine", "internal/msg/transport",
 		"internal/msg/match", "internal/msg/reduce", "internal/msg/datatype", "internal/msg/softfloat",
 		"internal/msg/group", "internal/msg/info", "internal/msg/attr", "internal/msg/errs",
@@ -26,7 +27,7 @@ var (
 
 	fabric = slices.Concat([]string{
 		"internal/ib/daemon", "internal/ib/settings", "internal/ib/sm", "internal/ib/subnet", "internal/ib/route",
-		"internal/ib/partition", "internal/ib/sim", "internal/ib/verify", "internal/ib/topo", "internal/ib/umad",
+		"internal/ib/qos", "internal/ib/partition", "internal/ib/sim", "internal/ib/verify", "internal/ib/topo", "internal/ib/umad",
 		"internal/ib/conf", "internal/ib/mad",
 	}, shared)
 )

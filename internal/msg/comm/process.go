@@ -34,6 +34,7 @@ type Process struct {
 
 	engine  *engine.Engine
 	job     *pmi.Client // nil for a rank of NewJob
+	params  *param.Set
 	crowded bool
 
 	// The engine's lock guards the rest.
@@ -81,7 +82,7 @@ func newProcess(segment *shm.Segment, params *param.Set, crowded bool, config en
 	config.Helper = param.AsyncProgress.Get(params)
 	config.Warnings = os.Stderr
 	endpoint := segment.Open(config.Rank)
-	p := &Process{engine: engine.New(endpoint, config), crowded: crowded}
+	p := &Process{engine: engine.New(endpoint, config), params: params, crowded: crowded}
 	p.sendBuffer.process = p
 	p.World = p.newComm(p.newMembers(group.Range(endpoint.Ranks()), nil, config.Rank), worldContext)
 	p.Self = p.newComm(p.newMembers(group.Of([]int32{int32(config.Rank)}), nil, 0), selfContext)

@@ -81,6 +81,8 @@ type Engine struct {
 	turn      int     // the sender that wildcard receives try first
 	probing   bool    // a probe has found nothing since peers were last nudged
 
+	calls calls
+
 	home     home
 	relay    relay
 	glances  glances
@@ -89,6 +91,7 @@ type Engine struct {
 	woken    chan struct{} // if others wait for that one, it closes this
 
 	fault    fault
+	journal  *Journal
 	heap     *sys.Heap
 	bounce   *[bounceSize]byte
 	requests requestTable
@@ -114,6 +117,7 @@ type peer struct {
 	expected  int32 // receives, transfers and answers that are awaited from it
 	inWatched int32
 	inBlocked int32
+	inCalled  int32
 
 	// The eager message whose pieces are coming goes to a receive, or else is stored.
 	inflow sys.Ptr[Request]
@@ -134,6 +138,7 @@ func New(endpoint *shm.Endpoint, config Config) *Engine {
 	endpoint.SetHome(config.Home)
 	e.watched.members = make([]sys.Ptr[peer], ranks)
 	e.blocked.members = make([]sys.Ptr[peer], ranks)
+	e.calls.unanswered.members = make([]sys.Ptr[peer], ranks)
 	for rank := range e.peers {
 		e.peers[rank].rank = int32(rank)
 		endpoint.Connect(&e.peers[rank].link, rank)
@@ -151,7 +156,7 @@ func New(endpoint *shm.Endpoint, config Config) *Engine {
 func (e *Engine) Close(reason error) {
 	sys.StoreRelease(&e.closing, 1)
 	if e.helperDone != nil {
-		e.peers[e.config.Rank].link.Nudge()
+		e.shm.Nudge()
 		<-e.helperDone
 	}
 	e.Lock()

@@ -337,3 +337,7 @@ func TestLockExcludes(t *testing.T) {
 		t.Errorf("%d entries, of which %d were favoured", total, favoured)
 	}
 }
+
+func eachTransport(t *testing.T, ranks int, config Config, test func(*testing.T, []*Engine)) {
+	t.Run("shm", func(t *testing.T) { test(t, newEngines(t, ranks, config)) })
+}

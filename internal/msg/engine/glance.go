@@ -34,7 +34,7 @@ func (e *Engine) Glance() error {
 // TryGlance is Glance for C callers. If it returns false the lock is released, and
 // Glance must do it. Hot.
 func (e *Engine) TryGlance() bool {
-	if len(e.tasks) != 0 || e.fault.cause != none {
+	if e.needsRuntime() {
 		e.Unlock()
 		return false
 	}

@@ -19,13 +19,20 @@ func (e *Engine) help() {
 	}
 }
 
+// Rouse makes sleeping callers, and the helper, give Tasks a turn. No lock is needed.
+func (e *Engine) Rouse() {
+	e.shm.Wake()
+	e.shm.Nudge()
+}
+
 // standIn borrows the engine until nothing moves, or the program wants it back.
 func (e *Engine) standIn() {
 	favoured := e.lock.seize()
 	defer e.lock.handBack(favoured)
 	sys.StoreRelease(&e.lock.wanted, 0)
+	e.Note(StoodIn, -1, nil, 0)
 	for idle := 0; idle < helperPatience && sys.LoadAcquire(&e.lock.wanted) == 0; idle++ {
-		if e.Poll() || e.advanceTasks(false) || e.sweep() {
+		if e.shm.Ringing() && e.serveCalls() || e.Poll() || e.advanceTasks(false) || e.sweep() {
 			idle = 0
 			e.shm.Wake()
 		} else {
@@ -37,6 +44,7 @@ func (e *Engine) standIn() {
 // nudgePeers wakes the helpers of the peers that this rank may be waiting for:
 // those that have left operations unfinished, and those that leave it no room.
 func (e *Engine) nudgePeers() {
+	e.Summon()
 	if e.wildcards > 0 || e.probing {
 		e.probing = false
 		for i := 0; e.shm.Sender(i) >= 0; i++ {

@@ -74,6 +74,7 @@ func (e *Engine) ReceiveNow(t *Transfer, merge *Merge, result *Result) bool {
 		*result = Result{Source: packet.Key.Source, Tag: packet.Key.Tag, Bytes: length}
 	}
 	t.write(merge, 0, link.Payload(packet), length)
+	e.Note(Received, t.Peer, &packet.Key, length)
 	link.Release(packet)
 	return true
 }
@@ -108,8 +109,9 @@ func (e *Engine) consume(p *peer, limit int, all bool) bool {
 			e.unexpect(r)
 			e.finish(r)
 			r.span.write(r.merger(), 0, payload, length)
+			e.Note(Received, p.rank, &packet.Key, length)
 		} else if a := e.storeArrival(p, packet, length, 0); a != nil {
-			a.append(payload, length)
+			e.fillArrival(a, payload, length)
 		}
 		p.link.Release(packet)
 	}
@@ -161,6 +163,7 @@ func (e *Engine) onAnnounce(p *peer, packet *shm.Packet, size int64, offer ID) b
 // beginReceive ties r to a message of size bytes, of which it has some already.
 func (e *Engine) beginReceive(r *Request, p *peer, envelope match.Key, size, have int64, offer ID) {
 	r.source, r.tag, r.total = envelope.Source, envelope.Tag, size
+	e.Note(Received, p.rank, &envelope, size)
 	x := r.extra()
 	x.length, x.moved = size, have
 	if offer != 0 {

@@ -42,10 +42,10 @@ const (
 )
 
 // flags qualify a request. A send's Mode is among them.
-type flags uint8
+type flags uint16
 
 const (
-	persistent flags = 1 << (2 + iota)
+	persistent flags = 1 << (3 + iota)
 	held             // it has an entry in holds
 	orphan           // the program freed it while it was pending
 	detached         // completion frees it and lowers its tally
@@ -63,7 +63,7 @@ type Request struct {
 	peer        int32
 	source, tag int32
 	standing
-	continued bool
+	cancelled, continued bool
 }
 
 // extra is the part of a request that a small message does not need. It is kept
@@ -80,10 +80,9 @@ type extra struct {
 
 // standing is the part of a request that starts afresh with each use.
 type standing struct {
-	kind      kind
-	state     state
-	flags     flags
-	cancelled bool
+	kind  kind
+	state state
+	flags flags
 }
 
 // next links the request in a queue, or among the unused.
@@ -96,7 +95,7 @@ func (r *Request) aim(t *Transfer) *Request {
 
 func (r *Request) is(f flags) bool { return r.flags&f != 0 }
 
-func (r *Request) mode() Mode { return Mode(r.flags) & (Synchronous | Unsplit) }
+func (r *Request) mode() Mode { return Mode(r.flags) & (Synchronous | Unsplit | calling) }
 
 // Result is how a request ended.
 type Result struct {

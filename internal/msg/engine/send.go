@@ -17,6 +17,7 @@ const (
 	// Unsplit sends in the largest packets. It suits exchanges, where the
 	// receiver is too busy to work on one piece while the next is written.
 	Unsplit
+	calling // see Call
 )
 
 const (
@@ -47,7 +48,7 @@ func (e *Engine) pieceSize(size int64, mode Mode) int64 {
 }
 
 func (e *Engine) eager(p *peer, size int64, mode Mode) bool {
-	return mode&Synchronous == 0 && size <= e.config.EagerLimit && !p.link.Throttled()
+	return mode&Synchronous == 0 && size <= e.config.EagerLimit && !p.link.Throttled() || mode&calling != 0
 }
 
 // SendNow sends a message if it can go as one packet at once. Hot.
@@ -60,10 +61,16 @@ func (e *Engine) SendNow(t *Transfer, mode Mode) bool {
 	if p.envelopes.first != 0 || !e.eager(p, t.Size, mode) || e.fault.cause != none {
 		return false
 	}
+	var sent bool
 	if t.Size <= shm.SmallLimit && t.View.Dense() {
-		return e.shm.SendSmall(&p.link, marked(wholePacket, t.Continued), t.Key, t.View.Base+uintptr(t.Offset), t.Size)
+		sent = e.shm.SendSmall(&p.link, marked(wholePacket, t.Continued), t.Key, t.View.Base+uintptr(t.Offset), t.Size)
+	} else {
+		sent = e.sendWhole(p, t, mode)
 	}
-	return e.sendWhole(p, t, mode)
+	if sent {
+		e.Note(Sent, t.Peer, &t.Key, t.Size)
+	}
+	return sent
 }
 
 // sendWhole sends an eager message, unless it should go in pieces or there is no room.
@@ -96,13 +103,13 @@ func (e *Engine) SendShared(t *Transfer, shared *Copy) (sent, retry bool) {
 	if p.envelopes.first != 0 || !e.eager(p, size, Unsplit) || size > MaxPacket || e.fault.cause != none {
 		return false, false
 	}
-	if *shared != 0 && e.shm.Repeat(&p.link, marked(wholePacket, t.Continued), t.Key, size, uint64(*shared)) {
-		return true, false
+	if *shared == 0 || !e.shm.Repeat(&p.link, marked(wholePacket, t.Continued), t.Key, size, uint64(*shared)) {
+		if !e.sendWhole(p, t, Unsplit) {
+			return false, true
+		}
+		*shared = Copy(e.shm.Receipt())
 	}
-	if !e.sendWhole(p, t, Unsplit) {
-		return false, true
-	}
-	*shared = Copy(e.shm.Receipt())
+	e.Note(Sent, t.Peer, &t.Key, size)
 	return true, false
 }
 
@@ -168,6 +175,7 @@ func (e *Engine) Start(r *Request) {
 
 func (e *Engine) queueSend(r *Request) {
 	e.activate(r, queued)
+	e.Note(Sent, r.peer, r.match.Key(), r.span.Size)
 	if e.fault.cause == none {
 		p := e.peer(r.peer)
 		e.enqueue(p, &p.envelopes, r)
@@ -179,6 +187,9 @@ func (e *Engine) finishSend(r *Request) {
 	e.finish(r)
 	if r.is(ownsData) {
 		e.heap.Free(r.span.View.Base, r.span.Size)
+	}
+	if r.mode()&calling != 0 {
+		e.announceCall(e.peer(r.peer))
 	}
 	if r.is(detached) {
 		*r.extra().tally.Get()--

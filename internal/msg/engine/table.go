@@ -37,7 +37,7 @@ func (e *Engine) CanRequest() bool { return e.requests.free != 0 && e.fault.caus
 // the caller fills in what its kind reads.
 func (t *requestTable) take(s standing) *Request {
 	r := t.free.Get()
-	t.free, r.standing = *r.next(), s
+	t.free, r.standing, r.cancelled = *r.next(), s, false
 	return r
 }
 

@@ -93,6 +93,16 @@ func (e *Engine) StartAny(r *Request) error {
 	return nil
 }
 
+// Run starts a task that nobody waits for, and that frees itself.
+func (e *Engine) Run(task Task) error {
+	r := e.NewTask(0, task)
+	if r == nil {
+		return e.Refusal()
+	}
+	defer e.Free(r)
+	return e.StartAny(r)
+}
+
 // Unlocked runs the program's own code without the lock, so that it may call MPI.
 func (e *Engine) Unlocked(fn func()) {
 	e.lock.unlock()

@@ -19,6 +19,7 @@ type arrival struct {
 	peer      int32
 	offer     ID
 	continued bool
+	nextCall  sys.Ptr[arrival]
 }
 
 const arrivalSize = int64(unsafe.Sizeof(arrival{}))
@@ -34,9 +35,13 @@ func footprint(size int64, offer ID) int64 {
 	return arrivalSize + size
 }
 
-func (a *arrival) append(src uintptr, n int64) {
+// fillArrival adds data to an arrival, and reports whether it is whole now.
+func (e *Engine) fillArrival(a *arrival, src uintptr, n int64) bool {
 	sys.Copy(a.data()+uintptr(a.have), src, n)
-	a.have += n
+	if a.have += n; a.have == a.size && isCall(a.match.Key()) {
+		e.queueCall(a)
+	}
+	return a.have == a.size
 }
 
 // storeArrival queues a message, with room for its data. Past the limit, senders
@@ -50,11 +55,15 @@ func (e *Engine) storeArrival(p *peer, packet *shm.Packet, size int64, offer ID)
 		return nil
 	}
 	*a.match.Key(), a.size, a.have, a.peer, a.offer, a.continued = packet.Key, size, 0, p.rank, offer, isContinued(packet)
-	e.unexpected.Add(&a.match, e.heap)
+	if !isCall(&packet.Key) {
+		e.unexpected.Add(&a.match, e.heap)
+	}
 	if e.stored += sys.BlockSize(bytes); e.stored > e.config.UnexpectedLimit && !e.throttled {
 		e.throttled = true
 		e.shm.SetThrottled(true)
+		e.Note(Throttled, -1, nil, e.stored)
 	}
+	e.Note(Early, p.rank, &packet.Key, size)
 	return a
 }
 
@@ -83,7 +92,7 @@ func (e *Engine) storeData(p *peer, payload uintptr, length int64) bool {
 	if length > a.size-a.have {
 		return false
 	}
-	if a.append(payload, length); a.have == a.size {
+	if e.fillArrival(a, payload, length) {
 		p.store = 0
 		p.expected--
 	}

@@ -40,7 +40,7 @@ func (w *Waiter) Reset() { w.idle = 0 }
 // until what is awaited has happened. If it returns false the lock is released,
 // and the wait must go on through Idle. Hot.
 func (e *Engine) Spin(w *Waiter) bool {
-	if len(e.tasks) != 0 || e.fault.cause != none {
+	if e.needsRuntime() {
 		e.Unlock()
 		return false
 	}
@@ -53,7 +53,12 @@ func (e *Engine) Spin(w *Waiter) bool {
 	return e.pause(w) && e.lock.try()
 }
 
-// Idle is Spin that also runs Tasks, sleeps when the wait is long, and always
+// needsRuntime reports whether there is work that hot code cannot do.
+func (e *Engine) needsRuntime() bool {
+	return len(e.tasks) != 0 || e.fault.cause != none || e.shm.Ringing()
+}
+
+// Idle is Spin that also serves calls and runs Tasks, sleeps when the wait is long, and always
 // returns with the lock. After an error, every request is void.
 func (e *Engine) Idle(w *Waiter) error {
 	if e.fault.cause != none {
@@ -75,9 +80,12 @@ func (e *Engine) Idle(w *Waiter) error {
 	return e.Err()
 }
 
-// Progress is Poll, and a turn for each Task.
+// Progress is Poll, and a turn for each call and each Task.
 func (e *Engine) Progress() bool {
 	progress := e.Poll()
+	if e.shm.Ringing() {
+		progress = e.serveCalls() || progress
+	}
 	if len(e.tasks) == 0 {
 		return progress
 	}
@@ -102,6 +110,9 @@ func (e *Engine) spinning(w *Waiter) bool { return w.idle <= spins && !e.config.
 func (e *Engine) noteIdle(w *Waiter) {
 	if w.idle++; w.idle == 1 {
 		e.shm.SetUnattended(false)
+	}
+	if e.calls.unanswered.count > 0 && w.idle >= e.firstSummons() && w.idle&(w.idle-1) == 0 {
+		e.Summon()
 	}
 	if e.spinning(w) {
 		return
@@ -144,7 +155,7 @@ func (e *Engine) sleep(w *Waiter) {
 		events |= shm.Room
 	}
 	ticket := e.shm.Arm(events)
-	if e.sweep() || e.advanceTasks(true) {
+	if e.sweep() || e.advanceTasks(true) || e.shm.Ringing() {
 		return
 	}
 	if ticket != w.ticket {
@@ -162,8 +173,10 @@ func (e *Engine) sleep(w *Waiter) {
 	}
 	e.sleeping = true
 	e.lock.unlock()
+	asleep := sys.Now()
 	e.shm.Sleep(ticket, w.nap)
 	e.Lock()
+	e.Note(Slept, -1, nil, int64(sys.Now()-asleep))
 	if e.sleeping = false; e.woken != nil {
 		close(e.woken)
 		e.woken = nil

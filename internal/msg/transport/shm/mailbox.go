@@ -20,9 +20,14 @@ type mailbox struct {
 	unattended uint32
 	_          [apart - 4]byte
 
+	// Read with every poll, and written with calls.
+	bell uint32
+	_    [apart - 4]byte
+
 	nudges  uint32
 	senders uint32
-	_       [apart - 8]byte
+	arenas  [arenaCount]uint32 // where each arena of the heap starts, as in header
+	_       [apart - 8 - 4*arenaCount]byte
 }
 
 // Events are what a sleeping rank wants to be woken for.
@@ -119,11 +124,31 @@ func (e *Endpoint) SetUnattended(on bool) { sys.StoreRelease(&e.mailbox.unattend
 // Unattended reports whether the peer has left operations unfinished. Hot.
 func (l *Link) Unattended() bool { return sys.LoadAcquire(&l.mailbox.Get().unattended) != 0 }
 
+// Ring tells the peer that a packet which it did not ask for needs its attention. Hot.
+func (l *Link) Ring() {
+	m := l.mailbox.Get()
+	sys.Swap(&m.bell, 1) // a fence, so that a peer which has just answered sees the packet
+	m.wakeFor(Packets)
+}
+
+// Ringing reports whether the peer has yet to answer its bell. Hot.
+func (l *Link) Ringing() bool { return sys.LoadAcquire(&l.mailbox.Get().bell) != 0 }
+
+// Ringing reports whether this rank has yet to answer its bell. Hot.
+func (e *Endpoint) Ringing() bool { return sys.LoadAcquire(&e.mailbox.bell) != 0 }
+
+// SetRinging rings this rank's own bell, or answers it. Hot.
+func (e *Endpoint) SetRinging(on bool) { sys.Swap(&e.mailbox.bell, flag(on)) }
+
 // Nudge wakes the peer's helper thread. Hot.
-func (l *Link) Nudge() {
-	nudges := &l.mailbox.Get().nudges
-	sys.Add(nudges, 1)
-	sys.Wake(nudges)
+func (l *Link) Nudge() { l.mailbox.Get().nudge() }
+
+// Nudge wakes this rank's own helper thread. Hot.
+func (e *Endpoint) Nudge() { e.mailbox.nudge() }
+
+func (m *mailbox) nudge() {
+	sys.Add(&m.nudges, 1)
+	sys.Wake(&m.nudges)
 }
 
 // AwaitNudge blocks until this rank has had more nudges than seen, and returns

@@ -65,6 +65,7 @@ type Link struct {
 	limit      uint32  // the first line that may not be written, when last checked
 	next       uint32  // the next line to read
 	mask       uint32
+	rank       uint32
 	introduced bool
 	burst      bool // nothing has been received since the last small packet was sent
 	mailbox    sys.Ptr[mailbox]

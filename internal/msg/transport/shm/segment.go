@@ -2,7 +2,8 @@
 //
 // The ranks share one anonymous memory file, which has no name to leave behind
 // and does not count against /dev/shm. It holds a ring for each ordered pair of
-// ranks, and for each rank a mailbox and a pool for large payloads. Only the
+// ranks, for each rank a mailbox and a pool for large payloads, and after those
+// the ranks' heaps. Ranks are numbered within the host here. Only the
 // pages in use take memory. All-zero memory is the starting state, so a rank may
 // send to one that has not started yet.
 package shm
@@ -10,6 +11,7 @@ package shm
 import (
 	"fmt"
 	"runtime"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -21,7 +23,7 @@ import (
 const MaxRanks = 4096
 
 // version changes with any change to what ranks write in the segment.
-const version = 1
+const version = 2
 
 const (
 	page = 4096
@@ -67,15 +69,43 @@ func (l *layout) size() int { return int(l.ring(0, l.ranks)) }
 type Segment struct {
 	layout
 	memory []byte
+	// The memory file, in which heaps grow. Ranks in one process make it when they need it.
+	file       func() (int, error)
+	descriptor uint32 // the same plus one, for hot code
 }
 
-// Map sizes and maps the job's memory file, whose descriptor it closes. With a
+// header is the start of a segment.
+type header struct {
+	signature uint32
+	heapUnits uint32 // what the heaps have taken of the file, in smallest arenas
+}
+
+func (s *Segment) header() *header { return sys.At[header](s.base()) }
+
+// own closes a descriptor when the segment is collected.
+func (s *Segment) own(fd int) int {
+	sys.StoreRelease(&s.descriptor, uint32(fd+1))
+	runtime.AddCleanup(s, func(fd int) { _ = unix.Close(fd) }, fd)
+	return fd
+}
+
+// Map sizes and maps the job's memory file, whose descriptor it takes over. With a
 // negative descriptor it makes a segment for ranks that live in this process.
 func Map(fd, ranks int) (*Segment, error) {
 	if ranks < 1 || ranks > MaxRanks {
 		return nil, fmt.Errorf("one host can run 1 to %d ranks, not %d", MaxRanks, ranks)
 	}
 	s := &Segment{layout: layoutFor(ranks)}
+	s.file = sync.OnceValues(func() (int, error) {
+		if fd >= 0 {
+			return fd, nil
+		}
+		fd, err := unix.MemfdCreate("weft-heap", unix.MFD_CLOEXEC)
+		if err != nil {
+			return -1, err
+		}
+		return s.own(fd), nil
+	})
 	if fd < 0 && sys.RaceDetector {
 		// The detector sees that a message orders two ranks only in Go's own memory.
 		s.memory = make([]byte, s.size())
@@ -83,7 +113,7 @@ func Map(fd, ranks int) (*Segment, error) {
 	}
 	flags := unix.MAP_PRIVATE | unix.MAP_ANONYMOUS | unix.MAP_NORESERVE
 	if fd >= 0 {
-		defer unix.Close(fd) //nolint:errcheck // nothing was written through it
+		s.own(fd)
 		flags = unix.MAP_SHARED
 		// Unlike truncation this never shrinks the file under another rank.
 		if err := unix.Fallocate(fd, 0, int64(s.size()-1), 1); err != nil {
@@ -95,7 +125,7 @@ func Map(fd, ranks int) (*Segment, error) {
 		return nil, fmt.Errorf("mapping %d MiB of shared memory (see ulimit -v): %w", s.size()>>20, err)
 	}
 	runtime.AddCleanup(s, func(memory []byte) { _ = unix.Munmap(memory) }, s.memory)
-	signature, mine := sys.At[uint32](s.base()), uint32(version<<16|ranks)
+	signature, mine := &s.header().signature, uint32(version<<16|ranks)
 	if !sys.CompareAndSwap(signature, 0, mine) && sys.LoadAcquire(signature) != mine {
 		theirs := sys.LoadAcquire(signature) >> 16
 		return nil, fmt.Errorf("another rank uses a different Weft (shared memory version %d, not %d): rebuild the programs against one release", theirs, version)
@@ -112,12 +142,15 @@ type Endpoint struct {
 	rank    uint32
 	mailbox *mailbox
 	pool    pool
+	heap    heap
 }
 
 // Open returns a rank's endpoint.
 func (s *Segment) Open(rank int) *Endpoint {
 	e := &Endpoint{segment: s, rank: uint32(rank), mailbox: sys.At[mailbox](s.base() + s.mailbox(uintptr(rank)))}
 	e.pool.base = s.base() + s.pool(uintptr(rank))
+	e.heap.views = make([][arenaCount]uintptr, s.ranks)
+	runtime.AddCleanup(e, unmapViews, e.heap.views)
 	return e
 }
 
@@ -134,5 +167,6 @@ func (e *Endpoint) Connect(l *Link, peer int) {
 		mask:    s.ringLines - 1,
 		mailbox: sys.Ptr[mailbox](s.base() + s.mailbox(other)),
 		pool:    s.base() + s.pool(other),
+		rank:    uint32(peer),
 	}
 }

@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/sys"
+)
+
+// A call is a message that its target acts on without a receive. It travels as an
+// eager message in a context that no receive has, and its sender rings the target's
+// bell, which takes a waiting target out of hot code to serve it.
+
+const (
+	// MaxCall is the most that a call carries.
+	MaxCall = 32 << 10
+	// CallBit is a bit that no context may have.
+	CallBit = 1 << 63
+)
+
+// Handler acts on a call, with the lock held. It may start things, but not wait. The
+// payload is aligned to a word, and lasts until it returns.
+type Handler func(key match.Key, payload []byte)
+
+type calls struct {
+	serving     int32 // the number of handlers
+	queued      int32 // calls that have found no room yet
+	unanswered  peerSet
+	first, last sys.Ptr[arrival]
+	handlers    map[uint64]Handler
+}
+
+func isCall(key *match.Key) bool { return key.Context&CallBit != 0 }
+
+// Serve gives a handler the calls that come in a context, or with nil ends that.
+// A call that finds no handler is dropped.
+func (e *Engine) Serve(context uint64, handler Handler) {
+	c := &e.calls
+	if c.handlers == nil {
+		c.handlers = map[uint64]Handler{}
+	}
+	if c.handlers[context] = handler; handler == nil {
+		delete(c.handlers, context)
+	}
+	c.serving = int32(len(c.handlers))
+}
+
+// Call sends a copy of a header, followed by data unless that is nil, to the handler
+// of key's context at a peer. Calls to one peer are served in order. It never waits.
+func (e *Engine) Call(to int32, key match.Key, header []byte, data *Span) error {
+	t := Transfer{Key: key, Peer: to}
+	t.Key.Context |= CallBit
+	if t.Size = int64(len(header)); data != nil {
+		t.Size += data.Size
+	}
+	if t.Size > MaxCall {
+		return errs.New(errs.Intern, "a call of %d bytes is over the limit of %d", t.Size, MaxCall)
+	}
+	block := e.heap.Alloc(t.Size)
+	if block == 0 {
+		return errs.New(errs.NoMem, "no memory for a message of %d bytes", t.Size)
+	}
+	copy(sys.Slice[byte](block, len(header)), header)
+	if t.View = datatype.Bytes(block); data != nil {
+		data.View.Pack(block+uintptr(len(header)), data.Offset, data.Size)
+	}
+	r := e.NewSend(&t, calling|Unsplit)
+	if r == nil {
+		e.heap.Free(block, t.Size)
+		return e.Refusal()
+	}
+	r.flags |= ownsData
+	r.Detach(&e.calls.queued)
+	e.Start(r)
+	return nil
+}
+
+// Backlog reports whether messages for a peer wait for room, so that more calls
+// would only take memory. Hot.
+func (e *Engine) Backlog(to int32) bool { return e.peer(to).envelopes.first != 0 }
+
+func (e *Engine) announceCall(p *peer) {
+	p.link.Ring()
+	e.calls.unanswered.add(p, &p.inCalled)
+}
+
+// firstSummons is the fruitless poll at which a waiter first wakes the helpers of
+// the peers that it has called.
+func (e *Engine) firstSummons() uint32 {
+	if e.config.Crowded {
+		return 1
+	}
+	return 64
+}
+
+// Summon wakes the helpers of called peers that are busy outside the library. Waiting
+// does so by itself; this is for a call whose sender will not wait. Hot.
+func (e *Engine) Summon() {
+	for set, i := &e.calls.unanswered, 0; i < set.count; {
+		if p := set.at(i); p.link.Ringing() {
+			p.nudgeIfUnattended()
+			i++
+		} else {
+			set.drop(i, &p.inCalled)
+		}
+	}
+}
+
+func (e *Engine) queueCall(a *arrival) {
+	c := &e.calls
+	if a.nextCall = 0; c.first == 0 {
+		c.first = sys.PtrTo(a)
+		e.shm.SetRinging(true)
+	} else {
+		c.last.Get().nextCall = sys.PtrTo(a)
+	}
+	c.last = sys.PtrTo(a)
+}
+
+// serveCalls answers the bell, and reports whether there was anything to do. The bell
+// stays silent only after a round that found nothing, so no call is left behind.
+func (e *Engine) serveCalls() (progress bool) {
+	const rounds = 8
+	for round := 0; ; round++ {
+		if e.shm.SetRinging(round == rounds); round == rounds || !e.drainAll() && e.calls.first == 0 {
+			break
+		}
+		progress = true
+		for e.calls.first != 0 {
+			e.serveCall()
+		}
+	}
+	if progress {
+		e.shm.Wake() // another thread may wait for what a handler did
+	}
+	return progress
+}
+
+func (e *Engine) serveCall() {
+	a := e.calls.first.Get()
+	e.calls.first = a.nextCall
+	key := *a.match.Key()
+	key.Context &^= CallBit
+	if handler := e.calls.handlers[key.Context]; handler != nil && e.fault.cause == none {
+		handler(key, sys.Slice[byte](a.data(), int(a.size)))
+	}
+	e.freeArrival(a)
+}
