@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/weft/weft/internal/job/pmi"
+	"github.com/weft/weft/internal/job/pmi/layout"
 	"github.com/weft/weft/internal/job/pmi/wire"
 )
 
@@ -17,12 +19,14 @@ type server struct {
 	listener  int
 	byAddress map[string]*rank
 	worlds    []world // the nth is made of every rank's nth join
-	packet    [wire.MaxPacket]byte
 }
 
 type world struct {
 	segment int
 	members int
+	place   wire.Place
+	cards   map[int]string
+	waiting map[int][]func(string)
 }
 
 func (s *session) listen() (err error) {
@@ -82,7 +86,10 @@ func (s *session) welcome(r *rank, socket, pid int) error {
 		if err != nil {
 			return fmt.Errorf("no shared memory: %w", err)
 		}
-		s.worlds = append(s.worlds, world{segment: segment})
+		w := world{segment: segment, cards: map[int]string{}, waiting: map[int][]func(string){}}
+		w.place = wire.Place{CPUs: s.Plan.CPUs, Universe: len(s.ranks), Map: layout.Single(len(s.ranks))}
+		w.place.Job, w.place.Secret = pmi.NewIdentity()
+		s.worlds = append(s.worlds, w)
 		s.findDeserter()
 	}
 	leash, err := s.leashes.open()
@@ -94,8 +101,8 @@ func (s *session) welcome(r *rank, socket, pid int) error {
 		return err
 	}
 	w := &s.worlds[r.joins]
-	numbers := []int{wire.Version, r.number, len(s.ranks), r.app, s.Plan.CPUs, s.Plan.Spots[r.number].Home}
-	err = unix.Sendmsg(socket, wire.Message{Kind: wire.Welcome, Numbers: numbers}.Encode(), unix.UnixRights(w.segment, leash), nil, unix.MSG_NOSIGNAL)
+	w.place.Rank, w.place.AppNum, w.place.Home = r.number, r.app, s.Plan.Spots[r.number].Home
+	err = wire.Send(socket, w.place.Message(), w.segment, leash)
 	if err != nil && !errors.Is(err, unix.EPIPE) { // a rank that has died is dealt with as any other
 		return err
 	}
@@ -110,21 +117,39 @@ func (s *session) welcome(r *rank, socket, pid int) error {
 // receive acts on all that a rank has said.
 func (s *session) receive(r *rank) {
 	for r.socket >= 0 {
-		n, err := unix.Read(r.socket, s.packet[:])
+		m, _, err := wire.Receive(r.socket)
 		if errors.Is(err, unix.EAGAIN) {
 			return
 		}
-		if n <= 0 {
+		if err != nil {
 			s.hangUp(r)
 			return
 		}
-		switch m, _ := wire.Decode(s.packet[:n]); {
+		answer := func(text string) {
+			_ = wire.Send(r.socket, wire.Message{Kind: wire.Answer, Numbers: m.Numbers[:1], Text: text})
+		}
+		switch w := &s.worlds[r.joins-1]; {
+		case m.Kind == wire.Hello:
+		case m.Kind == wire.Publish:
+			w.cards[r.number] = m.Text
+			for _, answer := range w.waiting[r.number] {
+				answer(m.Text)
+			}
+		case m.Kind == wire.Lookup && len(m.Numbers) == 2:
+			if card, ok := w.cards[m.Numbers[1]]; ok {
+				answer(card)
+			} else {
+				w.waiting[m.Numbers[1]] = append(w.waiting[m.Numbers[1]], answer)
+			}
+		case m.Kind == wire.HostName && len(m.Numbers) == 2:
+			name, _ := os.Hostname()
+			answer(name)
 		case m.Kind == wire.Finalize:
 			r.finalized = true
 		case m.Kind == wire.Abort && len(m.Numbers) == 1:
 			s.fail(r, wire.AbortStatus(m.Numbers[0]), wire.DescribeAbort(m.Numbers[0], m.Text))
 		default:
-			s.fail(r, 1, fmt.Sprintf("wrote %.40q to the descriptor that links it to the launcher", s.packet[:n]))
+			s.fail(r, 1, fmt.Sprintf("wrote %.40q to the descriptor that links it to the launcher", m.Text))
 			s.hangUp(r)
 		}
 	}

@@ -20,24 +20,40 @@ const (
 )
 
 // Version changes whenever launchers and ranks of two releases cannot work together.
-const Version = 1
+const Version = 2
 
-// MaxPacket is the size at which a message's text is cut.
-const MaxPacket = 8192
+// MaxCard is the longest card that every launcher can carry.
+const MaxCard = 600
 
 // Kind says what a message means.
 type Kind string
 
-// The launcher answers a connection with Welcome or Refuse. The rank ends with
-// Finalize or Abort.
+// The launcher answers a connection with Welcome or Refuse. The rank says Hello,
+// and ends with Finalize or Abort.
 const (
-	// Welcome has the numbers version, rank, size, application, CPUs and home,
-	// and two descriptors: the segment, and one that the rank must keep open,
-	// through which the kernel kills it when the launcher dies.
+	// Welcome holds a Place, and comes with two descriptors: the segment, and one
+	// that the rank must keep open, through which the kernel kills it when the
+	// launcher dies.
 	Welcome  Kind = "welcome"
 	Refuse   Kind = "refuse" // the text says why
+	Hello    Kind = "hello"  // the text is the rank's release
+	Publish  Kind = "card"   // the text says how to reach the rank
 	Finalize Kind = "finalize"
 	Abort    Kind = "abort" // the number is the code, and the text says why
+)
+
+// The first number of a question is of the rank's choosing, and comes back first
+// in the Answer, or in a Refuse. Answers come in any order.
+const (
+	Lookup   Kind = "lookup"   // the card of the rank with that number, once there is one
+	HostName Kind = "hostname" // of the job's host with that number
+	Spawn    Kind = "spawn"    // the text is a Brood; the answer has each command's ranks
+	// The text of these is a service's name, and for NamePublish a NUL and its port.
+	NamePublish   Kind = "publish"
+	NameLookup    Kind = "resolve"
+	NameUnpublish Kind = "unpublish"
+
+	Answer Kind = "answer"
 )
 
 // Message is a line of words, and then free text.
@@ -53,8 +69,7 @@ func (m Message) Encode() []byte {
 	for _, number := range m.Numbers {
 		packet = strconv.AppendInt(append(packet, ' '), int64(number), 10)
 	}
-	packet = append(append(packet, '\n'), m.Text...)
-	return packet[:min(len(packet), MaxPacket)]
+	return append(append(packet, '\n'), m.Text...)
 }
 
 // Decode is the inverse of Encode.
