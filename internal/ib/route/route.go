@@ -44,7 +44,7 @@ type Request struct {
 
 // Plan is a routing and what the operator should know of it. It is read-only.
 type Plan struct {
-	Tables   *topo.Tables
+	topo.Routing
 	Engine   string   // the engine in charge of the routes
 	Shape    string   // what the fabric was taken for, such as "fat tree of 3 levels"
 	Warnings []string // such as why a requested engine was passed over
@@ -102,7 +102,7 @@ func Compute(req Request) (*Plan, error) {
 		}
 	}
 	s.tables = s.tables.Clone() // which makes it safe to share
-	return &Plan{Tables: s.tables.Clone(), Engine: s.engine, Shape: s.shape, Warnings: j.warnings, state: s}, nil
+	return &Plan{Routing: topo.Routing{Tables: s.tables.Clone()}, Engine: s.engine, Shape: s.shape, Warnings: j.warnings, state: s}, nil
 }
 
 // afresh tries the engines in turn.
