@@ -1,6 +1,7 @@
 package datatype
 
 import (
+	"encoding/binary"
 	"runtime"
 	"slices"
 	"unsafe"
@@ -23,7 +24,7 @@ func (t *Type) ExternalSize(count int64) (int64, error) {
 func (t *Type) PackExternal(addr uintptr, count int64, buffer uintptr, size, position int64) (int64, error) {
 	n, err := t.fit(count, t.external, buffer, size, position)
 	if err == nil {
-		t.translate(t.View(addr, count), count, sys.Slice[byte](buffer+uintptr(position), int(n)), packing)
+		t.translate(t.View(addr, count), count*t.size, sys.Slice[byte](buffer+uintptr(position), int(n)), packing)
 	}
 	return position + n, err
 }
@@ -32,28 +33,34 @@ func (t *Type) PackExternal(addr uintptr, count int64, buffer uintptr, size, pos
 func (t *Type) UnpackExternal(addr uintptr, count int64, buffer uintptr, size, position int64) (int64, error) {
 	n, err := t.fit(count, t.external, buffer, size, position)
 	if err == nil {
-		t.translate(t.View(addr, count), count, sys.Slice[byte](buffer+uintptr(position), int(n)), unpacking)
+		t.translate(t.View(addr, count), count*t.size, sys.Slice[byte](buffer+uintptr(position), int(n)), unpacking)
 	}
 	return position + n, err
 }
 
-// translate converts between memory and external32, through the packed stream
-// of a few elements at a time.
-func (t *Type) translate(v View, count int64, external []byte, way direction) {
-	if len(external) == 0 {
+// Internalize sets the first n bytes of a view of t from external32. If they end
+// inside an element, external must still be long enough for all of that.
+func (t *Type) Internalize(v View, n int64, external []byte) { t.translate(v, n, external, unpacking) }
+
+// translate converts between n bytes of memory and external32, through the packed
+// stream of a few periods at a time.
+func (t *Type) translate(v View, n int64, external []byte, way direction) {
+	if n == 0 {
 		return
 	}
-	batch := min(count, max(16<<10/t.size, 1))
-	native := make([]byte, batch*t.size)
+	period := t.period
+	count := (n-1)/period.size + 1
+	batch := min(count, max(16<<10/period.size, 1))
+	native := make([]byte, batch*period.size)
 	addr := sys.HeapAddress(unsafe.Pointer(&native[0]))
 	for done := int64(0); done < count; done += batch {
-		bytes := min(batch, count-done) * t.size
+		at, bytes := done*period.size, min(batch, count-done)*period.size
 		if way == packing {
-			v.Pack(addr, done*t.size, bytes)
+			v.Pack(addr, at, bytes)
 		}
-		t.translateStream(native[:bytes], external[done*t.external:], way)
+		t.translateStream(native[:bytes], external[done*period.external:], way)
 		if way == unpacking {
-			v.Unpack(addr, done*t.size, bytes)
+			v.Unpack(addr, at, min(bytes, n-at))
 		}
 	}
 	runtime.KeepAlive(native)
@@ -86,6 +93,14 @@ func (t *Type) translateScalars(native, external []byte, way direction) {
 	format := t.scalar.Format
 	width := format.Size()
 	externalWidth := t.external * width / t.size
+	if externalWidth == width && width <= 8 {
+		if way == packing {
+			reverseEach(external[:len(native)], native, width)
+		} else {
+			reverseEach(native, external[:len(native)], width)
+		}
+		return
+	}
 	for ; len(native) > 0; native, external = native[width:], external[externalWidth:] {
 		n, e := native[:width], external[:externalWidth]
 		if way == packing {
@@ -107,5 +122,25 @@ func (t *Type) translateScalars(native, external []byte, way direction) {
 				n[i] = 0xff
 			}
 		}
+	}
+}
+
+// reverseEach copies numbers of up to eight bytes, and changes their byte order.
+func reverseEach(dst, src []byte, width int64) {
+	switch width {
+	case 8:
+		for i := 0; i+8 <= len(src); i += 8 {
+			binary.BigEndian.PutUint64(dst[i:], binary.LittleEndian.Uint64(src[i:]))
+		}
+	case 4:
+		for i := 0; i+4 <= len(src); i += 4 {
+			binary.BigEndian.PutUint32(dst[i:], binary.LittleEndian.Uint32(src[i:]))
+		}
+	case 2:
+		for i := 0; i+2 <= len(src); i += 2 {
+			binary.BigEndian.PutUint16(dst[i:], binary.LittleEndian.Uint16(src[i:]))
+		}
+	default:
+		copy(dst, src)
 	}
 }

@@ -101,6 +101,8 @@ func checkSeed(t *testing.T, seed uint64) {
 	checkBounds(t, m)
 	checkElements(t, g, m)
 	checkMoves(t, g, m, count)
+	checkRuns(t, g, m, count)
+	checkImage(t, m)
 	if t.Failed() {
 		t.Fatalf("seed %d: %d of %s", seed, count, m.text)
 	}

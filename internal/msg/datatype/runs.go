@@ -1,0 +1,151 @@
+package datatype
+
+import (
+	"iter"
+	"math"
+)
+
+// The methods of Type in this file treat it as tiles laid end to end from displacement
+// zero, as a file's view does, and count offsets in the stream of all of them.
+
+// Runs is Count runs of Length bytes, the first at At and each Step after the last.
+type Runs struct{ At, Length, Step, Count int64 }
+
+// Size is the number of bytes in all the runs.
+func (r *Runs) Size() int64 { return r.Length * r.Count }
+
+// End is the displacement past the last run.
+func (r *Runs) End() int64 { return r.At + (r.Count-1)*r.Step + r.Length }
+
+// Pack copies the runs, displaced from base, to consecutive bytes.
+func (r *Runs) Pack(base, dst uintptr) {
+	moveColumn(base+uintptr(r.At), r.Step, pointer(dst), r.Length, r.Length, r.Count, packing)
+}
+
+// Unpack is the reverse of Pack.
+func (r *Runs) Unpack(base, src uintptr) {
+	moveColumn(base+uintptr(r.At), r.Step, pointer(src), r.Length, r.Length, r.Count, unpacking)
+}
+
+// Fill copies the same bytes to every run.
+func (r *Runs) Fill(base, src uintptr) {
+	moveColumn(base+uintptr(r.At), r.Step, pointer(src), 0, r.Length, r.Count, unpacking)
+}
+
+// Tiles is the view of endless elements from an address.
+func (t *Type) Tiles(addr uintptr) View { return t.View(addr, math.MaxInt64) }
+
+// descend returns the innermost piece around a byte of p, which is one run or has a
+// flat layout, and how far into it that byte is.
+func (p piece) descend(offset int64) (piece, int64) {
+	for p.layout != nil && p.layout.inner != nil {
+		p, offset = p.enter(offset)
+	}
+	return p, offset
+}
+
+// enter returns the part of p's layout that holds a byte, and how far into it that is.
+func (p piece) enter(offset int64) (piece, int64) {
+	l := p.layout
+	row, offset := divide(offset, l.rowSize)
+	i, offset := l.find(offset)
+	part := l.part(i)
+	part.offset += p.offset + row*l.stride
+	return part, offset
+}
+
+// locate returns the displacement of a byte of p, and the length of the run around it.
+func (p piece) locate(offset int64) (at, length int64) {
+	for p.layout != nil {
+		p, offset = p.enter(offset)
+	}
+	return p.offset + offset, p.size
+}
+
+// Locate returns the displacement of a byte of the stream, and the length of the
+// whole run that it lies in. The type must not be empty.
+func (t *Type) Locate(offset int64) (at, length int64) {
+	return piece{t.offset, math.MaxInt64, t.array}.locate(offset)
+}
+
+// Below counts those of the bytes [offset, offset+n) of the stream that lie below a
+// displacement. Their displacements must ascend.
+func (t *Type) Below(displacement, offset, n int64) int64 {
+	if t.array == nil {
+		return min(max(displacement-t.offset-offset, 0), n)
+	}
+	low, high := int64(0), n
+	for low < high {
+		middle := low + (high-low)/2
+		// No byte between two others lies further from either than it would without gaps.
+		if at, _ := t.Locate(offset + middle); at < displacement {
+			low, high = middle+1, middle+min(high-middle, displacement-at)
+		} else {
+			low, high = middle-min(middle-low, at-displacement), middle
+		}
+	}
+	return low
+}
+
+// Runs yields the addresses of bytes [offset, offset+n) of the stream, in their order.
+func (v View) Runs(offset, n int64) iter.Seq[Runs] {
+	return func(yield func(Runs) bool) {
+		for end := offset + n; offset < end; {
+			p, within := piece{int64(v.Base), math.MaxInt64, v.layout.Get()}.descend(offset)
+			step := min(end-offset, p.size-within)
+			if !p.flatRuns(within, step, yield) {
+				return
+			}
+			offset += step
+		}
+	}
+}
+
+// flatRuns yields the runs of bytes [offset, offset+n) of a piece with no inner layout.
+func (p piece) flatRuns(offset, n int64, yield func(Runs) bool) bool {
+	l := p.layout
+	if l == nil {
+		return yield(Runs{p.offset + offset, n, n, 1})
+	}
+	row, offset := divide(offset, l.rowSize)
+	part, skip := l.find(offset)
+	for ; n > 0; skip = 0 {
+		r := Runs{p.offset + row*l.stride + l.offsets[part] + skip, min(n, l.sizeOf(part)-skip), l.stride, 1}
+		if len(l.offsets) == 1 && r.Length == l.rowSize {
+			r.Count = n / r.Length
+		}
+		if !yield(r) {
+			return false
+		}
+		if part++; part == len(l.offsets) {
+			row, part = row+r.Count, 0
+		}
+		n -= r.Size()
+	}
+	return true
+}
+
+// Ascends reports whether each byte of one element lies above the one before it.
+func (t *Type) Ascends() bool {
+	seen := map[*layout]bool{nil: true}
+	for pending := []*layout{t.layout}; len(pending) > 0; {
+		l := pending[len(pending)-1]
+		if pending = pending[:len(pending)-1]; seen[l] {
+			continue
+		}
+		seen[l], pending = true, append(pending, l.inner...)
+		start, _ := l.part(0).locate(0)
+		last := start - 1
+		for i := range l.offsets {
+			part := l.part(i)
+			if first, _ := part.locate(0); first <= last {
+				return false
+			}
+			last, _ = part.locate(part.size - 1)
+		}
+		if l.count > 1 && start+l.stride <= last {
+			return false
+		}
+	}
+	return true
+}
