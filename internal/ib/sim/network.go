@@ -26,8 +26,9 @@ type Network struct {
 	// OnReregister, if not nil, is called when a port's clients are told to
 	// register with the subnet administrator again.
 	OnReregister func(topo.PortID)
-	// Instant makes packets take no time, for a caller that keeps real time.
-	Instant bool
+	// Hosted says that a kernel runs on every end port, in real time. Packets then
+	// take no time of their own, and SMInfo is passed up with or without a manager.
+	Hosted bool
 
 	fabric   *topo.Fabric // the cabling at present
 	devices  []Device
@@ -103,7 +104,7 @@ func (n *Network) Send(from topo.PortID, d *mad.Datagram) {
 }
 
 func (n *Network) lasting(span time.Duration) time.Duration {
-	if n.Instant {
+	if n.Hosted {
 		return 0
 	}
 	return span

@@ -109,7 +109,7 @@ func (n *Network) arrive(at topo.PortID, d *mad.Datagram, links int, reply func(
 	switch request := method == mad.Get || method == mad.Set; {
 	case method == mad.TrapRepress:
 	case !request || d.Attr() == mad.AttrSMInfo:
-		if method == mad.GetResp || n.managers[end] {
+		if method == mad.GetResp || n.managers[end] || n.Hosted {
 			if d.Class() == mad.ClassDirected {
 				d.SetHopPointer(uint8(links + 1))
 			}
