@@ -130,6 +130,8 @@ func (s *session) receive(r *rank) {
 		}
 		switch w := &s.worlds[r.joins-1]; {
 		case m.Kind == wire.Hello:
+		case m.Kind == wire.Resume:
+			r.finalized = false
 		case m.Kind == wire.Publish:
 			w.cards[r.number] = m.Text
 			for _, answer := range w.waiting[r.number] {

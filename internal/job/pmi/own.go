@@ -113,6 +113,8 @@ func (o *own) hostName(host int) (string, error) {
 
 func (o *own) finalize() error { return wire.Send(o.socket, wire.Message{Kind: wire.Finalize}) }
 
+func (o *own) resume() error { return wire.Send(o.socket, wire.Message{Kind: wire.Resume}) }
+
 func (o *own) abort(code int, message string) bool {
 	return wire.Send(o.socket, wire.Message{Kind: wire.Abort, Numbers: []int{code}, Text: message}) == nil
 }

@@ -36,6 +36,7 @@ type launcher interface {
 	lookup(rank int) ([]byte, error)
 	hostName(host int) (string, error)
 	finalize() error
+	resume() error
 	// abort reports whether the launcher will print the message.
 	abort(code int, message string) bool
 }
@@ -120,6 +121,9 @@ func (c *Client) Finalize() error {
 	return nil
 }
 
+// Resume undoes Finalize.
+func (c *Client) Resume() error { return c.launcher.resume() }
+
 // Abort ends the whole job, with code as its exit status. It never returns.
 // The message, which may be empty, is printed once, after the rank's number.
 func (c *Client) Abort(code int, message string) {
@@ -146,4 +150,5 @@ func (n *nobody) lookup(int) ([]byte, error) { return n.card, nil }
 func (*nobody) fence() error                 { return nil }
 func (*nobody) hostName(int) (string, error) { return os.Hostname() }
 func (*nobody) finalize() error              { return nil }
+func (*nobody) resume() error                { return nil }
 func (*nobody) abort(int, string) bool       { return false }

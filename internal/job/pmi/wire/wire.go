@@ -39,7 +39,8 @@ const (
 	Hello    Kind = "hello"  // the text is the rank's release
 	Publish  Kind = "card"   // the text says how to reach the rank
 	Finalize Kind = "finalize"
-	Abort    Kind = "abort" // the number is the code, and the text says why
+	Resume   Kind = "resume" // undoes Finalize
+	Abort    Kind = "abort"  // the number is the code, and the text says why
 )
 
 // The first number of a question is of the rank's choosing, and comes back first
