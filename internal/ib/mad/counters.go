@@ -1,5 +1,10 @@
 package mad
 
+import (
+	"fmt"
+	"strings"
+)
+
 // The attributes of ClassPerf.
 const (
 	AttrPortCounters    Attr = 0x12
@@ -109,6 +114,18 @@ var counterLayouts = [NumCounters]struct {
 
 // String returns the name that perfquery prints.
 func (c Counter) String() string { return counterLayouts[c].name }
+
+// ParseCounter returns the counter that perfquery prints under a name.
+func ParseCounter(name string) (Counter, error) {
+	var known []string
+	for c := range NumCounters {
+		if strings.EqualFold(name, c.String()) {
+			return c, nil
+		}
+		known = append(known, c.String())
+	}
+	return 0, fmt.Errorf("%.40q is not one of %s", name, strings.Join(known, ", "))
+}
 
 // Max returns the value at which the counter stops in PortCounters.
 func (c Counter) Max() uint64 { return 1<<counterLayouts[c].narrow.width - 1 }

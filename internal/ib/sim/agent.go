@@ -164,6 +164,9 @@ func (n *Network) setPort(id topo.PortID, want *mad.PortInfo) mad.Status {
 		} else {
 			n.retrain(id, cable.Peer)
 		}
+		// OpenSM takes a link down with the very Set that changes these.
+		have.Set(mad.PortOperationalVLs, lanes)
+		have.Set(mad.PortNeighborMTU, want.Get(mad.PortNeighborMTU))
 	}
 	return mad.StatusOK
 }

@@ -74,7 +74,9 @@ func (k *Kernel) dispatch(port topo.PortID, d *mad.Datagram) {
 
 const responseBit = 0x80
 
-func isResponse(p *mad.Packet) bool { return p.Method()&responseBit != 0 || p.Method() == mad.TrapRepress }
+func isResponse(p *mad.Packet) bool {
+	return p.Method()&responseBit != 0 || p.Method() == mad.TrapRepress
+}
 
 type timer struct {
 	at     time.Duration
