@@ -1,7 +1,7 @@
 // Package mcast works out the multicast forwarding tables for a set of groups.
 //
-// Every group's tree is a part of one spanning tree, the backbone, whose turns
-// the routing leaves room for. So groups can come, go and change in any order
+// Every group's tree is a part of one of the spanning trees whose turns the
+// routing leaves room for. So groups can come, go and change in any order
 // without a credit loop or a forwarding loop.
 package mcast
 

@@ -7,10 +7,11 @@ import (
 	"github.com/weft/weft/internal/ib/topo"
 )
 
-// pruner cuts the backbone down to the part that one group needs. Its work is
+// pruner cuts a spanning tree down to the part that one group needs. Its work is
 // in proportion to that part, not to the fabric.
 type pruner struct {
 	*Tables
+	up      topo.Tree
 	below   []tally // by switch: the members on it and on all switches under it
 	touched []topo.NodeID
 	bits    []uint32 // switch<<8 | port
@@ -22,10 +23,10 @@ func newPruner(t *Tables) *pruner { return &pruner{Tables: t, below: make([]tall
 
 // parent returns the far end of the link from a switch to its parent, or NoPort.
 func (p *pruner) parent(sw topo.NodeID) topo.PortID {
-	if int(sw) >= len(p.backbone) || p.backbone[sw] == 0 {
+	if int(sw) >= len(p.up) || p.up[sw] == topo.NoPort {
 		return topo.NoPort
 	}
-	return p.fabric.Ports[p.fabric.Port(sw, p.backbone[sw])].Peer
+	return p.fabric.Ports[p.up[sw]].Peer
 }
 
 func (p *pruner) open(sw topo.NodeID, port uint8) {
@@ -46,9 +47,11 @@ func (p *pruner) climb(sw topo.NodeID, visit func(topo.NodeID)) topo.NodeID {
 
 // prune opens a link in one direction if it has a member behind it and a
 // receiver ahead. So a port that only sends is sent nothing.
-func (p *pruner) prune(members []Member) (t tree) {
-	p.touched, p.bits = p.touched[:0], p.bits[:0]
-	for _, m := range members {
+func (p *pruner) prune(g Group) (t tree) {
+	if p.touched, p.bits = p.touched[:0], p.bits[:0]; len(p.spanning) > 0 {
+		p.up = p.spanning[int(g.MLID)%len(p.spanning)]
+	}
+	for _, m := range g.Members {
 		p.count(m)
 	}
 	for _, sw := range p.touched {
@@ -58,7 +61,7 @@ func (p *pruner) prune(members []Member) (t tree) {
 		}
 		here, all := p.below[sw], p.below[p.climb(sw, func(topo.NodeID) {})]
 		if all.receivers > here.receivers {
-			p.open(sw, p.backbone[sw])
+			p.open(sw, p.fabric.Ports[p.up[sw]].Num)
 		}
 		if here.receivers > 0 && all.members > here.members {
 			p.open(p.fabric.Ports[up].Node, p.fabric.Ports[up].Num)

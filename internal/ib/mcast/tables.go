@@ -1,6 +1,7 @@
 package mcast
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
@@ -33,16 +34,16 @@ func (t tree) mask(at uint32) uint16 {
 // it, so any goroutine may read it. A nil *Tables forwards nothing.
 type Tables struct {
 	fabric   *topo.Fabric
-	backbone []uint8
+	spanning []topo.Tree
 	ports    map[uint64]topo.PortID // end ports by GUID
 	trees    map[uint16]tree
 	top      uint16
 }
 
-// New returns tables without groups. The backbone gives, for each switch, the
-// port that leads to its parent, or 0 for a root.
-func New(f *topo.Fabric, backbone []uint8) *Tables {
-	t := &Tables{fabric: f, backbone: backbone, ports: map[uint64]topo.PortID{}, trees: map[uint16]tree{}}
+// New returns tables without groups. The groups will be spread over the given
+// spanning trees.
+func New(f *topo.Fabric, spanning []topo.Tree) *Tables {
+	t := &Tables{fabric: f, spanning: spanning, ports: map[uint64]topo.PortID{}, trees: map[uint16]tree{}}
 	for p := range f.EndPorts() {
 		t.ports[f.Ports[p].GUID] = p
 	}
@@ -56,7 +57,7 @@ func (t *Tables) With(groups ...Group) *Tables {
 	next.trees, next.top = maps.Clone(t.trees), 0
 	p := newPruner(t)
 	for _, g := range groups {
-		if next.trees[g.MLID] = p.prune(g.Members); next.trees[g.MLID] == nil {
+		if next.trees[g.MLID] = p.prune(g); next.trees[g.MLID] == nil {
 			delete(next.trees, g.MLID)
 		}
 	}
@@ -88,6 +89,27 @@ func (t *Tables) Block(sw topo.NodeID, block, position int) (b mad.MFTBlock) {
 		b[i] = t.trees[uint16(mad.MinMulticastLID+block*mad.MFTBlockSize+i)].mask(place(sw, position))
 	}
 	return b
+}
+
+// Mask is the ports, of those at one position, by which a switch sends a LID on.
+type Mask struct {
+	Switch   topo.NodeID
+	Position int
+	Ports    uint16
+}
+
+// Masks yields the masks of a LID that are not empty, by switch and position.
+func (t *Tables) Masks(mlid uint16) iter.Seq[Mask] {
+	return func(yield func(Mask) bool) {
+		if t == nil {
+			return
+		}
+		for _, e := range t.trees[mlid] {
+			if !yield(Mask{topo.NodeID(e.place >> 4), int(e.place & 0xF), e.mask}) {
+				return
+			}
+		}
+	}
 }
 
 // Ports returns the ports by which a switch sends a LID on.
