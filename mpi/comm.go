@@ -160,12 +160,27 @@ func (c *Comm) Free() error {
 type Info map[string]string
 
 // Info returns the hints that c uses, with their defaults.
-func (c *Comm) Info() Info {
-	hints, result := c.core.Hints(), Info{}
+func (c *Comm) Info() Info { return infoOf(c.core.Hints()) }
+
+func infoOf(hints *info.Info) Info {
+	result := Info{}
 	for _, key := range hints.Keys() {
 		result[key], _ = hints.Get(key)
 	}
 	return result
+}
+
+// hintsOf merges sets of hints. Of two values for a key, the later counts.
+func hintsOf(sets ...Info) (*info.Info, error) {
+	merged := new(info.Info)
+	for _, hints := range sets {
+		for key, value := range hints {
+			if err := merged.Set(key, value); err != nil {
+				return nil, errs.New(errs.Info, "%v", err)
+			}
+		}
+	}
+	return merged, nil
 }
 
 // SetInfo gives c hints. Those that it does not know are ignored.
@@ -173,12 +188,10 @@ func (c *Comm) SetInfo(hints Info) error {
 	if c == nil {
 		return c.fail("SetInfo", errNilComm)
 	}
-	var converted info.Info
-	for key, value := range hints {
-		if err := converted.Set(key, value); err != nil {
-			return c.fail("SetInfo", errs.New(errs.Info, "%v", err))
-		}
+	converted, err := hintsOf(hints)
+	if err != nil {
+		return c.fail("SetInfo", err)
 	}
-	c.core.SetHints(&converted)
+	c.core.SetHints(converted)
 	return nil
 }

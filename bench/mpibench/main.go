@@ -54,6 +54,8 @@ var benchmarks = []benchmark{
 	{"gatherv", particleSetup, gatherv, 1, false, []int{1024 * particleBytes}},
 	{"dup", nil, dup, 1, false, []int{0}},
 	{"split", nil, split, 1, false, []int{0}},
+	{"put", windowSetup, putFlush, 1, true, []int{8}},
+	{"fetchop", windowSetup, fetchOp, 1, true, []int{8}},
 }
 
 // job is one rank's state. Its world aborts on any error, as in C.
@@ -66,6 +68,8 @@ type job struct {
 	requests         [depth]mpi.Request
 	particles        []particle
 	gathered         [][]particle
+	window           *mpi.Window[int64]
+	cells            [2]int64 // what a put sends, and a get brings back
 }
 
 func newJob(world *mpi.Comm) *job {
@@ -142,6 +146,7 @@ func (j *job) run(b benchmark, bytes int) {
 			steps *= 2
 		}
 	}
+	j.freeWindow()
 	if slices.Sort(samples); j.rank == 0 {
 		fmt.Printf("%s\t%d\t%d\t%.4f\n", b.name, j.size, bytes, samples[len(samples)/2]*1e6)
 	}

@@ -16,6 +16,7 @@ func TestEveryCasePassesItsOwnChecks(t *testing.T) {
 			for i := 0; i < 3 && (!b.pair || j.rank < 2); i++ {
 				b.step(j, i)
 			}
+			j.freeWindow()
 		}
 	})
 }

@@ -4,7 +4,7 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0x3e2bd59c
+const fingerprint = 0xac012f2f
 
 var entries = [...]entry{
 	{"MPI_Send", false, false, false},
@@ -47,6 +47,32 @@ var entries = [...]entry{
 	{"MPI_Reduce_scatter_block_c", true, false, false},
 	{"MPI_Comm_rank", false, false, false},
 	{"MPI_Comm_size", false, false, false},
+	{"MPI_Put", false, false, false},
+	{"MPI_Put_c", true, false, false},
+	{"MPI_Get", false, false, false},
+	{"MPI_Get_c", true, false, false},
+	{"MPI_Accumulate", false, false, false},
+	{"MPI_Accumulate_c", true, false, false},
+	{"MPI_Get_accumulate", false, false, false},
+	{"MPI_Get_accumulate_c", true, false, false},
+	{"MPI_Fetch_and_op", false, false, false},
+	{"MPI_Compare_and_swap", false, false, false},
+	{"MPI_Rput", false, false, false},
+	{"MPI_Rput_c", true, false, false},
+	{"MPI_Rget", false, false, false},
+	{"MPI_Rget_c", true, false, false},
+	{"MPI_Raccumulate", false, false, false},
+	{"MPI_Raccumulate_c", true, false, false},
+	{"MPI_Rget_accumulate", false, false, false},
+	{"MPI_Rget_accumulate_c", true, false, false},
+	{"MPI_Win_fence", false, false, false},
+	{"MPI_Win_lock", false, false, false},
+	{"MPI_Win_unlock", false, false, false},
+	{"MPI_Win_flush", false, false, false},
+	{"MPI_Win_flush_local", false, false, false},
+	{"MPI_Win_flush_all", false, false, false},
+	{"MPI_Win_flush_local_all", false, false, false},
+	{"MPI_Win_sync", false, false, false},
 	{"MPI_Bsend", false, false, false},
 	{"MPI_Bsend_c", true, false, false},
 	{"MPI_Rsend", false, false, false},
@@ -359,6 +385,39 @@ var entries = [...]entry{
 	{"MPI_Remove_error_class", false, true, false},
 	{"MPI_Remove_error_code", false, true, false},
 	{"MPI_Remove_error_string", false, true, false},
+	{"MPI_Win_create", false, false, false},
+	{"MPI_Win_create_c", true, false, false},
+	{"MPI_Win_allocate", false, false, false},
+	{"MPI_Win_allocate_c", true, false, false},
+	{"MPI_Win_allocate_shared", false, false, false},
+	{"MPI_Win_allocate_shared_c", true, false, false},
+	{"MPI_Win_create_dynamic", false, false, false},
+	{"MPI_Win_shared_query", false, false, false},
+	{"MPI_Win_shared_query_c", true, false, false},
+	{"MPI_Win_attach", false, false, false},
+	{"MPI_Win_detach", false, false, false},
+	{"MPI_Win_free", false, false, false},
+	{"MPI_Win_post", false, false, false},
+	{"MPI_Win_start", false, false, false},
+	{"MPI_Win_complete", false, false, false},
+	{"MPI_Win_wait", false, false, false},
+	{"MPI_Win_test", false, false, false},
+	{"MPI_Win_lock_all", false, false, false},
+	{"MPI_Win_unlock_all", false, false, false},
+	{"MPI_Win_get_group", false, false, false},
+	{"MPI_Win_get_info", false, false, false},
+	{"MPI_Win_set_info", false, false, false},
+	{"MPI_Win_get_name", false, false, false},
+	{"MPI_Win_set_name", false, false, false},
+	{"MPI_Win_create_keyval", false, false, false},
+	{"MPI_Win_free_keyval", false, false, false},
+	{"MPI_Win_set_attr", false, false, false},
+	{"MPI_Win_get_attr", false, false, false},
+	{"MPI_Win_delete_attr", false, false, false},
+	{"MPI_Win_create_errhandler", false, false, false},
+	{"MPI_Win_get_errhandler", false, false, false},
+	{"MPI_Win_set_errhandler", false, false, false},
+	{"MPI_Win_call_errhandler", false, false, false},
 	{"MPI_Comm_toint", false, true, false},
 	{"MPI_Comm_fromint", false, true, false},
 	{"MPI_Errhandler_toint", false, true, false},
@@ -467,619 +526,737 @@ func (c *call) dispatch() error {
 	case 39:
 		return thunkCommSize(c)
 	case 40:
-		return thunkBsend(c)
+		return thunkPut(c)
 	case 41:
-		return thunkBsend(c)
+		return thunkPut(c)
 	case 42:
-		return thunkRsend(c)
+		return thunkGet(c)
 	case 43:
-		return thunkRsend(c)
+		return thunkGet(c)
 	case 44:
-		return thunkSsend(c)
+		return thunkAccumulate(c)
 	case 45:
-		return thunkSsend(c)
+		return thunkAccumulate(c)
 	case 46:
-		return thunkIbsend(c)
+		return thunkGetAccumulate(c)
 	case 47:
-		return thunkIbsend(c)
+		return thunkGetAccumulate(c)
 	case 48:
-		return thunkIrsend(c)
+		return thunkFetchAndOp(c)
 	case 49:
-		return thunkIrsend(c)
+		return thunkCompareAndSwap(c)
 	case 50:
-		return thunkIssend(c)
+		return thunkRput(c)
 	case 51:
-		return thunkIssend(c)
+		return thunkRput(c)
 	case 52:
-		return thunkSendInit(c)
+		return thunkRget(c)
 	case 53:
-		return thunkSendInit(c)
+		return thunkRget(c)
 	case 54:
-		return thunkBsendInit(c)
+		return thunkRaccumulate(c)
 	case 55:
-		return thunkBsendInit(c)
+		return thunkRaccumulate(c)
 	case 56:
-		return thunkRsendInit(c)
+		return thunkRgetAccumulate(c)
 	case 57:
-		return thunkRsendInit(c)
+		return thunkRgetAccumulate(c)
 	case 58:
-		return thunkSsendInit(c)
+		return thunkWinFence(c)
 	case 59:
-		return thunkSsendInit(c)
+		return thunkWinLock(c)
 	case 60:
-		return thunkRecvInit(c)
+		return thunkWinUnlock(c)
 	case 61:
-		return thunkRecvInit(c)
+		return thunkWinFlush(c)
 	case 62:
-		return thunkIsendrecv(c)
+		return thunkWinFlushLocal(c)
 	case 63:
-		return thunkIsendrecv(c)
+		return thunkWinFlushAll(c)
 	case 64:
-		return thunkSendrecvReplace(c)
+		return thunkWinFlushLocalAll(c)
 	case 65:
-		return thunkSendrecvReplace(c)
+		return thunkWinSync(c)
 	case 66:
-		return thunkIsendrecvReplace(c)
+		return thunkBsend(c)
 	case 67:
-		return thunkIsendrecvReplace(c)
+		return thunkBsend(c)
 	case 68:
-		return thunkProbe(c)
+		return thunkRsend(c)
 	case 69:
-		return thunkIprobe(c)
+		return thunkRsend(c)
 	case 70:
-		return thunkMprobe(c)
+		return thunkSsend(c)
 	case 71:
-		return thunkImprobe(c)
+		return thunkSsend(c)
 	case 72:
-		return thunkMrecv(c)
+		return thunkIbsend(c)
 	case 73:
-		return thunkMrecv(c)
+		return thunkIbsend(c)
 	case 74:
-		return thunkImrecv(c)
+		return thunkIrsend(c)
 	case 75:
-		return thunkImrecv(c)
+		return thunkIrsend(c)
 	case 76:
-		return thunkBufferAttach(c)
+		return thunkIssend(c)
 	case 77:
-		return thunkBufferAttach(c)
+		return thunkIssend(c)
 	case 78:
-		return thunkBufferDetach(c)
+		return thunkSendInit(c)
 	case 79:
-		return thunkBufferDetach(c)
+		return thunkSendInit(c)
 	case 80:
-		return thunkBufferFlush(c)
+		return thunkBsendInit(c)
 	case 81:
-		return thunkBufferIflush(c)
+		return thunkBsendInit(c)
 	case 82:
-		return thunkCommAttachBuffer(c)
+		return thunkRsendInit(c)
 	case 83:
-		return thunkCommAttachBuffer(c)
+		return thunkRsendInit(c)
 	case 84:
-		return thunkCommDetachBuffer(c)
+		return thunkSsendInit(c)
 	case 85:
-		return thunkCommDetachBuffer(c)
+		return thunkSsendInit(c)
 	case 86:
-		return thunkCommFlushBuffer(c)
+		return thunkRecvInit(c)
 	case 87:
-		return thunkCommIflushBuffer(c)
+		return thunkRecvInit(c)
 	case 88:
-		return thunkCancel(c)
+		return thunkIsendrecv(c)
 	case 89:
-		return thunkRequestFree(c)
+		return thunkIsendrecv(c)
 	case 90:
-		return thunkWaitany(c)
+		return thunkSendrecvReplace(c)
 	case 91:
-		return thunkWaitsome(c)
+		return thunkSendrecvReplace(c)
 	case 92:
-		return thunkTestall(c)
+		return thunkIsendrecvReplace(c)
 	case 93:
-		return thunkTestany(c)
+		return thunkIsendrecvReplace(c)
 	case 94:
-		return thunkTestsome(c)
+		return thunkProbe(c)
 	case 95:
-		return thunkRequestGetStatus(c)
+		return thunkIprobe(c)
 	case 96:
-		return thunkRequestGetStatusAll(c)
+		return thunkMprobe(c)
 	case 97:
-		return thunkRequestGetStatusAny(c)
+		return thunkImprobe(c)
 	case 98:
-		return thunkRequestGetStatusSome(c)
+		return thunkMrecv(c)
 	case 99:
-		return thunkGetCount(c)
+		return thunkMrecv(c)
 	case 100:
-		return thunkGetElements(c)
+		return thunkImrecv(c)
 	case 101:
-		return thunkGetElements(c)
+		return thunkImrecv(c)
 	case 102:
-		return thunkGetElementsX(c)
+		return thunkBufferAttach(c)
 	case 103:
-		return thunkTestCancelled(c)
+		return thunkBufferAttach(c)
 	case 104:
-		return thunkStatusGetSource(c)
+		return thunkBufferDetach(c)
 	case 105:
-		return thunkStatusGetTag(c)
+		return thunkBufferDetach(c)
 	case 106:
-		return thunkStatusGetError(c)
+		return thunkBufferFlush(c)
 	case 107:
-		return thunkStatusSetSource(c)
+		return thunkBufferIflush(c)
 	case 108:
-		return thunkStatusSetTag(c)
+		return thunkCommAttachBuffer(c)
 	case 109:
-		return thunkStatusSetError(c)
+		return thunkCommAttachBuffer(c)
 	case 110:
-		return thunkStatusSetCancelled(c)
+		return thunkCommDetachBuffer(c)
 	case 111:
-		return thunkStatusSetElements(c)
+		return thunkCommDetachBuffer(c)
 	case 112:
-		return thunkStatusSetElements(c)
+		return thunkCommFlushBuffer(c)
 	case 113:
-		return thunkStatusSetElementsX(c)
+		return thunkCommIflushBuffer(c)
 	case 114:
-		return thunkTypeContiguous(c)
+		return thunkCancel(c)
 	case 115:
-		return thunkTypeContiguous(c)
+		return thunkRequestFree(c)
 	case 116:
-		return thunkTypeVector(c)
+		return thunkWaitany(c)
 	case 117:
-		return thunkTypeVector(c)
+		return thunkWaitsome(c)
 	case 118:
-		return thunkTypeCreateHvector(c)
+		return thunkTestall(c)
 	case 119:
-		return thunkTypeCreateHvector(c)
+		return thunkTestany(c)
 	case 120:
-		return thunkTypeIndexed(c)
+		return thunkTestsome(c)
 	case 121:
-		return thunkTypeIndexed(c)
+		return thunkRequestGetStatus(c)
 	case 122:
-		return thunkTypeCreateHindexed(c)
+		return thunkRequestGetStatusAll(c)
 	case 123:
-		return thunkTypeCreateHindexed(c)
+		return thunkRequestGetStatusAny(c)
 	case 124:
-		return thunkTypeCreateIndexedBlock(c)
+		return thunkRequestGetStatusSome(c)
 	case 125:
-		return thunkTypeCreateIndexedBlock(c)
+		return thunkGetCount(c)
 	case 126:
-		return thunkTypeCreateHindexedBlock(c)
+		return thunkGetElements(c)
 	case 127:
-		return thunkTypeCreateHindexedBlock(c)
+		return thunkGetElements(c)
 	case 128:
-		return thunkTypeCreateStruct(c)
+		return thunkGetElementsX(c)
 	case 129:
-		return thunkTypeCreateStruct(c)
+		return thunkTestCancelled(c)
 	case 130:
-		return thunkTypeCreateSubarray(c)
+		return thunkStatusGetSource(c)
 	case 131:
-		return thunkTypeCreateSubarray(c)
+		return thunkStatusGetTag(c)
 	case 132:
-		return thunkTypeCreateDarray(c)
+		return thunkStatusGetError(c)
 	case 133:
-		return thunkTypeCreateDarray(c)
+		return thunkStatusSetSource(c)
 	case 134:
-		return thunkTypeCreateResized(c)
+		return thunkStatusSetTag(c)
 	case 135:
-		return thunkTypeCreateResized(c)
+		return thunkStatusSetError(c)
 	case 136:
-		return thunkTypeCreateF90Integer(c)
+		return thunkStatusSetCancelled(c)
 	case 137:
-		return thunkTypeCreateF90Real(c)
+		return thunkStatusSetElements(c)
 	case 138:
-		return thunkTypeCreateF90Complex(c)
+		return thunkStatusSetElements(c)
 	case 139:
-		return thunkTypeMatchSize(c)
+		return thunkStatusSetElementsX(c)
 	case 140:
-		return thunkTypeGetValueIndex(c)
+		return thunkTypeContiguous(c)
 	case 141:
-		return thunkTypeDup(c)
+		return thunkTypeContiguous(c)
 	case 142:
-		return thunkTypeCommit(c)
+		return thunkTypeVector(c)
 	case 143:
-		return thunkTypeFree(c)
+		return thunkTypeVector(c)
 	case 144:
-		return thunkTypeSize(c)
+		return thunkTypeCreateHvector(c)
 	case 145:
-		return thunkTypeSizeX(c)
+		return thunkTypeCreateHvector(c)
 	case 146:
-		return thunkTypeGetExtent(c)
+		return thunkTypeIndexed(c)
 	case 147:
-		return thunkTypeGetExtent(c)
+		return thunkTypeIndexed(c)
 	case 148:
-		return thunkTypeGetExtentX(c)
+		return thunkTypeCreateHindexed(c)
 	case 149:
-		return thunkTypeGetTrueExtent(c)
+		return thunkTypeCreateHindexed(c)
 	case 150:
-		return thunkTypeGetTrueExtent(c)
+		return thunkTypeCreateIndexedBlock(c)
 	case 151:
-		return thunkTypeGetTrueExtentX(c)
+		return thunkTypeCreateIndexedBlock(c)
 	case 152:
-		return thunkTypeGetName(c)
+		return thunkTypeCreateHindexedBlock(c)
 	case 153:
-		return thunkTypeSetName(c)
+		return thunkTypeCreateHindexedBlock(c)
 	case 154:
-		return thunkTypeGetEnvelope(c)
+		return thunkTypeCreateStruct(c)
 	case 155:
-		return thunkTypeGetEnvelopeC(c)
+		return thunkTypeCreateStruct(c)
 	case 156:
-		return thunkTypeGetContents(c)
+		return thunkTypeCreateSubarray(c)
 	case 157:
-		return thunkTypeGetContentsC(c)
+		return thunkTypeCreateSubarray(c)
 	case 158:
-		return thunkPack(c)
+		return thunkTypeCreateDarray(c)
 	case 159:
-		return thunkPack(c)
+		return thunkTypeCreateDarray(c)
 	case 160:
-		return thunkUnpack(c)
+		return thunkTypeCreateResized(c)
 	case 161:
-		return thunkUnpack(c)
+		return thunkTypeCreateResized(c)
 	case 162:
-		return thunkPackSize(c)
+		return thunkTypeCreateF90Integer(c)
 	case 163:
-		return thunkPackSize(c)
+		return thunkTypeCreateF90Real(c)
 	case 164:
-		return thunkPackExternal(c)
+		return thunkTypeCreateF90Complex(c)
 	case 165:
-		return thunkPackExternal(c)
+		return thunkTypeMatchSize(c)
 	case 166:
-		return thunkUnpackExternal(c)
+		return thunkTypeGetValueIndex(c)
 	case 167:
-		return thunkUnpackExternal(c)
+		return thunkTypeDup(c)
 	case 168:
-		return thunkPackExternalSize(c)
+		return thunkTypeCommit(c)
 	case 169:
-		return thunkPackExternalSize(c)
+		return thunkTypeFree(c)
 	case 170:
-		return thunkGetAddress(c)
+		return thunkTypeSize(c)
+	case 171:
+		return thunkTypeSizeX(c)
+	case 172:
+		return thunkTypeGetExtent(c)
 	case 173:
-		return thunkIbarrier(c)
+		return thunkTypeGetExtent(c)
 	case 174:
-		return thunkBarrierInit(c)
+		return thunkTypeGetExtentX(c)
 	case 175:
-		return thunkIbcast(c)
+		return thunkTypeGetTrueExtent(c)
 	case 176:
-		return thunkIbcast(c)
+		return thunkTypeGetTrueExtent(c)
 	case 177:
-		return thunkBcastInit(c)
+		return thunkTypeGetTrueExtentX(c)
 	case 178:
-		return thunkBcastInit(c)
+		return thunkTypeGetName(c)
 	case 179:
-		return thunkIgather(c)
+		return thunkTypeSetName(c)
 	case 180:
-		return thunkIgather(c)
+		return thunkTypeGetEnvelope(c)
 	case 181:
-		return thunkGatherInit(c)
+		return thunkTypeGetEnvelopeC(c)
 	case 182:
-		return thunkGatherInit(c)
+		return thunkTypeGetContents(c)
 	case 183:
-		return thunkGatherv(c)
+		return thunkTypeGetContentsC(c)
 	case 184:
-		return thunkGatherv(c)
+		return thunkPack(c)
 	case 185:
-		return thunkIgatherv(c)
+		return thunkPack(c)
 	case 186:
-		return thunkIgatherv(c)
+		return thunkUnpack(c)
 	case 187:
-		return thunkGathervInit(c)
+		return thunkUnpack(c)
 	case 188:
-		return thunkGathervInit(c)
+		return thunkPackSize(c)
 	case 189:
-		return thunkIscatter(c)
+		return thunkPackSize(c)
 	case 190:
-		return thunkIscatter(c)
+		return thunkPackExternal(c)
 	case 191:
-		return thunkScatterInit(c)
+		return thunkPackExternal(c)
 	case 192:
-		return thunkScatterInit(c)
+		return thunkUnpackExternal(c)
 	case 193:
-		return thunkScatterv(c)
+		return thunkUnpackExternal(c)
 	case 194:
-		return thunkScatterv(c)
+		return thunkPackExternalSize(c)
 	case 195:
-		return thunkIscatterv(c)
+		return thunkPackExternalSize(c)
 	case 196:
-		return thunkIscatterv(c)
-	case 197:
-		return thunkScattervInit(c)
-	case 198:
-		return thunkScattervInit(c)
+		return thunkGetAddress(c)
 	case 199:
-		return thunkIallgather(c)
+		return thunkIbarrier(c)
 	case 200:
-		return thunkIallgather(c)
+		return thunkBarrierInit(c)
 	case 201:
-		return thunkAllgatherInit(c)
+		return thunkIbcast(c)
 	case 202:
-		return thunkAllgatherInit(c)
+		return thunkIbcast(c)
 	case 203:
-		return thunkAllgatherv(c)
+		return thunkBcastInit(c)
 	case 204:
-		return thunkAllgatherv(c)
+		return thunkBcastInit(c)
 	case 205:
-		return thunkIallgatherv(c)
+		return thunkIgather(c)
 	case 206:
-		return thunkIallgatherv(c)
+		return thunkIgather(c)
 	case 207:
-		return thunkAllgathervInit(c)
+		return thunkGatherInit(c)
 	case 208:
-		return thunkAllgathervInit(c)
+		return thunkGatherInit(c)
 	case 209:
-		return thunkIalltoall(c)
+		return thunkGatherv(c)
 	case 210:
-		return thunkIalltoall(c)
+		return thunkGatherv(c)
 	case 211:
-		return thunkAlltoallInit(c)
+		return thunkIgatherv(c)
 	case 212:
-		return thunkAlltoallInit(c)
+		return thunkIgatherv(c)
 	case 213:
-		return thunkAlltoallv(c)
+		return thunkGathervInit(c)
 	case 214:
-		return thunkAlltoallv(c)
+		return thunkGathervInit(c)
 	case 215:
-		return thunkIalltoallv(c)
+		return thunkIscatter(c)
 	case 216:
-		return thunkIalltoallv(c)
+		return thunkIscatter(c)
 	case 217:
-		return thunkAlltoallvInit(c)
+		return thunkScatterInit(c)
 	case 218:
-		return thunkAlltoallvInit(c)
+		return thunkScatterInit(c)
 	case 219:
-		return thunkAlltoallw(c)
+		return thunkScatterv(c)
 	case 220:
-		return thunkAlltoallw(c)
+		return thunkScatterv(c)
 	case 221:
-		return thunkIalltoallw(c)
+		return thunkIscatterv(c)
 	case 222:
-		return thunkIalltoallw(c)
+		return thunkIscatterv(c)
 	case 223:
-		return thunkAlltoallwInit(c)
+		return thunkScattervInit(c)
 	case 224:
-		return thunkAlltoallwInit(c)
+		return thunkScattervInit(c)
 	case 225:
-		return thunkIreduce(c)
+		return thunkIallgather(c)
 	case 226:
-		return thunkIreduce(c)
+		return thunkIallgather(c)
 	case 227:
-		return thunkReduceInit(c)
+		return thunkAllgatherInit(c)
 	case 228:
-		return thunkReduceInit(c)
+		return thunkAllgatherInit(c)
 	case 229:
-		return thunkIallreduce(c)
+		return thunkAllgatherv(c)
 	case 230:
-		return thunkIallreduce(c)
+		return thunkAllgatherv(c)
 	case 231:
-		return thunkAllreduceInit(c)
+		return thunkIallgatherv(c)
 	case 232:
-		return thunkAllreduceInit(c)
+		return thunkIallgatherv(c)
 	case 233:
-		return thunkIscan(c)
+		return thunkAllgathervInit(c)
 	case 234:
-		return thunkIscan(c)
+		return thunkAllgathervInit(c)
 	case 235:
-		return thunkScanInit(c)
+		return thunkIalltoall(c)
 	case 236:
-		return thunkScanInit(c)
+		return thunkIalltoall(c)
 	case 237:
-		return thunkIexscan(c)
+		return thunkAlltoallInit(c)
 	case 238:
-		return thunkIexscan(c)
+		return thunkAlltoallInit(c)
 	case 239:
-		return thunkExscanInit(c)
+		return thunkAlltoallv(c)
 	case 240:
-		return thunkExscanInit(c)
+		return thunkAlltoallv(c)
 	case 241:
-		return thunkIreduceScatterBlock(c)
+		return thunkIalltoallv(c)
 	case 242:
-		return thunkIreduceScatterBlock(c)
+		return thunkIalltoallv(c)
 	case 243:
-		return thunkReduceScatterBlockInit(c)
+		return thunkAlltoallvInit(c)
 	case 244:
-		return thunkReduceScatterBlockInit(c)
+		return thunkAlltoallvInit(c)
 	case 245:
-		return thunkReduceScatter(c)
+		return thunkAlltoallw(c)
 	case 246:
-		return thunkReduceScatter(c)
+		return thunkAlltoallw(c)
 	case 247:
-		return thunkIreduceScatter(c)
+		return thunkIalltoallw(c)
 	case 248:
-		return thunkIreduceScatter(c)
+		return thunkIalltoallw(c)
 	case 249:
-		return thunkReduceScatterInit(c)
+		return thunkAlltoallwInit(c)
 	case 250:
-		return thunkReduceScatterInit(c)
+		return thunkAlltoallwInit(c)
 	case 251:
-		return thunkReduceLocal(c)
+		return thunkIreduce(c)
 	case 252:
-		return thunkReduceLocal(c)
+		return thunkIreduce(c)
 	case 253:
-		return thunkOpCreate(c)
+		return thunkReduceInit(c)
 	case 254:
-		return thunkOpCreate(c)
+		return thunkReduceInit(c)
 	case 255:
-		return thunkOpCommutative(c)
+		return thunkIallreduce(c)
 	case 256:
-		return thunkOpFree(c)
+		return thunkIallreduce(c)
 	case 257:
-		return thunkGroupSize(c)
+		return thunkAllreduceInit(c)
 	case 258:
-		return thunkGroupRank(c)
+		return thunkAllreduceInit(c)
 	case 259:
-		return thunkGroupTranslateRanks(c)
+		return thunkIscan(c)
 	case 260:
-		return thunkGroupCompare(c)
+		return thunkIscan(c)
 	case 261:
-		return thunkGroupUnion(c)
+		return thunkScanInit(c)
 	case 262:
-		return thunkGroupIntersection(c)
+		return thunkScanInit(c)
 	case 263:
-		return thunkGroupDifference(c)
+		return thunkIexscan(c)
 	case 264:
-		return thunkGroupIncl(c)
+		return thunkIexscan(c)
 	case 265:
-		return thunkGroupExcl(c)
+		return thunkExscanInit(c)
 	case 266:
-		return thunkGroupRangeIncl(c)
+		return thunkExscanInit(c)
 	case 267:
-		return thunkGroupRangeExcl(c)
+		return thunkIreduceScatterBlock(c)
 	case 268:
-		return thunkGroupFree(c)
+		return thunkIreduceScatterBlock(c)
 	case 269:
-		return thunkCommGroup(c)
+		return thunkReduceScatterBlockInit(c)
 	case 270:
-		return thunkCommCompare(c)
+		return thunkReduceScatterBlockInit(c)
 	case 271:
-		return thunkCommDup(c)
+		return thunkReduceScatter(c)
 	case 272:
-		return thunkCommDupWithInfo(c)
+		return thunkReduceScatter(c)
 	case 273:
-		return thunkCommIdup(c)
+		return thunkIreduceScatter(c)
 	case 274:
-		return thunkCommIdupWithInfo(c)
+		return thunkIreduceScatter(c)
 	case 275:
-		return thunkCommCreate(c)
+		return thunkReduceScatterInit(c)
 	case 276:
-		return thunkCommCreateGroup(c)
+		return thunkReduceScatterInit(c)
 	case 277:
-		return thunkCommCreateFromGroup(c)
+		return thunkReduceLocal(c)
 	case 278:
-		return thunkCommSplit(c)
+		return thunkReduceLocal(c)
 	case 279:
-		return thunkCommSplitType(c)
+		return thunkOpCreate(c)
 	case 280:
-		return thunkCommFree(c)
+		return thunkOpCreate(c)
 	case 281:
-		return thunkCommGetInfo(c)
+		return thunkOpCommutative(c)
 	case 282:
-		return thunkCommSetInfo(c)
+		return thunkOpFree(c)
 	case 283:
-		return thunkCommGetName(c)
+		return thunkGroupSize(c)
 	case 284:
-		return thunkCommSetName(c)
+		return thunkGroupRank(c)
 	case 285:
-		return thunkCommTestInter(c)
+		return thunkGroupTranslateRanks(c)
 	case 286:
-		return thunkCommRemoteSize(c)
+		return thunkGroupCompare(c)
 	case 287:
-		return thunkCommRemoteGroup(c)
+		return thunkGroupUnion(c)
 	case 288:
-		return thunkIntercommCreate(c)
+		return thunkGroupIntersection(c)
 	case 289:
-		return thunkIntercommCreateFromGroups(c)
+		return thunkGroupDifference(c)
 	case 290:
-		return thunkIntercommMerge(c)
+		return thunkGroupIncl(c)
 	case 291:
-		return thunkCommCreateKeyval(c)
+		return thunkGroupExcl(c)
 	case 292:
-		return thunkCommFreeKeyval(c)
+		return thunkGroupRangeIncl(c)
 	case 293:
-		return thunkCommSetAttr(c)
+		return thunkGroupRangeExcl(c)
 	case 294:
-		return thunkCommGetAttr(c)
+		return thunkGroupFree(c)
 	case 295:
-		return thunkCommDeleteAttr(c)
+		return thunkCommGroup(c)
 	case 296:
-		return thunkTypeCreateKeyval(c)
+		return thunkCommCompare(c)
 	case 297:
-		return thunkTypeFreeKeyval(c)
+		return thunkCommDup(c)
 	case 298:
-		return thunkTypeSetAttr(c)
+		return thunkCommDupWithInfo(c)
 	case 299:
-		return thunkTypeGetAttr(c)
+		return thunkCommIdup(c)
 	case 300:
-		return thunkTypeDeleteAttr(c)
+		return thunkCommIdupWithInfo(c)
 	case 301:
-		return thunkKeyvalCreate(c)
+		return thunkCommCreate(c)
 	case 302:
-		return thunkKeyvalFree(c)
+		return thunkCommCreateGroup(c)
 	case 303:
-		return thunkAttrPut(c)
+		return thunkCommCreateFromGroup(c)
 	case 304:
-		return thunkAttrGet(c)
+		return thunkCommSplit(c)
 	case 305:
-		return thunkAttrDelete(c)
+		return thunkCommSplitType(c)
 	case 306:
-		return thunkInfoCreate(c)
+		return thunkCommFree(c)
 	case 307:
-		return thunkInfoCreateEnv(c)
+		return thunkCommGetInfo(c)
 	case 308:
-		return thunkInfoDup(c)
+		return thunkCommSetInfo(c)
 	case 309:
-		return thunkInfoFree(c)
+		return thunkCommGetName(c)
 	case 310:
-		return thunkInfoSet(c)
+		return thunkCommSetName(c)
 	case 311:
-		return thunkInfoDelete(c)
+		return thunkCommTestInter(c)
 	case 312:
-		return thunkInfoGetString(c)
+		return thunkCommRemoteSize(c)
 	case 313:
-		return thunkInfoGetNkeys(c)
+		return thunkCommRemoteGroup(c)
 	case 314:
-		return thunkInfoGetNthkey(c)
+		return thunkIntercommCreate(c)
 	case 315:
-		return thunkInfoGet(c)
+		return thunkIntercommCreateFromGroups(c)
 	case 316:
-		return thunkInfoGetValuelen(c)
+		return thunkIntercommMerge(c)
 	case 317:
-		return thunkInit(c)
+		return thunkCommCreateKeyval(c)
 	case 318:
-		return thunkInitThread(c)
+		return thunkCommFreeKeyval(c)
 	case 319:
-		return thunkFinalize(c)
+		return thunkCommSetAttr(c)
 	case 320:
-		return thunkAbort(c)
+		return thunkCommGetAttr(c)
 	case 321:
-		return thunkInitialized(c)
+		return thunkCommDeleteAttr(c)
 	case 322:
-		return thunkFinalized(c)
+		return thunkTypeCreateKeyval(c)
 	case 323:
-		return thunkQueryThread(c)
+		return thunkTypeFreeKeyval(c)
 	case 324:
-		return thunkIsThreadMain(c)
+		return thunkTypeSetAttr(c)
 	case 325:
-		return thunkGetVersion(c)
+		return thunkTypeGetAttr(c)
 	case 326:
-		return thunkGetLibraryVersion(c)
+		return thunkTypeDeleteAttr(c)
 	case 327:
-		return thunkGetProcessorName(c)
+		return thunkKeyvalCreate(c)
 	case 328:
-		return thunkAbiGetVersion(c)
+		return thunkKeyvalFree(c)
 	case 329:
-		return thunkAbiGetInfo(c)
+		return thunkAttrPut(c)
 	case 330:
-		return thunkAbiGetFortranInfo(c)
+		return thunkAttrGet(c)
 	case 331:
-		return thunkAbiSetFortranInfo(c)
+		return thunkAttrDelete(c)
 	case 332:
-		return thunkAbiGetFortranBooleans(c)
+		return thunkInfoCreate(c)
 	case 333:
-		return thunkAbiSetFortranBooleans(c)
+		return thunkInfoCreateEnv(c)
 	case 334:
-		return thunkAllocMem(c)
+		return thunkInfoDup(c)
 	case 335:
-		return thunkFreeMem(c)
+		return thunkInfoFree(c)
+	case 336:
+		return thunkInfoSet(c)
+	case 337:
+		return thunkInfoDelete(c)
+	case 338:
+		return thunkInfoGetString(c)
 	case 339:
-		return thunkCommCreateErrhandler(c)
+		return thunkInfoGetNkeys(c)
 	case 340:
-		return thunkCommGetErrhandler(c)
+		return thunkInfoGetNthkey(c)
 	case 341:
-		return thunkCommSetErrhandler(c)
+		return thunkInfoGet(c)
 	case 342:
-		return thunkCommCallErrhandler(c)
+		return thunkInfoGetValuelen(c)
 	case 343:
-		return thunkErrhandlerFree(c)
+		return thunkInit(c)
 	case 344:
-		return thunkErrorClass(c)
+		return thunkInitThread(c)
 	case 345:
-		return thunkErrorString(c)
+		return thunkFinalize(c)
 	case 346:
-		return thunkAddErrorClass(c)
+		return thunkAbort(c)
 	case 347:
-		return thunkAddErrorCode(c)
+		return thunkInitialized(c)
 	case 348:
-		return thunkAddErrorString(c)
+		return thunkFinalized(c)
 	case 349:
-		return thunkRemoveErrorClass(c)
+		return thunkQueryThread(c)
 	case 350:
-		return thunkRemoveErrorCode(c)
+		return thunkIsThreadMain(c)
 	case 351:
+		return thunkGetVersion(c)
+	case 352:
+		return thunkGetLibraryVersion(c)
+	case 353:
+		return thunkGetProcessorName(c)
+	case 354:
+		return thunkAbiGetVersion(c)
+	case 355:
+		return thunkAbiGetInfo(c)
+	case 356:
+		return thunkAbiGetFortranInfo(c)
+	case 357:
+		return thunkAbiSetFortranInfo(c)
+	case 358:
+		return thunkAbiGetFortranBooleans(c)
+	case 359:
+		return thunkAbiSetFortranBooleans(c)
+	case 360:
+		return thunkAllocMem(c)
+	case 361:
+		return thunkFreeMem(c)
+	case 365:
+		return thunkCommCreateErrhandler(c)
+	case 366:
+		return thunkCommGetErrhandler(c)
+	case 367:
+		return thunkCommSetErrhandler(c)
+	case 368:
+		return thunkCommCallErrhandler(c)
+	case 369:
+		return thunkErrhandlerFree(c)
+	case 370:
+		return thunkErrorClass(c)
+	case 371:
+		return thunkErrorString(c)
+	case 372:
+		return thunkAddErrorClass(c)
+	case 373:
+		return thunkAddErrorCode(c)
+	case 374:
+		return thunkAddErrorString(c)
+	case 375:
+		return thunkRemoveErrorClass(c)
+	case 376:
+		return thunkRemoveErrorCode(c)
+	case 377:
 		return thunkRemoveErrorString(c)
+	case 378:
+		return thunkWinCreate(c)
+	case 379:
+		return thunkWinCreate(c)
+	case 380:
+		return thunkWinAllocate(c)
+	case 381:
+		return thunkWinAllocate(c)
+	case 382:
+		return thunkWinAllocateShared(c)
+	case 383:
+		return thunkWinAllocateShared(c)
+	case 384:
+		return thunkWinCreateDynamic(c)
+	case 385:
+		return thunkWinSharedQuery(c)
+	case 386:
+		return thunkWinSharedQuery(c)
+	case 387:
+		return thunkWinAttach(c)
+	case 388:
+		return thunkWinDetach(c)
+	case 389:
+		return thunkWinFree(c)
+	case 390:
+		return thunkWinPost(c)
+	case 391:
+		return thunkWinStart(c)
+	case 392:
+		return thunkWinComplete(c)
+	case 393:
+		return thunkWinWait(c)
+	case 394:
+		return thunkWinTest(c)
+	case 395:
+		return thunkWinLockAll(c)
+	case 396:
+		return thunkWinUnlockAll(c)
+	case 397:
+		return thunkWinGetGroup(c)
+	case 398:
+		return thunkWinGetInfo(c)
+	case 399:
+		return thunkWinSetInfo(c)
+	case 400:
+		return thunkWinGetName(c)
+	case 401:
+		return thunkWinSetName(c)
+	case 402:
+		return thunkWinCreateKeyval(c)
+	case 403:
+		return thunkWinFreeKeyval(c)
+	case 404:
+		return thunkWinSetAttr(c)
+	case 405:
+		return thunkWinGetAttr(c)
+	case 406:
+		return thunkWinDeleteAttr(c)
+	case 407:
+		return thunkWinCreateErrhandler(c)
+	case 408:
+		return thunkWinGetErrhandler(c)
+	case 409:
+		return thunkWinSetErrhandler(c)
+	case 410:
+		return thunkWinCallErrhandler(c)
 	}
 	panic("the front called an entry that has no thunk")
 }
@@ -1344,6 +1521,223 @@ func thunkCommSize(c *call) error {
 	r1 := commSize(a0)
 	a1.set(r1)
 	return nil
+}
+
+func thunkPut(c *call) error {
+	a7 := windows.in(c.word(7), "win")
+	c.target = &a7.handled
+	a0 := addresses.in(c.word(0), "origin_addr")
+	a1 := c.counts().in(c.word(1), "origin_count")
+	a2 := types.in(c.word(2), "origin_datatype")
+	a3 := ints.in(c.word(3), "target_rank")
+	a4 := longs.in(c.word(4), "target_disp")
+	a5 := c.counts().in(c.word(5), "target_count")
+	a6 := types.in(c.word(6), "target_datatype")
+	return put(c, a0, a1, a2, a3, a4, a5, a6, a7)
+}
+
+func thunkGet(c *call) error {
+	a7 := windows.in(c.word(7), "win")
+	c.target = &a7.handled
+	a0 := addresses.in(c.word(0), "origin_addr")
+	a1 := c.counts().in(c.word(1), "origin_count")
+	a2 := types.in(c.word(2), "origin_datatype")
+	a3 := ints.in(c.word(3), "target_rank")
+	a4 := longs.in(c.word(4), "target_disp")
+	a5 := c.counts().in(c.word(5), "target_count")
+	a6 := types.in(c.word(6), "target_datatype")
+	return get(c, a0, a1, a2, a3, a4, a5, a6, a7)
+}
+
+func thunkAccumulate(c *call) error {
+	a8 := windows.in(c.word(8), "win")
+	c.target = &a8.handled
+	a0 := addresses.in(c.word(0), "origin_addr")
+	a1 := c.counts().in(c.word(1), "origin_count")
+	a2 := types.in(c.word(2), "origin_datatype")
+	a3 := ints.in(c.word(3), "target_rank")
+	a4 := longs.in(c.word(4), "target_disp")
+	a5 := c.counts().in(c.word(5), "target_count")
+	a6 := types.in(c.word(6), "target_datatype")
+	a7 := ops.in(c.word(7), "op")
+	return accumulate(c, a0, a1, a2, a3, a4, a5, a6, a7, a8)
+}
+
+func thunkGetAccumulate(c *call) error {
+	a11 := windows.in(c.word(11), "win")
+	c.target = &a11.handled
+	a0 := addresses.in(c.word(0), "origin_addr")
+	a1 := c.counts().in(c.word(1), "origin_count")
+	a2 := types.optional(c.word(2), "origin_datatype")
+	a3 := addresses.in(c.word(3), "result_addr")
+	a4 := c.counts().in(c.word(4), "result_count")
+	a5 := types.in(c.word(5), "result_datatype")
+	a6 := ints.in(c.word(6), "target_rank")
+	a7 := longs.in(c.word(7), "target_disp")
+	a8 := c.counts().in(c.word(8), "target_count")
+	a9 := types.in(c.word(9), "target_datatype")
+	a10 := ops.in(c.word(10), "op")
+	return getAccumulate(c, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11)
+}
+
+func thunkFetchAndOp(c *call) error {
+	a6 := windows.in(c.word(6), "win")
+	c.target = &a6.handled
+	a0 := addresses.in(c.word(0), "origin_addr")
+	a1 := addresses.in(c.word(1), "result_addr")
+	a2 := types.in(c.word(2), "datatype")
+	a3 := ints.in(c.word(3), "target_rank")
+	a4 := longs.in(c.word(4), "target_disp")
+	a5 := ops.in(c.word(5), "op")
+	return fetchAndOp(c, a0, a1, a2, a3, a4, a5, a6)
+}
+
+func thunkCompareAndSwap(c *call) error {
+	a6 := windows.in(c.word(6), "win")
+	c.target = &a6.handled
+	a0 := addresses.in(c.word(0), "origin_addr")
+	a1 := addresses.in(c.word(1), "compare_addr")
+	a2 := addresses.in(c.word(2), "result_addr")
+	a3 := types.in(c.word(3), "datatype")
+	a4 := ints.in(c.word(4), "target_rank")
+	a5 := longs.in(c.word(5), "target_disp")
+	return compareAndSwap(c, a0, a1, a2, a3, a4, a5, a6)
+}
+
+func thunkRput(c *call) error {
+	a7 := windows.in(c.word(7), "win")
+	c.target = &a7.handled
+	a0 := addresses.in(c.word(0), "origin_addr")
+	a1 := c.counts().in(c.word(1), "origin_count")
+	a2 := types.in(c.word(2), "origin_datatype")
+	a3 := ints.in(c.word(3), "target_rank")
+	a4 := longs.in(c.word(4), "target_disp")
+	a5 := c.counts().in(c.word(5), "target_count")
+	a6 := types.in(c.word(6), "target_datatype")
+	a8 := requests.out(c.word(8), "request")
+	r8, err := rput(c, a0, a1, a2, a3, a4, a5, a6, a7)
+	if err != nil {
+		return err
+	}
+	a8.set(r8)
+	return nil
+}
+
+func thunkRget(c *call) error {
+	a7 := windows.in(c.word(7), "win")
+	c.target = &a7.handled
+	a0 := addresses.in(c.word(0), "origin_addr")
+	a1 := c.counts().in(c.word(1), "origin_count")
+	a2 := types.in(c.word(2), "origin_datatype")
+	a3 := ints.in(c.word(3), "target_rank")
+	a4 := longs.in(c.word(4), "target_disp")
+	a5 := c.counts().in(c.word(5), "target_count")
+	a6 := types.in(c.word(6), "target_datatype")
+	a8 := requests.out(c.word(8), "request")
+	r8, err := rget(c, a0, a1, a2, a3, a4, a5, a6, a7)
+	if err != nil {
+		return err
+	}
+	a8.set(r8)
+	return nil
+}
+
+func thunkRaccumulate(c *call) error {
+	a8 := windows.in(c.word(8), "win")
+	c.target = &a8.handled
+	a0 := addresses.in(c.word(0), "origin_addr")
+	a1 := c.counts().in(c.word(1), "origin_count")
+	a2 := types.in(c.word(2), "origin_datatype")
+	a3 := ints.in(c.word(3), "target_rank")
+	a4 := longs.in(c.word(4), "target_disp")
+	a5 := c.counts().in(c.word(5), "target_count")
+	a6 := types.in(c.word(6), "target_datatype")
+	a7 := ops.in(c.word(7), "op")
+	a9 := requests.out(c.word(9), "request")
+	r9, err := raccumulate(c, a0, a1, a2, a3, a4, a5, a6, a7, a8)
+	if err != nil {
+		return err
+	}
+	a9.set(r9)
+	return nil
+}
+
+func thunkRgetAccumulate(c *call) error {
+	a11 := windows.in(c.word(11), "win")
+	c.target = &a11.handled
+	a0 := addresses.in(c.word(0), "origin_addr")
+	a1 := c.counts().in(c.word(1), "origin_count")
+	a2 := types.optional(c.word(2), "origin_datatype")
+	a3 := addresses.in(c.word(3), "result_addr")
+	a4 := c.counts().in(c.word(4), "result_count")
+	a5 := types.in(c.word(5), "result_datatype")
+	a6 := ints.in(c.word(6), "target_rank")
+	a7 := longs.in(c.word(7), "target_disp")
+	a8 := c.counts().in(c.word(8), "target_count")
+	a9 := types.in(c.word(9), "target_datatype")
+	a10 := ops.in(c.word(10), "op")
+	a12 := requests.out(c.word(12), "request")
+	r12, err := rgetAccumulate(c, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11)
+	if err != nil {
+		return err
+	}
+	a12.set(r12)
+	return nil
+}
+
+func thunkWinFence(c *call) error {
+	a1 := windows.in(c.word(1), "win")
+	c.target = &a1.handled
+	a0 := ints.in(c.word(0), "assertion")
+	return winFence(c, a0, a1)
+}
+
+func thunkWinLock(c *call) error {
+	a3 := windows.in(c.word(3), "win")
+	c.target = &a3.handled
+	a0 := ints.in(c.word(0), "lock_type")
+	a1 := ints.in(c.word(1), "rank")
+	a2 := ints.in(c.word(2), "assertion")
+	return winLock(a0, a1, a2, a3)
+}
+
+func thunkWinUnlock(c *call) error {
+	a1 := windows.in(c.word(1), "win")
+	c.target = &a1.handled
+	a0 := ints.in(c.word(0), "rank")
+	return winUnlock(c, a0, a1)
+}
+
+func thunkWinFlush(c *call) error {
+	a1 := windows.in(c.word(1), "win")
+	c.target = &a1.handled
+	a0 := ints.in(c.word(0), "rank")
+	return winFlush(a0, a1)
+}
+
+func thunkWinFlushLocal(c *call) error {
+	a1 := windows.in(c.word(1), "win")
+	c.target = &a1.handled
+	a0 := ints.in(c.word(0), "rank")
+	return winFlushLocal(a0, a1)
+}
+
+func thunkWinFlushAll(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	return winFlushAll(a0)
+}
+
+func thunkWinFlushLocalAll(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	return winFlushLocalAll(a0)
+}
+
+func thunkWinSync(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	return winSync(a0)
 }
 
 func thunkBsend(c *call) error {
@@ -3909,4 +4303,277 @@ func thunkRemoveErrorCode(c *call) error {
 func thunkRemoveErrorString(c *call) error {
 	a0 := ints.in(c.word(0), "errorcode")
 	return removeErrorString(a0)
+}
+
+func thunkWinCreate(c *call) error {
+	a4 := comms.in(c.word(4), "comm")
+	c.target = &a4.handled
+	a0 := addresses.in(c.word(0), "base")
+	a1 := longs.in(c.word(1), "size")
+	a2 := c.counts().in(c.word(2), "disp_unit")
+	a3 := infos.optional(c.word(3), "info")
+	a5 := windows.out(c.word(5), "win")
+	r5, err := winCreate(a0, a1, a2, a3, a4)
+	if err != nil {
+		return err
+	}
+	a5.set(r5)
+	return nil
+}
+
+func thunkWinAllocate(c *call) error {
+	a3 := comms.in(c.word(3), "comm")
+	c.target = &a3.handled
+	a0 := longs.in(c.word(0), "size")
+	a1 := c.counts().in(c.word(1), "disp_unit")
+	a2 := infos.optional(c.word(2), "info")
+	a4 := pointers.out(c.word(4), "baseptr")
+	a5 := windows.out(c.word(5), "win")
+	r4, r5, err := winAllocate(MPI_WIN_FLAVOR_ALLOCATE, a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	a5.set(r5)
+	return nil
+}
+
+func thunkWinAllocateShared(c *call) error {
+	a3 := comms.in(c.word(3), "comm")
+	c.target = &a3.handled
+	a0 := longs.in(c.word(0), "size")
+	a1 := c.counts().in(c.word(1), "disp_unit")
+	a2 := infos.optional(c.word(2), "info")
+	a4 := pointers.out(c.word(4), "baseptr")
+	a5 := windows.out(c.word(5), "win")
+	r4, r5, err := winAllocate(MPI_WIN_FLAVOR_SHARED, a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	a5.set(r5)
+	return nil
+}
+
+func thunkWinCreateDynamic(c *call) error {
+	a1 := comms.in(c.word(1), "comm")
+	c.target = &a1.handled
+	a0 := infos.optional(c.word(0), "info")
+	a2 := windows.out(c.word(2), "win")
+	r2, err := winCreateDynamic(a0, a1)
+	if err != nil {
+		return err
+	}
+	a2.set(r2)
+	return nil
+}
+
+func thunkWinSharedQuery(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "rank")
+	a2 := longs.out(c.word(2), "size")
+	a3 := c.counts().out(c.word(3), "disp_unit")
+	a4 := pointers.out(c.word(4), "baseptr")
+	r2, r3, r4, err := winQuery(a0, a1)
+	if err != nil {
+		return err
+	}
+	a2.set(r2)
+	a3.set(r3)
+	a4.set(r4)
+	return nil
+}
+
+func thunkWinAttach(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	a1 := addresses.in(c.word(1), "base")
+	a2 := longs.in(c.word(2), "size")
+	return winAttach(a0, a1, a2)
+}
+
+func thunkWinDetach(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	a1 := addresses.in(c.word(1), "base")
+	return winDetach(a0, a1)
+}
+
+func thunkWinFree(c *call) error {
+	a0 := windows.inout(c.word(0), "win")
+	c.target = &a0.object.handled
+	return winFree(a0)
+}
+
+func thunkWinPost(c *call) error {
+	a2 := windows.in(c.word(2), "win")
+	c.target = &a2.handled
+	a0 := groups.in(c.word(0), "group")
+	a1 := ints.in(c.word(1), "assertion")
+	return winPost(a0, a1, a2)
+}
+
+func thunkWinStart(c *call) error {
+	a2 := windows.in(c.word(2), "win")
+	c.target = &a2.handled
+	a0 := groups.in(c.word(0), "group")
+	a1 := ints.in(c.word(1), "assertion")
+	return winStart(a0, a1, a2)
+}
+
+func thunkWinComplete(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	return winComplete(a0)
+}
+
+func thunkWinWait(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	return winWait(a0)
+}
+
+func thunkWinTest(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	a1 := flags.out(c.word(1), "flag")
+	r1, err := winTest(a0)
+	if err != nil {
+		return err
+	}
+	a1.set(r1)
+	return nil
+}
+
+func thunkWinLockAll(c *call) error {
+	a1 := windows.in(c.word(1), "win")
+	c.target = &a1.handled
+	a0 := ints.in(c.word(0), "assertion")
+	return winLockAll(a0, a1)
+}
+
+func thunkWinUnlockAll(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	return winUnlockAll(a0)
+}
+
+func thunkWinGetGroup(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	a1 := groups.out(c.word(1), "group")
+	r1 := winGroup(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkWinGetInfo(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	a1 := infos.out(c.word(1), "info_used")
+	r1 := winInfo(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkWinSetInfo(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	a1 := infos.optional(c.word(1), "info")
+	setWinInfo(a0, a1)
+	return nil
+}
+
+func thunkWinGetName(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	a1 := textSpaces.in(c.word(1), "win_name")
+	a2 := ints.out(c.word(2), "resultlen")
+	r2 := winName(a0, a1)
+	a2.set(r2)
+	return nil
+}
+
+func thunkWinSetName(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	a1 := texts.in(c.word(1), "win_name")
+	setWinName(a0, a1)
+	return nil
+}
+
+func thunkWinCreateKeyval(c *call) error {
+	a0 := addresses.in(c.word(0), "copy_fn")
+	a1 := addresses.in(c.word(1), "delete_fn")
+	a2 := ints.out(c.word(2), "keyval")
+	a3 := addresses.in(c.word(3), "extra_state")
+	r2 := keyvalCreate(onWindows, a0, a1, a3)
+	a2.set(r2)
+	return nil
+}
+
+func thunkWinFreeKeyval(c *call) error {
+	a0 := ints.inout(c.word(0), "keyval")
+	keyvalFree(onWindows, a0)
+	return nil
+}
+
+func thunkWinSetAttr(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "keyval")
+	a2 := addresses.in(c.word(2), "attribute_val")
+	return setAttr(onWindows, a0, a1, a2)
+}
+
+func thunkWinGetAttr(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "keyval")
+	a2 := pointers.in(c.word(2), "attribute_val")
+	a3 := flags.out(c.word(3), "flag")
+	r3 := winAttr(a0, a1, a2)
+	a3.set(r3)
+	return nil
+}
+
+func thunkWinDeleteAttr(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "keyval")
+	return deleteAttr(onWindows, a0, a1)
+}
+
+func thunkWinCreateErrhandler(c *call) error {
+	a0 := callbacks.in(c.word(0), "errhandler_fn")
+	a1 := errhandlers.out(c.word(1), "errhandler")
+	r1 := errhandlerCreate(onWindows, a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkWinGetErrhandler(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	a1 := errhandlers.out(c.word(1), "errhandler")
+	r1 := getErrhandler(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkWinSetErrhandler(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	a1 := errhandlers.in(c.word(1), "errhandler")
+	setErrhandler(onWindows, a0, a1)
+	return nil
+}
+
+func thunkWinCallErrhandler(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "errorcode")
+	callErrhandler(c, a0, a1)
+	return nil
 }

@@ -47,10 +47,36 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryReduceScatterBlock),
 		trampoline.Code(tryCommRank),
 		trampoline.Code(tryCommSize),
+		trampoline.Code(tryPut),
+		trampoline.Code(tryPut),
+		trampoline.Code(tryGet),
+		trampoline.Code(tryGet),
+		trampoline.Code(tryAccumulate),
+		trampoline.Code(tryAccumulate),
+		trampoline.Code(tryGetAccumulate),
+		trampoline.Code(tryGetAccumulate),
+		trampoline.Code(tryFetchAndOp),
+		trampoline.Code(tryCompareAndSwap),
+		trampoline.Code(tryRput),
+		trampoline.Code(tryRput),
+		trampoline.Code(tryRget),
+		trampoline.Code(tryRget),
+		trampoline.Code(tryRaccumulate),
+		trampoline.Code(tryRaccumulate),
+		trampoline.Code(tryRgetAccumulate),
+		trampoline.Code(tryRgetAccumulate),
+		trampoline.Code(tryWinFence),
+		trampoline.Code(tryWinLock),
+		trampoline.Code(tryWinUnlock),
+		trampoline.Code(tryWinFlush),
+		trampoline.Code(tryWinFlushLocal),
+		trampoline.Code(tryWinFlushAll),
+		trampoline.Code(tryWinFlushLocalAll),
+		trampoline.Code(tryWinSync),
 	}
 }
 
-const hotEntries = 40
+const hotEntries = 66
 
 // wordsSend is the arguments of MPI_Send, as the front packs them.
 type wordsSend struct {
@@ -276,4 +302,183 @@ type wordsCommRank struct {
 type wordsCommSize struct {
 	comm handle
 	size *int32
+}
+
+// wordsPut is the arguments of MPI_Put, as the front packs them.
+type wordsPut struct {
+	origin_addr     uintptr
+	origin_count    int64
+	origin_datatype handle
+	target_rank     int
+	target_disp     int64
+	target_count    int64
+	target_datatype handle
+	win             handle
+}
+
+// wordsGet is the arguments of MPI_Get, as the front packs them.
+type wordsGet struct {
+	origin_addr     uintptr
+	origin_count    int64
+	origin_datatype handle
+	target_rank     int
+	target_disp     int64
+	target_count    int64
+	target_datatype handle
+	win             handle
+}
+
+// wordsAccumulate is the arguments of MPI_Accumulate, as the front packs them.
+type wordsAccumulate struct {
+	origin_addr     uintptr
+	origin_count    int64
+	origin_datatype handle
+	target_rank     int
+	target_disp     int64
+	target_count    int64
+	target_datatype handle
+	op              handle
+	win             handle
+}
+
+// wordsGetAccumulate is the arguments of MPI_Get_accumulate, as the front packs them.
+type wordsGetAccumulate struct {
+	origin_addr     uintptr
+	origin_count    int64
+	origin_datatype handle
+	result_addr     uintptr
+	result_count    int64
+	result_datatype handle
+	target_rank     int
+	target_disp     int64
+	target_count    int64
+	target_datatype handle
+	op              handle
+	win             handle
+}
+
+// wordsFetchAndOp is the arguments of MPI_Fetch_and_op, as the front packs them.
+type wordsFetchAndOp struct {
+	origin_addr uintptr
+	result_addr uintptr
+	datatype    handle
+	target_rank int
+	target_disp int64
+	op          handle
+	win         handle
+}
+
+// wordsCompareAndSwap is the arguments of MPI_Compare_and_swap, as the front packs them.
+type wordsCompareAndSwap struct {
+	origin_addr  uintptr
+	compare_addr uintptr
+	result_addr  uintptr
+	datatype     handle
+	target_rank  int
+	target_disp  int64
+	win          handle
+}
+
+// wordsRput is the arguments of MPI_Rput, as the front packs them.
+type wordsRput struct {
+	origin_addr     uintptr
+	origin_count    int64
+	origin_datatype handle
+	target_rank     int
+	target_disp     int64
+	target_count    int64
+	target_datatype handle
+	win             handle
+	request         *handle
+}
+
+// wordsRget is the arguments of MPI_Rget, as the front packs them.
+type wordsRget struct {
+	origin_addr     uintptr
+	origin_count    int64
+	origin_datatype handle
+	target_rank     int
+	target_disp     int64
+	target_count    int64
+	target_datatype handle
+	win             handle
+	request         *handle
+}
+
+// wordsRaccumulate is the arguments of MPI_Raccumulate, as the front packs them.
+type wordsRaccumulate struct {
+	origin_addr     uintptr
+	origin_count    int64
+	origin_datatype handle
+	target_rank     int
+	target_disp     int64
+	target_count    int64
+	target_datatype handle
+	op              handle
+	win             handle
+	request         *handle
+}
+
+// wordsRgetAccumulate is the arguments of MPI_Rget_accumulate, as the front packs them.
+type wordsRgetAccumulate struct {
+	origin_addr     uintptr
+	origin_count    int64
+	origin_datatype handle
+	result_addr     uintptr
+	result_count    int64
+	result_datatype handle
+	target_rank     int
+	target_disp     int64
+	target_count    int64
+	target_datatype handle
+	op              handle
+	win             handle
+	request         *handle
+}
+
+// wordsWinFence is the arguments of MPI_Win_fence, as the front packs them.
+type wordsWinFence struct {
+	assertion int
+	win       handle
+}
+
+// wordsWinLock is the arguments of MPI_Win_lock, as the front packs them.
+type wordsWinLock struct {
+	lock_type int
+	rank      int
+	assertion int
+	win       handle
+}
+
+// wordsWinUnlock is the arguments of MPI_Win_unlock, as the front packs them.
+type wordsWinUnlock struct {
+	rank int
+	win  handle
+}
+
+// wordsWinFlush is the arguments of MPI_Win_flush, as the front packs them.
+type wordsWinFlush struct {
+	rank int
+	win  handle
+}
+
+// wordsWinFlushLocal is the arguments of MPI_Win_flush_local, as the front packs them.
+type wordsWinFlushLocal struct {
+	rank int
+	win  handle
+}
+
+// wordsWinFlushAll is the arguments of MPI_Win_flush_all, as the front packs them.
+type wordsWinFlushAll struct {
+	win handle
+}
+
+// wordsWinFlushLocalAll is the arguments of MPI_Win_flush_local_all, as the front packs them.
+type wordsWinFlushLocalAll struct {
+	win handle
+}
+
+// wordsWinSync is the arguments of MPI_Win_sync, as the front packs them.
+type wordsWinSync struct {
+	win handle
 }

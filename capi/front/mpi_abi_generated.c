@@ -43,6 +43,32 @@ const char weft_entry_names[] =
     "MPI_Reduce_scatter_block_c\0"
     "MPI_Comm_rank\0"
     "MPI_Comm_size\0"
+    "MPI_Put\0"
+    "MPI_Put_c\0"
+    "MPI_Get\0"
+    "MPI_Get_c\0"
+    "MPI_Accumulate\0"
+    "MPI_Accumulate_c\0"
+    "MPI_Get_accumulate\0"
+    "MPI_Get_accumulate_c\0"
+    "MPI_Fetch_and_op\0"
+    "MPI_Compare_and_swap\0"
+    "MPI_Rput\0"
+    "MPI_Rput_c\0"
+    "MPI_Rget\0"
+    "MPI_Rget_c\0"
+    "MPI_Raccumulate\0"
+    "MPI_Raccumulate_c\0"
+    "MPI_Rget_accumulate\0"
+    "MPI_Rget_accumulate_c\0"
+    "MPI_Win_fence\0"
+    "MPI_Win_lock\0"
+    "MPI_Win_unlock\0"
+    "MPI_Win_flush\0"
+    "MPI_Win_flush_local\0"
+    "MPI_Win_flush_all\0"
+    "MPI_Win_flush_local_all\0"
+    "MPI_Win_sync\0"
     "MPI_Bsend\0"
     "MPI_Bsend_c\0"
     "MPI_Rsend\0"
@@ -355,6 +381,39 @@ const char weft_entry_names[] =
     "MPI_Remove_error_class\0"
     "MPI_Remove_error_code\0"
     "MPI_Remove_error_string\0"
+    "MPI_Win_create\0"
+    "MPI_Win_create_c\0"
+    "MPI_Win_allocate\0"
+    "MPI_Win_allocate_c\0"
+    "MPI_Win_allocate_shared\0"
+    "MPI_Win_allocate_shared_c\0"
+    "MPI_Win_create_dynamic\0"
+    "MPI_Win_shared_query\0"
+    "MPI_Win_shared_query_c\0"
+    "MPI_Win_attach\0"
+    "MPI_Win_detach\0"
+    "MPI_Win_free\0"
+    "MPI_Win_post\0"
+    "MPI_Win_start\0"
+    "MPI_Win_complete\0"
+    "MPI_Win_wait\0"
+    "MPI_Win_test\0"
+    "MPI_Win_lock_all\0"
+    "MPI_Win_unlock_all\0"
+    "MPI_Win_get_group\0"
+    "MPI_Win_get_info\0"
+    "MPI_Win_set_info\0"
+    "MPI_Win_get_name\0"
+    "MPI_Win_set_name\0"
+    "MPI_Win_create_keyval\0"
+    "MPI_Win_free_keyval\0"
+    "MPI_Win_set_attr\0"
+    "MPI_Win_get_attr\0"
+    "MPI_Win_delete_attr\0"
+    "MPI_Win_create_errhandler\0"
+    "MPI_Win_get_errhandler\0"
+    "MPI_Win_set_errhandler\0"
+    "MPI_Win_call_errhandler\0"
     "MPI_Comm_toint\0"
     "MPI_Comm_fromint\0"
     "MPI_Errhandler_toint\0"
@@ -578,6 +637,136 @@ WEFT_EXPORT int PMPI_Comm_size(MPI_Comm comm, int *size) {
     return weft_try(ENTRY_Comm_size, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)size});
 }
 WEFT_ALIAS(MPI_Comm_size);
+
+WEFT_EXPORT int PMPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win) {
+    return weft_try(ENTRY_Put, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Put);
+
+WEFT_EXPORT int PMPI_Put_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win) {
+    return weft_try(ENTRY_Put_c, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Put_c);
+
+WEFT_EXPORT int PMPI_Get(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win) {
+    return weft_try(ENTRY_Get, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Get);
+
+WEFT_EXPORT int PMPI_Get_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win) {
+    return weft_try(ENTRY_Get_c, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Get_c);
+
+WEFT_EXPORT int PMPI_Accumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win) {
+    return weft_try(ENTRY_Accumulate, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)op, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Accumulate);
+
+WEFT_EXPORT int PMPI_Accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win) {
+    return weft_try(ENTRY_Accumulate_c, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)op, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Accumulate_c);
+
+WEFT_EXPORT int PMPI_Get_accumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, void *result_addr, int result_count, MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win) {
+    return weft_try(ENTRY_Get_accumulate, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)result_addr, (uintptr_t)result_count, (uintptr_t)result_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)op, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Get_accumulate);
+
+WEFT_EXPORT int PMPI_Get_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, void *result_addr, MPI_Count result_count, MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win) {
+    return weft_try(ENTRY_Get_accumulate_c, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)result_addr, (uintptr_t)result_count, (uintptr_t)result_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)op, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Get_accumulate_c);
+
+WEFT_EXPORT int PMPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win) {
+    return weft_try(ENTRY_Fetch_and_op, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)result_addr, (uintptr_t)datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)op, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Fetch_and_op);
+
+WEFT_EXPORT int PMPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, void *result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Win win) {
+    return weft_try(ENTRY_Compare_and_swap, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)compare_addr, (uintptr_t)result_addr, (uintptr_t)datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Compare_and_swap);
+
+WEFT_EXPORT int PMPI_Rput(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request) {
+    return weft_try(ENTRY_Rput, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)win, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Rput);
+
+WEFT_EXPORT int PMPI_Rput_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request) {
+    return weft_try(ENTRY_Rput_c, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)win, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Rput_c);
+
+WEFT_EXPORT int PMPI_Rget(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request) {
+    return weft_try(ENTRY_Rget, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)win, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Rget);
+
+WEFT_EXPORT int PMPI_Rget_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request) {
+    return weft_try(ENTRY_Rget_c, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)win, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Rget_c);
+
+WEFT_EXPORT int PMPI_Raccumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request) {
+    return weft_try(ENTRY_Raccumulate, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)op, (uintptr_t)win, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Raccumulate);
+
+WEFT_EXPORT int PMPI_Raccumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request) {
+    return weft_try(ENTRY_Raccumulate_c, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)op, (uintptr_t)win, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Raccumulate_c);
+
+WEFT_EXPORT int PMPI_Rget_accumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, void *result_addr, int result_count, MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request) {
+    return weft_try(ENTRY_Rget_accumulate, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)result_addr, (uintptr_t)result_count, (uintptr_t)result_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)op, (uintptr_t)win, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Rget_accumulate);
+
+WEFT_EXPORT int PMPI_Rget_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, void *result_addr, MPI_Count result_count, MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request) {
+    return weft_try(ENTRY_Rget_accumulate_c, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)result_addr, (uintptr_t)result_count, (uintptr_t)result_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)op, (uintptr_t)win, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Rget_accumulate_c);
+
+WEFT_EXPORT int PMPI_Win_fence(int assertion, MPI_Win win) {
+    return weft_try(ENTRY_Win_fence, (uintptr_t[]){(uintptr_t)assertion, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Win_fence);
+
+WEFT_EXPORT int PMPI_Win_lock(int lock_type, int rank, int assertion, MPI_Win win) {
+    return weft_try(ENTRY_Win_lock, (uintptr_t[]){(uintptr_t)lock_type, (uintptr_t)rank, (uintptr_t)assertion, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Win_lock);
+
+WEFT_EXPORT int PMPI_Win_unlock(int rank, MPI_Win win) {
+    return weft_try(ENTRY_Win_unlock, (uintptr_t[]){(uintptr_t)rank, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Win_unlock);
+
+WEFT_EXPORT int PMPI_Win_flush(int rank, MPI_Win win) {
+    return weft_try(ENTRY_Win_flush, (uintptr_t[]){(uintptr_t)rank, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Win_flush);
+
+WEFT_EXPORT int PMPI_Win_flush_local(int rank, MPI_Win win) {
+    return weft_try(ENTRY_Win_flush_local, (uintptr_t[]){(uintptr_t)rank, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Win_flush_local);
+
+WEFT_EXPORT int PMPI_Win_flush_all(MPI_Win win) {
+    return weft_try(ENTRY_Win_flush_all, (uintptr_t[]){(uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Win_flush_all);
+
+WEFT_EXPORT int PMPI_Win_flush_local_all(MPI_Win win) {
+    return weft_try(ENTRY_Win_flush_local_all, (uintptr_t[]){(uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Win_flush_local_all);
+
+WEFT_EXPORT int PMPI_Win_sync(MPI_Win win) {
+    return weft_try(ENTRY_Win_sync, (uintptr_t[]){(uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Win_sync);
 
 WEFT_EXPORT int PMPI_Bsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
     return weft_call(ENTRY_Bsend, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm}, WEFT_DECLINED);
@@ -2143,6 +2332,171 @@ WEFT_EXPORT int PMPI_Remove_error_string(int errorcode) {
     return weft_call(ENTRY_Remove_error_string, (uintptr_t[]){(uintptr_t)errorcode}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Remove_error_string);
+
+WEFT_EXPORT int PMPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, MPI_Win *win) {
+    return weft_call(ENTRY_Win_create, (uintptr_t[]){(uintptr_t)base, (uintptr_t)size, (uintptr_t)disp_unit, (uintptr_t)info, (uintptr_t)comm, (uintptr_t)win}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_create);
+
+WEFT_EXPORT int PMPI_Win_create_c(void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm, MPI_Win *win) {
+    return weft_call(ENTRY_Win_create_c, (uintptr_t[]){(uintptr_t)base, (uintptr_t)size, (uintptr_t)disp_unit, (uintptr_t)info, (uintptr_t)comm, (uintptr_t)win}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_create_c);
+
+WEFT_EXPORT int PMPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win) {
+    return weft_call(ENTRY_Win_allocate, (uintptr_t[]){(uintptr_t)size, (uintptr_t)disp_unit, (uintptr_t)info, (uintptr_t)comm, (uintptr_t)baseptr, (uintptr_t)win}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_allocate);
+
+WEFT_EXPORT int PMPI_Win_allocate_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win) {
+    return weft_call(ENTRY_Win_allocate_c, (uintptr_t[]){(uintptr_t)size, (uintptr_t)disp_unit, (uintptr_t)info, (uintptr_t)comm, (uintptr_t)baseptr, (uintptr_t)win}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_allocate_c);
+
+WEFT_EXPORT int PMPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win) {
+    return weft_call(ENTRY_Win_allocate_shared, (uintptr_t[]){(uintptr_t)size, (uintptr_t)disp_unit, (uintptr_t)info, (uintptr_t)comm, (uintptr_t)baseptr, (uintptr_t)win}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_allocate_shared);
+
+WEFT_EXPORT int PMPI_Win_allocate_shared_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win) {
+    return weft_call(ENTRY_Win_allocate_shared_c, (uintptr_t[]){(uintptr_t)size, (uintptr_t)disp_unit, (uintptr_t)info, (uintptr_t)comm, (uintptr_t)baseptr, (uintptr_t)win}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_allocate_shared_c);
+
+WEFT_EXPORT int PMPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
+    return weft_call(ENTRY_Win_create_dynamic, (uintptr_t[]){(uintptr_t)info, (uintptr_t)comm, (uintptr_t)win}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_create_dynamic);
+
+WEFT_EXPORT int PMPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *disp_unit, void *baseptr) {
+    return weft_call(ENTRY_Win_shared_query, (uintptr_t[]){(uintptr_t)win, (uintptr_t)rank, (uintptr_t)size, (uintptr_t)disp_unit, (uintptr_t)baseptr}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_shared_query);
+
+WEFT_EXPORT int PMPI_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *disp_unit, void *baseptr) {
+    return weft_call(ENTRY_Win_shared_query_c, (uintptr_t[]){(uintptr_t)win, (uintptr_t)rank, (uintptr_t)size, (uintptr_t)disp_unit, (uintptr_t)baseptr}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_shared_query_c);
+
+WEFT_EXPORT int PMPI_Win_attach(MPI_Win win, void *base, MPI_Aint size) {
+    return weft_call(ENTRY_Win_attach, (uintptr_t[]){(uintptr_t)win, (uintptr_t)base, (uintptr_t)size}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_attach);
+
+WEFT_EXPORT int PMPI_Win_detach(MPI_Win win, const void *base) {
+    return weft_call(ENTRY_Win_detach, (uintptr_t[]){(uintptr_t)win, (uintptr_t)base}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_detach);
+
+WEFT_EXPORT int PMPI_Win_free(MPI_Win *win) {
+    return weft_call(ENTRY_Win_free, (uintptr_t[]){(uintptr_t)win}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_free);
+
+WEFT_EXPORT int PMPI_Win_post(MPI_Group group, int assertion, MPI_Win win) {
+    return weft_call(ENTRY_Win_post, (uintptr_t[]){(uintptr_t)group, (uintptr_t)assertion, (uintptr_t)win}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_post);
+
+WEFT_EXPORT int PMPI_Win_start(MPI_Group group, int assertion, MPI_Win win) {
+    return weft_call(ENTRY_Win_start, (uintptr_t[]){(uintptr_t)group, (uintptr_t)assertion, (uintptr_t)win}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_start);
+
+WEFT_EXPORT int PMPI_Win_complete(MPI_Win win) {
+    return weft_call(ENTRY_Win_complete, (uintptr_t[]){(uintptr_t)win}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_complete);
+
+WEFT_EXPORT int PMPI_Win_wait(MPI_Win win) {
+    return weft_call(ENTRY_Win_wait, (uintptr_t[]){(uintptr_t)win}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_wait);
+
+WEFT_EXPORT int PMPI_Win_test(MPI_Win win, int *flag) {
+    return weft_call(ENTRY_Win_test, (uintptr_t[]){(uintptr_t)win, (uintptr_t)flag}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_test);
+
+WEFT_EXPORT int PMPI_Win_lock_all(int assertion, MPI_Win win) {
+    return weft_call(ENTRY_Win_lock_all, (uintptr_t[]){(uintptr_t)assertion, (uintptr_t)win}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_lock_all);
+
+WEFT_EXPORT int PMPI_Win_unlock_all(MPI_Win win) {
+    return weft_call(ENTRY_Win_unlock_all, (uintptr_t[]){(uintptr_t)win}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_unlock_all);
+
+WEFT_EXPORT int PMPI_Win_get_group(MPI_Win win, MPI_Group *group) {
+    return weft_call(ENTRY_Win_get_group, (uintptr_t[]){(uintptr_t)win, (uintptr_t)group}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_get_group);
+
+WEFT_EXPORT int PMPI_Win_get_info(MPI_Win win, MPI_Info *info_used) {
+    return weft_call(ENTRY_Win_get_info, (uintptr_t[]){(uintptr_t)win, (uintptr_t)info_used}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_get_info);
+
+WEFT_EXPORT int PMPI_Win_set_info(MPI_Win win, MPI_Info info) {
+    return weft_call(ENTRY_Win_set_info, (uintptr_t[]){(uintptr_t)win, (uintptr_t)info}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_set_info);
+
+WEFT_EXPORT int PMPI_Win_get_name(MPI_Win win, char *win_name, int *resultlen) {
+    return weft_call(ENTRY_Win_get_name, (uintptr_t[]){(uintptr_t)win, (uintptr_t)win_name, (uintptr_t)resultlen}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_get_name);
+
+WEFT_EXPORT int PMPI_Win_set_name(MPI_Win win, const char *win_name) {
+    return weft_call(ENTRY_Win_set_name, (uintptr_t[]){(uintptr_t)win, (uintptr_t)win_name}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_set_name);
+
+WEFT_EXPORT int PMPI_Win_create_keyval(MPI_Win_copy_attr_function *copy_fn, MPI_Win_delete_attr_function *delete_fn, int *keyval, void *extra_state) {
+    return weft_call(ENTRY_Win_create_keyval, (uintptr_t[]){(uintptr_t)copy_fn, (uintptr_t)delete_fn, (uintptr_t)keyval, (uintptr_t)extra_state}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_create_keyval);
+
+WEFT_EXPORT int PMPI_Win_free_keyval(int *keyval) {
+    return weft_call(ENTRY_Win_free_keyval, (uintptr_t[]){(uintptr_t)keyval}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_free_keyval);
+
+WEFT_EXPORT int PMPI_Win_set_attr(MPI_Win win, int keyval, void *attribute_val) {
+    return weft_call(ENTRY_Win_set_attr, (uintptr_t[]){(uintptr_t)win, (uintptr_t)keyval, (uintptr_t)attribute_val}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_set_attr);
+
+WEFT_EXPORT int PMPI_Win_get_attr(MPI_Win win, int keyval, void *attribute_val, int *flag) {
+    return weft_call(ENTRY_Win_get_attr, (uintptr_t[]){(uintptr_t)win, (uintptr_t)keyval, (uintptr_t)attribute_val, (uintptr_t)flag}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_get_attr);
+
+WEFT_EXPORT int PMPI_Win_delete_attr(MPI_Win win, int keyval) {
+    return weft_call(ENTRY_Win_delete_attr, (uintptr_t[]){(uintptr_t)win, (uintptr_t)keyval}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_delete_attr);
+
+WEFT_EXPORT int PMPI_Win_create_errhandler(MPI_Win_errhandler_function *errhandler_fn, MPI_Errhandler *errhandler) {
+    return weft_call(ENTRY_Win_create_errhandler, (uintptr_t[]){(uintptr_t)errhandler_fn, (uintptr_t)errhandler}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_create_errhandler);
+
+WEFT_EXPORT int PMPI_Win_get_errhandler(MPI_Win win, MPI_Errhandler *errhandler) {
+    return weft_call(ENTRY_Win_get_errhandler, (uintptr_t[]){(uintptr_t)win, (uintptr_t)errhandler}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_get_errhandler);
+
+WEFT_EXPORT int PMPI_Win_set_errhandler(MPI_Win win, MPI_Errhandler errhandler) {
+    return weft_call(ENTRY_Win_set_errhandler, (uintptr_t[]){(uintptr_t)win, (uintptr_t)errhandler}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_set_errhandler);
+
+WEFT_EXPORT int PMPI_Win_call_errhandler(MPI_Win win, int errorcode) {
+    return weft_call(ENTRY_Win_call_errhandler, (uintptr_t[]){(uintptr_t)win, (uintptr_t)errorcode}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Win_call_errhandler);
 
 WEFT_EXPORT int PMPI_Comm_toint(MPI_Comm comm) {
     return (int)handle_to_int(comm);

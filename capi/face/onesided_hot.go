@@ -1,0 +1,207 @@
+package face
+
+import (
+	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/rma"
+	"github.com/weft/weft/internal/msg/rma/remote"
+	"github.com/weft/weft/internal/sys"
+)
+
+// The twins of one-sided calls. All is hot. The commonest accesses, of scalars of one
+// type, take a short cut past the describing of buffers.
+
+// core returns the datatype, or nil if the handle named nothing.
+func (t *typeObject) core() *datatype.Type {
+	if t == nil {
+		return nil
+	}
+	return t.Type
+}
+
+// scalarOf returns the predefined type that a handle names, unless it is a pair.
+func scalarOf(h handle) *datatype.Type {
+	if h.predefined() {
+		if t := types.predefined[h]; t != nil && t.Scalar().Format != datatype.NoFormat {
+			return t.Type
+		}
+	}
+	return nil
+}
+
+func answer(done bool) token {
+	if done {
+		return finished
+	}
+	return declined
+}
+
+func tryAccess(h handle, a *rma.Access) token {
+	w := windows.get(h)
+	return answer(w != nil && w.Try(a))
+}
+
+// uniform reports whether both sides are the same modest number of the same type.
+func (w *wordsPut) uniform() bool {
+	return w.origin_datatype == w.target_datatype && w.origin_count == w.target_count && uint64(w.origin_count) < 1<<48 && comm.Plain(w.origin_addr)
+}
+
+func tryPut(w *wordsPut) token {
+	if win, t := windows.get(w.win), scalarOf(w.origin_datatype); win != nil && t != nil && w.uniform() {
+		return answer(win.TryPut(w.origin_addr, w.origin_count*t.Size(), w.target_rank, w.target_disp))
+	}
+	return tryAnyPut(w)
+}
+
+func tryAnyPut(w *wordsPut) token {
+	a := w.access()
+	return tryAccess(w.win, &a)
+}
+
+func tryGet(w *wordsGet) token {
+	if win, t := windows.get(w.win), scalarOf(w.origin_datatype); win != nil && t != nil && (*wordsPut)(w).uniform() {
+		return answer(win.TryGet(w.origin_addr, w.origin_count*t.Size(), w.target_rank, w.target_disp))
+	}
+	a := w.access()
+	return tryAccess(w.win, &a)
+}
+
+// wordOf is scalarOf for the types that processors update atomically.
+func wordOf(h handle) *datatype.Type {
+	if t := scalarOf(h); t != nil && (t.Size() == 8 || t.Size() == 4) {
+		return t
+	}
+	return nil
+}
+
+func tryAccumulate(w *wordsAccumulate) token {
+	win, t, op := windows.get(w.win), wordOf(w.origin_datatype), ops.get(w.op)
+	if win != nil && t != nil && op != nil && w.op != MPI_NO_OP && comm.Plain(w.origin_addr) &&
+		w.origin_datatype == w.target_datatype && w.origin_count == 1 && w.target_count == 1 {
+		if _, ok := win.TryWord(op, t, w.target_rank, w.target_disp, remote.LoadWord(w.origin_addr, t.Size()), 0); ok {
+			return finished
+		}
+	}
+	a := w.access()
+	return tryAccess(w.win, &a)
+}
+
+func tryGetAccumulate(w *wordsGetAccumulate) token {
+	a := w.access()
+	return tryAccess(w.win, &a)
+}
+
+func tryFetchAndOp(w *wordsFetchAndOp) token {
+	win, t, op := windows.get(w.win), wordOf(w.datatype), ops.get(w.op)
+	if win != nil && t != nil && op != nil && comm.Plain(w.result_addr) && (comm.Plain(w.origin_addr) || w.op == MPI_NO_OP) {
+		var operand uint64
+		if w.op != MPI_NO_OP {
+			operand = remote.LoadWord(w.origin_addr, t.Size())
+		}
+		if old, ok := win.TryWord(op, t, w.target_rank, w.target_disp, operand, 0); ok {
+			remote.StoreWord(w.result_addr, t.Size(), old)
+			return finished
+		}
+	}
+	return tryAnyFetchAndOp(w)
+}
+
+func tryAnyFetchAndOp(w *wordsFetchAndOp) token {
+	a := w.access()
+	return tryAccess(w.win, &a)
+}
+
+func tryCompareAndSwap(w *wordsCompareAndSwap) token {
+	win, t := windows.get(w.win), wordOf(w.datatype)
+	if win != nil && t != nil && comm.Plain(min(w.origin_addr, w.compare_addr, w.result_addr)) {
+		operand, compare := remote.LoadWord(w.origin_addr, t.Size()), remote.LoadWord(w.compare_addr, t.Size())
+		if old, ok := win.TryWord(nil, t, w.target_rank, w.target_disp, operand, compare); ok {
+			remote.StoreWord(w.result_addr, t.Size(), old)
+			return finished
+		}
+	}
+	a := w.access()
+	return tryAccess(w.win, &a)
+}
+
+// withoutRequest returns the words of a call's plain form, with which its own begin.
+func withoutRequest[Plain, Words any](w *Words) *Plain { return sys.At[Plain](uintptr(sys.PtrTo(w))) }
+
+// thenRequest gives a request for an access, if its twin has finished.
+func thenRequest(answer token, win handle, cell *handle) token {
+	if answer != finished {
+		return answer
+	}
+	if started(windows.get(win).TryCompleted(), cell) != finished {
+		return comm.Unfinished
+	}
+	return finished
+}
+
+func tryRput(w *wordsRput) token {
+	if w.request == nil {
+		return declined
+	}
+	return thenRequest(tryPut(withoutRequest[wordsPut](w)), w.win, w.request)
+}
+
+func tryRget(w *wordsRget) token {
+	if w.request == nil {
+		return declined
+	}
+	return thenRequest(tryGet(withoutRequest[wordsGet](w)), w.win, w.request)
+}
+
+func tryRaccumulate(w *wordsRaccumulate) token {
+	if w.request == nil {
+		return declined
+	}
+	return thenRequest(tryAccumulate(withoutRequest[wordsAccumulate](w)), w.win, w.request)
+}
+
+func tryRgetAccumulate(w *wordsRgetAccumulate) token {
+	if w.request == nil {
+		return declined
+	}
+	return thenRequest(tryGetAccumulate(withoutRequest[wordsGetAccumulate](w)), w.win, w.request)
+}
+
+func tryWinFence(w *wordsWinFence) token {
+	if win := windows.get(w.win); win != nil {
+		return win.TryFence(rma.Assert(w.assertion))
+	}
+	return declined
+}
+
+func tryWinLock(w *wordsWinLock) token {
+	win := windows.get(w.win)
+	return answer(win != nil && win.TryLock(rma.LockType(w.lock_type), w.rank, rma.Assert(w.assertion)))
+}
+
+func tryWinUnlock(w *wordsWinUnlock) token {
+	if win := windows.get(w.win); win != nil {
+		return win.TryUnlock(w.rank)
+	}
+	return declined
+}
+
+func tryWinFlush(w *wordsWinFlush) token {
+	win := windows.get(w.win)
+	return answer(win != nil && win.TryFlush(w.rank))
+}
+
+func tryWinFlushLocal(w *wordsWinFlushLocal) token { return tryWinFlush((*wordsWinFlush)(w)) }
+
+func tryWinFlushAll(w *wordsWinFlushAll) token {
+	win := windows.get(w.win)
+	return answer(win != nil && win.TryFlushAll())
+}
+
+func tryWinFlushLocalAll(w *wordsWinFlushLocalAll) token {
+	return tryWinFlushAll((*wordsWinFlushAll)(w))
+}
+
+func tryWinSync(w *wordsWinSync) token {
+	win := windows.get(w.win)
+	return answer(win != nil && win.TrySync())
+}

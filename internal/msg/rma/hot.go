@@ -1,0 +1,174 @@
+package rma
+
+import (
+	"math/bits"
+
+	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/reduce"
+	"github.com/weft/weft/internal/msg/rma/remote"
+	"github.com/weft/weft/internal/sys"
+)
+
+// The twins, for parts that are direct. All is hot.
+
+// locate returns the address of size bytes, disp units into a rank's part, if they may
+// be accessed directly now. Otherwise it returns 0.
+func (w *Window) locate(rank int, disp, size int64) uintptr {
+	t := w.at(rank)
+	if t == nil || !t.direct || !w.accessible(t) {
+		return 0
+	}
+	high, offset := bits.Mul64(uint64(disp), uint64(t.unit))
+	if high != 0 || uint64(size) > uint64(t.size) || offset > uint64(t.size-size) {
+		return 0
+	}
+	return t.base + uintptr(offset)
+}
+
+// TryPut is the twin of a Put of plain bytes.
+func (w *Window) TryPut(origin uintptr, size int64, rank int, disp int64) bool {
+	addr := w.locate(rank, disp, size)
+	if addr == 0 {
+		return false
+	}
+	if size == 8 {
+		*sys.At[uint64](addr) = *sys.At[uint64](origin)
+	} else {
+		sys.Copy(addr, origin, size)
+	}
+	w.stored()
+	return true
+}
+
+// TryGet is the twin of a Get of plain bytes.
+func (w *Window) TryGet(result uintptr, size int64, rank int, disp int64) bool {
+	addr := w.locate(rank, disp, size)
+	if addr != 0 {
+		sys.Copy(result, addr, size)
+	}
+	return addr != 0
+}
+
+// TryWord is the twin of an update of one scalar, whose values it takes and returns as
+// their bits. With a nil operator it is a compare-and-swap.
+func (w *Window) TryWord(op *reduce.Op, t *datatype.Type, rank int, disp int64, operand, compare uint64) (old uint64, ok bool) {
+	width, verb, kernel := t.Size(), remote.Combine, reduce.Kernel(0)
+	switch op {
+	case nil:
+		verb, ok = remote.Swap, bitwise(t)
+	case reduce.NoOp:
+		verb, ok = remote.Read, true
+	case reduce.Replace:
+		verb, ok = remote.Replace, true
+	default:
+		kernel = op.Kernel(t)
+		ok = kernel != 0
+	}
+	addr := w.locate(rank, disp, width)
+	if !ok || addr == 0 || !remote.IsWord(addr, width) || !w.engine.TryLock() {
+		return 0, false
+	}
+	if ok = sys.LoadAcquire(w.updates.Get()) == lockFree; ok {
+		old = w.port.UpdateWord(verb, kernel, addr, width, operand, compare)
+	}
+	w.engine.Unlock()
+	return old, ok
+}
+
+// Try is the twin of Do.
+func (w *Window) Try(a *Access) bool {
+	var p plan
+	if w.describe(&p, a) != sound {
+		return false
+	}
+	t := p.target.Get()
+	switch {
+	case t == nil:
+		return true
+	case !t.direct || !w.accessible(t) || p.fetched > p.Size:
+		return false
+	case p.Verb <= remote.Get:
+		w.copy(&p.Op)
+		return true
+	case !w.engine.TryLock():
+		return false
+	}
+	done := w.update(t, &p.Op)
+	w.engine.Unlock()
+	return done
+}
+
+// TryCompleted returns the request for an access that a twin has done, or 0. Then the
+// full path must call Completed.
+func (w *Window) TryCompleted() (request comm.Request) {
+	if w.engine.TryLock() {
+		request = w.completed()
+		w.engine.Unlock()
+	}
+	return request
+}
+
+// TryFlush is the twin of Flush.
+func (w *Window) TryFlush(rank int) bool {
+	t := w.at(rank)
+	if t == nil || !t.direct || sys.LoadAcquire(&t.epoch) < unchecked || w.tick() {
+		return false
+	}
+	w.fence()
+	return true
+}
+
+// TryFlushAll is the twin of FlushAll.
+func (w *Window) TryFlushAll() bool {
+	if !w.direct || sys.LoadAcquire(&w.passive) == 0 || w.tick() {
+		return false
+	}
+	w.fence()
+	return true
+}
+
+// TrySync is the twin of Sync.
+func (w *Window) TrySync() bool {
+	sys.Fence()
+	return !w.freed() && !w.tick()
+}
+
+// TryLock is the twin of Lock.
+func (w *Window) TryLock(kind LockType, rank int, assert Assert) bool {
+	t := w.at(rank)
+	if t == nil || t.control == 0 || kind != Exclusive && kind != SharedLock || assert&^anyAssert != 0 || !w.engine.TryLock() {
+		return false
+	}
+	epoch := held(kind == Exclusive)
+	if assert&NoCheck != 0 {
+		epoch = unchecked
+	}
+	done := t.epoch == closed && w.accessed == nil && w.passive != allRanks && (epoch == unchecked || t.control.Get().tryLock(kind == Exclusive))
+	if done {
+		w.enterPassive(w.passive + 1)
+		sys.StoreRelease(&t.epoch, epoch)
+	}
+	w.engine.Unlock()
+	return done
+}
+
+// TryUnlock is the twin of Unlock. After comm.Unfinished, ResumeUnlock must follow.
+func (w *Window) TryUnlock(rank int) comm.Token {
+	t := w.at(rank)
+	if t == nil || !t.direct || w.tick() || !w.engine.TryLock() {
+		return comm.Declined
+	}
+	token := comm.Declined
+	if epoch := t.epoch; epoch >= unchecked && w.passive != allRanks {
+		sys.StoreRelease(&t.epoch, closed)
+		sys.StoreRelease(&w.passive, w.passive-1)
+		if token = comm.Done; epoch == unchecked {
+			w.fence()
+		} else if next, awaited := t.control.Get().unlock(epoch == heldAlone); awaited {
+			t.next, token = next, comm.Unfinished
+		}
+	}
+	w.engine.Unlock()
+	return token
+}

@@ -1,0 +1,248 @@
+package rma
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/rma/remote"
+	"github.com/weft/weft/internal/sys"
+)
+
+// A rank that can map a target's control takes its lock there. For any other, the
+// target stands proxy: it takes a ticket in the same queue, and signals the grant.
+
+// LockType is shared or exclusive, numbered as in the standard ABI.
+type LockType int
+
+// The types of lock.
+const (
+	Exclusive  LockType = 301
+	SharedLock LockType = 302
+)
+
+// allRanks is Window.passive in the epoch of LockAll.
+const allRanks = math.MaxUint32
+
+// proxy is a ticket that this rank holds for another.
+type proxy struct {
+	origin int
+	ticket uint64
+	alone  bool
+}
+
+func held(alone bool) uint32 {
+	if alone {
+		return heldAlone
+	}
+	return heldShared
+}
+
+// signalFor returns the shared or the exclusive one of a pair of signals.
+func signalFor(shared uint8, alone bool) uint8 {
+	if alone {
+		return shared + 1
+	}
+	return shared
+}
+
+func (w *Window) seatFor(alone bool) seat {
+	if alone {
+		return seat(w.comm.Rank()+1) | seatAlone
+	}
+	return seat(w.comm.Rank() + 1)
+}
+
+// Lock opens an epoch on one rank, and returns once the lock is held.
+func (w *Window) Lock(kind LockType, rank int, assert Assert) error {
+	return w.locked(func() error {
+		if kind != Exclusive && kind != SharedLock {
+			return errs.New(errs.Locktype, "lock_type %d is neither MPI_LOCK_EXCLUSIVE nor MPI_LOCK_SHARED", kind)
+		}
+		if err := assert.check(); err != nil || rank == comm.ProcNull {
+			return err
+		}
+		t := w.at(rank)
+		switch {
+		case t == nil:
+			return w.errRank(rank)
+		case w.accessed != nil:
+			return w.checkNoAccess()
+		case t.epoch != closed || w.passive == allRanks:
+			return errs.New(errs.RMASync, "this rank holds a lock on rank %d already", rank)
+		}
+		w.enterPassive(w.passive + 1)
+		return w.acquire(rank, kind == Exclusive, assert)
+	})
+}
+
+// enterPassive notes a lock, which ends the epoch of a fence that was the last. Hot.
+func (w *Window) enterPassive(passive uint32) {
+	sys.StoreRelease(&w.fenced, 0)
+	sys.StoreRelease(&w.passive, passive)
+}
+
+// LockAll takes a shared lock on every rank. Where that needs a message it waits for
+// the first access, so a rank pays only for the targets that it uses.
+func (w *Window) LockAll(assert Assert) error {
+	return w.locked(func() error {
+		err := cmp.Or(assert.check(), w.checkNoAccess())
+		if err == nil {
+			w.enterPassive(allRanks)
+		}
+		for rank := 0; rank < len(w.targets) && err == nil; rank++ {
+			if w.targets[rank].control != 0 || assert&NoCheck != 0 {
+				err = w.acquire(rank, false, assert)
+			}
+		}
+		return err
+	})
+}
+
+// lockLate takes a lock that LockAll has put off.
+func (w *Window) lockLate(rank int) error {
+	t := &w.targets[rank]
+	if w.passive != allRanks || t.epoch > asking {
+		return nil
+	}
+	if t.epoch == closed {
+		return w.acquire(rank, false, 0)
+	}
+	return w.until(func() bool { return t.epoch != asking }) // another thread has asked
+}
+
+func (w *Window) acquire(rank int, alone bool, assert Assert) error {
+	t := &w.targets[rank]
+	if assert&NoCheck != 0 {
+		sys.StoreRelease(&t.epoch, unchecked)
+		return nil
+	}
+	sys.StoreRelease(&t.epoch, asking)
+	c := t.control.Get()
+	if c == nil {
+		if err := w.port.Signal(rank, signalFor(lockSharedSignal, alone)); err != nil {
+			return err
+		}
+		return w.until(func() bool { return t.epoch != asking })
+	}
+	if !c.tryLock(alone) {
+		who := w.seatFor(alone)
+		ticket := c.queue(who, len(w.targets))
+		err := w.until(func() bool { return c.admits(ticket, alone) })
+		if c.leave(ticket, who, len(w.targets)); err != nil {
+			return err
+		}
+	}
+	sys.StoreRelease(&t.epoch, held(alone))
+	return nil
+}
+
+// Unlock completes the accesses to a rank, and ends the epoch that Lock opened.
+func (w *Window) Unlock(rank int) error {
+	return w.locked(func() error {
+		t := w.at(rank)
+		switch {
+		case rank == comm.ProcNull:
+			return nil
+		case t == nil:
+			return w.errRank(rank)
+		case w.passive == allRanks:
+			return errs.New(errs.RMASync, "the locks were taken all at once, and must be released so")
+		case t.epoch < unchecked:
+			return errs.New(errs.RMASync, "this rank holds no lock on rank %d", rank)
+		}
+		err := cmp.Or(w.yield(rank), w.port.Flush(rank, remote.Complete), w.fenceAndTick())
+		sys.StoreRelease(&w.passive, w.passive-1)
+		return err
+	})
+}
+
+// ResumeUnlock finishes what TryUnlock began.
+func (w *Window) ResumeUnlock(rank int) error {
+	return w.locked(func() error { return w.wake(rank, w.targets[rank].next) })
+}
+
+// UnlockAll completes all accesses, and ends the epoch that LockAll opened.
+func (w *Window) UnlockAll() error {
+	return w.locked(func() (err error) {
+		if w.passive != allRanks {
+			return errs.New(errs.RMASync, "this rank has not locked all ranks at once")
+		}
+		err = w.port.FlushAll(remote.Complete)
+		for rank := range w.targets {
+			err = cmp.Or(err, w.yield(rank))
+		}
+		sys.StoreRelease(&w.passive, 0)
+		return cmp.Or(err, w.port.FlushAll(remote.Complete), w.fenceAndTick())
+	})
+}
+
+// yield gives up a lock, if one is held. The caller must then flush the rank.
+func (w *Window) yield(rank int) (err error) {
+	t := &w.targets[rank]
+	alone := t.epoch == heldAlone
+	switch c := t.control.Get(); {
+	case t.epoch < heldShared:
+	case c == nil:
+		// The answer to the ping shows that a target which is computing has passed the lock on.
+		err = cmp.Or(w.port.Flush(rank, remote.Sent), w.port.Signal(rank, signalFor(unlockSharedSignal, alone)), w.port.Ping(rank))
+	default:
+		err = cmp.Or(w.port.Flush(rank, remote.Complete), w.unlockMapped(rank, alone))
+	}
+	sys.StoreRelease(&t.epoch, closed)
+	return err
+}
+
+// unlockMapped releases a lock whose control is mapped here, and wakes who is next.
+func (w *Window) unlockMapped(rank int, alone bool) error {
+	if next, awaited := w.targets[rank].control.Get().unlock(alone); awaited {
+		return w.wake(rank, next)
+	}
+	return nil
+}
+
+// wake wakes those whose turn at a rank's lock may have come, from a ticket's number on.
+func (w *Window) wake(rank int, next uint32) (err error) {
+	c, ranks := w.targets[rank].control.Get(), len(w.targets)
+	for i := range min(numberOf(c.asked.Load())-next, seatCount(ranks)) {
+		who := seat(sys.LoadAcquire(c.seat(next+i, ranks)))
+		if who != 0 && (i == 0 || who&seatAlone == 0) {
+			err = cmp.Or(err, w.signal(who.rank(), wakeSignal))
+		}
+		if who&seatAlone != 0 {
+			break
+		}
+	}
+	if sys.LoadAcquire(&c.proxied) != 0 {
+		err = cmp.Or(err, w.signal(rank, wakeSignal))
+		w.engine.Summon() // the target may be computing
+	}
+	return err
+}
+
+// hearOfLock drops the errors of its signals, which fail only if the engine has stopped.
+func (w *Window) hearOfLock(from int, signal uint8) {
+	c := w.targets[w.comm.Rank()].control.Get()
+	switch signal {
+	case grantSharedSignal, grantAloneSignal:
+		sys.StoreRelease(&w.targets[from].epoch, held(signal == grantAloneSignal))
+		return
+	case lockSharedSignal, lockAloneSignal:
+		sys.Add(&c.proxied, 1)
+		w.proxies = append(w.proxies, proxy{from, c.take(signal == lockAloneSignal), signal == lockAloneSignal})
+	case unlockSharedSignal, unlockAloneSignal:
+		_ = w.unlockMapped(w.comm.Rank(), signal == unlockAloneSignal)
+	}
+	granted := 0
+	for _, p := range w.proxies {
+		if !c.admits(p.ticket, p.alone) {
+			break
+		}
+		sys.Add(&c.proxied, ^uint32(0))
+		_ = w.port.Signal(p.origin, signalFor(grantSharedSignal, p.alone))
+		granted++
+	}
+	w.proxies = slices.Delete(w.proxies, 0, granted)
+}

@@ -1,0 +1,163 @@
+package rma
+
+import (
+	"runtime"
+	"unsafe"
+
+	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/engine"
+	"github.com/weft/weft/internal/msg/rma/remote"
+	"github.com/weft/weft/internal/sys"
+)
+
+// Do starts an access, which the end of its epoch or a flush completes.
+func (w *Window) Do(a *Access) error {
+	_, _, err := w.start(a)
+	return err
+}
+
+// Await is Do that returns once the access is complete at this rank.
+func (w *Window) Await(a *Access) error {
+	ticket, pending, err := w.start(a)
+	if !pending {
+		return err
+	}
+	w.engine.Lock()
+	defer w.engine.Unlock()
+	stopped := w.until(func() (done bool) {
+		done, err = ticket.Done()
+		return done
+	})
+	if stopped != nil {
+		return stopped
+	}
+	return err
+}
+
+// Request is Do with a request, which completes when the access does at this rank.
+func (w *Window) Request(a *Access) (comm.Request, error) {
+	ticket, pending, err := w.start(a)
+	if err != nil {
+		return 0, err
+	}
+	if pending {
+		return w.comm.Process().Launch(w.comm.Context(), ticketTask{ticket}, false)
+	}
+	return w.Completed()
+}
+
+// Completed returns the request for an access that is complete already.
+func (w *Window) Completed() (comm.Request, error) {
+	w.engine.Lock()
+	defer w.engine.Unlock()
+	if request := w.completed(); request != 0 {
+		return request, nil
+	}
+	return 0, w.engine.Refusal()
+}
+
+// completed returns a request that has completed, or 0. It needs the lock. Hot.
+func (w *Window) completed() comm.Request {
+	t := engine.Transfer{Peer: engine.NoPeer}
+	t.Key.Context = w.comm.Context()
+	if r := w.engine.Send(&t, 0); r != nil {
+		return r.ID()
+	}
+	return 0
+}
+
+type ticketTask struct{ remote.Ticket }
+
+func (ticketTask) Start() error { return nil }
+
+func (t ticketTask) Advance(bool) (engine.Advance, error) {
+	if done, err := t.Done(); done {
+		return engine.Finished, err
+	}
+	return engine.Stalled, nil
+}
+
+func (ticketTask) Result() engine.Result {
+	return engine.Result{Source: comm.AnySource, Tag: comm.AnyTag}
+}
+
+// start does an access, or leaves it pending with a ticket.
+func (w *Window) start(a *Access) (ticket remote.Ticket, pending bool, err error) {
+	defer runtime.KeepAlive(a)
+	var p plan
+	if f := w.describe(&p, a); f != sound {
+		return ticket, false, w.explain(f, a)
+	}
+	t := p.target.Get()
+	if t == nil {
+		return ticket, false, nil
+	}
+	if t.direct && p.Verb <= remote.Get && w.accessible(t) {
+		w.copy(&p.Op)
+		return ticket, false, nil
+	}
+	w.engine.Lock()
+	defer w.engine.Unlock()
+	if w.freed() {
+		return ticket, false, errFreed
+	}
+	if err := w.lockLate(a.Rank); err != nil {
+		return ticket, false, err
+	}
+	if p.Size > 0 {
+		ticket, pending, err = w.issue(a, t, &p.Op)
+	}
+	if p.fetched > p.Size && err == nil {
+		p.Verb, p.Kernel, p.From, p.Size = remote.Read, 0, p.Size, p.fetched
+		ticket, pending, err = w.issue(a, t, &p.Op)
+	}
+	return ticket, pending && err == nil, err
+}
+
+// issue is start for one operation. It needs the lock.
+func (w *Window) issue(a *Access, t *target, o *remote.Op) (ticket remote.Ticket, pending bool, err error) {
+	if !t.direct && a.Rank != w.comm.Rank() {
+		ticket, err = w.port.Start(a.Rank, o, &remote.Keep{
+			Memory: [...]unsafe.Pointer{a.Origin.Keep, a.Result.Keep, a.Compare.Keep},
+			Types:  [...]*datatype.Type{a.Origin.Type, a.Result.Type, a.Type},
+		})
+		return ticket, true, err
+	}
+	if !t.direct {
+		if err := w.checkAttached(o); err != nil {
+			return ticket, false, err
+		}
+	}
+	if o.Verb <= remote.Get {
+		w.copy(o)
+		return ticket, false, nil
+	}
+	for !w.update(t, o) && err == nil {
+		err = w.changeRegime(o.Native())
+	}
+	return ticket, false, err
+}
+
+// checkAttached checks an operation on this rank's own part of a dynamic window.
+func (w *Window) checkAttached(o *remote.Op) error {
+	for runs := range o.Target.Runs(o.From, o.Size-o.From) {
+		if addr, stray := w.port.Exposed.Stray(&runs); stray {
+			return remote.ErrStray(w.comm.Rank(), addr, runs.Length)
+		}
+	}
+	return nil
+}
+
+// copy does a put or a get on memory that is mapped here. Hot.
+func (w *Window) copy(o *remote.Op) {
+	if o.Copy(); o.Verb == remote.Put {
+		w.stored()
+	}
+}
+
+// stored notes that a flush must fence. Hot.
+//
+// Threads share the note without a lock. One that finds its own note gone knows that
+// the note has left its store buffer, and so has all that it stored before.
+func (w *Window) stored() { sys.StoreRelease(&w.unfenced, 1) }

@@ -1,0 +1,77 @@
+package remote
+
+import "github.com/weft/weft/internal/msg/datatype"
+
+// link is this rank's operations on one other. They are numbered from 1, and both
+// they and their answers stay in order, so an answer confirms all that came before.
+type link struct {
+	rank int
+	peer int32
+
+	started   uint64
+	sent      uint64
+	confirmed uint64
+	asked     uint64 // the latest that will be answered
+	lastFetch uint64 // the latest that has a result
+
+	unsent       fifo[unsent]
+	awaited      fifo[awaited]
+	awaitedBytes int64
+	pieceBytes   int64 // how much of the operation being sent fits a call with its strips
+	refusal      error // that nobody has been told of
+
+	isBusy, isStalled bool
+}
+
+// unsent is what is left of an operation.
+type unsent struct {
+	Op
+	keep Keep
+}
+
+// awaited is a piece of an operation whose answer is still to come.
+type awaited struct {
+	result   datatype.View
+	at, size int64
+	confirms uint64
+	keep     Keep
+}
+
+func (p *Port) link(rank int) *link {
+	if p.links[rank] == nil {
+		p.links[rank] = &link{rank: rank, peer: p.Ranks.At(rank)}
+	}
+	return p.links[rank]
+}
+
+func (l *link) takeRefusal() (err error) {
+	err, l.refusal = l.refusal, nil
+	return err
+}
+
+// fifo is a queue in a ring that grows. The zero value is empty.
+type fifo[T any] struct {
+	ring        []T // its length is a power of two
+	first, size int
+}
+
+func (q *fifo[T]) len() int { return q.size }
+
+func (q *fifo[T]) front() *T { return &q.ring[q.first] }
+
+// push adds a zero value, and returns it.
+func (q *fifo[T]) push() *T {
+	if q.size == len(q.ring) {
+		ring := make([]T, max(2*q.size, 2))
+		copy(ring[copy(ring, q.ring[q.first:]):], q.ring[:q.first])
+		q.ring, q.first = ring, 0
+	}
+	q.size++
+	return &q.ring[(q.first+q.size-1)&(len(q.ring)-1)]
+}
+
+func (q *fifo[T]) pop() {
+	var zero T
+	q.ring[q.first] = zero
+	q.first, q.size = (q.first+1)&(len(q.ring)-1), q.size-1
+}

@@ -1,0 +1,168 @@
+package remote
+
+import (
+	"sync/atomic"
+
+	"github.com/weft/weft/internal/msg/reduce"
+	"github.com/weft/weft/internal/sys"
+)
+
+// An update is atomic in one of two ways: by the processor's atomic instructions, or
+// by holding its target's Guard. The two do not exclude each other, so all who update
+// the same memory must use the same way at any one time. Everything here is hot.
+
+// Guard is a lock in shared memory, whose holders wait for nothing. Zero is free.
+type Guard uint32
+
+func (g *Guard) acquire() {
+	const spins = 128
+	for tries := 0; !sys.CompareAndSwap((*uint32)(g), 0, 1); {
+		for ; sys.LoadAcquire((*uint32)(g)) != 0; tries++ {
+			if tries < spins {
+				sys.Relax()
+			} else {
+				sys.Yield() // the holder may be waiting for this core
+			}
+		}
+	}
+}
+
+func (g *Guard) release() { sys.StoreRelease((*uint32)(g), 0) }
+
+const (
+	// mostWords is how many elements are still quicker one by one than under a Guard
+	// that others want.
+	mostWords = 4
+	// guardedBytes is how much is updated before the Guard is offered to others.
+	guardedBytes = 16 << 10
+)
+
+// IsWord reports whether the processor can update an element atomically.
+func IsWord(addr uintptr, width int64) bool {
+	return (width == 8 || width == 4) && addr&uintptr(width-1) == 0
+}
+
+// Native reports whether an update suits UpdateWords.
+func (o *Op) Native() bool {
+	return IsWord(o.Target.Base, o.Width) && o.Size <= mostWords*o.Width && o.Target.Dense() && o.Origin.Dense() && o.Result.Dense()
+}
+
+// LoadWord reads 4 or 8 bytes of private memory.
+func LoadWord(addr uintptr, width int64) uint64 {
+	if width == 8 {
+		return *sys.At[uint64](addr)
+	}
+	return uint64(*sys.At[uint32](addr))
+}
+
+// StoreWord writes 4 or 8 bytes of private memory.
+func StoreWord(addr uintptr, width int64, value uint64) {
+	if width == 8 {
+		*sys.At[uint64](addr) = value
+	} else {
+		*sys.At[uint32](addr) = uint32(value)
+	}
+}
+
+// UpdateWords does a Native update with atomic instructions.
+func (p *Port) UpdateWords(o *Op) {
+	for at := uintptr(o.From); at < uintptr(o.Size); at += uintptr(o.Width) {
+		var operand, compare uint64
+		if o.Verb != Read {
+			operand = LoadWord(o.Origin.Base+at, o.Width)
+		}
+		if o.Verb == Swap {
+			compare = LoadWord(o.Compare, o.Width)
+		}
+		old := p.UpdateWord(o.Verb, o.Kernel, o.Target.Base+at, o.Width, operand, compare)
+		if o.Fetch {
+			StoreWord(o.Result.Base+at, o.Width, old)
+		}
+	}
+}
+
+// UpdateWord updates an element for which IsWord holds, and returns what it was.
+func (p *Port) UpdateWord(verb Verb, k reduce.Kernel, addr uintptr, width int64, operand, compare uint64) uint64 {
+	long, short := sys.At[uint64](addr), sys.At[uint32](addr)
+	switch {
+	case k.AddsWords() && width == 8:
+		return atomic.AddUint64(long, operand) - operand
+	case k.AddsWords():
+		return uint64(atomic.AddUint32(short, uint32(operand)) - uint32(operand))
+	case verb == Replace && width == 8:
+		return atomic.SwapUint64(long, operand)
+	case verb == Replace:
+		return uint64(atomic.SwapUint32(short, uint32(operand)))
+	}
+	for {
+		var old uint64
+		if width == 8 {
+			old = atomic.LoadUint64(long)
+		} else {
+			old = uint64(atomic.LoadUint32(short))
+		}
+		value := operand
+		if verb == Read || verb == Swap && old != compare {
+			return old
+		} else if verb == Combine {
+			// A kernel takes addresses, and those of a goroutine's stack do not last.
+			cells := sys.At[[2]uint64](p.staging)
+			cells[0], cells[1] = operand, old
+			k.Apply(p.staging, p.staging, p.staging+8, width)
+			value = cells[0]
+		}
+		if width == 8 && atomic.CompareAndSwapUint64(long, old, value) || width == 4 && atomic.CompareAndSwapUint32(short, uint32(old), uint32(value)) {
+			return old
+		}
+	}
+}
+
+// UpdateGuarded does any update whose Target is in this process, under its Guard.
+func (p *Port) UpdateGuarded(o *Op, g *Guard) {
+	step := o.Size
+	if step > guardedBytes {
+		step = sys.Divide(guardedBytes, o.Width) * o.Width
+	}
+	p.update(o, g, step)
+}
+
+// update holds the Guard for step bytes at a time. If anything has gaps, those must
+// be no more than guardedBytes.
+func (p *Port) update(o *Op, g *Guard, step int64) {
+	// Programs pass one variable as both operand and result, though they should not.
+	stageOperand := o.Verb != Read && (!o.Origin.Dense() || o.Fetch && o.Origin.Base == o.Result.Base)
+	for at := o.From; at < o.Size; at += step {
+		n := min(step, o.Size-at)
+		operand, current := o.Origin.Base+uintptr(at), o.Target.Base+uintptr(at)
+		if stageOperand {
+			operand = p.staging + guardedBytes
+			o.Origin.Pack(operand, at, n)
+		}
+		g.acquire()
+		if !o.Target.Dense() {
+			current = p.staging
+			o.Target.Pack(current, at, n)
+		}
+		swaps := o.Verb == Swap && equal(current, o.Compare, n)
+		if o.Fetch {
+			o.Result.Unpack(current, at, n)
+		}
+		if o.Verb == Replace || swaps {
+			o.Target.Unpack(operand, at, n)
+		} else if o.Verb == Combine {
+			if o.Kernel.Apply(current, operand, current, n); !o.Target.Dense() {
+				o.Target.Unpack(current, at, n)
+			}
+		}
+		g.release()
+	}
+}
+
+func equal(a, b uintptr, n int64) bool {
+	for i := range uintptr(n) {
+		if *sys.At[byte](a + i) != *sys.At[byte](b + i) {
+			return false
+		}
+	}
+	return true
+}
