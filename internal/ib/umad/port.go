@@ -11,33 +11,20 @@ import (
 	"github.com/weft/weft/internal/ib/mad"
 )
 
-// header mirrors the start of ib_user_mad_t.
-type header struct {
-	_      uint32
-	status uint32
-	_      [5]uint32
-	lid    [2]byte
-	sl     uint8
-}
-
-// A buffer holds a header, of 56 or 64 bytes, and then a packet.
-type buffer struct {
-	header
-	_ [64 + mad.PacketSize]byte
-}
-
 // Port is a local port, opened for subnet management. It is not safe for
 // concurrent use.
 type Port struct {
-	Device
-	c                   *library
-	id, issm            int
+	descriptor
+	// Admin receives the requests of subnet administration.
+	Admin *Channel
+
+	channels            []*Channel
+	issm                int
 	directed, lidRouted int // agents
 	timeout             uintptr
 	out, in             buffer
 	outPacket, inPacket *mad.Packet
 	queue               []mad.Datagram
-	length              int32
 }
 
 // Open opens the port with the given GUID, or the first one with a link if that
@@ -52,10 +39,12 @@ func Open(guid uint64, timeout time.Duration) (*Port, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Port{Device: device, c: c, issm: -1, timeout: uintptr(max(timeout.Milliseconds(), 1))}
-	if p.id, _ = c.call(c.openPort, uintptr(cString(p.Name)), uintptr(p.Port)); p.id < 0 {
-		return nil, fmt.Errorf("opening %v: %w; a subnet manager needs access to /dev/infiniband", device, unix.Errno(-p.id))
+	p := &Port{issm: -1, timeout: uintptr(max(timeout.Milliseconds(), 1))}
+	if err := p.open(c, device); err != nil {
+		return nil, err
 	}
+	p.outPacket = (*mad.Packet)(unsafe.Add(unsafe.Pointer(&p.out), p.headerSize))
+	p.inPacket = (*mad.Packet)(unsafe.Add(unsafe.Pointer(&p.in), p.headerSize))
 	if err := p.attach(); err != nil {
 		p.Close()
 		return nil, fmt.Errorf("%v: %w", device, err)
@@ -65,10 +54,13 @@ func Open(guid uint64, timeout time.Duration) (*Port, error) {
 
 func (p *Port) attach() (err error) {
 	// Traps and requests can arrive as soon as issm is open, so register first.
-	if p.directed, err = p.register(mad.ClassDirected, 1<<mad.Get|1<<mad.Set); err != nil {
+	if p.directed, err = p.register(Service{mad.ClassDirected, 1, []mad.Method{mad.Get, mad.Set}}); err != nil {
 		return err
 	}
-	if p.lidRouted, err = p.register(mad.ClassLIDRouted, 1<<mad.Get|1<<mad.Set|1<<mad.Trap); err != nil {
+	if p.lidRouted, err = p.register(Service{mad.ClassLIDRouted, 1, []mad.Method{mad.Get, mad.Set, mad.Trap}}); err != nil {
+		return err
+	}
+	if p.Admin, err = p.OpenChannel(Admin); err != nil {
 		return err
 	}
 	path := new([256]byte)
@@ -80,23 +72,7 @@ func (p *Port) attach() (err error) {
 	if p.issm, errno = p.c.call(p.c.open, uintptr(unsafe.Pointer(path)), unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC); p.issm < 0 {
 		return fmt.Errorf("opening %s: %w; does another subnet manager use this port?", unix.ByteSliceToString(path[:]), errno)
 	}
-	// The header's size is settled only once a port is open.
-	size, _ := p.c.call(p.c.size)
-	if size > 64 {
-		return fmt.Errorf("libibumad has an unknown header of %d bytes", size)
-	}
-	p.outPacket = (*mad.Packet)(unsafe.Add(unsafe.Pointer(&p.out), size))
-	p.inPacket = (*mad.Packet)(unsafe.Add(unsafe.Pointer(&p.in), size))
 	return nil
-}
-
-func (p *Port) register(class mad.Class, methods uint64) (int, error) {
-	agent, _ := p.c.call(p.c.register, uintptr(p.id), uintptr(class), 1, 0, uintptr(unsafe.Pointer(&[2]uint64{methods})))
-	if agent < 0 {
-		return 0, fmt.Errorf("registering for management class %#x: %w; does another subnet manager use this port?",
-			uint8(class), unix.Errno(-agent))
-	}
-	return agent, nil
 }
 
 // Send queues a packet, which leaves before Receive next waits.
@@ -108,8 +84,8 @@ func (p *Port) flush() error {
 	queue := p.queue
 	p.queue = p.queue[:0]
 	for i := range queue {
-		if errno := p.send(&queue[i]); errno == unix.ENODEV || errno == unix.EIO {
-			return fmt.Errorf("sending on %v: %w", p.Device, errno)
+		if err := p.sendError(p.send(&queue[i])); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -170,17 +146,13 @@ func (p *Port) await(wait time.Duration) (bool, error) {
 	return p.poll(wait), nil
 }
 
-// poll takes a signal for a timeout. A device that has gone is readable.
-func (p *Port) poll(wait time.Duration) bool {
-	milliseconds := (min(max(wait, 0), time.Minute) + time.Millisecond - 1) / time.Millisecond
-	result, _ := p.c.call(p.c.poll, uintptr(p.id), uintptr(milliseconds))
-	return result == 0
-}
-
 // Close withdraws the subnet manager from the port.
 func (p *Port) Close() {
 	if p.issm >= 0 {
 		p.c.call(p.c.close, uintptr(p.issm))
 	}
-	p.c.call(p.c.closePort, uintptr(p.id))
+	for _, channel := range p.channels {
+		channel.Close()
+	}
+	p.descriptor.Close()
 }
