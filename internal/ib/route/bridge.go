@@ -33,6 +33,14 @@ type bridger struct {
 	steps   int
 }
 
+// newBridger starts from an order that allows all turns that have a weight.
+func newBridger(t *turnTable, o order) *bridger {
+	return &bridger{
+		turnTable: t, order: newOrder(t.graph, slices.Clone(o.sequence)), toll: map[turn]float64{},
+		parent: slices.Repeat([]channel{hole}, len(t.far)),
+	}
+}
+
 // bridged returns a complete order that is like o, or fails. It changes the weights.
 func (t *turnTable) bridged(o order) (order, bool) {
 	t.each(func(x turn, weight *float32) {
@@ -40,10 +48,8 @@ func (t *turnTable) bridged(o order) (order, bool) {
 			*weight = 0
 		}
 	})
-	b := &bridger{
-		turnTable: t, order: newOrder(t.graph, slices.Clone(o.sequence)), toll: map[turn]float64{},
-		parent: make([]channel, len(t.far)), cost: make([]float64, len(t.far)),
-	}
+	b := newBridger(t, o)
+	b.cost = make([]float64, len(t.far))
 	for source, target, found := b.gap(t.graph, 0); found; source, target, found = b.gap(t.graph, target) {
 		b.steps += 2 * t.channels
 		path := b.cheapestPath(source, target)
@@ -65,6 +71,7 @@ func (b *bridger) tollOf(x turn) float64 {
 
 func (b *bridger) cheapestPath(source, target topo.NodeID) (path []turn) {
 	fill(b.cost, math.Inf(1))
+	defer fill(b.parent, hole)
 	var heap queue
 	for _, l := range b.links[source] {
 		b.cost[l.out], b.parent[l.out] = 0, hole
@@ -112,12 +119,21 @@ func (b *bridger) pin(path []turn) {
 	}
 }
 
+// tryAdmit makes the order allow a turn, unless that closes a cycle of weighted turns.
+func (b *bridger) tryAdmit(x turn) bool {
+	if b.allows(x.in, x.out) {
+		return true
+	}
+	if b.leadsBack(x) {
+		return false
+	}
+	b.postpone(x)
+	return true
+}
+
+// admit also gives up turns to make way for x, but only when asked a second time.
 func (b *bridger) admit(x turn) bool {
-	for !b.allows(x.in, x.out) {
-		if !b.leadsBack(x) {
-			b.postpone(x)
-			break
-		}
+	for !b.tryAdmit(x) {
 		if b.toll[x] < tollCostly {
 			b.toll[x] = tollCostly
 			return false
@@ -140,7 +156,9 @@ func (b *bridger) admit(x turn) bool {
 // leadsBack reports whether weighted turns lead from x.out to x.in. If not,
 // visited is all that they lead to before x.in.
 func (b *bridger) leadsBack(x turn) bool {
-	fill(b.parent, hole)
+	for _, c := range b.visited {
+		b.parent[c] = hole
+	}
 	b.visited = append(b.visited[:0], x.out)
 	for i := 0; i < len(b.visited) && b.parent[x.in] == hole; i++ {
 		c := b.visited[i]

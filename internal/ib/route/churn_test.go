@@ -75,29 +75,30 @@ func (f fabric) scrambled(rng *rand.Rand, t *topo.Tables) *topo.Tables {
 }
 
 func TestEveryEngineSurvivesChurn(t *testing.T) {
-	engines := []string{"auto", "auto", "auto", "ftree", "updn", "dnup", "minhop"}
+	engines := []string{"auto", "auto", "auto", "ftree", "updn", "dnup", "minhop", "dor", "dfsssp", "dfsssp", "lash", "nue"}
 	for seed := range *seeds {
 		rng := rand.New(rand.NewPCG(seed, 3))
 		spec, options := randomSpec(rng), route.Options{Engines: []string{engines[rng.IntN(len(engines))]}}
 		t.Run(fmt.Sprint(seed, " ", spec, " ", options.Engines[0]), func(t *testing.T) {
 			s := site{addressed(load(spec).Fabric, uint8(rng.IntN(4)/2)), rng, map[topo.NodeID]bool{}, nil}
 			var v verify.Verifier
-			plan := s.route(t, route.Request{Options: options})
+			lanes := 1 << rng.IntN(4)
+			plan := s.route(t, route.Request{Lanes: lanes, Options: options})
 			for range 15 {
-				f, req := s.change(), route.Request{Options: options, Last: plan}
-				old := plan.Tables
+				f, req := s.change(), route.Request{Lanes: lanes, Options: options, Last: plan}
+				old := plan.Routing
 				if rng.IntN(6) == 0 { // the manager restarts
-					old = f.scrambled(rng, old)
-					req = route.Request{Options: options, Found: old}
+					old = topo.Routing{Tables: f.scrambled(rng, old.Tables)}
+					req = route.Request{Lanes: lanes, Options: options, Found: old.Tables}
 				}
 				plan = f.route(t, req)
 				if again := f.route(t, req); f.changedBlocks(plan.Tables, again.Tables) > 0 {
 					t.Fatal("the same request gave other tables")
 				}
-				if idle := f.route(t, route.Request{Options: options, Last: plan}); f.changedBlocks(plan.Tables, idle.Tables) > 0 {
+				if idle := f.route(t, route.Request{Lanes: lanes, Options: options, Last: plan}); f.changedBlocks(plan.Tables, idle.Tables) > 0 {
 					t.Fatal("routes moved although nothing changed")
 				}
-				if _, err := v.Update(f.Fabric, f.lids, old, plan.Tables); err != nil {
+				if _, err := v.Change(f.Fabric, f.lids, old, plan.Routing); err != nil {
 					t.Fatal(err)
 				}
 				if err := plan.CheckLoads(); err != nil {

@@ -25,12 +25,18 @@ func (j *job) run(engine string) (*state, error) {
 		return j.upDown(), nil
 	case "dnup":
 		return j.layered(func(g *graph) []int32 { return g.distances(g.senders()...) }), nil
-	case "minhop":
+	case "minhop", "sssp":
 		return j.minHop()
 	case "file":
 		return j.fromFile()
+	case "dor":
+		return j.dimensionOrder()
+	case "dfsssp", "lash", "nue":
+		return j.inLanes(engine), nil
+	case torusEngine:
+		return j.torus2QoS(nil)
 	}
-	return nil, errors.New("the engines are auto, ftree, updn, dnup, minhop and file")
+	return nil, errors.New("the engines are auto, ftree, updn, dnup, minhop, sssp, dfsssp, lash, nue, dor, torus-2QoS and file")
 }
 
 // shape is what a fabric is taken for, with the order that goes with that.
@@ -66,11 +72,14 @@ func treeName(level []int32) string {
 }
 
 func (j *job) auto() *state {
-	g := j.graph
-	shape := recognise(g)
+	shape := recognise(j.graph)
 	if s := j.adoptFound(shape); s != nil {
 		return s
 	}
+	return onOneLane(j.graph, shape)
+}
+
+func onOneLane(g *graph, shape shape) *state {
 	if shape.tree {
 		return routeInLayers(g, shape.layers, treeLevels, shape.name)
 	}
@@ -198,6 +207,27 @@ func (r *router) hostsTakeShortestRoutes() bool {
 		}
 	}
 	return true
+}
+
+// dimensionOrder routes as auto does on a whole torus or mesh, without detours
+// for the sake of balance.
+func (j *job) dimensionOrder() (*state, error) {
+	g := j.graph
+	o, name := torusOrder(g)
+	if name == "" {
+		return nil, errors.New("the fabric is not a mesh, hypercube or torus")
+	}
+	if !o.complete(g) {
+		return nil, fmt.Errorf("the %s lacks links that routes in dimension order need", name)
+	}
+	if r := j.readFound(); r != nil {
+		if r.order = o; r.usedTurns().obey(o) {
+			return r.finishAdopting(&state{shape: name}, shortestHop), nil
+		}
+	}
+	r := emptyRouter(g, o, shortestHop)
+	r.balance()
+	return &state{routing: r.routing, shape: name}, nil
 }
 
 func (j *job) fromFile() (*state, error) {

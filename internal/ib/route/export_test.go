@@ -5,6 +5,9 @@ import "fmt"
 // CheckLoads counts the routes on each channel again, since errors in the
 // running counts would show only as a slow loss of balance.
 func (p *Plan) CheckLoads() error {
+	if p.state.load == nil {
+		return nil
+	}
 	r := newRouter(p.state.routing)
 	r.load = make([]int64, len(r.load))
 	for _, lid := range r.ownedLIDs() {

@@ -35,7 +35,7 @@ func (f fabric) route(t testing.TB, req route.Request) *route.Plan {
 	req.Fabric, req.LIDs = f.Fabric, f.lids
 	plan, err := route.Compute(req)
 	if err == nil {
-		err = verify.Check(f.Fabric, f.lids, plan.Tables).Err()
+		err = verify.CheckRouting(f.Fabric, f.lids, plan.Routing).Err()
 	}
 	if err != nil {
 		t.Fatal(err)

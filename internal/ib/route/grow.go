@@ -20,6 +20,8 @@ type search struct {
 
 	// bend is the price of a turn against the order, which only drafts may take.
 	bend float64
+	// stack, if set, holds each route to the order of its lane in place of the router's.
+	stack *stack
 	// former tables, if any, win where routes are about equally good.
 	former *topo.Tables
 }
@@ -97,7 +99,7 @@ func (r *router) offerAround(sw topo.NodeID) {
 
 // makeOffer lets the hole sw take channel c, after which the route costs rest.
 func (r *router) makeOffer(sw topo.NodeID, c channel, rest float64) {
-	if !r.allows(c, r.out[r.far[c]]) {
+	if r.stack == nil && !r.allows(c, r.out[r.far[c]]) || r.stack != nil && !r.keepsLane(sw, c) {
 		rest += r.bend
 	}
 	if rest >= r.cost[sw] {

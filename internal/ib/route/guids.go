@@ -19,16 +19,21 @@ func ReadGUIDs(name string, r io.Reader) ([]uint64, error) {
 		if len(words) == 0 {
 			return nil
 		}
-		guid, err := strconv.ParseUint(words[0], 0, 64)
-		// OpenSM would read a leading zero as octal, which nobody means.
-		if err != nil || words[0][0] == '0' && !strings.HasPrefix(strings.ToLower(words[0]), "0x") {
-			return fmt.Errorf("%.40q is not a GUID such as 0x0002c90300a1b2c3", words[0])
-		}
+		guid, err := parseGUID(words[0])
 		guids = append(guids, guid)
-		return nil
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return guids, nil
+}
+
+func parseGUID(word string) (uint64, error) {
+	guid, err := strconv.ParseUint(word, 0, 64)
+	// OpenSM would read a leading zero as octal, which nobody means.
+	if err != nil || word[0] == '0' && !strings.HasPrefix(strings.ToLower(word), "0x") {
+		return 0, fmt.Errorf("%.40q is not a GUID such as 0x0002c90300a1b2c3", word)
+	}
+	return guid, nil
 }

@@ -43,3 +43,13 @@ func (m matching) cable(p topo.PortID) topo.PortID {
 	}
 	return near
 }
+
+// cables returns the ports that those of a tree became, where they kept their cables.
+func (m matching) cables(tree topo.Tree) (kept []topo.PortID) {
+	for _, p := range tree {
+		if p != topo.NoPort && m.cable(p) != topo.NoPort {
+			kept = append(kept, m.cable(p))
+		}
+	}
+	return kept
+}

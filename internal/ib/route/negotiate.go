@@ -3,6 +3,8 @@ package route
 import (
 	"math/rand/v2"
 	"slices"
+
+	"github.com/weft/weft/internal/ib/topo"
 )
 
 // The effort spent on an order. Work is in channels times routed LIDs.
@@ -38,28 +40,16 @@ func standIn(g *graph) *graph {
 	return &small
 }
 
-// escapeTurns returns the turns of a spanning tree that the layers allow. Any
-// order that allows them is complete.
-func escapeTurns(g *graph, y *layers) (turns []turn) {
-	tree := make([][]link, g.Switches)
-	listed := make([]bool, g.Switches)
-	for _, sw := range y.lineUp(g) {
-		if i := slices.IndexFunc(g.links[sw], func(l link) bool { return listed[l.far] }); i >= 0 {
-			l := g.links[sw][i]
-			tree[sw], tree[l.far] = append(tree[sw], l), append(tree[l.far], link{l.in, l.out, sw})
-		}
-		listed[sw] = true
-	}
-	for _, links := range tree {
-		for _, from := range links {
-			for _, to := range links {
-				if from != to {
-					turns = append(turns, turn{from.in, to.out})
-				}
-			}
+// escapeTree returns a spanning tree that obeys an order made by layers. Any
+// order that allows its turns is complete.
+func escapeTree(g *graph, o order) topo.Tree {
+	tree := slices.Repeat(topo.Tree{topo.NoPort}, g.Switches)
+	for sw, links := range g.links {
+		if i := slices.IndexFunc(links, func(l link) bool { return int(o.rank[l.out]) < g.channels/2 }); i >= 0 {
+			tree[sw] = links[i].out
 		}
 	}
-	return turns
+	return tree
 }
 
 // negotiate finds a complete order for any graph, starting from layers. It
@@ -69,7 +59,7 @@ func negotiate(g *graph, start *layers) order {
 	if g.channels == 0 {
 		return start.order(g)
 	}
-	escape, wanted := escapeTurns(g, start), newTurnTable(g)
+	escape, wanted := treeTurns(g, escapeTree(g, start.order(g))), newTurnTable(g)
 	r := emptyRouter(standIn(g), start.order(g), freeHop)
 	rng := rand.New(rand.NewPCG(1, 0))
 	lids := r.ownedLIDs()

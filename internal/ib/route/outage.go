@@ -25,7 +25,15 @@ type outage struct {
 
 type ordered struct {
 	*graph
-	order
+	orders []order // by lane
+	tree   topo.Tree
+}
+
+func (s *state) ordered() *ordered {
+	if s.orders != nil {
+		return &ordered{s.graph, s.orders, s.trees[0]}
+	}
+	return &ordered{s.graph, []order{s.order}, s.trees[0]}
 }
 
 // cable names a channel across fabrics.
@@ -62,7 +70,7 @@ func (o *outage) update(p *repairer) (unknown []channel) {
 		o.missing[cableOf(p.last.graph, c)] = true
 	}
 	if o.home == nil && len(p.lost) > 0 {
-		o.home = &ordered{p.last.graph, p.last.order}
+		o.home = p.last.ordered()
 	}
 	return unknown
 }

@@ -30,12 +30,8 @@ type repairer struct {
 // repair moves only the routes that the change breaks, and those that a new link
 // should carry. It returns nil if the fabric had better be routed afresh.
 func repair(last *state, g *graph) *state {
-	if g.Switches == 0 || last.Switches == 0 {
-		return nil
-	}
-	p := &repairer{last: last, result: *last, match: match(last.graph, g)}
-	p.compareLinks(g)
-	if p.outgrown(g) || !p.relayer(g) {
+	p := newRepairer(last, g)
+	if p.grewBy(g, last.firstHosts) || p.recabled(g) || !p.relayer(g) {
 		return nil
 	}
 	p.carryOver(p.withdraw(g), g)
@@ -48,8 +44,11 @@ func repair(last *state, g *graph) *state {
 		return nil
 	}
 	p.fillHoles(p.result.layers)
+	p.plantTrees(&p.result, p.seeds())
 	p.result.outage.record(p)
-	p.attract(unknown)
+	if p.attract(unknown); len(unknown) > 0 {
+		p.plantTrees(&p.result, p.seeds()) // the tree need not obey the order, so new turns can be in its way
+	}
 	p.result.routing = p.routing
 	if len(p.born) > 0 && p.grewBy(g, last.firstHosts/8) && p.skew() > maxSkewGain*last.firstSkew {
 		return nil
@@ -57,7 +56,8 @@ func repair(last *state, g *graph) *state {
 	return new(p.result)
 }
 
-func (p *repairer) compareLinks(g *graph) {
+func newRepairer(last *state, g *graph) *repairer {
+	p := &repairer{last: last, result: *last, match: match(last.graph, g)}
 	kept := make([]bool, len(g.far))
 	p.moved = slices.Repeat([]channel{topo.NoPort}, len(p.last.far))
 	for _, links := range p.last.links {
@@ -76,16 +76,27 @@ func (p *repairer) compareLinks(g *graph) {
 			}
 		}
 	}
+	return p
 }
 
-func (p *repairer) outgrown(g *graph) bool {
+// seeds returns what is left of the last multicast tree, and of that from before the outage.
+func (p *repairer) seeds() (seeds [][]channel) {
+	for _, s := range []*ordered{p.last.ordered(), p.last.outage.home} {
+		if s != nil {
+			m := match(s.graph, p.graph)
+			seeds = append(seeds, m.cables(s.tree))
+		}
+	}
+	return seeds
+}
+
+func (p *repairer) recabled(g *graph) bool {
 	for _, c := range p.gained {
 		if _, missed := p.last.outage.missing[cableOf(g, c)]; !missed {
 			p.result.newCables++
 		}
 	}
-	return p.grewBy(g, p.last.firstHosts) ||
-		p.result.newCables-p.last.newCables > 2*maxNewCables || p.result.newCables > max(g.channels/4, 8)
+	return p.result.newCables-p.last.newCables > 2*maxNewCables || p.result.newCables > max(g.channels/4, 8)
 }
 
 func (p *repairer) grewBy(g *graph, hosts int64) bool {
@@ -186,15 +197,25 @@ func (p *repairer) adjustSenders(r *router, g *graph) {
 // carryOver starts the router for the new graph. For now its order is the last
 // one, with the gained channels at the end.
 func (p *repairer) carryOver(old *routing, g *graph) {
-	load, sequence := make([]int64, len(g.far)), make([]channel, 0, g.channels)
-	for _, c := range old.sequence {
-		if now := p.moved[c]; now != topo.NoPort {
-			load[now], sequence = old.load[c], append(sequence, now)
+	load := make([]int64, len(g.far))
+	for c, now := range p.moved {
+		if now != topo.NoPort {
+			load[now] = old.load[c]
 		}
 	}
 	top := topo.LID(len(g.dests) - 1)
-	p.router = newRouter(routing{g, newOrder(g, append(sequence, p.gained...)), old.pricing, old.tables.For(g.Fabric, top), load})
+	p.router = newRouter(routing{g, p.carriedOrder(old.order, g), old.pricing, old.tables.For(g.Fabric, top), load})
 	p.former = p.last.tables.For(g.Fabric, top)
+}
+
+func (p *repairer) carriedOrder(o order, g *graph) order {
+	sequence := make([]channel, 0, g.channels)
+	for _, c := range o.sequence {
+		if now := p.moved[c]; now != topo.NoPort {
+			sequence = append(sequence, now)
+		}
+	}
+	return newOrder(g, append(sequence, p.gained...))
 }
 
 // settle gives the router its new order, and makes all entries fit that order
@@ -204,8 +225,14 @@ func (p *repairer) settle() {
 	if y := p.result.layers; y != nil && len(p.lost)+len(p.gained) > 0 {
 		o = y.order(p.graph)
 	} else if len(p.gained) > 0 {
-		o = p.placeGained()
+		o = p.placeGained(o, 0)
 	}
+	p.restore(o)
+	p.reorder(o)
+}
+
+// restore takes the entries of returned links and of new owners that obey o.
+func (p *repairer) restore(o order) {
 	wanted := p.result.outage.wanted(p)
 	last := p.order
 	p.order = o
@@ -229,21 +256,20 @@ func (p *repairer) settle() {
 		p.audit(entries)
 	}
 	p.order = last
-	p.reorder(o)
 }
 
-// placeGained returns the order from before the outage, if any, with each
+// placeGained returns a lane's order from before the outage, or else o, with each
 // channel that it lacks where it allows the most turns.
-func (p *repairer) placeGained() order {
-	key, unplaced := p.keys(), p.gained
-	if home := p.last.outage.home; home != nil {
+func (p *repairer) placeGained(o order, lane int) order {
+	key, unplaced := o.keys(), p.gained
+	if home := p.last.outage.home; home != nil && lane < len(home.orders) {
 		m, placed := match(home.graph, p.graph), make([]bool, len(key))
-		for rank, c := range home.sequence {
+		for rank, c := range home.orders[lane].sequence {
 			if now := m.cable(c); now != topo.NoPort {
 				key[now], placed[now] = float64(rank), true
 			}
 		}
-		unplaced = slices.DeleteFunc(slices.Clone(p.sequence), func(c channel) bool { return placed[c] })
+		unplaced = slices.DeleteFunc(slices.Clone(o.sequence), func(c channel) bool { return placed[c] })
 	}
 	if len(unplaced) > 0 {
 		turns, rng := newTurnTable(p.graph), rand.New(rand.NewPCG(0, 0))

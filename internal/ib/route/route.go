@@ -1,11 +1,12 @@
 // Package route computes unicast forwarding tables that reach every LID from
-// every switch and hold no credit loop on a single lane, and repairs them when
-// the fabric changes. docs/routing.md explains the methods.
+// every switch, and trees for multicast, which together hold no credit loop, and
+// repairs them when the fabric changes. docs/routing.md explains the methods.
 package route
 
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -14,18 +15,25 @@ import (
 
 // Options says how to route. The zero value needs no knowledge of the fabric.
 type Options struct {
-	// Engines are tried in order: auto, ftree, updn, dnup, minhop or file. After
-	// them comes auto, which routes any fabric, unless the list holds no_fallback.
+	// Engines are tried in order. After them comes auto, which routes any fabric,
+	// unless the list holds no_fallback.
 	Engines []string
 	// Roots are the GUIDs of a root file, for ftree and updn. That of an adapter,
 	// or of its port, stands for its switch.
 	Roots []uint64
 	// File holds the tables for the file engine.
 	File *Dump
+	// Torus describes the fabric to torus-2QoS.
+	Torus *Torus
+	// NueLanes is the most lanes that nue may use, or 0 for all.
+	NueLanes int
+	// FirstLane is the lowest lane, and service level, that lash may use.
+	FirstLane int
 }
 
 func (o Options) equal(other Options) bool {
-	return slices.Equal(o.Engines, other.Engines) && slices.Equal(o.Roots, other.Roots) && o.File == other.File
+	return slices.Equal(o.Engines, other.Engines) && slices.Equal(o.Roots, other.Roots) && o.File == other.File &&
+		reflect.DeepEqual(o.Torus, other.Torus) && o.NueLanes == other.NueLanes && o.FirstLane == other.FirstLane
 }
 
 // Request is the input of Compute, which changes none of it.
@@ -33,6 +41,9 @@ type Request struct {
 	Fabric  *topo.Fabric
 	LIDs    *topo.LIDs
 	Options Options
+	// Lanes is how many lanes every link between switches has, if the manager
+	// writes their maps. Below 2, the routes are safe on one lane.
+	Lanes int
 	// Last is the previous plan, even if it was not written in full. Its routes
 	// are kept where they still work, unless the options differ.
 	Last *Plan
@@ -67,6 +78,14 @@ type state struct {
 	firstSkew  float64
 	newCables  int
 	outage     outage
+	trees      []topo.Tree
+
+	// lanes is nil unless the engine chooses service levels. With orders, the
+	// routes between two switches obey that of their lane alone.
+	lanes   *topo.Lanes
+	orders  []order
+	offered int // the lanes that the engine was free to use, if it cares
+	torus   *torusState
 }
 
 // job is one call of Compute.
@@ -93,7 +112,7 @@ func Compute(req Request) (*Plan, error) {
 	j := &job{Request: req, graph: newGraph(req.Fabric, req.LIDs, blocks)}
 	var s *state
 	if req.Last != nil && req.Last.state.options.equal(req.Options) {
-		s = repair(req.Last.state, j.graph)
+		s = j.follow(req.Last.state)
 	}
 	if s == nil {
 		var err error
@@ -102,7 +121,40 @@ func Compute(req Request) (*Plan, error) {
 		}
 	}
 	s.tables = s.tables.Clone() // which makes it safe to share
-	return &Plan{Routing: topo.Routing{Tables: s.tables.Clone()}, Engine: s.engine, Shape: s.shape, Warnings: j.warnings, state: s}, nil
+	routing := topo.Routing{Tables: s.tables.Clone(), Lanes: s.lanes, Trees: s.trees}
+	if req.Last != nil {
+		j.reportLevels(req.Last.state, s)
+	}
+	return &Plan{Routing: routing, Engine: s.engine, Shape: s.shape, Warnings: j.warnings, state: s}, nil
+}
+
+// follow carries a plan over to the fabric as it is now, or returns nil.
+func (j *job) follow(last *state) *state {
+	switch {
+	case j.graph.Switches == 0 || last.Switches == 0:
+		return nil
+	case last.torus != nil:
+		return j.followTorus(last)
+	case last.orders != nil:
+		return j.followLanes(last)
+	case last.offered == 1 && j.laneBudget(last.engine) > 1:
+		return nil
+	}
+	return repair(last, j.graph)
+}
+
+// finish completes the state of an engine that has routed the whole fabric.
+func (j *job) finish(s *state, engine string) *state {
+	s.options, s.engine = j.Options, engine
+	if s.trees == nil {
+		r := newRouter(s.routing)
+		if r.plantTrees(s, nil) {
+			j.warn("some routes are moved, as no tree for multicast was found that is safe beside them")
+		}
+		s.routing = r.routing
+	}
+	s.firstHosts, s.firstSkew = s.allHosts(), s.skew()
+	return s
 }
 
 // afresh tries the engines in turn.
@@ -122,9 +174,7 @@ func (j *job) afresh() (*state, error) {
 	for _, name := range names {
 		s, err := j.run(name)
 		if err == nil {
-			s.options, s.engine = j.Options, name
-			s.firstHosts, s.firstSkew = s.allHosts(), s.skew()
-			return s, nil
+			return j.finish(s, name), nil
 		}
 		j.warn("routing engine %q is passed over: %v", name, err)
 	}

@@ -176,7 +176,7 @@ func TestEnginesFallBackAndSayWhy(t *testing.T) {
 		{"torus:5x5", "dnup", "dnup", ""},
 		{"torus:5x5", "minhop", "auto", `"minhop" is passed over: its shortest routes leave a credit loop through "S`},
 		{"torus:5x5", "ftree,updn", "updn", `"ftree" is passed over: the fabric is not a fat tree`},
-		{"torus:5x5", "lash,updn,no_fallback", "updn", `"lash" is passed over: the engines are`},
+		{"torus:5x5", "chain,updn,no_fallback", "updn", `"chain" is passed over: the engines are`},
 		{"torus:5x5", "file", "auto", "no file"},
 	} {
 		wantWarning(t, load(c.spec).route(t, engines(strings.Split(c.list, ",")...)), c.engine, c.warning)

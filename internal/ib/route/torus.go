@@ -23,6 +23,16 @@ type grid struct {
 	across map[int32]map[int32]bool // by group: the groups that it makes squares with
 }
 
+// newGrid returns nil if a switch has too many neighbours.
+func newGrid(g *graph) *grid {
+	d := &grid{g, g.neighbours(), newGroups(g.Switches * maxGridDegree), map[int32]map[int32]bool{}}
+	if slices.ContainsFunc(d.around, func(around []topo.NodeID) bool { return len(around) > maxGridDegree }) {
+		return nil
+	}
+	d.findDimensions()
+	return d
+}
+
 // edge numbers the pair of two neighbours, or returns -1 for other switches.
 func (d *grid) edge(a, b topo.NodeID) int32 {
 	if i := slices.Index(d.around[min(a, b)], max(a, b)); i >= 0 {
@@ -112,11 +122,10 @@ func (d *grid) dimensions() []*graph {
 // the switch opposite its first. Missing links can leave the order incomplete.
 // For any other fabric the shape is empty.
 func torusOrder(g *graph) (o order, shape string) {
-	d := &grid{g, g.neighbours(), newGroups(g.Switches * maxGridDegree), map[int32]map[int32]bool{}}
-	if g.Switches < 4 || slices.ContainsFunc(d.around, func(around []topo.NodeID) bool { return len(around) > maxGridDegree }) {
+	d := newGrid(g)
+	if g.Switches < 4 || d == nil {
 		return order{}, ""
 	}
-	d.findDimensions()
 	var sequence []channel
 	var sizes []int
 	volume, forks := 1, 0
@@ -140,12 +149,7 @@ func torusOrder(g *graph) (o order, shape string) {
 // ringOrder lists the channels of one ring or line after another, and returns the
 // commonest number of switches in one.
 func ringOrder(part *graph) (sequence []channel, size int) {
-	rings := newGroups(part.Switches)
-	for sw, links := range part.links {
-		for _, l := range links {
-			rings.join(int32(sw), int32(l.far))
-		}
-	}
+	rings := joined(part, []*graph{part})
 	members, votes := make([]int, part.Switches), make([]int, part.Switches+1)
 	for sw := range rings {
 		members[rings.of(int32(sw))]++

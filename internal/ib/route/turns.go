@@ -33,12 +33,14 @@ func newTurnTable(g *graph) *turnTable {
 func (t *turnTable) at(in, out channel) *float32 { return &t.weight[t.start[in]+int(out)] }
 
 // usedTurns weighs each turn by the number of owned LIDs that take it.
-func (r *routing) usedTurns() *turnTable {
+func (r *routing) usedTurns() *turnTable { return r.countTurns(false) }
+
+func (r *routing) countTurns(unownedToo bool) *turnTable {
 	t := newTurnTable(r.graph)
 	topo.Parallel(r.Switches, func(i int) {
 		sw := topo.NodeID(i)
 		for lid, entry := range r.tables.Row(sw) {
-			if in := r.channelAt(sw, entry); in != hole && r.dests[lid].last != topo.NoNode {
+			if in := r.channelAt(sw, entry); in != hole && (unownedToo || r.dests[lid].last != topo.NoNode) {
 				if out := r.channelAt(r.far[in], r.tables.Row(r.far[in])[lid]); out != hole {
 					*t.at(in, out)++
 				}

@@ -10,7 +10,8 @@ import (
 // channel is a switch port that leads to a switch.
 type network struct {
 	*topo.Fabric
-	port0    []topo.PortID // by switch
+	port0    []topo.PortID // by switch, and one past the last
+	near     []topo.NodeID // by switch port
 	far      []topo.NodeID // by switch port; NoNode unless it is a channel
 	island   []topo.NodeID // by switch
 	goals    []goal        // by LID, for whole blocks
@@ -31,13 +32,8 @@ func newNetwork(f *topo.Fabric, lids *topo.LIDs, blocks int) *network {
 		n.port0 = append(n.port0, f.Port(sw, 0))
 		n.width = max(n.width, int(f.Nodes[sw].NumPorts)+1)
 	}
-	n.words = (n.width + 63) / 64
-	n.channels = make([]uint64, f.Switches*n.words)
-	for c, far := range n.far {
-		if port := &f.Ports[c]; far != topo.NoNode {
-			n.channels[int(port.Node)*n.words+int(port.Num/64)] |= 1 << (port.Num % 64)
-		}
-	}
+	n.port0 = append(n.port0, topo.PortID(len(n.far)))
+	n.index()
 	for lid := range n.goals {
 		g := goal{topo.NoNode, topo.NoRoute}
 		if owner := lids.Owner(topo.LID(lid)); owner != topo.NoPort {
@@ -48,9 +44,39 @@ func newNetwork(f *topo.Fabric, lids *topo.LIDs, blocks int) *network {
 	return n
 }
 
+// index works out the rest of the layout from port0, far and width.
+func (n *network) index() {
+	n.words = (n.width + 63) / 64
+	n.near, n.channels = make([]topo.NodeID, len(n.far)), make([]uint64, n.Switches*n.words)
+	for sw := range topo.NodeID(n.Switches) {
+		for num, far := range n.farOf(sw) {
+			if n.near[int(n.port0[sw])+num] = sw; far != topo.NoNode {
+				n.channels[int(sw)*n.words+num/64] |= 1 << (num % 64)
+			}
+		}
+	}
+}
+
+// split returns a layout, only for sets of turns, in which lane l of port p is
+// the port p*lanes + l.
+func (n *network) split(lanes int) *network {
+	wide := &network{Fabric: n.Fabric, width: n.width * lanes, far: make([]topo.NodeID, len(n.far)*lanes)}
+	for _, p := range n.port0 {
+		wide.port0 = append(wide.port0, p*topo.PortID(lanes))
+	}
+	for c := range wide.far {
+		wide.far[c] = n.far[c/lanes]
+	}
+	wide.index()
+	return wide
+}
+
+// num returns the number of a port on its switch.
+func (n *network) num(p topo.PortID) uint { return uint(p - n.port0[n.near[p]]) }
+
 // farOf returns the far switch for each port number of sw.
 func (n *network) farOf(sw topo.NodeID) []topo.NodeID {
-	return n.far[n.port0[sw]:][:int(n.Nodes[sw].NumPorts)+1]
+	return n.far[n.port0[sw]:n.port0[sw+1]]
 }
 
 // channel returns the channel that a table entry of sw names, or NoPort.

@@ -41,6 +41,7 @@ type scheduler struct {
 	now, final *topo.Tables
 	pending    [][]patch // by block
 	limit      int       // of search steps
+	fixed      []turn    // of multicast
 
 	// The rest is set only if some mixture of old and new entries has a cycle.
 	knot        []int32
@@ -62,7 +63,8 @@ type patch struct {
 	differ, move, drop uint64
 }
 
-func newScheduler(t *tally, old *topo.Tables, blank bool) *scheduler {
+// newScheduler returns the blocks that change, too.
+func newScheduler(t *tally, old *topo.Tables, blank bool) (*scheduler, zone) {
 	s := &scheduler{network: t.network, tally: t, now: old, final: t.tables, pending: make([][]patch, old.Blocks())}
 	changed := difference(old, s.final)
 	if blank {
@@ -87,15 +89,16 @@ func newScheduler(t *tally, old *topo.Tables, blank bool) *scheduler {
 	if unknown != nil {
 		s.Stages = append(s.Stages, unknown)
 	}
-	if !blank {
-		s.knot = t.mixedWith(old, changed).knots()
-	}
-	if s.knot != nil {
-		s.finalTurns = t.clone()
+	return s, changed
+}
+
+// findKnots prepares for the cycles, on one lane, of a mixture of old and new entries.
+func (s *scheduler) findKnots(fixed []turn, changed zone) {
+	if s.knot = s.tally.mixedWith(fixed, s.now, changed).knots(); s.knot != nil {
+		s.fixed, s.finalTurns = fixed, s.tally.with(fixed)
 		s.search = newSearcher(s.finalTurns, s.knot)
 		s.moving, s.visited = make([]int, s.Switches), make([]int, s.Switches)
 	}
-	return s
 }
 
 // differing returns a bit for each entry in which two blocks differ.
@@ -118,7 +121,7 @@ func (s *scheduler) run() *Schedule {
 			continue
 		}
 		s.tally.moveTo(s.network, s.now.Clone())
-		s.search.turnSet = s.tally.clone()
+		s.search.turnSet = s.tally.with(s.fixed)
 		// Each way is tried only if those before it find nothing to do.
 		if s.exhausted() || !s.advance(false) && !s.advance(true) && !s.dropBroken() && !s.dropBlockers() {
 			s.drop(func(topo.NodeID, int, bool) bool { return true })

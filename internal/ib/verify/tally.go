@@ -87,10 +87,10 @@ func (t *tally) hasDeadEnd() bool {
 	return slices.ContainsFunc(t.deadEnds, func(n int) bool { return n != 0 })
 }
 
-// mixedWith returns every turn that can occur while each entry is either the
-// tally's or other's. They differ only in the blocks of changed.
-func (t *tally) mixedWith(other *topo.Tables, changed zone) turnSet {
-	mixed := t.clone()
+// mixedWith returns some fixed turns, and every turn that can occur while each
+// entry is either the tally's or other's. They differ only in the blocks of changed.
+func (t *tally) mixedWith(fixed []turn, other *topo.Tables, changed zone) turnSet {
+	mixed := t.with(fixed)
 	wide := changed.widen(t.network)
 	topo.Parallel(t.Switches, func(i int) {
 		sw := topo.NodeID(i)

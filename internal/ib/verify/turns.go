@@ -23,13 +23,22 @@ func newTurnSet(n *network) turnSet { return turnSet{n, make([]uint64, len(n.far
 func (s turnSet) clone() turnSet { return turnSet{s.network, slices.Clone(s.masks)} }
 
 func (s turnSet) bit(t turn) (*uint64, uint64) {
-	num := s.Ports[t.out].Num
+	num := s.num(t.out)
 	return &s.masks[int(t.in)*s.words+int(num/64)], 1 << (num % 64)
 }
 
 func (s turnSet) has(t turn) bool { word, bit := s.bit(t); return *word&bit != 0 }
 func (s turnSet) add(t turn)      { word, bit := s.bit(t); *word |= bit }
 func (s turnSet) remove(t turn)   { word, bit := s.bit(t); *word &^= bit }
+
+// with returns a copy that has some more turns.
+func (s turnSet) with(more []turn) turnSet {
+	s = s.clone()
+	for _, t := range more {
+		s.add(t)
+	}
+	return s
+}
 
 // word returns the i'th word of the channels that follow in, and the channel of its bit 0.
 func (s turnSet) word(in topo.PortID, i int) (uint64, topo.PortID) {
@@ -73,8 +82,8 @@ func (s turnSet) knots() []int32 {
 			}
 		}
 		for _, member := range stack[lowest-1:] {
-			port := &s.Ports[member]
-			finished[int(port.Node)*s.words+int(port.Num/64)] |= 1 << (port.Num % 64)
+			num := s.num(member)
+			finished[int(s.near[member])*s.words+int(num/64)] |= 1 << (num % 64)
 			if cyclic {
 				knot[member] = count
 			}

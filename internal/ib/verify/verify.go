@@ -22,12 +22,17 @@ type Route struct {
 // Report is the verdict on a set of tables.
 type Report struct {
 	// Broken counts the pairs of a switch and a LID that are joined by cables
-	// but not by a route. Examples holds the first few.
+	// but not by a route, or by one that a lane map drops.
+	// Examples holds the first few.
 	Broken   int
 	Examples []Route
 	// Loop is a credit loop, or nil: output ports, each of which waits for the
 	// next, and the last for the first.
 	Loop []topo.PortID
+	// LoopLanes holds the lane of each of those ports, if the routes use lanes.
+	LoopLanes []uint8
+	// Unspanned counts the switches that a multicast tree does not join to the others.
+	Unspanned int
 
 	fabric *topo.Fabric
 	lids   *topo.LIDs
@@ -44,10 +49,15 @@ func (r *Report) Err() error {
 	}
 	if r.Loop != nil {
 		var names []string
-		for _, p := range r.Loop {
-			names = append(names, f.PortName(p))
+		for i, p := range r.Loop {
+			if names = append(names, f.PortName(p)); r.LoopLanes != nil {
+				names[i] += fmt.Sprint(" lane ", r.LoopLanes[i])
+			}
 		}
 		faults = append(faults, "a credit loop through "+strings.Join(names, " -> "))
+	}
+	if r.Unspanned > 0 {
+		faults = append(faults, fmt.Sprintf("%d switches that a multicast tree leaves out", r.Unspanned))
 	}
 	if faults == nil {
 		return nil
@@ -69,44 +79,80 @@ func Check(f *topo.Fabric, lids *topo.LIDs, t *topo.Tables) *Report {
 	return new(Verifier).Check(f, lids, t)
 }
 
+// CheckRouting is like Check, but follows each route along its lanes, and counts
+// all turns that multicast can take on the trees.
+func CheckRouting(f *topo.Fabric, lids *topo.LIDs, r topo.Routing) *Report {
+	report, _ := new(Verifier).check(f, lids, r)
+	return report
+}
+
 // Check is like the function Check.
 func (v *Verifier) Check(f *topo.Fabric, lids *topo.LIDs, t *topo.Tables) *Report {
-	t = t.For(f, lids.Top())
+	report, _ := v.check(f, lids, topo.Routing{Tables: t})
+	return report
+}
+
+func (v *Verifier) check(f *topo.Fabric, lids *topo.LIDs, routing topo.Routing) (*Report, *traffic) {
+	t := routing.Tables.For(f, lids.Top())
 	n := newNetwork(f, lids, t.Blocks())
 	v.tally.moveTo(n, t)
-	r := &Report{fabric: f, lids: lids, Loop: v.tally.loop()}
-	if r.Loop == nil && !v.tally.hasDeadEnd() {
-		return r
+	all := newTraffic(&v.tally, routing.Lanes.For(f), routing.Trees)
+	r := &Report{fabric: f, lids: lids}
+	r.Loop, r.LoopLanes = all.loop()
+	for _, tree := range routing.Trees {
+		r.Unspanned += n.unspanned(tree)
+	}
+	if r.Loop == nil && !v.tally.hasDeadEnd() && !all.drops {
+		return r, all
 	}
 	w := newWalker(n, t, nil)
 	for w.lid = range n.goals {
 		for sw := range topo.NodeID(f.Switches) {
-			if n.needs(sw, w.lid) && !w.arrives(sw) {
+			if n.needs(sw, w.lid) && (!w.arrives(sw) || all.drops && all.dropped(t, sw, w.lid)) {
 				if r.Broken++; r.Broken <= maxExamples {
 					r.Examples = append(r.Examples, Route{sw, topo.LID(w.lid)})
 				}
 			}
 		}
 	}
-	return r
+	return r, all
 }
 
-// Update checks next as Check does and, if it is sound, returns the writes that
-// lead to it from old: what the switches hold now, or nil if they hold no
-// routes. Old may have holes and loops. Its unknown blocks are emptied first,
-// since nothing else is safe beside them, so read them instead where possible.
+// Update is Change for routes on one lane, without multicast.
 func (v *Verifier) Update(f *topo.Fabric, lids *topo.LIDs, old, next *topo.Tables) (*Schedule, error) {
+	return v.Change(f, lids, topo.Routing{Tables: old}, topo.Routing{Tables: next})
+}
+
+// Change checks next as CheckRouting does and, if it is sound, returns the writes
+// that lead to its tables from those of old: what the switches hold now, or nil
+// if they hold no routes. Those may have holes and loops. Their unknown blocks are
+// emptied first, since nothing else is safe beside them, so read them instead
+// where possible.
+//
+// While the writes go out, multicast must keep to next's trees, and the switches
+// must hold the maps of next's lanes or, if it has none, those of old's.
+func (v *Verifier) Change(f *topo.Fabric, lids *topo.LIDs, old, next topo.Routing) (*Schedule, error) {
 	top := lids.Top()
-	for _, t := range []*topo.Tables{old, next} {
+	for _, t := range []*topo.Tables{old.Tables, next.Tables} {
 		if t != nil {
 			top = max(top, topo.LID(t.Blocks()*topo.BlockSize-1))
 		}
 	}
-	next = next.For(f, top)
-	if err := v.Check(f, lids, next).Err(); err != nil {
+	next.Tables = next.Tables.For(f, top)
+	report, all := v.check(f, lids, next)
+	if err := report.Err(); err != nil {
 		return nil, err
 	}
-	s := newScheduler(&v.tally, old.For(f, top), old == nil)
+	s, changed := newScheduler(&v.tally, old.Tables.For(f, top), old.Tables == nil)
 	s.limit = cmp.Or(v.searchLimit, maxSearchSteps)
+	switch {
+	case old.Tables == nil:
+	case next.Lanes != nil:
+		s.clearLanes(all)
+	case old.Lanes != nil:
+		s.clearLanes(newTraffic(&v.tally, old.Lanes.For(f), next.Trees))
+	default:
+		s.findKnots(all.multicast, changed)
+	}
 	return s.run(), nil
 }
