@@ -140,6 +140,7 @@ func simFaultCommand(name func() string) *cobra.Command {
 
 func simCheckCommand(name func() string) *cobra.Command {
 	var wait time.Duration
+	var lanes bool
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Judge a running simulation by what its devices hold",
@@ -149,7 +150,7 @@ distinct, routes complete, and no credit loop. It fails with the first fault fou
 		RunE: func(*cobra.Command, []string) error {
 			for deadline := time.Now().Add(wait); ; {
 				began := time.Now()
-				verdict, err := live.Check(name())
+				verdict, err := live.Check(name(), lanes)
 				if err == nil {
 					_, err = fmt.Println(verdict)
 					return err
@@ -162,5 +163,6 @@ distinct, routes complete, and no credit loop. It fails with the first fault fou
 		},
 	}
 	cmd.Flags().DurationVar(&wait, "wait", 0, "keep trying for this `time`, such as 10s")
+	cmd.Flags().BoolVar(&lanes, "lanes", false, "the routes may rely on virtual lanes, so do not fail for a credit loop")
 	return cmd
 }

@@ -183,6 +183,15 @@ func (p *Packet) Method() Method { return Method(p[offMethod]) }
 // TID returns the half of the transaction ID that a sender may choose.
 func (p *Packet) TID() uint32 { return be.Uint32(p[offTID:]) }
 
+// SetTID changes it.
+func (p *Packet) SetTID(tid uint32) { be.PutUint32(p[offTID:], tid) }
+
+// Answers reports whether p is the response to a Get or a Set.
+func (p *Packet) Answers(request *Packet) bool {
+	return p.Method() == GetResp && [offMethod]byte(p[:]) == [offMethod]byte(request[:]) &&
+		p.TID() == request.TID() && p.Attr() == request.Attr() && p.Modifier() == request.Modifier()
+}
+
 // Agent returns the other half of the transaction ID, by which a host's kernel
 // finds the program that a response is for.
 func (p *Packet) Agent() uint32 { return be.Uint32(p[offAgent:]) }

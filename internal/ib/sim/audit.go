@@ -86,6 +86,21 @@ func (n *Network) Live() (*topo.Fabric, *topo.Tables) {
 // links at the excused ports: each link is active and its ends agree, each end
 // port has its own LIDs, each switch reaches them all, and no credit loop exists.
 func (n *Network) Audit(manager topo.PortID, excused ...topo.PortID) error {
+	return n.AuditLanes(manager, nil, excused...)
+}
+
+// AuditLanes is like Audit for routes that need lanes. No device holds the service
+// levels of paths, so those are taken from levels. The lane maps are the devices'.
+func (n *Network) AuditLanes(manager topo.PortID, levels *topo.Lanes, excused ...topo.PortID) error {
+	report, err := n.Inspect(manager, levels, excused...)
+	if err != nil {
+		return err
+	}
+	return report.Err()
+}
+
+// Inspect is like AuditLanes, but leaves the verdict on the routes to its caller.
+func (n *Network) Inspect(manager topo.PortID, levels *topo.Lanes, excused ...topo.PortID) (*verify.Report, error) {
 	f := n.fabric.Without(excused...)
 	lids := topo.NewLIDs(f)
 	reached := make([]bool, len(f.Ports))
@@ -93,7 +108,7 @@ func (n *Network) Audit(manager topo.PortID, excused ...topo.PortID) error {
 	for queue := []topo.PortID{manager}; len(queue) > 0; queue = queue[1:] {
 		id := queue[0]
 		if err := n.auditPort(f, id, manager, lids); err != nil {
-			return fmt.Errorf("%s: %w", f.PortName(id), err)
+			return nil, fmt.Errorf("%s: %w", f.PortName(id), err)
 		}
 		next := []topo.PortID{f.Ports[id].Peer, n.endPort(id)}
 		if node := f.Ports[id].Node; f.Ports[id].Num == 0 {
@@ -114,7 +129,8 @@ func (n *Network) Audit(manager topo.PortID, excused ...topo.PortID) error {
 		}
 	}
 	_, tables := n.Live()
-	return verify.Check(f.Without(apart...), lids, tables).Err()
+	lanes := levels.For(f).Through(func(sw topo.NodeID, in, out uint8) topo.LaneMap { return n.devices[sw].SL2VL(in, out) })
+	return verify.CheckRouting(f.Without(apart...), lids, topo.Routing{Tables: tables, Lanes: lanes}), nil
 }
 
 func (n *Network) auditPort(f *topo.Fabric, id, manager topo.PortID, lids *topo.LIDs) error {

@@ -16,7 +16,7 @@ import (
 type request struct {
 	Attach *string // the node; the filter's descriptor follows the reply
 	Fault  []string
-	Check  bool
+	Check  *bool // whether routes may use lanes
 }
 
 type reply struct{ Text, Error string }
@@ -84,8 +84,8 @@ func (s *Server) converse(conn *net.UnixConn) {
 		switch {
 		case asked.Attach != nil:
 			_, _, err = s.seat(*asked.Attach)
-		case asked.Check:
-			answer.Text, err = s.check()
+		case asked.Check != nil:
+			answer.Text, err = s.check(*asked.Check)
 		default:
 			err = s.fault(asked.Fault)
 		}
@@ -160,4 +160,5 @@ func Fault(name string, words []string) error {
 }
 
 // Check judges a running simulation by what its devices hold, and describes it.
-func Check(name string) (string, error) { return tell(name, request{Check: true}) }
+// With lanes, a credit loop is no fault.
+func Check(name string, lanes bool) (string, error) { return tell(name, request{Check: &lanes}) }

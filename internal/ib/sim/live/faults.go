@@ -170,8 +170,9 @@ func (s *Server) chances(_ names.Place, rest []string) error {
 	return nil
 }
 
-// check audits the fabric as the manager whom it names would have to leave it.
-func (s *Server) check() (string, error) {
+// check audits the fabric of the manager whom its ports name. No device holds the
+// service levels of paths, so routes that need lanes cannot be judged for loops.
+func (s *Server) check(lanes bool) (string, error) {
 	f, manager := s.net.Fabric(), topo.NoPort
 	for port := range f.EndPorts() {
 		info := s.net.PortInfo(port)
@@ -182,9 +183,14 @@ func (s *Server) check() (string, error) {
 	if manager == topo.NoPort {
 		return "", errors.New("no manager has set up the fabric")
 	}
-	if err := s.net.Audit(manager); err != nil {
+	report, err := s.net.Inspect(manager, nil)
+	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("the fabric of the manager on %s is up, with complete routes and no credit loop; programs have sent %d packets",
-		f.PortName(manager), s.net.Sent()), nil
+	loops := "no credit loop"
+	if lanes && report.Loop != nil {
+		report.Loop, loops = nil, "a credit loop unless lanes break it"
+	}
+	return fmt.Sprintf("the fabric of the manager on %s is up, with complete routes and %s; programs have sent %d packets",
+		f.PortName(manager), loops, s.net.Sent()), report.Err()
 }
