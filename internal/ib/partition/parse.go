@@ -20,6 +20,7 @@ type definition struct {
 	broadcast Group
 	groups    []group
 	members   []member
+	text      []string // its lines, without comments
 }
 
 type member struct {
@@ -30,13 +31,22 @@ type member struct {
 // Parse reads the text of a partitions.conf. Any fault refuses the whole file:
 // a policy with a statement left out could admit ports that should be kept out.
 func Parse(file, text string) (*Policy, error) {
+	all, err := statements(file, text)
+	if err != nil {
+		return nil, err
+	}
+	return merge(all)
+}
+
+func statements(file, text string) ([]*definition, error) {
 	var all []*definition
 	var open *definition
 	for line := range conf.Lines(file, text) {
 		for rest, ended := line.Text, true; ended; {
 			var part string
 			part, rest, ended = strings.Cut(rest, ";")
-			if open == nil && strings.TrimSpace(part) != "" {
+			written := strings.TrimSpace(part)
+			if open == nil && written != "" {
 				header, body, found := strings.Cut(part, ":")
 				if !found {
 					return nil, line.Errorf("expected ':' after the partition's name and flags in %.60q", part)
@@ -48,6 +58,9 @@ func Parse(file, text string) (*Policy, error) {
 			}
 			if open == nil {
 				continue
+			}
+			if written != "" {
+				open.text = append(open.text, written)
 			}
 			if err := open.parseBody(line, part); err != nil {
 				return nil, line.Errorf("%w", err)
@@ -61,7 +74,7 @@ func Parse(file, text string) (*Policy, error) {
 		// OpenSM accepts a last statement without its semicolon, and sites rely on that.
 		all = append(all, open)
 	}
-	return merge(all)
+	return all, nil
 }
 
 // pair splits "name = value".
@@ -177,6 +190,7 @@ func merge(all []*definition) (*Policy, error) {
 		taken[d.key] = true
 	}
 	var generated uint16
+	texts := map[*Partition][]string{}
 	for _, d := range all {
 		if d.key == 0 {
 			d.key = keyOf[d.name]
@@ -197,12 +211,17 @@ func merge(all []*definition) (*Policy, error) {
 				keyOf[d.name] = d.key
 			}
 		}
+		texts[part] = append(texts[part], strings.Join(d.text, "\n  ")+";")
+		part.SL = d.broadcast.SL
 		for _, m := range d.members {
 			part.add(m.guid, m.Rule)
 		}
 		if err := d.addGroups(part); err != nil {
 			return nil, err
 		}
+	}
+	for part, text := range texts {
+		part.Definition = strings.Join(text, "\n")
 	}
 	return policy, nil
 }

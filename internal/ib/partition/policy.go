@@ -35,9 +35,11 @@ type Policy struct {
 
 // Partition is the sum of all definitions with one key.
 type Partition struct {
-	Name   string
-	Key    uint16
-	Groups []Group // multicast groups, with the IPoIB broadcast group if there is one
+	Name       string
+	Key        uint16
+	SL         uint8   // of its paths, if QoS is on
+	Definition string  // its statements as written, without comments; empty if it has none
+	Groups     []Group // multicast groups, with the IPoIB broadcast group if there is one
 
 	// Later rules override earlier ones. Rules for single ports are indexed, so
 	// that a long list costs nothing for the ports that it does not name.
@@ -80,6 +82,9 @@ type Member struct {
 	Type mad.NodeType
 	Self bool // the manager's own port
 }
+
+// openDefinition says in the grammar of the file what holds without one.
+const openDefinition = "Default=0x7fff, ipoib: ALL=full;"
 
 // OpenPolicy returns the policy of a fabric without a partitions file.
 func OpenPolicy() *Policy {
