@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"runtime/debug"
 
@@ -25,7 +26,6 @@ func smCommand() *cobra.Command {
 		Long: `Bring up an InfiniBand subnet and keep it routed, in OpenSM's place.
 
 It takes OpenSM's flags and files, and reports those that it does not act on.
-It has no subnet administration, which IPoIB and rdma_cm need.
 
 --sim takes a file from ibnetdiscover, or one of:
 ` + topo.SpecHelp,
@@ -57,8 +57,7 @@ It has no subnet administration, which IPoIB and rdma_cm need.
 			if os.Getenv("GOGC") == "" {
 				debug.SetGCPercent(50) // the heap is mostly tables, which cost nothing to scan
 			}
-			exitSM(daemon.Run(config))
-			return nil
+			return runSM(config)
 		},
 	}
 	flags := cmd.Flags()
@@ -76,6 +75,31 @@ It has no subnet administration, which IPoIB and rdma_cm need.
 	return cmd
 }
 
+// runSM returns only to a caller that has put the manager in the background.
+func runSM(config daemon.Config) error {
+	if tell := daemon.Detached(); tell != nil {
+		config.Started = func() { tell(nil) }
+		err := daemon.Run(config)
+		tell(err)
+		exitSM(err)
+	}
+	// The first reading is kept, as a file such as a pipe can be read only once.
+	first, err := config.Load()
+	if err == nil && first.Background {
+		return daemon.Detach()
+	}
+	load, loaded := config.Load, false
+	config.Load = func() (*settings.Settings, error) {
+		if loaded {
+			return load()
+		}
+		loaded = true
+		return first, err
+	}
+	exitSM(daemon.Run(config))
+	return nil
+}
+
 func writeSMTemplate(config daemon.Config, path string) error {
 	s, err := config.Load()
 	if err != nil {
@@ -86,6 +110,13 @@ func writeSMTemplate(config daemon.Config, path string) error {
 	}
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return os.WriteFile(path, s.Format(), 0o644) // such as /dev/stdout, which must not be replaced
+	}
+	if s.HasSecrets() {
+		// A file that is replaced hands on its mode.
+		if err := os.Chmod(path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return renameio.WriteFile(path, s.Format(), 0o600)
 	}
 	return renameio.WriteFile(path, s.Format(), 0o644)
 }

@@ -40,9 +40,17 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		{"q", "vendor=0x2c9 no_enforcing\n", "--quirks q", `q:1: "no_enforcing"`},
 		{"r", "0x1\nspine\n", "-R updn -a r", "r:2:"},
 		{"guid2lid", "0x1 0x2 0x2\n\n0x3 0x4\n", "", "guid2lid:3: expected a port GUID"},
-		{"c", "sm_inactive TRUE\n", "-F c", "c:1: sm_inactive: this manager has no inactive state"},
-		{"p", "", "-I", "no inactive state"},
-		{"p", "", "-inactive", "no inactive state"},
+		{"c", "sm_inactive TRUE\n", "-F c", "--once would never end"},
+		{"p", "", "-inactive", "--once would never end"},
+		{"c", "qos TRUE\nqos_sl2vl 0,1,99\n", "-F c", "c:2: qos_sl2vl"},
+		{"q", "qos-levels\n", "-Q -Y q", "q:1:"},
+		{"p", "", "-Q -Y absent", "absent: no such file"},
+		{"p", "", "-R torus-2QoS --torus_config absent", "absent: no such file"},
+		{"c", "allowed_sm_guids 0x1,two\n", "-F c", "c:1: allowed_sm_guids"},
+		{"p", "", "--log_format xml", "not text or json"},
+		{"s", `{"version": 2}`, "--state_file s", "its version is 2"},
+		{"s", `{"version": 1, "partitions": [{"pkey": 5, "definition": "a: 0xZZ;"}]}`, "--state_file s", "not a port GUID"},
+		{"s", "", "--state_file s", "mend it, or delete it"},
 		{"p", "", "--log 1", "unknown flag: --log"},
 		{"p", "", "stray", `unknown command "stray"`},
 		{"p", "", "-p 16", "--priority"},
@@ -63,11 +71,10 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 
 func TestSettingsWithoutEffectAreReported(t *testing.T) {
 	s := newSite(t)
-	s.write("c", "qos FALSE\nqos_high_limit 255\nm_key 0x0\nsweep_intervall 3\nar_sl_mask 0xffff\n")
-	s.write("p", "Default=0x7fff,ipoib: ALL=full;\n")
-	output, status := s.try(weft, "sm", "--sim", tree, "-o", "-F", "c", "-P", "p", "-Q", "--perfmgr")
-	s.contains(output, "c:2: Weft does not act on qos_high_limit", "did you mean sweep_interval?", `c:5: unknown setting "ar_sl_mask"`,
-		"--qos", "--perfmgr", "IPoIB")
+	s.write("c", "qos FALSE\nqos_high_limit 255\nm_key 0x0\nsweep_intervall 3\nar_sl_mask 0xffff\nlmc_esp0 TRUE\n")
+	output, status := s.try(weft, "sm", "--sim", tree, "-o", "-F", "c", "--congestion_control", "-z")
+	s.contains(output, "qos_high_limit: no effect without qos", "did you mean sweep_interval?", `c:5: unknown setting "ar_sl_mask"`,
+		"c:6: Weft does not act on lmc_esp0", "--congestion_control", "--connect_roots")
 	if status != 0 || strings.Count(output, "weft sm: ") != 6 {
 		t.Errorf("status %d:\n%s", status, output)
 	}

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -18,12 +19,13 @@ type logger struct {
 	file   *os.File  // nil if the log is a standard stream
 	out    io.Writer // nil if there is no log
 	level  slog.Level
+	json   bool
 	stderr io.Writer // nil if the log goes to the terminal anyway
 	said   map[string]bool
 }
 
 func openLog(s *settings.Settings, stdout, stderr io.Writer) (*logger, error) {
-	l := &logger{path: s.LogFile, level: slog.LevelWarn, said: map[string]bool{}}
+	l := &logger{path: s.LogFile, level: slog.LevelWarn, json: s.JSONLog, said: map[string]bool{}}
 	if s.LogFlags&(settings.LogVerbose|settings.LogDebug) != 0 {
 		l.level = slog.LevelDebug
 	} else if s.LogFlags&settings.LogInfo != 0 {
@@ -80,10 +82,15 @@ func (l *logger) close() {
 	}
 }
 
-func (l *logger) print(level slog.Level, text string) {
+// print is safe on any goroutine. Only a log in JSON shows the attributes.
+func (l *logger) print(level slog.Level, text string, attrs ...slog.Attr) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.out != nil && level >= l.level {
+	switch {
+	case l.out == nil || level < l.level:
+	case l.json:
+		slog.New(slog.NewJSONHandler(l.out, &slog.HandlerOptions{Level: level})).LogAttrs(context.Background(), level, text, attrs...)
+	default:
 		fmt.Fprintf(l.out, "%s %-5v %s\n", time.Now().Format("2006-01-02T15:04:05.000Z07:00"), level, text)
 	}
 	if l.stderr != nil && level >= slog.LevelWarn {

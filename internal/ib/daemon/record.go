@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/mcast"
 	"github.com/weft/weft/internal/ib/settings"
 	"github.com/weft/weft/internal/ib/sm"
 	"github.com/weft/weft/internal/ib/subnet"
@@ -22,9 +23,14 @@ import (
 //
 //	its kind, and the nanoseconds since the last as a varint
 //	for a packet: its LID and SL, a mask of its non-zero 8-byte words, and those words
-//	for a policy: its sources as a line of JSON
+//	for anything else that is more than its kind: that, as a line of JSON
 //	a checksum of the actions that it caused, unless it crashed the manager
-const recordMagic = "weft sm record 1\n"
+//
+// Format 1 had only the kinds up to kindPolicy. From format 2 on, keys are stand-ins.
+const (
+	recordMagic = "weft sm record 2\n"
+	firstMagic  = "weft sm record 1\n"
+)
 
 type header struct {
 	Options sm.Options
@@ -38,7 +44,17 @@ const (
 	kindLost
 	kindOutcome
 	kindPolicy
+	kindAmendments
+	kindOther
 )
+
+// otherEvent is an event of kindOther.
+type otherEvent struct {
+	Groups  []mcast.Group
+	Aliases []subnet.Aliases `json:",omitempty"`
+	MKeys   subnet.KeyBook   `json:",omitempty"`
+	Command sm.Command       `json:",omitempty"`
+}
 
 // checksum covers all that the outside world can see of some actions.
 func checksum(a *sm.Actions) uint32 {
@@ -94,7 +110,7 @@ func (r *recorder) write(data []byte) {
 	}
 }
 
-func (r *recorder) event(e sm.Event, sources *settings.Sources, now time.Duration) {
+func (r *recorder) event(e *sm.Event, sources *settings.Sources, now time.Duration) {
 	if r == nil {
 		return
 	}
@@ -108,9 +124,15 @@ func (r *recorder) event(e sm.Event, sources *settings.Sources, now time.Duratio
 		out = appendPacket(out, e.Packet)
 	case e.Outcome != nil:
 		out[0] = kindOutcome
+	case e.Policy != nil && e.Light:
+		out[0] = kindAmendments
+		out = appendJSON(out, sources.Amendments)
 	case e.Policy != nil:
 		out[0] = kindPolicy
 		out = appendJSON(out, sources)
+	case e.Groups != nil || e.Aliases != nil || e.MKeys != nil || e.Command != 0:
+		out[0] = kindOther
+		out = appendJSON(out, otherEvent{e.Groups, e.Aliases, e.MKeys, e.Command})
 	}
 	r.write(out)
 }

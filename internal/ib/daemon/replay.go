@@ -20,7 +20,9 @@ import (
 // event that it acts exactly as the recorded one did. It touches no fabric.
 func Replay(record io.Reader, out io.Writer) error {
 	p := &player{r: bufio.NewReader(record)}
-	if magic, _ := p.r.ReadSlice('\n'); string(magic) != recordMagic {
+	magic, _ := p.r.ReadSlice('\n')
+	first := string(magic) == firstMagic
+	if !first && string(magic) != recordMagic {
 		return errors.New("this is not a record of weft sm, or is from a later release")
 	}
 	var h header
@@ -31,6 +33,7 @@ func Replay(record io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	p.current, h.Options.FirstRelease = configuration{h.Sources, policy}, first
 	manager := sm.New(h.Options, policy, h.LIDs)
 	events := 0
 	for ; err == nil; events++ {
@@ -54,15 +57,16 @@ func (h *header) plausible() bool {
 		}
 	}
 	o := &h.Options
-	return o.LMC <= 7 && o.Timeout > 0 && o.PollInterval > 0 && o.Retries >= 0
+	return o.LMC <= 7 && o.Timeout > 0 && o.PollInterval > 0 && o.Retries >= 0 && o.Watch >= 0 && o.TrapLimit >= 0
 }
 
 type player struct {
-	r      *bufio.Reader
-	now    time.Duration
-	packet mad.Datagram
-	job    *subnet.Job
-	sent   int
+	r       *bufio.Reader
+	now     time.Duration
+	packet  mad.Datagram
+	job     *subnet.Job
+	sent    int
+	current configuration
 }
 
 func (p *player) play(manager *sm.Manager, out io.Writer) error {
@@ -107,10 +111,21 @@ func (p *player) readEvent() (event sm.Event, err error) {
 	case kind == kindOutcome && p.job != nil:
 		event.Outcome, p.job = p.job.Run(), nil
 	case kind == kindPolicy:
-		var sources settings.Sources
-		if err = p.readJSON(&sources); err == nil {
-			event.Policy, err = sources.Policy()
+		p.current.sources = new(settings.Sources)
+		if err = p.readJSON(p.current.sources); err == nil {
+			p.current.policy, err = p.current.sources.Policy()
 		}
+		event.Policy = p.current.policy
+	case kind == kindAmendments:
+		p.current.sources.Amendments = settings.Amendments{}
+		if err = p.readJSON(&p.current.sources.Amendments); err == nil {
+			p.current.policy, err = p.current.sources.Amend(p.current.policy)
+		}
+		event.Policy, event.Light = p.current.policy, true
+	case kind == kindOther:
+		var other otherEvent
+		err = p.readJSON(&other)
+		event.Groups, event.Aliases, event.MKeys, event.Command = other.Groups, other.Aliases, other.MKeys, other.Command
 	default:
 		err = fmt.Errorf("the record is damaged: unexpected event of kind %d", kind)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/weft/weft/internal/ib/conf"
+	"github.com/weft/weft/internal/ib/route"
 	"github.com/weft/weft/internal/ib/settings"
 	"github.com/weft/weft/internal/ib/subnet"
 )
@@ -21,12 +22,13 @@ import (
 // store writes files beside the loop, so that a slow disk never delays a repair.
 // Each file is replaced whole or not at all.
 type store struct {
-	bookPath  string
-	simulated bool // so the book is read, if it is named, but never written
-	dumpDir   string
-	logFlags  uint8
+	bookPath, keyPath, statePath string
+	simulated                    bool // so the books are read, if they are named, but never written
+	dumpDir                      string
+	logFlags                     uint8
 
 	books     latest[subnet.LIDBook]
+	keyBooks  latest[subnet.KeyBook]
 	snapshots latest[*subnet.Snapshot]
 }
 
@@ -49,10 +51,13 @@ func newStore(s *settings.Settings, simulated bool) *store {
 	}
 	st := &store{
 		dumpDir: cmp.Or(s.DumpDir, os.Getenv("OSM_TMP_DIR"), dumps), logFlags: s.LogFlags, simulated: simulated,
-		books: make(latest[subnet.LIDBook], 1), snapshots: make(latest[*subnet.Snapshot], 1),
+		books: make(latest[subnet.LIDBook], 1), keyBooks: make(latest[subnet.KeyBook], 1), snapshots: make(latest[*subnet.Snapshot], 1),
 	}
 	if cache = cmp.Or(os.Getenv("OSM_CACHE_DIR"), cache); cache != "" {
-		st.bookPath = filepath.Join(cache, "guid2lid")
+		st.bookPath, st.keyPath = filepath.Join(cache, "guid2lid"), filepath.Join(cache, "guid2mkey")
+	}
+	if st.statePath = s.StateFile; st.statePath == "" && !simulated {
+		st.statePath = filepath.Join(cmp.Or(os.Getenv("OSM_CACHE_DIR"), "/var/lib/weft"), "weft-state.json")
 	}
 	return st
 }
@@ -71,6 +76,16 @@ func (s *store) readBook() (subnet.LIDBook, error) {
 	return book, nil
 }
 
+func (s *store) readKeyBook() (subnet.KeyBook, error) {
+	text, err := conf.Read(s.keyPath)
+	if errors.Is(err, fs.ErrNotExist) || s.simulated {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return subnet.ParseKeyBook(s.keyPath, text)
+}
+
 // start returns the function that waits for the last write.
 func (s *store) start(log *logger) (finish func()) {
 	var writers sync.WaitGroup
@@ -79,38 +94,54 @@ func (s *store) start(log *logger) (finish func()) {
 			if s.simulated {
 				continue
 			}
-			if err := replaceFile(s.bookPath, func(w *bufio.Writer) { _, _ = w.Write(book.Format()) }); err != nil {
+			if err := replaceFile(s.bookPath, readByAll, func(w *bufio.Writer) { _, _ = w.Write(book.Format()) }); err != nil {
 				log.print(slog.LevelError, "hosts that are down may get other LIDs after a restart: "+err.Error())
 			}
 		}
 	})
 	writers.Go(func() {
+		for book := range s.keyBooks {
+			if s.simulated {
+				continue
+			}
+			if err := replaceFile(s.keyPath, ownerOnly, func(w *bufio.Writer) { _, _ = w.Write(book.Format()) }); err != nil {
+				log.print(slog.LevelError, "ports may be out of reach after a change of m_key: "+err.Error())
+			}
+		}
+	})
+	writers.Go(func() {
+		var dumped *route.Plan
 		for snapshot := range s.snapshots {
-			if err := s.dump(snapshot); err != nil {
+			if err := s.dump(snapshot, snapshot.Plan != dumped); err != nil {
 				log.print(slog.LevelError, "writing dump files: "+err.Error())
 			}
+			dumped = snapshot.Plan
 		}
 	})
 	return func() {
 		close(s.books)
+		close(s.keyBooks)
 		close(s.snapshots)
 		writers.Wait()
 	}
 }
 
-func (s *store) dump(snapshot *subnet.Snapshot) error {
+func (s *store) dump(snapshot *subnet.Snapshot, rerouted bool) error {
+	routing, lanes := s.logFlags&settings.LogRouting != 0, snapshot.Plan.Lanes
 	for _, file := range []struct {
 		name  string
-		flags uint8
+		due   bool
 		write func(*bufio.Writer)
 	}{
-		{"opensm-subnet.lst", settings.LogRouting | settings.LogVerbose, snapshot.DumpLinks},
-		{"opensm.fdbs", settings.LogRouting, snapshot.DumpRoutes},
-		{"opensm.mcfdbs", settings.LogRouting, func(*bufio.Writer) {}}, // Weft makes no multicast routes
-		{"opensm-lfts.dump", settings.LogRouting, snapshot.DumpTables},
+		{"opensm-subnet.lst", rerouted && (routing || s.logFlags&settings.LogVerbose != 0), snapshot.DumpLinks},
+		{"opensm.fdbs", rerouted && routing, snapshot.DumpRoutes},
+		{"opensm.mcfdbs", routing, snapshot.DumpGroups},
+		{"opensm-lfts.dump", rerouted && routing, snapshot.DumpTables},
+		{"opensm-path-sl.dump", rerouted && routing && lanes != nil, func(w *bufio.Writer) { lanes.DumpLevels(w, snapshot.Fabric, snapshot.LIDs) }},
+		{"opensm-sl2vl.dump", rerouted && routing && lanes != nil, func(w *bufio.Writer) { lanes.DumpMaps(w, snapshot.Fabric.Without(snapshot.Drained...)) }},
 	} {
-		if s.logFlags&file.flags != 0 {
-			if err := replaceFile(filepath.Join(s.dumpDir, file.name), file.write); err != nil {
+		if file.due {
+			if err := replaceFile(filepath.Join(s.dumpDir, file.name), readByAll, file.write); err != nil {
 				return err
 			}
 		}
@@ -118,8 +149,13 @@ func (s *store) dump(snapshot *subnet.Snapshot) error {
 	return nil
 }
 
+const (
+	readByAll = 0o644
+	ownerOnly = 0o600
+)
+
 // replaceFile leaves write's errors to the final Flush.
-func replaceFile(path string, write func(*bufio.Writer)) error {
+func replaceFile(path string, mode fs.FileMode, write func(*bufio.Writer)) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
@@ -132,7 +168,7 @@ func replaceFile(path string, write func(*bufio.Writer)) error {
 			}
 		}
 	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o644))
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(mode))
 	if err != nil {
 		return err
 	}

@@ -75,16 +75,22 @@ func Load(flags *pflag.FlagSet, isolated bool) (*Settings, error) {
 		}
 	}
 	if isolated {
-		s.LogFile, s.DumpDir = "", ""
+		s.LogFile, s.DumpDir, s.StateFile, s.PIDFile, s.Background = "", "", "", "", false
 	}
-	if s.PartitionFile == DefaultPartitions {
-		s.PartitionFile = locate(DefaultPartitions)
+	for standard, path := range map[string]*string{DefaultPartitions: &s.PartitionFile, DefaultQoSPolicy: &s.QoSFile, DefaultTorus: &s.TorusFile} {
+		// Red Hat's OpenSM writes its own defaults into the files that it generates.
+		if *path == standard || *path == filepath.Join("/etc/rdma", filepath.Base(standard)) && standard != DefaultPartitions {
+			*path = locate(standard)
+		}
 	}
 	if err := s.applyFlags(table, flags); err != nil {
 		return nil, err
 	}
 	if s.noEnforcement {
 		s.Manager.Enforcement = 0
+	}
+	if names := slices.Sorted(maps.Keys(s.qosValues())); !s.QoS && len(names) > 0 {
+		s.Ignored = append(s.Ignored, strings.Join(names, ", ")+": no effect without qos TRUE or -Q")
 	}
 	return s, nil
 }
@@ -106,7 +112,11 @@ func findDefault(standard string) string {
 
 func (s *Settings) set(entry setting, value string) error {
 	s.values[entry.name] = value
-	return entry.set(value)
+	err := entry.set(value)
+	if err != nil && isKey(entry.name) {
+		return errBadKey
+	}
+	return err
 }
 
 func (s *Settings) parse(table map[string]setting, file, text string) error {
@@ -116,7 +126,13 @@ func (s *Settings) parse(table map[string]setting, file, text string) error {
 		name := strings.ToLower(line.Text[:end])
 		value := strings.Trim(strings.TrimLeft(line.Text[end:], " \t="), `"'`)
 		if value == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
+			if isKey(line.Text) {
+				return line.Errorf("expected the name of a setting and its value")
+			}
 			return line.Errorf("expected the name of a setting and its value, not %.60q", line.Text)
+		}
+		if isKey(name) {
+			value = keyInFile(value)
 		}
 		standard, known := stock[name]
 		switch entry, acted := table[name]; {
@@ -159,6 +175,8 @@ func (s *Settings) applyFlags(table map[string]setting, flags *pflag.FlagSet) er
 		value := flags.Lookup(long).Value.String()
 		if entry.standard == "FALSE" {
 			value = strings.ToUpper(value)
+		} else if isKey(entry.name) {
+			value = "0x" + strings.TrimPrefix(strings.ToLower(value), "0x")
 		}
 		if err := s.set(entry, value); err != nil {
 			return fmt.Errorf("--%s: %w", long, err)
@@ -183,6 +201,21 @@ func (s *Settings) applyFlags(table map[string]setting, flags *pflag.FlagSet) er
 	}
 	return errors.Join(errVerbose, errAll, errErase,
 		table["log_flags"].set(s.values["log_flags"]), table["accum_log_file"].set(s.values["accum_log_file"]))
+}
+
+// NeedRestart returns the names of the settings that differ from those of a
+// running manager, and that it cannot take up.
+func (s *Settings) NeedRestart(running *Settings) (names []string) {
+	reloaded := []string{"partition_config_file", "quirks_file", "allowed_sm_guids"}
+	for _, entry := range s.routingTable() {
+		reloaded = append(reloaded, entry.name)
+	}
+	for _, entry := range s.table() {
+		if s.values[entry.name] != running.values[entry.name] && !slices.Contains(reloaded, entry.name) {
+			names = append(names, entry.name)
+		}
+	}
+	return names
 }
 
 // Format returns the settings in force as an opensm.conf.

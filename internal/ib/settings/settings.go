@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +19,8 @@ import (
 const (
 	DefaultFile       = "/etc/opensm/opensm.conf"
 	DefaultPartitions = "/etc/opensm/partitions.conf"
+	DefaultQoSPolicy  = "/etc/opensm/qos-policy.conf"
+	DefaultTorus      = "/etc/opensm/torus-2QoS.conf"
 	DefaultLog        = "/var/log/opensm.log"
 )
 
@@ -33,13 +36,20 @@ const (
 type Settings struct {
 	Manager sm.Options
 	GUID    uint64
+	Peers   []uint64
 
 	Engines                                     string
 	PartitionFile, QuirkFile, RootFile, LFTFile string
+	TorusFile, QoSFile                          string
+	NueLanes, FirstLane                         int
+	QoS                                         bool
 
-	LogFile, DumpDir string
-	LogFlags         uint8
-	AppendLog        bool
+	LogFile, DumpDir   string
+	LogFlags           uint8
+	AppendLog, JSONLog bool
+
+	Background         bool
+	PIDFile, StateFile string
 
 	// Ignored has a line for each setting that was given but has no effect.
 	Ignored []string
@@ -57,22 +67,21 @@ type setting struct {
 const null = "(null)"
 
 func (s *Settings) table() []setting {
+	return slices.Concat(s.fabricTable(), s.routingTable(), s.managerTable(), s.processTable())
+}
+
+func (s *Settings) fabricTable() []setting {
 	m, p := &s.Manager, &s.Manager.Ports
 	return []setting{
 		{"guid", "guid,g", "0", "`GUID` of the local port, in hex (default: the first with a link)", hex(&s.GUID)},
-		{"sm_priority", "priority,p", "0", "`priority` among managers, 0 to 15", number(&m.Priority, 0, 15)},
-		{"sm_key", "smkey,k", "0x1", "`key` by which OpenSM recognises this manager, in hex", hex(&m.Key)},
 		{"lmc", "lmc,l", "0", "give each adapter port 2^`LMC` LIDs, 0 to 7", number(&m.LMC, 0, 7)},
 		{"reassign_lids", "reassign_lids,r", "FALSE", "number all ports afresh, which interrupts traffic", truth(&m.ReassignLIDs)},
 		{"subnet_prefix", "subnet_prefix", "0xfe80000000000000", "subnet `prefix`, in hex", hex(&p.Prefix)},
 		{"sm_sl", "sm_sl", "0", "service `level` for packets to the manager", number(&p.SMSL, 0, 15)},
-		{"sm_inactive", "inactive,I", "FALSE", "start inactive; refused, as Weft has no such state", refuseInactive},
 		{"sweep_interval", "sweep,s", "10", "`seconds` between sweeps; 0 for none", duration(&m.SweepInterval, time.Second, 0)},
 		{"force_heavy_sweep", "", "FALSE", "read the whole fabric in each periodic sweep", truth(&m.HeavySweeps)},
 		{"sweep_on_trap", "", "TRUE", "follow up traps at once", truth(&m.SweepOnTrap)},
-		{"routing_engine", "routing_engine,R", null, "`engines` to try in turn: auto, minhop, updn, dnup, ftree, file", text(&s.Engines)},
-		{"root_guid_file", "root_guid_file,a", null, "`file` of root GUIDs for updn and ftree", text(&s.RootFile)},
-		{"lfts_file", "lfts_file,U", null, "`file` of tables for the file engine", text(&s.LFTFile)},
+		{"max_traps_per_second", "", "50", "past this, a port's traps get one look a second; 0 for no limit", number(&m.TrapLimit, 0, math.MaxInt32)},
 		{"partition_config_file", "Pconfig,P", DefaultPartitions, "partitions `file`", text(&s.PartitionFile)},
 		{"part_enforce", "part_enforce,Z", "both", "partition checks on switch ports: a `mode` of both, in, out or off", enforcement(&m.Enforcement)},
 		{"no_partition_enforcement", "no_part_enforce,N", "FALSE", "the same as part_enforce off", truth(&s.noEnforcement)},
@@ -81,8 +90,6 @@ func (s *Settings) table() []setting {
 		{"max_wire_smps", "maxsmps,n", "128", "most `requests` in flight, up to 128", number(&m.Window, 0, math.MaxInt32)},
 		{"transaction_timeout", "timeout,t", "200", "`milliseconds` to wait for a response", duration(&m.Timeout, time.Millisecond, 1)},
 		{"transaction_retries", "retries", "3", "`number` of times to repeat a request", number(&m.Retries, 0, 1000)},
-		{"sminfo_polling_timeout", "", "10000", "milliseconds between a standby's polls", duration(&m.PollInterval, time.Millisecond, 1)},
-		{"polling_retry_number", "", "4", "polls that a master may miss", number(&m.PollRetries, 1, 1000)},
 		{"max_op_vls", "", "5", "most data lanes: 1 to 5 for 1, 2, 4, 8 or 15", number(&p.MaxVLs, 1, 5)},
 		{"packet_life_time", "", "0x12", "a packet may stay in a switch for 4.096 us times 2^this", number(&m.PacketLife, 0, 31)},
 		{"subnet_timeout", "", "18", "a packet may cross the subnet in 4.096 us times 2^this", number(&p.SubnetTimeout, 0, 31)},
@@ -92,6 +99,15 @@ func (s *Settings) table() []setting {
 		{"leaf_vl_stall_count", "", "0x07", "the same, on links to hosts", number(&p.LeafVLStalls, 0, 7)},
 		{"local_phy_errors_threshold", "", "0x08", "physical errors that raise a trap", number(&p.PhyErrors, 0, 15)},
 		{"overrun_errors_threshold", "", "0x08", "buffer overruns that raise a trap", number(&p.OverrunErrors, 0, 15)},
+	}
+}
+
+func (s *Settings) processTable() []setting {
+	return []setting{
+		{"daemon", "daemon,B", "FALSE", "run in the background", truth(&s.Background)},
+		{"pidfile", "pidfile,J", null, "`file` for the process ID", text(&s.PIDFile)},
+		{"state_file", "state_file", null, "`file` for partitions and drains set at run time (default: weft-state.json in $OSM_CACHE_DIR or /var/lib/weft)", text(&s.StateFile)},
+		{"log_format", "log_format", "text", "`format` of the log: text or json", logFormat(&s.JSONLog)},
 		{"log_file", "log_file,f", DefaultLog, "log `file`, or stdout or stderr", text(&s.LogFile)},
 		{"log_flags", "log_flags,D", "0x03", "`bits`: 0x02 progress, 0x04 detail, 0x40 dump files", number(&s.LogFlags, 0, 0xFF)},
 		{"accum_log_file", "", "TRUE", "append to the log rather than replace it", truth(&s.AppendLog)},
@@ -131,14 +147,6 @@ func truth(to *bool) func(string) error {
 	}
 }
 
-func refuseInactive(value string) error {
-	var inactive bool
-	if err := truth(&inactive)(value); err != nil || !inactive {
-		return err
-	}
-	return errors.New("this manager has no inactive state, and would write to the fabric; leave it stopped instead")
-}
-
 func text(to *string) func(string) error {
 	return func(value string) error {
 		if value == "" {
@@ -146,6 +154,15 @@ func text(to *string) func(string) error {
 		}
 		if *to = value; value == null {
 			*to = ""
+		}
+		return nil
+	}
+}
+
+func logFormat(json *bool) func(string) error {
+	return func(value string) error {
+		if *json = strings.EqualFold(value, "json"); !*json && !strings.EqualFold(value, "text") {
+			return fmt.Errorf("%.40q is not text or json", value)
 		}
 		return nil
 	}

@@ -2,14 +2,18 @@ package settings
 
 import (
 	"cmp"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/ib/conf"
 	"github.com/weft/weft/internal/ib/partition"
+	"github.com/weft/weft/internal/ib/qos"
 	"github.com/weft/weft/internal/ib/route"
 	"github.com/weft/weft/internal/ib/sm"
 	"github.com/weft/weft/internal/ib/subnet"
+	"github.com/weft/weft/internal/ib/topo"
 )
 
 // File is a file as it was read.
@@ -18,11 +22,26 @@ type File struct {
 	Text []byte
 }
 
-// Sources is what a policy is made from, in a form that can be stored.
+// Sources is what a policy is made from, in a form that can be stored. It holds no key.
 type Sources struct {
 	Engines                   string
 	Partitions, Quirks, Roots *File  // nil if there is none
 	LFTFile                   string // too large to keep
+	NueLanes, FirstLane       int
+	Torus                     *File
+
+	QoS       bool
+	QoSValues map[string]string
+	QoSPolicy *File
+
+	Peers []uint64
+	Amendments
+}
+
+// Amendments is what operators have changed in a running manager.
+type Amendments struct {
+	Changes []partition.Change
+	Drained []topo.End
 }
 
 // Sources reads the files that the settings name. None may be missing, for that
@@ -37,27 +56,83 @@ func (s *Settings) Sources() (*Sources, error) {
 		failure = cmp.Or(failure, err)
 		return &File{path, []byte(text)}
 	}
-	sources := &Sources{s.Engines, read(s.PartitionFile), read(s.QuirkFile), read(s.RootFile), s.LFTFile}
+	sources := &Sources{
+		Engines: s.Engines, Partitions: read(s.PartitionFile), Quirks: read(s.QuirkFile), Roots: read(s.RootFile),
+		LFTFile: s.LFTFile, NueLanes: s.NueLanes, FirstLane: s.FirstLane, QoS: s.QoS, Peers: s.Peers,
+	}
+	if strings.Contains(strings.ToLower(s.Engines), "torus-2qos") {
+		sources.Torus = read(s.TorusFile)
+	}
+	if s.QoS {
+		sources.QoSValues, sources.QoSPolicy = s.qosValues(), read(s.QoSFile)
+	}
 	return sources, failure
 }
 
 // Policy parses the sources.
 func (s *Sources) Policy() (policy *sm.Policy, err error) {
-	policy = &sm.Policy{Partitions: partition.OpenPolicy()}
-	policy.Routing.Engines = strings.Fields(strings.ReplaceAll(s.Engines, ",", " "))
+	policy = &sm.Policy{Peers: s.Peers}
+	if policy.Routing, err = s.routing(); err != nil {
+		return nil, err
+	}
+	if f := s.Quirks; f != nil {
+		if policy.Quirks, err = subnet.ParseQuirks(f.Name, string(f.Text)); err != nil {
+			return nil, err
+		}
+	}
+	if policy.QoS, err = s.qos(); err != nil {
+		return nil, err
+	}
+	return s.Amend(policy)
+}
+
+// FilePartitions returns the partitions without the amendments.
+func (s *Sources) FilePartitions() (*partition.Policy, error) {
 	if f := s.Partitions; f != nil {
-		policy.Partitions, err = partition.Parse(f.Name, string(f.Text))
+		return partition.Parse(f.Name, string(f.Text))
 	}
-	if f := s.Quirks; f != nil && err == nil {
-		policy.Quirks, err = subnet.ParseQuirks(f.Name, string(f.Text))
+	return partition.OpenPolicy(), nil
+}
+
+// Amend returns a copy of a policy with the partitions and drains of s.
+func (s *Sources) Amend(policy *sm.Policy) (*sm.Policy, error) {
+	inFile, err := s.FilePartitions()
+	if err != nil {
+		return nil, err
 	}
-	if f := s.Roots; f != nil && err == nil {
-		policy.Routing.Roots, err = route.ReadGUIDs(f.Name, strings.NewReader(string(f.Text)))
+	next := *policy
+	next.Drained = s.Drained
+	next.Partitions, err = inFile.With(s.Changes)
+	return &next, err
+}
+
+func (s *Sources) routing() (options route.Options, err error) {
+	options.Engines = strings.Fields(strings.ReplaceAll(s.Engines, ",", " "))
+	options.NueLanes, options.FirstLane = s.NueLanes, s.FirstLane
+	if f := s.Roots; f != nil {
+		options.Roots, err = route.ReadGUIDs(f.Name, strings.NewReader(string(f.Text)))
+	}
+	if f := s.Torus; f != nil && err == nil {
+		options.Torus, err = route.ReadTorus(f.Name, strings.NewReader(string(f.Text)))
 	}
 	if s.LFTFile != "" && err == nil {
-		policy.Routing.File, err = readDump(s.LFTFile)
+		options.File, err = readDump(s.LFTFile)
 	}
-	return policy, err
+	return options, err
+}
+
+func (s *Sources) qos() (settings *qos.Settings, err error) {
+	if !s.QoS {
+		return nil, nil
+	}
+	settings = &qos.Settings{Enabled: true}
+	for _, name := range slices.Sorted(maps.Keys(s.QoSValues)) {
+		err = cmp.Or(err, settings.Set(name, s.QoSValues[name]))
+	}
+	if f := s.QoSPolicy; f != nil && err == nil {
+		settings.Policy, err = qos.ParsePolicy(f.Name, string(f.Text))
+	}
+	return settings, err
 }
 
 func readDump(path string) (*route.Dump, error) {

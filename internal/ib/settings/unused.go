@@ -9,29 +9,25 @@ import (
 // "(null)", and a comma a space). A file that OpenSM generated repeats them all,
 // and they ask for nothing until they are changed.
 const stock = `
-m_key=0 m_key_lease_period=0 m_key_protection_level=0 m_key_lookup=TRUE sa_key=1 lmc_esp0=FALSE
+sa_key=1 lmc_esp0=FALSE
 force_link_speed=15 force_link_speed_ext=31 force_link_width=255 fdr10=1 use_mfttop=TRUE
 keep_pkey_indexes=TRUE sm_assigned_guid=0 port_profile_switch_nodes=FALSE port_prof_ignore_file
 hop_weights_file port_search_ordering_file avoid_throttled_links=FALSE connect_roots=FALSE
 use_ucast_cache=FALSE lid_matrix_dump_file cn_guid_file io_guid_file quasi_ftree_indexing=FALSE
-max_reverse_hops=0 ids_guid_file guid_routing_order_file do_mesh_analysis=FALSE lash_start_vl=0
-nue_max_num_vls=1 nue_include_switches=FALSE port_shifting=FALSE scatter_ports=0
-guid_routing_order_no_scatter=FALSE sa_db_file sa_db_dump=FALSE torus_config=/etc/opensm/torus-2QoS.conf
+max_reverse_hops=0 ids_guid_file guid_routing_order_file
+port_shifting=FALSE scatter_ports=0
+guid_routing_order_no_scatter=FALSE sa_db_file sa_db_dump=FALSE
 ignore_other_sm=FALSE honor_guid2lid_file=FALSE max_wire_smps2=4 max_smps_timeout=600000
-long_transaction_timeout=500 max_msg_fifo_timeout=10000 single_thread=FALSE daemon=FALSE
+long_transaction_timeout=500 max_msg_fifo_timeout=10000 single_thread=FALSE
 babbling_port_policy=FALSE drop_event_subscriptions=FALSE ipoib_mcgroup_creation_validation=TRUE
-mcgroup_join_validation=TRUE use_original_extended_sa_rates_only=FALSE use_optimized_slvl=FALSE
+mcgroup_join_validation=TRUE use_original_extended_sa_rates_only=FALSE
 fsync_high_avail_files=TRUE perfmgr=FALSE perfmgr_redir=TRUE perfmgr_sweep_time_s=180
 perfmgr_max_outstanding_queries=500 perfmgr_ignore_cas=FALSE perfmgr_rm_nodes=TRUE perfmgr_log_errors=TRUE
 perfmgr_query_cpi=TRUE perfmgr_xmit_wait_log=FALSE perfmgr_xmit_wait_threshold=65535 event_db_dump_file
 event_plugin_name event_plugin_options node_name_map_name force_log_flush=FALSE log_max_size=0
-per_module_logging_file=/etc/opensm/per-module-logging.conf enable_quirks=FALSE no_clients_rereg=FALSE
-disable_multicast=FALSE exit_on_fatal=TRUE console=off console_port=10000 qos=FALSE
-qos_policy_file=/etc/opensm/qos-policy.conf suppress_sl2vl_mad_status_errors=FALSE qos_max_vls=0
-qos_high_limit=-1 qos_vlarb_high qos_vlarb_low qos_sl2vl qos_ca_max_vls=0 qos_ca_high_limit=-1
-qos_ca_vlarb_high qos_ca_vlarb_low qos_ca_sl2vl qos_sw0_max_vls=0 qos_sw0_high_limit=-1 qos_sw0_vlarb_high
-qos_sw0_vlarb_low qos_sw0_sl2vl qos_swe_max_vls=0 qos_swe_high_limit=-1 qos_swe_vlarb_high qos_swe_vlarb_low
-qos_swe_sl2vl qos_rtr_max_vls=0 qos_rtr_high_limit=-1 qos_rtr_vlarb_high qos_rtr_vlarb_low qos_rtr_sl2vl
+per_module_logging_file=/etc/opensm/per-module-logging.conf enable_quirks=FALSE
+disable_multicast=FALSE exit_on_fatal=TRUE console=off console_port=10000
+suppress_sl2vl_mad_status_errors=FALSE
 congestion_control=FALSE cc_key=0 cc_max_outstanding_mads=500 cc_sw_cong_setting_control_map=0
 cc_sw_cong_setting_victim_mask=0 cc_sw_cong_setting_credit_mask=0 cc_sw_cong_setting_threshold=0
 cc_sw_cong_setting_packet_size=0 cc_sw_cong_setting_credit_starvation_threshold=0
@@ -61,11 +57,11 @@ func sameValue(a, b string) bool {
 // OpenSM's other flags, with and without a value. They are accepted, so that an
 // existing command line starts, and reported.
 const (
-	unusedValueFlags = `lash_start_vl nue_max_num_vls lid_matrix_file,M sadb_file,S cn_guid_file,u
-io_guid_file,G scatter-ports max_reverse_hops,H ids_guid_file,m guid_routing_order_file,X torus_config console,q
+	unusedValueFlags = `lid_matrix_file,M sadb_file,S cn_guid_file,u
+io_guid_file,G scatter-ports max_reverse_hops,H ids_guid_file,m guid_routing_order_file,X console,q
 console-port,C ignore_guids,i hop_weights_file,w port_search_ordering_file,O dimn_ports_file log_limit,L
-qos_policy_file,Y cc_key pidfile,J perfmgr_sweep_time_s prefix_routes_file log_prefix debug,d`
+cc_key perfmgr_sweep_time_s prefix_routes_file log_prefix debug,d`
 
-	unusedSwitches = `do_mesh_analysis connect_roots,z ucast_cache,A port-shifting honor_guid2lid,x qos,Q
-congestion_control stay_on_fatal,y daemon,B perfmgr consolidate_ipv6_snm_req guid_routing_order_no_scatter`
+	unusedSwitches = `connect_roots,z ucast_cache,A port-shifting honor_guid2lid,x
+congestion_control stay_on_fatal,y perfmgr consolidate_ipv6_snm_req guid_routing_order_no_scatter`
 )

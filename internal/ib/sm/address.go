@@ -65,13 +65,12 @@ func (m *Manager) assign(ends []*port) {
 	var capacities []int
 	needed := 1 << m.opt.LMC
 	for i, p := range ends {
-		active := p.info.State() == mad.Active
 		if p.lmc = m.opt.LMC; p.node.sw != nil {
-			p.lmc, active = 0, p.node.anyLink(mad.Active)
+			p.lmc = 0
 			capacities = append(capacities, p.node.capacity())
 		}
 		needed += 1 << p.lmc
-		applicants[i] = subnet.Applicant{GUID: p.guid, LMC: p.lmc, LID: p.lid, Active: active}
+		applicants[i] = subnet.Applicant{GUID: p.guid, LMC: p.lmc, LID: p.lid, Active: p.isRunning()}
 		if !m.opt.ReassignLIDs || m.fabric != nil {
 			applicants[i].Current = p.info.LID()
 		}
@@ -90,7 +89,10 @@ func (m *Manager) assign(ends []*port) {
 	for i, p := range ends {
 		a := applicants[i]
 		if p.lid == 0 && a.Active && a.Current != 0 && a.LID != 0 && a.Current != a.LID {
-			m.notef(slog.LevelWarn, "%v moves from LID %d, which is taken or does not fit, to %d", p, a.Current, a.LID)
+			m.notef(slog.LevelWarn, aboutAddress, "%v moves from LID %d, which is taken or does not fit, to %d", p, a.Current, a.LID)
+		}
+		if p.lid == 0 {
+			m.recall(p)
 		}
 		p.lid = a.LID
 	}

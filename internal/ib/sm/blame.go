@@ -106,14 +106,24 @@ func (m *Manager) suspectAllLinks(n *node) {
 
 func (m *Manager) doWithout(f failure) {
 	p := f.port
+	if errors.Is(f.err, errTimeout) && p.target().hidesKey() && !p.target().configured && f.attr != mad.AttrNodeInfo && !m.opt.FirstRelease {
+		f.err = errors.New("it is protected by an M_Key that this manager does not have")
+	}
 	switch {
 	case f.attr == mad.AttrNodeDesc:
 		p.node.descFact.known = true
-		m.warnf("%v: %v: %v; it is named by its GUID", p.node, f.attr, f.err)
+		m.warnf(aboutDevice, "%v: %v: %v; it is named by its GUID", p.node, f.attr, f.err)
 	case f.attr == mad.AttrSMInfo:
 		m.doWithoutSMInfo(p, f.err)
 	case f.attr == mad.AttrPKeyTable:
 		m.doWithoutKeys(p, f.err)
+	case f.attr == mad.AttrMFT:
+		m.doWithoutMasks(p.node, f.err)
+	case f.attr == mad.AttrSL2VL || f.attr == mad.AttrVLArb:
+		m.doWithoutLanes(f)
+	case f.attr == mad.AttrGUIDInfo:
+		p.tables.noAliases = true
+		m.warnf(aboutDevice, "%v: %v: %v; it goes without its alias GUIDs", p, f.attr, f.err)
 	case f.attr == mad.AttrNodeInfo:
 		m.refuse(p, "the link is up, but its far end gives no NodeInfo: %v", f.err)
 	case p.num == 0 || p == m.self:
@@ -126,20 +136,21 @@ func (m *Manager) doWithout(f failure) {
 
 // refuse leaves p's link out of the subnet until the next retry.
 func (m *Manager) refuse(p *port, format string, args ...any) {
-	name, reason := p.String(), fmt.Sprintf(format, args...)
+	reason := fmt.Sprintf(format, args...)
 	if strings.HasSuffix(p.relapse, reason) {
 		m.exclude(p, p.relapse) // which may name a far end that is no longer known
 		return
 	}
 	if p.peer != nil {
-		name = fmt.Sprintf("the link from %v to %v", p, p.peer)
+		m.exclude(p, m.warnf(aboutLeftOut, "the link from %v to %v is left out: %s", p, p.peer, reason))
+		return
 	}
-	m.exclude(p, m.warnf("%s is left out: %s", name, reason))
+	m.exclude(p, m.warnf(aboutLeftOut, "%v is left out: %s", p, reason))
 }
 
 // refuseNode leaves out every link of n.
 func (m *Manager) refuseNode(n *node, format string, args ...any) {
-	problem := m.warnf("%v is left out: %s", n, fmt.Sprintf(format, args...))
+	problem := m.warnf(aboutLeftOut, "%v is left out: %s", n, fmt.Sprintf(format, args...))
 	if n == m.self.node {
 		m.startOver()
 		m.next = m.discover

@@ -120,6 +120,7 @@ func TestTakingOverARunningFabricWritesNothing(t *testing.T) {
 		lids := r.lids()
 		// Not even a book that disagrees may move a port that is in use.
 		r.book = subnet.LIDBook{r.Fabric().Ports[r.at("H3", 1)].GUID: {First: 900, Last: 900}}
+		r.options.Reregister = false
 		r.restart()
 		r.settle()
 		if sets := r.Counters().Sets; sets != 0 || !maps.Equal(lids, r.lids()) {

@@ -61,7 +61,7 @@ func (m *Manager) damp(p *port) bool {
 	if !m.held(p) {
 		return false
 	}
-	m.exclude(p, m.warnf("%v is left out until its link stops flapping", p))
+	m.exclude(p, m.warnf(aboutLeftOut, "%v is left out until its link stops flapping", p))
 	return true
 }
 

@@ -44,11 +44,12 @@ func (m *Manager) findSelf() phase {
 			info, err = mad.ParseNodeInfo(data)
 		}
 		if err != nil {
-			m.warnf("the local port: NodeInfo: %v", err)
+			m.warnf(aboutDevice, "the local port: NodeInfo: %v", err)
 			return
 		}
 		m.self = m.addNode(info).ports[info.LocalPort].target()
 		m.self.guid, m.byPortGUID[info.PortGUID] = info.PortGUID, m.self
+		m.guessKey(m.self)
 	})
 	return m.discover
 }
@@ -171,7 +172,7 @@ func (m *Manager) acknowledge(n *node, stale func(*port) bool) {
 func (m *Manager) restarted(n *node) {
 	n.sw.tableLost, m.changed = true, true
 	for num := range n.ports {
-		n.ports[num].configured, n.ports[num].keys = false, nil
+		n.ports[num].unset()
 	}
 }
 
@@ -199,6 +200,10 @@ func (m *Manager) learn(p *port, info *mad.PortInfo) error {
 	}
 	old := p.info
 	p.info, p.infoFact.known = *info, true
+	if p.isEnd() {
+		m.learnKey(p)
+		m.outdated = m.outdated || info.Get(mad.PortCapabilities) != old.Get(mad.PortCapabilities)
+	}
 	if p.isEnd() && p.configured && (info.LID() != old.LID() || info.Get(mad.PortSMLID) != old.Get(mad.PortSMLID)) {
 		m.overwritten(p)
 	}
@@ -209,7 +214,8 @@ func (m *Manager) learn(p *port, info *mad.PortInfo) error {
 	}
 	// The link went down, and may be back with something else at its end.
 	m.changed = m.changed || m.inUse(p)
-	p.configured, p.keys, p.peerFact.known = false, nil, false
+	p.unset()
+	p.peerFact.known = false
 	if p.node.sw != nil && !p.node.anyLink(mad.Armed) {
 		m.restarted(p.node)
 	}
@@ -222,7 +228,7 @@ func (m *Manager) learn(p *port, info *mad.PortInfo) error {
 	}
 	// Of the two ends, the first to be read reports it.
 	if far != nil && far.info.State() > mad.Init && old.State() > mad.Init {
-		m.notef(slog.LevelInfo, "the link from %v to %v went down", p, far)
+		m.notef(slog.LevelInfo, aboutLink, "the link from %v to %v went down", p, far)
 		far.node.descFact.known = far.node.descFact.known && far.node.sw != nil
 		m.countFlap(p, far)
 	} else if far == nil && old.State() == mad.Init && m.held(p) {
@@ -236,12 +242,12 @@ func (m *Manager) learn(p *port, info *mad.PortInfo) error {
 
 // overwritten handles an end port whose address changed behind our back.
 func (m *Manager) overwritten(p *port) {
-	p.configured, p.keys, m.changed = false, nil, true
-	if p.node.sw != nil {
+	p.unset()
+	if m.changed = true; p.node.sw != nil {
 		m.restarted(p.node)
 	}
 	if by := p.info.Get(mad.PortSMLID); by != 0 && by != uint32(m.self.lid) {
-		m.notef(slog.LevelWarn, "%v now names LID %d as its subnet manager; reading the whole fabric again", p, by)
+		m.notef(slog.LevelWarn, aboutManager, "%v now names LID %d as its subnet manager; reading the whole fabric again", p, by)
 		m.intruder = true
 	}
 }

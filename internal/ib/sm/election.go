@@ -3,6 +3,7 @@ package sm
 import (
 	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/weft/weft/internal/ib/mad"
 )
@@ -11,10 +12,18 @@ import (
 type election struct {
 	state  mad.SMState
 	rivals []rival
-	leader *port // whom a standby polls
-	misses int
-	unsure bool            // the leader has not answered yet
 	lapsed map[uint64]bool // past leaders by port GUID, until they answer again
+	anew   bool            // the role has changed, so all that is known must be forgotten
+
+	// Of a standby:
+	leader      rival // whom it polls
+	misses      int
+	heardAt     time.Duration
+	nudgeAt     time.Duration
+	refreshAt   time.Duration
+	refreshing  bool   // it reads the fabric again, with no thought of taking it
+	masterLID   uint16 // as its own port has it
+	masterMoved bool
 }
 
 type rival struct {
@@ -24,38 +33,53 @@ type rival struct {
 }
 
 // State returns the manager's role.
-func (m *Manager) State() mad.SMState { return m.state }
+func (m *Manager) State() mad.SMState {
+	if m.refreshing && m.state == mad.SMDiscovering {
+		return mad.SMStandby
+	}
+	return m.state
+}
 
 // Unsure reports whether the manager stands by for a master that may be dead.
-func (m *Manager) Unsure() bool { return m.state == mad.SMStandby && m.unsure }
+func (m *Manager) Unsure() bool { return m.state == mad.SMStandby && m.leader.presumed }
+
+// MasterLID returns, to a standby, the LID of a master that has its key, or else 0.
+func (m *Manager) MasterLID() uint16 {
+	if m.State() != mad.SMStandby || m.leader.State != mad.SMMaster || m.isStranger(m.leader) || m.masterLID != m.leader.port.info.LID() {
+		return 0
+	}
+	return m.masterLID
+}
+
+// Leader returns, to a standby, the name and the SMInfo of the manager that it polls.
+func (m *Manager) Leader() (name string, info mad.SMInfo) {
+	if m.State() != mad.SMStandby {
+		return "", mad.SMInfo{}
+	}
+	info = m.leader.SMInfo
+	info.Key = 0
+	return m.leader.port.String(), info
+}
+
+// Info returns the manager's SMInfo, without its key.
+func (m *Manager) Info() mad.SMInfo {
+	info := m.ownInfo()
+	info.Key = 0
+	return info
+}
 
 func (m *Manager) ownInfo() mad.SMInfo {
 	// Standbys take a count that stands still for a hung master.
-	info := mad.SMInfo{Key: m.opt.Key, Activity: uint32(m.count.Sent), Priority: m.opt.Priority, State: m.state}
+	info := mad.SMInfo{Key: m.opt.Key, Activity: uint32(m.count.Sent), Priority: m.opt.Priority, State: m.State()}
 	if m.self != nil {
 		info.GUID = m.self.guid
 	}
 	return info
 }
 
-// answer responds to a request from another manager or a diagnostic tool.
-func (m *Manager) answer(d mad.Datagram) {
-	status := mad.StatusUnsupported
-	if d.Attr() == mad.AttrSMInfo {
-		m.ownInfo().Put(d.Data())
-		if d.Method() == mad.Get {
-			status = mad.StatusOK
-		} else if m.state == mad.SMStandby {
-			m.periodicAt = m.now // the master may be stepping down
-		}
-	}
-	d.Respond(status)
-	m.reply(d)
-}
-
 func (m *Manager) readSMInfo(p *port) {
 	m.rivals = slices.DeleteFunc(m.rivals, func(r rival) bool { return r.port == p })
-	m.get(p, mad.AttrSMInfo, 0, func(data *mad.Data, err error) {
+	m.submit(m.askSMInfo(p, func(data *mad.Data, err error) {
 		if err != nil {
 			m.fail(item{p, mad.AttrSMInfo}, err)
 			return
@@ -63,7 +87,7 @@ func (m *Manager) readSMInfo(p *port) {
 		p.smFact.known = true
 		delete(m.lapsed, p.guid)
 		m.rivals = append(m.rivals, rival{port: p, SMInfo: mad.ParseSMInfo(data)})
-	})
+	}))
 }
 
 // doWithoutSMInfo handles a manager that does not answer. A port that names
@@ -73,16 +97,44 @@ func (m *Manager) doWithoutSMInfo(p *port, err error) {
 	p.smFact.known = true
 	lid := p.info.LID()
 	if m.state == mad.SMMaster || m.lapsed[p.guid] || lid == 0 || uint32(lid) != p.info.Get(mad.PortSMLID) {
-		m.warnf("%v claims a subnet manager, which is taken for dead: %v: %v", p, mad.AttrSMInfo, err)
+		m.warnf(aboutManager, "%v claims a subnet manager, which is taken for dead: %v: %v", p, mad.AttrSMInfo, err)
 		return
 	}
-	m.rivals = append(m.rivals, rival{p, mad.SMInfo{GUID: p.guid, State: mad.SMMaster}, true})
+	m.rivals = append(m.rivals, rival{p, mad.SMInfo{GUID: p.guid, Key: m.opt.Key, State: mad.SMMaster}, true})
 }
 
+// isStranger reports whether a manager lacks the key, or is not on the list.
+func (m *Manager) isStranger(r rival) bool {
+	return !m.opt.FirstRelease && (!m.hasKey(r.SMInfo) || m.policy.Peers != nil && !slices.Contains(m.policy.Peers, r.port.guid))
+}
+
+func (m *Manager) hasKey(other mad.SMInfo) bool { return m.opt.Key == 0 || other.Key == m.opt.Key }
+
 // yieldsTo reports whether the fabric is another manager's, or is about to be.
-func (m *Manager) yieldsTo(other mad.SMInfo) bool {
-	return other.State == mad.SMMaster ||
-		m.state != mad.SMMaster && other.State != mad.SMNotActive && other.Outranks(m.ownInfo())
+//
+// Of two masters even the better one stands by, and is then handed the fabric,
+// so that they never write at once. A stranger is never given the fabric, but
+// neither is a fabric that it runs taken from it: its key may be the right one.
+func (m *Manager) yieldsTo(r rival) bool {
+	switch {
+	case m.isStranger(r):
+		return m.state != mad.SMMaster && r.State == mad.SMMaster && m.governs(r.port)
+	case r.State == mad.SMMaster:
+		return true
+	case r.State == mad.SMNotActive || !r.Outranks(m.ownInfo()):
+		return false
+	}
+	return m.state != mad.SMMaster || r.State == mad.SMStandby && m.handsOver()
+}
+
+func (m *Manager) handsOver() bool { return !m.opt.Brief && !m.opt.FirstRelease }
+
+// governs reports whether a switch, or the local port, names p as its manager's.
+func (m *Manager) governs(p *port) bool {
+	names := func(end *port) bool {
+		return end != p && p.info.LID() != 0 && end.info.Get(mad.PortSMLID) == uint32(p.info.LID())
+	}
+	return names(m.self) || slices.ContainsFunc(m.nodes, func(n *node) bool { return n.sw != nil && names(&n.ports[0]) })
 }
 
 // elect stands between discovery, which only reads from switches that are not
@@ -103,56 +155,104 @@ func (m *Manager) elect() phase {
 	})
 	var leader *rival
 	for i := range m.rivals {
-		if r := &m.rivals[i]; m.yieldsTo(r.SMInfo) && (leader == nil || r.State == mad.SMMaster && !r.presumed) {
+		r := &m.rivals[i]
+		if m.reportRival(*r); m.yieldsTo(*r) && (leader == nil || m.prefers(r, leader)) {
 			leader = r
 		}
 	}
-	if leader == nil {
-		if m.state != mad.SMMaster {
-			m.state = mad.SMMaster
-			m.notef(slog.LevelInfo, "master on %v, port GUID %#016x", m.self, m.self.guid)
-		}
-		return m.adopt()
-	}
-	m.standBy(*leader)
-	return nil
-}
-
-func (m *Manager) standBy(leader rival) {
-	m.state, m.leader, m.misses, m.discovering = mad.SMStandby, leader.port, 0, false
-	m.periodicAt, m.retryAt, m.heavyAt = m.now+m.opt.PollInterval, Never, Never
-	if m.unsure = leader.presumed; m.unsure {
-		m.trouble = m.warnf("the master on %v (GUID %#016x) does not answer; writing nothing until it has missed %d polls, %v apart",
-			leader.port, leader.GUID, m.opt.PollRetries, m.opt.PollInterval)
-		return
-	}
-	m.trouble = m.warnf("the subnet manager on %v (GUID %#016x, priority %d) has the fabric; standing by and writing nothing",
-		leader.port, leader.GUID, leader.Priority)
-}
-
-// poll asks the leader whether it still leads.
-func (m *Manager) poll() phase {
-	m.get(m.leader, mad.AttrSMInfo, 0, func(data *mad.Data, err error) {
-		switch {
-		case err != nil:
-			m.misses++
-		case m.yieldsTo(mad.ParseSMInfo(data)):
-			if m.misses = 0; m.unsure {
-				delete(m.reported, m.trouble)
-				m.standBy(rival{port: m.leader, SMInfo: mad.ParseSMInfo(data)})
-			}
-		default:
-			m.misses = m.opt.PollRetries
-		}
-	})
-	return func() phase {
-		if m.periodicAt = m.now + m.opt.PollInterval; m.misses >= m.opt.PollRetries {
-			m.notef(slog.LevelWarn, "the subnet manager on %v no longer leads; discovering the fabric", m.leader)
-			delete(m.reported, m.trouble)
-			m.lapsed[m.leader.guid] = true
-			m.startOver()
-			m.state, m.wanted, m.periodicAt, m.trapped = mad.SMDiscovering, true, Never, nil
-		}
+	if leader != nil {
+		m.giveWay(*leader)
 		return nil
 	}
+	if m.refreshing = false; m.state != mad.SMMaster {
+		m.state = mad.SMMaster
+		m.notef(slog.LevelInfo, aboutRole, "master on %v, port GUID %#016x", m.self, m.self.guid)
+	}
+	return m.adopt()
+}
+
+// prefers reports whether r is a better manager to stand by for than other.
+func (m *Manager) prefers(r, other *rival) bool {
+	return r.State == mad.SMMaster && !r.presumed ||
+		!m.opt.FirstRelease && other.State != mad.SMMaster && r.Outranks(other.SMInfo)
+}
+
+func (m *Manager) reportRival(r rival) {
+	const who = "subnet manager on %v (GUID %#016x, priority %d)"
+	switch {
+	case m.opt.FirstRelease || r.presumed:
+		return
+	case !m.hasKey(r.SMInfo):
+		m.warnf(aboutStranger, "unknown "+who+": it does not show this subnet's SM_Key, and will not be handed the fabric", r.port, r.port.guid, r.Priority)
+	case m.isStranger(r):
+		m.warnf(aboutStranger, "unknown "+who+": it is not in allowed_sm_guids, and will not be handed the fabric", r.port, r.port.guid, r.Priority)
+	case m.state != mad.SMMaster:
+	case m.opt.Key <= PublicKey && m.policy.Peers == nil:
+		m.warnf(aboutManager, "another "+who+" is trusted, as any is while neither sm_key nor allowed_sm_guids is set", r.port, r.port.guid, r.Priority)
+	default:
+		m.oncef(slog.LevelInfo, aboutManager, "another "+who+" is trusted", r.port, r.port.guid, r.Priority)
+	}
+	if r.State == mad.SMDiscovering && m.state == mad.SMMaster {
+		m.lookLater(trap{r.port, mad.TrapLocalState}) // no trap will say that it is done
+	}
+}
+
+// giveWay ends a sweep as a standby.
+func (m *Manager) giveWay(leader rival) {
+	wasMaster := m.state == mad.SMMaster
+	m.standBy(leader)
+	if m.opt.FirstRelease {
+		return
+	}
+	m.clients, m.opt.Resume, m.opt.ReassignLIDs = clients{}, false, false
+	if m.learnLIDs(); wasMaster && m.handsOver() && leader.Outranks(m.ownInfo()) {
+		m.handOver(leader.port)
+	}
+}
+
+// handOver need not be confirmed: a manager that misses it finds this one
+// standing by, and takes the fabric for that reason.
+func (m *Manager) handOver(to *port) {
+	m.notef(slog.LevelInfo, aboutRole, "handing the fabric over to %v", to)
+	info := m.ownInfo()
+	info.State = mad.SMMaster
+	var data mad.Data
+	info.Put(&data)
+	m.set(to, mad.AttrSMInfo, mad.SMHandover, &data, func(*mad.Data, error) {})
+}
+
+// obey carries out another manager's Set of SMInfo, if it fits both their roles.
+func (m *Manager) obey(order uint32, from mad.SMInfo) bool {
+	if order == mad.SMAcknowledge || from.State != mad.SMMaster {
+		return order == mad.SMAcknowledge
+	}
+	switch role := m.State(); {
+	case order == mad.SMHandover && role != mad.SMNotActive && !m.opt.Brief:
+		m.takeOver(from)
+	case order == mad.SMDiscover && role == mad.SMStandby, order == mad.SMGoStandby && role == mad.SMNotActive:
+		m.anew = m.anew || m.state != mad.SMDiscovering
+		m.state = mad.SMDiscovering
+	case order == mad.SMDisable && m.state == mad.SMStandby:
+		m.notef(slog.LevelWarn, aboutRole, "the subnet manager with GUID %#016x has made this one inactive", from.GUID)
+		m.state = mad.SMNotActive
+	default:
+		return false
+	}
+	return true
+}
+
+func (m *Manager) takeOver(from mad.SMInfo) {
+	m.notef(slog.LevelInfo, aboutRole, "master: the subnet manager with GUID %#016x hands the fabric over", from.GUID)
+	switch m.state {
+	case mad.SMStandby:
+		m.anew = true
+	case mad.SMMaster:
+		m.heavyAt = min(m.heavyAt, max(m.now, m.lastHeavy+heavyPause)) // the other may have been writing
+	}
+	// What the other managers said is out of date.
+	for _, r := range m.rivals {
+		r.port.smFact.known = false
+	}
+	m.activity++
+	m.state, m.refreshing, m.wanted = mad.SMMaster, false, true
 }

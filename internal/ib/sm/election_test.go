@@ -72,7 +72,7 @@ func TestSMInfoIsAnswered(t *testing.T) {
 		r.step(r.manager, sm.Event{Packet: &ask})
 	}
 	first, second := mad.ParseSMInfo(answers[0].Data()), mad.ParseSMInfo(answers[1].Data())
-	want := mad.SMInfo{GUID: r.Fabric().Ports[r.origin].GUID, Activity: first.Activity, Priority: 9, State: mad.SMMaster}
+	want := mad.SMInfo{GUID: r.Fabric().Ports[r.origin].GUID, Key: sm.PublicKey, Activity: first.Activity, Priority: 9, State: mad.SMMaster}
 	if first != want || second.Activity == first.Activity || answers[0].LID != 17 || answers[0].Method() != mad.GetResp {
 		t.Errorf("answered %+v and then %+v, want %+v", first, second, want)
 	}

@@ -26,7 +26,8 @@ func (m *Manager) freeze() phase {
 			return m.giveUp(p.String() + ": " + err.Error())
 		}
 	}
-	return m.readTables()
+	m.lanes = m.lanes.For(fabric)
+	return m.rekeySwitches(m.readTables)
 }
 
 func (m *Manager) buildFabric() (*topo.Fabric, error) {

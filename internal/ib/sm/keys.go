@@ -14,10 +14,19 @@ const maxKeys = 1 << 15
 // is never taken for empty: it is read or, failing that, written whole.
 type keyTable struct {
 	keys    []uint16
-	known   []bool // by block
-	blind   bool   // unknown blocks cannot be read
-	settled bool   // it holds what it should, or never will
-	broken  bool   // the port cannot enforce it
+	known   []bool   // by block
+	copied  []uint16 // for snapshots
+	blind   bool     // unknown blocks cannot be read
+	settled bool     // it holds what it should, or never will
+	broken  bool     // the port cannot enforce it
+}
+
+// shared returns a copy of the keys that nothing will change.
+func (t *keyTable) shared() []uint16 {
+	if !slices.Equal(t.copied, t.keys) {
+		t.copied = slices.Clone(t.keys)
+	}
+	return t.copied
 }
 
 func keyBlock(keys []uint16, block int) []uint16 {
@@ -61,7 +70,7 @@ func (m *Manager) enforcement(p *port) (bits uint32, decided bool) {
 func (m *Manager) distrustEnforcement(p *port, reason string) {
 	n := p.node
 	p.keys = &keyTable{settled: true, broken: true}
-	m.warnf("switch %v (GUID %#016x, vendor %#x, device %#x) claims to enforce partitions, but %s; carrying on without that",
+	m.warnf(aboutDevice, "switch %v (GUID %#016x, vendor %#x, device %#x) claims to enforce partitions, but %s; carrying on without that",
 		n, n.GUID, n.Vendor, n.Device, reason)
 }
 
@@ -128,7 +137,7 @@ func (m *Manager) wantedKeys(p *port) []uint16 {
 	}
 	table, noRoom := keys.Arrange(p.keys.keys)
 	if len(noRoom) > 0 {
-		m.warnf("%v holds only %d P_Keys, which leaves out %d of them, starting with %#04x", p, len(table), len(noRoom), noRoom[0])
+		m.warnf(aboutDevice, "%v holds only %d P_Keys, which leaves out %d of them, starting with %#04x", p, len(table), len(noRoom), noRoom[0])
 	}
 	return table
 }
@@ -163,7 +172,7 @@ func (m *Manager) doWithoutKeys(p *port, err error) {
 	if m.strikes[item{p, mad.AttrPKeyTable}].count < 2*maxStrikes {
 		if !t.blind && slices.Contains(t.known, false) {
 			t.blind = true
-			m.warnf("%v: a block of its P_Key table is never received (%v); writing that block whole", p, err)
+			m.warnf(aboutDevice, "%v: a block of its P_Key table is never received (%v); writing that block whole", p, err)
 		}
 		return
 	}
@@ -172,7 +181,7 @@ func (m *Manager) doWithoutKeys(p *port, err error) {
 	case !p.isEnd():
 		m.distrustEnforcement(p, "the P_Key table of a port fails: "+err.Error())
 	case m.policy.Partitions.Open || p == m.self || p.num == 0:
-		m.warnf("%v: P_KeyTable: %v; it stays as it is", p, err)
+		m.warnf(aboutDevice, "%v: P_KeyTable: %v; it stays as it is", p, err)
 	default:
 		// It may hold keys to partitions that it is not in.
 		m.refuse(p, "P_KeyTable: %v", err)

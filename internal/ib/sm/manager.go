@@ -7,77 +7,75 @@
 package sm
 
 import (
-	"fmt"
 	"log/slog"
 	"maps"
 	"math"
 	"time"
 
 	"github.com/weft/weft/internal/ib/mad"
-	"github.com/weft/weft/internal/ib/partition"
-	"github.com/weft/weft/internal/ib/route"
+	"github.com/weft/weft/internal/ib/mcast"
 	"github.com/weft/weft/internal/ib/subnet"
 )
 
 // Never is a time that does not come.
 const Never = time.Duration(math.MaxInt64)
 
-// Options are the settings that hold for a manager's whole life.
-type Options struct {
-	Priority      uint8
-	Key           uint64 // OpenSM takes over from a master whose key is not its own
-	LMC           uint8
-	ReassignLIDs  bool
-	SweepInterval time.Duration // zero for no periodic sweeps
-	HeavySweeps   bool          // periodic sweeps read everything again
-	SweepOnTrap   bool
-	Timeout       time.Duration
-	Retries       int
-	Window        int // most requests in flight; zero for MaxWindow
-	PollInterval  time.Duration
-	PollRetries   int
-	PacketLife    uint8
-	Ports         subnet.PortSettings
-	Enforcement   uint8 // mad.EnforceIn | mad.EnforceOut
-	AllowBothKeys bool
-	Resume        bool // the manager that this one replaces was master
-}
-
-// Policy is the part of the configuration that can be loaded again.
-type Policy struct {
-	Partitions *partition.Policy
-	Quirks     subnet.Quirks
-	Routing    route.Options
-}
-
 // Event is something that happened. With no field set, it is time passing.
 type Event struct {
-	Packet  *mad.Datagram
-	Lost    bool            // Packet is a request of ours that will get no response
+	Packet *mad.Datagram
+	Lost   bool // Packet is a request of ours that will get no response
+
 	Outcome *subnet.Outcome // of the last Job
-	Policy  *Policy         // a new one, to apply in a sweep that reads everything again
+
+	Policy *Policy // a new one, to apply in a sweep that reads everything again
+	Light  bool    // or in one that only writes what Policy changes
+
+	// Groups holds the multicast groups that have changed, each with all its members.
+	// A new master leaves the switches' tables alone until the first, which may be empty.
+	Groups  []mcast.Group
+	Aliases []subnet.Aliases // the ports whose alias GUIDs have changed
+
+	MKeys   subnet.KeyBook // what an earlier manager stored
+	Command Command
 }
+
+// Command is what an operator can ask of a master.
+type Command uint8
+
+// The commands.
+const (
+	Sweep   Command = iota + 1 // read the whole fabric again
+	Reroute                    // route afresh, keeping nothing
+)
 
 // Actions is what the caller must do. It is valid until the next Step.
 type Actions struct {
 	Send    []mad.Datagram
 	Job     *subnet.Job      // run it, and deliver its outcome
 	LIDs    subnet.LIDBook   // store it
+	MKeys   subnet.KeyBook   // store it
 	Publish *subnet.Snapshot // the fabric has changed, and is settled again
-	Notes   []Note
-	Wake    time.Duration // step again by then
-}
 
-// Note is a line for the log.
-type Note struct {
-	Level slog.Level
-	Text  string
+	Notices   []mad.Notice // traps from devices, without keys
+	Restarted []uint64     // GUIDs of ports whose link is new, and carries no data yet
+	Notes     []Note
+	Wake      time.Duration // step again by then
 }
 
 // Counters tell what a manager has sent and received.
 type Counters struct {
 	Sweeps, Sent, Sets, Retries, Blocks, Traps int
 	Stray, Malformed                           int // packets dropped
+	Flooded                                    int // traps past a port's limit
+	MulticastBlocks                            int
+}
+
+// Plus returns the sum of two managers' counters.
+func (c Counters) Plus(d Counters) Counters {
+	return Counters{
+		c.Sweeps + d.Sweeps, c.Sent + d.Sent, c.Sets + d.Sets, c.Retries + d.Retries, c.Blocks + d.Blocks, c.Traps + d.Traps,
+		c.Stray + d.Stray, c.Malformed + d.Malformed, c.Flooded + d.Flooded, c.MulticastBlocks + d.MulticastBlocks,
+	}
 }
 
 // A phase queues requests and returns the next phase, or nil to end the sweep.
@@ -97,13 +95,17 @@ type Manager struct {
 	routing
 	schedule
 	election
+	clients
+	protection
+	throttle
 
-	next     phase
-	round    uint32 // counts phases
-	planning bool   // a Job is out
-	awaiting bool   // and the sweep needs its outcome to go on
-	flaps    map[portKey]*flapRecord
-	reported map[string]bool
+	next      phase
+	round     uint32 // counts phases
+	planning  bool   // a Job is out
+	awaiting  bool   // and the sweep needs its outcome to go on
+	flaps     map[portKey]*flapRecord
+	reported  map[string]bool
+	inquiries []inquiry
 }
 
 // New returns a manager that starts to sweep at its first Step.
@@ -113,28 +115,25 @@ func New(opt Options, policy *Policy, book subnet.LIDBook) *Manager {
 		maps.Copy(m.book, book)
 	}
 	m.initWire(opt.Window)
-	if m.state = mad.SMDiscovering; opt.Resume {
+	switch {
+	case opt.Resume:
 		m.state = mad.SMMaster
+	case !opt.Inactive:
+		m.state = mad.SMDiscovering
 	}
 	m.flaps, m.lapsed = map[portKey]*flapRecord{}, map[uint64]bool{}
+	m.rememberKeys(nil)
 	m.startOver()
-	m.wanted, m.periodicAt, m.retryAt, m.heavyAt, m.lastHeavy = true, Never, Never, Never, -heavyPause
+	m.wanted, m.lastHeavy = true, -heavyPause
+	m.cancelTimers()
 	return m
 }
 
 // Step takes one event, at a time that never goes back.
 func (m *Manager) Step(event Event, now time.Duration) *Actions {
 	m.now = now
-	m.out = Actions{Send: m.out.Send[:0], Notes: m.out.Notes[:0]}
-	switch {
-	case event.Packet != nil:
-		m.receive(event.Packet, event.Lost)
-	case event.Outcome != nil && m.planning:
-		m.outcome, m.planning, m.awaiting = event.Outcome, false, false
-		m.notef(slog.LevelDebug, "routing and verifying are done")
-	case event.Policy != nil:
-		m.nextPolicy, m.heavyAt = event.Policy, now
-	}
+	m.out = Actions{Send: m.out.Send[:0], Notes: m.out.Notes[:0], Notices: m.out.Notices[:0], Restarted: m.out.Restarted[:0]}
+	m.take(&event)
 	m.expire()
 	for m.pump(); m.drained() && !m.awaiting; m.pump() {
 		if m.next == nil {
@@ -147,9 +146,33 @@ func (m *Manager) Step(event Event, now time.Duration) *Actions {
 		m.next = m.next()
 	}
 	if m.out.Wake = m.expiry; m.Idle() {
-		m.out.Wake = min(m.periodicAt, m.retryAt, m.heavyAt)
+		m.out.Wake = min(m.periodicAt, m.retryAt, m.heavyAt, m.laterAt, m.leaseAt)
 	}
 	return &m.out
+}
+
+func (m *Manager) take(event *Event) {
+	switch {
+	case event.Packet != nil:
+		m.receive(event.Packet, event.Lost)
+	case event.Outcome != nil && m.planning:
+		m.outcome, m.planning, m.awaiting = event.Outcome, false, false
+		m.notef(slog.LevelDebug, aboutRouting, "routing and verifying are done")
+	case event.Policy != nil && event.Light:
+		m.nextPolicy, m.wanted = event.Policy, true
+	case event.Policy != nil:
+		m.nextPolicy, m.heavyAt = event.Policy, m.now
+	case event.MKeys != nil:
+		m.rememberKeys(event.MKeys)
+	case m.state != mad.SMMaster:
+	case event.Command == Sweep:
+		m.heavyAt = m.now
+	case event.Command == Reroute:
+		m.rerouteWanted, m.wanted = true, true
+	default:
+		m.takeGroups(event.Groups)
+		m.takeAliases(event.Aliases)
+	}
 }
 
 // Idle reports whether no sweep is under way.
@@ -157,21 +180,3 @@ func (m *Manager) Idle() bool { return m.next == nil && m.drained() && !m.awaiti
 
 // Counters returns the totals so far.
 func (m *Manager) Counters() Counters { return m.count }
-
-func (m *Manager) notef(level slog.Level, format string, args ...any) {
-	m.out.Notes = append(m.out.Notes, Note{level, fmt.Sprintf(format, args...)})
-}
-
-// warnf logs a lasting condition once, however many sweeps come across it.
-func (m *Manager) warnf(format string, args ...any) string {
-	const remembered = 1 << 16
-	text := fmt.Sprintf(format, args...)
-	if !m.reported[text] {
-		if len(m.reported) == remembered {
-			clear(m.reported)
-		}
-		m.reported[text] = true
-		m.out.Notes = append(m.out.Notes, Note{slog.LevelWarn, text})
-	}
-	return text
-}

@@ -22,6 +22,7 @@ type survey struct {
 	portCount  int
 
 	changed  bool // the fabric may differ from what is wanted of it
+	outdated bool // the last snapshot is wrong about a port
 	failures []failure
 	doubts   []failure // failed writes that wait for their node to show life
 	disputes []*port
@@ -68,6 +69,10 @@ type switchState struct {
 
 	tableLost bool // its row of the manager's tables means nothing
 	clean     int  // the switch's memory matches that row for LIDs below this
+
+	masks       maskTable
+	used        bool // it was forwarding when that table was last forgotten
+	noWildcards bool // it fails to set the lanes of all input ports at once
 }
 
 type port struct {
@@ -77,6 +82,7 @@ type port struct {
 	lmc  uint8
 	lid  uint16
 	guid uint64
+	mkey uint64 // of an end port: the M_Key to try first
 
 	infoFact   fact
 	peerFact   fact  // the far end has been asked who it is
@@ -86,13 +92,15 @@ type port struct {
 	claimed    bool // by a probe from another switch
 	unproven   bool // its link may have been replugged before it was armed
 	configured bool
+	recalled   bool // its clients are yet to be told to register again
 
 	problem    string // why the port's link is left out
 	relapse    string // the problem before the last retry
 	unreadable bool   // its PortInfo is the problem
 
-	keys *keyTable
-	info mad.PortInfo
+	keys   *keyTable
+	tables portTables
+	info   mad.PortInfo
 }
 
 func (n *node) String() string {
@@ -171,8 +179,8 @@ func (m *Manager) reachable(p *port, through bool) bool {
 func (m *Manager) startOver() {
 	m.survey = survey{byGUID: map[uint64]*node{}, byPortGUID: map[uint64]*port{}, strikes: map[item]strikes{}, changed: true}
 	m.routing = routing{verifier: new(verify.Verifier)}
-	m.awaiting = m.planning
-	m.rivals = nil
+	m.awaiting, m.tending = m.planning, false
+	m.rivals, m.later = nil, nil
 }
 
 func (m *Manager) addNode(info mad.NodeInfo) *node {
@@ -191,7 +199,8 @@ func (m *Manager) addNode(info mad.NodeInfo) *node {
 func (m *Manager) link(a, b *port) {
 	a.peer, b.peer = b, a
 	for _, p := range [...]*port{a, b} {
-		p.claim, p.claimed, p.peerFact.known, p.configured, p.keys = nil, false, true, false, nil
+		p.claim, p.claimed, p.peerFact.known = nil, false, true
+		p.unset()
 	}
 	m.changed = true
 }
@@ -216,10 +225,13 @@ func (m *Manager) unlink(p *port) {
 	m.abandonUnreachable()
 }
 
+// unset has all that was written to p checked or written again.
+func (p *port) unset() { p.configured, p.keys, p.tables = false, nil, portTables{} }
+
 // forget has everything about p read again.
 func (p *port) forget() {
-	p.infoFact.known, p.configured, p.keys = false, false, nil
-	if p.node.sw != nil {
+	p.unset()
+	if p.infoFact.known = false; p.node.sw != nil {
 		p.node.sw.infoFact.known = false
 	}
 }
@@ -261,7 +273,7 @@ func (m *Manager) drop(n *node) {
 	delete(m.byGUID, n.GUID)
 	m.portCount -= len(n.ports)
 	if n.gone = true; n.id != topo.NoNode {
-		m.notef(slog.LevelInfo, "%v has left the subnet", n)
+		m.notef(slog.LevelInfo, aboutLink, "%v has left the subnet", n)
 	}
 }
 

@@ -14,7 +14,12 @@ func (m *Manager) armPorts() phase {
 	m.eachPort(func(p *port) {
 		next := mad.NoStateChange
 		if p.info.State() == mad.Init && p.hasState() {
-			next, p.unproven = mad.Armed, true
+			if next, p.unproven = mad.Armed, true; p.isEnd() {
+				m.out.Restarted = append(m.out.Restarted, p.guid)
+			}
+		}
+		if by := p.info.Get(mad.PortSMLID); p.isEnd() && by != 0 && by != uint32(m.self.lid) {
+			m.recall(p)
 		}
 		m.configure(p, next)
 	})
@@ -35,7 +40,7 @@ func (m *Manager) activate(chosen func(*port) bool) {
 		if p.info.State() == mad.Armed && p.hasState() && m.fitForData(p) && (p.peer == nil || m.fitForData(p.peer)) {
 			next = mad.Active
 		}
-		m.configure(p, next)
+		m.configureWith(p, next, p.recalled)
 	})
 }
 
@@ -48,6 +53,7 @@ func (m *Manager) settings(p *port) mad.PortInfo {
 	want := p.info.Unchanged()
 	if p.isEnd() {
 		m.opt.Ports.Address(&want, p.lid, p.lmc, m.self.lid)
+		m.protect(&want)
 	} else if bits, decided := m.enforcement(p); decided {
 		want.Set(mad.PortEnforcement, bits)
 	}
@@ -61,15 +67,21 @@ func (m *Manager) settings(p *port) mad.PortInfo {
 	} else if p.num == 0 && p.hasState() {
 		subnet.SetOwnMTU(&want, p.node.quirk)
 	}
+	m.setLevels(p, &want)
 	return want
 }
 
 // configure sends p its settings, if it lacks any, and moves it to the next state.
-func (m *Manager) configure(p *port, next mad.LinkState) {
-	if !p.infoFact.known || p.configured && next == mad.NoStateChange {
+func (m *Manager) configure(p *port, next mad.LinkState) { m.configureWith(p, next, false) }
+
+func (m *Manager) configureWith(p *port, next mad.LinkState, reregister bool) {
+	if !p.infoFact.known || p.configured && next == mad.NoStateChange && !reregister {
 		return
 	}
 	want := m.settings(p)
+	if reregister {
+		want.Set(mad.PortClientReregister, 1)
+	}
 	if next == mad.NoStateChange && want == p.info.Unchanged() {
 		p.configured = true
 		return
@@ -79,6 +91,11 @@ func (m *Manager) configure(p *port, next mad.LinkState) {
 	check := func(data *mad.Data, err error) {
 		if err == nil {
 			err = m.checkPort(p, &want, (*mad.PortInfo)(data))
+		}
+		if err == nil && p.isEnd() {
+			// The response hides a new key from the old one that the request had.
+			p.mkey, p.recalled = m.opt.MKey, p.recalled && !reregister
+			p.info.SetMKey(want.MKey())
 		}
 		if p.configured = err == nil; err != nil {
 			p.infoFact.known = false

@@ -59,7 +59,7 @@ func (m *Manager) meet(p *port, info mad.NodeInfo) {
 	if p.peer != nil {
 		// Requests meant for the old neighbour may have reached the new one.
 		m.heavyAt = min(m.heavyAt, max(m.now, m.lastHeavy+heavyPause))
-		m.notef(slog.LevelInfo, "%v no longer leads to %v", p, p.peer)
+		m.notef(slog.LevelInfo, aboutLink, "%v no longer leads to %v", p, p.peer)
 		m.countFlap(p, p.peer)
 		m.unlink(p)
 		p.peerFact.known = true
@@ -102,6 +102,7 @@ func (m *Manager) meet(p *port, info mad.NodeInfo) {
 func (m *Manager) admit(p, far *port, guid uint64) {
 	end := far.target()
 	end.guid, end.answered, m.byPortGUID[guid] = guid, m.round, end
+	m.guessKey(end)
 	m.link(p, far)
 	m.explore(far.node)
 }

@@ -151,7 +151,10 @@ func TestAFlappingLinkIsHeldOut(t *testing.T) {
 }
 
 func TestAStormOfTrapsStarvesNoRepair(t *testing.T) {
-	r := up(t, tree)
+	r := newRig(t, tree, 1)
+	r.options.TrapLimit = 0
+	r.start(r.origin, nil)
+	r.settle()
 	trap := mad.Datagram{LID: 3}
 	trap.Init(mad.ClassLIDRouted, mad.Trap, mad.AttrNotice, 0, 7)
 	repressed := 0

@@ -58,6 +58,7 @@ func newRig(t *testing.T, fabric string, seed uint64) *rig {
 		policy: &sm.Policy{Partitions: partition.OpenPolicy()},
 		options: sm.Options{
 			SweepOnTrap: true, Timeout: 200 * time.Millisecond, Retries: 3, Window: 64,
+			Key: sm.PublicKey, Watch: 250 * time.Millisecond, TrapLimit: 50, Reregister: true, MKeyLookup: true,
 			PollInterval: time.Second, PollRetries: 2, PacketLife: 18, Enforcement: mad.EnforceIn | mad.EnforceOut,
 			Ports: subnet.PortSettings{Prefix: 0xfe80 << 48, SubnetTimeout: 18, MaxVLs: 5, HOQLife: 18, LeafHOQLife: 16},
 		},

@@ -19,12 +19,13 @@ const heavyPause = 10 * time.Second
 
 // schedule says when the next sweep is due, and what it must look at.
 type schedule struct {
-	wanted     bool
-	nextPolicy *Policy
-	trapped    []trap
+	wanted, rerouteWanted bool
+	nextPolicy            *Policy
+	trapped, later        []trap
 
 	periodicAt, retryAt time.Duration
 	heavyAt, lastHeavy  time.Duration // of sweeps that read everything again
+	laterAt, leaseAt    time.Duration
 	retryPause          time.Duration
 
 	// Of the sweep under way:
@@ -32,10 +33,12 @@ type schedule struct {
 	before      Counters
 	passes      int
 	discovering bool
+	tending     bool // it only writes what clients have asked for
 	setback     bool // something failed, so another turn is needed
 	intruder    bool // somebody else has been writing
 	wrote       bool
 
+	finished int
 	problems []string
 	trouble  string
 }
@@ -43,22 +46,44 @@ type schedule struct {
 // Trouble says why the last sweep brought no subnet up, or is empty if it did.
 func (m *Manager) Trouble() string { return m.trouble }
 
+// Finished returns the number of the last sweep that has ended. An event has had
+// its effect once that is more than Counters().Sweeps was before the event.
+func (m *Manager) Finished() int { return m.finished }
+
+func (s *schedule) cancelTimers() {
+	s.periodicAt, s.retryAt, s.heavyAt, s.laterAt, s.leaseAt = Never, Never, Never, Never, Never
+}
+
 // due returns the first phase of a sweep, if one is due.
 func (m *Manager) due() phase {
-	periodic, retry, heavy := m.now >= m.periodicAt, m.now >= m.retryAt, m.now >= m.heavyAt
-	if m.state == mad.SMStandby {
-		if m.heavyAt = Never; periodic {
-			return m.poll
+	if m.anew {
+		if !m.refreshing {
+			delete(m.reported, m.trouble)
 		}
-		return nil
+		m.startOver()
+		m.cancelTimers()
+		m.anew, m.wanted, m.trapped = false, true, nil
 	}
-	if !m.wanted && !periodic && !retry && !heavy {
-		return nil
+	if m.state == mad.SMStandby || m.state == mad.SMNotActive {
+		return m.dueAsBystander()
+	}
+	if m.now >= m.laterAt {
+		for _, t := range m.later {
+			m.follow(t)
+		}
+		m.later, m.laterAt = m.later[:0], Never
+	}
+	periodic, retry, heavy, lease := m.now >= m.periodicAt, m.now >= m.retryAt, m.now >= m.heavyAt, m.now >= m.leaseAt
+	if !m.wanted && !periodic && !retry && !heavy && !lease {
+		return m.dueToClients()
 	}
 	m.count.Sweeps++
 	m.began, m.before, m.passes, m.wanted, m.wrote = m.now, m.count, 0, false, false
 	if m.nextPolicy != nil {
-		m.changePolicy()
+		m.changePolicy(heavy)
+	}
+	if m.rerouteWanted {
+		m.rerouteWanted, m.afresh, m.changed = false, true, true
 	}
 	if retry || heavy {
 		m.retryAt = Never
@@ -72,10 +97,23 @@ func (m *Manager) due() phase {
 	if periodic {
 		m.periodicAt = Never
 	}
+	if lease {
+		m.leaseAt = Never
+		for _, p := range m.byPortGUID {
+			p.infoFact.known = false
+		}
+	}
 	if m.self != nil && (periodic || retry) {
 		m.self.infoFact.known = false
 	}
 	return m.beginTurn
+}
+
+func (m *Manager) dueToClients() phase {
+	if m.untended && !m.changed && m.published != nil {
+		return m.tend
+	}
+	return nil
 }
 
 // beginTurn starts one turn of discovering, planning and writing.
@@ -87,15 +125,22 @@ func (m *Manager) beginTurn() phase {
 	return m.discover()
 }
 
-func (m *Manager) changePolicy() {
+func (m *Manager) changePolicy(reloaded bool) {
 	if !reflect.DeepEqual(m.policy.Routing, m.nextPolicy.Routing) {
 		m.plan = nil
 	}
-	m.policy, m.nextPolicy = m.nextPolicy, nil
+	m.policy, m.nextPolicy, m.changed = m.nextPolicy, nil, true
 	for _, n := range m.nodes {
 		n.quirk = m.policy.Quirks.Of(&n.NodeInfo)
+		for num := range n.ports {
+			if t := n.ports[num].keys; t != nil && !t.broken {
+				t.settled = false
+			}
+		}
 	}
-	clear(m.reported)
+	if reloaded {
+		clear(m.reported)
+	}
 }
 
 // forgetSwitches makes a light sweep: each switch says whether a port has changed.
@@ -149,6 +194,9 @@ func (m *Manager) adopt() phase {
 
 // endTurn goes round again if anything failed, or may have changed unheard.
 func (m *Manager) endTurn() phase {
+	if m.tending {
+		return m.endTending()
+	}
 	m.changed = m.setback
 	again := m.setback
 	for _, n := range m.nodes {
@@ -187,16 +235,21 @@ func (m *Manager) endSweep() phase {
 	}
 	if m.wrote || !slices.Equal(problems, m.problems) {
 		m.publish(problems)
+		m.announce()
+		m.storeKeys()
+	} else if m.outdated || m.managersChanged() {
+		m.publish(problems)
 	}
+	m.opt.Resume = false
 	delete(m.reported, m.trouble)
 	m.problems, m.trouble = problems, ""
 	m.rest(len(problems) > 0)
-	return nil
+	return m.dueToClients() // before the next sweep, or a run of sweeps could starve them
 }
 
 // giveUp ends a sweep that cannot bring the subnet up.
 func (m *Manager) giveUp(reason string) phase {
-	m.trouble, m.changed = m.warnf("%s", reason), true
+	m.trouble, m.changed = m.warnf(aboutSweep, "%s", reason), true
 	m.rest(true)
 	return nil
 }
@@ -204,7 +257,10 @@ func (m *Manager) giveUp(reason string) phase {
 func (m *Manager) rest(retry bool) {
 	clear(m.strikes)
 	m.doubts = nil
-	m.discovering = false
+	m.discovering, m.refreshing, m.finished = false, false, m.count.Sweeps
+	if pause := m.leasePause(); pause > 0 && m.leaseAt == Never {
+		m.leaseAt = m.now + pause
+	}
 	if m.periodicAt == Never && m.opt.SweepInterval > 0 {
 		m.periodicAt = m.now + m.opt.SweepInterval
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 
 	"github.com/weft/weft/internal/ib/mad"
 	"github.com/weft/weft/internal/ib/route"
@@ -26,9 +28,15 @@ type routing struct {
 	running  bool         // data may be crossing between switches
 	start    *topo.Tables // tables, less the routes into links that are not yet active
 	plan     *route.Plan
+	lanes    *topo.Lanes   // of the last plan that was taken up
+	spared   []topo.PortID // by a drain
 	verifier *verify.Verifier
 	outcome  *subnet.Outcome
 	derailed bool // a write that later ones rely on has failed
+
+	forest
+	published *subnet.Snapshot
+	afresh    bool // an operator wants no route kept
 }
 
 var errNotKept = errors.New("it does not keep what is written")
@@ -43,6 +51,7 @@ func (m *Manager) readTables() phase {
 		if !n.sw.tableLost {
 			continue
 		}
+		n.sw.masks, n.sw.used = maskTable{}, n.sw.info.Top() > 0
 		// A switch without an active link has nothing worth reading.
 		if n.sw.tableLost, n.sw.clean = false, 0; n.anyLink(mad.Active) && n.sw.info.Top() > 0 {
 			n.sw.clean = min(n.sw.info.Top(), m.top) + 1
@@ -110,11 +119,14 @@ func (m *Manager) unlessDerailed(next phase) phase {
 // startPlanning hands out the job, and sets up ports while it runs.
 func (m *Manager) startPlanning() phase {
 	m.markUnheard()
-	job := &subnet.Job{Verifier: m.verifier}
-	job.Request = route.Request{Fabric: m.fabric, LIDs: m.lids, Options: m.policy.Routing, Last: m.plan}
+	job := &subnet.Job{Verifier: m.verifier, Whole: m.fabric, FromLanes: m.lanes}
+	job.Request = route.Request{Fabric: m.routable(), LIDs: m.lids, Options: m.policy.Routing, Last: m.plan, Lanes: m.usableLanes()}
+	if m.afresh {
+		job.Last = nil
+	}
 	m.running, m.start = false, m.tables.Clone()
 	for _, n := range m.switches {
-		if m.plan == nil && job.Found == nil && n.sw.clean > 0 {
+		if m.plan == nil && !m.afresh && job.Found == nil && n.sw.clean > 0 {
 			job.Found = m.tables.Clone()
 		}
 		var idle [256]bool
@@ -137,7 +149,7 @@ func (m *Manager) startPlanning() phase {
 		job.From = m.start.Clone()
 	}
 	m.out.Job, m.planning = job, true
-	m.notef(slog.LevelDebug, "routing %d switches and %d LIDs", len(m.switches), m.lids.Top())
+	m.notef(slog.LevelDebug, aboutRouting, "routing %d switches and %d LIDs", len(m.switches), m.lids.Top())
 	return m.armPorts()
 }
 
@@ -151,18 +163,20 @@ func (m *Manager) awaitPlan() phase {
 // While no link between switches is active, the order is free. Otherwise a new
 // link must be active before a working route moves onto it, yet must not revive
 // stale entries, which nobody has verified. So those are cleared first, then the
-// links come up, and then the verifier's stages follow one another.
+// links come up, and then the verifier's stages follow one another. Multicast
+// trees are safe only beside their own plan, so meanwhile they are cut down to
+// what the old and the new have in common.
 func (m *Manager) writeRoutes() phase {
 	outcome, first := m.outcome, m.start
 	m.outcome, m.start = nil, nil
-	if outcome.Err != nil {
+	if m.afresh = false; outcome.Err != nil {
 		return m.giveUp("no routes were written: " + outcome.Err.Error())
 	}
 	if m.plan = outcome.Plan; outcome.Abandoned != nil {
-		m.notef(slog.LevelWarn, "routing afresh: %v", outcome.Abandoned)
+		m.notef(slog.LevelWarn, aboutRouting, "routing afresh: %v", outcome.Abandoned)
 	}
 	for _, warning := range m.plan.Warnings {
-		m.warnf("%s", warning)
+		m.warnf(aboutRouting, "%s", warning)
 	}
 	if m.derailed {
 		return m.endTurn()
@@ -171,9 +185,29 @@ func (m *Manager) writeRoutes() phase {
 	if !m.running {
 		first, stages = m.plan.Tables, nil
 	} else if outcome.Schedule.Interrupted > 0 {
-		m.notef(slog.LevelWarn, "%d routes pause while the tables change, as no safe order was found for them", outcome.Schedule.Interrupted)
+		m.notef(slog.LevelWarn, aboutRouting, "%d routes pause while the tables change, as no safe order was found for them", outcome.Schedule.Interrupted)
 	}
-	m.notef(slog.LevelDebug, "writing the tables, in %d stages", max(len(stages), 1))
+	m.notef(slog.LevelDebug, aboutRouting, "writing the tables, in %d stages", max(len(stages), 1))
+	m.takeUpLanes()
+	m.replant()
+	return m.readMasks(func() phase {
+		return m.prune(func() phase { return m.writeTables(first, stages) })
+	})
+}
+
+func (m *Manager) takeUpLanes() {
+	if m.lanes != nil || m.plan.Lanes != nil {
+		for _, p := range m.byPortGUID {
+			p.configured = false // its level towards the manager may change
+		}
+	}
+	m.lanes = m.plan.Lanes
+}
+
+func (m *Manager) writeTables(first *topo.Tables, stages [][]verify.Write) phase {
+	if m.lanes != nil {
+		m.writeLanes()
+	}
 	m.writeAll(first)
 	return m.unlessDerailed(func() phase {
 		m.raiseTops()
@@ -182,6 +216,23 @@ func (m *Manager) writeRoutes() phase {
 			return m.writeStages(stages)
 		})
 	})
+}
+
+// finishTurn writes what must wait for the routes, and lets the hosts in last.
+func (m *Manager) finishTurn() phase {
+	if m.lanes == nil {
+		m.writeLanes()
+	}
+	m.writeAliases(slices.Sorted(maps.Keys(m.aliases)))
+	open := func() phase {
+		m.notef(slog.LevelDebug, aboutSweep, "activating ports")
+		m.activate(func(*port) bool { return true })
+		return m.endTurn
+	}
+	if m.trees == nil && (m.hasQoS() || m.aliases != nil) {
+		return open
+	}
+	return m.graft(open)
 }
 
 // writeAll writes the blocks that differ from want, and those that a higher top
@@ -253,9 +304,7 @@ func (m *Manager) writeStages(stages [][]verify.Write) phase {
 		if len(stages) == 0 {
 			// The two are equal now; sharing the rows halves their memory.
 			m.tables = m.plan.Tables.For(m.fabric, topo.LID(m.top))
-			m.notef(slog.LevelDebug, "activating ports")
-			m.activate(func(*port) bool { return true })
-			return m.endTurn
+			return m.finishTurn()
 		}
 		m.each(len(stages[0]), func(i int) {
 			w := stages[0][i]

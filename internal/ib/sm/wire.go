@@ -45,10 +45,13 @@ type request struct {
 	attr     mad.Attr
 	modifier uint32
 	data     mad.Data
+	once     bool // it is not tried again
 	done     func(*mad.Data, error)
 
 	tid      uint32
 	tries    int
+	mkey     uint64 // of the last try
+	rekeyed  bool   // its tries have had different keys
 	deadline time.Duration
 	next     *request
 }
@@ -94,6 +97,8 @@ type wire struct {
 	sequence uint32
 	expiry   time.Duration // no deadline is earlier
 
+	answeredKey uint64 // the M_Key of the request that is being finished
+
 	// The window doubles until a packet is lost, halves then, and creeps back
 	// once losses have stopped.
 	window, limit int
@@ -109,6 +114,12 @@ func (w *wire) initWire(limit int) {
 	for slot := range uint8(MaxWindow) {
 		w.free = append(w.free, slot)
 	}
+}
+
+// asideID returns a transaction ID that is no slot's, for a packet outside the sweeps.
+func (w *wire) asideID() uint32 {
+	w.sequence++
+	return w.sequence<<8 | 0xFF
 }
 
 func (w *wire) flying() int { return MaxWindow - len(w.free) }
@@ -183,6 +194,8 @@ func (m *Manager) transmit(r *request) {
 	}
 	m.sequence++
 	r.tid = m.sequence<<8 | r.tid&0xFF
+	key := m.keyFor(r)
+	r.mkey, r.rekeyed = key, r.rekeyed || r.tries > 0 && key != r.mkey
 	r.tries++
 	r.deadline = m.now + m.opt.Timeout
 	m.expiry = min(m.expiry, r.deadline)
@@ -190,6 +203,7 @@ func (m *Manager) transmit(r *request) {
 	packet := &m.out.Send[len(m.out.Send)-1].Packet
 	packet.Init(mad.ClassDirected, r.method, r.attr, r.modifier, r.tid)
 	packet.SetPath(path)
+	packet.SetMKey(key)
 	*packet.Data() = r.data
 	if m.count.Sent++; r.method == mad.Set {
 		m.count.Sets++
@@ -212,7 +226,7 @@ func (m *Manager) finish(r *request, data *mad.Data, err error) {
 }
 
 func (m *Manager) retry(r *request) {
-	if r.tries <= m.opt.Retries {
+	if r.tries <= m.opt.Retries && !r.once {
 		m.count.Retries++
 		m.transmit(r)
 		return
@@ -269,7 +283,10 @@ func (m *Manager) match(p *mad.Packet, lost bool) {
 	if p.Status()&mad.StatusBusy != 0 {
 		return // its timer paces the next try
 	}
-	m.adjustWindow(r.tries > 1)
+	m.adjustWindow(r.tries > 1 && !r.rekeyed)
+	if m.answeredKey = r.mkey; r.rekeyed && r.node() != nil && (r.method == mad.Set || r.to.target().info.Get(mad.PortMKeyProtect) > 1) {
+		r.to.target().mkey = r.mkey
+	}
 	if n := r.node(); n != nil {
 		n.silence = 0
 		r.to.target().answered = m.round

@@ -75,6 +75,26 @@ func (s *Snapshot) DumpRoutes(w *bufio.Writer) {
 	}
 }
 
+// DumpGroups writes opensm.mcfdbs: the ports by which each switch sends each multicast LID.
+func (s *Snapshot) DumpGroups(w *bufio.Writer) {
+	mlids := s.Multicast.LIDs()
+	for sw := range topo.NodeID(s.Fabric.Switches) {
+		title := fmt.Sprintf("\nSwitch 0x%016x\nLID    : Out Port(s)\n", s.Fabric.Nodes[sw].GUID)
+		for _, mlid := range mlids {
+			ports := s.Multicast.Ports(sw, mlid)
+			if len(ports) == 0 {
+				continue
+			}
+			fmt.Fprintf(w, "%s0x%04X :", title, mlid)
+			for _, num := range ports {
+				fmt.Fprintf(w, " 0x%03X ", num)
+			}
+			fmt.Fprintln(w)
+			title = ""
+		}
+	}
+}
+
 // distances returns the number of links from one switch to each.
 func distances(f *topo.Fabric, from topo.NodeID) []int {
 	distance := make([]int, f.Switches)

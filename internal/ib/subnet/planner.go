@@ -13,8 +13,10 @@ import (
 // goroutine, and the same job always has the same outcome.
 type Job struct {
 	route.Request
-	From     *topo.Tables // what the switches will hold when the writes begin; nil if nothing
-	Verifier *verify.Verifier
+	Whole     *topo.Fabric // with the drained links, which routes may use until they have moved
+	FromLanes *topo.Lanes
+	From      *topo.Tables // what the switches will hold when the writes begin; nil if nothing
+	Verifier  *verify.Verifier
 }
 
 // Outcome is the result of a Job. A plan that fails verification is withheld.
@@ -44,7 +46,9 @@ func (j *Job) try(request route.Request) *Outcome {
 	if err != nil {
 		return &Outcome{Err: err}
 	}
-	schedule, err := j.Verifier.Update(j.Fabric, j.LIDs, j.From, plan.Tables)
+	next := plan.Routing
+	next.Trees = nil
+	schedule, err := j.Verifier.Change(j.Whole, j.LIDs, topo.Routing{Tables: j.From, Lanes: j.FromLanes}, next)
 	if err != nil {
 		return &Outcome{Err: fmt.Errorf("the routes of engine %s failed verification: %w", plan.Engine, err)}
 	}

@@ -4,7 +4,9 @@ package subnet
 
 import (
 	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/mcast"
 	"github.com/weft/weft/internal/ib/partition"
+	"github.com/weft/weft/internal/ib/qos"
 	"github.com/weft/weft/internal/ib/route"
 	"github.com/weft/weft/internal/ib/topo"
 )
@@ -29,6 +31,9 @@ type Snapshot struct {
 	Keys       [][]uint16
 	Partitions *partition.Policy
 
+	Multicast *mcast.Tables // what the switches were sent; nil is empty
+	QoS       *qos.Settings // nil if it is off
+
 	// Lanes holds the tables that were written to each port, by topo.PortID. It,
 	// or an entry, is nil where none were.
 	Lanes []*PortLanes
@@ -52,6 +57,21 @@ type PortLanes struct {
 	// Arbitration holds the four blocks of the VLArbitrationTable: two of low
 	// priority, then two of high. One that was not written is nil.
 	Arbitration [4]*mad.Data
+}
+
+// Key is the same for equal tables.
+func (l *PortLanes) Key() string {
+	var key []byte
+	for _, block := range l.Arbitration {
+		if key = append(key, 0); block != nil {
+			key[len(key)-1] = 1
+			key = append(key, block[:]...)
+		}
+	}
+	for i := range l.Maps {
+		key = append(key, l.Maps[i][:]...)
+	}
+	return string(key)
 }
 
 // Manager is a subnet manager on the fabric.

@@ -1,0 +1,89 @@
+package daemon
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+
+	"github.com/weft/weft/internal/ib/conf"
+	"github.com/weft/weft/internal/ib/partition"
+	"github.com/weft/weft/internal/ib/settings"
+	"github.com/weft/weft/internal/ib/topo"
+)
+
+const stateVersion = 1
+
+// stateFile is the stored form of the changes that operators make at run time.
+type stateFile struct {
+	Version    int               `json:"version"`
+	Partitions []storedPartition `json:"partitions,omitempty"`
+	Drained    []storedPort      `json:"drained,omitempty"`
+}
+
+type storedPartition struct {
+	Key        uint16 `json:"pkey"`
+	Definition string `json:"definition"`
+	Replaces   string `json:"replaces,omitempty"`
+}
+
+type storedPort struct {
+	Node string `json:"node_guid"`
+	Port uint8  `json:"port"`
+}
+
+func (s *store) readState() (a settings.Amendments, err error) {
+	text, err := conf.Read(s.statePath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return a, nil
+	} else if err != nil {
+		return a, err
+	}
+	if a, err = parseState(text); err != nil {
+		err = fmt.Errorf("%s: %w; it holds the partitions and drains that were set at run time, so mend it, or delete it to do without them", s.statePath, err)
+	}
+	return a, err
+}
+
+func parseState(text string) (a settings.Amendments, err error) {
+	var state stateFile
+	if err := json.Unmarshal([]byte(text), &state); err != nil {
+		return a, err
+	}
+	if state.Version != stateVersion {
+		return a, fmt.Errorf("its version is %d, and this release reads version %d", state.Version, stateVersion)
+	}
+	for _, p := range state.Partitions {
+		a.Changes = append(a.Changes, partition.Change(p))
+	}
+	for _, p := range state.Drained {
+		guid, err := conf.Number(p.Node, 0, math.MaxUint64)
+		if err != nil {
+			return a, err
+		}
+		a.Drained = append(a.Drained, topo.End{Node: guid, Port: p.Port})
+	}
+	_, err = partition.OpenPolicy().With(a.Changes)
+	return a, err
+}
+
+// writeState returns once the amendments are on the disk.
+func (s *store) writeState(a settings.Amendments) error {
+	if s.statePath == "" {
+		return nil
+	}
+	state := stateFile{Version: stateVersion}
+	for _, c := range a.Changes {
+		state.Partitions = append(state.Partitions, storedPartition(c))
+	}
+	for _, end := range a.Drained {
+		state.Drained = append(state.Drained, storedPort{fmt.Sprintf("%#016x", end.Node), end.Port})
+	}
+	text, _ := json.MarshalIndent(state, "", "  ") // numbers and strings cannot fail
+	if len(text) >= conf.MaxFileSize {
+		return fmt.Errorf("%s would be larger than %d MiB", s.statePath, conf.MaxFileSize>>20)
+	}
+	return replaceFile(s.statePath, ownerOnly, func(w *bufio.Writer) { _, _ = w.Write(append(text, '\n')) })
+}

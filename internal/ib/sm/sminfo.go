@@ -1,0 +1,133 @@
+package sm
+
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/subnet"
+)
+
+// Managers know each other by the SM_Key in their answers, so a manager must
+// show its key to the others, but to nobody else.
+//
+// A Weft proves in its request that it has the key. OpenSM's request is empty,
+// like that of any tool, but OpenSM shows its key when asked. So an empty request
+// waits while its sender is asked back: first whether its port announces a
+// manager, and then for that manager's key.
+
+// maxInquiries bounds the requests that wait. A port has at most one.
+const maxInquiries = 256
+
+type inquiry struct {
+	request mad.Datagram
+	tid     uint32
+}
+
+// keyIsSecret reports whether the SM_Key is kept from those who lack it.
+func (m *Manager) keyIsSecret() bool { return m.opt.Key > PublicKey && !m.opt.FirstRelease }
+
+func (m *Manager) askSMInfo(p *port, done func(*mad.Data, error)) request {
+	r := request{to: p, method: mad.Get, attr: mad.AttrSMInfo, done: done}
+	if m.keyIsSecret() {
+		subnet.Credential{From: m.self.guid, To: p.guid, Key: m.opt.Key}.Put(&r.data)
+	}
+	return r
+}
+
+// answer responds to a request from another manager or a diagnostic tool.
+func (m *Manager) answer(d mad.Datagram) {
+	keyless := m.opt.MKey != 0 && d.MKey() != m.opt.MKey
+	switch asker := subnet.ParseCredential(d.Data()); {
+	case d.Attr() != mad.AttrSMInfo:
+		d.Respond(mad.StatusUnsupported)
+		m.reply(d)
+	case keyless && (d.Method() == mad.Set || m.opt.MKeyLevel >= 2):
+		m.count.Stray++
+	case d.Method() == mad.Set:
+		m.answerSet(d)
+	case keyless && m.opt.MKeyLevel == 1:
+		m.tell(d, mad.StatusOK, false)
+	case !m.keyIsSecret():
+		m.tell(d, mad.StatusOK, true)
+	case asker.From != 0:
+		m.tell(d, mad.StatusOK, asker.Key == m.opt.Key && asker.To == m.ownInfo().GUID)
+	default:
+		m.inquire(d)
+	}
+}
+
+func (m *Manager) answerSet(d mad.Datagram) {
+	from := mad.ParseSMInfo(d.Data())
+	if m.opt.FirstRelease {
+		if m.state == mad.SMStandby {
+			m.periodicAt = m.now
+		}
+		m.tell(d, mad.StatusUnsupported, true)
+		return
+	}
+	status := mad.StatusInvalidField
+	switch listed := m.policy.Peers == nil || slices.Contains(m.policy.Peers, from.GUID); {
+	case !m.hasKey(from) || !listed:
+		m.warnf(aboutStranger, "refusing orders from unknown subnet managers")
+	case m.obey(d.Modifier(), from):
+		status = mad.StatusOK
+	}
+	m.tell(d, status, m.hasKey(from))
+}
+
+func (m *Manager) tell(d mad.Datagram, status mad.Status, withKey bool) {
+	info := m.ownInfo()
+	if !withKey {
+		info.Key = 0
+	}
+	info.Put(d.Data())
+	d.Respond(status)
+	m.reply(d)
+}
+
+// inquire begins to ask back. Nothing is tried twice, for the sender will repeat its request.
+func (m *Manager) inquire(d mad.Datagram) {
+	source, _ := d.DirectedLIDs()
+	if d.Class() != mad.ClassDirected || source != mad.PermissiveLID || len(d.ReturnPath()) == 0 {
+		m.tell(d, mad.StatusOK, false) // managers ask each other by directed routes
+		return
+	}
+	m.inquiries = slices.DeleteFunc(m.inquiries, func(q inquiry) bool { return slices.Equal(q.request.ReturnPath(), d.ReturnPath()) })
+	if len(m.inquiries) == maxInquiries {
+		m.inquiries = slices.Delete(m.inquiries, 0, 1)
+	}
+	m.inquiries = append(m.inquiries, inquiry{request: d})
+	m.askBack(&m.inquiries[len(m.inquiries)-1], mad.AttrPortInfo)
+}
+
+func (m *Manager) askBack(q *inquiry, attr mad.Attr) {
+	path := slices.Clone(q.request.ReturnPath())
+	slices.Reverse(path)
+	d := mad.Datagram{LID: mad.PermissiveLID}
+	q.tid = m.asideID()
+	d.Init(mad.ClassDirected, mad.Get, attr, 0, q.tid)
+	d.SetPath(path)
+	if d.SetMKey(m.opt.MKey); attr == mad.AttrSMInfo {
+		subnet.Credential{From: max(m.ownInfo().GUID, 1)}.Put(d.Data()) // so that it is not asked back in turn
+	}
+	m.reply(d)
+}
+
+// settleInquiry takes a response, and reports whether an inquiry was waiting for it.
+func (m *Manager) settleInquiry(p *mad.Packet, lost bool) bool {
+	i := slices.IndexFunc(m.inquiries, func(q inquiry) bool { return q.tid == p.TID() })
+	if i < 0 {
+		return false
+	}
+	q, sound := &m.inquiries[i], p.Status() == mad.StatusOK
+	switch {
+	case lost: // to say "no key" to a true peer would make it a second master
+	case sound && p.Attr() == mad.AttrPortInfo && (*mad.PortInfo)(p.Data()).Get(mad.PortCapabilities)&mad.CapIsSM != 0:
+		m.askBack(q, mad.AttrSMInfo)
+		return true
+	default:
+		m.tell(q.request, mad.StatusOK, sound && p.Attr() == mad.AttrSMInfo && m.hasKey(mad.ParseSMInfo(p.Data())))
+	}
+	m.inquiries = slices.Delete(m.inquiries, i, i+1)
+	return true
+}
