@@ -22,6 +22,22 @@ type device struct {
 	blocking bool
 }
 
+type descriptor struct{ thread, number uint32 }
+
+// deviceOf returns the device that a call's first argument stands for, or nil.
+// Asking the kernel takes a quarter of the time of a call, so answers are kept.
+func (s *Server) deviceOf(c *call) *device {
+	key := descriptor{c.thread, uint32(c.args[0])}
+	d := s.recent[key]
+	if d == nil {
+		id, _ := c.inode(int(key.number))
+		if d = s.devices[id]; d != nil {
+			s.recent[key] = d
+		}
+	}
+	return d
+}
+
 func (s *Server) openDevice(c *call, entry host.Entry, flags uint64) outcome {
 	d := &device{port: entry.Port, blocking: flags&unix.O_NONBLOCK == 0}
 	if entry.Kind == host.Issm && s.net.HasManager(d.port) {
@@ -80,6 +96,7 @@ func (s *Server) closeDevice(d *device) {
 	if s.devices[d.id] != d {
 		return
 	}
+	clear(s.recent)
 	if delete(s.devices, d.id); d.file != nil {
 		d.file.Close()
 	} else {

@@ -18,7 +18,7 @@ const offNumber, offArch, offArgs = 0, 4, 16
 // filter returns a program that passes to the simulator each open of an existing
 // file, as it cannot see paths, and each use of a descriptor in the range.
 func filter() []unix.SockFilter {
-	const opens, uses, notify, allow = 8, 10, 13, 14 // where those parts begin
+	const opens, uses, notify, allow = 9, 11, 14, 15 // where those parts begin
 	var program []unix.SockFilter
 	load := func(offset uint32) {
 		program = append(program, unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset})
@@ -33,6 +33,7 @@ func filter() []unix.SockFilter {
 	jump(unix.BPF_JEQ, unix.SYS_READ, uses, 0)
 	jump(unix.BPF_JEQ, unix.SYS_WRITE, uses, 0)
 	jump(unix.BPF_JEQ, unix.SYS_IOCTL, uses, 0)
+	jump(unix.BPF_JEQ, unix.SYS_CLOSE, uses, 0)
 	jump(unix.BPF_JEQ, sysOpen, notify, 0)
 	jump(unix.BPF_JEQ, unix.SYS_OPENAT, opens, allow)
 

@@ -17,6 +17,7 @@ import (
 const namePath = "/sys/class/infiniband_mad/weft_sim"
 
 func (s *Server) open(c *call, address, flags uint64) outcome {
+	clear(s.recent) // the caller may be a new program, with other descriptors
 	path, errno := c.text(address)
 	if errno == unix.EPERM {
 		return s.unreadable(c)

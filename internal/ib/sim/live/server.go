@@ -10,7 +10,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -52,6 +51,7 @@ type Server struct {
 	timer    *time.Timer
 	due      time.Duration // of the timer
 	devices  map[inode]*device
+	recent   map[descriptor]*device // since any process last opened or closed one
 	blocked  []call
 	buffer   []byte
 	places   map[string]names.Place
@@ -65,7 +65,7 @@ type Server struct {
 func Start(config Config) (*Server, error) {
 	s := &Server{
 		Config: config, started: time.Now(), net: sim.New(config.Topology.Fabric, config.Seed), due: host.Never,
-		devices: map[inode]*device{}, places: map[string]names.Place{}, listings: map[string]string{},
+		devices: map[inode]*device{}, recent: map[descriptor]*device{}, places: map[string]names.Place{}, listings: map[string]string{},
 		warned: map[string]bool{}, attached: map[*os.Process]bool{},
 	}
 	s.kernel, s.net.Faults = host.New(s.net), config.Faults
@@ -128,7 +128,6 @@ func (s *Server) locked(change func()) {
 func (s *Server) serve(listener int) {
 	// Caller and simulator then take turns on one CPU, which is several times
 	// faster than waking another. Linux has this from 6.6 on.
-	runtime.LockOSThread()
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	for c := (call{listener: listener}); c.next(); {
 		var o outcome
@@ -151,9 +150,11 @@ func (s *Server) handle(c *call) outcome {
 		return s.open(c, c.args[0], c.args[1])
 	case unix.SYS_OPENAT:
 		return s.open(c, c.args[1], c.args[2])
+	case unix.SYS_CLOSE:
+		clear(s.recent)
+		return passOn
 	}
-	id, _ := c.inode(int(uint32(c.args[0])))
-	switch d := s.devices[id]; {
+	switch d := s.deviceOf(c); {
 	case d == nil:
 		return passOn
 	case d.file == nil:
