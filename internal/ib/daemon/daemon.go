@@ -47,6 +47,7 @@ type daemon struct {
 	log      *logger
 	store    *store
 	started  time.Time
+	admin    *admin
 
 	signals chan os.Signal
 	orders  chan order
@@ -159,6 +160,8 @@ func (d *daemon) options() sm.Options {
 func (d *daemon) manage(options sm.Options) error {
 	defer d.reloads.Wait()
 	defer close(d.stopped)
+	d.admin = d.startAdmin()
+	defer d.admin.stop()
 	if d.Started != nil {
 		d.Started()
 	}

@@ -55,6 +55,9 @@ func (d *daemon) loop() (err error) {
 // receive waits for a packet. The port cannot be woken, so the wait is short
 // while a job is out, and never so long that a signal or an order would seem unheeded.
 func (d *daemon) receive() error {
+	if d.admin.hasNews.Load() {
+		return d.hearAdmin()
+	}
 	patience := 20 * time.Millisecond
 	if d.outcome != nil {
 		patience = time.Millisecond
@@ -77,6 +80,7 @@ func (d *daemon) step(event sm.Event) error {
 	actions := d.manager.Step(event, d.now)
 	d.recorder.actions(actions)
 	d.wake = actions.Wake
+	d.admin.follow(d.manager, actions) // before a host is told to register
 	if job := actions.Job; job != nil {
 		outcome := make(chan *subnet.Outcome, 1)
 		d.outcome = outcome

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft/internal/ib/conf"
 	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/sa"
 	"github.com/weft/weft/internal/ib/sm"
 )
 
@@ -35,6 +36,7 @@ const (
 // Settings is the whole configuration of a subnet manager.
 type Settings struct {
 	Manager sm.Options
+	Admin   sa.Options
 	GUID    uint64
 	Peers   []uint64
 
@@ -67,7 +69,7 @@ type setting struct {
 const null = "(null)"
 
 func (s *Settings) table() []setting {
-	return slices.Concat(s.fabricTable(), s.routingTable(), s.managerTable(), s.processTable())
+	return slices.Concat(s.fabricTable(), s.routingTable(), s.managerTable(), s.adminTable(), s.processTable())
 }
 
 func (s *Settings) fabricTable() []setting {
