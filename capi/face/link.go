@@ -25,6 +25,7 @@ type link struct {
 	initialized, finalized, errorsReturn atomic.Int32
 	rank                                 int32
 	twins                                [hotEntries]uintptr
+	shortcuts                            [shortcutEntries]uintptr
 }
 
 // place is this rank's place in a communicator. The front reads it where the Go
@@ -57,6 +58,7 @@ func linkFront(words *[3]uintptr) bool {
 	}
 	front = sys.At[link](words[2])
 	front.twins = twins()
+	linkShortcuts(&front.shortcuts)
 	predefineTypes()
 	predefineOps()
 	predefineComms()

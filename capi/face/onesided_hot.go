@@ -3,6 +3,7 @@ package face
 import (
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/reduce"
 	"github.com/weft/weft/internal/msg/rma"
 	"github.com/weft/weft/internal/msg/rma/remote"
 	"github.com/weft/weft/internal/sys"
@@ -19,14 +20,18 @@ func (t *typeObject) core() *datatype.Type {
 	return t.Type
 }
 
-// scalarOf returns the predefined type that a handle names, unless it is a pair.
-func scalarOf(h handle) *datatype.Type {
-	if h.predefined() {
-		if t := types.predefined[h]; t != nil && t.Scalar().Format != datatype.NoFormat {
-			return t.Type
+// scalars holds, by handle, the size of each predefined type that is no pair, and again
+// that of the integers which processors add atomically.
+var scalars [predefinedHandles]struct{ size, addend uint8 }
+
+func measureScalars() {
+	for h, t := range types.predefined {
+		if t != nil && t.Scalar().Format != datatype.NoFormat {
+			if scalars[h].size = uint8(t.Size()); remote.IsWord(0, t.Size()) && reduce.Sum.Kernel(t.Type).AddsWords() {
+				scalars[h].addend = uint8(t.Size())
+			}
 		}
 	}
-	return nil
 }
 
 func answer(done bool) token {
@@ -41,44 +46,46 @@ func tryAccess(h handle, a *rma.Access) token {
 	return answer(w != nil && w.Try(a))
 }
 
-// uniform reports whether both sides are the same modest number of the same type.
+// uniform reports whether both sides are the same modest number of one scalar type.
 func (w *wordsPut) uniform() bool {
-	return w.origin_datatype == w.target_datatype && w.origin_count == w.target_count && uint64(w.origin_count) < 1<<48 && comm.Plain(w.origin_addr)
+	return w.origin_datatype == w.target_datatype && w.origin_datatype.predefined() && scalars[w.origin_datatype].size != 0 &&
+		w.origin_count == w.target_count && uint64(w.origin_count)>>48 == 0 && comm.Plain(w.origin_addr)
+}
+
+// bytes is the size of either side of a uniform access.
+func (w *wordsPut) bytes() int64 {
+	return w.origin_count * int64(scalars[w.origin_datatype%predefinedHandles].size)
 }
 
 func tryPut(w *wordsPut) token {
-	if win, t := windows.get(w.win), scalarOf(w.origin_datatype); win != nil && t != nil && w.uniform() {
-		return answer(win.TryPut(w.origin_addr, w.origin_count*t.Size(), w.target_rank, w.target_disp))
+	if win := windows.get(w.win); win != nil && w.uniform() {
+		return answer(win.TryPut(w.origin_addr, w.bytes(), w.target_rank, w.target_disp))
 	}
-	return tryAnyPut(w)
-}
-
-func tryAnyPut(w *wordsPut) token {
 	a := w.access()
 	return tryAccess(w.win, &a)
 }
 
 func tryGet(w *wordsGet) token {
-	if win, t := windows.get(w.win), scalarOf(w.origin_datatype); win != nil && t != nil && (*wordsPut)(w).uniform() {
-		return answer(win.TryGet(w.origin_addr, w.origin_count*t.Size(), w.target_rank, w.target_disp))
+	if win := windows.get(w.win); win != nil && (*wordsPut)(w).uniform() {
+		return answer(win.TryGet(w.origin_addr, (*wordsPut)(w).bytes(), w.target_rank, w.target_disp))
 	}
 	a := w.access()
 	return tryAccess(w.win, &a)
 }
 
-// wordOf is scalarOf for the types that processors update atomically.
+// wordOf returns a scalar type that processors update atomically, or nil.
 func wordOf(h handle) *datatype.Type {
-	if t := scalarOf(h); t != nil && (t.Size() == 8 || t.Size() == 4) {
-		return t
+	if h.predefined() && remote.IsWord(0, int64(scalars[h].size)) {
+		return types.predefined[h].Type
 	}
 	return nil
 }
 
 func tryAccumulate(w *wordsAccumulate) token {
-	win, t, op := windows.get(w.win), wordOf(w.origin_datatype), ops.get(w.op)
-	if win != nil && t != nil && op != nil && w.op != MPI_NO_OP && comm.Plain(w.origin_addr) &&
+	win, width := windows.get(w.win), int64(scalars[w.origin_datatype%predefinedHandles].addend)
+	if win != nil && w.op == MPI_SUM && width != 0 && w.origin_datatype.predefined() && comm.Plain(w.origin_addr) &&
 		w.origin_datatype == w.target_datatype && w.origin_count == 1 && w.target_count == 1 {
-		if _, ok := win.TryWord(op, t, w.target_rank, w.target_disp, remote.LoadWord(w.origin_addr, t.Size()), 0); ok {
+		if _, ok := win.TryAdd(width, w.target_rank, w.target_disp, remote.LoadWord(w.origin_addr, width)); ok {
 			return finished
 		}
 	}
@@ -92,6 +99,19 @@ func tryGetAccumulate(w *wordsGetAccumulate) token {
 }
 
 func tryFetchAndOp(w *wordsFetchAndOp) token {
+	win, width := windows.get(w.win), int64(scalars[w.datatype%predefinedHandles].addend)
+	if win == nil || w.op != MPI_SUM || width == 0 || !w.datatype.predefined() || !comm.Plain(w.origin_addr) || !comm.Plain(w.result_addr) {
+		return tryAnyFetchAndOp(w)
+	}
+	old, ok := win.TryAdd(width, w.target_rank, w.target_disp, remote.LoadWord(w.origin_addr, width))
+	if !ok {
+		return tryAnyFetchAndOp(w)
+	}
+	remote.StoreWord(w.result_addr, width, old)
+	return finished
+}
+
+func tryAnyFetchAndOp(w *wordsFetchAndOp) token {
 	win, t, op := windows.get(w.win), wordOf(w.datatype), ops.get(w.op)
 	if win != nil && t != nil && op != nil && comm.Plain(w.result_addr) && (comm.Plain(w.origin_addr) || w.op == MPI_NO_OP) {
 		var operand uint64
@@ -103,10 +123,6 @@ func tryFetchAndOp(w *wordsFetchAndOp) token {
 			return finished
 		}
 	}
-	return tryAnyFetchAndOp(w)
-}
-
-func tryAnyFetchAndOp(w *wordsFetchAndOp) token {
 	a := w.access()
 	return tryAccess(w.win, &a)
 }

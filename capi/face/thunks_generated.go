@@ -4,7 +4,7 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0xac012f2f
+const fingerprint = 0x442a154b
 
 var entries = [...]entry{
 	{"MPI_Send", false, false, false},

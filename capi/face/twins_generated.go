@@ -78,6 +78,14 @@ func twins() [hotEntries]uintptr {
 
 const hotEntries = 66
 
+// The entries that have a short cut.
+const (
+	shortcutPut           = 0
+	shortcutWinFlush      = 1
+	shortcutWinFlushLocal = 2
+	shortcutEntries       = 3
+)
+
 // wordsSend is the arguments of MPI_Send, as the front packs them.
 type wordsSend struct {
 	buf      uintptr

@@ -25,7 +25,7 @@ type window struct {
 var windows table[window]
 
 func init() {
-	whenLinked = append(whenLinked, func() { windows.handleKind = handleKind{"window", MPI_WIN_NULL, errs.Win} })
+	whenLinked = append(whenLinked, func() { windows.handleKind = handleKind{"window", MPI_WIN_NULL, errs.Win} }, measureScalars)
 }
 
 func (w *window) attributes() *attr.Set { return w.Attrs() }

@@ -43,6 +43,7 @@ struct weft_link {
     uint64_t place_count;
     int32_t initialized, finalized, errors_return, rank;
     uintptr_t twins[WEFT_HOT_ENTRIES];
+    void *shortcuts[WEFT_SHORTCUTS]; /* the general functions, until the core puts its own here */
 };
 
 /* An error handler that the core wants called. */
@@ -66,6 +67,12 @@ static inline int weft_try(enum weft_entry entry, uintptr_t *words) {
     uint32_t token = weft_link.trampoline(words, weft_link.twins[entry]);
     return __builtin_expect(token == WEFT_FINISHED, 1) ? MPI_SUCCESS : weft_call(entry, words, token);
 }
+
+/* Short cuts are on while the trampoline is. */
+#define WEFT_SHORTCUT(name, ...)                                                                                   \
+    (__builtin_expect(weft_link.trampoline != weft_decline, 1)                                                     \
+         ? ((__typeof__(&weft_general_##name))weft_link.shortcuts[SHORTCUT_##name])(__VA_ARGS__)                   \
+         : weft_general_##name(__VA_ARGS__))
 
 /* load.c */
 weft_core *weft_load(void);

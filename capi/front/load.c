@@ -36,6 +36,7 @@ struct weft_link weft_link = {
     .flush = flush_output,
     .allocate = posix_memalign,
     .release = free,
+    .shortcuts = WEFT_GENERALS,
 };
 
 static weft_core *core;

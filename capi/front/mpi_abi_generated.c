@@ -638,8 +638,11 @@ WEFT_EXPORT int PMPI_Comm_size(MPI_Comm comm, int *size) {
 }
 WEFT_ALIAS(MPI_Comm_size);
 
-WEFT_EXPORT int PMPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win) {
+__attribute__((noinline)) int weft_general_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win) {
     return weft_try(ENTRY_Put, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)win});
+}
+WEFT_EXPORT int PMPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win) {
+    return WEFT_SHORTCUT(Put, origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win);
 }
 WEFT_ALIAS(MPI_Put);
 
@@ -743,13 +746,19 @@ WEFT_EXPORT int PMPI_Win_unlock(int rank, MPI_Win win) {
 }
 WEFT_ALIAS(MPI_Win_unlock);
 
-WEFT_EXPORT int PMPI_Win_flush(int rank, MPI_Win win) {
+__attribute__((noinline)) int weft_general_Win_flush(int rank, MPI_Win win) {
     return weft_try(ENTRY_Win_flush, (uintptr_t[]){(uintptr_t)rank, (uintptr_t)win});
+}
+WEFT_EXPORT int PMPI_Win_flush(int rank, MPI_Win win) {
+    return WEFT_SHORTCUT(Win_flush, rank, win);
 }
 WEFT_ALIAS(MPI_Win_flush);
 
-WEFT_EXPORT int PMPI_Win_flush_local(int rank, MPI_Win win) {
+__attribute__((noinline)) int weft_general_Win_flush_local(int rank, MPI_Win win) {
     return weft_try(ENTRY_Win_flush_local, (uintptr_t[]){(uintptr_t)rank, (uintptr_t)win});
+}
+WEFT_EXPORT int PMPI_Win_flush_local(int rank, MPI_Win win) {
+    return WEFT_SHORTCUT(Win_flush_local, rank, win);
 }
 WEFT_ALIAS(MPI_Win_flush_local);
 

@@ -15,7 +15,14 @@ func writeEntryNumbers(entries []entry) []byte {
 	for _, e := range entries {
 		t.line("    ENTRY_%s,", e.name())
 	}
-	t.line("    WEFT_ENTRIES\n};")
+	t.line("    WEFT_ENTRIES\n};\n")
+	var numbers, generals []string
+	for _, e := range shortcutEntries(entries) {
+		t.line("__attribute__((visibility(\"hidden\"))) %s;", e.prototype("weft_general_"))
+		numbers, generals = append(numbers, "SHORTCUT_"+e.name()), append(generals, "weft_general_"+e.name())
+	}
+	t.line("enum { %s, WEFT_SHORTCUTS };", strings.Join(numbers, ", "))
+	t.line("#define WEFT_GENERALS {%s}", strings.Join(generals, ", "))
 	return t.Bytes()
 }
 
@@ -29,12 +36,27 @@ func writeFront(entries []entry) []byte {
 	}
 	t.line("    ;")
 	for _, e := range entries {
-		t.line("\nWEFT_EXPORT %s {", e.prototype("PMPI_"))
-		writeBody(&t, e)
+		if e.hasShortcut() {
+			writeShortcut(&t, e)
+		} else {
+			t.line("\nWEFT_EXPORT %s {", e.prototype("PMPI_"))
+			writeBody(&t, e)
+		}
 		t.line("}")
 		t.line("WEFT_ALIAS(MPI_%s);", e.name())
 	}
 	return t.Bytes()
+}
+
+func writeShortcut(t *text, e entry) {
+	var names []string
+	for _, p := range e.Params {
+		names = append(names, p.Name)
+	}
+	t.line("\n__attribute__((noinline)) %s {", e.prototype("weft_general_"))
+	writeBody(t, e)
+	t.line("}\nWEFT_EXPORT %s {", e.prototype("PMPI_"))
+	t.line("    return WEFT_SHORTCUT(%s, %s);", e.name(), strings.Join(names, ", "))
 }
 
 func writeBody(t *text, e entry) {

@@ -105,11 +105,17 @@ func hotEntries(entries []entry) []entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !e.hot() })
 }
 
+func (e entry) hasShortcut() bool { return e.Is(table.Shortcut) && !e.large }
+
+func shortcutEntries(entries []entry) []entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !e.hasShortcut() })
+}
+
 // fingerprint tells apart a front and a core that number their entries differently.
 func fingerprint(entries []entry) uint32 {
 	sum := crc32.NewIEEE()
 	for _, e := range entries {
-		fmt.Fprintln(sum, e.prototype(""), e.hot())
+		fmt.Fprintln(sum, e.prototype(""), e.hot(), e.hasShortcut())
 	}
 	return sum.Sum32()
 }

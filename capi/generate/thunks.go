@@ -154,6 +154,11 @@ func writeTwins(entries []entry) []byte {
 		t.line("trampoline.Code(try%s),", e.GoName())
 	}
 	t.line("}\n}\n\nconst hotEntries = %d", len(hot))
+	t.line("\n// The entries that have a short cut.\nconst (")
+	for i, e := range shortcutEntries(entries) {
+		t.line("shortcut%s = %d", e.GoName(), i)
+	}
+	t.line("shortcutEntries = %d\n)", len(shortcutEntries(entries)))
 	for _, e := range hot {
 		if e.large {
 			continue

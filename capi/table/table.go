@@ -18,6 +18,9 @@ const (
 	// Hot functions have a twin in the face, try followed by their GoName, that the
 	// front calls first, through the trampoline.
 	Hot
+	// Shortcut functions are Hot, and in front of their twin have assembly that takes
+	// C's own arguments; see face/shortcuts_amd64.s. A _c form has none.
+	Shortcut
 	// Anytime functions work before MPI_Init and after MPI_Finalize.
 	Anytime
 	// Local functions never load the Go runtime: their target is in front/local.h.

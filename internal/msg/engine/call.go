@@ -98,7 +98,9 @@ func (e *Engine) firstSummons() uint32 {
 func (e *Engine) Summon() {
 	for set, i := &e.calls.unanswered, 0; i < set.count; {
 		if p := set.at(i); p.link.Ringing() {
-			p.nudgeIfUnattended()
+			if p.link.Away() {
+				p.link.Nudge()
+			}
 			i++
 		} else {
 			set.drop(i, &p.inCalled)

@@ -81,7 +81,8 @@ type Engine struct {
 	turn      int     // the sender that wildcard receives try first
 	probing   bool    // a probe has found nothing since peers were last nudged
 
-	calls calls
+	calls    calls
+	unfenced uint32 // see Stored
 
 	home     home
 	relay    relay

@@ -182,6 +182,6 @@ func (e *Engine) Lock() {
 
 // Unlock releases the lock on the way back to the program. Hot.
 func (e *Engine) Unlock() {
-	e.shm.SetUnattended(e.requests.active|e.calls.serving != 0)
+	e.shm.SetUnattended(e.requests.active, e.calls.serving != 0)
 	e.lock.unlock()
 }

@@ -109,7 +109,7 @@ func (e *Engine) spinning(w *Waiter) bool { return w.idle <= spins && !e.config.
 
 func (e *Engine) noteIdle(w *Waiter) {
 	if w.idle++; w.idle == 1 {
-		e.shm.SetUnattended(false)
+		e.shm.SetUnattended(0, false)
 	}
 	if e.calls.unanswered.count > 0 && w.idle >= e.firstSummons() && w.idle&(w.idle-1) == 0 {
 		e.Summon()

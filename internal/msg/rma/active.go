@@ -73,6 +73,30 @@ func (w *Window) accessible(t *target) bool {
 	return sys.LoadAcquire(&t.epoch) >= started || sys.LoadAcquire(&w.fenced) != 0
 }
 
+// isOpen reports whether a target is direct, and an epoch is open on it. Hot.
+func (t *target) isOpen() bool { return sys.LoadAcquire(&t.open) != 0 }
+
+// setEpoch changes the epoch on a target. It needs the lock. Hot.
+func (w *Window) setEpoch(t *target, epoch uint32) {
+	sys.StoreRelease(&t.epoch, epoch)
+	if t.direct && w.accessible(t) {
+		sys.StoreRelease(&t.open, 1)
+	} else {
+		sys.StoreRelease(&t.open, 0)
+	}
+}
+
+// setFenced opens the epoch of a fence, or with NoSucceed ends it. Hot.
+func (w *Window) setFenced(assert Assert) {
+	if fenced := uint32(^assert & NoSucceed); fenced != w.fenced {
+		sys.StoreRelease(&w.fenced, fenced)
+		for _, rank := range w.mapped {
+			t := sys.Index(w.targets, rank)
+			w.setEpoch(t, t.epoch)
+		}
+	}
+}
+
 // checkNoAccess reports an access epoch that is open, other than a fence's.
 func (w *Window) checkNoAccess() error {
 	switch {
@@ -112,13 +136,9 @@ func (w *Window) Fence(assert Assert) error {
 	return cmp.Or(w.comm.Barrier(), refused)
 }
 
-func (w *Window) setFenced(assert Assert) {
-	sys.StoreRelease(&w.fenced, uint32(^assert&NoSucceed))
-}
-
 // TryFence is the twin of Fence. After comm.Unfinished, ResumeFence must follow. Hot.
 func (w *Window) TryFence(assert Assert) comm.Token {
-	if !w.direct || assert&^anyAssert != 0 || w.passive != 0 || w.accessed != nil || w.exposed {
+	if w.quick == 0 || assert&^anyAssert != 0 || w.passive != 0 || w.accessed != nil || w.exposed {
 		return comm.Declined
 	}
 	w.setFenced(assert)
@@ -175,7 +195,7 @@ func (w *Window) Start(targets *group.Group, assert Assert) error {
 			return err
 		}
 		w.accessed = ranks
-		sys.StoreRelease(&w.fenced, 0)
+		w.setFenced(NoSucceed)
 		for _, rank := range ranks {
 			t := &w.targets[rank]
 			if assert&NoCheck == 0 {
@@ -184,7 +204,7 @@ func (w *Window) Start(targets *group.Group, assert Assert) error {
 				}
 				t.posts--
 			}
-			sys.StoreRelease(&t.epoch, started)
+			w.setEpoch(t, started)
 		}
 		return nil
 	})
@@ -203,7 +223,7 @@ func (w *Window) Complete() error {
 		}
 		err := w.port.FlushAll(stage)
 		for _, rank := range w.accessed {
-			sys.StoreRelease(&w.targets[rank].epoch, closed)
+			w.setEpoch(&w.targets[rank], closed)
 			err = cmp.Or(err, w.signal(rank, completeSignal))
 		}
 		w.accessed = nil

@@ -226,7 +226,6 @@ func (w *Window) reach(cards []card, together uintptr) {
 	e := w.engine
 	e.Lock()
 	defer e.Unlock()
-	w.direct = true
 	for rank := range cards {
 		c, t, peer := &cards[rank], &w.targets[rank], w.comm.Peer(rank)
 		t.size, t.unit = c.Size, c.Unit
@@ -244,19 +243,22 @@ func (w *Window) reach(cards []card, together uintptr) {
 		}
 		t.direct = w.flavor != Dynamic && t.control != 0 && (here != 0 || c.Size == 0) && (c.apart || together != 0)
 		if t.base = here; !t.direct {
-			t.base, w.direct = c.Base, false
+			t.base = c.Base
+		} else {
+			w.mapped = append(w.mapped, rank)
 		}
 	}
 }
 
 // agree settles how updates are kept atomic. Past it, every rank is ready to serve.
 func (w *Window) agree() error {
-	everywhere := []bool{w.direct}
+	everywhere := []bool{len(w.mapped) == len(w.targets)}
 	flag := comm.GoBuffer(unsafe.Pointer(&everywhere[0]), 1, datatype.CBool)
 	if err := w.comm.Run(&comm.Collective{Kind: comm.Allreduce, InPlace: true, Send: flag, Recv: flag, Op: reduce.LAnd}); err != nil {
 		return err
 	}
 	if everywhere[0] {
+		w.quick = uint32(len(w.targets))
 		w.updates, w.tickSize = sys.PtrTo(&w.targets[0].control.Get().regime), directTick
 		return nil
 	}

@@ -52,12 +52,12 @@ func (w *Window) Sync() error {
 }
 
 // A program may poll a window for as long as another rank takes, with calls that never
-// have to wait. So now and then such a call serves others, and lets them have its core.
-// Each adds a tick, which is larger if some of the window's accesses need serving.
+// have to wait. So now and then a call that reads or synchronises serves others, and lets
+// them have its core. Each adds a tick, which is larger if some of the window's accesses need serving.
 const (
-	ticksPerGlance = 512
+	ticksPerGlance = 1024
 	directTick     = 1
-	servedTick     = 256
+	servedTick     = 512
 )
 
 // tick reports whether a glance is due. Threads may lose each other's ticks. Hot.
@@ -67,17 +67,16 @@ func (w *Window) tick() bool {
 	return ticks >= ticksPerGlance
 }
 
-// fence completes the direct accesses. An atomic instruction was a fence itself. Hot.
-func (w *Window) fence() {
-	if !sys.StoresInOrder || sys.LoadAcquire(&w.unfenced) != 0 {
-		sys.StoreRelease(&w.unfenced, 0)
+// fence completes the direct accesses, unless that can wait: see engine.Stored. Hot.
+func fence() {
+	if !sys.StoresInOrder {
 		sys.Fence()
 	}
 }
 
 // fenceAndTick ends a call that completes accesses. It needs the lock.
 func (w *Window) fenceAndTick() error {
-	if w.fence(); !w.tick() {
+	if fence(); !w.tick() {
 		return nil
 	}
 	sys.StoreRelease(&w.ticks, 0)

@@ -12,18 +12,21 @@ import (
 
 // The twins, for parts that are direct. All is hot.
 
+// holds reports whether a part has size bytes from disp units on, and where they start.
+func (t *target) holds(disp, size int64) (offset uint64, ok bool) {
+	high, offset := bits.Mul64(uint64(disp), uint64(t.unit))
+	return offset, high == 0 && offset < uint64(t.size) && uint64(size) <= uint64(t.size)-offset
+}
+
 // locate returns the address of size bytes, disp units into a rank's part, if they may
 // be accessed directly now. Otherwise it returns 0.
 func (w *Window) locate(rank int, disp, size int64) uintptr {
-	t := w.at(rank)
-	if t == nil || !t.direct || !w.accessible(t) {
-		return 0
+	if t := w.at(rank); t != nil && t.isOpen() {
+		if offset, ok := t.holds(disp, size); ok {
+			return t.base + uintptr(offset)
+		}
 	}
-	high, offset := bits.Mul64(uint64(disp), uint64(t.unit))
-	if high != 0 || uint64(size) > uint64(t.size) || offset > uint64(t.size-size) {
-		return 0
-	}
-	return t.base + uintptr(offset)
+	return 0
 }
 
 // TryPut is the twin of a Put of plain bytes.
@@ -37,17 +40,38 @@ func (w *Window) TryPut(origin uintptr, size int64, rank int, disp int64) bool {
 	} else {
 		sys.Copy(addr, origin, size)
 	}
-	w.stored()
+	w.engine.Stored()
 	return true
 }
 
 // TryGet is the twin of a Get of plain bytes.
 func (w *Window) TryGet(result uintptr, size int64, rank int, disp int64) bool {
 	addr := w.locate(rank, disp, size)
-	if addr != 0 {
-		sys.Copy(result, addr, size)
+	if addr == 0 || w.tick() {
+		return false
 	}
-	return addr != 0
+	w.engine.BeforeLoad()
+	sys.Copy(result, addr, size)
+	return true
+}
+
+// TryAdd is TryWord for a sum of integers of 4 or 8 bytes.
+func (w *Window) TryAdd(width int64, rank int, disp int64, operand uint64) (old uint64, ok bool) {
+	if !w.has(rank) {
+		return 0, false
+	}
+	t := sys.Index(w.targets, rank)
+	offset, ok := t.holds(disp, width)
+	addr := t.base + uintptr(offset)
+	// Adding zero is a way to poll, which must tick.
+	if !ok || !t.isOpen() || addr&uintptr(width-1) != 0 || operand == 0 || !w.engine.TryLock() {
+		return 0, false
+	}
+	if ok = sys.LoadAcquire(w.updates.Get()) == lockFree; ok {
+		old = remote.AddWord(addr, width, operand)
+	}
+	w.engine.Unlock()
+	return old, ok
 }
 
 // TryWord is the twin of an update of one scalar, whose values it takes and returns as
@@ -66,7 +90,7 @@ func (w *Window) TryWord(op *reduce.Op, t *datatype.Type, rank int, disp int64, 
 		ok = kernel != 0
 	}
 	addr := w.locate(rank, disp, width)
-	if !ok || addr == 0 || !remote.IsWord(addr, width) || !w.engine.TryLock() {
+	if !ok || addr == 0 || !remote.IsWord(addr, width) || w.tick() || !w.engine.TryLock() {
 		return 0, false
 	}
 	if ok = sys.LoadAcquire(w.updates.Get()) == lockFree; ok {
@@ -86,7 +110,7 @@ func (w *Window) Try(a *Access) bool {
 	switch {
 	case t == nil:
 		return true
-	case !t.direct || !w.accessible(t) || p.fetched > p.Size:
+	case !t.isOpen() || p.fetched > p.Size || p.Fetch && w.tick():
 		return false
 	case p.Verb <= remote.Get:
 		w.copy(&p.Op)
@@ -111,21 +135,15 @@ func (w *Window) TryCompleted() (request comm.Request) {
 
 // TryFlush is the twin of Flush.
 func (w *Window) TryFlush(rank int) bool {
+	fence()
 	t := w.at(rank)
-	if t == nil || !t.direct || sys.LoadAcquire(&t.epoch) < unchecked || w.tick() {
-		return false
-	}
-	w.fence()
-	return true
+	return t != nil && t.direct && sys.LoadAcquire(&t.epoch) >= unchecked && (sys.LoadAcquire(&w.quick) != 0 || !w.tick())
 }
 
 // TryFlushAll is the twin of FlushAll.
 func (w *Window) TryFlushAll() bool {
-	if !w.direct || sys.LoadAcquire(&w.passive) == 0 || w.tick() {
-		return false
-	}
-	w.fence()
-	return true
+	fence()
+	return sys.LoadAcquire(&w.quick) != 0 && sys.LoadAcquire(&w.passive) != 0
 }
 
 // TrySync is the twin of Sync.
@@ -147,7 +165,7 @@ func (w *Window) TryLock(kind LockType, rank int, assert Assert) bool {
 	done := t.epoch == closed && w.accessed == nil && w.passive != allRanks && (epoch == unchecked || t.control.Get().tryLock(kind == Exclusive))
 	if done {
 		w.enterPassive(w.passive + 1)
-		sys.StoreRelease(&t.epoch, epoch)
+		w.setEpoch(t, epoch)
 	}
 	w.engine.Unlock()
 	return done
@@ -161,10 +179,10 @@ func (w *Window) TryUnlock(rank int) comm.Token {
 	}
 	token := comm.Declined
 	if epoch := t.epoch; epoch >= unchecked && w.passive != allRanks {
-		sys.StoreRelease(&t.epoch, closed)
+		w.setEpoch(t, closed)
 		sys.StoreRelease(&w.passive, w.passive-1)
 		if token = comm.Done; epoch == unchecked {
-			w.fence()
+			fence()
 		} else if next, awaited := t.control.Get().unlock(epoch == heldAlone); awaited {
 			t.next, token = next, comm.Unfinished
 		}

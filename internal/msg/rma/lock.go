@@ -80,7 +80,7 @@ func (w *Window) Lock(kind LockType, rank int, assert Assert) error {
 
 // enterPassive notes a lock, which ends the epoch of a fence that was the last. Hot.
 func (w *Window) enterPassive(passive uint32) {
-	sys.StoreRelease(&w.fenced, 0)
+	w.setFenced(NoSucceed)
 	sys.StoreRelease(&w.passive, passive)
 }
 
@@ -116,10 +116,10 @@ func (w *Window) lockLate(rank int) error {
 func (w *Window) acquire(rank int, alone bool, assert Assert) error {
 	t := &w.targets[rank]
 	if assert&NoCheck != 0 {
-		sys.StoreRelease(&t.epoch, unchecked)
+		w.setEpoch(t, unchecked)
 		return nil
 	}
-	sys.StoreRelease(&t.epoch, asking)
+	w.setEpoch(t, asking)
 	c := t.control.Get()
 	if c == nil {
 		if err := w.port.Signal(rank, signalFor(lockSharedSignal, alone)); err != nil {
@@ -135,7 +135,7 @@ func (w *Window) acquire(rank int, alone bool, assert Assert) error {
 			return err
 		}
 	}
-	sys.StoreRelease(&t.epoch, held(alone))
+	w.setEpoch(t, held(alone))
 	return nil
 }
 
@@ -191,7 +191,7 @@ func (w *Window) yield(rank int) (err error) {
 	default:
 		err = cmp.Or(w.port.Flush(rank, remote.Complete), w.unlockMapped(rank, alone))
 	}
-	sys.StoreRelease(&t.epoch, closed)
+	w.setEpoch(t, closed)
 	return err
 }
 
@@ -227,7 +227,7 @@ func (w *Window) hearOfLock(from int, signal uint8) {
 	c := w.targets[w.comm.Rank()].control.Get()
 	switch signal {
 	case grantSharedSignal, grantAloneSignal:
-		sys.StoreRelease(&w.targets[from].epoch, held(signal == grantAloneSignal))
+		w.setEpoch(&w.targets[from], held(signal == grantAloneSignal))
 		return
 	case lockSharedSignal, lockAloneSignal:
 		sys.Add(&c.proxied, 1)

@@ -8,7 +8,6 @@ import (
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/rma/remote"
-	"github.com/weft/weft/internal/sys"
 )
 
 // Do starts an access, which the end of its epoch or a flush completes.
@@ -93,9 +92,11 @@ func (w *Window) start(a *Access) (ticket remote.Ticket, pending bool, err error
 	if t == nil {
 		return ticket, false, nil
 	}
-	if t.direct && p.Verb <= remote.Get && w.accessible(t) {
-		w.copy(&p.Op)
-		return ticket, false, nil
+	if p.Verb <= remote.Get && t.isOpen() {
+		if w.copy(&p.Op); p.Verb == remote.Put || !w.tick() {
+			return ticket, false, nil
+		}
+		return ticket, false, w.locked(w.fenceAndTick)
 	}
 	w.engine.Lock()
 	defer w.engine.Unlock()
@@ -111,6 +112,9 @@ func (w *Window) start(a *Access) (ticket remote.Ticket, pending bool, err error
 	if p.fetched > p.Size && err == nil {
 		p.Verb, p.Kernel, p.From, p.Size = remote.Read, 0, p.Size, p.fetched
 		ticket, pending, err = w.issue(a, t, &p.Op)
+	}
+	if err == nil && !pending && p.Fetch {
+		err = w.fenceAndTick()
 	}
 	return ticket, pending && err == nil, err
 }
@@ -151,13 +155,10 @@ func (w *Window) checkAttached(o *remote.Op) error {
 
 // copy does a put or a get on memory that is mapped here. Hot.
 func (w *Window) copy(o *remote.Op) {
+	if o.Verb == remote.Get {
+		w.engine.BeforeLoad()
+	}
 	if o.Copy(); o.Verb == remote.Put {
-		w.stored()
+		w.engine.Stored()
 	}
 }
-
-// stored notes that a flush must fence. Hot.
-//
-// Threads share the note without a lock. One that finds its own note gone knows that
-// the note has left its store buffer, and so has all that it stored before.
-func (w *Window) stored() { sys.StoreRelease(&w.unfenced, 1) }

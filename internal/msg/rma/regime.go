@@ -23,7 +23,7 @@ func (w *Window) update(t *target, o *remote.Op) bool {
 	switch regime := sys.LoadAcquire(w.updates.Get()); {
 	case regime == guarded:
 		w.port.UpdateGuarded(o, &t.control.Get().guard)
-		w.stored()
+		w.engine.Stored()
 	case regime == lockFree && o.Native():
 		w.port.UpdateWords(o)
 	default:

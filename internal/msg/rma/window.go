@@ -36,7 +36,7 @@ type Window struct {
 	targets  []target
 	size     uint32 // how many targets there are; 0 once the window is freed
 	fenced   uint32 // a fence has opened an epoch on every rank
-	unfenced uint32 // a direct put may still be in its core's store buffer
+	quick    uint32 // size if every part is direct for every rank, and otherwise 0
 	ticks    uint32 // see tick
 	tickSize uint32
 	updates  sys.Ptr[uint32] // how updates are kept atomic, one of the regimes
@@ -44,7 +44,7 @@ type Window struct {
 	port     *remote.Port
 	comm     *comm.Comm // a duplicate of the window's own
 	flavor   Flavor
-	direct   bool      // every part is
+	mapped   []int     // the ranks whose parts are direct
 	owned    []uintptr // blocks of the shared heap
 
 	// The engine's lock guards the rest.
@@ -63,6 +63,7 @@ type target struct {
 	size    int64
 	unit    int64
 	epoch   uint32
+	open    uint32 // it is direct, and in an epoch
 	direct  bool
 	control sys.Ptr[control] // 0 if it is not mapped here
 	posts   int32            // that no Start has used yet
@@ -71,9 +72,12 @@ type target struct {
 
 var errFreed = errs.New(errs.Win, "the window has been freed")
 
+// has reports whether a rank has a part. Hot.
+func (w *Window) has(rank int) bool { return uint(rank) < uint(sys.LoadAcquire(&w.size)) }
+
 // at returns a rank's part, or nil. Hot.
 func (w *Window) at(rank int) *target {
-	if uint(rank) >= uint(sys.LoadAcquire(&w.size)) {
+	if !w.has(rank) {
 		return nil
 	}
 	return sys.Index(w.targets, rank)
@@ -213,6 +217,7 @@ func (w *Window) Free() (freed bool, err error) {
 func (w *Window) release() {
 	w.engine.Lock()
 	sys.StoreRelease(&w.size, 0)
+	sys.StoreRelease(&w.quick, 0)
 	if w.port != nil {
 		w.port.Close()
 	}

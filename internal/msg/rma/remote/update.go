@@ -81,20 +81,27 @@ func (p *Port) UpdateWords(o *Op) {
 	}
 }
 
-// UpdateWord updates an element for which IsWord holds, and returns what it was.
+// AddWord is UpdateWord for a sum of integers.
+func AddWord(addr uintptr, width int64, operand uint64) uint64 {
+	if width == 4 {
+		return uint64(atomic.AddUint32(sys.At[uint32](addr), uint32(operand))) - operand
+	}
+	return atomic.AddUint64(sys.At[uint64](addr), operand) - operand
+}
+
+// UpdateWord updates an element for which IsWord holds, and returns what it was. Of
+// its words, only the low width bytes count.
 func (p *Port) UpdateWord(verb Verb, k reduce.Kernel, addr uintptr, width int64, operand, compare uint64) uint64 {
 	long, short := sys.At[uint64](addr), sys.At[uint32](addr)
 	switch {
-	case k.AddsWords() && width == 8:
-		return atomic.AddUint64(long, operand) - operand
 	case k.AddsWords():
-		return uint64(atomic.AddUint32(short, uint32(operand)) - uint32(operand))
+		return AddWord(addr, width, operand)
 	case verb == Replace && width == 8:
 		return atomic.SwapUint64(long, operand)
 	case verb == Replace:
 		return uint64(atomic.SwapUint32(short, uint32(operand)))
 	}
-	for {
+	for p.engine.BeforeLoad(); ; {
 		var old uint64
 		if width == 8 {
 			old = atomic.LoadUint64(long)

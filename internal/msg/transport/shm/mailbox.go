@@ -118,11 +118,20 @@ func (e *Endpoint) SetThrottled(on bool) { sys.StoreRelease(&e.mailbox.throttled
 // Throttled reports whether the peer wants no data that it has not asked for. Hot.
 func (l *Link) Throttled() bool { return sys.LoadAcquire(&l.mailbox.Get().throttled) != 0 }
 
-// SetUnattended says whether this rank has left operations unfinished. Hot.
-func (e *Endpoint) SetUnattended(on bool) { sys.StoreRelease(&e.mailbox.unattended, flag(on)) }
+// serving is added to a mailbox's count of unfinished operations.
+const serving = 1 << 31
+
+// SetUnattended says how many operations this rank has left unfinished, and whether it
+// has left calls to be served. Hot.
+func (e *Endpoint) SetUnattended(operations int32, calls bool) {
+	sys.StoreRelease(&e.mailbox.unattended, uint32(operations)|flag(calls)*serving)
+}
+
+// Away reports whether the peer is outside the library, with anything unattended. Hot.
+func (l *Link) Away() bool { return sys.LoadAcquire(&l.mailbox.Get().unattended) != 0 }
 
 // Unattended reports whether the peer has left operations unfinished. Hot.
-func (l *Link) Unattended() bool { return sys.LoadAcquire(&l.mailbox.Get().unattended) != 0 }
+func (l *Link) Unattended() bool { return sys.LoadAcquire(&l.mailbox.Get().unattended)&^serving != 0 }
 
 // Ring tells the peer that a packet which it did not ask for needs its attention. Hot.
 func (l *Link) Ring() {

@@ -1,0 +1,130 @@
+// A put of a word and a flush of mapped memory do so little that the trampoline would
+// be most of their time. These short cuts have C's calling convention, and touch only
+// its scratch registers. Each does the commonest case of its twin, with the same checks,
+// and otherwise jumps to the general function with the arguments as they came.
+
+#include "go_asm.h"
+#include "textflag.h"
+
+TEXT ·shortcutCode(SB), NOSPLIT, $0-24
+	LEAQ put<>(SB), AX
+	MOVQ AX, put+0(FP)
+	LEAQ flush<>(SB), AX
+	MOVQ AX, flush+8(FP)
+	LEAQ flushLocal<>(SB), AX
+	MOVQ AX, flushLocal+16(FP)
+	RET
+
+// TARGET sets AX to the rma.Window of a handle, and R10 to its target of a rank that is
+// below the window's field limit. It spoils R11.
+#define TARGET(handle, rank, limit) \
+	MOVL   handle, R10                        \
+	ANDL   $(const_maxObjects-1), R10         \
+	SHRL   $const_chunkBits, R10              \
+	LEAQ   ·windows+const_tableChunks(SB), AX \
+	MOVQ   (AX)(R10*8), AX                    \
+	TESTQ  AX, AX                             \
+	JZ     general                            \
+	MOVL   handle, R10                        \
+	ANDL   $((1<<const_chunkBits)-1), R10     \
+	IMUL3L $const_slotBytes, R10, R10         \
+	MOVL   const_slotHandle(AX)(R10*1), R11   \
+	CMPQ   R11, handle                        \
+	JNE    general                            \
+	MOVQ   const_slotObject(AX)(R10*1), AX    \
+	TESTQ  AX, AX                             \
+	JZ     general                            \
+	MOVQ   window_Window(AX), AX              \
+	MOVL   rank, R10                          \
+	CMPL   R10, limit(AX)                     \
+	JHS    general                            \
+	IMUL3Q $const_targetBytes, R10, R10       \
+	ADDQ   const_windowTargets(AX), R10
+
+// The origin is DI, SI and DX; the target CX, R8, R9 and 8(SP); the window 16(SP).
+TEXT put<>(SB), NOSPLIT|NOFRAME, $0-0
+	CMPL SI, R9
+	JNE  general
+	CMPQ DX, 8(SP)
+	JNE  general
+	CMPQ DX, $const_predefinedHandles
+	JHS  general
+	CMPQ DI, $4096
+	JLO  general
+	TARGET(16(SP), CX, const_windowSize)
+	CMPL const_targetOpen(R10), $0
+	JEQ  general
+
+	// R9 becomes the size, from 4 to 16 bytes, and R11 the offset.
+	LEAQ    ·scalars+const_scalarSize(SB), R11
+	MOVBLZX (R11)(DX*const_scalarBytes), R11
+	MOVL    SI, R9
+	IMULQ   R11, R9
+	LEAQ    -4(R9), R11
+	CMPQ    R11, $12
+	JHI     restore
+	MOVQ    const_targetUnit(R10), R11
+	IMULQ   R8, R11
+	JOS     restore
+	TESTQ   R11, R11
+	JMI     restore
+	ADDQ    R9, R11
+	CMPQ    R11, const_targetSize(R10)
+	JHI     restore
+
+	// The target is from DX to R11. A word is one store, so that a rank which polls it
+	// sees it once; other sizes are two that overlap.
+	ADDQ const_targetBase(R10), R11
+	MOVQ const_windowEngine(AX), R10
+	MOVQ R11, DX
+	SUBQ R9, DX
+	CMPL R9, $8
+	JNE  other
+	MOVQ (DI), AX
+	MOVQ AX, (DX)
+
+done:
+	MOVL $1, const_engineStored(R10)
+	XORL AX, AX
+	RET
+
+other:
+	JLO  short
+	MOVQ (DI), AX
+	MOVQ -8(DI)(R9*1), CX
+	MOVQ AX, (DX)
+	MOVQ CX, -8(R11)
+	JMP  done
+
+short:
+	MOVL (DI), AX
+	MOVL AX, (DX)
+	CMPL R9, $4
+	JEQ  done
+	MOVL -4(DI)(R9*1), CX
+	MOVL CX, -4(R11)
+	JMP  done
+
+restore:
+	MOVL SI, R9
+
+general:
+	MOVQ ·generals+(8*const_shortcutPut)(SB), AX
+	JMP  AX
+
+// The rank is DI, and the window SI.
+#define FLUSH(entry) \
+	TARGET(SI, DI, const_windowQuick)                     \
+	CMPL const_targetEpoch(R10), $const_firstPassiveEpoch \
+	JLO  general                                          \
+	XORL AX, AX                                           \
+	RET                                                   \
+general:                                                  \
+	MOVQ ·generals+(8*entry)(SB), AX                      \
+	JMP  AX
+
+TEXT flush<>(SB), NOSPLIT|NOFRAME, $0-0
+	FLUSH(const_shortcutWinFlush)
+
+TEXT flushLocal<>(SB), NOSPLIT|NOFRAME, $0-0
+	FLUSH(const_shortcutWinFlushLocal)

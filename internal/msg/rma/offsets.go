@@ -1,0 +1,20 @@
+package rma
+
+import "unsafe"
+
+// What assembly needs to do the commonest cases of TryPut and TryFlush itself.
+const (
+	WindowTargets = unsafe.Offsetof(Window{}.targets)
+	WindowSize    = unsafe.Offsetof(Window{}.size)
+	WindowQuick   = unsafe.Offsetof(Window{}.quick)
+	WindowEngine  = unsafe.Offsetof(Window{}.engine)
+
+	TargetBytes = unsafe.Sizeof(target{})
+	TargetBase  = unsafe.Offsetof(target{}.base)
+	TargetSize  = unsafe.Offsetof(target{}.size)
+	TargetUnit  = unsafe.Offsetof(target{}.unit)
+	TargetEpoch = unsafe.Offsetof(target{}.epoch)
+	TargetOpen  = unsafe.Offsetof(target{}.open)
+
+	FirstPassiveEpoch = unchecked
+)
