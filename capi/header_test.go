@@ -16,7 +16,7 @@ import (
 	"github.com/weft/weft/capi/table"
 )
 
-var prototype = regexp.MustCompile(`(?m)^\w+ (P?MPI_\w+)\(.*\);$`)
+var prototype = regexp.MustCompile(`(?m)^\w+ (P?MPIX?_\w+)\(.*\);$`)
 
 func prototypes(t *testing.T) (lines, names []string) {
 	header, err := os.ReadFile("include/mpi.h")
@@ -44,7 +44,7 @@ func TestExportsAreWhatTheHeaderDeclares(t *testing.T) {
 		if s.Section == elf.SHN_UNDEF || elf.ST_TYPE(s.Info) != elf.STT_FUNC {
 			continue
 		}
-		if exported = append(exported, s.Name); strings.HasPrefix(s.Name, "MPI_") != (elf.ST_BIND(s.Info) == elf.STB_WEAK) {
+		if exported = append(exported, s.Name); strings.HasPrefix(s.Name, "MPI") != (elf.ST_BIND(s.Info) == elf.STB_WEAK) {
 			t.Errorf("%s has the binding %v", s.Name, elf.ST_BIND(s.Info))
 		}
 	}

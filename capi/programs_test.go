@@ -16,6 +16,9 @@ func TestErrors(t *testing.T)      { runCases(t, "errors.c", 2) }
 func TestCrashes(t *testing.T)     { runCases(t, "crashes.c", 3) }
 func TestGuest(t *testing.T)       { runCases(t, "guest.c", 2) }
 func TestStress(t *testing.T)      { runCases(t, "stress.c", 2) }
+func TestTopologies(t *testing.T)  { runCases(t, "topologies.c", 1, 2, 6) }
+func TestRequests(t *testing.T)    { runCases(t, "requests.c", 1, 3) }
+func TestSessions(t *testing.T)    { runCases(t, "sessions.c", 1, 3) }
 
 func TestFatalErrors(t *testing.T) {
 	program := compile(t, "fatal.c")

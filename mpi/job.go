@@ -23,19 +23,22 @@ type process struct {
 	abort func(status int, reason error) // never returns
 }
 
-// run gives body the world, and leaves the job if all went well.
-func (p *process) run(body func(world *Comm) error) error {
-	world := p.wrap(p.World, nil)
+func newProcess(core *comm.Process, abort func(status int, reason error)) *process {
+	p := &process{Process: core, abort: abort}
 	p.self = p.wrap(p.Self, nil)
-	world.SetName("MPI_COMM_WORLD")
 	p.self.SetName("MPI_COMM_SELF")
-	if err := p.SendBuffer().Attach(0, comm.Automatic); err != nil {
-		return world.fail("Main", err)
-	}
+	_ = p.SendBuffer().Attach(0, comm.Automatic) // it fails only a second time
+	return p
+}
+
+// run gives body the world, and leaves the job if all went well.
+func (p *process) run(body func(world *Comm) error, leave func() error) error {
+	world := p.wrap(p.World, nil)
+	world.SetName("MPI_COMM_WORLD")
 	if err := body(world); err != nil {
 		return err
 	}
-	return world.report("Finalize", p.Finalize())
+	return world.report("Finalize", leave())
 }
 
 var mainCalled atomic.Bool
@@ -46,20 +49,62 @@ var mainCalled atomic.Bool
 // If body returns an error, Main prints it and ends the whole job with status 1.
 // A process can call Main once.
 func Main(body func(world *Comm) error) {
-	p, err := join()
+	p, err := thisProcess.enter()
+	if mainCalled.Swap(true) {
+		err = errors.New("a process can call it only once")
+	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "mpi.Main:", err)
 		os.Exit(1)
 	}
-	if err := p.run(body); err != nil {
+	if err := p.run(body, func() error { return thisProcess.leave(true) }); err != nil {
 		p.abort(1, err)
 	}
 }
 
-func join() (*process, error) {
-	if mainCalled.Swap(true) {
-		return nil, errors.New("a process can call it only once")
+// membership is a process's part in its job, which Main and sessions share.
+type membership struct {
+	mu      sync.Mutex
+	process *process
+	users   int
+}
+
+var thisProcess membership
+
+func (m *membership) enter() (_ *process, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch {
+	case m.process == nil:
+		m.process, err = join()
+	case m.process.Finalized():
+		err = errs.New(errs.Other, "Main has returned, and the process has left its job")
+	case m.users == 0:
+		err = m.process.Return()
 	}
+	if err == nil {
+		m.users++
+	}
+	return m.process, err
+}
+
+// leave ends a session, or else Main, for which it waits for all ranks.
+func (m *membership) leave(main bool) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.users--
+	switch p := m.process; {
+	case main && m.users == 0:
+		return p.Finalize()
+	case main:
+		return errors.Join(p.Self.Attrs.Clear(), p.World.Attrs.Clear(), p.World.Barrier())
+	case m.users == 0:
+		return p.Leave(false)
+	}
+	return nil
+}
+
+func join() (*process, error) {
 	params, err := param.Load()
 	if err != nil {
 		return nil, err
@@ -69,13 +114,16 @@ func join() (*process, error) {
 		return nil, err
 	}
 	core, err := comm.Init(job, params, comm.Goroutines)
-	return &process{Process: core, abort: func(status int, reason error) {
+	if err != nil {
+		return nil, err
+	}
+	return newProcess(core, func(status int, reason error) {
 		message := ""
 		if reason != nil { // the launcher names the rank
 			message = strings.Replace(reason.Error(), fmt.Sprintf("rank %d: mpi.", job.Rank), "mpi.", 1)
 		}
 		core.Abort(status, message)
-	}}, err
+	}), nil
 }
 
 // maxLocalRanks bounds a job of goroutines, whose memory grows with its square.
@@ -122,15 +170,15 @@ func (j *localJob) run(rank int, body func(world *Comm) error) {
 			j.fail(rank, err)
 		}
 	}()
-	p := &process{Process: j.ranks[rank], abort: func(status int, reason error) {
+	p := newProcess(j.ranks[rank], func(status int, reason error) {
 		if reason == nil {
 			reason = ErrAborted
 		}
 		aborted := fmt.Errorf("rank %d aborted with status %d: %w", rank, status, reason)
 		j.fail(rank, aborted)
 		panic(aborted)
-	}}
-	err = p.run(body)
+	})
+	err = p.run(body, p.Finalize)
 }
 
 func (j *localJob) fail(rank int, err error) {

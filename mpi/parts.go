@@ -24,9 +24,9 @@ func partOf[T any](part []T, e *element) memory {
 }
 
 // addParts appends a buffer for each rank, and returns those.
-func addParts[T any](c *Comm, l *partList, name string, parts [][]T, e *element) ([]comm.Buffer, error) {
-	if len(parts) != c.core.Peers() {
-		return nil, errs.New(errs.Count, "len(%s) is %d, for %d ranks", name, len(parts), c.core.Peers())
+func addParts[T any](l *partList, name string, parts [][]T, ranks int, e *element) ([]comm.Buffer, error) {
+	if len(parts) != ranks {
+		return nil, errs.New(errs.Count, "len(%s) is %d, for %d ranks", name, len(parts), ranks)
 	}
 	for _, part := range parts {
 		l.buffers = append(l.buffers, partOf(part, e).buffer())
@@ -49,9 +49,9 @@ func varying[T any](c *Comm, call call, mine []T, parts [][]T, root int) (Reques
 	defer list.release()
 	var err error
 	if call.kind == comm.Scatter {
-		k.SendParts, err = addParts(c, list, "send", parts, own.element)
+		k.SendParts, err = addParts(list, "send", parts, c.core.Peers(), own.element)
 	} else {
-		k.RecvParts, err = addParts(c, list, "recv", parts, own.element)
+		k.RecvParts, err = addParts(list, "recv", parts, c.core.Peers(), own.element)
 	}
 	for rank := 0; isMember && rank < len(parts) && err == nil; rank++ {
 		part := partOf(parts[rank], own.element)
@@ -74,10 +74,10 @@ func alltoallv[T any](c *Comm, call call, send, recv [][]T) (Request, error) {
 	var k comm.Collective
 	err := c.admit(e)
 	if err == nil {
-		k.SendParts, err = addParts(c, list, "send", send, e)
+		k.SendParts, err = addParts(list, "send", send, c.core.Peers(), e)
 	}
 	if err == nil {
-		k.RecvParts, err = addParts(c, list, "recv", recv, e)
+		k.RecvParts, err = addParts(list, "recv", recv, c.core.Peers(), e)
 	}
 	same, apart := 0, 0
 	for rank := 0; rank < len(send) && err == nil; rank++ {

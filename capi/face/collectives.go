@@ -65,24 +65,24 @@ func reduceScatter(out, in uintptr, counts numbers, t *typeObject, op *reduce.Op
 	return k
 }
 
-// parts describes a buffer for each peer, reusing a slice. Displacements count
-// extents of t, or bytes if there is no t.
-func (m *communicator) parts(reuse *[]comm.Buffer, base uintptr, counts, displacements numbers, t *typeObject) []comm.Buffer {
+// parts describes n buffers, reusing a slice. Displacements count extents of t, or
+// bytes if there is no t.
+func parts(reuse *[]comm.Buffer, n int, base uintptr, counts, displacements numbers, t *typeObject) []comm.Buffer {
 	unit := int64(1)
 	if t != nil {
 		unit = t.Extent()
 	}
 	*reuse = (*reuse)[:0]
-	for i := range m.Peers() {
+	for i := range n {
 		*reuse = append(*reuse, t.buffer(base+uintptr(displacements.at(i)*unit), counts.at(i)))
 	}
 	return *reuse
 }
 
-// typedParts is parts with a datatype for each peer. Programs leave that of an
+// typedParts is parts with a datatype for each. Programs leave that of an
 // empty part null.
-func (m *communicator) typedParts(reuse *[]comm.Buffer, base uintptr, counts, displacements numbers, handles array[handle]) []comm.Buffer {
-	parts := m.parts(reuse, base, counts, displacements, nil)
+func typedParts(reuse *[]comm.Buffer, n int, base uintptr, counts, displacements numbers, handles array[handle]) []comm.Buffer {
+	parts := parts(reuse, n, base, counts, displacements, nil)
 	for i, h := range handles.first(int64(len(parts))) {
 		if t := types.get(h); t != nil {
 			parts[i].Type = t.Type
@@ -100,7 +100,7 @@ func (m *communicator) isRoot(root int) bool {
 func gatherv(c *call, out uintptr, outCount int64, outType *typeObject, in uintptr, counts, displacements numbers, inType *typeObject, root int, m *communicator) comm.Collective {
 	k := rooted(comm.Gather, out, outCount, outType, in, 0, inType, root, m)
 	if k.RecvParts = noParts; m.isRoot(root) {
-		k.RecvParts = m.parts(&c.scratch().recvParts, in, counts, displacements, inType)
+		k.RecvParts = parts(&c.scratch().recvParts, m.Peers(), in, counts, displacements, inType)
 	}
 	return k
 }
@@ -108,7 +108,7 @@ func gatherv(c *call, out uintptr, outCount int64, outType *typeObject, in uintp
 func scatterv(c *call, out uintptr, counts, displacements numbers, outType *typeObject, in uintptr, inCount int64, inType *typeObject, root int, m *communicator) comm.Collective {
 	k := rooted(comm.Scatter, out, 0, outType, in, inCount, inType, root, m)
 	if k.SendParts = noParts; m.isRoot(root) {
-		k.SendParts = m.parts(&c.scratch().sendParts, out, counts, displacements, outType)
+		k.SendParts = parts(&c.scratch().sendParts, m.Peers(), out, counts, displacements, outType)
 	}
 	return k
 }
@@ -116,26 +116,29 @@ func scatterv(c *call, out uintptr, counts, displacements numbers, outType *type
 // noParts marks the "v" form at a rank whose parts do not count.
 var noParts = []comm.Buffer{}
 
-func allgatherv(c *call, out uintptr, outCount int64, outType *typeObject, in uintptr, counts, displacements numbers, inType *typeObject, m *communicator) comm.Collective {
-	k := rootless(comm.Allgather, out, outCount, outType, in, 0, inType, m)
-	k.RecvParts = m.parts(&c.scratch().recvParts, in, counts, displacements, inType)
+func allgatherv(c *call, kind comm.Kind, out uintptr, outCount int64, outType *typeObject, in uintptr, counts, displacements numbers, inType *typeObject, m *communicator) comm.Collective {
+	_, receives := m.Blocks(kind)
+	k := rootless(kind, out, outCount, outType, in, 0, inType, m)
+	k.RecvParts = parts(&c.scratch().recvParts, receives, in, counts, displacements, inType)
 	return k
 }
 
-func alltoallv(c *call, out uintptr, outCounts, outDisplacements numbers, outType *typeObject, in uintptr, inCounts, inDisplacements numbers, inType *typeObject, m *communicator) comm.Collective {
-	k := rootless(comm.Alltoall, out, 0, outType, in, 0, inType, m)
+func alltoallv(c *call, kind comm.Kind, out uintptr, outCounts, outDisplacements numbers, outType *typeObject, in uintptr, inCounts, inDisplacements numbers, inType *typeObject, m *communicator) comm.Collective {
+	sends, receives := m.Blocks(kind)
+	k := rootless(kind, out, 0, outType, in, 0, inType, m)
 	if !k.InPlace {
-		k.SendParts = m.parts(&c.scratch().sendParts, out, outCounts, outDisplacements, outType)
+		k.SendParts = parts(&c.scratch().sendParts, sends, out, outCounts, outDisplacements, outType)
 	}
-	k.RecvParts = m.parts(&c.scratch().recvParts, in, inCounts, inDisplacements, inType)
+	k.RecvParts = parts(&c.scratch().recvParts, receives, in, inCounts, inDisplacements, inType)
 	return k
 }
 
-func alltoallw(c *call, out uintptr, outCounts, outDisplacements numbers, outTypes array[handle], in uintptr, inCounts, inDisplacements numbers, inTypes array[handle], m *communicator) comm.Collective {
-	k := rootless(comm.Alltoall, out, 0, nil, in, 0, nil, m)
+func alltoallw(c *call, kind comm.Kind, out uintptr, outCounts, outDisplacements numbers, outTypes array[handle], in uintptr, inCounts, inDisplacements numbers, inTypes array[handle], m *communicator) comm.Collective {
+	sends, receives := m.Blocks(kind)
+	k := rootless(kind, out, 0, nil, in, 0, nil, m)
 	if !k.InPlace {
-		k.SendParts = m.typedParts(&c.scratch().sendParts, out, outCounts, outDisplacements, outTypes)
+		k.SendParts = typedParts(&c.scratch().sendParts, sends, out, outCounts, outDisplacements, outTypes)
 	}
-	k.RecvParts = m.typedParts(&c.scratch().recvParts, in, inCounts, inDisplacements, inTypes)
+	k.RecvParts = typedParts(&c.scratch().recvParts, receives, in, inCounts, inDisplacements, inTypes)
 	return k
 }

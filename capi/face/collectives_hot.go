@@ -26,6 +26,14 @@ func tryAllgather(w *wordsAllgather) token { return tryMoveAll(comm.Allgather, w
 
 func tryAlltoall(w *wordsAlltoall) token { return tryMoveAll(comm.Alltoall, (*wordsAllgather)(w)) }
 
+func tryNeighborAllgather(w *wordsNeighborAllgather) token {
+	return tryMoveAll(comm.NeighborAllgather, (*wordsAllgather)(w))
+}
+
+func tryNeighborAlltoall(w *wordsNeighborAlltoall) token {
+	return tryMoveAll(comm.NeighborAlltoall, (*wordsAllgather)(w))
+}
+
 func tryMoveAll(kind comm.Kind, w *wordsAllgather) token {
 	return tryMove(kind, &wordsGather{w.sendbuf, w.sendcount, w.sendtype, w.recvbuf, w.recvcount, w.recvtype, 0, w.comm})
 }

@@ -16,7 +16,8 @@ import (
 type communicator struct {
 	*comm.Comm
 	handled
-	label label
+	label   label
+	session *session // nil if it derives from the world
 }
 
 var comms table[communicator]
@@ -25,10 +26,11 @@ func (m *communicator) attributes() *attr.Set { return &m.Attrs }
 
 func predefineComms() { comms.handleKind = handleKind{"communicator", MPI_COMM_NULL, errs.Comm} }
 
-func predefineComm(h handle, c *comm.Comm) {
+func predefineComm(h handle, c *comm.Comm) *communicator {
 	m := &communicator{Comm: c, handled: handled{handle: h}}
 	c.Attrs.Owner, comms.predefined[h] = m, m
 	m.publish()
+	return m
 }
 
 // places is what the front may know of the communicators.
@@ -61,9 +63,12 @@ func (m *communicator) begets(c *comm.Comm, err error) (handle, error) {
 	if c == nil || err != nil {
 		return MPI_COMM_NULL, err
 	}
-	child := &communicator{Comm: c}
+	child := &communicator{Comm: c, session: m.session}
+	if m.session != nil {
+		c.ShareSendBuffer(m.session.sendBuffer)
+	}
 	c.Attrs.Owner = child
-	child.handler.Store(m.handler.Load())
+	child.handler.Store(m.errhandler())
 	comms.share(child, &child.handle)
 	child.publish()
 	return child.handle, nil
@@ -112,12 +117,16 @@ func tryCommSize(w *wordsCommSize) token {
 	return finished
 }
 
-func commGroup(m *communicator) handle { return addGroup(m.Group()) }
+func commGroup(m *communicator) handle { return m.session.addGroup(m.Group()) }
 
 func commCompare(a, b *communicator) int { return int(a.Compare(b.Comm)) }
 
 func commInfo(m *communicator) handle {
-	return infos.add(setFacts(m.Hints(), "mpi_memory_alloc_kinds", memoryKinds))
+	kinds := worldsMemoryKinds()
+	if m.session != nil {
+		kinds = m.session.memoryKinds
+	}
+	return infos.add(setFacts(m.Hints(), memoryKindsKey, kinds))
 }
 
 func setCommInfo(m *communicator, hints *info.Info) { m.SetHints(hints) }
@@ -137,4 +146,4 @@ func (m *communicator) remote() *group.Group {
 
 func commRemoteSize(m *communicator) int { return m.remote().Size() }
 
-func commRemoteGroup(m *communicator) handle { return addGroup(m.remote()) }
+func commRemoteGroup(m *communicator) handle { return m.session.addGroup(m.remote()) }

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/param"
 )
 
 // errhandler is a predefined error handler, or a function of the program's.
@@ -104,17 +106,33 @@ func (c *call) notify(code int32, message string) {
 // MPI_COMM_SELF, but was MPI_COMM_WORLD until MPI 4.0, so programs that choose no
 // handler for the one get the other's.
 func defaultErrorTarget() *handled {
-	if self := comms.get(MPI_COMM_SELF); self != nil && self.handler.Load() != nil {
+	if self != nil && self.handler.Load() != nil {
 		return &self.handled
 	}
-	if world := comms.get(MPI_COMM_WORLD); world != nil {
+	if world != nil {
 		return &world.handled
 	}
-	return new(handled)
+	return &handled{handle: MPI_COMM_NULL}
+}
+
+// initialErrhandler applies until the program chooses another.
+func initialErrhandler() *errhandler {
+	return errhandlers.predefined[handleNamed(strings.ToUpper(param.InitialErrhandler.Get(currentParams())))]
+}
+
+// currentParams returns the tunables, also before the rank has started.
+func currentParams() *param.Set {
+	if process != nil {
+		return process.Params()
+	}
+	if params, err := param.Load(); err == nil {
+		return params
+	}
+	return param.Defaults() // the start will report what is wrong
 }
 
 func withRank(message string) string {
-	if front.initialized.Load() == 0 {
+	if process == nil {
 		return message
 	}
 	return fmt.Sprintf("rank %d: %s", front.rank, message)
@@ -140,6 +158,9 @@ func errhandlerFree(v variable[errhandler]) { v.free() }
 func (o *handled) errhandler() *errhandler {
 	if handler := o.handler.Load(); handler != nil {
 		return handler
+	}
+	if o.handle.predefined() {
+		return initialErrhandler()
 	}
 	return errhandlers.predefined[MPI_ERRORS_ARE_FATAL]
 }

@@ -1,6 +1,8 @@
 package face
 
 import (
+	"cmp"
+
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/group"
 )
@@ -25,13 +27,18 @@ func groupRank(g *group.Group) int { return g.RankOf(front.rank) }
 
 func groupCompare(a, b *group.Group) int { return int(a.Compare(b)) }
 
-func groupUnion(a, b *group.Group) handle { return addGroup(a.Union(b)) }
+func groupUnion(a, b *group.Group) handle {
+	return cmp.Or(sessionOf(a), sessionOf(b)).addGroup(a.Union(b))
+}
 
-func groupIntersection(a, b *group.Group) handle { return addGroup(a.Intersection(b)) }
+func groupIntersection(a, b *group.Group) handle { return sessionOf(a).addGroup(a.Intersection(b)) }
 
-func groupDifference(a, b *group.Group) handle { return addGroup(a.Difference(b)) }
+func groupDifference(a, b *group.Group) handle { return sessionOf(a).addGroup(a.Difference(b)) }
 
-func groupFree(v variable[group.Group]) { v.free() }
+func groupFree(v variable[group.Group]) {
+	groupSessions.Delete(v.object)
+	v.free()
+}
 
 // listLength checks the argument n, which is a length but not a count.
 func listLength(n int) int64 {
@@ -57,7 +64,7 @@ func (s selection) apply(g *group.Group, ranks []int) (handle, error) {
 	if err != nil {
 		return 0, err
 	}
-	return addGroup(selected), nil
+	return sessionOf(g).addGroup(selected), nil
 }
 
 func groupOfRanks(s selection, g *group.Group, n int, ranks array[int32]) (handle, error) {

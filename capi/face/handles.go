@@ -72,6 +72,8 @@ func (k *handleKind) reject(h handle, name string) {
 	switch {
 	case h == k.null && h != 0:
 		reject(k.class, "%s is %s", name, h.name())
+	case k.class == errs.Comm && (h == MPI_COMM_WORLD || h == MPI_COMM_SELF):
+		reject(k.class, "%s is %s, which exists only between MPI_Init and MPI_Finalize", name, h.name())
 	case h < maxObjects || h >= maxObjects*generations:
 		reject(k.class, "%s (%#x) is no %s", name, h, k.noun)
 	default:

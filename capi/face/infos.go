@@ -3,11 +3,12 @@ package face
 import (
 	"os"
 	"runtime"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/info"
+	"github.com/weft/weft/internal/param"
 )
 
 type infoTable struct{ table[info.Info] }
@@ -45,7 +46,7 @@ var threadLevels = map[int]string{
 
 // describeStart returns the part of MPI_INFO_ENV that is known before MPI_Init.
 func describeStart(args []string) *info.Info {
-	i := setFacts(new(info.Info), "arch", runtime.GOARCH, "mpi_memory_alloc_kinds", memoryKinds)
+	i := setFacts(new(info.Info), "arch", runtime.GOARCH, memoryKindsKey, memoryKinds)
 	if len(args) > 0 {
 		setFacts(i, "command", args[0], "argv", strings.Join(args[1:], " "))
 	}
@@ -58,9 +59,23 @@ func describeStart(args []string) *info.Info {
 	return i
 }
 
-func describeJob(size, level int) {
-	setFacts(infos.get(MPI_INFO_ENV), "maxprocs", strconv.Itoa(size), "thread_level", threadLevels[level])
+const memoryKindsKey = "mpi_memory_alloc_kinds"
+
+// grantMemoryKinds returns those of a list of kinds that can be buffers, and after
+// them the others that can.
+func grantMemoryKinds(requested string) string {
+	var granted []string
+	for kind := range strings.SplitSeq(requested+","+memoryKinds, ",") {
+		kind = strings.TrimSpace(kind)
+		base, _, _ := strings.Cut(kind, ":")
+		if slices.Contains(strings.Split(memoryKinds, ","), base) && !slices.Contains(granted, kind) {
+			granted = append(granted, kind)
+		}
+	}
+	return strings.Join(granted, ",")
 }
+
+func worldsMemoryKinds() string { return grantMemoryKinds(param.MemoryAllocKinds.Get(currentParams())) }
 
 func infoCreate() handle { return infos.add(new(info.Info)) }
 

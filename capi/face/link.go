@@ -66,6 +66,7 @@ func linkFront(words *[3]uintptr) bool {
 	predefineErrhandlers()
 	predefineKeyvals()
 	predefineInfos()
+	predefineSessions()
 	for _, step := range whenLinked {
 		step()
 	}

@@ -44,6 +44,9 @@ func reduceLocal(in, inout uintptr, count int64, t *typeObject, op *reduce.Op) e
 	if err := cmp.Or(t.buffer(in, count).Check(), t.buffer(inout, count).Check(), op.Check(t.Type)); err != nil {
 		return err
 	}
+	if in == inout && count > 0 && process.Strict() {
+		return errs.New(errs.Buffer, "inbuf and inoutbuf are the same")
+	}
 	op.Local(t.Type, in, inout, count)
 	return nil
 }

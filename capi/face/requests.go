@@ -52,14 +52,22 @@ func startAll(c *call, count int, cells array[handle]) error {
 	return nil
 }
 
-func cancel(cell *handle) error { return process.Cancel(requests.required(*cell, "request")) }
+func cancel(cell *handle) error {
+	if g := generalizedOf(*cell); g != nil {
+		return g.withdraw()
+	}
+	return process.Cancel(requests.required(*cell, "request"))
+}
 
 func requestFree(cell *handle) error {
-	err := process.FreeRequest(requests.required(*cell, "request"))
-	if err == nil {
-		*cell = MPI_REQUEST_NULL
+	g := generalizedOf(*cell)
+	if err := process.FreeRequest(requests.required(*cell, "request")); err != nil {
+		return err
 	}
-	return err
+	if *cell = MPI_REQUEST_NULL; g != nil {
+		return g.abandon()
+	}
+	return nil
 }
 
 func wait(cell *handle, s *status) error {
@@ -69,6 +77,9 @@ func wait(cell *handle, s *status) error {
 	}
 	request := requests.required(*cell, "request")
 	result, err := process.Wait(&request)
+	if g := generalizedOf(*cell); g != nil && err == nil {
+		result, err = g.outcome(false)
+	}
 	if request == 0 {
 		*cell = MPI_REQUEST_NULL
 	}
@@ -77,6 +88,13 @@ func wait(cell *handle, s *status) error {
 
 // complete is Process.Complete on C's handles.
 func (c *call) complete(list []handle, how comm.Completion, report func(int, comm.Status, error)) (bool, error) {
+	if generalizedCount.Load() != 0 {
+		return c.completeGeneralized(list, how, report)
+	}
+	return c.completePlain(list, how, report)
+}
+
+func (c *call) completePlain(list []handle, how comm.Completion, report func(int, comm.Status, error)) (bool, error) {
 	ids := c.scratch().requests[:0]
 	for i, h := range list {
 		if h == MPI_REQUEST_NULL {
@@ -147,7 +165,7 @@ func (t *tally) add(index int, result comm.Status, err error) {
 	}
 	s := t.statuses.at(t.count)
 	if s.fill(&result); s != nil && t.failure != nil {
-		s.code = int32(errs.ClassOf(err))
+		s.code = codeOf(err)
 	}
 	t.count++
 }

@@ -4,7 +4,7 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0x442a154b
+const fingerprint = 0xa2423c0d
 
 var entries = [...]entry{
 	{"MPI_Send", false, false, false},
@@ -45,6 +45,10 @@ var entries = [...]entry{
 	{"MPI_Exscan_c", true, false, false},
 	{"MPI_Reduce_scatter_block", false, false, false},
 	{"MPI_Reduce_scatter_block_c", true, false, false},
+	{"MPI_Neighbor_allgather", false, false, false},
+	{"MPI_Neighbor_allgather_c", true, false, false},
+	{"MPI_Neighbor_alltoall", false, false, false},
+	{"MPI_Neighbor_alltoall_c", true, false, false},
 	{"MPI_Comm_rank", false, false, false},
 	{"MPI_Comm_size", false, false, false},
 	{"MPI_Put", false, false, false},
@@ -109,6 +113,14 @@ var entries = [...]entry{
 	{"MPI_Mrecv_c", true, false, false},
 	{"MPI_Imrecv", false, false, false},
 	{"MPI_Imrecv_c", true, false, false},
+	{"MPI_Psend_init", false, false, false},
+	{"MPI_Psend_init_c", true, false, false},
+	{"MPI_Precv_init", false, false, false},
+	{"MPI_Precv_init_c", true, false, false},
+	{"MPI_Pready", false, false, false},
+	{"MPI_Pready_range", false, false, false},
+	{"MPI_Pready_list", false, false, false},
+	{"MPI_Parrived", false, false, false},
 	{"MPI_Buffer_attach", false, false, false},
 	{"MPI_Buffer_attach_c", true, false, false},
 	{"MPI_Buffer_detach", false, false, false},
@@ -123,6 +135,8 @@ var entries = [...]entry{
 	{"MPI_Comm_iflush_buffer", false, false, false},
 	{"MPI_Cancel", false, false, false},
 	{"MPI_Request_free", false, false, false},
+	{"MPI_Grequest_start", false, false, false},
+	{"MPI_Grequest_complete", false, false, false},
 	{"MPI_Waitany", false, false, false},
 	{"MPI_Waitsome", false, false, false},
 	{"MPI_Testall", false, false, false},
@@ -284,6 +298,32 @@ var entries = [...]entry{
 	{"MPI_Ireduce_scatter_c", true, false, false},
 	{"MPI_Reduce_scatter_init", false, false, false},
 	{"MPI_Reduce_scatter_init_c", true, false, false},
+	{"MPI_Ineighbor_allgather", false, false, false},
+	{"MPI_Ineighbor_allgather_c", true, false, false},
+	{"MPI_Neighbor_allgather_init", false, false, false},
+	{"MPI_Neighbor_allgather_init_c", true, false, false},
+	{"MPI_Neighbor_allgatherv", false, false, false},
+	{"MPI_Neighbor_allgatherv_c", true, false, false},
+	{"MPI_Ineighbor_allgatherv", false, false, false},
+	{"MPI_Ineighbor_allgatherv_c", true, false, false},
+	{"MPI_Neighbor_allgatherv_init", false, false, false},
+	{"MPI_Neighbor_allgatherv_init_c", true, false, false},
+	{"MPI_Ineighbor_alltoall", false, false, false},
+	{"MPI_Ineighbor_alltoall_c", true, false, false},
+	{"MPI_Neighbor_alltoall_init", false, false, false},
+	{"MPI_Neighbor_alltoall_init_c", true, false, false},
+	{"MPI_Neighbor_alltoallv", false, false, false},
+	{"MPI_Neighbor_alltoallv_c", true, false, false},
+	{"MPI_Ineighbor_alltoallv", false, false, false},
+	{"MPI_Ineighbor_alltoallv_c", true, false, false},
+	{"MPI_Neighbor_alltoallv_init", false, false, false},
+	{"MPI_Neighbor_alltoallv_init_c", true, false, false},
+	{"MPI_Neighbor_alltoallw", false, false, false},
+	{"MPI_Neighbor_alltoallw_c", true, false, false},
+	{"MPI_Ineighbor_alltoallw", false, false, false},
+	{"MPI_Ineighbor_alltoallw_c", true, false, false},
+	{"MPI_Neighbor_alltoallw_init", false, false, false},
+	{"MPI_Neighbor_alltoallw_init_c", true, false, false},
 	{"MPI_Reduce_local", false, false, false},
 	{"MPI_Reduce_local_c", true, false, false},
 	{"MPI_Op_create", false, false, false},
@@ -324,6 +364,43 @@ var entries = [...]entry{
 	{"MPI_Intercomm_create", false, false, false},
 	{"MPI_Intercomm_create_from_groups", false, false, false},
 	{"MPI_Intercomm_merge", false, false, false},
+	{"MPI_Topo_test", false, false, false},
+	{"MPI_Dims_create", false, false, false},
+	{"MPI_Cart_create", false, false, false},
+	{"MPI_Cart_map", false, false, false},
+	{"MPI_Cart_sub", false, false, false},
+	{"MPI_Cartdim_get", false, false, false},
+	{"MPI_Cart_get", false, false, false},
+	{"MPI_Cart_coords", false, false, false},
+	{"MPI_Cart_rank", false, false, false},
+	{"MPI_Cart_shift", false, false, false},
+	{"MPI_Graph_create", false, false, false},
+	{"MPI_Graph_map", false, false, false},
+	{"MPI_Graphdims_get", false, false, false},
+	{"MPI_Graph_get", false, false, false},
+	{"MPI_Graph_neighbors_count", false, false, false},
+	{"MPI_Graph_neighbors", false, false, false},
+	{"MPI_Dist_graph_create", false, false, false},
+	{"MPI_Dist_graph_create_adjacent", false, false, false},
+	{"MPI_Dist_graph_neighbors_count", false, false, false},
+	{"MPI_Dist_graph_neighbors", false, false, false},
+	{"MPI_Session_init", false, true, false},
+	{"MPI_Session_finalize", false, false, false},
+	{"MPI_Session_get_info", false, false, false},
+	{"MPI_Session_get_num_psets", false, false, false},
+	{"MPI_Session_get_nth_pset", false, false, false},
+	{"MPI_Session_get_pset_info", false, false, false},
+	{"MPI_Group_from_session_pset", false, false, false},
+	{"MPI_Session_attach_buffer", false, false, false},
+	{"MPI_Session_attach_buffer_c", true, false, false},
+	{"MPI_Session_detach_buffer", false, false, false},
+	{"MPI_Session_detach_buffer_c", true, false, false},
+	{"MPI_Session_flush_buffer", false, false, false},
+	{"MPI_Session_iflush_buffer", false, false, false},
+	{"MPI_Session_create_errhandler", false, true, false},
+	{"MPI_Session_get_errhandler", false, false, false},
+	{"MPI_Session_set_errhandler", false, false, false},
+	{"MPI_Session_call_errhandler", false, true, false},
 	{"MPI_Comm_create_keyval", false, false, false},
 	{"MPI_Comm_free_keyval", false, false, false},
 	{"MPI_Comm_set_attr", false, false, false},
@@ -361,6 +438,11 @@ var entries = [...]entry{
 	{"MPI_Get_version", false, true, false},
 	{"MPI_Get_library_version", false, true, false},
 	{"MPI_Get_processor_name", false, true, false},
+	{"MPI_Get_hw_resource_info", false, true, false},
+	{"MPIX_Query_cuda_support", false, true, false},
+	{"MPIX_Query_hip_support", false, true, false},
+	{"MPIX_Query_rocm_support", false, true, false},
+	{"MPIX_Query_ze_support", false, true, false},
 	{"MPI_Abi_get_version", false, true, false},
 	{"MPI_Abi_get_info", false, true, false},
 	{"MPI_Abi_get_fortran_info", false, true, false},
@@ -372,7 +454,7 @@ var entries = [...]entry{
 	{"MPI_Wtime", false, true, false},
 	{"MPI_Wtick", false, true, false},
 	{"MPI_Pcontrol", false, true, false},
-	{"MPI_Comm_create_errhandler", false, false, false},
+	{"MPI_Comm_create_errhandler", false, true, false},
 	{"MPI_Comm_get_errhandler", false, false, false},
 	{"MPI_Comm_set_errhandler", false, false, false},
 	{"MPI_Comm_call_errhandler", false, false, false},
@@ -522,740 +604,896 @@ func (c *call) dispatch() error {
 	case 37:
 		return thunkReduceScatterBlock(c)
 	case 38:
-		return thunkCommRank(c)
+		return thunkNeighborAllgather(c)
 	case 39:
-		return thunkCommSize(c)
+		return thunkNeighborAllgather(c)
 	case 40:
-		return thunkPut(c)
+		return thunkNeighborAlltoall(c)
 	case 41:
-		return thunkPut(c)
+		return thunkNeighborAlltoall(c)
 	case 42:
-		return thunkGet(c)
+		return thunkCommRank(c)
 	case 43:
-		return thunkGet(c)
+		return thunkCommSize(c)
 	case 44:
-		return thunkAccumulate(c)
+		return thunkPut(c)
 	case 45:
-		return thunkAccumulate(c)
+		return thunkPut(c)
 	case 46:
-		return thunkGetAccumulate(c)
+		return thunkGet(c)
 	case 47:
-		return thunkGetAccumulate(c)
+		return thunkGet(c)
 	case 48:
-		return thunkFetchAndOp(c)
+		return thunkAccumulate(c)
 	case 49:
-		return thunkCompareAndSwap(c)
+		return thunkAccumulate(c)
 	case 50:
-		return thunkRput(c)
+		return thunkGetAccumulate(c)
 	case 51:
-		return thunkRput(c)
+		return thunkGetAccumulate(c)
 	case 52:
-		return thunkRget(c)
+		return thunkFetchAndOp(c)
 	case 53:
-		return thunkRget(c)
+		return thunkCompareAndSwap(c)
 	case 54:
-		return thunkRaccumulate(c)
+		return thunkRput(c)
 	case 55:
-		return thunkRaccumulate(c)
+		return thunkRput(c)
 	case 56:
-		return thunkRgetAccumulate(c)
+		return thunkRget(c)
 	case 57:
-		return thunkRgetAccumulate(c)
+		return thunkRget(c)
 	case 58:
-		return thunkWinFence(c)
+		return thunkRaccumulate(c)
 	case 59:
-		return thunkWinLock(c)
+		return thunkRaccumulate(c)
 	case 60:
-		return thunkWinUnlock(c)
+		return thunkRgetAccumulate(c)
 	case 61:
-		return thunkWinFlush(c)
+		return thunkRgetAccumulate(c)
 	case 62:
-		return thunkWinFlushLocal(c)
+		return thunkWinFence(c)
 	case 63:
-		return thunkWinFlushAll(c)
+		return thunkWinLock(c)
 	case 64:
-		return thunkWinFlushLocalAll(c)
+		return thunkWinUnlock(c)
 	case 65:
-		return thunkWinSync(c)
+		return thunkWinFlush(c)
 	case 66:
-		return thunkBsend(c)
+		return thunkWinFlushLocal(c)
 	case 67:
-		return thunkBsend(c)
+		return thunkWinFlushAll(c)
 	case 68:
-		return thunkRsend(c)
+		return thunkWinFlushLocalAll(c)
 	case 69:
-		return thunkRsend(c)
+		return thunkWinSync(c)
 	case 70:
-		return thunkSsend(c)
+		return thunkBsend(c)
 	case 71:
-		return thunkSsend(c)
+		return thunkBsend(c)
 	case 72:
-		return thunkIbsend(c)
+		return thunkRsend(c)
 	case 73:
-		return thunkIbsend(c)
+		return thunkRsend(c)
 	case 74:
-		return thunkIrsend(c)
+		return thunkSsend(c)
 	case 75:
-		return thunkIrsend(c)
+		return thunkSsend(c)
 	case 76:
-		return thunkIssend(c)
+		return thunkIbsend(c)
 	case 77:
-		return thunkIssend(c)
+		return thunkIbsend(c)
 	case 78:
-		return thunkSendInit(c)
+		return thunkIrsend(c)
 	case 79:
-		return thunkSendInit(c)
+		return thunkIrsend(c)
 	case 80:
-		return thunkBsendInit(c)
+		return thunkIssend(c)
 	case 81:
-		return thunkBsendInit(c)
+		return thunkIssend(c)
 	case 82:
-		return thunkRsendInit(c)
+		return thunkSendInit(c)
 	case 83:
-		return thunkRsendInit(c)
+		return thunkSendInit(c)
 	case 84:
-		return thunkSsendInit(c)
+		return thunkBsendInit(c)
 	case 85:
-		return thunkSsendInit(c)
+		return thunkBsendInit(c)
 	case 86:
-		return thunkRecvInit(c)
+		return thunkRsendInit(c)
 	case 87:
-		return thunkRecvInit(c)
+		return thunkRsendInit(c)
 	case 88:
-		return thunkIsendrecv(c)
+		return thunkSsendInit(c)
 	case 89:
-		return thunkIsendrecv(c)
+		return thunkSsendInit(c)
 	case 90:
-		return thunkSendrecvReplace(c)
+		return thunkRecvInit(c)
 	case 91:
-		return thunkSendrecvReplace(c)
+		return thunkRecvInit(c)
 	case 92:
-		return thunkIsendrecvReplace(c)
+		return thunkIsendrecv(c)
 	case 93:
-		return thunkIsendrecvReplace(c)
+		return thunkIsendrecv(c)
 	case 94:
-		return thunkProbe(c)
+		return thunkSendrecvReplace(c)
 	case 95:
-		return thunkIprobe(c)
+		return thunkSendrecvReplace(c)
 	case 96:
-		return thunkMprobe(c)
+		return thunkIsendrecvReplace(c)
 	case 97:
-		return thunkImprobe(c)
+		return thunkIsendrecvReplace(c)
 	case 98:
-		return thunkMrecv(c)
+		return thunkProbe(c)
 	case 99:
-		return thunkMrecv(c)
+		return thunkIprobe(c)
 	case 100:
-		return thunkImrecv(c)
+		return thunkMprobe(c)
 	case 101:
-		return thunkImrecv(c)
+		return thunkImprobe(c)
 	case 102:
-		return thunkBufferAttach(c)
+		return thunkMrecv(c)
 	case 103:
-		return thunkBufferAttach(c)
+		return thunkMrecv(c)
 	case 104:
-		return thunkBufferDetach(c)
+		return thunkImrecv(c)
 	case 105:
-		return thunkBufferDetach(c)
+		return thunkImrecv(c)
 	case 106:
-		return thunkBufferFlush(c)
+		return thunkPsendInit(c)
 	case 107:
-		return thunkBufferIflush(c)
+		return thunkPsendInit(c)
 	case 108:
-		return thunkCommAttachBuffer(c)
+		return thunkPrecvInit(c)
 	case 109:
-		return thunkCommAttachBuffer(c)
+		return thunkPrecvInit(c)
 	case 110:
-		return thunkCommDetachBuffer(c)
+		return thunkPready(c)
 	case 111:
-		return thunkCommDetachBuffer(c)
+		return thunkPreadyRange(c)
 	case 112:
-		return thunkCommFlushBuffer(c)
+		return thunkPreadyList(c)
 	case 113:
-		return thunkCommIflushBuffer(c)
+		return thunkParrived(c)
 	case 114:
-		return thunkCancel(c)
+		return thunkBufferAttach(c)
 	case 115:
-		return thunkRequestFree(c)
+		return thunkBufferAttach(c)
 	case 116:
-		return thunkWaitany(c)
+		return thunkBufferDetach(c)
 	case 117:
-		return thunkWaitsome(c)
+		return thunkBufferDetach(c)
 	case 118:
-		return thunkTestall(c)
+		return thunkBufferFlush(c)
 	case 119:
-		return thunkTestany(c)
+		return thunkBufferIflush(c)
 	case 120:
-		return thunkTestsome(c)
+		return thunkCommAttachBuffer(c)
 	case 121:
-		return thunkRequestGetStatus(c)
+		return thunkCommAttachBuffer(c)
 	case 122:
-		return thunkRequestGetStatusAll(c)
+		return thunkCommDetachBuffer(c)
 	case 123:
-		return thunkRequestGetStatusAny(c)
+		return thunkCommDetachBuffer(c)
 	case 124:
-		return thunkRequestGetStatusSome(c)
+		return thunkCommFlushBuffer(c)
 	case 125:
-		return thunkGetCount(c)
+		return thunkCommIflushBuffer(c)
 	case 126:
-		return thunkGetElements(c)
+		return thunkCancel(c)
 	case 127:
-		return thunkGetElements(c)
+		return thunkRequestFree(c)
 	case 128:
-		return thunkGetElementsX(c)
+		return thunkGrequestStart(c)
 	case 129:
-		return thunkTestCancelled(c)
+		return thunkGrequestComplete(c)
 	case 130:
-		return thunkStatusGetSource(c)
+		return thunkWaitany(c)
 	case 131:
-		return thunkStatusGetTag(c)
+		return thunkWaitsome(c)
 	case 132:
-		return thunkStatusGetError(c)
+		return thunkTestall(c)
 	case 133:
-		return thunkStatusSetSource(c)
+		return thunkTestany(c)
 	case 134:
-		return thunkStatusSetTag(c)
+		return thunkTestsome(c)
 	case 135:
-		return thunkStatusSetError(c)
+		return thunkRequestGetStatus(c)
 	case 136:
-		return thunkStatusSetCancelled(c)
+		return thunkRequestGetStatusAll(c)
 	case 137:
-		return thunkStatusSetElements(c)
+		return thunkRequestGetStatusAny(c)
 	case 138:
-		return thunkStatusSetElements(c)
+		return thunkRequestGetStatusSome(c)
 	case 139:
-		return thunkStatusSetElementsX(c)
+		return thunkGetCount(c)
 	case 140:
-		return thunkTypeContiguous(c)
+		return thunkGetElements(c)
 	case 141:
-		return thunkTypeContiguous(c)
+		return thunkGetElements(c)
 	case 142:
-		return thunkTypeVector(c)
+		return thunkGetElementsX(c)
 	case 143:
-		return thunkTypeVector(c)
+		return thunkTestCancelled(c)
 	case 144:
-		return thunkTypeCreateHvector(c)
+		return thunkStatusGetSource(c)
 	case 145:
-		return thunkTypeCreateHvector(c)
+		return thunkStatusGetTag(c)
 	case 146:
-		return thunkTypeIndexed(c)
+		return thunkStatusGetError(c)
 	case 147:
-		return thunkTypeIndexed(c)
+		return thunkStatusSetSource(c)
 	case 148:
-		return thunkTypeCreateHindexed(c)
+		return thunkStatusSetTag(c)
 	case 149:
-		return thunkTypeCreateHindexed(c)
+		return thunkStatusSetError(c)
 	case 150:
-		return thunkTypeCreateIndexedBlock(c)
+		return thunkStatusSetCancelled(c)
 	case 151:
-		return thunkTypeCreateIndexedBlock(c)
+		return thunkStatusSetElements(c)
 	case 152:
-		return thunkTypeCreateHindexedBlock(c)
+		return thunkStatusSetElements(c)
 	case 153:
-		return thunkTypeCreateHindexedBlock(c)
+		return thunkStatusSetElementsX(c)
 	case 154:
-		return thunkTypeCreateStruct(c)
+		return thunkTypeContiguous(c)
 	case 155:
-		return thunkTypeCreateStruct(c)
+		return thunkTypeContiguous(c)
 	case 156:
-		return thunkTypeCreateSubarray(c)
+		return thunkTypeVector(c)
 	case 157:
-		return thunkTypeCreateSubarray(c)
+		return thunkTypeVector(c)
 	case 158:
-		return thunkTypeCreateDarray(c)
+		return thunkTypeCreateHvector(c)
 	case 159:
-		return thunkTypeCreateDarray(c)
+		return thunkTypeCreateHvector(c)
 	case 160:
-		return thunkTypeCreateResized(c)
+		return thunkTypeIndexed(c)
 	case 161:
-		return thunkTypeCreateResized(c)
+		return thunkTypeIndexed(c)
 	case 162:
-		return thunkTypeCreateF90Integer(c)
+		return thunkTypeCreateHindexed(c)
 	case 163:
-		return thunkTypeCreateF90Real(c)
+		return thunkTypeCreateHindexed(c)
 	case 164:
-		return thunkTypeCreateF90Complex(c)
+		return thunkTypeCreateIndexedBlock(c)
 	case 165:
-		return thunkTypeMatchSize(c)
+		return thunkTypeCreateIndexedBlock(c)
 	case 166:
-		return thunkTypeGetValueIndex(c)
+		return thunkTypeCreateHindexedBlock(c)
 	case 167:
-		return thunkTypeDup(c)
+		return thunkTypeCreateHindexedBlock(c)
 	case 168:
-		return thunkTypeCommit(c)
+		return thunkTypeCreateStruct(c)
 	case 169:
-		return thunkTypeFree(c)
+		return thunkTypeCreateStruct(c)
 	case 170:
-		return thunkTypeSize(c)
+		return thunkTypeCreateSubarray(c)
 	case 171:
-		return thunkTypeSizeX(c)
+		return thunkTypeCreateSubarray(c)
 	case 172:
-		return thunkTypeGetExtent(c)
+		return thunkTypeCreateDarray(c)
 	case 173:
-		return thunkTypeGetExtent(c)
+		return thunkTypeCreateDarray(c)
 	case 174:
-		return thunkTypeGetExtentX(c)
+		return thunkTypeCreateResized(c)
 	case 175:
-		return thunkTypeGetTrueExtent(c)
+		return thunkTypeCreateResized(c)
 	case 176:
-		return thunkTypeGetTrueExtent(c)
+		return thunkTypeCreateF90Integer(c)
 	case 177:
-		return thunkTypeGetTrueExtentX(c)
+		return thunkTypeCreateF90Real(c)
 	case 178:
-		return thunkTypeGetName(c)
+		return thunkTypeCreateF90Complex(c)
 	case 179:
-		return thunkTypeSetName(c)
+		return thunkTypeMatchSize(c)
 	case 180:
-		return thunkTypeGetEnvelope(c)
+		return thunkTypeGetValueIndex(c)
 	case 181:
-		return thunkTypeGetEnvelopeC(c)
+		return thunkTypeDup(c)
 	case 182:
-		return thunkTypeGetContents(c)
+		return thunkTypeCommit(c)
 	case 183:
-		return thunkTypeGetContentsC(c)
+		return thunkTypeFree(c)
 	case 184:
-		return thunkPack(c)
+		return thunkTypeSize(c)
 	case 185:
-		return thunkPack(c)
+		return thunkTypeSizeX(c)
 	case 186:
-		return thunkUnpack(c)
+		return thunkTypeGetExtent(c)
 	case 187:
-		return thunkUnpack(c)
+		return thunkTypeGetExtent(c)
 	case 188:
-		return thunkPackSize(c)
+		return thunkTypeGetExtentX(c)
 	case 189:
-		return thunkPackSize(c)
+		return thunkTypeGetTrueExtent(c)
 	case 190:
-		return thunkPackExternal(c)
+		return thunkTypeGetTrueExtent(c)
 	case 191:
-		return thunkPackExternal(c)
+		return thunkTypeGetTrueExtentX(c)
 	case 192:
-		return thunkUnpackExternal(c)
+		return thunkTypeGetName(c)
 	case 193:
-		return thunkUnpackExternal(c)
+		return thunkTypeSetName(c)
 	case 194:
-		return thunkPackExternalSize(c)
+		return thunkTypeGetEnvelope(c)
 	case 195:
-		return thunkPackExternalSize(c)
+		return thunkTypeGetEnvelopeC(c)
 	case 196:
-		return thunkGetAddress(c)
+		return thunkTypeGetContents(c)
+	case 197:
+		return thunkTypeGetContentsC(c)
+	case 198:
+		return thunkPack(c)
 	case 199:
-		return thunkIbarrier(c)
+		return thunkPack(c)
 	case 200:
-		return thunkBarrierInit(c)
+		return thunkUnpack(c)
 	case 201:
-		return thunkIbcast(c)
+		return thunkUnpack(c)
 	case 202:
-		return thunkIbcast(c)
+		return thunkPackSize(c)
 	case 203:
-		return thunkBcastInit(c)
+		return thunkPackSize(c)
 	case 204:
-		return thunkBcastInit(c)
+		return thunkPackExternal(c)
 	case 205:
-		return thunkIgather(c)
+		return thunkPackExternal(c)
 	case 206:
-		return thunkIgather(c)
+		return thunkUnpackExternal(c)
 	case 207:
-		return thunkGatherInit(c)
+		return thunkUnpackExternal(c)
 	case 208:
-		return thunkGatherInit(c)
+		return thunkPackExternalSize(c)
 	case 209:
-		return thunkGatherv(c)
+		return thunkPackExternalSize(c)
 	case 210:
-		return thunkGatherv(c)
-	case 211:
-		return thunkIgatherv(c)
-	case 212:
-		return thunkIgatherv(c)
+		return thunkGetAddress(c)
 	case 213:
-		return thunkGathervInit(c)
+		return thunkIbarrier(c)
 	case 214:
-		return thunkGathervInit(c)
+		return thunkBarrierInit(c)
 	case 215:
-		return thunkIscatter(c)
+		return thunkIbcast(c)
 	case 216:
-		return thunkIscatter(c)
+		return thunkIbcast(c)
 	case 217:
-		return thunkScatterInit(c)
+		return thunkBcastInit(c)
 	case 218:
-		return thunkScatterInit(c)
+		return thunkBcastInit(c)
 	case 219:
-		return thunkScatterv(c)
+		return thunkIgather(c)
 	case 220:
-		return thunkScatterv(c)
+		return thunkIgather(c)
 	case 221:
-		return thunkIscatterv(c)
+		return thunkGatherInit(c)
 	case 222:
-		return thunkIscatterv(c)
+		return thunkGatherInit(c)
 	case 223:
-		return thunkScattervInit(c)
+		return thunkGatherv(c)
 	case 224:
-		return thunkScattervInit(c)
+		return thunkGatherv(c)
 	case 225:
-		return thunkIallgather(c)
+		return thunkIgatherv(c)
 	case 226:
-		return thunkIallgather(c)
+		return thunkIgatherv(c)
 	case 227:
-		return thunkAllgatherInit(c)
+		return thunkGathervInit(c)
 	case 228:
-		return thunkAllgatherInit(c)
+		return thunkGathervInit(c)
 	case 229:
-		return thunkAllgatherv(c)
+		return thunkIscatter(c)
 	case 230:
-		return thunkAllgatherv(c)
+		return thunkIscatter(c)
 	case 231:
-		return thunkIallgatherv(c)
+		return thunkScatterInit(c)
 	case 232:
-		return thunkIallgatherv(c)
+		return thunkScatterInit(c)
 	case 233:
-		return thunkAllgathervInit(c)
+		return thunkScatterv(c)
 	case 234:
-		return thunkAllgathervInit(c)
+		return thunkScatterv(c)
 	case 235:
-		return thunkIalltoall(c)
+		return thunkIscatterv(c)
 	case 236:
-		return thunkIalltoall(c)
+		return thunkIscatterv(c)
 	case 237:
-		return thunkAlltoallInit(c)
+		return thunkScattervInit(c)
 	case 238:
-		return thunkAlltoallInit(c)
+		return thunkScattervInit(c)
 	case 239:
-		return thunkAlltoallv(c)
+		return thunkIallgather(c)
 	case 240:
-		return thunkAlltoallv(c)
+		return thunkIallgather(c)
 	case 241:
-		return thunkIalltoallv(c)
+		return thunkAllgatherInit(c)
 	case 242:
-		return thunkIalltoallv(c)
+		return thunkAllgatherInit(c)
 	case 243:
-		return thunkAlltoallvInit(c)
+		return thunkAllgatherv(c)
 	case 244:
-		return thunkAlltoallvInit(c)
+		return thunkAllgatherv(c)
 	case 245:
-		return thunkAlltoallw(c)
+		return thunkIallgatherv(c)
 	case 246:
-		return thunkAlltoallw(c)
+		return thunkIallgatherv(c)
 	case 247:
-		return thunkIalltoallw(c)
+		return thunkAllgathervInit(c)
 	case 248:
-		return thunkIalltoallw(c)
+		return thunkAllgathervInit(c)
 	case 249:
-		return thunkAlltoallwInit(c)
+		return thunkIalltoall(c)
 	case 250:
-		return thunkAlltoallwInit(c)
+		return thunkIalltoall(c)
 	case 251:
-		return thunkIreduce(c)
+		return thunkAlltoallInit(c)
 	case 252:
-		return thunkIreduce(c)
+		return thunkAlltoallInit(c)
 	case 253:
-		return thunkReduceInit(c)
+		return thunkAlltoallv(c)
 	case 254:
-		return thunkReduceInit(c)
+		return thunkAlltoallv(c)
 	case 255:
-		return thunkIallreduce(c)
+		return thunkIalltoallv(c)
 	case 256:
-		return thunkIallreduce(c)
+		return thunkIalltoallv(c)
 	case 257:
-		return thunkAllreduceInit(c)
+		return thunkAlltoallvInit(c)
 	case 258:
-		return thunkAllreduceInit(c)
+		return thunkAlltoallvInit(c)
 	case 259:
-		return thunkIscan(c)
+		return thunkAlltoallw(c)
 	case 260:
-		return thunkIscan(c)
+		return thunkAlltoallw(c)
 	case 261:
-		return thunkScanInit(c)
+		return thunkIalltoallw(c)
 	case 262:
-		return thunkScanInit(c)
+		return thunkIalltoallw(c)
 	case 263:
-		return thunkIexscan(c)
+		return thunkAlltoallwInit(c)
 	case 264:
-		return thunkIexscan(c)
+		return thunkAlltoallwInit(c)
 	case 265:
-		return thunkExscanInit(c)
+		return thunkIreduce(c)
 	case 266:
-		return thunkExscanInit(c)
+		return thunkIreduce(c)
 	case 267:
-		return thunkIreduceScatterBlock(c)
+		return thunkReduceInit(c)
 	case 268:
-		return thunkIreduceScatterBlock(c)
+		return thunkReduceInit(c)
 	case 269:
-		return thunkReduceScatterBlockInit(c)
+		return thunkIallreduce(c)
 	case 270:
-		return thunkReduceScatterBlockInit(c)
+		return thunkIallreduce(c)
 	case 271:
-		return thunkReduceScatter(c)
+		return thunkAllreduceInit(c)
 	case 272:
-		return thunkReduceScatter(c)
+		return thunkAllreduceInit(c)
 	case 273:
-		return thunkIreduceScatter(c)
+		return thunkIscan(c)
 	case 274:
-		return thunkIreduceScatter(c)
+		return thunkIscan(c)
 	case 275:
-		return thunkReduceScatterInit(c)
+		return thunkScanInit(c)
 	case 276:
-		return thunkReduceScatterInit(c)
+		return thunkScanInit(c)
 	case 277:
-		return thunkReduceLocal(c)
+		return thunkIexscan(c)
 	case 278:
-		return thunkReduceLocal(c)
+		return thunkIexscan(c)
 	case 279:
-		return thunkOpCreate(c)
+		return thunkExscanInit(c)
 	case 280:
-		return thunkOpCreate(c)
+		return thunkExscanInit(c)
 	case 281:
-		return thunkOpCommutative(c)
+		return thunkIreduceScatterBlock(c)
 	case 282:
-		return thunkOpFree(c)
+		return thunkIreduceScatterBlock(c)
 	case 283:
-		return thunkGroupSize(c)
+		return thunkReduceScatterBlockInit(c)
 	case 284:
-		return thunkGroupRank(c)
+		return thunkReduceScatterBlockInit(c)
 	case 285:
-		return thunkGroupTranslateRanks(c)
+		return thunkReduceScatter(c)
 	case 286:
-		return thunkGroupCompare(c)
+		return thunkReduceScatter(c)
 	case 287:
-		return thunkGroupUnion(c)
+		return thunkIreduceScatter(c)
 	case 288:
-		return thunkGroupIntersection(c)
+		return thunkIreduceScatter(c)
 	case 289:
-		return thunkGroupDifference(c)
+		return thunkReduceScatterInit(c)
 	case 290:
-		return thunkGroupIncl(c)
+		return thunkReduceScatterInit(c)
 	case 291:
-		return thunkGroupExcl(c)
+		return thunkIneighborAllgather(c)
 	case 292:
-		return thunkGroupRangeIncl(c)
+		return thunkIneighborAllgather(c)
 	case 293:
-		return thunkGroupRangeExcl(c)
+		return thunkNeighborAllgatherInit(c)
 	case 294:
-		return thunkGroupFree(c)
+		return thunkNeighborAllgatherInit(c)
 	case 295:
-		return thunkCommGroup(c)
+		return thunkNeighborAllgatherv(c)
 	case 296:
-		return thunkCommCompare(c)
+		return thunkNeighborAllgatherv(c)
 	case 297:
-		return thunkCommDup(c)
+		return thunkIneighborAllgatherv(c)
 	case 298:
-		return thunkCommDupWithInfo(c)
+		return thunkIneighborAllgatherv(c)
 	case 299:
-		return thunkCommIdup(c)
+		return thunkNeighborAllgathervInit(c)
 	case 300:
-		return thunkCommIdupWithInfo(c)
+		return thunkNeighborAllgathervInit(c)
 	case 301:
-		return thunkCommCreate(c)
+		return thunkIneighborAlltoall(c)
 	case 302:
-		return thunkCommCreateGroup(c)
+		return thunkIneighborAlltoall(c)
 	case 303:
-		return thunkCommCreateFromGroup(c)
+		return thunkNeighborAlltoallInit(c)
 	case 304:
-		return thunkCommSplit(c)
+		return thunkNeighborAlltoallInit(c)
 	case 305:
-		return thunkCommSplitType(c)
+		return thunkNeighborAlltoallv(c)
 	case 306:
-		return thunkCommFree(c)
+		return thunkNeighborAlltoallv(c)
 	case 307:
-		return thunkCommGetInfo(c)
+		return thunkIneighborAlltoallv(c)
 	case 308:
-		return thunkCommSetInfo(c)
+		return thunkIneighborAlltoallv(c)
 	case 309:
-		return thunkCommGetName(c)
+		return thunkNeighborAlltoallvInit(c)
 	case 310:
-		return thunkCommSetName(c)
+		return thunkNeighborAlltoallvInit(c)
 	case 311:
-		return thunkCommTestInter(c)
+		return thunkNeighborAlltoallw(c)
 	case 312:
-		return thunkCommRemoteSize(c)
+		return thunkNeighborAlltoallw(c)
 	case 313:
-		return thunkCommRemoteGroup(c)
+		return thunkIneighborAlltoallw(c)
 	case 314:
-		return thunkIntercommCreate(c)
+		return thunkIneighborAlltoallw(c)
 	case 315:
-		return thunkIntercommCreateFromGroups(c)
+		return thunkNeighborAlltoallwInit(c)
 	case 316:
-		return thunkIntercommMerge(c)
+		return thunkNeighborAlltoallwInit(c)
 	case 317:
-		return thunkCommCreateKeyval(c)
+		return thunkReduceLocal(c)
 	case 318:
-		return thunkCommFreeKeyval(c)
+		return thunkReduceLocal(c)
 	case 319:
-		return thunkCommSetAttr(c)
+		return thunkOpCreate(c)
 	case 320:
-		return thunkCommGetAttr(c)
+		return thunkOpCreate(c)
 	case 321:
-		return thunkCommDeleteAttr(c)
+		return thunkOpCommutative(c)
 	case 322:
-		return thunkTypeCreateKeyval(c)
+		return thunkOpFree(c)
 	case 323:
-		return thunkTypeFreeKeyval(c)
+		return thunkGroupSize(c)
 	case 324:
-		return thunkTypeSetAttr(c)
+		return thunkGroupRank(c)
 	case 325:
-		return thunkTypeGetAttr(c)
+		return thunkGroupTranslateRanks(c)
 	case 326:
-		return thunkTypeDeleteAttr(c)
+		return thunkGroupCompare(c)
 	case 327:
-		return thunkKeyvalCreate(c)
+		return thunkGroupUnion(c)
 	case 328:
-		return thunkKeyvalFree(c)
+		return thunkGroupIntersection(c)
 	case 329:
-		return thunkAttrPut(c)
+		return thunkGroupDifference(c)
 	case 330:
-		return thunkAttrGet(c)
+		return thunkGroupIncl(c)
 	case 331:
-		return thunkAttrDelete(c)
+		return thunkGroupExcl(c)
 	case 332:
-		return thunkInfoCreate(c)
+		return thunkGroupRangeIncl(c)
 	case 333:
-		return thunkInfoCreateEnv(c)
+		return thunkGroupRangeExcl(c)
 	case 334:
-		return thunkInfoDup(c)
+		return thunkGroupFree(c)
 	case 335:
-		return thunkInfoFree(c)
+		return thunkCommGroup(c)
 	case 336:
-		return thunkInfoSet(c)
+		return thunkCommCompare(c)
 	case 337:
-		return thunkInfoDelete(c)
+		return thunkCommDup(c)
 	case 338:
-		return thunkInfoGetString(c)
+		return thunkCommDupWithInfo(c)
 	case 339:
-		return thunkInfoGetNkeys(c)
+		return thunkCommIdup(c)
 	case 340:
-		return thunkInfoGetNthkey(c)
+		return thunkCommIdupWithInfo(c)
 	case 341:
-		return thunkInfoGet(c)
+		return thunkCommCreate(c)
 	case 342:
-		return thunkInfoGetValuelen(c)
+		return thunkCommCreateGroup(c)
 	case 343:
-		return thunkInit(c)
+		return thunkCommCreateFromGroup(c)
 	case 344:
-		return thunkInitThread(c)
+		return thunkCommSplit(c)
 	case 345:
-		return thunkFinalize(c)
+		return thunkCommSplitType(c)
 	case 346:
-		return thunkAbort(c)
+		return thunkCommFree(c)
 	case 347:
-		return thunkInitialized(c)
+		return thunkCommGetInfo(c)
 	case 348:
-		return thunkFinalized(c)
+		return thunkCommSetInfo(c)
 	case 349:
-		return thunkQueryThread(c)
+		return thunkCommGetName(c)
 	case 350:
-		return thunkIsThreadMain(c)
+		return thunkCommSetName(c)
 	case 351:
-		return thunkGetVersion(c)
+		return thunkCommTestInter(c)
 	case 352:
-		return thunkGetLibraryVersion(c)
+		return thunkCommRemoteSize(c)
 	case 353:
-		return thunkGetProcessorName(c)
+		return thunkCommRemoteGroup(c)
 	case 354:
-		return thunkAbiGetVersion(c)
+		return thunkIntercommCreate(c)
 	case 355:
-		return thunkAbiGetInfo(c)
+		return thunkIntercommCreateFromGroups(c)
 	case 356:
-		return thunkAbiGetFortranInfo(c)
+		return thunkIntercommMerge(c)
 	case 357:
-		return thunkAbiSetFortranInfo(c)
+		return thunkTopoTest(c)
 	case 358:
-		return thunkAbiGetFortranBooleans(c)
+		return thunkDimsCreate(c)
 	case 359:
-		return thunkAbiSetFortranBooleans(c)
+		return thunkCartCreate(c)
 	case 360:
-		return thunkAllocMem(c)
+		return thunkCartMap(c)
 	case 361:
-		return thunkFreeMem(c)
+		return thunkCartSub(c)
+	case 362:
+		return thunkCartdimGet(c)
+	case 363:
+		return thunkCartGet(c)
+	case 364:
+		return thunkCartCoords(c)
 	case 365:
-		return thunkCommCreateErrhandler(c)
+		return thunkCartRank(c)
 	case 366:
-		return thunkCommGetErrhandler(c)
+		return thunkCartShift(c)
 	case 367:
-		return thunkCommSetErrhandler(c)
+		return thunkGraphCreate(c)
 	case 368:
-		return thunkCommCallErrhandler(c)
+		return thunkGraphMap(c)
 	case 369:
-		return thunkErrhandlerFree(c)
+		return thunkGraphdimsGet(c)
 	case 370:
-		return thunkErrorClass(c)
+		return thunkGraphGet(c)
 	case 371:
-		return thunkErrorString(c)
+		return thunkGraphNeighborsCount(c)
 	case 372:
-		return thunkAddErrorClass(c)
+		return thunkGraphNeighbors(c)
 	case 373:
-		return thunkAddErrorCode(c)
+		return thunkDistGraphCreate(c)
 	case 374:
-		return thunkAddErrorString(c)
+		return thunkDistGraphCreateAdjacent(c)
 	case 375:
-		return thunkRemoveErrorClass(c)
+		return thunkDistGraphNeighborsCount(c)
 	case 376:
-		return thunkRemoveErrorCode(c)
+		return thunkDistGraphNeighbors(c)
 	case 377:
-		return thunkRemoveErrorString(c)
+		return thunkSessionInit(c)
 	case 378:
-		return thunkWinCreate(c)
+		return thunkSessionFinalize(c)
 	case 379:
-		return thunkWinCreate(c)
+		return thunkSessionGetInfo(c)
 	case 380:
-		return thunkWinAllocate(c)
+		return thunkSessionGetNumPsets(c)
 	case 381:
-		return thunkWinAllocate(c)
+		return thunkSessionGetNthPset(c)
 	case 382:
-		return thunkWinAllocateShared(c)
+		return thunkSessionGetPsetInfo(c)
 	case 383:
-		return thunkWinAllocateShared(c)
+		return thunkGroupFromSessionPset(c)
 	case 384:
-		return thunkWinCreateDynamic(c)
+		return thunkSessionAttachBuffer(c)
 	case 385:
-		return thunkWinSharedQuery(c)
+		return thunkSessionAttachBuffer(c)
 	case 386:
-		return thunkWinSharedQuery(c)
+		return thunkSessionDetachBuffer(c)
 	case 387:
-		return thunkWinAttach(c)
+		return thunkSessionDetachBuffer(c)
 	case 388:
-		return thunkWinDetach(c)
+		return thunkSessionFlushBuffer(c)
 	case 389:
-		return thunkWinFree(c)
+		return thunkSessionIflushBuffer(c)
 	case 390:
-		return thunkWinPost(c)
+		return thunkSessionCreateErrhandler(c)
 	case 391:
-		return thunkWinStart(c)
+		return thunkSessionGetErrhandler(c)
 	case 392:
-		return thunkWinComplete(c)
+		return thunkSessionSetErrhandler(c)
 	case 393:
-		return thunkWinWait(c)
+		return thunkSessionCallErrhandler(c)
 	case 394:
-		return thunkWinTest(c)
+		return thunkCommCreateKeyval(c)
 	case 395:
-		return thunkWinLockAll(c)
+		return thunkCommFreeKeyval(c)
 	case 396:
-		return thunkWinUnlockAll(c)
+		return thunkCommSetAttr(c)
 	case 397:
-		return thunkWinGetGroup(c)
+		return thunkCommGetAttr(c)
 	case 398:
-		return thunkWinGetInfo(c)
+		return thunkCommDeleteAttr(c)
 	case 399:
-		return thunkWinSetInfo(c)
+		return thunkTypeCreateKeyval(c)
 	case 400:
-		return thunkWinGetName(c)
+		return thunkTypeFreeKeyval(c)
 	case 401:
-		return thunkWinSetName(c)
+		return thunkTypeSetAttr(c)
 	case 402:
-		return thunkWinCreateKeyval(c)
+		return thunkTypeGetAttr(c)
 	case 403:
-		return thunkWinFreeKeyval(c)
+		return thunkTypeDeleteAttr(c)
 	case 404:
-		return thunkWinSetAttr(c)
+		return thunkKeyvalCreate(c)
 	case 405:
-		return thunkWinGetAttr(c)
+		return thunkKeyvalFree(c)
 	case 406:
-		return thunkWinDeleteAttr(c)
+		return thunkAttrPut(c)
 	case 407:
-		return thunkWinCreateErrhandler(c)
+		return thunkAttrGet(c)
 	case 408:
-		return thunkWinGetErrhandler(c)
+		return thunkAttrDelete(c)
 	case 409:
-		return thunkWinSetErrhandler(c)
+		return thunkInfoCreate(c)
 	case 410:
+		return thunkInfoCreateEnv(c)
+	case 411:
+		return thunkInfoDup(c)
+	case 412:
+		return thunkInfoFree(c)
+	case 413:
+		return thunkInfoSet(c)
+	case 414:
+		return thunkInfoDelete(c)
+	case 415:
+		return thunkInfoGetString(c)
+	case 416:
+		return thunkInfoGetNkeys(c)
+	case 417:
+		return thunkInfoGetNthkey(c)
+	case 418:
+		return thunkInfoGet(c)
+	case 419:
+		return thunkInfoGetValuelen(c)
+	case 420:
+		return thunkInit(c)
+	case 421:
+		return thunkInitThread(c)
+	case 422:
+		return thunkFinalize(c)
+	case 423:
+		return thunkAbort(c)
+	case 424:
+		return thunkInitialized(c)
+	case 425:
+		return thunkFinalized(c)
+	case 426:
+		return thunkQueryThread(c)
+	case 427:
+		return thunkIsThreadMain(c)
+	case 428:
+		return thunkGetVersion(c)
+	case 429:
+		return thunkGetLibraryVersion(c)
+	case 430:
+		return thunkGetProcessorName(c)
+	case 431:
+		return thunkGetHwResourceInfo(c)
+	case 436:
+		return thunkAbiGetVersion(c)
+	case 437:
+		return thunkAbiGetInfo(c)
+	case 438:
+		return thunkAbiGetFortranInfo(c)
+	case 439:
+		return thunkAbiSetFortranInfo(c)
+	case 440:
+		return thunkAbiGetFortranBooleans(c)
+	case 441:
+		return thunkAbiSetFortranBooleans(c)
+	case 442:
+		return thunkAllocMem(c)
+	case 443:
+		return thunkFreeMem(c)
+	case 447:
+		return thunkCommCreateErrhandler(c)
+	case 448:
+		return thunkCommGetErrhandler(c)
+	case 449:
+		return thunkCommSetErrhandler(c)
+	case 450:
+		return thunkCommCallErrhandler(c)
+	case 451:
+		return thunkErrhandlerFree(c)
+	case 452:
+		return thunkErrorClass(c)
+	case 453:
+		return thunkErrorString(c)
+	case 454:
+		return thunkAddErrorClass(c)
+	case 455:
+		return thunkAddErrorCode(c)
+	case 456:
+		return thunkAddErrorString(c)
+	case 457:
+		return thunkRemoveErrorClass(c)
+	case 458:
+		return thunkRemoveErrorCode(c)
+	case 459:
+		return thunkRemoveErrorString(c)
+	case 460:
+		return thunkWinCreate(c)
+	case 461:
+		return thunkWinCreate(c)
+	case 462:
+		return thunkWinAllocate(c)
+	case 463:
+		return thunkWinAllocate(c)
+	case 464:
+		return thunkWinAllocateShared(c)
+	case 465:
+		return thunkWinAllocateShared(c)
+	case 466:
+		return thunkWinCreateDynamic(c)
+	case 467:
+		return thunkWinSharedQuery(c)
+	case 468:
+		return thunkWinSharedQuery(c)
+	case 469:
+		return thunkWinAttach(c)
+	case 470:
+		return thunkWinDetach(c)
+	case 471:
+		return thunkWinFree(c)
+	case 472:
+		return thunkWinPost(c)
+	case 473:
+		return thunkWinStart(c)
+	case 474:
+		return thunkWinComplete(c)
+	case 475:
+		return thunkWinWait(c)
+	case 476:
+		return thunkWinTest(c)
+	case 477:
+		return thunkWinLockAll(c)
+	case 478:
+		return thunkWinUnlockAll(c)
+	case 479:
+		return thunkWinGetGroup(c)
+	case 480:
+		return thunkWinGetInfo(c)
+	case 481:
+		return thunkWinSetInfo(c)
+	case 482:
+		return thunkWinGetName(c)
+	case 483:
+		return thunkWinSetName(c)
+	case 484:
+		return thunkWinCreateKeyval(c)
+	case 485:
+		return thunkWinFreeKeyval(c)
+	case 486:
+		return thunkWinSetAttr(c)
+	case 487:
+		return thunkWinGetAttr(c)
+	case 488:
+		return thunkWinDeleteAttr(c)
+	case 489:
+		return thunkWinCreateErrhandler(c)
+	case 490:
+		return thunkWinGetErrhandler(c)
+	case 491:
+		return thunkWinSetErrhandler(c)
+	case 492:
 		return thunkWinCallErrhandler(c)
 	}
 	panic("the front called an entry that has no thunk")
@@ -1503,6 +1741,30 @@ func thunkReduceScatterBlock(c *call) error {
 	a3 := types.in(c.word(3), "datatype")
 	a4 := ops.in(c.word(4), "op")
 	return c.runCollective(a5, reduction(comm.ReduceScatter, a0, a1, a2, a3, a4, a5))
+}
+
+func thunkNeighborAllgather(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = &a6.handled
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().in(c.word(4), "recvcount")
+	a5 := types.optional(c.word(5), "recvtype")
+	return c.runCollective(a6, rootless(comm.NeighborAllgather, a0, a1, a2, a3, a4, a5, a6))
+}
+
+func thunkNeighborAlltoall(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = &a6.handled
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().in(c.word(4), "recvcount")
+	a5 := types.optional(c.word(5), "recvtype")
+	return c.runCollective(a6, rootless(comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6))
 }
 
 func thunkCommRank(c *call) error {
@@ -2043,6 +2305,76 @@ func thunkImrecv(c *call) error {
 	return nil
 }
 
+func thunkPsendInit(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = &a6.handled
+	a0 := addresses.in(c.word(0), "buf")
+	a1 := ints.in(c.word(1), "partitions")
+	a2 := longs.in(c.word(2), "count")
+	a3 := types.in(c.word(3), "datatype")
+	a4 := ints.in(c.word(4), "peer")
+	a5 := ints.in(c.word(5), "tag")
+	a7 := infos.optional(c.word(7), "info")
+	a8 := requests.out(c.word(8), "request")
+	r8, err := psendInit(a0, a1, a2, a3, a4, a5, a6, a7)
+	if err != nil {
+		return err
+	}
+	a8.set(r8)
+	return nil
+}
+
+func thunkPrecvInit(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = &a6.handled
+	a0 := addresses.in(c.word(0), "buf")
+	a1 := ints.in(c.word(1), "partitions")
+	a2 := longs.in(c.word(2), "count")
+	a3 := types.in(c.word(3), "datatype")
+	a4 := ints.in(c.word(4), "peer")
+	a5 := ints.in(c.word(5), "tag")
+	a7 := infos.optional(c.word(7), "info")
+	a8 := requests.out(c.word(8), "request")
+	r8, err := precvInit(a0, a1, a2, a3, a4, a5, a6, a7)
+	if err != nil {
+		return err
+	}
+	a8.set(r8)
+	return nil
+}
+
+func thunkPready(c *call) error {
+	a0 := ints.in(c.word(0), "partition")
+	a1 := requests.in(c.word(1), "request")
+	return pready(a0, a1)
+}
+
+func thunkPreadyRange(c *call) error {
+	a0 := ints.in(c.word(0), "partition_low")
+	a1 := ints.in(c.word(1), "partition_high")
+	a2 := requests.in(c.word(2), "request")
+	return preadyRange(a0, a1, a2)
+}
+
+func thunkPreadyList(c *call) error {
+	a0 := ints.in(c.word(0), "length")
+	a1 := ints.array(c.word(1), "partitions")
+	a2 := requests.in(c.word(2), "request")
+	return preadyList(a0, a1, a2)
+}
+
+func thunkParrived(c *call) error {
+	a0 := requests.in(c.word(0), "request")
+	a1 := ints.in(c.word(1), "partition")
+	a2 := flags.out(c.word(2), "flag")
+	r2, err := parrived(a0, a1)
+	if err != nil {
+		return err
+	}
+	a2.set(r2)
+	return nil
+}
+
 func thunkBufferAttach(c *call) error {
 	a0 := addresses.in(c.word(0), "buffer")
 	a1 := c.counts().in(c.word(1), "size")
@@ -2123,6 +2455,25 @@ func thunkCancel(c *call) error {
 func thunkRequestFree(c *call) error {
 	a0 := requests.inout(c.word(0), "request")
 	return requestFree(a0)
+}
+
+func thunkGrequestStart(c *call) error {
+	a0 := addresses.in(c.word(0), "query_fn")
+	a1 := addresses.in(c.word(1), "free_fn")
+	a2 := addresses.in(c.word(2), "cancel_fn")
+	a3 := addresses.in(c.word(3), "extra_state")
+	a4 := requests.out(c.word(4), "request")
+	r4, err := grequestStart(a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkGrequestComplete(c *call) error {
+	a0 := requests.in(c.word(0), "request")
+	return grequestComplete(a0)
 }
 
 func thunkWaitany(c *call) error {
@@ -3018,7 +3369,7 @@ func thunkAllgatherv(c *call) error {
 	a4 := c.counts().array(c.word(4), "recvcounts")
 	a5 := c.counts().array(c.word(5), "rdispls")
 	a6 := types.optional(c.word(6), "recvtype")
-	return c.runCollective(a7, allgatherv(c, a0, a1, a2, a3, a4, a5, a6, a7))
+	return c.runCollective(a7, allgatherv(c, comm.Allgather, a0, a1, a2, a3, a4, a5, a6, a7))
 }
 
 func thunkIallgatherv(c *call) error {
@@ -3032,7 +3383,7 @@ func thunkIallgatherv(c *call) error {
 	a5 := c.counts().array(c.word(5), "rdispls")
 	a6 := types.optional(c.word(6), "recvtype")
 	a8 := requests.out(c.word(8), "request")
-	r8, err := c.startCollective(a7, allgatherv(c, a0, a1, a2, a3, a4, a5, a6, a7))
+	r8, err := c.startCollective(a7, allgatherv(c, comm.Allgather, a0, a1, a2, a3, a4, a5, a6, a7))
 	if err != nil {
 		return err
 	}
@@ -3052,7 +3403,7 @@ func thunkAllgathervInit(c *call) error {
 	a6 := types.optional(c.word(6), "recvtype")
 	a8 := infos.optional(c.word(8), "info")
 	a9 := requests.out(c.word(9), "request")
-	r9, err := c.initCollective(a7, allgatherv(c, a0, a1, a2, a3, a4, a5, a6, a7), a8)
+	r9, err := c.initCollective(a7, allgatherv(c, comm.Allgather, a0, a1, a2, a3, a4, a5, a6, a7), a8)
 	if err != nil {
 		return err
 	}
@@ -3108,7 +3459,7 @@ func thunkAlltoallv(c *call) error {
 	a5 := c.counts().array(c.word(5), "recvcounts")
 	a6 := c.counts().array(c.word(6), "rdispls")
 	a7 := types.optional(c.word(7), "recvtype")
-	return c.runCollective(a8, alltoallv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	return c.runCollective(a8, alltoallv(c, comm.Alltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
 }
 
 func thunkIalltoallv(c *call) error {
@@ -3123,7 +3474,7 @@ func thunkIalltoallv(c *call) error {
 	a6 := c.counts().array(c.word(6), "rdispls")
 	a7 := types.optional(c.word(7), "recvtype")
 	a9 := requests.out(c.word(9), "request")
-	r9, err := c.startCollective(a8, alltoallv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	r9, err := c.startCollective(a8, alltoallv(c, comm.Alltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
 	if err != nil {
 		return err
 	}
@@ -3144,7 +3495,7 @@ func thunkAlltoallvInit(c *call) error {
 	a7 := types.optional(c.word(7), "recvtype")
 	a9 := infos.optional(c.word(9), "info")
 	a10 := requests.out(c.word(10), "request")
-	r10, err := c.initCollective(a8, alltoallv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8), a9)
+	r10, err := c.initCollective(a8, alltoallv(c, comm.Alltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8), a9)
 	if err != nil {
 		return err
 	}
@@ -3163,7 +3514,7 @@ func thunkAlltoallw(c *call) error {
 	a5 := c.counts().array(c.word(5), "recvcounts")
 	a6 := c.counts().array(c.word(6), "rdispls")
 	a7 := types.array(c.word(7), "recvtypes")
-	return c.runCollective(a8, alltoallw(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	return c.runCollective(a8, alltoallw(c, comm.Alltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
 }
 
 func thunkIalltoallw(c *call) error {
@@ -3178,7 +3529,7 @@ func thunkIalltoallw(c *call) error {
 	a6 := c.counts().array(c.word(6), "rdispls")
 	a7 := types.array(c.word(7), "recvtypes")
 	a9 := requests.out(c.word(9), "request")
-	r9, err := c.startCollective(a8, alltoallw(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	r9, err := c.startCollective(a8, alltoallw(c, comm.Alltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
 	if err != nil {
 		return err
 	}
@@ -3199,7 +3550,7 @@ func thunkAlltoallwInit(c *call) error {
 	a7 := types.array(c.word(7), "recvtypes")
 	a9 := infos.optional(c.word(9), "info")
 	a10 := requests.out(c.word(10), "request")
-	r10, err := c.initCollective(a8, alltoallw(c, a0, a1, a2, a3, a4, a5, a6, a7, a8), a9)
+	r10, err := c.initCollective(a8, alltoallw(c, comm.Alltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8), a9)
 	if err != nil {
 		return err
 	}
@@ -3427,6 +3778,242 @@ func thunkReduceScatterInit(c *call) error {
 		return err
 	}
 	a7.set(r7)
+	return nil
+}
+
+func thunkIneighborAllgather(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = &a6.handled
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().in(c.word(4), "recvcount")
+	a5 := types.optional(c.word(5), "recvtype")
+	a7 := requests.out(c.word(7), "request")
+	r7, err := c.startCollective(a6, rootless(comm.NeighborAllgather, a0, a1, a2, a3, a4, a5, a6))
+	if err != nil {
+		return err
+	}
+	a7.set(r7)
+	return nil
+}
+
+func thunkNeighborAllgatherInit(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = &a6.handled
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().in(c.word(4), "recvcount")
+	a5 := types.optional(c.word(5), "recvtype")
+	a7 := infos.optional(c.word(7), "info")
+	a8 := requests.out(c.word(8), "request")
+	r8, err := c.initCollective(a6, rootless(comm.NeighborAllgather, a0, a1, a2, a3, a4, a5, a6), a7)
+	if err != nil {
+		return err
+	}
+	a8.set(r8)
+	return nil
+}
+
+func thunkNeighborAllgatherv(c *call) error {
+	a7 := comms.in(c.word(7), "comm")
+	c.target = &a7.handled
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().array(c.word(4), "recvcounts")
+	a5 := c.counts().array(c.word(5), "rdispls")
+	a6 := types.optional(c.word(6), "recvtype")
+	return c.runCollective(a7, allgatherv(c, comm.NeighborAllgather, a0, a1, a2, a3, a4, a5, a6, a7))
+}
+
+func thunkIneighborAllgatherv(c *call) error {
+	a7 := comms.in(c.word(7), "comm")
+	c.target = &a7.handled
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().array(c.word(4), "recvcounts")
+	a5 := c.counts().array(c.word(5), "rdispls")
+	a6 := types.optional(c.word(6), "recvtype")
+	a8 := requests.out(c.word(8), "request")
+	r8, err := c.startCollective(a7, allgatherv(c, comm.NeighborAllgather, a0, a1, a2, a3, a4, a5, a6, a7))
+	if err != nil {
+		return err
+	}
+	a8.set(r8)
+	return nil
+}
+
+func thunkNeighborAllgathervInit(c *call) error {
+	a7 := comms.in(c.word(7), "comm")
+	c.target = &a7.handled
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().array(c.word(4), "recvcounts")
+	a5 := c.counts().array(c.word(5), "rdispls")
+	a6 := types.optional(c.word(6), "recvtype")
+	a8 := infos.optional(c.word(8), "info")
+	a9 := requests.out(c.word(9), "request")
+	r9, err := c.initCollective(a7, allgatherv(c, comm.NeighborAllgather, a0, a1, a2, a3, a4, a5, a6, a7), a8)
+	if err != nil {
+		return err
+	}
+	a9.set(r9)
+	return nil
+}
+
+func thunkIneighborAlltoall(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = &a6.handled
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().in(c.word(4), "recvcount")
+	a5 := types.optional(c.word(5), "recvtype")
+	a7 := requests.out(c.word(7), "request")
+	r7, err := c.startCollective(a6, rootless(comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6))
+	if err != nil {
+		return err
+	}
+	a7.set(r7)
+	return nil
+}
+
+func thunkNeighborAlltoallInit(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = &a6.handled
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().in(c.word(4), "recvcount")
+	a5 := types.optional(c.word(5), "recvtype")
+	a7 := infos.optional(c.word(7), "info")
+	a8 := requests.out(c.word(8), "request")
+	r8, err := c.initCollective(a6, rootless(comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6), a7)
+	if err != nil {
+		return err
+	}
+	a8.set(r8)
+	return nil
+}
+
+func thunkNeighborAlltoallv(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = &a8.handled
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := c.counts().array(c.word(2), "sdispls")
+	a3 := types.optional(c.word(3), "sendtype")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().array(c.word(5), "recvcounts")
+	a6 := c.counts().array(c.word(6), "rdispls")
+	a7 := types.optional(c.word(7), "recvtype")
+	return c.runCollective(a8, alltoallv(c, comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+}
+
+func thunkIneighborAlltoallv(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = &a8.handled
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := c.counts().array(c.word(2), "sdispls")
+	a3 := types.optional(c.word(3), "sendtype")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().array(c.word(5), "recvcounts")
+	a6 := c.counts().array(c.word(6), "rdispls")
+	a7 := types.optional(c.word(7), "recvtype")
+	a9 := requests.out(c.word(9), "request")
+	r9, err := c.startCollective(a8, alltoallv(c, comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	if err != nil {
+		return err
+	}
+	a9.set(r9)
+	return nil
+}
+
+func thunkNeighborAlltoallvInit(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = &a8.handled
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := c.counts().array(c.word(2), "sdispls")
+	a3 := types.optional(c.word(3), "sendtype")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().array(c.word(5), "recvcounts")
+	a6 := c.counts().array(c.word(6), "rdispls")
+	a7 := types.optional(c.word(7), "recvtype")
+	a9 := infos.optional(c.word(9), "info")
+	a10 := requests.out(c.word(10), "request")
+	r10, err := c.initCollective(a8, alltoallv(c, comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8), a9)
+	if err != nil {
+		return err
+	}
+	a10.set(r10)
+	return nil
+}
+
+func thunkNeighborAlltoallw(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = &a8.handled
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := longs.array(c.word(2), "sdispls")
+	a3 := types.array(c.word(3), "sendtypes")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().array(c.word(5), "recvcounts")
+	a6 := longs.array(c.word(6), "rdispls")
+	a7 := types.array(c.word(7), "recvtypes")
+	return c.runCollective(a8, alltoallw(c, comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+}
+
+func thunkIneighborAlltoallw(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = &a8.handled
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := longs.array(c.word(2), "sdispls")
+	a3 := types.array(c.word(3), "sendtypes")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().array(c.word(5), "recvcounts")
+	a6 := longs.array(c.word(6), "rdispls")
+	a7 := types.array(c.word(7), "recvtypes")
+	a9 := requests.out(c.word(9), "request")
+	r9, err := c.startCollective(a8, alltoallw(c, comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	if err != nil {
+		return err
+	}
+	a9.set(r9)
+	return nil
+}
+
+func thunkNeighborAlltoallwInit(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = &a8.handled
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := longs.array(c.word(2), "sdispls")
+	a3 := types.array(c.word(3), "sendtypes")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().array(c.word(5), "recvcounts")
+	a6 := longs.array(c.word(6), "rdispls")
+	a7 := types.array(c.word(7), "recvtypes")
+	a9 := infos.optional(c.word(9), "info")
+	a10 := requests.out(c.word(10), "request")
+	r10, err := c.initCollective(a8, alltoallw(c, comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8), a9)
+	if err != nil {
+		return err
+	}
+	a10.set(r10)
 	return nil
 }
 
@@ -3838,6 +4425,403 @@ func thunkIntercommMerge(c *call) error {
 	return nil
 }
 
+func thunkTopoTest(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.out(c.word(1), "status")
+	r1 := topoTest(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkDimsCreate(c *call) error {
+	a0 := ints.in(c.word(0), "nnodes")
+	a1 := ints.in(c.word(1), "ndims")
+	a2 := ints.array(c.word(2), "dims")
+	return dimsCreate(a0, a1, a2)
+}
+
+func thunkCartCreate(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "ndims")
+	a2 := ints.array(c.word(2), "dims")
+	a3 := ints.array(c.word(3), "periods")
+	a4 := flags.in(c.word(4), "reorder")
+	a5 := comms.out(c.word(5), "newcomm")
+	r5, err := cartCreate(a0, a1, a2, a3, a4)
+	if err != nil {
+		return err
+	}
+	a5.set(r5)
+	return nil
+}
+
+func thunkCartMap(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "ndims")
+	a2 := ints.array(c.word(2), "dims")
+	a3 := ints.array(c.word(3), "periods")
+	a4 := ints.out(c.word(4), "newrank")
+	r4, err := cartMap(a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkCartSub(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.array(c.word(1), "remain_dims")
+	a2 := comms.out(c.word(2), "newcomm")
+	r2, err := cartSub(a0, a1)
+	if err != nil {
+		return err
+	}
+	a2.set(r2)
+	return nil
+}
+
+func thunkCartdimGet(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.out(c.word(1), "ndims")
+	r1 := cartDimensions(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkCartGet(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "maxdims")
+	a2 := ints.array(c.word(2), "dims")
+	a3 := ints.array(c.word(3), "periods")
+	a4 := ints.array(c.word(4), "coords")
+	cartGet(a0, a1, a2, a3, a4)
+	return nil
+}
+
+func thunkCartCoords(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "rank")
+	a2 := ints.in(c.word(2), "maxdims")
+	a3 := ints.array(c.word(3), "coords")
+	cartCoords(a0, a1, a2, a3)
+	return nil
+}
+
+func thunkCartRank(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.array(c.word(1), "coords")
+	a2 := ints.out(c.word(2), "rank")
+	r2, err := cartRank(a0, a1)
+	if err != nil {
+		return err
+	}
+	a2.set(r2)
+	return nil
+}
+
+func thunkCartShift(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "direction")
+	a2 := ints.in(c.word(2), "disp")
+	a3 := ints.out(c.word(3), "rank_source")
+	a4 := ints.out(c.word(4), "rank_dest")
+	r3, r4, err := cartShift(a0, a1, a2)
+	if err != nil {
+		return err
+	}
+	a3.set(r3)
+	a4.set(r4)
+	return nil
+}
+
+func thunkGraphCreate(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "nnodes")
+	a2 := ints.array(c.word(2), "indx")
+	a3 := ints.array(c.word(3), "edges")
+	a4 := flags.in(c.word(4), "reorder")
+	a5 := comms.out(c.word(5), "newcomm")
+	r5, err := graphCreate(a0, a1, a2, a3, a4)
+	if err != nil {
+		return err
+	}
+	a5.set(r5)
+	return nil
+}
+
+func thunkGraphMap(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "nnodes")
+	a2 := ints.array(c.word(2), "indx")
+	a3 := ints.array(c.word(3), "edges")
+	a4 := ints.out(c.word(4), "newrank")
+	r4, err := graphMap(a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkGraphdimsGet(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.out(c.word(1), "nnodes")
+	a2 := ints.out(c.word(2), "nedges")
+	r1, r2 := graphSizes(a0)
+	a1.set(r1)
+	a2.set(r2)
+	return nil
+}
+
+func thunkGraphGet(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "maxindex")
+	a2 := ints.in(c.word(2), "maxedges")
+	a3 := ints.array(c.word(3), "indx")
+	a4 := ints.array(c.word(4), "edges")
+	graphGet(a0, a1, a2, a3, a4)
+	return nil
+}
+
+func thunkGraphNeighborsCount(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "rank")
+	a2 := ints.out(c.word(2), "nneighbors")
+	r2 := graphDegree(a0, a1)
+	a2.set(r2)
+	return nil
+}
+
+func thunkGraphNeighbors(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "rank")
+	a2 := ints.in(c.word(2), "maxneighbors")
+	a3 := ints.array(c.word(3), "neighbors")
+	graphNeighbors(a0, a1, a2, a3)
+	return nil
+}
+
+func thunkDistGraphCreate(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "n")
+	a2 := ints.array(c.word(2), "sources")
+	a3 := ints.array(c.word(3), "degrees")
+	a4 := ints.array(c.word(4), "destinations")
+	a5 := ints.array(c.word(5), "weights")
+	a6 := infos.optional(c.word(6), "info")
+	a7 := flags.in(c.word(7), "reorder")
+	a8 := comms.out(c.word(8), "newcomm")
+	r8, err := distGraphCreate(a0, a1, a2, a3, a4, a5, a6, a7)
+	if err != nil {
+		return err
+	}
+	a8.set(r8)
+	return nil
+}
+
+func thunkDistGraphCreateAdjacent(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "indegree")
+	a2 := ints.array(c.word(2), "sources")
+	a3 := ints.array(c.word(3), "sourceweights")
+	a4 := ints.in(c.word(4), "outdegree")
+	a5 := ints.array(c.word(5), "destinations")
+	a6 := ints.array(c.word(6), "destweights")
+	a7 := infos.optional(c.word(7), "info")
+	a8 := flags.in(c.word(8), "reorder")
+	a9 := comms.out(c.word(9), "newcomm")
+	r9, err := distGraphAdjacent(a0, a1, a2, a3, a4, a5, a6, a7, a8)
+	if err != nil {
+		return err
+	}
+	a9.set(r9)
+	return nil
+}
+
+func thunkDistGraphNeighborsCount(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.out(c.word(1), "indegree")
+	a2 := ints.out(c.word(2), "outdegree")
+	a3 := flags.out(c.word(3), "weighted")
+	r1, r2, r3 := distGraphDegrees(a0)
+	a1.set(r1)
+	a2.set(r2)
+	a3.set(r3)
+	return nil
+}
+
+func thunkDistGraphNeighbors(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "maxindegree")
+	a2 := ints.array(c.word(2), "sources")
+	a3 := ints.array(c.word(3), "sourceweights")
+	a4 := ints.in(c.word(4), "maxoutdegree")
+	a5 := ints.array(c.word(5), "destinations")
+	a6 := ints.array(c.word(6), "destweights")
+	distGraphNeighbors(a0, a1, a2, a3, a4, a5, a6)
+	return nil
+}
+
+func thunkSessionInit(c *call) error {
+	a0 := infos.optional(c.word(0), "info")
+	a1 := errhandlers.in(c.word(1), "errhandler")
+	a2 := sessions.out(c.word(2), "session")
+	r2, err := sessionInit(c, a0, a1)
+	if err != nil {
+		return err
+	}
+	a2.set(r2)
+	return nil
+}
+
+func thunkSessionFinalize(c *call) error {
+	a0 := sessions.inout(c.word(0), "session")
+	c.target = &a0.object.handled
+	return sessionFinalize(a0)
+}
+
+func thunkSessionGetInfo(c *call) error {
+	a0 := sessions.in(c.word(0), "session")
+	c.target = &a0.handled
+	a1 := infos.out(c.word(1), "info_used")
+	r1 := sessionInfo(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkSessionGetNumPsets(c *call) error {
+	a0 := sessions.in(c.word(0), "session")
+	c.target = &a0.handled
+	a1 := infos.optional(c.word(1), "info")
+	a2 := ints.out(c.word(2), "npset_names")
+	r2 := sessionSetCount(a0, a1)
+	a2.set(r2)
+	return nil
+}
+
+func thunkSessionGetNthPset(c *call) error {
+	a0 := sessions.in(c.word(0), "session")
+	c.target = &a0.handled
+	a1 := infos.optional(c.word(1), "info")
+	a2 := ints.in(c.word(2), "n")
+	a3 := ints.inout(c.word(3), "pset_len")
+	a4 := textSpaces.in(c.word(4), "pset_name")
+	return sessionSetName(a0, a1, a2, a3, a4)
+}
+
+func thunkSessionGetPsetInfo(c *call) error {
+	a0 := sessions.in(c.word(0), "session")
+	c.target = &a0.handled
+	a1 := texts.in(c.word(1), "pset_name")
+	a2 := infos.out(c.word(2), "info")
+	r2 := sessionSetInfo(a0, a1)
+	a2.set(r2)
+	return nil
+}
+
+func thunkGroupFromSessionPset(c *call) error {
+	a0 := sessions.in(c.word(0), "session")
+	c.target = &a0.handled
+	a1 := texts.in(c.word(1), "pset_name")
+	a2 := groups.out(c.word(2), "newgroup")
+	r2 := sessionGroup(a0, a1)
+	a2.set(r2)
+	return nil
+}
+
+func thunkSessionAttachBuffer(c *call) error {
+	a0 := sessions.in(c.word(0), "session")
+	c.target = &a0.handled
+	a1 := addresses.in(c.word(1), "buffer")
+	a2 := c.counts().in(c.word(2), "size")
+	return sessionAttachBuffer(a0, a1, a2)
+}
+
+func thunkSessionDetachBuffer(c *call) error {
+	a0 := sessions.in(c.word(0), "session")
+	c.target = &a0.handled
+	a1 := pointers.out(c.word(1), "buffer_addr")
+	a2 := c.counts().out(c.word(2), "size")
+	r1, r2, err := sessionDetachBuffer(a0)
+	if err != nil {
+		return err
+	}
+	a1.set(r1)
+	a2.set(r2)
+	return nil
+}
+
+func thunkSessionFlushBuffer(c *call) error {
+	a0 := sessions.in(c.word(0), "session")
+	c.target = &a0.handled
+	return sessionFlushBuffer(a0)
+}
+
+func thunkSessionIflushBuffer(c *call) error {
+	a0 := sessions.in(c.word(0), "session")
+	c.target = &a0.handled
+	a1 := requests.out(c.word(1), "request")
+	r1, err := sessionIflushBuffer(a0)
+	if err != nil {
+		return err
+	}
+	a1.set(r1)
+	return nil
+}
+
+func thunkSessionCreateErrhandler(c *call) error {
+	a0 := callbacks.in(c.word(0), "errhandler_fn")
+	a1 := errhandlers.out(c.word(1), "errhandler")
+	r1 := errhandlerCreate(onSessions, a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkSessionGetErrhandler(c *call) error {
+	a0 := sessions.in(c.word(0), "session")
+	c.target = &a0.handled
+	a1 := errhandlers.out(c.word(1), "errhandler")
+	r1 := getErrhandler(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkSessionSetErrhandler(c *call) error {
+	a0 := sessions.in(c.word(0), "session")
+	c.target = &a0.handled
+	a1 := errhandlers.in(c.word(1), "errhandler")
+	setErrhandler(onSessions, a0, a1)
+	return nil
+}
+
+func thunkSessionCallErrhandler(c *call) error {
+	a0 := sessions.in(c.word(0), "session")
+	c.target = &a0.handled
+	a1 := ints.in(c.word(1), "errorcode")
+	callErrhandler(c, a0, a1)
+	return nil
+}
+
 func thunkCommCreateKeyval(c *call) error {
 	a0 := addresses.in(c.word(0), "copy_fn")
 	a1 := addresses.in(c.word(1), "delete_fn")
@@ -4139,6 +5123,13 @@ func thunkGetProcessorName(c *call) error {
 		return err
 	}
 	a1.set(r1)
+	return nil
+}
+
+func thunkGetHwResourceInfo(c *call) error {
+	a0 := infos.out(c.word(0), "hw_info")
+	r0 := hardwareInfo()
+	a0.set(r0)
 	return nil
 }
 

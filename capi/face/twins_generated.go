@@ -45,6 +45,10 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryExscan),
 		trampoline.Code(tryReduceScatterBlock),
 		trampoline.Code(tryReduceScatterBlock),
+		trampoline.Code(tryNeighborAllgather),
+		trampoline.Code(tryNeighborAllgather),
+		trampoline.Code(tryNeighborAlltoall),
+		trampoline.Code(tryNeighborAlltoall),
 		trampoline.Code(tryCommRank),
 		trampoline.Code(tryCommSize),
 		trampoline.Code(tryPut),
@@ -76,7 +80,7 @@ func twins() [hotEntries]uintptr {
 	}
 }
 
-const hotEntries = 66
+const hotEntries = 70
 
 // The entries that have a short cut.
 const (
@@ -297,6 +301,28 @@ type wordsReduceScatterBlock struct {
 	recvcount int64
 	datatype  handle
 	op        handle
+	comm      handle
+}
+
+// wordsNeighborAllgather is the arguments of MPI_Neighbor_allgather, as the front packs them.
+type wordsNeighborAllgather struct {
+	sendbuf   uintptr
+	sendcount int64
+	sendtype  handle
+	recvbuf   uintptr
+	recvcount int64
+	recvtype  handle
+	comm      handle
+}
+
+// wordsNeighborAlltoall is the arguments of MPI_Neighbor_alltoall, as the front packs them.
+type wordsNeighborAlltoall struct {
+	sendbuf   uintptr
+	sendcount int64
+	sendtype  handle
+	recvbuf   uintptr
+	recvcount int64
+	recvtype  handle
 	comm      handle
 }
 

@@ -71,8 +71,8 @@ static inline int weft_try(enum weft_entry entry, uintptr_t *words) {
 /* Short cuts are on while the trampoline is. */
 #define WEFT_SHORTCUT(name, ...)                                                                                   \
     (__builtin_expect(weft_link.trampoline != weft_decline, 1)                                                     \
-         ? ((__typeof__(&weft_general_##name))weft_link.shortcuts[SHORTCUT_##name])(__VA_ARGS__)                   \
-         : weft_general_##name(__VA_ARGS__))
+         ? ((__typeof__(&weft_general_MPI_##name))weft_link.shortcuts[SHORTCUT_##name])(__VA_ARGS__)                   \
+         : weft_general_MPI_##name(__VA_ARGS__))
 
 /* load.c */
 weft_core *weft_load(void);

@@ -51,3 +51,6 @@ static inline int profile_control(int level) {
     (void)level;
     return MPI_SUCCESS;
 }
+
+/* Buffers must be in the host's memory, not a GPU's. */
+static inline int takes_device_memory(void) { return 0; }

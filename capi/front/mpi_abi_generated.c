@@ -41,6 +41,10 @@ const char weft_entry_names[] =
     "MPI_Exscan_c\0"
     "MPI_Reduce_scatter_block\0"
     "MPI_Reduce_scatter_block_c\0"
+    "MPI_Neighbor_allgather\0"
+    "MPI_Neighbor_allgather_c\0"
+    "MPI_Neighbor_alltoall\0"
+    "MPI_Neighbor_alltoall_c\0"
     "MPI_Comm_rank\0"
     "MPI_Comm_size\0"
     "MPI_Put\0"
@@ -105,6 +109,14 @@ const char weft_entry_names[] =
     "MPI_Mrecv_c\0"
     "MPI_Imrecv\0"
     "MPI_Imrecv_c\0"
+    "MPI_Psend_init\0"
+    "MPI_Psend_init_c\0"
+    "MPI_Precv_init\0"
+    "MPI_Precv_init_c\0"
+    "MPI_Pready\0"
+    "MPI_Pready_range\0"
+    "MPI_Pready_list\0"
+    "MPI_Parrived\0"
     "MPI_Buffer_attach\0"
     "MPI_Buffer_attach_c\0"
     "MPI_Buffer_detach\0"
@@ -119,6 +131,8 @@ const char weft_entry_names[] =
     "MPI_Comm_iflush_buffer\0"
     "MPI_Cancel\0"
     "MPI_Request_free\0"
+    "MPI_Grequest_start\0"
+    "MPI_Grequest_complete\0"
     "MPI_Waitany\0"
     "MPI_Waitsome\0"
     "MPI_Testall\0"
@@ -280,6 +294,32 @@ const char weft_entry_names[] =
     "MPI_Ireduce_scatter_c\0"
     "MPI_Reduce_scatter_init\0"
     "MPI_Reduce_scatter_init_c\0"
+    "MPI_Ineighbor_allgather\0"
+    "MPI_Ineighbor_allgather_c\0"
+    "MPI_Neighbor_allgather_init\0"
+    "MPI_Neighbor_allgather_init_c\0"
+    "MPI_Neighbor_allgatherv\0"
+    "MPI_Neighbor_allgatherv_c\0"
+    "MPI_Ineighbor_allgatherv\0"
+    "MPI_Ineighbor_allgatherv_c\0"
+    "MPI_Neighbor_allgatherv_init\0"
+    "MPI_Neighbor_allgatherv_init_c\0"
+    "MPI_Ineighbor_alltoall\0"
+    "MPI_Ineighbor_alltoall_c\0"
+    "MPI_Neighbor_alltoall_init\0"
+    "MPI_Neighbor_alltoall_init_c\0"
+    "MPI_Neighbor_alltoallv\0"
+    "MPI_Neighbor_alltoallv_c\0"
+    "MPI_Ineighbor_alltoallv\0"
+    "MPI_Ineighbor_alltoallv_c\0"
+    "MPI_Neighbor_alltoallv_init\0"
+    "MPI_Neighbor_alltoallv_init_c\0"
+    "MPI_Neighbor_alltoallw\0"
+    "MPI_Neighbor_alltoallw_c\0"
+    "MPI_Ineighbor_alltoallw\0"
+    "MPI_Ineighbor_alltoallw_c\0"
+    "MPI_Neighbor_alltoallw_init\0"
+    "MPI_Neighbor_alltoallw_init_c\0"
     "MPI_Reduce_local\0"
     "MPI_Reduce_local_c\0"
     "MPI_Op_create\0"
@@ -320,6 +360,43 @@ const char weft_entry_names[] =
     "MPI_Intercomm_create\0"
     "MPI_Intercomm_create_from_groups\0"
     "MPI_Intercomm_merge\0"
+    "MPI_Topo_test\0"
+    "MPI_Dims_create\0"
+    "MPI_Cart_create\0"
+    "MPI_Cart_map\0"
+    "MPI_Cart_sub\0"
+    "MPI_Cartdim_get\0"
+    "MPI_Cart_get\0"
+    "MPI_Cart_coords\0"
+    "MPI_Cart_rank\0"
+    "MPI_Cart_shift\0"
+    "MPI_Graph_create\0"
+    "MPI_Graph_map\0"
+    "MPI_Graphdims_get\0"
+    "MPI_Graph_get\0"
+    "MPI_Graph_neighbors_count\0"
+    "MPI_Graph_neighbors\0"
+    "MPI_Dist_graph_create\0"
+    "MPI_Dist_graph_create_adjacent\0"
+    "MPI_Dist_graph_neighbors_count\0"
+    "MPI_Dist_graph_neighbors\0"
+    "MPI_Session_init\0"
+    "MPI_Session_finalize\0"
+    "MPI_Session_get_info\0"
+    "MPI_Session_get_num_psets\0"
+    "MPI_Session_get_nth_pset\0"
+    "MPI_Session_get_pset_info\0"
+    "MPI_Group_from_session_pset\0"
+    "MPI_Session_attach_buffer\0"
+    "MPI_Session_attach_buffer_c\0"
+    "MPI_Session_detach_buffer\0"
+    "MPI_Session_detach_buffer_c\0"
+    "MPI_Session_flush_buffer\0"
+    "MPI_Session_iflush_buffer\0"
+    "MPI_Session_create_errhandler\0"
+    "MPI_Session_get_errhandler\0"
+    "MPI_Session_set_errhandler\0"
+    "MPI_Session_call_errhandler\0"
     "MPI_Comm_create_keyval\0"
     "MPI_Comm_free_keyval\0"
     "MPI_Comm_set_attr\0"
@@ -357,6 +434,11 @@ const char weft_entry_names[] =
     "MPI_Get_version\0"
     "MPI_Get_library_version\0"
     "MPI_Get_processor_name\0"
+    "MPI_Get_hw_resource_info\0"
+    "MPIX_Query_cuda_support\0"
+    "MPIX_Query_hip_support\0"
+    "MPIX_Query_rocm_support\0"
+    "MPIX_Query_ze_support\0"
     "MPI_Abi_get_version\0"
     "MPI_Abi_get_info\0"
     "MPI_Abi_get_fortran_info\0"
@@ -628,6 +710,26 @@ WEFT_EXPORT int PMPI_Reduce_scatter_block_c(const void *sendbuf, void *recvbuf, 
 }
 WEFT_ALIAS(MPI_Reduce_scatter_block_c);
 
+WEFT_EXPORT int PMPI_Neighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
+    return weft_try(ENTRY_Neighbor_allgather, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Neighbor_allgather);
+
+WEFT_EXPORT int PMPI_Neighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
+    return weft_try(ENTRY_Neighbor_allgather_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Neighbor_allgather_c);
+
+WEFT_EXPORT int PMPI_Neighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
+    return weft_try(ENTRY_Neighbor_alltoall, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Neighbor_alltoall);
+
+WEFT_EXPORT int PMPI_Neighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
+    return weft_try(ENTRY_Neighbor_alltoall_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Neighbor_alltoall_c);
+
 WEFT_EXPORT int PMPI_Comm_rank(MPI_Comm comm, int *rank) {
     return weft_try(ENTRY_Comm_rank, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)rank});
 }
@@ -638,7 +740,7 @@ WEFT_EXPORT int PMPI_Comm_size(MPI_Comm comm, int *size) {
 }
 WEFT_ALIAS(MPI_Comm_size);
 
-__attribute__((noinline)) int weft_general_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win) {
+__attribute__((noinline)) int weft_general_MPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win) {
     return weft_try(ENTRY_Put, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)win});
 }
 WEFT_EXPORT int PMPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win) {
@@ -746,7 +848,7 @@ WEFT_EXPORT int PMPI_Win_unlock(int rank, MPI_Win win) {
 }
 WEFT_ALIAS(MPI_Win_unlock);
 
-__attribute__((noinline)) int weft_general_Win_flush(int rank, MPI_Win win) {
+__attribute__((noinline)) int weft_general_MPI_Win_flush(int rank, MPI_Win win) {
     return weft_try(ENTRY_Win_flush, (uintptr_t[]){(uintptr_t)rank, (uintptr_t)win});
 }
 WEFT_EXPORT int PMPI_Win_flush(int rank, MPI_Win win) {
@@ -754,7 +856,7 @@ WEFT_EXPORT int PMPI_Win_flush(int rank, MPI_Win win) {
 }
 WEFT_ALIAS(MPI_Win_flush);
 
-__attribute__((noinline)) int weft_general_Win_flush_local(int rank, MPI_Win win) {
+__attribute__((noinline)) int weft_general_MPI_Win_flush_local(int rank, MPI_Win win) {
     return weft_try(ENTRY_Win_flush_local, (uintptr_t[]){(uintptr_t)rank, (uintptr_t)win});
 }
 WEFT_EXPORT int PMPI_Win_flush_local(int rank, MPI_Win win) {
@@ -957,6 +1059,46 @@ WEFT_EXPORT int PMPI_Imrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype,
 }
 WEFT_ALIAS(MPI_Imrecv_c);
 
+WEFT_EXPORT int PMPI_Psend_init(const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int peer, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return weft_call(ENTRY_Psend_init, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)partitions, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)peer, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Psend_init);
+
+WEFT_EXPORT int PMPI_Psend_init_c(const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int peer, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return weft_call(ENTRY_Psend_init_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)partitions, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)peer, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Psend_init_c);
+
+WEFT_EXPORT int PMPI_Precv_init(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int peer, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return weft_call(ENTRY_Precv_init, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)partitions, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)peer, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Precv_init);
+
+WEFT_EXPORT int PMPI_Precv_init_c(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int peer, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return weft_call(ENTRY_Precv_init_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)partitions, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)peer, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Precv_init_c);
+
+WEFT_EXPORT int PMPI_Pready(int partition, MPI_Request request) {
+    return weft_call(ENTRY_Pready, (uintptr_t[]){(uintptr_t)partition, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Pready);
+
+WEFT_EXPORT int PMPI_Pready_range(int partition_low, int partition_high, MPI_Request request) {
+    return weft_call(ENTRY_Pready_range, (uintptr_t[]){(uintptr_t)partition_low, (uintptr_t)partition_high, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Pready_range);
+
+WEFT_EXPORT int PMPI_Pready_list(int length, const int partitions[], MPI_Request request) {
+    return weft_call(ENTRY_Pready_list, (uintptr_t[]){(uintptr_t)length, (uintptr_t)partitions, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Pready_list);
+
+WEFT_EXPORT int PMPI_Parrived(MPI_Request request, int partition, int *flag) {
+    return weft_call(ENTRY_Parrived, (uintptr_t[]){(uintptr_t)request, (uintptr_t)partition, (uintptr_t)flag}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Parrived);
+
 WEFT_EXPORT int PMPI_Buffer_attach(void *buffer, int size) {
     return weft_call(ENTRY_Buffer_attach, (uintptr_t[]){(uintptr_t)buffer, (uintptr_t)size}, WEFT_DECLINED);
 }
@@ -1026,6 +1168,16 @@ WEFT_EXPORT int PMPI_Request_free(MPI_Request *request) {
     return weft_call(ENTRY_Request_free, (uintptr_t[]){(uintptr_t)request}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Request_free);
+
+WEFT_EXPORT int PMPI_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn, MPI_Grequest_cancel_function *cancel_fn, void *extra_state, MPI_Request *request) {
+    return weft_call(ENTRY_Grequest_start, (uintptr_t[]){(uintptr_t)query_fn, (uintptr_t)free_fn, (uintptr_t)cancel_fn, (uintptr_t)extra_state, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Grequest_start);
+
+WEFT_EXPORT int PMPI_Grequest_complete(MPI_Request request) {
+    return weft_call(ENTRY_Grequest_complete, (uintptr_t[]){(uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Grequest_complete);
 
 WEFT_EXPORT int PMPI_Waitany(int count, MPI_Request requests[], int *indx, MPI_Status *status) {
     return weft_call(ENTRY_Waitany, (uintptr_t[]){(uintptr_t)count, (uintptr_t)requests, (uintptr_t)indx, (uintptr_t)status}, WEFT_DECLINED);
@@ -1833,6 +1985,136 @@ WEFT_EXPORT int PMPI_Reduce_scatter_init_c(const void *sendbuf, void *recvbuf, c
 }
 WEFT_ALIAS(MPI_Reduce_scatter_init_c);
 
+WEFT_EXPORT int PMPI_Ineighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_call(ENTRY_Ineighbor_allgather, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Ineighbor_allgather);
+
+WEFT_EXPORT int PMPI_Ineighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_call(ENTRY_Ineighbor_allgather_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Ineighbor_allgather_c);
+
+WEFT_EXPORT int PMPI_Neighbor_allgather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return weft_call(ENTRY_Neighbor_allgather_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_allgather_init);
+
+WEFT_EXPORT int PMPI_Neighbor_allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return weft_call(ENTRY_Neighbor_allgather_init_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_allgather_init_c);
+
+WEFT_EXPORT int PMPI_Neighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
+    return weft_call(ENTRY_Neighbor_allgatherv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_allgatherv);
+
+WEFT_EXPORT int PMPI_Neighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
+    return weft_call(ENTRY_Neighbor_allgatherv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_allgatherv_c);
+
+WEFT_EXPORT int PMPI_Ineighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_call(ENTRY_Ineighbor_allgatherv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Ineighbor_allgatherv);
+
+WEFT_EXPORT int PMPI_Ineighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_call(ENTRY_Ineighbor_allgatherv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Ineighbor_allgatherv_c);
+
+WEFT_EXPORT int PMPI_Neighbor_allgatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return weft_call(ENTRY_Neighbor_allgatherv_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_allgatherv_init);
+
+WEFT_EXPORT int PMPI_Neighbor_allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return weft_call(ENTRY_Neighbor_allgatherv_init_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_allgatherv_init_c);
+
+WEFT_EXPORT int PMPI_Ineighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_call(ENTRY_Ineighbor_alltoall, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Ineighbor_alltoall);
+
+WEFT_EXPORT int PMPI_Ineighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_call(ENTRY_Ineighbor_alltoall_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Ineighbor_alltoall_c);
+
+WEFT_EXPORT int PMPI_Neighbor_alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return weft_call(ENTRY_Neighbor_alltoall_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_alltoall_init);
+
+WEFT_EXPORT int PMPI_Neighbor_alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return weft_call(ENTRY_Neighbor_alltoall_init_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_alltoall_init_c);
+
+WEFT_EXPORT int PMPI_Neighbor_alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
+    return weft_call(ENTRY_Neighbor_alltoallv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_alltoallv);
+
+WEFT_EXPORT int PMPI_Neighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
+    return weft_call(ENTRY_Neighbor_alltoallv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_alltoallv_c);
+
+WEFT_EXPORT int PMPI_Ineighbor_alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_call(ENTRY_Ineighbor_alltoallv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Ineighbor_alltoallv);
+
+WEFT_EXPORT int PMPI_Ineighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_call(ENTRY_Ineighbor_alltoallv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Ineighbor_alltoallv_c);
+
+WEFT_EXPORT int PMPI_Neighbor_alltoallv_init(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return weft_call(ENTRY_Neighbor_alltoallv_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_alltoallv_init);
+
+WEFT_EXPORT int PMPI_Neighbor_alltoallv_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return weft_call(ENTRY_Neighbor_alltoallv_init_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_alltoallv_init_c);
+
+WEFT_EXPORT int PMPI_Neighbor_alltoallw(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm) {
+    return weft_call(ENTRY_Neighbor_alltoallw, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_alltoallw);
+
+WEFT_EXPORT int PMPI_Neighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm) {
+    return weft_call(ENTRY_Neighbor_alltoallw_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_alltoallw_c);
+
+WEFT_EXPORT int PMPI_Ineighbor_alltoallw(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request) {
+    return weft_call(ENTRY_Ineighbor_alltoallw, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Ineighbor_alltoallw);
+
+WEFT_EXPORT int PMPI_Ineighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request) {
+    return weft_call(ENTRY_Ineighbor_alltoallw_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Ineighbor_alltoallw_c);
+
+WEFT_EXPORT int PMPI_Neighbor_alltoallw_init(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return weft_call(ENTRY_Neighbor_alltoallw_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_alltoallw_init);
+
+WEFT_EXPORT int PMPI_Neighbor_alltoallw_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return weft_call(ENTRY_Neighbor_alltoallw_init_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Neighbor_alltoallw_init_c);
+
 WEFT_EXPORT int PMPI_Reduce_local(const void *inbuf, void *inoutbuf, int count, MPI_Datatype datatype, MPI_Op op) {
     return weft_call(ENTRY_Reduce_local, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)inoutbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op}, WEFT_DECLINED);
 }
@@ -2033,6 +2315,191 @@ WEFT_EXPORT int PMPI_Intercomm_merge(MPI_Comm intercomm, int high, MPI_Comm *new
 }
 WEFT_ALIAS(MPI_Intercomm_merge);
 
+WEFT_EXPORT int PMPI_Topo_test(MPI_Comm comm, int *status) {
+    return weft_call(ENTRY_Topo_test, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Topo_test);
+
+WEFT_EXPORT int PMPI_Dims_create(int nnodes, int ndims, int dims[]) {
+    return weft_call(ENTRY_Dims_create, (uintptr_t[]){(uintptr_t)nnodes, (uintptr_t)ndims, (uintptr_t)dims}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Dims_create);
+
+WEFT_EXPORT int PMPI_Cart_create(MPI_Comm comm, int ndims, const int dims[], const int periods[], int reorder, MPI_Comm *newcomm) {
+    return weft_call(ENTRY_Cart_create, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)ndims, (uintptr_t)dims, (uintptr_t)periods, (uintptr_t)reorder, (uintptr_t)newcomm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Cart_create);
+
+WEFT_EXPORT int PMPI_Cart_map(MPI_Comm comm, int ndims, const int dims[], const int periods[], int *newrank) {
+    return weft_call(ENTRY_Cart_map, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)ndims, (uintptr_t)dims, (uintptr_t)periods, (uintptr_t)newrank}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Cart_map);
+
+WEFT_EXPORT int PMPI_Cart_sub(MPI_Comm comm, const int remain_dims[], MPI_Comm *newcomm) {
+    return weft_call(ENTRY_Cart_sub, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)remain_dims, (uintptr_t)newcomm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Cart_sub);
+
+WEFT_EXPORT int PMPI_Cartdim_get(MPI_Comm comm, int *ndims) {
+    return weft_call(ENTRY_Cartdim_get, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)ndims}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Cartdim_get);
+
+WEFT_EXPORT int PMPI_Cart_get(MPI_Comm comm, int maxdims, int dims[], int periods[], int coords[]) {
+    return weft_call(ENTRY_Cart_get, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)maxdims, (uintptr_t)dims, (uintptr_t)periods, (uintptr_t)coords}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Cart_get);
+
+WEFT_EXPORT int PMPI_Cart_coords(MPI_Comm comm, int rank, int maxdims, int coords[]) {
+    return weft_call(ENTRY_Cart_coords, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)rank, (uintptr_t)maxdims, (uintptr_t)coords}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Cart_coords);
+
+WEFT_EXPORT int PMPI_Cart_rank(MPI_Comm comm, const int coords[], int *rank) {
+    return weft_call(ENTRY_Cart_rank, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)coords, (uintptr_t)rank}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Cart_rank);
+
+WEFT_EXPORT int PMPI_Cart_shift(MPI_Comm comm, int direction, int disp, int *rank_source, int *rank_dest) {
+    return weft_call(ENTRY_Cart_shift, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)direction, (uintptr_t)disp, (uintptr_t)rank_source, (uintptr_t)rank_dest}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Cart_shift);
+
+WEFT_EXPORT int PMPI_Graph_create(MPI_Comm comm, int nnodes, const int indx[], const int edges[], int reorder, MPI_Comm *newcomm) {
+    return weft_call(ENTRY_Graph_create, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)nnodes, (uintptr_t)indx, (uintptr_t)edges, (uintptr_t)reorder, (uintptr_t)newcomm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Graph_create);
+
+WEFT_EXPORT int PMPI_Graph_map(MPI_Comm comm, int nnodes, const int indx[], const int edges[], int *newrank) {
+    return weft_call(ENTRY_Graph_map, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)nnodes, (uintptr_t)indx, (uintptr_t)edges, (uintptr_t)newrank}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Graph_map);
+
+WEFT_EXPORT int PMPI_Graphdims_get(MPI_Comm comm, int *nnodes, int *nedges) {
+    return weft_call(ENTRY_Graphdims_get, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)nnodes, (uintptr_t)nedges}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Graphdims_get);
+
+WEFT_EXPORT int PMPI_Graph_get(MPI_Comm comm, int maxindex, int maxedges, int indx[], int edges[]) {
+    return weft_call(ENTRY_Graph_get, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)maxindex, (uintptr_t)maxedges, (uintptr_t)indx, (uintptr_t)edges}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Graph_get);
+
+WEFT_EXPORT int PMPI_Graph_neighbors_count(MPI_Comm comm, int rank, int *nneighbors) {
+    return weft_call(ENTRY_Graph_neighbors_count, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)rank, (uintptr_t)nneighbors}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Graph_neighbors_count);
+
+WEFT_EXPORT int PMPI_Graph_neighbors(MPI_Comm comm, int rank, int maxneighbors, int neighbors[]) {
+    return weft_call(ENTRY_Graph_neighbors, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)rank, (uintptr_t)maxneighbors, (uintptr_t)neighbors}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Graph_neighbors);
+
+WEFT_EXPORT int PMPI_Dist_graph_create(MPI_Comm comm, int n, const int sources[], const int degrees[], const int destinations[], const int *weights, MPI_Info info, int reorder, MPI_Comm *newcomm) {
+    return weft_call(ENTRY_Dist_graph_create, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)n, (uintptr_t)sources, (uintptr_t)degrees, (uintptr_t)destinations, (uintptr_t)weights, (uintptr_t)info, (uintptr_t)reorder, (uintptr_t)newcomm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Dist_graph_create);
+
+WEFT_EXPORT int PMPI_Dist_graph_create_adjacent(MPI_Comm comm, int indegree, const int sources[], const int *sourceweights, int outdegree, const int destinations[], const int *destweights, MPI_Info info, int reorder, MPI_Comm *newcomm) {
+    return weft_call(ENTRY_Dist_graph_create_adjacent, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)indegree, (uintptr_t)sources, (uintptr_t)sourceweights, (uintptr_t)outdegree, (uintptr_t)destinations, (uintptr_t)destweights, (uintptr_t)info, (uintptr_t)reorder, (uintptr_t)newcomm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Dist_graph_create_adjacent);
+
+WEFT_EXPORT int PMPI_Dist_graph_neighbors_count(MPI_Comm comm, int *indegree, int *outdegree, int *weighted) {
+    return weft_call(ENTRY_Dist_graph_neighbors_count, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)indegree, (uintptr_t)outdegree, (uintptr_t)weighted}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Dist_graph_neighbors_count);
+
+WEFT_EXPORT int PMPI_Dist_graph_neighbors(MPI_Comm comm, int maxindegree, int sources[], int *sourceweights, int maxoutdegree, int destinations[], int *destweights) {
+    return weft_call(ENTRY_Dist_graph_neighbors, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)maxindegree, (uintptr_t)sources, (uintptr_t)sourceweights, (uintptr_t)maxoutdegree, (uintptr_t)destinations, (uintptr_t)destweights}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Dist_graph_neighbors);
+
+WEFT_EXPORT int PMPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session) {
+    return weft_call(ENTRY_Session_init, (uintptr_t[]){(uintptr_t)info, (uintptr_t)errhandler, (uintptr_t)session}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_init);
+
+WEFT_EXPORT int PMPI_Session_finalize(MPI_Session *session) {
+    return weft_call(ENTRY_Session_finalize, (uintptr_t[]){(uintptr_t)session}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_finalize);
+
+WEFT_EXPORT int PMPI_Session_get_info(MPI_Session session, MPI_Info *info_used) {
+    return weft_call(ENTRY_Session_get_info, (uintptr_t[]){(uintptr_t)session, (uintptr_t)info_used}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_get_info);
+
+WEFT_EXPORT int PMPI_Session_get_num_psets(MPI_Session session, MPI_Info info, int *npset_names) {
+    return weft_call(ENTRY_Session_get_num_psets, (uintptr_t[]){(uintptr_t)session, (uintptr_t)info, (uintptr_t)npset_names}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_get_num_psets);
+
+WEFT_EXPORT int PMPI_Session_get_nth_pset(MPI_Session session, MPI_Info info, int n, int *pset_len, char *pset_name) {
+    return weft_call(ENTRY_Session_get_nth_pset, (uintptr_t[]){(uintptr_t)session, (uintptr_t)info, (uintptr_t)n, (uintptr_t)pset_len, (uintptr_t)pset_name}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_get_nth_pset);
+
+WEFT_EXPORT int PMPI_Session_get_pset_info(MPI_Session session, const char *pset_name, MPI_Info *info) {
+    return weft_call(ENTRY_Session_get_pset_info, (uintptr_t[]){(uintptr_t)session, (uintptr_t)pset_name, (uintptr_t)info}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_get_pset_info);
+
+WEFT_EXPORT int PMPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI_Group *newgroup) {
+    return weft_call(ENTRY_Group_from_session_pset, (uintptr_t[]){(uintptr_t)session, (uintptr_t)pset_name, (uintptr_t)newgroup}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Group_from_session_pset);
+
+WEFT_EXPORT int PMPI_Session_attach_buffer(MPI_Session session, void *buffer, int size) {
+    return weft_call(ENTRY_Session_attach_buffer, (uintptr_t[]){(uintptr_t)session, (uintptr_t)buffer, (uintptr_t)size}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_attach_buffer);
+
+WEFT_EXPORT int PMPI_Session_attach_buffer_c(MPI_Session session, void *buffer, MPI_Count size) {
+    return weft_call(ENTRY_Session_attach_buffer_c, (uintptr_t[]){(uintptr_t)session, (uintptr_t)buffer, (uintptr_t)size}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_attach_buffer_c);
+
+WEFT_EXPORT int PMPI_Session_detach_buffer(MPI_Session session, void *buffer_addr, int *size) {
+    return weft_call(ENTRY_Session_detach_buffer, (uintptr_t[]){(uintptr_t)session, (uintptr_t)buffer_addr, (uintptr_t)size}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_detach_buffer);
+
+WEFT_EXPORT int PMPI_Session_detach_buffer_c(MPI_Session session, void *buffer_addr, MPI_Count *size) {
+    return weft_call(ENTRY_Session_detach_buffer_c, (uintptr_t[]){(uintptr_t)session, (uintptr_t)buffer_addr, (uintptr_t)size}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_detach_buffer_c);
+
+WEFT_EXPORT int PMPI_Session_flush_buffer(MPI_Session session) {
+    return weft_call(ENTRY_Session_flush_buffer, (uintptr_t[]){(uintptr_t)session}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_flush_buffer);
+
+WEFT_EXPORT int PMPI_Session_iflush_buffer(MPI_Session session, MPI_Request *request) {
+    return weft_call(ENTRY_Session_iflush_buffer, (uintptr_t[]){(uintptr_t)session, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_iflush_buffer);
+
+WEFT_EXPORT int PMPI_Session_create_errhandler(MPI_Session_errhandler_function *errhandler_fn, MPI_Errhandler *errhandler) {
+    return weft_call(ENTRY_Session_create_errhandler, (uintptr_t[]){(uintptr_t)errhandler_fn, (uintptr_t)errhandler}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_create_errhandler);
+
+WEFT_EXPORT int PMPI_Session_get_errhandler(MPI_Session session, MPI_Errhandler *errhandler) {
+    return weft_call(ENTRY_Session_get_errhandler, (uintptr_t[]){(uintptr_t)session, (uintptr_t)errhandler}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_get_errhandler);
+
+WEFT_EXPORT int PMPI_Session_set_errhandler(MPI_Session session, MPI_Errhandler errhandler) {
+    return weft_call(ENTRY_Session_set_errhandler, (uintptr_t[]){(uintptr_t)session, (uintptr_t)errhandler}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_set_errhandler);
+
+WEFT_EXPORT int PMPI_Session_call_errhandler(MPI_Session session, int errorcode) {
+    return weft_call(ENTRY_Session_call_errhandler, (uintptr_t[]){(uintptr_t)session, (uintptr_t)errorcode}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Session_call_errhandler);
+
 WEFT_EXPORT int PMPI_Comm_create_keyval(MPI_Comm_copy_attr_function *copy_fn, MPI_Comm_delete_attr_function *delete_fn, int *keyval, void *extra_state) {
     return weft_call(ENTRY_Comm_create_keyval, (uintptr_t[]){(uintptr_t)copy_fn, (uintptr_t)delete_fn, (uintptr_t)keyval, (uintptr_t)extra_state}, WEFT_DECLINED);
 }
@@ -2220,6 +2687,31 @@ WEFT_EXPORT int PMPI_Get_processor_name(char *name, int *resultlen) {
     return weft_call(ENTRY_Get_processor_name, (uintptr_t[]){(uintptr_t)name, (uintptr_t)resultlen}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Get_processor_name);
+
+WEFT_EXPORT int PMPI_Get_hw_resource_info(MPI_Info *hw_info) {
+    return weft_call(ENTRY_Get_hw_resource_info, (uintptr_t[]){(uintptr_t)hw_info}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Get_hw_resource_info);
+
+WEFT_EXPORT int PMPIX_Query_cuda_support(void) {
+    return (int)takes_device_memory();
+}
+WEFT_ALIAS(MPIX_Query_cuda_support);
+
+WEFT_EXPORT int PMPIX_Query_hip_support(void) {
+    return (int)takes_device_memory();
+}
+WEFT_ALIAS(MPIX_Query_hip_support);
+
+WEFT_EXPORT int PMPIX_Query_rocm_support(void) {
+    return (int)takes_device_memory();
+}
+WEFT_ALIAS(MPIX_Query_rocm_support);
+
+WEFT_EXPORT int PMPIX_Query_ze_support(void) {
+    return (int)takes_device_memory();
+}
+WEFT_ALIAS(MPIX_Query_ze_support);
 
 WEFT_EXPORT int PMPI_Abi_get_version(int *abi_major, int *abi_minor) {
     if (!abi_major || !abi_minor) return weft_call(ENTRY_Abi_get_version, (uintptr_t[]){(uintptr_t)abi_major, (uintptr_t)abi_minor}, WEFT_DECLINED);

@@ -41,6 +41,8 @@ int weft_answer_outside(enum weft_entry entry, uintptr_t *words, bool forked) {
         return MPI_SUCCESS;
     }
 
+    if (entry == ENTRY_Session_finalize && forked) return MPI_SUCCESS;
+
     char who[32] = "weft";
     if (weft_link.initialized) snprintf(who, sizeof who, "weft: rank %d", weft_link.rank);
     if (entry == ENTRY_Abort) {

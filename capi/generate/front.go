@@ -19,7 +19,7 @@ func writeEntryNumbers(entries []entry) []byte {
 	var numbers, generals []string
 	for _, e := range shortcutEntries(entries) {
 		t.line("__attribute__((visibility(\"hidden\"))) %s;", e.prototype("weft_general_"))
-		numbers, generals = append(numbers, "SHORTCUT_"+e.name()), append(generals, "weft_general_"+e.name())
+		numbers, generals = append(numbers, "SHORTCUT_"+e.name()), append(generals, "weft_general_"+e.symbol())
 	}
 	t.line("enum { %s, WEFT_SHORTCUTS };", strings.Join(numbers, ", "))
 	t.line("#define WEFT_GENERALS {%s}", strings.Join(generals, ", "))
@@ -32,18 +32,18 @@ func writeFront(entries []entry) []byte {
 	t.line("#include \"local.h\"\n")
 	t.line("const char weft_entry_names[] =")
 	for _, e := range entries {
-		t.line(`    "MPI_%s\0"`, e.name())
+		t.line(`    "%s\0"`, e.symbol())
 	}
 	t.line("    ;")
 	for _, e := range entries {
 		if e.hasShortcut() {
 			writeShortcut(&t, e)
 		} else {
-			t.line("\nWEFT_EXPORT %s {", e.prototype("PMPI_"))
+			t.line("\nWEFT_EXPORT %s {", e.prototype("P"))
 			writeBody(&t, e)
 		}
 		t.line("}")
-		t.line("WEFT_ALIAS(MPI_%s);", e.name())
+		t.line("WEFT_ALIAS(%s);", e.symbol())
 	}
 	return t.Bytes()
 }
@@ -55,7 +55,7 @@ func writeShortcut(t *text, e entry) {
 	}
 	t.line("\n__attribute__((noinline)) %s {", e.prototype("weft_general_"))
 	writeBody(t, e)
-	t.line("}\nWEFT_EXPORT %s {", e.prototype("PMPI_"))
+	t.line("}\nWEFT_EXPORT %s {", e.prototype("P"))
 	t.line("    return WEFT_SHORTCUT(%s, %s);", e.name(), strings.Join(names, ", "))
 }
 

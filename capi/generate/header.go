@@ -70,7 +70,7 @@ func writeHeader() []byte {
 	for _, c := range table.Callbacks() {
 		t.line("typedef %s %s(%s);", c.Returns, c.Name, c.Params)
 	}
-	for _, prefix := range []string{"MPI_", "PMPI_"} {
+	for _, prefix := range []string{"", "P"} {
 		for _, chapter := range table.Chapters() {
 			t.line("\n/* %s */", chapter.Title)
 			for _, f := range chapter.Functions {
@@ -92,7 +92,7 @@ func (e entry) prototype(prefix string) string {
 	for _, p := range e.Params {
 		params = append(params, declare(p, e.large))
 	}
-	return fmt.Sprintf("%s %s%s(%s)", e.Returns, prefix, e.name(), strings.Join(params, ", "))
+	return fmt.Sprintf("%s %s%s(%s)", e.Returns, prefix, e.symbol(), strings.Join(params, ", "))
 }
 
 func declare(p table.Param, large bool) string {

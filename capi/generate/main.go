@@ -76,6 +76,14 @@ func (e entry) name() string {
 	return e.Name
 }
 
+// symbol is the exported name. Its profiling twin has a P in front.
+func (e entry) symbol() string {
+	if e.Is(table.Extension) {
+		return "MPIX_" + e.name()
+	}
+	return "MPI_" + e.name()
+}
+
 // hot reports whether the entry has a twin. Values are widened to words, so a _c
 // form shares its original's, unless it points to a count.
 func (e entry) hot() bool {

@@ -15,6 +15,11 @@ func environment() []Function {
 		fn("Get_version", "version out int, subversion out int", "get_version", Local),
 		fn("Get_library_version", "version chars, resultlen out int", "libraryVersion", Anytime),
 		fn("Get_processor_name", "name chars, resultlen out int", "processorName", Anytime),
+		fn("Get_hw_resource_info", "hw_info out info", "hardwareInfo", Anytime),
+		fn("Query_cuda_support", "", "takes_device_memory", Local|Extension),
+		fn("Query_hip_support", "", "takes_device_memory", Local|Extension),
+		fn("Query_rocm_support", "", "takes_device_memory", Local|Extension),
+		fn("Query_ze_support", "", "takes_device_memory", Local|Extension),
 		fn("Abi_get_version", "abi_major out int, abi_minor out int", "get_abi_version", Local),
 		fn("Abi_get_info", "info out info", "abiInfo", Anytime),
 		fn("Abi_get_fortran_info", "info out info", "fortranInfo", Anytime),
@@ -30,9 +35,31 @@ func environment() []Function {
 	}
 }
 
+func sessions() []Function {
+	return []Function{
+		fn("Session_init", "info optional info, errhandler, session out session", "sessionInit", Anytime),
+		fn("Session_finalize", "session inout session", "sessionFinalize", 0),
+		fn("Session_get_info", "session, info_used out info", "sessionInfo", 0),
+		fn("Session_get_num_psets", "session, info optional info, npset_names out int", "sessionSetCount", 0),
+		fn("Session_get_nth_pset", "session, info optional info, n int, pset_len inout int, pset_name chars", "sessionSetName", 0),
+		fn("Session_get_pset_info", "session, pset_name string, info out info", "sessionSetInfo", 0),
+		fn("Group_from_session_pset", "session, pset_name string, newgroup out group", "sessionGroup", 0),
+
+		fn("Session_attach_buffer", "session, buffer space, size count", "sessionAttachBuffer", Large),
+		fn("Session_detach_buffer", "session, buffer_addr out pointer, size out count", "sessionDetachBuffer", Large),
+		fn("Session_flush_buffer", "session", "sessionFlushBuffer", 0),
+		fn("Session_iflush_buffer", "session"+thenRequest, "sessionIflushBuffer", 0),
+
+		fn("Session_create_errhandler", "errhandler_fn session-handler, errhandler out errhandler", "errhandlerCreate(onSessions)", Anytime),
+		fn("Session_get_errhandler", "session, errhandler out errhandler", "getErrhandler", 0),
+		fn("Session_set_errhandler", "session, errhandler", "setErrhandler(onSessions)", 0),
+		fn("Session_call_errhandler", "session, errorcode int", "callErrhandler", Anytime),
+	}
+}
+
 func failures() []Function {
 	return []Function{
-		fn("Comm_create_errhandler", "errhandler_fn comm-handler, errhandler out errhandler", "errhandlerCreate(onComms)", 0),
+		fn("Comm_create_errhandler", "errhandler_fn comm-handler, errhandler out errhandler", "errhandlerCreate(onComms)", Anytime),
 		fn("Comm_get_errhandler", "comm, errhandler out errhandler", "getErrhandler", 0),
 		fn("Comm_set_errhandler", "comm, errhandler", "setErrhandler(onComms)", 0),
 		fn("Comm_call_errhandler", "comm, errorcode int", "callErrhandler", 0),

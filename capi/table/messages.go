@@ -12,6 +12,7 @@ const (
 )
 
 func pointToPoint() []Function {
+	const partitioned = "partitions int, count long-count, datatype, peer int, tag int, comm, info optional info" + thenRequest
 	return []Function{
 		fn("Send", outgoing, "send(comm.Standard)", Large|Hot),
 		fn("Bsend", outgoing, "send(comm.Buffered)", Large),
@@ -42,6 +43,15 @@ func pointToPoint() []Function {
 		fn("Mrecv", "buf space, count, datatype, message inout message"+thenStatus, "mrecv", Large),
 		fn("Imrecv", "buf space, count, datatype, message inout message"+thenRequest, "imrecv", Large),
 
+		// Headers differ on whether these two have an int count and a _c form. Both
+		// forms take an MPI_Count, which suits binaries built with either.
+		fn("Psend_init", "buf data, "+partitioned, "psendInit", Large),
+		fn("Precv_init", "buf space, "+partitioned, "precvInit", Large),
+		fn("Pready", "partition int, request", "pready", 0),
+		fn("Pready_range", "partition_low int, partition_high int, request", "preadyRange", 0),
+		fn("Pready_list", "length int, partitions array int, request", "preadyList", 0),
+		fn("Parrived", "request, partition int, flag out flag", "parrived", 0),
+
 		fn("Buffer_attach", "buffer space, size count", "attachBuffer", Large),
 		fn("Buffer_detach", "buffer_addr out pointer, size out count", "detachBuffer", Large),
 		fn("Buffer_flush", "", "flushBuffer", 0),
@@ -65,6 +75,9 @@ func requests() []Function {
 		fn("Startall", several, "startAll", Hot),
 		fn("Cancel", one, "cancel", 0),
 		fn("Request_free", one, "requestFree", 0),
+
+		fn("Grequest_start", "query_fn request-query, free_fn request-free, cancel_fn request-cancel, extra_state opaque"+thenRequest, "grequestStart", 0),
+		fn("Grequest_complete", "request", "grequestComplete", 0),
 
 		fn("Wait", one+thenStatus, "wait", Hot),
 		fn("Waitall", several+statuses, "waitAll", Hot),
@@ -118,16 +131,23 @@ func collectives() []Function {
 		fn("Scatter", send+recv+"root int, comm", "rooted(comm.Scatter)", regular),
 		fn("Scatterv", sendv+recv+"root int, comm", "scatterv", irregular),
 		fn("Allgather", send+recv+"comm", "rootless(comm.Allgather)", regular),
-		fn("Allgatherv", send+recvv+"comm", "allgatherv", irregular),
+		fn("Allgatherv", send+recvv+"comm", "allgatherv(comm.Allgather)", irregular),
 		fn("Alltoall", send+recv+"comm", "rootless(comm.Alltoall)", regular),
-		fn("Alltoallv", sendv+recvv+"comm", "alltoallv", irregular),
-		fn("Alltoallw", sendEach+"sendtypes array datatype, "+recvEach+"recvtypes array datatype, comm", "alltoallw", irregular),
+		fn("Alltoallv", sendv+recvv+"comm", "alltoallv(comm.Alltoall)", irregular),
+		fn("Alltoallw", sendEach+"sendtypes array datatype, "+recvEach+"recvtypes array datatype, comm", "alltoallw(comm.Alltoall)", irregular),
 		fn("Reduce", operands+"root int, comm", "reduceTo", regular),
 		fn("Allreduce", operands+"comm", "reduction(comm.Allreduce)", regular),
 		fn("Scan", operands+"comm", "reduction(comm.Scan)", regular),
 		fn("Exscan", operands+"comm", "reduction(comm.Exscan)", regular),
 		fn("Reduce_scatter_block", buffers+"recvcount count, datatype, op, comm", "reduction(comm.ReduceScatter)", regular),
 		fn("Reduce_scatter", buffers+"recvcounts array count, datatype, op, comm", "reduceScatter", irregular),
+
+		fn("Neighbor_allgather", send+recv+"comm", "rootless(comm.NeighborAllgather)", regular),
+		fn("Neighbor_allgatherv", send+recvv+"comm", "allgatherv(comm.NeighborAllgather)", irregular),
+		fn("Neighbor_alltoall", send+recv+"comm", "rootless(comm.NeighborAlltoall)", regular),
+		fn("Neighbor_alltoallv", sendv+recvv+"comm", "alltoallv(comm.NeighborAlltoall)", irregular),
+		fn("Neighbor_alltoallw", "sendbuf data, sendcounts array count, sdispls array aint, sendtypes array datatype, "+
+			"recvbuf space, recvcounts array count, rdispls array aint, recvtypes array datatype, comm", "alltoallw(comm.NeighborAlltoall)", irregular),
 
 		fn("Reduce_local", "inbuf data, inoutbuf space, count, datatype, op", "reduceLocal", Large),
 		fn("Op_create", "user_fn operator, commute flag, op out op", "opCreate", Large),

@@ -31,6 +31,8 @@ const (
 	// Tool functions are those of MPI_T. They work at any time, and return their
 	// errors without calling a handler.
 	Tool
+	// Extension functions are no part of the standard, and their names start with MPIX_.
+	Extension
 	// collective functions have nonblocking and persistent forms. Their target
 	// only describes the operation.
 	collective
@@ -94,6 +96,8 @@ func Chapters() []Chapter {
 		{"Datatypes", datatypes()},
 		{"Collective communication", collectives()},
 		{"Groups and communicators", communicators()},
+		{"Topologies", topologies()},
+		{"Sessions", sessions()},
 		{"Attributes", attributes()},
 		{"Info objects", infos()},
 		{"The environment", environment()},

@@ -10,8 +10,7 @@ import (
 type repair struct{ pattern, replacement string }
 
 // repairs lets the standard part of a program run, where a few lines rely on
-// MPICH's own ABI or behaviour. With MPICH 5's mpicc_abi, all but indexed_misc fail
-// as they stand.
+// MPICH's own ABI or behaviour.
 var repairs = map[string][]repair{
 	"coll/nonblocking2": {typesInInts},
 	"coll/nonblocking3": {typesInInts},
@@ -23,9 +22,36 @@ var repairs = map[string][]repair{
 	"datatype/large_count": {{`(MPI_Status_set_elements(_x)?\(&status, \(type_\)), 1\)`, "$1, (elts_))"}},
 	// It switches on handles, which the standard ABI makes pointers.
 	"datatype/pack_external": {{`switch \(dt.mpi_type`, "switch ((intptr_t) dt.mpi_type"}, {`case MPI_`, "case (intptr_t) MPI_"}},
+	// It uses MPICH's early names for functions of MPI 4.1.
+	"errhan/adderr":                         {{`MPI_Delete_error_`, "MPI_Remove_error_"}},
+	"errors/comm/comm_create_nullarg":       {handlerOfWorld},
+	"errors/comm/comm_create_group_nullarg": {handlerOfWorld},
+	"errors/comm/comm_split_nullarg":        {handlerOfWorld},
+	"errors/comm/comm_split_type_nullarg":   {handlerOfWorld},
+	// It sends an empty message with a null handle as its datatype.
+	"part/nonblocking_pready": {{`MPI_DATATYPE_NULL`, "MPI_BYTE"}},
 	// The standard ABI has toint and fromint in place of MPI_Fint, c2f and f2c.
 	"pt2pt/mprobe": {{`MPI_Fint`, "int"}, {`_c2f\(`, "_toint("}, {`_f2c\(`, "_fromint("}},
 }
+
+// settings are variables that programs are run with.
+var settings = map[string]string{
+	"init/timeout": "MPIEXEC_TIMEOUT=1", // it runs until the launcher ends it
+
+	// These want an error from wrong calls that Weft carries out by default, since
+	// programs written for Open MPI make them.
+	"errors/coll/noalias": strict, "errors/coll/noalias2": strict, "errors/coll/noalias3": strict,
+	"errors/coll/nb_noalias": strict, "errors/coll/reduce_local": strict, "errors/pt2pt/truncmsg2": strict,
+	"errors/coll/bcastlength": strict, "errors/coll/ibcastlength": strict,
+	"errors/coll/scatterlength": strict, "errors/coll/iscatterlength": strict,
+	"errors/coll/allgatherlength": strict, "errors/coll/iallgatherlength": strict,
+}
+
+const strict = "WEFT_STRICT=true"
+
+// handlerOfWorld repairs a program that expects a communicator to follow a later
+// change to the handler of its parent. The standard has it inherit one when it is made.
+var handlerOfWorld = repair{`MPI_Comm_dup\(`, "MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN); $0"}
 
 // typesInInts repairs a program that keeps datatypes in arrays of int.
 var typesInInts = repair{`int \*(send|recv)types`, "MPI_Datatype *${1}types"}

@@ -41,9 +41,9 @@ func exceptions() (map[string]bool, error) {
 // run returns nil if the test exits well and prints nothing but the suite's verdict.
 func (t test) run(ctx context.Context, o options, work string, w way) error {
 	limit := min(t.limit*w.patience, o.limit)
-	variables := []string{w.variable}
-	if t.program == "init/timeout" { // it runs until the launcher ends it
-		variables = append(variables, "MPIEXEC_TIMEOUT=1")
+	variables := []string{w.variable, "LD_LIBRARY_PATH=" + filepath.Join(o.launcher, "../../lib")}
+	if setting := settings[t.program]; setting != "" {
+		variables = append(variables, setting)
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

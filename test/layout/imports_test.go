@@ -22,7 +22,7 @@ var (
 		"internal/msg/tool", "internal/msg/file", "internal/msg/rma",
 		"internal/msg/comm", "internal/job/pmi", "internal/msg/coll", "internal/msg/engine", "internal/msg/transport",
 		"internal/msg/match", "internal/msg/reduce", "internal/msg/datatype", "internal/msg/softfloat",
-		"internal/msg/group", "internal/msg/info", "internal/msg/attr", "internal/msg/errs",
+		"internal/msg/topology", "internal/msg/group", "internal/msg/info", "internal/msg/attr", "internal/msg/errs",
 	}, shared)
 
 	fabric = slices.Concat([]string{

@@ -42,7 +42,9 @@ type Call struct {
 	Kind Kind
 	// InPlace says that In and Out overlap, for Alltoall and ReduceScatter.
 	InPlace bool
-	Root    int // 0 if there is none
+	// Exact makes it an error for a block to be shorter than its room.
+	Exact bool
+	Root  int // 0 if there is none
 	// A broadcast uses only Out. A buffer that a rank does not use is zero.
 	In, Out Blocks
 	// Kernel is a reduction's, or 0 if its operator is the program's own.

@@ -18,6 +18,8 @@ const (
 	Scatter
 	Allgather
 	Alltoall
+	NeighborAllgather
+	NeighborAlltoall
 	Reduce
 	Allreduce
 	ReduceScatter
@@ -37,6 +39,8 @@ const (
 	useAllgatherDirect
 	useAllgatherTree
 	useAlltoall
+	useNeighborAllgather
+	useNeighborAlltoall
 	useReduceWide
 	useReduceNarrow
 	useAllreduceExchange
@@ -60,6 +64,8 @@ func build(a algorithm, s shape) *plan {
 		useAllgatherDirect:   allgatherDirect,
 		useAllgatherTree:     allgatherTree,
 		useAlltoall:          alltoall,
+		useNeighborAllgather: exchangeWithNeighbours(true),
+		useNeighborAlltoall:  exchangeWithNeighbours(false),
 		useReduceWide:        reduceWide,
 		useReduceNarrow:      reduceNarrow,
 		useAllreduceExchange: allreduceExchange,
@@ -115,6 +121,10 @@ func (t *Team) choose(c *Call) (a algorithm, segment int64) {
 			return useAlltoall, t.share()
 		}
 		return useAlltoall, unsegmented
+	case NeighborAllgather:
+		return useNeighborAllgather, unsegmented
+	case NeighborAlltoall:
+		return useNeighborAlltoall, unsegmented
 	case Reduce:
 		if bytes > operandSegment && !t.crowded {
 			return useReduceNarrow, operandSegment

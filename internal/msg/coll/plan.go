@@ -68,6 +68,7 @@ type shape struct {
 	remote     int // the size of an intercommunicator's other group, or 0
 	root       int
 	crowded    bool
+	neighbours *Neighbours
 	// staged keeps operands in temporary blocks, for data with gaps and for
 	// operators that cannot work on part of a packet. Messages stay the same.
 	staged bool

@@ -154,7 +154,7 @@ func (r *Run) compare(peer int32, sent, room piece) {
 		return
 	}
 	whole := r.start == 0 && !sent.continued && !room.continued
-	if !whole || sent.size > room.size || r.Kind >= Reduce {
+	if !whole || sent.size > room.size || r.Kind >= Reduce || r.Exact {
 		more := sent.continued && !room.continued || sent.continued == room.continued && sent.size > room.size
 		r.failure = failure{mismatched: true, more: more, whole: whole, peer: peer, sent: sent.size, room: room.size}
 	}

@@ -9,6 +9,7 @@ type Team struct {
 	rank, size    int
 	process       int32
 	crowded       bool
+	neighbours    Neighbours
 
 	// Plans by algorithm and staging, then by root. None is ever dropped, so a run
 	// may hold one by its address.
@@ -49,7 +50,7 @@ func (t *Team) cached(r recipe) *plan {
 
 // build makes and keeps a plan, with its peers turned into ranks of the job.
 func (t *Team) build(r recipe) {
-	s := shape{rank: t.rank, size: t.size, root: r.root, crowded: t.crowded, staged: r.staged}
+	s := shape{rank: t.rank, size: t.size, root: r.root, crowded: t.crowded, staged: r.staged, neighbours: &t.neighbours}
 	if t.remote != nil {
 		s.remote = t.remote.Size()
 	}

@@ -11,7 +11,7 @@ import (
 // Automatic is the size of a send buffer that grows as needed.
 const Automatic = math.MaxInt64
 
-// SendBuffer is the space for buffered sends of a process or a communicator.
+// SendBuffer is the space for buffered sends of a process, a session or a communicator.
 //
 // It is an allowance, not a place. A message that cannot go at once is copied to
 // memory of our own, so the attached memory is never touched and cannot fragment.
@@ -119,6 +119,9 @@ func (c *Comm) sendBuffered(t *engine.Transfer) error {
 		return nil
 	}
 	e, s := c.engine, c.sendBuffer
+	if s == nil || !s.attached {
+		s = c.sessionBuffer
+	}
 	if s == nil || !s.attached {
 		s = &c.process.sendBuffer
 	}

@@ -24,6 +24,7 @@ const (
 	flawOp
 	flawInPlace
 	flawAlias
+	flawTopology
 )
 
 // direction tells a send from a receive.

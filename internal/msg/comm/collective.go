@@ -13,17 +13,19 @@ type Kind = coll.Kind
 
 // The collectives.
 const (
-	Barrier       = coll.Barrier
-	Bcast         = coll.Bcast
-	Gather        = coll.Gather
-	Scatter       = coll.Scatter
-	Allgather     = coll.Allgather
-	Alltoall      = coll.Alltoall
-	Reduce        = coll.Reduce
-	Allreduce     = coll.Allreduce
-	ReduceScatter = coll.ReduceScatter
-	Scan          = coll.Scan
-	Exscan        = coll.Exscan
+	Barrier           = coll.Barrier
+	Bcast             = coll.Bcast
+	Gather            = coll.Gather
+	Scatter           = coll.Scatter
+	Allgather         = coll.Allgather
+	Alltoall          = coll.Alltoall
+	NeighborAllgather = coll.NeighborAllgather
+	NeighborAlltoall  = coll.NeighborAlltoall
+	Reduce            = coll.Reduce
+	Allreduce         = coll.Allreduce
+	ReduceScatter     = coll.ReduceScatter
+	Scan              = coll.Scan
+	Exscan            = coll.Exscan
 )
 
 // Collective is the arguments of any collective. What the standard does not use at
@@ -41,7 +43,7 @@ type Collective struct {
 	Op         *reduce.Op
 
 	// SendParts and RecvParts, unless nil, stand for Send and Recv in the "v" and
-	// "w" forms, with a buffer for each of Comm.Peers. The slices are not kept.
+	// "w" forms, with a buffer for each of Comm.Blocks. The slices are not kept.
 	SendParts, RecvParts []Buffer
 	// Counts, unless nil, gives the size of each of Comm.Size ranks' blocks in a
 	// ReduceScatter, in place of Count.
@@ -81,6 +83,12 @@ func (c *Comm) sides(k *Collective) (send, recv side) {
 		return oneBlock, everyBlock
 	case Alltoall:
 		return everyBlock, everyBlock
+	case NeighborAllgather:
+		sends, receives := c.Blocks(k.Kind)
+		return when(sends > 0, oneBlock), when(receives > 0, everyBlock)
+	case NeighborAlltoall:
+		sends, receives := c.Blocks(k.Kind)
+		return when(sends > 0, everyBlock), when(receives > 0, everyBlock)
 	case ReduceScatter:
 		return everyBlock, oneBlock
 	case Exscan:
@@ -88,6 +96,20 @@ func (c *Comm) sides(k *Collective) (send, recv side) {
 	default:
 		return oneBlock, oneBlock
 	}
+}
+
+func amongNeighbours(kind Kind) bool { return kind == NeighborAllgather || kind == NeighborAlltoall }
+
+// Blocks returns the number of ranks or edges that a collective sends to and
+// receives from, where it has a block for each. Hot.
+func (c *Comm) Blocks(kind Kind) (sends, receives int) {
+	switch {
+	case !amongNeighbours(kind):
+		return c.peerCount, c.peerCount
+	case c.topology == nil:
+		return 0, 0
+	}
+	return len(c.topology.Out), len(c.topology.In)
 }
 
 func rooted(kind Kind) bool {
@@ -105,6 +127,10 @@ func (c *Comm) describe(call *coll.Call, k *Collective) (f flaw, ofSend bool) {
 	switch {
 	case !c.usable || c.remote != nil && k.Kind >= Scan:
 		return flawComm, false
+	case amongNeighbours(k.Kind) && c.topology == nil:
+		return flawTopology, false
+	case amongNeighbours(k.Kind) && k.InPlace:
+		return flawInPlace, false
 	case uint(call.Root) >= uint(c.peerCount) && (c.remote == nil || call.Root != Root && call.Root != ProcNull):
 		return flawRoot, false
 	case k.InPlace && (send == unusedSide || recv == unusedSide || c.remote != nil):
@@ -118,10 +144,11 @@ func (c *Comm) describe(call *coll.Call, k *Collective) (f flaw, ofSend bool) {
 			recv = everyBlock
 		}
 	}
-	if f := c.describeSide(&call.In, &k.Send, send, k.SendParts != nil); f != sound {
+	sends, receives := c.Blocks(k.Kind)
+	if f := describeSide(&call.In, &k.Send, send, sends, k.SendParts != nil); f != sound {
 		return f, true
 	}
-	if f := c.describeSide(&call.Out, &k.Recv, recv, k.RecvParts != nil); f != sound {
+	if f := describeSide(&call.Out, &k.Recv, recv, receives, k.RecvParts != nil); f != sound {
 		return f, false
 	}
 	if k.InPlace && c.remote == nil {
@@ -135,7 +162,7 @@ func (c *Comm) describe(call *coll.Call, k *Collective) (f flaw, ofSend bool) {
 	return sound, false
 }
 
-func (c *Comm) describeSide(blocks *coll.Blocks, b *Buffer, s side, hasParts bool) flaw {
+func describeSide(blocks *coll.Blocks, b *Buffer, s side, count int, hasParts bool) flaw {
 	if s == everyBlock && hasParts {
 		return sound
 	}
@@ -147,7 +174,7 @@ func (c *Comm) describeSide(blocks *coll.Blocks, b *Buffer, s side, hasParts boo
 	}
 	*blocks = coll.Blocks{View: span.View, Stride: span.Size, Limit: span.Size}
 	if s == everyBlock {
-		all := Buffer{Addr: b.Addr, Count: b.Count * int64(c.peerCount), Type: b.Type}
+		all := Buffer{Addr: b.Addr, Count: b.Count * int64(count), Type: b.Type}
 		if b.Count > maxBlockCount || all.inspect(&span) != sound {
 			return flawSize
 		}
@@ -210,6 +237,10 @@ func (c *Comm) explainCollective(f flaw, ofSend bool, k *Collective) error {
 		return errs.New(errs.Comm, "a scan needs an intracommunicator")
 	case f == flawOp:
 		return errs.New(errs.Op, "the operator is null, freed or not an operator")
+	case f == flawTopology:
+		return errs.New(errs.Topology, "the communicator has no topology")
+	case f == flawInPlace && amongNeighbours(k.Kind):
+		return errs.New(errs.Buffer, "a neighbourhood collective cannot be in place")
 	case f == flawInPlace:
 		return errs.New(errs.Buffer, "MPI_IN_PLACE is only for intracommunicators, and where there is a root only for the root")
 	case f == flawAlias:

@@ -216,6 +216,9 @@ func TestCollectivesAgreeWithASerialModel(t *testing.T) {
 			turn := 0
 			for _, n := range []int{0, 1, 5, 700, 21_001} {
 				for kind := Bcast; kind <= Exscan && n*size*size < 800_000; kind++ {
+					if amongNeighbours(kind) {
+						continue
+					}
 					for options := range 8 {
 						turn++
 						s := scenario{layouts()[options&1], kind, n, turn % size, world.Rank(), size, options&2 != 0, false, reduce.Sum}

@@ -36,13 +36,14 @@ type Comm struct {
 	usable  bool // its context is agreed, and it is not freed
 
 	// The engine's lock guards the rest.
-	sequence     uint32
-	blocking     *runner // reused by blocking collectives
-	running      bool    // one of them is under way
-	sendBuffer   *SendBuffer
-	lastPart     *members // what the last split gave
-	hints        *info.Info
-	older, newer *Comm
+	sequence      uint32
+	blocking      *runner // reused by blocking collectives
+	running       bool    // one of them is under way
+	sendBuffer    *SendBuffer
+	sessionBuffer *SendBuffer
+	lastPart      *members // what the last split gave
+	hints         *info.Info
+	older, newer  *Comm
 }
 
 func (p *Process) closedComm(m *members) *Comm {

@@ -3,6 +3,7 @@ package comm
 import (
 	"github.com/weft/weft/internal/msg/coll"
 	"github.com/weft/weft/internal/msg/group"
+	"github.com/weft/weft/internal/msg/topology"
 )
 
 // members is what a communicator shares with its duplicates.
@@ -12,6 +13,7 @@ type members struct {
 	rank          int
 	peerCount     int
 	team          *coll.Team
+	topology      *topology.Topology // nil if the ranks are not laid out
 
 	// Both groups of an intercommunicator as one, in an order that all agree on.
 	whole     *members

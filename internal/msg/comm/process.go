@@ -36,6 +36,7 @@ type Process struct {
 	job     *pmi.Client // nil for a rank of NewJob
 	params  *param.Set
 	crowded bool
+	strict  bool
 
 	// The engine's lock guards the rest.
 	live           *Comm // a list of the communicators that are not freed
@@ -83,7 +84,7 @@ func newProcess(segment *shm.Segment, params *param.Set, crowded bool, config en
 	config.Warnings = os.Stderr
 	endpoint := segment.Open(config.Rank)
 	p := &Process{engine: engine.New(endpoint, config), params: params, crowded: crowded}
-	p.sendBuffer.process = p
+	p.sendBuffer.process, p.strict = p, param.Strict.Get(params)
 	p.World = p.newComm(p.newMembers(group.Range(endpoint.Ranks()), nil, config.Rank), worldContext)
 	p.Self = p.newComm(p.newMembers(group.Of([]int32{int32(config.Rank)}), nil, 0), selfContext)
 	return p

@@ -25,6 +25,9 @@ func (c *Comm) Recv(b Buffer, source, tag int) (Status, error) {
 		}
 		status, err = c.process.finish(r)
 	}
+	if c.process.strict && err == nil {
+		err = checkSignature(&b, status)
+	}
 	runtime.KeepAlive(b.Keep)
 	runtime.KeepAlive(b.Type)
 	return status, err

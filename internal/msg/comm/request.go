@@ -129,7 +129,7 @@ func (p *Process) Start(id Request) error {
 func (p *Process) Cancel(id Request) error {
 	return p.withRequest(id, func(r *engine.Request) error {
 		if p.engine.Task(r) != nil && r.Pending() {
-			return errs.New(errs.Request, "only a plain send or receive can be cancelled, not a collective, a send-receive or a flush")
+			return errs.New(errs.Request, "only a plain send or receive can be cancelled, not a collective, a send-receive, a partitioned operation or a flush")
 		}
 		p.engine.Cancel(r)
 		return nil
@@ -139,8 +139,15 @@ func (p *Process) Cancel(id Request) error {
 // FreeRequest frees a request. A send or receive that is active still completes.
 func (p *Process) FreeRequest(id Request) error {
 	return p.withRequest(id, func(r *engine.Request) error {
-		if _, collective := p.engine.Task(r).(*runner); collective && !r.Inactive() {
-			return errs.New(errs.Request, "an active collective cannot be freed; wait for it")
+		task := p.engine.Task(r)
+		switch task.(type) {
+		case *runner, *partitionedSend, *partitionedReceive:
+			if !r.Inactive() {
+				return errs.New(errs.Request, "an active collective or partitioned operation cannot be freed; wait for it")
+			}
+		}
+		if v, ok := task.(*partitionedReceive); ok {
+			v.release()
 		}
 		p.engine.Free(r)
 		return nil

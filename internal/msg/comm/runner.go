@@ -33,7 +33,10 @@ func (c *Comm) nextTag(persistent bool) int32 {
 
 // prepare checks a collective, and makes r ready to bind.
 func (c *Comm) prepare(r *runner, k *Collective) error {
-	r.after = nil
+	r.after, r.run.Exact = nil, c.process.strict
+	if err := c.checkAliases(k); err != nil {
+		return err
+	}
 	if k.Kind == ReduceScatter && (k.Counts != nil || c.remote != nil) {
 		return c.prepareReduceScatter(r, k)
 	}
@@ -53,17 +56,18 @@ func (c *Comm) prepare(r *runner, k *Collective) error {
 }
 
 func (c *Comm) prepareParts(r *runner, k *Collective) (err error) {
-	if len(r.spans) < 2*c.peerCount {
-		r.spans = make([]engine.Span, 2*c.peerCount)
+	sends, receives := c.Blocks(k.Kind)
+	if len(r.spans) < sends+receives {
+		r.spans = make([]engine.Span, sends+receives)
 	}
 	send, recv := c.sides(k)
 	if k.SendParts != nil && send == everyBlock && (!k.InPlace || k.Kind == Scatter) {
-		if r.run.In, err = tabulate(k.SendParts, r.spans[:c.peerCount], "send "); err != nil {
+		if r.run.In, err = tabulate(k.SendParts, r.spans[:sends], "send "); err != nil {
 			return err
 		}
 	}
 	if k.RecvParts != nil && recv == everyBlock {
-		r.run.Out, err = tabulate(k.RecvParts, r.spans[c.peerCount:2*c.peerCount], "receive ")
+		r.run.Out, err = tabulate(k.RecvParts, r.spans[sends:sends+receives], "receive ")
 	}
 	return err
 }

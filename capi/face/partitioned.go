@@ -1,0 +1,41 @@
+package face
+
+import (
+	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/info"
+)
+
+func psendInit(buf uintptr, partitions int, count int64, t *typeObject, dest, tag int, m *communicator, _ *info.Info) (handle, error) {
+	return requestHandle(m.PsendInit(t.buffer(buf, count), partitions, dest, tag))
+}
+
+func precvInit(buf uintptr, partitions int, count int64, t *typeObject, source, tag int, m *communicator, _ *info.Info) (handle, error) {
+	return requestHandle(m.PrecvInit(t.buffer(buf, count), partitions, source, tag))
+}
+
+func pready(partition int, request handle) error {
+	return process.Pready(requests.required(request, "request"), partition)
+}
+
+func preadyRange(low, high int, request handle) error {
+	if low > high || high-low >= comm.MaxPartitions {
+		return errs.New(errs.Arg, "%d to %d is no range of partitions", low, high)
+	}
+	partitions := make([]int, high-low+1)
+	for i := range partitions {
+		partitions[i] = low + i
+	}
+	return process.Pready(requests.required(request, "request"), partitions...)
+}
+
+func preadyList(n int, partitions array[int32], request handle) error {
+	return process.Pready(requests.required(request, "request"), readInts(partitions, n, errs.Arg)...)
+}
+
+func parrived(request handle, partition int) (bool, error) {
+	if request == MPI_REQUEST_NULL {
+		return true, nil
+	}
+	return process.Parrived(requests.required(request, "request"), partition)
+}
