@@ -187,3 +187,10 @@ CASE(environment) {
     CHECK(!MPI_Free_mem(block) && MPI_Free_mem(block) == MPI_ERR_BASE);
     CHECK(MPI_Alloc_mem(1LL << 60, MPI_INFO_NULL, &block) == MPI_ERR_NO_MEM);
 }
+
+CASE(conversions_for_fortran) {
+    MPI_Fint handle = MPI_Comm_c2f(WORLD), words[MPI_F_STATUS_SIZE];
+    MPI_Status status = {.MPI_TAG = 4}, back;
+    CHECK(MPI_Comm_f2c(handle) == WORLD && !MPI_Status_c2f(&status, words) && words[MPI_F_TAG] == 4);
+    CHECK(!MPI_Status_f2c(words, &back) && !memcmp(&status, &back, sizeof back));
+}

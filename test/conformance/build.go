@@ -32,7 +32,6 @@ const configuration = `
 #define HAVE_PTHREAD_BARRIER_INIT 1
 #define HAVE_MPI_INIT_THREAD 1
 #define HAVE_MPI_WIN_CREATE 1
-int MPI_Win_free_keyval(int *) __attribute__((weak));
 #define HAVE_GETRUSAGE 1
 #define HAVE_STRDUP 1
 #define HAVE_USLEEP 1
