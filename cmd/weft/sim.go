@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weft/weft/internal/ib/api"
 	"github.com/weft/weft/internal/ib/names"
 	"github.com/weft/weft/internal/ib/sim"
 	"github.com/weft/weft/internal/ib/sim/live"
@@ -114,7 +115,8 @@ func simAttachCommand(name func() string) *cobra.Command {
 		Long:  "Run a command on a node of a running simulation. It ends with the simulation at the latest.\n\n" + names.Help,
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			err := live.Attach(name(), node, args)
+			// A simulated manager must touch neither the LIDs nor the socket of a real one.
+			err := live.Attach(name(), node, []string{"OSM_CACHE_DIR", "OSM_TMP_DIR", api.DirVariable}, args)
 			if errors.Is(err, exec.ErrNotFound) || errors.Is(err, os.ErrNotExist) {
 				return &launch.Failure{Status: 127, Lines: []string{err.Error()}} // as a shell does
 			}

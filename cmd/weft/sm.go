@@ -17,7 +17,7 @@ import (
 )
 
 func smCommand() *cobra.Command {
-	config := daemon.Config{Stdout: os.Stdout, Stderr: os.Stderr}
+	config := daemon.Config{Version: release(), Stdout: os.Stdout, Stderr: os.Stderr}
 	var template string
 	var recordMiB uint32
 	cmd := &cobra.Command{
@@ -71,7 +71,7 @@ It takes OpenSM's flags and files, and reports those that it does not act on.
 	flags.StringVarP(&template, "create-config", "c", "", "write the settings to a `file` and exit")
 	flags.Bool("version", false, "print the version and exit")
 	settings.AddFlags(flags)
-	cmd.AddCommand(smReplayCommand())
+	cmd.AddCommand(append(smClientCommands(), smReplayCommand())...)
 	return cmd
 }
 

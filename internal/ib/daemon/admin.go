@@ -28,6 +28,7 @@ type admin struct {
 	master  uint16
 
 	stopping, hasNews atomic.Bool
+	turn              atomic.Int64 // when its goroutine last went round
 	done              chan struct{}
 
 	mu       sync.Mutex
@@ -76,6 +77,7 @@ func (a *admin) run() {
 	defer close(a.done)
 	var err error
 	for wake := sa.Never; err == nil && !a.stopping.Load(); {
+		a.turn.Store(int64(a.now()))
 		var messages []mad.Message
 		messages, err = a.channel.Receive(min(wake-a.now(), adminPatience))
 		// The manager's news comes first: a request may be a host's answer to it.
@@ -135,4 +137,12 @@ func (a *admin) count() sa.Counters {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.counters
+}
+
+// stalled returns how long the server has not gone round. Any goroutine may call it.
+func (a *admin) stalled() time.Duration {
+	if a.channel == nil {
+		return 0
+	}
+	return a.now() - time.Duration(a.turn.Load())
 }

@@ -87,6 +87,10 @@ func (d *daemon) Reload(ctx context.Context) error {
 		if err == nil {
 			next, warnings, err = d.configure(s, old.sources.Amendments)
 		}
+		var legend *settings.Legend
+		if err == nil {
+			legend, err = s.Legend()
+		}
 		if err == nil && next.sources.Partitions == nil && old.sources.Partitions != nil {
 			err = fmt.Errorf("without %s, the fabric would be open to all", old.sources.Partitions.Name)
 		}
@@ -95,6 +99,7 @@ func (d *daemon) Reload(ctx context.Context) error {
 			d.log.print(slog.LevelError, err.Error(), slog.String("event", "reload"))
 			return next, err
 		}
+		d.legend.Store(legend)
 		d.log.print(slog.LevelInfo, "loaded the configuration; reading the whole fabric again", slog.String("event", "reload"))
 		if names := s.NeedRestart(d.settings); len(names) > 0 {
 			warnings = append(warnings, fmt.Sprintf("changes to %v take effect at the next start", names))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/ib/api"
 	"github.com/weft/weft/internal/ib/mad"
 	"github.com/weft/weft/internal/ib/settings"
 	"github.com/weft/weft/internal/ib/sm"
@@ -66,7 +67,7 @@ func (d *daemon) show() {
 }
 
 var (
-	errNotMaster = errors.New("this subnet manager is not the master")
+	errNotMaster = api.ErrNotMaster
 	errStopping  = errors.New("the subnet manager is stopping")
 )
 

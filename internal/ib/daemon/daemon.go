@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -23,8 +24,9 @@ import (
 // Config says what to run.
 type Config struct {
 	// Load is called at start, and again for each SIGHUP.
-	Load func() (*settings.Settings, error)
-	Once bool
+	Load    func() (*settings.Settings, error)
+	Once    bool
+	Version string // of the program
 
 	Sim       string // a topology to simulate, in place of the local port
 	SimFaults string
@@ -48,6 +50,7 @@ type daemon struct {
 	store    *store
 	started  time.Time
 	admin    *admin
+	legend   atomic.Pointer[settings.Legend]
 
 	signals chan os.Signal
 	orders  chan order
@@ -131,6 +134,10 @@ func (d *daemon) readFiles() (report func(), err error) {
 		return nil, errors.New("an inactive manager brings no subnet up, so --once would never end")
 	}
 	d.store, d.keys = newStore(d.settings, d.Sim != ""), newKeyring(d.settings.Manager)
+	legend, err := d.settings.Legend()
+	if d.legend.Store(legend); err != nil {
+		return nil, err
+	}
 	stored, err := d.store.readState()
 	if err != nil {
 		return nil, err
@@ -158,6 +165,13 @@ func (d *daemon) options() sm.Options {
 
 // manage runs the state machine, with all that serves beside it.
 func (d *daemon) manage(options sm.Options) error {
+	server, err := d.listen()
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	served := func() {}
+	defer func() { served() }()
 	defer d.reloads.Wait()
 	defer close(d.stopped)
 	d.admin = d.startAdmin()
@@ -168,6 +182,7 @@ func (d *daemon) manage(options sm.Options) error {
 	if err := d.begin(options); err != nil {
 		return err
 	}
+	served = d.serve(server)
 	return d.loop()
 }
 

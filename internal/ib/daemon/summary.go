@@ -30,7 +30,7 @@ func (d *daemon) summarise() error {
 		byRate = append(byRate, fmt.Sprintf(", %d at %v", rates[rate], rate))
 	}
 	if l, simulated := d.link.(*simLink); simulated && len(s.Problems) == 0 {
-		if err := l.net.Audit(l.port); err != nil {
+		if err := l.net.AuditLanes(l.port, s.Plan.Lanes); err != nil {
 			return fmt.Errorf("the simulated fabric is not as the manager believes: %w", err)
 		}
 	}

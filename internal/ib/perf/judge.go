@@ -74,7 +74,6 @@ func (m *Monitor) judge(id topo.PortID, c mad.Counter, rise uint64, stuck bool) 
 	case over:
 		alarm = &Alarm{Counter: c, Rise: max(uint64(min(level, 1<<63)), rise), Since: m.now}
 		m.alarms[alarmKey{at.End, c}] = alarm
-		defer func() { m.out.Raised = append(m.out.Raised, *alarm) }()
 	}
 	if over {
 		alarm.At, alarm.Peer, alarm.Threshold, alarm.lastOver = at, sideOf(f, f.Ports[id].Peer), m.thresholds[c], m.now
@@ -87,7 +86,9 @@ func (m *Monitor) currentAlarms() (current []Alarm) {
 		return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Port, b.Port), cmp.Compare(a.counter, b.counter))
 	}) {
 		if alarm := m.alarms[key]; m.now-alarm.lastOver < time.Hour && m.thresholds[key.counter] != Unlimited {
-			current = append(current, *alarm)
+			if current = append(current, *alarm); !alarm.told {
+				m.out.Raised, alarm.told = append(m.out.Raised, *alarm), true
+			}
 		} else {
 			m.out.Ended = append(m.out.Ended, *alarm)
 			delete(m.alarms, key)

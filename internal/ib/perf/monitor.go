@@ -15,6 +15,8 @@ import (
 // Never is a time that does not come.
 const Never = time.Duration(math.MaxInt64)
 
+const maxWindow = 64
+
 // Options says what to read, and how often.
 type Options struct {
 	Interval  time.Duration // between passes; 0 leaves only those that are asked for
@@ -33,8 +35,8 @@ type Event struct {
 // Actions is what the caller must do. It is valid until the next Step.
 type Actions struct {
 	Send          []mad.Datagram
-	Raised, Ended []Alarm
 	Publish       *Report
+	Raised, Ended []Alarm       // since the report before that one
 	Wake          time.Duration // step again by then
 }
 
@@ -74,19 +76,20 @@ func (m *Monitor) schedule() {
 // is then. That is nil while another manager has it, and nothing is read.
 func (m *Monitor) Step(event Event, current *subnet.Snapshot, now time.Duration) *Actions {
 	m.now = now
-	m.out = Actions{Send: m.out.Send[:0], Raised: m.out.Raised[:0], Ended: m.out.Ended[:0]}
+	m.out = Actions{Send: m.out.Send[:0]}
 	if current == nil {
 		for _, v := range m.visits {
 			m.pass.Unread = append(m.pass.Unread, v.end)
 		}
 		m.waiting, m.visits = nil, nil
 	}
-	switch {
-	case event.Packet != nil:
-		m.receive(event.Packet)
-	case event.Thresholds != nil:
+	if event.Thresholds != nil {
 		m.thresholds = *event.Thresholds
-	case event.Read:
+	}
+	if event.Packet != nil {
+		m.receive(event.Packet)
+	}
+	if event.Read {
 		m.due = now
 	}
 	m.expire()
@@ -95,7 +98,7 @@ func (m *Monitor) Step(event Event, current *subnet.Snapshot, now time.Duration)
 			m.begin(current)
 		}
 	}
-	for len(m.visits) < max(m.opt.Window, 1) && len(m.waiting) > 0 {
+	for len(m.visits) < min(max(m.opt.Window, 1), maxWindow) && len(m.waiting) > 0 {
 		m.visit(m.waiting[0])
 		m.waiting = m.waiting[1:]
 	}
@@ -112,6 +115,9 @@ func (m *Monitor) Step(event Event, current *subnet.Snapshot, now time.Duration)
 	}
 	return &m.out
 }
+
+// Idle reports whether no pass is under way.
+func (m *Monitor) Idle() bool { return m.pass == nil }
 
 // begin starts a pass from what the last one knew of the nodes that are still there.
 func (m *Monitor) begin(s *subnet.Snapshot) {

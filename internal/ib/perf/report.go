@@ -74,6 +74,7 @@ type Alarm struct {
 	Since     time.Duration
 
 	lastOver time.Duration
+	told     bool
 }
 
 // BlamesCable reports whether the counter is about the link itself.

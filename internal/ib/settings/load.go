@@ -23,7 +23,7 @@ func AddFlags(flags *pflag.FlagSet) {
 		long, short, _ := strings.Cut(s.flag, ",")
 		switch {
 		case long == "":
-		case s.standard == "FALSE":
+		case s.standard == "FALSE" || s.standard == "TRUE":
 			flags.BoolP(long, short, false, s.help)
 		case s.standard == null || s.standard == "0":
 			flags.StringP(long, short, "", s.help)
@@ -207,7 +207,7 @@ func (s *Settings) applyFlags(table map[string]setting, flags *pflag.FlagSet) er
 // running manager, and that it cannot take up.
 func (s *Settings) NeedRestart(running *Settings) (names []string) {
 	reloaded := []string{"partition_config_file", "quirks_file", "allowed_sm_guids"}
-	for _, entry := range s.routingTable() {
+	for _, entry := range slices.Concat(s.routingTable(), s.legendTable()) {
 		reloaded = append(reloaded, entry.name)
 	}
 	for _, entry := range s.table() {

@@ -36,9 +36,10 @@ const (
 // Settings is the whole configuration of a subnet manager.
 type Settings struct {
 	Manager sm.Options
-	Admin   sa.Options
-	GUID    uint64
-	Peers   []uint64
+	Monitoring
+	Admin sa.Options
+	GUID  uint64
+	Peers []uint64
 
 	Engines                                     string
 	PartitionFile, QuirkFile, RootFile, LFTFile string
@@ -69,7 +70,7 @@ type setting struct {
 const null = "(null)"
 
 func (s *Settings) table() []setting {
-	return slices.Concat(s.fabricTable(), s.routingTable(), s.managerTable(), s.adminTable(), s.processTable())
+	return slices.Concat(s.fabricTable(), s.routingTable(), s.managerTable(), s.adminTable(), s.monitoringTable(), s.processTable())
 }
 
 func (s *Settings) fabricTable() []setting {

@@ -20,10 +20,10 @@ guid_routing_order_no_scatter=FALSE sa_db_file sa_db_dump=FALSE
 ignore_other_sm=FALSE honor_guid2lid_file=FALSE max_wire_smps2=4 max_smps_timeout=600000
 long_transaction_timeout=500 max_msg_fifo_timeout=10000 single_thread=FALSE
 babbling_port_policy=FALSE drop_event_subscriptions=FALSE
-fsync_high_avail_files=TRUE perfmgr=FALSE perfmgr_redir=TRUE perfmgr_sweep_time_s=180
-perfmgr_max_outstanding_queries=500 perfmgr_ignore_cas=FALSE perfmgr_rm_nodes=TRUE perfmgr_log_errors=TRUE
+fsync_high_avail_files=TRUE perfmgr_redir=TRUE
+perfmgr_rm_nodes=TRUE perfmgr_log_errors=TRUE
 perfmgr_query_cpi=TRUE perfmgr_xmit_wait_log=FALSE perfmgr_xmit_wait_threshold=65535 event_db_dump_file
-event_plugin_name event_plugin_options node_name_map_name force_log_flush=FALSE log_max_size=0
+event_plugin_name event_plugin_options force_log_flush=FALSE log_max_size=0
 per_module_logging_file=/etc/opensm/per-module-logging.conf enable_quirks=FALSE
 exit_on_fatal=TRUE console=off console_port=10000
 suppress_sl2vl_mad_status_errors=FALSE
@@ -59,8 +59,8 @@ const (
 	unusedValueFlags = `lid_matrix_file,M sadb_file,S cn_guid_file,u
 io_guid_file,G scatter-ports max_reverse_hops,H ids_guid_file,m guid_routing_order_file,X console,q
 console-port,C ignore_guids,i hop_weights_file,w port_search_ordering_file,O dimn_ports_file log_limit,L
-cc_key perfmgr_sweep_time_s prefix_routes_file log_prefix debug,d`
+cc_key prefix_routes_file log_prefix debug,d`
 
 	unusedSwitches = `connect_roots,z ucast_cache,A port-shifting honor_guid2lid,x
-congestion_control stay_on_fatal,y perfmgr guid_routing_order_no_scatter`
+congestion_control stay_on_fatal,y guid_routing_order_no_scatter`
 )

@@ -10,22 +10,29 @@ import (
 )
 
 // Attach replaces this process with a command on a node of a running simulation.
-// It must be called on the main thread, and returns only if it fails.
-func Attach(name, node string, command []string) error {
+// Those of the private variables that are not set name the simulation's own
+// directory, which lasts as long as it does. It must be called on the main thread, and returns only if it fails.
+func Attach(name, node string, private, command []string) error {
 	path, err := exec.LookPath(command[0])
 	if err != nil {
 		return err
 	}
 	node = cmp.Or(node, os.Getenv(NodeVariable), os.Getenv(ibsimNodeVariable))
-	conn, _, err := ask(name, request{Attach: &node})
+	conn, dir, err := ask(name, request{Attach: &node})
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(os.Setenv(NameVariable, name), os.Setenv(NodeVariable, node)); err != nil {
-		return err
+	variables := map[string]string{NameVariable: name}
+	if node != "" {
+		variables[NodeVariable] = node
 	}
-	if node == "" {
-		_ = os.Unsetenv(NodeVariable) // the name is valid
+	for _, variable := range private {
+		variables[variable] = cmp.Or(os.Getenv(variable), dir)
+	}
+	for variable, value := range variables {
+		if err := os.Setenv(variable, value); err != nil {
+			return err
+		}
 	}
 	if inside, _ := os.ReadFile(namePath); string(inside) != name {
 		// Yama lets only ancestors read our memory, unless we name another. Without

@@ -84,6 +84,7 @@ func (s *Server) converse(conn *net.UnixConn) {
 		switch {
 		case asked.Attach != nil:
 			_, _, err = s.seat(*asked.Attach)
+			answer.Text = s.scratch
 		case asked.Check != nil:
 			answer.Text, err = s.check(*asked.Check)
 		default:

@@ -94,7 +94,7 @@ func giveText(c *call, text string, flags uint64) outcome {
 func (s *Server) giveListing(c *call, entries []string, flags uint64) outcome {
 	key := strings.Join(entries, "/")
 	if s.listings[key] == "" {
-		path := filepath.Join(s.scratch, strconv.Itoa(len(s.listings)))
+		path := filepath.Join(s.scratch, "listings", strconv.Itoa(len(s.listings)))
 		for _, name := range append(entries, ".") {
 			if err := os.MkdirAll(filepath.Join(path, name), 0o700); err != nil {
 				s.warnOnce("%v", err)

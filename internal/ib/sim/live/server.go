@@ -55,7 +55,7 @@ type Server struct {
 	blocked  []call
 	buffer   []byte
 	places   map[string]names.Place
-	scratch  string            // holds what stands in for directories
+	scratch  string            // holds the programs' private files, and what stands in for directories
 	listings map[string]string // those, by their names
 	warned   map[string]bool
 	attached map[*os.Process]bool
