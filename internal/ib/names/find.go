@@ -3,7 +3,6 @@ package names
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -21,8 +20,8 @@ type Place struct {
 }
 
 var (
-	numbered = regexp.MustCompile(`(?s)^(.+?)\s*(?:\[(\d+)\]|/(\d+))$`)
-	guidText = regexp.MustCompile(`(?i)^(?:0x([0-9a-f]{1,16})|(?:[shr]-)?([0-9a-f]{16}))$`)
+	numbered = topo.Pattern(`(?s)^(.+?)\s*(?:\[(\d+)\]|/(\d+))$`)
+	guidText = topo.Pattern(`(?i)^(?:0x([0-9a-f]{1,16})|(?:[shr]-)?([0-9a-f]{16}))$`)
 )
 
 // ErrUnknown is in the error of a name that fits nothing.
@@ -33,7 +32,7 @@ var ErrUnknown = errors.New("the fabric has no such node")
 func Find(f *topo.Fabric, text string) (Place, error) {
 	text = strings.TrimSpace(text)
 	whole, err := findNode(f, text)
-	parts := numbered.FindStringSubmatch(text)
+	parts := numbered().FindStringSubmatch(text)
 	if parts == nil {
 		return whole, err
 	}
@@ -53,7 +52,7 @@ func Find(f *topo.Fabric, text string) (Place, error) {
 
 func findNode(f *topo.Fabric, name string) (Place, error) {
 	place, unknown := Place{topo.NoNode, topo.NoPort}, fmt.Errorf("%.80q: %w", name, ErrUnknown)
-	if parts := guidText.FindStringSubmatch(name); parts != nil {
+	if parts := guidText().FindStringSubmatch(name); parts != nil {
 		guid, _ := strconv.ParseUint(parts[1]+parts[2], 16, 64) // the pattern admits nothing else
 		if place.Node = f.Find(guid); place.Node != topo.NoNode {
 			return place, nil
