@@ -66,7 +66,9 @@ func (m *Manager) tend() phase {
 	m.writeAliases(slices.Sorted(maps.Keys(m.realiased)))
 	m.tending = true
 	return m.readMasks(func() phase {
-		return m.prune(func() phase { return m.graft(m.endTurn) })
+		return m.prune(func() phase {
+			return m.graft(func() phase { return m.endTurn }) // which waits for the aliases, if there are no trees
+		})
 	})
 }
 

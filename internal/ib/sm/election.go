@@ -197,6 +197,15 @@ func (m *Manager) reportRival(r rival) {
 	}
 }
 
+// noticePause has a master that was stopped for long distrust all that it knows:
+// a standby may have outwaited it, written to the fabric, and died.
+func (m *Manager) noticePause(late time.Duration) {
+	if m.state == mad.SMMaster && m.self != nil && !m.opt.FirstRelease && late > max(m.patience()/2, time.Second) {
+		m.notef(slog.LevelWarn, aboutRole, "this manager did not run for at least %v; reading the whole fabric again", late.Round(time.Second))
+		m.heavyAt = m.now
+	}
+}
+
 // giveWay ends a sweep as a standby.
 func (m *Manager) giveWay(leader rival) {
 	wasMaster := m.state == mad.SMMaster

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/mcast"
+	"github.com/weft/weft/internal/ib/qos"
 	"github.com/weft/weft/internal/ib/sim"
 	"github.com/weft/weft/internal/ib/subnet"
 	"github.com/weft/weft/internal/ib/topo"
@@ -99,7 +101,8 @@ func (h *havoc) change() {
 
 // corrupt makes a device or a link misbehave until heal.
 func (h *havoc) corrupt() {
-	attr := [...]mad.Attr{mad.AttrNodeInfo, mad.AttrNodeDesc, mad.AttrSwitchInfo, mad.AttrPortInfo, mad.AttrPKeyTable, mad.AttrLFT}[h.rng.IntN(6)]
+	attr := [...]mad.Attr{mad.AttrNodeInfo, mad.AttrNodeDesc, mad.AttrSwitchInfo, mad.AttrPortInfo, mad.AttrPKeyTable, mad.AttrLFT,
+		mad.AttrMFT, mad.AttrSL2VL, mad.AttrVLArb}[h.rng.IntN(9)]
 	device := h.Device([...]topo.NodeID{h.anyNode(), h.anySwitch()}[h.rng.IntN(2)])
 	switch h.note(fmt.Sprint("corrupt ", device.Desc, " ", attr), h.rng.IntN(5)) {
 	case 0:
@@ -141,6 +144,23 @@ func (h *havoc) heal() {
 	}
 }
 
+// addFeatures turns on what not every site uses, each by chance.
+func (h *havoc) addFeatures() {
+	if h.rng.IntN(3) == 0 {
+		h.policy.QoS = &qos.Settings{Enabled: true}
+		h.policy.Routing.Engines = [][]string{nil, {"dfsssp"}, {"lash"}}[h.rng.IntN(3)]
+	}
+	if h.rng.IntN(3) == 0 {
+		h.options.MKey, h.options.MKeyLevel = 77, uint8(h.rng.IntN(3))
+	}
+	h.groups = map[uint16]mcast.Group{}
+}
+
+// regroup gives one of a few groups new members.
+func (h *havoc) regroup() {
+	h.join(mad.MinMulticastLID+uint16(h.rng.IntN(4)*15), slices.DeleteFunc(h.hosts(), func(topo.PortID) bool { return h.rng.IntN(2) == 0 })...)
+}
+
 func eachSeed(t *testing.T, runs uint64, run func(*havoc)) {
 	for seed := *firstSeed; seed < *firstSeed+runs; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -167,8 +187,10 @@ func TestFaultRunsConverge(t *testing.T) {
 			Foreign: chance(0.2), Reboot: chance(0.005),
 		}
 		h.setPartitions("Default=0x7fff: ALL=limited; storage=0x10: ALL_CAS=full;")
+		h.addFeatures()
 		h.start(h.origin, nil)
 		for range 1 + h.rng.IntN(12) {
+			h.regroup()
 			if h.run(h.pause()); h.rng.IntN(4) == 0 {
 				h.corrupt()
 			} else {
@@ -182,6 +204,8 @@ func TestFaultRunsConverge(t *testing.T) {
 		if problems := h.snapshot.Problems; len(problems) > 0 || h.Trouble() != "" {
 			h.fatalf("still left out: %q %s", problems, h.Trouble())
 		}
+		h.checkGroups()
+		h.checkLanes()
 		for p := range h.Fabric().EndPorts() {
 			host := h.Fabric().Ports[p].Num != 0
 			if !host || p == h.origin || h.Trace(h.origin, h.info(p).LID()) != p {
@@ -225,6 +249,13 @@ func (r *rig) watchEveryWrite(routes [][2]int) {
 				r.fatalf("a write of %v to %s broke the route from %s to LID %d", attr, d.Desc, r.Fabric().PortName(topo.PortID(route[0])), route[1])
 			}
 		}
+		for mlid, g := range r.groups {
+			for _, p := range r.hosts() {
+				if _, err := r.Flood(p, mlid); err != nil && len(g.Members) > 0 {
+					r.fatalf("a write of %v to %s: %v", attr, d.Desc, err)
+				}
+			}
+		}
 		live, tables := r.Live()
 		lids := topo.NewLIDs(live)
 		for p := range r.Fabric().EndPorts() {
@@ -239,8 +270,9 @@ func (r *rig) watchEveryWrite(routes [][2]int) {
 func TestNoWriteAddsALoopOrBreaksARoute(t *testing.T) {
 	eachSeed(t, *faultRuns/5, func(h *havoc) {
 		h.Faults = sim.Faults{Loss: 0.02, Reorder: 0.5, Duplicate: 0.05}
-		h.options.Retries = 8
+		h.options.Retries, h.groups = 8, map[uint16]mcast.Group{}
 		h.start(h.origin, nil)
+		h.regroup()
 		h.watchEveryWrite(nil)
 		h.settle()
 		for range 4 {
@@ -250,6 +282,7 @@ func TestNoWriteAddsALoopOrBreaksARoute(t *testing.T) {
 			h.watchEveryWrite(h.workingRoutes())
 			h.run(90 * time.Second)
 			h.settle()
+			h.checkGroups()
 		}
 	})
 }

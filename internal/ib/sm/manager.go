@@ -132,7 +132,9 @@ func New(opt Options, policy *Policy, book subnet.LIDBook) *Manager {
 // Step takes one event, at a time that never goes back.
 func (m *Manager) Step(event Event, now time.Duration) *Actions {
 	m.now = now
+	late := now - m.out.Wake
 	m.out = Actions{Send: m.out.Send[:0], Notes: m.out.Notes[:0], Notices: m.out.Notices[:0], Restarted: m.out.Restarted[:0]}
+	m.noticePause(late)
 	m.take(&event)
 	m.expire()
 	for m.pump(); m.drained() && !m.awaiting; m.pump() {

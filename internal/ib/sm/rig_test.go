@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/mcast"
 	"github.com/weft/weft/internal/ib/partition"
 	"github.com/weft/weft/internal/ib/sim"
 	"github.com/weft/weft/internal/ib/sm"
@@ -25,6 +27,7 @@ type rig struct {
 	options  sm.Options
 	policy   *sm.Policy
 	planTime time.Duration
+	groups   map[uint16]mcast.Group // which each new master is given, unless nil
 	running  []*manager
 	*manager // the one started last
 }
@@ -35,7 +38,11 @@ type manager struct {
 	wake, due time.Duration
 	outcome   *subnet.Outcome
 	book      subnet.LIDBook
+	keyBook   subnet.KeyBook
 	snapshot  *subnet.Snapshot
+	hasGroups bool
+	notices   []mad.Notice
+	restarted []uint64
 	log       []string
 	warnings  []string
 	onSend    func(*mad.Datagram)
@@ -129,6 +136,18 @@ func (r *rig) step(m *manager, event sm.Event) {
 	if actions.Publish != nil {
 		m.snapshot = actions.Publish
 	}
+	if actions.MKeys != nil {
+		m.keyBook = actions.MKeys
+	}
+	m.notices, m.restarted = append(m.notices, actions.Notices...), append(m.restarted, actions.Restarted...)
+	if m.hasGroups = m.hasGroups && m.State() == mad.SMMaster; actions.Publish != nil && r.groups != nil && !m.hasGroups {
+		all := []mcast.Group{}
+		for _, mlid := range slices.Sorted(maps.Keys(r.groups)) {
+			all = append(all, r.groups[mlid])
+		}
+		m.hasGroups = true
+		r.step(m, sm.Event{Groups: all})
+	}
 }
 
 // run lets virtual time pass.
@@ -173,7 +192,11 @@ func (r *rig) finishSweep() {
 func (r *rig) settle(excused ...topo.PortID) {
 	r.t.Helper()
 	r.finishSweep()
-	if err := r.Audit(r.port, excused...); err != nil {
+	var lanes *topo.Lanes
+	if r.snapshot != nil {
+		lanes = r.snapshot.Plan.Lanes
+	}
+	if err := r.AuditLanes(r.port, lanes, excused...); err != nil {
 		r.fatalf("%v", err)
 	}
 }
@@ -235,6 +258,20 @@ func (r *rig) lids() map[topo.PortID]uint16 {
 		lids[p] = r.info(p).LID()
 	}
 	return lids
+}
+
+// amend changes the policy as the API does.
+func (r *rig) amend(edit func(*sm.Policy)) {
+	r.policy = new(*r.policy)
+	if edit(r.policy); r.manager != nil {
+		r.step(r.manager, sm.Event{Policy: r.policy, Light: true})
+	}
+}
+
+func (r *rig) guid(p topo.PortID) uint64 { return r.Fabric().Ports[p].GUID }
+
+func (r *rig) hosts() []topo.PortID {
+	return slices.DeleteFunc(slices.Collect(r.Fabric().EndPorts()), func(p topo.PortID) bool { return r.Fabric().Ports[p].Num == 0 })
 }
 
 func (r *rig) setPartitions(text string) {

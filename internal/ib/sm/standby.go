@@ -18,6 +18,11 @@ func (m *Manager) pollPause() time.Duration {
 	return min(cmp.Or(m.opt.Watch, Never), m.opt.PollInterval)
 }
 
+// patience is how long a master may be silent.
+func (m *Manager) patience() time.Duration {
+	return time.Duration(m.opt.PollRetries) * m.opt.PollInterval
+}
+
 func (m *Manager) standBy(leader rival) {
 	m.state, m.leader, m.misses, m.discovering, m.refreshing = mad.SMStandby, leader, 0, false, false
 	m.heardAt, m.nudgeAt, m.refreshAt = m.now, m.now, m.now+refreshPause
@@ -93,7 +98,7 @@ func (m *Manager) poll() phase {
 	}
 	return func() phase {
 		m.periodicAt = m.now + m.pollPause()
-		outwaited := m.misses >= m.opt.PollRetries && m.now-m.heardAt >= time.Duration(m.opt.PollRetries)*m.opt.PollInterval
+		outwaited := m.misses >= m.opt.PollRetries && m.now-m.heardAt >= m.patience()
 		switch {
 		case m.state != mad.SMStandby:
 		case gone || outwaited:
