@@ -121,8 +121,13 @@ func (s *Server) getPorts(q *query) mad.Status {
 	for p := range s.portsOf(q, s.named(q, mad.RecordLID), mad.PortRecordNumber) {
 		r := s.recordOf(p)
 		r.Set(mad.PortRecordNumber, uint64(s.Fabric.Ports[p].Num))
-		*r.From(mad.PortRecordInfo) = s.Ports[p]
-		r.Set(mad.PortRecordInfo, 0) // the M_Key
+		if info := (*mad.PortInfo)(r.From(mad.PortRecordInfo)); s.Ports[p].State() == mad.Down { // then no other field is valid
+			info.Set(mad.PortState, uint32(mad.Down))
+			info.Set(mad.PortPhysState, s.Ports[p].Get(mad.PortPhysState))
+		} else {
+			*info = s.Ports[p]
+			r.Set(mad.PortRecordInfo, 0) // the M_Key
+		}
 		lacks := func(c mad.Component) bool { return subsets.Has(c) && q.want.Get(c)&^r.Get(c) != 0 }
 		if !lacks(mad.PortRecordCaps) && !lacks(mad.PortRecordCaps2) && q.filter.Matches(&r) {
 			q.add(&r)

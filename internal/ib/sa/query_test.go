@@ -55,7 +55,9 @@ func TestEachComponentSelects(t *testing.T) {
 			request := h.request(mad.GetTable, l, nil)
 			p := (*mad.Packet)(request.Data)
 			p.SetMask(mask)
-			*p.Record() = pattern
+			if *p.Record() = pattern; l == mad.PKeyRecord { // a query has the block's number the right way round
+				slices.Reverse(p.Record().Bytes(mad.PKeyNumber))
+			}
 			got := r.exchange(request).Records(l)
 			if l == mad.PKeyRecord || l == mad.SL2VLRecord || l == mad.VLArbRecord || l == mad.PortRecord {
 				// An adapter has one of these for its port, whatever number is asked for.

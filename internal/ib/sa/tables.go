@@ -1,7 +1,7 @@
 package sa
 
 import (
-	"slices"
+	"math/bits"
 
 	"github.com/weft/weft/internal/ib/mad"
 	"github.com/weft/weft/internal/ib/mcast"
@@ -26,7 +26,9 @@ func (s *Server) getMFTs(q *query) mad.Status {
 	q.matchAllBut(mad.RecordLID.Mask)
 	for sw, r := range s.switches(q) {
 		blocks := min(s.Multicast.Blocks(), (int(s.Switches[sw].Get(mad.SwitchMFTCap))+mad.MFTBlockSize-1)/mad.MFTBlockSize)
+		used := q.count // the table ends with its last block that is not empty
 		for block, end := q.span(mad.MFTNumber, 0, blocks); block < end && q.spend(); block++ {
+			empty := true
 			r.Set(mad.MFTNumber, uint64(block))
 			for position, end := q.span(mad.MFTPosition, 0, mcast.Positions(s.Fabric.Nodes[sw].NumPorts)); position < end; position++ {
 				masks := s.Multicast.Block(sw, block, position)
@@ -39,8 +41,13 @@ func (s *Server) getMFTs(q *query) mad.Status {
 				masks.Put(r.From(mad.MFTTable))
 				q.work += mad.MFTBlockSize / 4
 				q.offer(&r)
+				empty = empty && masks == mad.MFTBlock{}
+			}
+			if !empty {
+				used = q.count
 			}
 		}
+		q.reply, q.count = q.reply[:mad.AdminHeaderSize+used*q.layout.Size], used
 	}
 	return mad.StatusOK
 }
@@ -54,7 +61,7 @@ func (s *Server) getPKeys(q *query) mad.Status {
 	if !q.trusted {
 		return mad.StatusInvalid
 	}
-	q.matchAllBut(mad.MaskOf(mad.RecordLID, mad.PKeyPort))
+	q.matchAllBut(mad.MaskOf(mad.RecordLID, mad.PKeyPort, mad.PKeyNumber))
 	for p := range s.portsOf(q, s.named(q, mad.RecordLID), mad.PKeyPort) {
 		r, table := s.recordOf(p), s.Keys[p]
 		r.Set(mad.PKeyPort, uint64(s.Fabric.Ports[p].Num))
@@ -65,7 +72,8 @@ func (s *Server) getPKeys(q *query) mad.Status {
 					keys[i] = 0
 				}
 			}
-			r.Set(mad.PKeyNumber, uint64(block))
+			// OpenSM answers with this number in the wrong byte order, and saquery reads it so.
+			r.Set(mad.PKeyNumber, uint64(bits.ReverseBytes16(uint16(block))))
 			if mad.PutPKeys(r.From(mad.PKeyTable), keys[:]); !q.offer(&r) {
 				break
 			}
@@ -94,9 +102,6 @@ func (s *Server) getSL2VLs(q *query) mad.Status {
 			out = int(port.Num)
 		}
 		for r.Set(mad.SL2VLOut, uint64(out)); in < end; in++ {
-			if in == out && out != 0 {
-				continue
-			}
 			r.Set(mad.SL2VLIn, uint64(in))
 			if *r.From(mad.SL2VLTable) = (mad.Data{}); in < len(maps) {
 				copy(r.From(mad.SL2VLTable)[:], maps[in][:])
@@ -110,7 +115,7 @@ func (s *Server) getSL2VLs(q *query) mad.Status {
 func (s *Server) getVLArbs(q *query) mad.Status {
 	q.matchAllBut(mad.MaskOf(mad.RecordLID, mad.VLArbPort))
 	for p := range s.portsOf(q, s.named(q, mad.RecordLID), mad.VLArbPort) {
-		for i, block := range slices.All(s.lanesOf(p).Arbitration[:]) {
+		for i, block := range s.lanesOf(p).Arbitration {
 			r := s.recordOf(p)
 			r.Set(mad.VLArbPort, uint64(s.Fabric.Ports[p].Num))
 			if r.Set(mad.VLArbNumber, uint64(mad.VLArbLow+i)); block != nil {

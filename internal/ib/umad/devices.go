@@ -19,6 +19,8 @@ type Device struct {
 	Port   int
 	GUID   uint64
 	LinkUp bool
+
+	LID, SMLID uint16 // as they were when the port was found
 }
 
 func (d Device) String() string {
@@ -35,7 +37,10 @@ const (
 type cPort struct {
 	_         [nameLength]byte
 	number    int32
-	_         [5]uint32
+	lid       uint32
+	_         uint32
+	smLID     uint32
+	_         [2]uint32
 	physState uint32
 	_         [2]uint32
 	_         uint64
@@ -69,6 +74,8 @@ func (c *library) devices() []Device {
 					Port:   int(port.number),
 					GUID:   bits.ReverseBytes64(port.guid),
 					LinkUp: port.physState == physLinkUp,
+					LID:    uint16(port.lid),
+					SMLID:  uint16(port.smLID),
 				})
 			}
 		}
