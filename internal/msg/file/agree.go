@@ -1,0 +1,89 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/reduce"
+)
+
+func words(values []int64) comm.Buffer {
+	return comm.GoBuffer(unsafe.Pointer(unsafe.SliceData(values)), int64(len(values)), datatype.Int64)
+}
+
+// bytesOf describes a value without pointers.
+func bytesOf[T any](value *T) comm.Buffer {
+	return comm.GoBuffer(unsafe.Pointer(value), int64(unsafe.Sizeof(*value)), datatype.Byte)
+}
+
+func broadcast[T any](f *File, value *T, root int) error {
+	return f.comm.Run(&comm.Collective{Kind: comm.Bcast, Root: root, Recv: bytesOf(value)})
+}
+
+// greatest replaces each value by the greatest among the ranks. If any has a failure
+// it fails at all of them: with a rank's own, or else with that of the lowest rank.
+func (f *File) greatest(post courier, failure error, values []int64) error {
+	all := append(make([]int64, 1, 1+len(values)), values...)
+	if failure != nil {
+		errno, _ := errors.AsType[unix.Errno](failure)
+		all[0] = int64(f.comm.Size()-f.comm.Rank())<<32 | int64(errs.ClassOf(failure))<<16 | int64(errno)
+	}
+	err := post.collective(&comm.Collective{Kind: comm.Allreduce, InPlace: true, Recv: words(all), Op: reduce.Max})
+	copy(values, all[1:])
+	switch code := all[0]; {
+	case failure != nil:
+		return failure
+	case err == nil && code != 0:
+		return &remoteError{f.comm.Size() - int(code>>32), f.disk.name, errs.Class(uint16(code >> 16)), unix.Errno(uint16(code))}
+	}
+	return err
+}
+
+// agree returns once every rank has called it, and fails if any has a failure.
+func (f *File) agree(failure error) error { return f.greatest(direct{f}, failure, nil) }
+
+// same is agree, and also fails unless all ranks give the same values.
+func (f *File) same(failure error, what string, values ...int64) error {
+	both := make([]int64, 0, 2*len(values))
+	for _, value := range values {
+		both = append(both, value, ^value)
+	}
+	if err := f.greatest(direct{f}, failure, both); err != nil {
+		return err
+	}
+	for i := range values {
+		if both[2*i] != ^both[2*i+1] {
+			return errs.New(errs.NotSame, "%s is not the same at all ranks", what)
+		}
+	}
+	return nil
+}
+
+// remoteError is another rank's failure in a collective call.
+type remoteError struct {
+	rank  int
+	name  string
+	class errs.Class
+	errno unix.Errno // zero if no system call failed
+}
+
+func (e *remoteError) Error() string {
+	var cause error = e.class
+	if e.errno != 0 {
+		cause = e.errno
+	}
+	return fmt.Sprintf("%q: %v, at rank %d of the file's group", e.name, cause, e.rank)
+}
+
+func (e *remoteError) Unwrap() []error {
+	if e.errno == 0 {
+		return []error{e.class}
+	}
+	return []error{e.class, e.errno}
+}

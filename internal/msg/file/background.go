@@ -1,0 +1,146 @@
+package file
+
+import (
+	"sync/atomic"
+
+	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/msg/engine"
+)
+
+// queue orders a file's nonblocking accesses of one kind. The kinds are kept apart,
+// because an independent access must not wait for other ranks. The engine's lock guards it.
+type queue struct {
+	pending int
+	last    chan struct{} // is closed when the latest has run
+}
+
+// The indexes of a file's queues.
+const (
+	independent = iota
+	collective
+)
+
+// inlineLimit is the size up to which reading or writing a local file takes less time
+// than handing it to another thread.
+const inlineLimit = 128 << 10
+
+// Start starts an access, which goes on while the program computes.
+func (f *File) Start(a *Access) (comm.Request, error) {
+	f.use.RLock()
+	defer f.use.RUnlock()
+	j := &job{transfer: transfer{Access: *a}}
+	if err := f.prepare(&j.transfer, false); err != nil {
+		return 0, err
+	}
+	alone := !j.Collective || f.comm.Size() == 1
+	if alone && j.high-j.low <= inlineLimit && j.size <= inlineLimit && f.disk.caching == local && !j.atomic && !f.disk.alwaysLocks {
+		j.err = j.alone()
+		j.ran.Store(true)
+	}
+	return f.comm.Process().Launch(f.comm.Context(), j, false)
+}
+
+// drain waits until a queue is empty.
+func (f *File) drain(which int) error {
+	e := f.engine
+	e.Lock()
+	defer e.Unlock()
+	var w engine.Waiter
+	for f.queues[which].pending > 0 {
+		if err := e.Idle(&w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// job is the Task of a nonblocking access. A goroutine runs the transfer, so that no
+// system call holds up the engine. That goroutine may not use the engine, which in a
+// program without threads has no lock against it, and so has the job run its errands.
+type job struct {
+	transfer
+	ran    atomic.Bool
+	err    error
+	status comm.Status
+
+	next    atomic.Pointer[errand]
+	current engine.Task
+	outcome chan error
+}
+
+// errand makes a task, with the lock held.
+type errand func() (engine.Task, error)
+
+func (j *job) queue() *queue { return &j.file.queues[flag(j.Collective)] }
+
+func (j *job) Start() error {
+	q := j.queue()
+	if q.pending++; j.ran.Load() {
+		return nil
+	}
+	before, done := q.last, make(chan struct{})
+	q.last, j.outcome = done, make(chan error, 1)
+	go func() {
+		if before != nil {
+			<-before
+		}
+		j.err = j.run(j)
+		j.ran.Store(true)
+		close(done)
+		j.file.engine.Interrupt()
+	}()
+	return nil
+}
+
+func (j *job) Advance(mayCall bool) (engine.Advance, error) {
+	if !j.ran.Load() {
+		return j.runErrand(), nil
+	}
+	if j.staging == nil {
+		j.status, j.err = j.finish(j.err)
+	} else if mayCall {
+		j.file.engine.Unlocked(func() { j.status, j.err = j.finish(j.err) })
+	} else {
+		return engine.Stalled, nil
+	}
+	j.note()
+	j.queue().pending--
+	return engine.Finished, j.err
+}
+
+func (j *job) Result() comm.Status { return j.status }
+
+func (j *job) runErrand() engine.Advance {
+	var err error
+	advance := engine.Stalled
+	if j.current == nil {
+		if j.next.Load() == nil {
+			return engine.Stalled
+		}
+		if j.current, err = (*j.next.Swap(nil))(); err == nil {
+			err = j.current.Start()
+		}
+	}
+	if err == nil {
+		if advance, err = j.current.Advance(false); advance != engine.Finished {
+			return advance
+		}
+	}
+	j.current = nil
+	j.outcome <- err
+	return engine.Advanced
+}
+
+func (j *job) send(e errand) error {
+	j.next.Store(&e)
+	j.file.engine.Rouse()
+	return <-j.outcome
+}
+
+func (j *job) collective(k *comm.Collective) error {
+	return j.send(func() (engine.Task, error) { return j.file.comm.Stage(k) })
+}
+
+func (j *job) exchange(parcels []parcel) error {
+	return j.send(func() (engine.Task, error) { return &exchange{comm: j.file.comm, parcels: parcels}, nil })
+}

@@ -1,0 +1,102 @@
+package file
+
+import (
+	"math"
+
+	"github.com/weft/weft/internal/msg/comm"
+)
+
+// share is what a rank tells the others of its part in a collective access.
+type share struct {
+	low, high int64 // the range of the file that it lies in
+	size      int64
+	run       int64 // the length of a typical run; 0 if they do not ascend
+}
+
+func (s *share) meets(low, high int64) bool { return max(s.low, low) < min(s.high, high) }
+
+// together moves a collective access's data, and fails at all ranks if it does at any.
+func (t *transfer) together(post courier) error {
+	f := t.file
+	if t.atomic || t.tuning.buffering[flag(t.Write)] == disabled || !t.Write && t.readsAlone() {
+		return f.greatest(post, t.alone(), nil)
+	}
+	shares := make([]share, f.comm.Size())
+	failure := t.describe(&shares[f.comm.Rank()])
+	if err := post.collective(&comm.Collective{Kind: comm.Allgather, InPlace: true, Recv: bytesOf(&shares[0])}); err != nil {
+		return err
+	}
+	whole := sum(shares)
+	if !t.gainsByBuffering(&whole) {
+		return f.greatest(post, t.alone(), nil)
+	}
+	b := newBuffering(t, post, shares, &whole)
+	defer b.release()
+	b.failure = failure
+	if err := b.run(); err != nil {
+		return err
+	}
+	err := f.greatest(post, b.failure, nil)
+	if err == nil {
+		t.moved = shares[f.comm.Rank()].size
+	}
+	return err
+}
+
+// readsAlone reports whether each rank can pick its bytes out of the host's one cache,
+// which is quicker than any exchange.
+func (t *transfer) readsAlone() bool {
+	return t.file.disk.caching == local && t.tuning.buffering[0] == automatic
+}
+
+// describe leaves out of a read what lies past the end of the file.
+func (t *transfer) describe(s *share) error {
+	*s = share{t.low, t.high, t.size, 0}
+	if !t.ascends {
+		return nil
+	}
+	if !t.Write {
+		end, err := t.file.disk.size()
+		if s.high, s.size = min(t.high, end), t.below(end, 0); err != nil || s.size == 0 {
+			*s = share{}
+			return err
+		}
+	}
+	_, s.run = t.view.locate(t.start + s.size/2)
+	s.run = min(s.run, s.size)
+	return nil
+}
+
+// sum describes all shares as one, with the mean length of their runs.
+func sum(shares []share) share {
+	whole, runs, ascends := share{low: math.MaxInt64}, int64(0), true
+	for _, s := range shares {
+		if s.size > 0 {
+			whole.low, whole.high, whole.size = min(whole.low, s.low), max(whole.high, s.high), whole.size+s.size
+			runs, ascends = runs+s.size/max(s.run, 1), ascends && s.run > 0
+		}
+	}
+	if runs > 0 && ascends {
+		whole.run = whole.size / runs
+	}
+	return whole
+}
+
+// gainsByBuffering reports whether to send the data through aggregators. Every rank
+// comes to the same answer.
+func (t *transfer) gainsByBuffering(whole *share) bool {
+	// Rounds follow the range, and an aggregator's memory what is sent to it, so the
+	// data must be neither thin in its range nor piled up.
+	const thinnest, thickest = 64, 4
+	span := whole.high - whole.low
+	switch {
+	case whole.run == 0 || whole.size < (span-t.tuning.window)/thinnest || whole.size/thickest > span:
+		return false
+	case t.tuning.buffering[flag(t.Write)] == enabled:
+		return true
+	case t.file.disk.caching != local:
+		return whole.run < t.tuning.window/4
+	}
+	const longRun, fewRuns = 64 << 10, 8
+	return whole.run < longRun && whole.size >= span && whole.size/whole.run > fewRuns*int64(t.file.comm.Size())
+}
