@@ -49,6 +49,8 @@ int weft_call(enum weft_entry entry, uintptr_t *words, uint32_t token) {
     weft_restore_traps(traps);
 
     /* With no Go frame left on the stack, the handler may throw or longjmp. */
-    if (notice.handler) notice.handler(&notice.comm, &notice.code);
-    return result;
+    if (!notice.handler) return result;
+    notice.handler(&notice.comm, &notice.code);
+    /* As in other libraries, a call that failed returns the code as its handler left it. */
+    return result == MPI_SUCCESS ? result : notice.code;
 }

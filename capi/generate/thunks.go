@@ -87,7 +87,7 @@ func writeThunk(t *text, f table.Function, target target) {
 		case table.Optional:
 			t.line("if a%d != nil {\nc.target = &a%[1]d.handled\n}", handler)
 		default:
-			t.line("c.target = &a%d.handled", handler)
+			t.line("c.target = a%d.handling()", handler)
 		}
 	}
 	var ins, outs []string

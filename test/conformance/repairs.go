@@ -30,6 +30,10 @@ var repairs = map[string][]repair{
 	"errors/comm/comm_split_type_nullarg":   {handlerOfWorld},
 	// It sends an empty message with a null handle as its datatype.
 	"part/nonblocking_pready": {{`MPI_DATATYPE_NULL`, "MPI_BYTE"}},
+	// Without MPICH's own switch it uses requests that ROMIO had before MPI 2.
+	"io/async": {{`\A`, "#define MPIO_USES_MPI_REQUEST\n"}},
+	// The standard ABI has toint and fromint in place of MPI_Fint, c2f and f2c.
+	"pt2pt/mprobe": {{`MPI_Fint`, "int"}, {`_c2f\(`, "_toint("}, {`_f2c\(`, "_fromint("}},
 }
 
 // settings are variables that programs are run with.

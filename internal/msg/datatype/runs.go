@@ -125,8 +125,26 @@ func (p piece) flatRuns(offset, n int64, yield func(Runs) bool) bool {
 	return true
 }
 
-// Ascends reports whether each byte of one element lies above the one before it.
-func (t *Type) Ascends() bool {
+// Trend is how the runs of an element follow each other.
+type Trend uint8
+
+// The trends, from best to worst.
+const (
+	Ascending   Trend = iota // each starts after the one before it has ended
+	Overlapping              // none starts before the one before it
+	Descending
+)
+
+// Trend returns the worst that holds between two consecutive runs of one element.
+func (t *Type) Trend() (worst Trend) {
+	var lastStart, lastEnd int64
+	follow := func(start int64) {
+		if start < lastStart {
+			worst = Descending
+		} else if start < lastEnd {
+			worst = max(worst, Overlapping)
+		}
+	}
 	seen := map[*layout]bool{nil: true}
 	for pending := []*layout{t.layout}; len(pending) > 0; {
 		l := pending[len(pending)-1]
@@ -134,18 +152,18 @@ func (t *Type) Ascends() bool {
 			continue
 		}
 		seen[l], pending = true, append(pending, l.inner...)
-		start, _ := l.part(0).locate(0)
-		last := start - 1
+		rowStart, _ := l.part(0).locate(0)
+		lastStart, lastEnd = rowStart, rowStart
 		for i := range l.offsets {
 			part := l.part(i)
-			if first, _ := part.locate(0); first <= last {
-				return false
-			}
-			last, _ = part.locate(part.size - 1)
+			start, _ := part.locate(0)
+			follow(start)
+			last, length := part.locate(part.size - 1)
+			lastStart, lastEnd = last+1-length, last+1
 		}
-		if l.count > 1 && start+l.stride <= last {
-			return false
+		if l.count > 1 {
+			follow(rowStart + l.stride)
 		}
 	}
-	return true
+	return worst
 }

@@ -14,8 +14,8 @@ func checkRuns(t *testing.T, g generator, m *model, count int64) {
 	if len(want) == 0 {
 		return
 	}
-	if ascends := ascending(m.addresses(1)); m.t.Ascends() != ascends {
-		t.Errorf("Ascends is not %t", ascends)
+	if ascends := ascending(m.addresses(1)); (m.t.Trend() == Ascending) != ascends {
+		t.Errorf("the trend is %d, but that it ascends is %t", m.t.Trend(), ascends)
 	}
 	ascends := ascending(want)
 	g.inPieces(int64(len(want)), func(offset, n int64) {

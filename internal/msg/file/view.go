@@ -34,7 +34,7 @@ func plainView() *view {
 	return &view{View{0, datatype.Byte, datatype.Byte, Native}, 1, datatype.Byte, true, true}
 }
 
-func newView(given View) (*view, error) {
+func newView(given View, mode Mode) (*view, error) {
 	switch {
 	case given.Representation == nil:
 		return nil, errs.New(errs.UnsupportedDatarep, "the data representation is not native, internal or external32, and has not been registered")
@@ -55,10 +55,26 @@ func newView(given View) (*view, error) {
 		return nil, errs.New(errs.Type, "etype is empty")
 	case tile.Size()%etype.Size() != 0:
 		return nil, errs.New(errs.Type, "filetype has %d bytes, and so is not made of etypes of %d", tile.Size(), etype.Size())
-	case tile.TrueLowerBound() < -max(given.Displacement, 0) || tile.Extent() < 0:
-		return nil, errs.New(errs.Type, "filetype reaches before the start of the file")
 	}
-	return &view{given, etype.Size(), tile, tile.Ascends(), tile.Size() > 0 && tile.Tiles(0).Dense()}, nil
+	trend := tile.Trend()
+	if err := cmp.Or(checkOrder("etype", etype, etype.Trend(), mode), checkOrder("filetype", tile, trend, mode)); err != nil {
+		return nil, err
+	}
+	return &view{given, etype.Size(), tile, trend == datatype.Ascending, tile.Size() > 0 && tile.Tiles(0).Dense()}, nil
+}
+
+// checkOrder checks what the standard requires of displacements, with the class of
+// error that programs know from other libraries.
+func checkOrder(role string, t *datatype.Type, trend datatype.Trend, mode Mode) error {
+	switch {
+	case t.TrueLowerBound() < 0 || t.Extent() < 0:
+		return errs.New(errs.IO, "%s has a negative displacement or extent", role)
+	case trend == datatype.Descending:
+		return errs.New(errs.IO, "the displacements of %s decrease; sort them, and put the order in the buffer's datatype", role)
+	case trend == datatype.Overlapping && !mode.has(ReadOnly):
+		return errs.New(errs.IO, "%s has parts that overlap, and the file is open for writing", role)
+	}
+	return nil
 }
 
 // SetView changes what this rank sees of the file, and sets the pointers to zero. It
@@ -67,7 +83,7 @@ func (f *File) SetView(given View, hints *info.Info) error {
 	if err := f.settle(); err != nil {
 		return err
 	}
-	v, err := newView(given)
+	v, err := newView(given, f.mode)
 	var unit, name int64
 	if err == nil {
 		unit, name = v.unit, int64(crc32.ChecksumIEEE([]byte(v.Representation.Name)))
@@ -149,19 +165,21 @@ func (v *view) locateChecked(position int64) (int64, error) {
 	if v.tile.Size() == 0 {
 		return v.Displacement, nil
 	}
-	_, _, _, err := v.bounds(position, 1)
-	at, _ := v.locate(max(position, 0))
-	return at, err
+	if _, _, _, err := v.bounds(position, 1); err != nil {
+		return 0, err
+	}
+	at, _ := v.locate(position)
+	return at, nil
 }
 
 // bounds returns the range of the file in which n bytes of the stream lie, for a
 // positive n, and whether each lies above the one before.
 func (v *view) bounds(position, n int64) (low, high int64, ascends bool, err error) {
-	tile, room := v.tile, math.MaxInt64-v.Displacement-max(v.tile.TrueLowerBound()+v.tile.TrueExtent(), 0)
+	tile, room := v.tile, math.MaxInt64-v.Displacement-v.tile.TrueLowerBound()-v.tile.TrueExtent()
 	switch {
 	case tile.Size() == 0:
 		return 0, 0, false, errs.New(errs.Type, "the view's filetype is empty, so nothing can be accessed through it")
-	case position < 0 || position > room-n:
+	case position < 0 || room < 0 || position > room-n:
 		return 0, 0, false, errTooFar
 	case v.dense:
 		low = v.Displacement + tile.TrueLowerBound() + position
