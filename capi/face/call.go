@@ -69,7 +69,11 @@ func Call(number int, words uintptr, resume uint32, reply uintptr) (code int32) 
 	if !entries[number].anytime {
 		requireRunning()
 	}
-	if err := c.dispatch(); err != nil {
+	err := c.dispatch()
+	if listening.Load() && !entries[number].anytime {
+		deliverEvents()
+	}
+	if err != nil {
 		return c.raise(err)
 	}
 	return MPI_SUCCESS

@@ -92,7 +92,7 @@ func enter(callers comm.Callers) (err error) {
 
 func startProcess(callers comm.Callers) error {
 	adoptEnvironment()
-	params, err := param.Load()
+	params, err := loadParams()
 	if err != nil {
 		return err
 	}

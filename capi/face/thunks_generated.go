@@ -4,7 +4,7 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0xa2423c0d
+const fingerprint = 0xc1510993
 
 var entries = [...]entry{
 	{"MPI_Send", false, false, false},
@@ -500,6 +500,147 @@ var entries = [...]entry{
 	{"MPI_Win_get_errhandler", false, false, false},
 	{"MPI_Win_set_errhandler", false, false, false},
 	{"MPI_Win_call_errhandler", false, false, false},
+	{"MPI_File_open", false, false, false},
+	{"MPI_File_close", false, false, false},
+	{"MPI_File_delete", false, false, false},
+	{"MPI_File_get_size", false, false, false},
+	{"MPI_File_set_size", false, false, false},
+	{"MPI_File_preallocate", false, false, false},
+	{"MPI_File_get_group", false, false, false},
+	{"MPI_File_get_amode", false, false, false},
+	{"MPI_File_get_info", false, false, false},
+	{"MPI_File_set_info", false, false, false},
+	{"MPI_File_get_atomicity", false, false, false},
+	{"MPI_File_set_atomicity", false, false, false},
+	{"MPI_File_sync", false, false, false},
+	{"MPI_File_set_view", false, false, false},
+	{"MPI_File_get_view", false, false, false},
+	{"MPI_File_get_byte_offset", false, false, false},
+	{"MPI_File_get_type_extent", false, false, false},
+	{"MPI_File_get_type_extent_c", true, false, false},
+	{"MPI_Register_datarep", false, false, false},
+	{"MPI_Register_datarep_c", true, false, false},
+	{"MPI_File_seek", false, false, false},
+	{"MPI_File_seek_shared", false, false, false},
+	{"MPI_File_get_position", false, false, false},
+	{"MPI_File_get_position_shared", false, false, false},
+	{"MPI_File_create_errhandler", false, false, false},
+	{"MPI_File_get_errhandler", false, false, false},
+	{"MPI_File_set_errhandler", false, false, false},
+	{"MPI_File_call_errhandler", false, false, false},
+	{"MPI_File_read_at", false, false, false},
+	{"MPI_File_read_at_c", true, false, false},
+	{"MPI_File_iread_at", false, false, false},
+	{"MPI_File_iread_at_c", true, false, false},
+	{"MPI_File_read_at_all", false, false, false},
+	{"MPI_File_read_at_all_c", true, false, false},
+	{"MPI_File_iread_at_all", false, false, false},
+	{"MPI_File_iread_at_all_c", true, false, false},
+	{"MPI_File_read_at_all_begin", false, false, false},
+	{"MPI_File_read_at_all_begin_c", true, false, false},
+	{"MPI_File_read_at_all_end", false, false, false},
+	{"MPI_File_read", false, false, false},
+	{"MPI_File_read_c", true, false, false},
+	{"MPI_File_iread", false, false, false},
+	{"MPI_File_iread_c", true, false, false},
+	{"MPI_File_read_all", false, false, false},
+	{"MPI_File_read_all_c", true, false, false},
+	{"MPI_File_iread_all", false, false, false},
+	{"MPI_File_iread_all_c", true, false, false},
+	{"MPI_File_read_all_begin", false, false, false},
+	{"MPI_File_read_all_begin_c", true, false, false},
+	{"MPI_File_read_all_end", false, false, false},
+	{"MPI_File_read_shared", false, false, false},
+	{"MPI_File_read_shared_c", true, false, false},
+	{"MPI_File_iread_shared", false, false, false},
+	{"MPI_File_iread_shared_c", true, false, false},
+	{"MPI_File_read_ordered", false, false, false},
+	{"MPI_File_read_ordered_c", true, false, false},
+	{"MPI_File_read_ordered_begin", false, false, false},
+	{"MPI_File_read_ordered_begin_c", true, false, false},
+	{"MPI_File_read_ordered_end", false, false, false},
+	{"MPI_File_write_at", false, false, false},
+	{"MPI_File_write_at_c", true, false, false},
+	{"MPI_File_iwrite_at", false, false, false},
+	{"MPI_File_iwrite_at_c", true, false, false},
+	{"MPI_File_write_at_all", false, false, false},
+	{"MPI_File_write_at_all_c", true, false, false},
+	{"MPI_File_iwrite_at_all", false, false, false},
+	{"MPI_File_iwrite_at_all_c", true, false, false},
+	{"MPI_File_write_at_all_begin", false, false, false},
+	{"MPI_File_write_at_all_begin_c", true, false, false},
+	{"MPI_File_write_at_all_end", false, false, false},
+	{"MPI_File_write", false, false, false},
+	{"MPI_File_write_c", true, false, false},
+	{"MPI_File_iwrite", false, false, false},
+	{"MPI_File_iwrite_c", true, false, false},
+	{"MPI_File_write_all", false, false, false},
+	{"MPI_File_write_all_c", true, false, false},
+	{"MPI_File_iwrite_all", false, false, false},
+	{"MPI_File_iwrite_all_c", true, false, false},
+	{"MPI_File_write_all_begin", false, false, false},
+	{"MPI_File_write_all_begin_c", true, false, false},
+	{"MPI_File_write_all_end", false, false, false},
+	{"MPI_File_write_shared", false, false, false},
+	{"MPI_File_write_shared_c", true, false, false},
+	{"MPI_File_iwrite_shared", false, false, false},
+	{"MPI_File_iwrite_shared_c", true, false, false},
+	{"MPI_File_write_ordered", false, false, false},
+	{"MPI_File_write_ordered_c", true, false, false},
+	{"MPI_File_write_ordered_begin", false, false, false},
+	{"MPI_File_write_ordered_begin_c", true, false, false},
+	{"MPI_File_write_ordered_end", false, false, false},
+	{"MPI_T_init_thread", false, true, true},
+	{"MPI_T_finalize", false, true, true},
+	{"MPI_T_enum_get_info", false, true, true},
+	{"MPI_T_enum_get_item", false, true, true},
+	{"MPI_T_category_get_num", false, true, true},
+	{"MPI_T_category_get_index", false, true, true},
+	{"MPI_T_category_get_info", false, true, true},
+	{"MPI_T_category_get_num_events", false, true, true},
+	{"MPI_T_category_get_cvars", false, true, true},
+	{"MPI_T_category_get_pvars", false, true, true},
+	{"MPI_T_category_get_events", false, true, true},
+	{"MPI_T_category_get_categories", false, true, true},
+	{"MPI_T_category_changed", false, true, true},
+	{"MPI_T_cvar_get_num", false, true, true},
+	{"MPI_T_cvar_get_index", false, true, true},
+	{"MPI_T_cvar_get_info", false, true, true},
+	{"MPI_T_cvar_handle_alloc", false, true, true},
+	{"MPI_T_cvar_handle_free", false, true, true},
+	{"MPI_T_cvar_read", false, true, true},
+	{"MPI_T_cvar_write", false, true, true},
+	{"MPI_T_pvar_get_num", false, true, true},
+	{"MPI_T_pvar_get_index", false, true, true},
+	{"MPI_T_pvar_get_info", false, true, true},
+	{"MPI_T_pvar_session_create", false, true, true},
+	{"MPI_T_pvar_session_free", false, true, true},
+	{"MPI_T_pvar_handle_alloc", false, true, true},
+	{"MPI_T_pvar_handle_free", false, true, true},
+	{"MPI_T_pvar_start", false, true, true},
+	{"MPI_T_pvar_stop", false, true, true},
+	{"MPI_T_pvar_reset", false, true, true},
+	{"MPI_T_pvar_read", false, true, true},
+	{"MPI_T_pvar_readreset", false, true, true},
+	{"MPI_T_pvar_write", false, true, true},
+	{"MPI_T_source_get_num", false, true, true},
+	{"MPI_T_source_get_info", false, true, true},
+	{"MPI_T_source_get_timestamp", false, true, true},
+	{"MPI_T_event_get_num", false, true, true},
+	{"MPI_T_event_get_index", false, true, true},
+	{"MPI_T_event_get_info", false, true, true},
+	{"MPI_T_event_handle_alloc", false, true, true},
+	{"MPI_T_event_handle_free", false, true, true},
+	{"MPI_T_event_handle_set_info", false, true, true},
+	{"MPI_T_event_handle_get_info", false, true, true},
+	{"MPI_T_event_register_callback", false, true, true},
+	{"MPI_T_event_callback_set_info", false, true, true},
+	{"MPI_T_event_callback_get_info", false, true, true},
+	{"MPI_T_event_set_dropped_handler", false, true, true},
+	{"MPI_T_event_read", false, true, true},
+	{"MPI_T_event_copy", false, true, true},
+	{"MPI_T_event_get_timestamp", false, true, true},
+	{"MPI_T_event_get_source", false, true, true},
 	{"MPI_Comm_toint", false, true, false},
 	{"MPI_Comm_fromint", false, true, false},
 	{"MPI_Errhandler_toint", false, true, false},
@@ -1495,13 +1636,295 @@ func (c *call) dispatch() error {
 		return thunkWinSetErrhandler(c)
 	case 492:
 		return thunkWinCallErrhandler(c)
+	case 493:
+		return thunkFileOpen(c)
+	case 494:
+		return thunkFileClose(c)
+	case 495:
+		return thunkFileDelete(c)
+	case 496:
+		return thunkFileGetSize(c)
+	case 497:
+		return thunkFileSetSize(c)
+	case 498:
+		return thunkFilePreallocate(c)
+	case 499:
+		return thunkFileGetGroup(c)
+	case 500:
+		return thunkFileGetAmode(c)
+	case 501:
+		return thunkFileGetInfo(c)
+	case 502:
+		return thunkFileSetInfo(c)
+	case 503:
+		return thunkFileGetAtomicity(c)
+	case 504:
+		return thunkFileSetAtomicity(c)
+	case 505:
+		return thunkFileSync(c)
+	case 506:
+		return thunkFileSetView(c)
+	case 507:
+		return thunkFileGetView(c)
+	case 508:
+		return thunkFileGetByteOffset(c)
+	case 509:
+		return thunkFileGetTypeExtent(c)
+	case 510:
+		return thunkFileGetTypeExtent(c)
+	case 511:
+		return thunkRegisterDatarep(c)
+	case 512:
+		return thunkRegisterDatarep(c)
+	case 513:
+		return thunkFileSeek(c)
+	case 514:
+		return thunkFileSeekShared(c)
+	case 515:
+		return thunkFileGetPosition(c)
+	case 516:
+		return thunkFileGetPositionShared(c)
+	case 517:
+		return thunkFileCreateErrhandler(c)
+	case 518:
+		return thunkFileGetErrhandler(c)
+	case 519:
+		return thunkFileSetErrhandler(c)
+	case 520:
+		return thunkFileCallErrhandler(c)
+	case 521:
+		return thunkFileReadAt(c)
+	case 522:
+		return thunkFileReadAt(c)
+	case 523:
+		return thunkFileIreadAt(c)
+	case 524:
+		return thunkFileIreadAt(c)
+	case 525:
+		return thunkFileReadAtAll(c)
+	case 526:
+		return thunkFileReadAtAll(c)
+	case 527:
+		return thunkFileIreadAtAll(c)
+	case 528:
+		return thunkFileIreadAtAll(c)
+	case 529:
+		return thunkFileReadAtAllBegin(c)
+	case 530:
+		return thunkFileReadAtAllBegin(c)
+	case 531:
+		return thunkFileReadAtAllEnd(c)
+	case 532:
+		return thunkFileRead(c)
+	case 533:
+		return thunkFileRead(c)
+	case 534:
+		return thunkFileIread(c)
+	case 535:
+		return thunkFileIread(c)
+	case 536:
+		return thunkFileReadAll(c)
+	case 537:
+		return thunkFileReadAll(c)
+	case 538:
+		return thunkFileIreadAll(c)
+	case 539:
+		return thunkFileIreadAll(c)
+	case 540:
+		return thunkFileReadAllBegin(c)
+	case 541:
+		return thunkFileReadAllBegin(c)
+	case 542:
+		return thunkFileReadAllEnd(c)
+	case 543:
+		return thunkFileReadShared(c)
+	case 544:
+		return thunkFileReadShared(c)
+	case 545:
+		return thunkFileIreadShared(c)
+	case 546:
+		return thunkFileIreadShared(c)
+	case 547:
+		return thunkFileReadOrdered(c)
+	case 548:
+		return thunkFileReadOrdered(c)
+	case 549:
+		return thunkFileReadOrderedBegin(c)
+	case 550:
+		return thunkFileReadOrderedBegin(c)
+	case 551:
+		return thunkFileReadOrderedEnd(c)
+	case 552:
+		return thunkFileWriteAt(c)
+	case 553:
+		return thunkFileWriteAt(c)
+	case 554:
+		return thunkFileIwriteAt(c)
+	case 555:
+		return thunkFileIwriteAt(c)
+	case 556:
+		return thunkFileWriteAtAll(c)
+	case 557:
+		return thunkFileWriteAtAll(c)
+	case 558:
+		return thunkFileIwriteAtAll(c)
+	case 559:
+		return thunkFileIwriteAtAll(c)
+	case 560:
+		return thunkFileWriteAtAllBegin(c)
+	case 561:
+		return thunkFileWriteAtAllBegin(c)
+	case 562:
+		return thunkFileWriteAtAllEnd(c)
+	case 563:
+		return thunkFileWrite(c)
+	case 564:
+		return thunkFileWrite(c)
+	case 565:
+		return thunkFileIwrite(c)
+	case 566:
+		return thunkFileIwrite(c)
+	case 567:
+		return thunkFileWriteAll(c)
+	case 568:
+		return thunkFileWriteAll(c)
+	case 569:
+		return thunkFileIwriteAll(c)
+	case 570:
+		return thunkFileIwriteAll(c)
+	case 571:
+		return thunkFileWriteAllBegin(c)
+	case 572:
+		return thunkFileWriteAllBegin(c)
+	case 573:
+		return thunkFileWriteAllEnd(c)
+	case 574:
+		return thunkFileWriteShared(c)
+	case 575:
+		return thunkFileWriteShared(c)
+	case 576:
+		return thunkFileIwriteShared(c)
+	case 577:
+		return thunkFileIwriteShared(c)
+	case 578:
+		return thunkFileWriteOrdered(c)
+	case 579:
+		return thunkFileWriteOrdered(c)
+	case 580:
+		return thunkFileWriteOrderedBegin(c)
+	case 581:
+		return thunkFileWriteOrderedBegin(c)
+	case 582:
+		return thunkFileWriteOrderedEnd(c)
+	case 583:
+		return thunkTInitThread(c)
+	case 584:
+		return thunkTFinalize(c)
+	case 585:
+		return thunkTEnumGetInfo(c)
+	case 586:
+		return thunkTEnumGetItem(c)
+	case 587:
+		return thunkTCategoryGetNum(c)
+	case 588:
+		return thunkTCategoryGetIndex(c)
+	case 589:
+		return thunkTCategoryGetInfo(c)
+	case 590:
+		return thunkTCategoryGetNumEvents(c)
+	case 591:
+		return thunkTCategoryGetCvars(c)
+	case 592:
+		return thunkTCategoryGetPvars(c)
+	case 593:
+		return thunkTCategoryGetEvents(c)
+	case 594:
+		return thunkTCategoryGetCategories(c)
+	case 595:
+		return thunkTCategoryChanged(c)
+	case 596:
+		return thunkTCvarGetNum(c)
+	case 597:
+		return thunkTCvarGetIndex(c)
+	case 598:
+		return thunkTCvarGetInfo(c)
+	case 599:
+		return thunkTCvarHandleAlloc(c)
+	case 600:
+		return thunkTCvarHandleFree(c)
+	case 601:
+		return thunkTCvarRead(c)
+	case 602:
+		return thunkTCvarWrite(c)
+	case 603:
+		return thunkTPvarGetNum(c)
+	case 604:
+		return thunkTPvarGetIndex(c)
+	case 605:
+		return thunkTPvarGetInfo(c)
+	case 606:
+		return thunkTPvarSessionCreate(c)
+	case 607:
+		return thunkTPvarSessionFree(c)
+	case 608:
+		return thunkTPvarHandleAlloc(c)
+	case 609:
+		return thunkTPvarHandleFree(c)
+	case 610:
+		return thunkTPvarStart(c)
+	case 611:
+		return thunkTPvarStop(c)
+	case 612:
+		return thunkTPvarReset(c)
+	case 613:
+		return thunkTPvarRead(c)
+	case 614:
+		return thunkTPvarReadreset(c)
+	case 615:
+		return thunkTPvarWrite(c)
+	case 616:
+		return thunkTSourceGetNum(c)
+	case 617:
+		return thunkTSourceGetInfo(c)
+	case 618:
+		return thunkTSourceGetTimestamp(c)
+	case 619:
+		return thunkTEventGetNum(c)
+	case 620:
+		return thunkTEventGetIndex(c)
+	case 621:
+		return thunkTEventGetInfo(c)
+	case 622:
+		return thunkTEventHandleAlloc(c)
+	case 623:
+		return thunkTEventHandleFree(c)
+	case 624:
+		return thunkTEventHandleSetInfo(c)
+	case 625:
+		return thunkTEventHandleGetInfo(c)
+	case 626:
+		return thunkTEventRegisterCallback(c)
+	case 627:
+		return thunkTEventCallbackSetInfo(c)
+	case 628:
+		return thunkTEventCallbackGetInfo(c)
+	case 629:
+		return thunkTEventSetDroppedHandler(c)
+	case 630:
+		return thunkTEventRead(c)
+	case 631:
+		return thunkTEventCopy(c)
+	case 632:
+		return thunkTEventGetTimestamp(c)
+	case 633:
+		return thunkTEventGetSource(c)
 	}
 	panic("the front called an entry that has no thunk")
 }
 
 func thunkSend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1512,7 +1935,7 @@ func thunkSend(c *call) error {
 
 func thunkIsend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1529,7 +1952,7 @@ func thunkIsend(c *call) error {
 
 func thunkRecv(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1541,7 +1964,7 @@ func thunkRecv(c *call) error {
 
 func thunkIrecv(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -1558,7 +1981,7 @@ func thunkIrecv(c *call) error {
 
 func thunkSendrecv(c *call) error {
 	a10 := comms.in(c.word(10), "comm")
-	c.target = &a10.handled
+	c.target = a10.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.in(c.word(2), "sendtype")
@@ -1623,13 +2046,13 @@ func thunkTypeSize(c *call) error {
 
 func thunkBarrier(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	return c.runCollective(a0, barrier(a0))
 }
 
 func thunkBcast(c *call) error {
 	a4 := comms.in(c.word(4), "comm")
-	c.target = &a4.handled
+	c.target = a4.handling()
 	a0 := addresses.in(c.word(0), "buffer")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.optional(c.word(2), "datatype")
@@ -1639,7 +2062,7 @@ func thunkBcast(c *call) error {
 
 func thunkGather(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -1652,7 +2075,7 @@ func thunkGather(c *call) error {
 
 func thunkScatter(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -1665,7 +2088,7 @@ func thunkScatter(c *call) error {
 
 func thunkAllgather(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -1677,7 +2100,7 @@ func thunkAllgather(c *call) error {
 
 func thunkAlltoall(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -1689,7 +2112,7 @@ func thunkAlltoall(c *call) error {
 
 func thunkReduce(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -1701,7 +2124,7 @@ func thunkReduce(c *call) error {
 
 func thunkAllreduce(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -1712,7 +2135,7 @@ func thunkAllreduce(c *call) error {
 
 func thunkScan(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -1723,7 +2146,7 @@ func thunkScan(c *call) error {
 
 func thunkExscan(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -1734,7 +2157,7 @@ func thunkExscan(c *call) error {
 
 func thunkReduceScatterBlock(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "recvcount")
@@ -1745,7 +2168,7 @@ func thunkReduceScatterBlock(c *call) error {
 
 func thunkNeighborAllgather(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -1757,7 +2180,7 @@ func thunkNeighborAllgather(c *call) error {
 
 func thunkNeighborAlltoall(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -1769,7 +2192,7 @@ func thunkNeighborAlltoall(c *call) error {
 
 func thunkCommRank(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.out(c.word(1), "rank")
 	r1 := commRank(a0)
 	a1.set(r1)
@@ -1778,7 +2201,7 @@ func thunkCommRank(c *call) error {
 
 func thunkCommSize(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.out(c.word(1), "size")
 	r1 := commSize(a0)
 	a1.set(r1)
@@ -1787,7 +2210,7 @@ func thunkCommSize(c *call) error {
 
 func thunkPut(c *call) error {
 	a7 := windows.in(c.word(7), "win")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "origin_addr")
 	a1 := c.counts().in(c.word(1), "origin_count")
 	a2 := types.in(c.word(2), "origin_datatype")
@@ -1800,7 +2223,7 @@ func thunkPut(c *call) error {
 
 func thunkGet(c *call) error {
 	a7 := windows.in(c.word(7), "win")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "origin_addr")
 	a1 := c.counts().in(c.word(1), "origin_count")
 	a2 := types.in(c.word(2), "origin_datatype")
@@ -1813,7 +2236,7 @@ func thunkGet(c *call) error {
 
 func thunkAccumulate(c *call) error {
 	a8 := windows.in(c.word(8), "win")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "origin_addr")
 	a1 := c.counts().in(c.word(1), "origin_count")
 	a2 := types.in(c.word(2), "origin_datatype")
@@ -1827,7 +2250,7 @@ func thunkAccumulate(c *call) error {
 
 func thunkGetAccumulate(c *call) error {
 	a11 := windows.in(c.word(11), "win")
-	c.target = &a11.handled
+	c.target = a11.handling()
 	a0 := addresses.in(c.word(0), "origin_addr")
 	a1 := c.counts().in(c.word(1), "origin_count")
 	a2 := types.optional(c.word(2), "origin_datatype")
@@ -1844,7 +2267,7 @@ func thunkGetAccumulate(c *call) error {
 
 func thunkFetchAndOp(c *call) error {
 	a6 := windows.in(c.word(6), "win")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "origin_addr")
 	a1 := addresses.in(c.word(1), "result_addr")
 	a2 := types.in(c.word(2), "datatype")
@@ -1856,7 +2279,7 @@ func thunkFetchAndOp(c *call) error {
 
 func thunkCompareAndSwap(c *call) error {
 	a6 := windows.in(c.word(6), "win")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "origin_addr")
 	a1 := addresses.in(c.word(1), "compare_addr")
 	a2 := addresses.in(c.word(2), "result_addr")
@@ -1868,7 +2291,7 @@ func thunkCompareAndSwap(c *call) error {
 
 func thunkRput(c *call) error {
 	a7 := windows.in(c.word(7), "win")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "origin_addr")
 	a1 := c.counts().in(c.word(1), "origin_count")
 	a2 := types.in(c.word(2), "origin_datatype")
@@ -1887,7 +2310,7 @@ func thunkRput(c *call) error {
 
 func thunkRget(c *call) error {
 	a7 := windows.in(c.word(7), "win")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "origin_addr")
 	a1 := c.counts().in(c.word(1), "origin_count")
 	a2 := types.in(c.word(2), "origin_datatype")
@@ -1906,7 +2329,7 @@ func thunkRget(c *call) error {
 
 func thunkRaccumulate(c *call) error {
 	a8 := windows.in(c.word(8), "win")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "origin_addr")
 	a1 := c.counts().in(c.word(1), "origin_count")
 	a2 := types.in(c.word(2), "origin_datatype")
@@ -1926,7 +2349,7 @@ func thunkRaccumulate(c *call) error {
 
 func thunkRgetAccumulate(c *call) error {
 	a11 := windows.in(c.word(11), "win")
-	c.target = &a11.handled
+	c.target = a11.handling()
 	a0 := addresses.in(c.word(0), "origin_addr")
 	a1 := c.counts().in(c.word(1), "origin_count")
 	a2 := types.optional(c.word(2), "origin_datatype")
@@ -1949,14 +2372,14 @@ func thunkRgetAccumulate(c *call) error {
 
 func thunkWinFence(c *call) error {
 	a1 := windows.in(c.word(1), "win")
-	c.target = &a1.handled
+	c.target = a1.handling()
 	a0 := ints.in(c.word(0), "assertion")
 	return winFence(c, a0, a1)
 }
 
 func thunkWinLock(c *call) error {
 	a3 := windows.in(c.word(3), "win")
-	c.target = &a3.handled
+	c.target = a3.handling()
 	a0 := ints.in(c.word(0), "lock_type")
 	a1 := ints.in(c.word(1), "rank")
 	a2 := ints.in(c.word(2), "assertion")
@@ -1965,46 +2388,46 @@ func thunkWinLock(c *call) error {
 
 func thunkWinUnlock(c *call) error {
 	a1 := windows.in(c.word(1), "win")
-	c.target = &a1.handled
+	c.target = a1.handling()
 	a0 := ints.in(c.word(0), "rank")
 	return winUnlock(c, a0, a1)
 }
 
 func thunkWinFlush(c *call) error {
 	a1 := windows.in(c.word(1), "win")
-	c.target = &a1.handled
+	c.target = a1.handling()
 	a0 := ints.in(c.word(0), "rank")
 	return winFlush(a0, a1)
 }
 
 func thunkWinFlushLocal(c *call) error {
 	a1 := windows.in(c.word(1), "win")
-	c.target = &a1.handled
+	c.target = a1.handling()
 	a0 := ints.in(c.word(0), "rank")
 	return winFlushLocal(a0, a1)
 }
 
 func thunkWinFlushAll(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	return winFlushAll(a0)
 }
 
 func thunkWinFlushLocalAll(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	return winFlushLocalAll(a0)
 }
 
 func thunkWinSync(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	return winSync(a0)
 }
 
 func thunkBsend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -2015,7 +2438,7 @@ func thunkBsend(c *call) error {
 
 func thunkRsend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -2026,7 +2449,7 @@ func thunkRsend(c *call) error {
 
 func thunkSsend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -2037,7 +2460,7 @@ func thunkSsend(c *call) error {
 
 func thunkIbsend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -2054,7 +2477,7 @@ func thunkIbsend(c *call) error {
 
 func thunkIrsend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -2071,7 +2494,7 @@ func thunkIrsend(c *call) error {
 
 func thunkIssend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -2088,7 +2511,7 @@ func thunkIssend(c *call) error {
 
 func thunkSendInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -2105,7 +2528,7 @@ func thunkSendInit(c *call) error {
 
 func thunkBsendInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -2122,7 +2545,7 @@ func thunkBsendInit(c *call) error {
 
 func thunkRsendInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -2139,7 +2562,7 @@ func thunkRsendInit(c *call) error {
 
 func thunkSsendInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -2156,7 +2579,7 @@ func thunkSsendInit(c *call) error {
 
 func thunkRecvInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -2173,7 +2596,7 @@ func thunkRecvInit(c *call) error {
 
 func thunkIsendrecv(c *call) error {
 	a10 := comms.in(c.word(10), "comm")
-	c.target = &a10.handled
+	c.target = a10.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.in(c.word(2), "sendtype")
@@ -2195,7 +2618,7 @@ func thunkIsendrecv(c *call) error {
 
 func thunkSendrecvReplace(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -2209,7 +2632,7 @@ func thunkSendrecvReplace(c *call) error {
 
 func thunkIsendrecvReplace(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.in(c.word(2), "datatype")
@@ -2228,7 +2651,7 @@ func thunkIsendrecvReplace(c *call) error {
 
 func thunkProbe(c *call) error {
 	a2 := comms.in(c.word(2), "comm")
-	c.target = &a2.handled
+	c.target = a2.handling()
 	a0 := ints.in(c.word(0), "source")
 	a1 := ints.in(c.word(1), "tag")
 	a3 := statuses.optional(c.word(3), "status")
@@ -2237,7 +2660,7 @@ func thunkProbe(c *call) error {
 
 func thunkIprobe(c *call) error {
 	a2 := comms.in(c.word(2), "comm")
-	c.target = &a2.handled
+	c.target = a2.handling()
 	a0 := ints.in(c.word(0), "source")
 	a1 := ints.in(c.word(1), "tag")
 	a3 := flags.out(c.word(3), "flag")
@@ -2252,7 +2675,7 @@ func thunkIprobe(c *call) error {
 
 func thunkMprobe(c *call) error {
 	a2 := comms.in(c.word(2), "comm")
-	c.target = &a2.handled
+	c.target = a2.handling()
 	a0 := ints.in(c.word(0), "source")
 	a1 := ints.in(c.word(1), "tag")
 	a3 := messages.out(c.word(3), "message")
@@ -2267,7 +2690,7 @@ func thunkMprobe(c *call) error {
 
 func thunkImprobe(c *call) error {
 	a2 := comms.in(c.word(2), "comm")
-	c.target = &a2.handled
+	c.target = a2.handling()
 	a0 := ints.in(c.word(0), "source")
 	a1 := ints.in(c.word(1), "tag")
 	a3 := flags.out(c.word(3), "flag")
@@ -2307,7 +2730,7 @@ func thunkImrecv(c *call) error {
 
 func thunkPsendInit(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := ints.in(c.word(1), "partitions")
 	a2 := longs.in(c.word(2), "count")
@@ -2326,7 +2749,7 @@ func thunkPsendInit(c *call) error {
 
 func thunkPrecvInit(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "buf")
 	a1 := ints.in(c.word(1), "partitions")
 	a2 := longs.in(c.word(2), "count")
@@ -2409,7 +2832,7 @@ func thunkBufferIflush(c *call) error {
 
 func thunkCommAttachBuffer(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := addresses.in(c.word(1), "buffer")
 	a2 := c.counts().in(c.word(2), "size")
 	return commAttachBuffer(a0, a1, a2)
@@ -2417,7 +2840,7 @@ func thunkCommAttachBuffer(c *call) error {
 
 func thunkCommDetachBuffer(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := pointers.out(c.word(1), "buffer_addr")
 	a2 := c.counts().out(c.word(2), "size")
 	r1, r2, err := commDetachBuffer(a0)
@@ -2431,13 +2854,13 @@ func thunkCommDetachBuffer(c *call) error {
 
 func thunkCommFlushBuffer(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	return commFlushBuffer(a0)
 }
 
 func thunkCommIflushBuffer(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := requests.out(c.word(1), "request")
 	r1, err := commIflushBuffer(a0)
 	if err != nil {
@@ -3000,7 +3423,7 @@ func thunkTypeGetContentsC(c *call) error {
 
 func thunkPack(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "inbuf")
 	a1 := c.counts().in(c.word(1), "incount")
 	a2 := types.in(c.word(2), "datatype")
@@ -3012,7 +3435,7 @@ func thunkPack(c *call) error {
 
 func thunkUnpack(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "inbuf")
 	a1 := c.counts().in(c.word(1), "insize")
 	a2 := c.counts().inout(c.word(2), "position")
@@ -3024,7 +3447,7 @@ func thunkUnpack(c *call) error {
 
 func thunkPackSize(c *call) error {
 	a2 := comms.in(c.word(2), "comm")
-	c.target = &a2.handled
+	c.target = a2.handling()
 	a0 := c.counts().in(c.word(0), "incount")
 	a1 := types.in(c.word(1), "datatype")
 	a3 := c.counts().out(c.word(3), "size")
@@ -3078,7 +3501,7 @@ func thunkGetAddress(c *call) error {
 
 func thunkIbarrier(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := requests.out(c.word(1), "request")
 	r1, err := c.startCollective(a0, barrier(a0))
 	if err != nil {
@@ -3090,7 +3513,7 @@ func thunkIbarrier(c *call) error {
 
 func thunkBarrierInit(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := infos.optional(c.word(1), "info")
 	a2 := requests.out(c.word(2), "request")
 	r2, err := c.initCollective(a0, barrier(a0), a1)
@@ -3103,7 +3526,7 @@ func thunkBarrierInit(c *call) error {
 
 func thunkIbcast(c *call) error {
 	a4 := comms.in(c.word(4), "comm")
-	c.target = &a4.handled
+	c.target = a4.handling()
 	a0 := addresses.in(c.word(0), "buffer")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.optional(c.word(2), "datatype")
@@ -3119,7 +3542,7 @@ func thunkIbcast(c *call) error {
 
 func thunkBcastInit(c *call) error {
 	a4 := comms.in(c.word(4), "comm")
-	c.target = &a4.handled
+	c.target = a4.handling()
 	a0 := addresses.in(c.word(0), "buffer")
 	a1 := c.counts().in(c.word(1), "count")
 	a2 := types.optional(c.word(2), "datatype")
@@ -3136,7 +3559,7 @@ func thunkBcastInit(c *call) error {
 
 func thunkIgather(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3155,7 +3578,7 @@ func thunkIgather(c *call) error {
 
 func thunkGatherInit(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3175,7 +3598,7 @@ func thunkGatherInit(c *call) error {
 
 func thunkGatherv(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3189,7 +3612,7 @@ func thunkGatherv(c *call) error {
 
 func thunkIgatherv(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3209,7 +3632,7 @@ func thunkIgatherv(c *call) error {
 
 func thunkGathervInit(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3230,7 +3653,7 @@ func thunkGathervInit(c *call) error {
 
 func thunkIscatter(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3249,7 +3672,7 @@ func thunkIscatter(c *call) error {
 
 func thunkScatterInit(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3269,7 +3692,7 @@ func thunkScatterInit(c *call) error {
 
 func thunkScatterv(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -3283,7 +3706,7 @@ func thunkScatterv(c *call) error {
 
 func thunkIscatterv(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -3303,7 +3726,7 @@ func thunkIscatterv(c *call) error {
 
 func thunkScattervInit(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -3324,7 +3747,7 @@ func thunkScattervInit(c *call) error {
 
 func thunkIallgather(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3342,7 +3765,7 @@ func thunkIallgather(c *call) error {
 
 func thunkAllgatherInit(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3361,7 +3784,7 @@ func thunkAllgatherInit(c *call) error {
 
 func thunkAllgatherv(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3374,7 +3797,7 @@ func thunkAllgatherv(c *call) error {
 
 func thunkIallgatherv(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3393,7 +3816,7 @@ func thunkIallgatherv(c *call) error {
 
 func thunkAllgathervInit(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3413,7 +3836,7 @@ func thunkAllgathervInit(c *call) error {
 
 func thunkIalltoall(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3431,7 +3854,7 @@ func thunkIalltoall(c *call) error {
 
 func thunkAlltoallInit(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3450,7 +3873,7 @@ func thunkAlltoallInit(c *call) error {
 
 func thunkAlltoallv(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -3464,7 +3887,7 @@ func thunkAlltoallv(c *call) error {
 
 func thunkIalltoallv(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -3484,7 +3907,7 @@ func thunkIalltoallv(c *call) error {
 
 func thunkAlltoallvInit(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -3505,7 +3928,7 @@ func thunkAlltoallvInit(c *call) error {
 
 func thunkAlltoallw(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -3519,7 +3942,7 @@ func thunkAlltoallw(c *call) error {
 
 func thunkIalltoallw(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -3539,7 +3962,7 @@ func thunkIalltoallw(c *call) error {
 
 func thunkAlltoallwInit(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -3560,7 +3983,7 @@ func thunkAlltoallwInit(c *call) error {
 
 func thunkIreduce(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -3578,7 +4001,7 @@ func thunkIreduce(c *call) error {
 
 func thunkReduceInit(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -3597,7 +4020,7 @@ func thunkReduceInit(c *call) error {
 
 func thunkIallreduce(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -3614,7 +4037,7 @@ func thunkIallreduce(c *call) error {
 
 func thunkAllreduceInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -3632,7 +4055,7 @@ func thunkAllreduceInit(c *call) error {
 
 func thunkIscan(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -3649,7 +4072,7 @@ func thunkIscan(c *call) error {
 
 func thunkScanInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -3667,7 +4090,7 @@ func thunkScanInit(c *call) error {
 
 func thunkIexscan(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -3684,7 +4107,7 @@ func thunkIexscan(c *call) error {
 
 func thunkExscanInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "count")
@@ -3702,7 +4125,7 @@ func thunkExscanInit(c *call) error {
 
 func thunkIreduceScatterBlock(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "recvcount")
@@ -3719,7 +4142,7 @@ func thunkIreduceScatterBlock(c *call) error {
 
 func thunkReduceScatterBlockInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().in(c.word(2), "recvcount")
@@ -3737,7 +4160,7 @@ func thunkReduceScatterBlockInit(c *call) error {
 
 func thunkReduceScatter(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().array(c.word(2), "recvcounts")
@@ -3748,7 +4171,7 @@ func thunkReduceScatter(c *call) error {
 
 func thunkIreduceScatter(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().array(c.word(2), "recvcounts")
@@ -3765,7 +4188,7 @@ func thunkIreduceScatter(c *call) error {
 
 func thunkReduceScatterInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
-	c.target = &a5.handled
+	c.target = a5.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := addresses.in(c.word(1), "recvbuf")
 	a2 := c.counts().array(c.word(2), "recvcounts")
@@ -3783,7 +4206,7 @@ func thunkReduceScatterInit(c *call) error {
 
 func thunkIneighborAllgather(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3801,7 +4224,7 @@ func thunkIneighborAllgather(c *call) error {
 
 func thunkNeighborAllgatherInit(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3820,7 +4243,7 @@ func thunkNeighborAllgatherInit(c *call) error {
 
 func thunkNeighborAllgatherv(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3833,7 +4256,7 @@ func thunkNeighborAllgatherv(c *call) error {
 
 func thunkIneighborAllgatherv(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3852,7 +4275,7 @@ func thunkIneighborAllgatherv(c *call) error {
 
 func thunkNeighborAllgathervInit(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
-	c.target = &a7.handled
+	c.target = a7.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3872,7 +4295,7 @@ func thunkNeighborAllgathervInit(c *call) error {
 
 func thunkIneighborAlltoall(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3890,7 +4313,7 @@ func thunkIneighborAlltoall(c *call) error {
 
 func thunkNeighborAlltoallInit(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
-	c.target = &a6.handled
+	c.target = a6.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().in(c.word(1), "sendcount")
 	a2 := types.optional(c.word(2), "sendtype")
@@ -3909,7 +4332,7 @@ func thunkNeighborAlltoallInit(c *call) error {
 
 func thunkNeighborAlltoallv(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -3923,7 +4346,7 @@ func thunkNeighborAlltoallv(c *call) error {
 
 func thunkIneighborAlltoallv(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -3943,7 +4366,7 @@ func thunkIneighborAlltoallv(c *call) error {
 
 func thunkNeighborAlltoallvInit(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := c.counts().array(c.word(2), "sdispls")
@@ -3964,7 +4387,7 @@ func thunkNeighborAlltoallvInit(c *call) error {
 
 func thunkNeighborAlltoallw(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := longs.array(c.word(2), "sdispls")
@@ -3978,7 +4401,7 @@ func thunkNeighborAlltoallw(c *call) error {
 
 func thunkIneighborAlltoallw(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := longs.array(c.word(2), "sdispls")
@@ -3998,7 +4421,7 @@ func thunkIneighborAlltoallw(c *call) error {
 
 func thunkNeighborAlltoallwInit(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
-	c.target = &a8.handled
+	c.target = a8.handling()
 	a0 := addresses.in(c.word(0), "sendbuf")
 	a1 := c.counts().array(c.word(1), "sendcounts")
 	a2 := longs.array(c.word(2), "sdispls")
@@ -4170,7 +4593,7 @@ func thunkGroupFree(c *call) error {
 
 func thunkCommGroup(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := groups.out(c.word(1), "group")
 	r1 := commGroup(a0)
 	a1.set(r1)
@@ -4179,7 +4602,7 @@ func thunkCommGroup(c *call) error {
 
 func thunkCommCompare(c *call) error {
 	a0 := comms.in(c.word(0), "comm1")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := comms.in(c.word(1), "comm2")
 	a2 := ints.out(c.word(2), "result")
 	r2 := commCompare(a0, a1)
@@ -4189,7 +4612,7 @@ func thunkCommCompare(c *call) error {
 
 func thunkCommDup(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := comms.out(c.word(1), "newcomm")
 	r1, err := commDup(a0)
 	if err != nil {
@@ -4201,7 +4624,7 @@ func thunkCommDup(c *call) error {
 
 func thunkCommDupWithInfo(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := infos.optional(c.word(1), "info")
 	a2 := comms.out(c.word(2), "newcomm")
 	r2, err := commDupWithInfo(a0, a1)
@@ -4214,7 +4637,7 @@ func thunkCommDupWithInfo(c *call) error {
 
 func thunkCommIdup(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := comms.out(c.word(1), "newcomm")
 	a2 := requests.out(c.word(2), "request")
 	r1, r2, err := commIdup(a0)
@@ -4228,7 +4651,7 @@ func thunkCommIdup(c *call) error {
 
 func thunkCommIdupWithInfo(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := infos.optional(c.word(1), "info")
 	a2 := comms.out(c.word(2), "newcomm")
 	a3 := requests.out(c.word(3), "request")
@@ -4243,7 +4666,7 @@ func thunkCommIdupWithInfo(c *call) error {
 
 func thunkCommCreate(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := groups.in(c.word(1), "group")
 	a2 := comms.out(c.word(2), "newcomm")
 	r2, err := commCreate(a0, a1)
@@ -4256,7 +4679,7 @@ func thunkCommCreate(c *call) error {
 
 func thunkCommCreateGroup(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := groups.in(c.word(1), "group")
 	a2 := ints.in(c.word(2), "tag")
 	a3 := comms.out(c.word(3), "newcomm")
@@ -4284,7 +4707,7 @@ func thunkCommCreateFromGroup(c *call) error {
 
 func thunkCommSplit(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "color")
 	a2 := ints.in(c.word(2), "key")
 	a3 := comms.out(c.word(3), "newcomm")
@@ -4298,7 +4721,7 @@ func thunkCommSplit(c *call) error {
 
 func thunkCommSplitType(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "split_type")
 	a2 := ints.in(c.word(2), "key")
 	a3 := infos.optional(c.word(3), "info")
@@ -4319,7 +4742,7 @@ func thunkCommFree(c *call) error {
 
 func thunkCommGetInfo(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := infos.out(c.word(1), "info_used")
 	r1 := commInfo(a0)
 	a1.set(r1)
@@ -4328,7 +4751,7 @@ func thunkCommGetInfo(c *call) error {
 
 func thunkCommSetInfo(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := infos.optional(c.word(1), "info")
 	setCommInfo(a0, a1)
 	return nil
@@ -4336,7 +4759,7 @@ func thunkCommSetInfo(c *call) error {
 
 func thunkCommGetName(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := textSpaces.in(c.word(1), "comm_name")
 	a2 := ints.out(c.word(2), "resultlen")
 	r2 := commName(a0, a1)
@@ -4346,7 +4769,7 @@ func thunkCommGetName(c *call) error {
 
 func thunkCommSetName(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := texts.in(c.word(1), "comm_name")
 	setCommName(a0, a1)
 	return nil
@@ -4354,7 +4777,7 @@ func thunkCommSetName(c *call) error {
 
 func thunkCommTestInter(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := flags.out(c.word(1), "flag")
 	r1 := commIsInter(a0)
 	a1.set(r1)
@@ -4363,7 +4786,7 @@ func thunkCommTestInter(c *call) error {
 
 func thunkCommRemoteSize(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.out(c.word(1), "size")
 	r1 := commRemoteSize(a0)
 	a1.set(r1)
@@ -4372,7 +4795,7 @@ func thunkCommRemoteSize(c *call) error {
 
 func thunkCommRemoteGroup(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := groups.out(c.word(1), "group")
 	r1 := commRemoteGroup(a0)
 	a1.set(r1)
@@ -4381,7 +4804,7 @@ func thunkCommRemoteGroup(c *call) error {
 
 func thunkIntercommCreate(c *call) error {
 	a0 := comms.in(c.word(0), "local_comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "local_leader")
 	a2 := comms.optional(c.word(2), "peer_comm")
 	a3 := ints.in(c.word(3), "remote_leader")
@@ -4414,7 +4837,7 @@ func thunkIntercommCreateFromGroups(c *call) error {
 
 func thunkIntercommMerge(c *call) error {
 	a0 := comms.in(c.word(0), "intercomm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := flags.in(c.word(1), "high")
 	a2 := comms.out(c.word(2), "newcomm")
 	r2, err := intercommMerge(a0, a1)
@@ -4427,7 +4850,7 @@ func thunkIntercommMerge(c *call) error {
 
 func thunkTopoTest(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.out(c.word(1), "status")
 	r1 := topoTest(a0)
 	a1.set(r1)
@@ -4443,7 +4866,7 @@ func thunkDimsCreate(c *call) error {
 
 func thunkCartCreate(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "ndims")
 	a2 := ints.array(c.word(2), "dims")
 	a3 := ints.array(c.word(3), "periods")
@@ -4459,7 +4882,7 @@ func thunkCartCreate(c *call) error {
 
 func thunkCartMap(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "ndims")
 	a2 := ints.array(c.word(2), "dims")
 	a3 := ints.array(c.word(3), "periods")
@@ -4474,7 +4897,7 @@ func thunkCartMap(c *call) error {
 
 func thunkCartSub(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.array(c.word(1), "remain_dims")
 	a2 := comms.out(c.word(2), "newcomm")
 	r2, err := cartSub(a0, a1)
@@ -4487,7 +4910,7 @@ func thunkCartSub(c *call) error {
 
 func thunkCartdimGet(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.out(c.word(1), "ndims")
 	r1 := cartDimensions(a0)
 	a1.set(r1)
@@ -4496,7 +4919,7 @@ func thunkCartdimGet(c *call) error {
 
 func thunkCartGet(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "maxdims")
 	a2 := ints.array(c.word(2), "dims")
 	a3 := ints.array(c.word(3), "periods")
@@ -4507,7 +4930,7 @@ func thunkCartGet(c *call) error {
 
 func thunkCartCoords(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "rank")
 	a2 := ints.in(c.word(2), "maxdims")
 	a3 := ints.array(c.word(3), "coords")
@@ -4517,7 +4940,7 @@ func thunkCartCoords(c *call) error {
 
 func thunkCartRank(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.array(c.word(1), "coords")
 	a2 := ints.out(c.word(2), "rank")
 	r2, err := cartRank(a0, a1)
@@ -4530,7 +4953,7 @@ func thunkCartRank(c *call) error {
 
 func thunkCartShift(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "direction")
 	a2 := ints.in(c.word(2), "disp")
 	a3 := ints.out(c.word(3), "rank_source")
@@ -4546,7 +4969,7 @@ func thunkCartShift(c *call) error {
 
 func thunkGraphCreate(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "nnodes")
 	a2 := ints.array(c.word(2), "indx")
 	a3 := ints.array(c.word(3), "edges")
@@ -4562,7 +4985,7 @@ func thunkGraphCreate(c *call) error {
 
 func thunkGraphMap(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "nnodes")
 	a2 := ints.array(c.word(2), "indx")
 	a3 := ints.array(c.word(3), "edges")
@@ -4577,7 +5000,7 @@ func thunkGraphMap(c *call) error {
 
 func thunkGraphdimsGet(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.out(c.word(1), "nnodes")
 	a2 := ints.out(c.word(2), "nedges")
 	r1, r2 := graphSizes(a0)
@@ -4588,7 +5011,7 @@ func thunkGraphdimsGet(c *call) error {
 
 func thunkGraphGet(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "maxindex")
 	a2 := ints.in(c.word(2), "maxedges")
 	a3 := ints.array(c.word(3), "indx")
@@ -4599,7 +5022,7 @@ func thunkGraphGet(c *call) error {
 
 func thunkGraphNeighborsCount(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "rank")
 	a2 := ints.out(c.word(2), "nneighbors")
 	r2 := graphDegree(a0, a1)
@@ -4609,7 +5032,7 @@ func thunkGraphNeighborsCount(c *call) error {
 
 func thunkGraphNeighbors(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "rank")
 	a2 := ints.in(c.word(2), "maxneighbors")
 	a3 := ints.array(c.word(3), "neighbors")
@@ -4619,7 +5042,7 @@ func thunkGraphNeighbors(c *call) error {
 
 func thunkDistGraphCreate(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "n")
 	a2 := ints.array(c.word(2), "sources")
 	a3 := ints.array(c.word(3), "degrees")
@@ -4638,7 +5061,7 @@ func thunkDistGraphCreate(c *call) error {
 
 func thunkDistGraphCreateAdjacent(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "indegree")
 	a2 := ints.array(c.word(2), "sources")
 	a3 := ints.array(c.word(3), "sourceweights")
@@ -4658,7 +5081,7 @@ func thunkDistGraphCreateAdjacent(c *call) error {
 
 func thunkDistGraphNeighborsCount(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.out(c.word(1), "indegree")
 	a2 := ints.out(c.word(2), "outdegree")
 	a3 := flags.out(c.word(3), "weighted")
@@ -4671,7 +5094,7 @@ func thunkDistGraphNeighborsCount(c *call) error {
 
 func thunkDistGraphNeighbors(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "maxindegree")
 	a2 := ints.array(c.word(2), "sources")
 	a3 := ints.array(c.word(3), "sourceweights")
@@ -4702,7 +5125,7 @@ func thunkSessionFinalize(c *call) error {
 
 func thunkSessionGetInfo(c *call) error {
 	a0 := sessions.in(c.word(0), "session")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := infos.out(c.word(1), "info_used")
 	r1 := sessionInfo(a0)
 	a1.set(r1)
@@ -4711,7 +5134,7 @@ func thunkSessionGetInfo(c *call) error {
 
 func thunkSessionGetNumPsets(c *call) error {
 	a0 := sessions.in(c.word(0), "session")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := infos.optional(c.word(1), "info")
 	a2 := ints.out(c.word(2), "npset_names")
 	r2 := sessionSetCount(a0, a1)
@@ -4721,7 +5144,7 @@ func thunkSessionGetNumPsets(c *call) error {
 
 func thunkSessionGetNthPset(c *call) error {
 	a0 := sessions.in(c.word(0), "session")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := infos.optional(c.word(1), "info")
 	a2 := ints.in(c.word(2), "n")
 	a3 := ints.inout(c.word(3), "pset_len")
@@ -4731,7 +5154,7 @@ func thunkSessionGetNthPset(c *call) error {
 
 func thunkSessionGetPsetInfo(c *call) error {
 	a0 := sessions.in(c.word(0), "session")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := texts.in(c.word(1), "pset_name")
 	a2 := infos.out(c.word(2), "info")
 	r2 := sessionSetInfo(a0, a1)
@@ -4741,7 +5164,7 @@ func thunkSessionGetPsetInfo(c *call) error {
 
 func thunkGroupFromSessionPset(c *call) error {
 	a0 := sessions.in(c.word(0), "session")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := texts.in(c.word(1), "pset_name")
 	a2 := groups.out(c.word(2), "newgroup")
 	r2 := sessionGroup(a0, a1)
@@ -4751,7 +5174,7 @@ func thunkGroupFromSessionPset(c *call) error {
 
 func thunkSessionAttachBuffer(c *call) error {
 	a0 := sessions.in(c.word(0), "session")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := addresses.in(c.word(1), "buffer")
 	a2 := c.counts().in(c.word(2), "size")
 	return sessionAttachBuffer(a0, a1, a2)
@@ -4759,7 +5182,7 @@ func thunkSessionAttachBuffer(c *call) error {
 
 func thunkSessionDetachBuffer(c *call) error {
 	a0 := sessions.in(c.word(0), "session")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := pointers.out(c.word(1), "buffer_addr")
 	a2 := c.counts().out(c.word(2), "size")
 	r1, r2, err := sessionDetachBuffer(a0)
@@ -4773,13 +5196,13 @@ func thunkSessionDetachBuffer(c *call) error {
 
 func thunkSessionFlushBuffer(c *call) error {
 	a0 := sessions.in(c.word(0), "session")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	return sessionFlushBuffer(a0)
 }
 
 func thunkSessionIflushBuffer(c *call) error {
 	a0 := sessions.in(c.word(0), "session")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := requests.out(c.word(1), "request")
 	r1, err := sessionIflushBuffer(a0)
 	if err != nil {
@@ -4799,7 +5222,7 @@ func thunkSessionCreateErrhandler(c *call) error {
 
 func thunkSessionGetErrhandler(c *call) error {
 	a0 := sessions.in(c.word(0), "session")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := errhandlers.out(c.word(1), "errhandler")
 	r1 := getErrhandler(a0)
 	a1.set(r1)
@@ -4808,7 +5231,7 @@ func thunkSessionGetErrhandler(c *call) error {
 
 func thunkSessionSetErrhandler(c *call) error {
 	a0 := sessions.in(c.word(0), "session")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := errhandlers.in(c.word(1), "errhandler")
 	setErrhandler(onSessions, a0, a1)
 	return nil
@@ -4816,7 +5239,7 @@ func thunkSessionSetErrhandler(c *call) error {
 
 func thunkSessionCallErrhandler(c *call) error {
 	a0 := sessions.in(c.word(0), "session")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "errorcode")
 	callErrhandler(c, a0, a1)
 	return nil
@@ -4840,7 +5263,7 @@ func thunkCommFreeKeyval(c *call) error {
 
 func thunkCommSetAttr(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := addresses.in(c.word(2), "attribute_val")
 	return setAttr(onComms, a0, a1, a2)
@@ -4848,7 +5271,7 @@ func thunkCommSetAttr(c *call) error {
 
 func thunkCommGetAttr(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := pointers.in(c.word(2), "attribute_val")
 	a3 := flags.out(c.word(3), "flag")
@@ -4859,7 +5282,7 @@ func thunkCommGetAttr(c *call) error {
 
 func thunkCommDeleteAttr(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "keyval")
 	return deleteAttr(onComms, a0, a1)
 }
@@ -4921,7 +5344,7 @@ func thunkKeyvalFree(c *call) error {
 
 func thunkAttrPut(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := addresses.in(c.word(2), "attribute_val")
 	return setAttr(onComms, a0, a1, a2)
@@ -4929,7 +5352,7 @@ func thunkAttrPut(c *call) error {
 
 func thunkAttrGet(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := pointers.in(c.word(2), "attribute_val")
 	a3 := flags.out(c.word(3), "flag")
@@ -4940,7 +5363,7 @@ func thunkAttrGet(c *call) error {
 
 func thunkAttrDelete(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "keyval")
 	return deleteAttr(onComms, a0, a1)
 }
@@ -5205,7 +5628,7 @@ func thunkCommCreateErrhandler(c *call) error {
 
 func thunkCommGetErrhandler(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := errhandlers.out(c.word(1), "errhandler")
 	r1 := getErrhandler(a0)
 	a1.set(r1)
@@ -5214,7 +5637,7 @@ func thunkCommGetErrhandler(c *call) error {
 
 func thunkCommSetErrhandler(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := errhandlers.in(c.word(1), "errhandler")
 	setErrhandler(onComms, a0, a1)
 	return nil
@@ -5222,7 +5645,7 @@ func thunkCommSetErrhandler(c *call) error {
 
 func thunkCommCallErrhandler(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "errorcode")
 	callErrhandler(c, a0, a1)
 	return nil
@@ -5298,7 +5721,7 @@ func thunkRemoveErrorString(c *call) error {
 
 func thunkWinCreate(c *call) error {
 	a4 := comms.in(c.word(4), "comm")
-	c.target = &a4.handled
+	c.target = a4.handling()
 	a0 := addresses.in(c.word(0), "base")
 	a1 := longs.in(c.word(1), "size")
 	a2 := c.counts().in(c.word(2), "disp_unit")
@@ -5314,7 +5737,7 @@ func thunkWinCreate(c *call) error {
 
 func thunkWinAllocate(c *call) error {
 	a3 := comms.in(c.word(3), "comm")
-	c.target = &a3.handled
+	c.target = a3.handling()
 	a0 := longs.in(c.word(0), "size")
 	a1 := c.counts().in(c.word(1), "disp_unit")
 	a2 := infos.optional(c.word(2), "info")
@@ -5331,7 +5754,7 @@ func thunkWinAllocate(c *call) error {
 
 func thunkWinAllocateShared(c *call) error {
 	a3 := comms.in(c.word(3), "comm")
-	c.target = &a3.handled
+	c.target = a3.handling()
 	a0 := longs.in(c.word(0), "size")
 	a1 := c.counts().in(c.word(1), "disp_unit")
 	a2 := infos.optional(c.word(2), "info")
@@ -5348,7 +5771,7 @@ func thunkWinAllocateShared(c *call) error {
 
 func thunkWinCreateDynamic(c *call) error {
 	a1 := comms.in(c.word(1), "comm")
-	c.target = &a1.handled
+	c.target = a1.handling()
 	a0 := infos.optional(c.word(0), "info")
 	a2 := windows.out(c.word(2), "win")
 	r2, err := winCreateDynamic(a0, a1)
@@ -5361,7 +5784,7 @@ func thunkWinCreateDynamic(c *call) error {
 
 func thunkWinSharedQuery(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "rank")
 	a2 := longs.out(c.word(2), "size")
 	a3 := c.counts().out(c.word(3), "disp_unit")
@@ -5378,7 +5801,7 @@ func thunkWinSharedQuery(c *call) error {
 
 func thunkWinAttach(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := addresses.in(c.word(1), "base")
 	a2 := longs.in(c.word(2), "size")
 	return winAttach(a0, a1, a2)
@@ -5386,7 +5809,7 @@ func thunkWinAttach(c *call) error {
 
 func thunkWinDetach(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := addresses.in(c.word(1), "base")
 	return winDetach(a0, a1)
 }
@@ -5399,7 +5822,7 @@ func thunkWinFree(c *call) error {
 
 func thunkWinPost(c *call) error {
 	a2 := windows.in(c.word(2), "win")
-	c.target = &a2.handled
+	c.target = a2.handling()
 	a0 := groups.in(c.word(0), "group")
 	a1 := ints.in(c.word(1), "assertion")
 	return winPost(a0, a1, a2)
@@ -5407,7 +5830,7 @@ func thunkWinPost(c *call) error {
 
 func thunkWinStart(c *call) error {
 	a2 := windows.in(c.word(2), "win")
-	c.target = &a2.handled
+	c.target = a2.handling()
 	a0 := groups.in(c.word(0), "group")
 	a1 := ints.in(c.word(1), "assertion")
 	return winStart(a0, a1, a2)
@@ -5415,19 +5838,19 @@ func thunkWinStart(c *call) error {
 
 func thunkWinComplete(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	return winComplete(a0)
 }
 
 func thunkWinWait(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	return winWait(a0)
 }
 
 func thunkWinTest(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := flags.out(c.word(1), "flag")
 	r1, err := winTest(a0)
 	if err != nil {
@@ -5439,20 +5862,20 @@ func thunkWinTest(c *call) error {
 
 func thunkWinLockAll(c *call) error {
 	a1 := windows.in(c.word(1), "win")
-	c.target = &a1.handled
+	c.target = a1.handling()
 	a0 := ints.in(c.word(0), "assertion")
 	return winLockAll(a0, a1)
 }
 
 func thunkWinUnlockAll(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	return winUnlockAll(a0)
 }
 
 func thunkWinGetGroup(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := groups.out(c.word(1), "group")
 	r1 := winGroup(a0)
 	a1.set(r1)
@@ -5461,7 +5884,7 @@ func thunkWinGetGroup(c *call) error {
 
 func thunkWinGetInfo(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := infos.out(c.word(1), "info_used")
 	r1 := winInfo(a0)
 	a1.set(r1)
@@ -5470,7 +5893,7 @@ func thunkWinGetInfo(c *call) error {
 
 func thunkWinSetInfo(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := infos.optional(c.word(1), "info")
 	setWinInfo(a0, a1)
 	return nil
@@ -5478,7 +5901,7 @@ func thunkWinSetInfo(c *call) error {
 
 func thunkWinGetName(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := textSpaces.in(c.word(1), "win_name")
 	a2 := ints.out(c.word(2), "resultlen")
 	r2 := winName(a0, a1)
@@ -5488,7 +5911,7 @@ func thunkWinGetName(c *call) error {
 
 func thunkWinSetName(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := texts.in(c.word(1), "win_name")
 	setWinName(a0, a1)
 	return nil
@@ -5512,7 +5935,7 @@ func thunkWinFreeKeyval(c *call) error {
 
 func thunkWinSetAttr(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := addresses.in(c.word(2), "attribute_val")
 	return setAttr(onWindows, a0, a1, a2)
@@ -5520,7 +5943,7 @@ func thunkWinSetAttr(c *call) error {
 
 func thunkWinGetAttr(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := pointers.in(c.word(2), "attribute_val")
 	a3 := flags.out(c.word(3), "flag")
@@ -5531,7 +5954,7 @@ func thunkWinGetAttr(c *call) error {
 
 func thunkWinDeleteAttr(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "keyval")
 	return deleteAttr(onWindows, a0, a1)
 }
@@ -5546,7 +5969,7 @@ func thunkWinCreateErrhandler(c *call) error {
 
 func thunkWinGetErrhandler(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := errhandlers.out(c.word(1), "errhandler")
 	r1 := getErrhandler(a0)
 	a1.set(r1)
@@ -5555,7 +5978,7 @@ func thunkWinGetErrhandler(c *call) error {
 
 func thunkWinSetErrhandler(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := errhandlers.in(c.word(1), "errhandler")
 	setErrhandler(onWindows, a0, a1)
 	return nil
@@ -5563,8 +5986,1284 @@ func thunkWinSetErrhandler(c *call) error {
 
 func thunkWinCallErrhandler(c *call) error {
 	a0 := windows.in(c.word(0), "win")
-	c.target = &a0.handled
+	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "errorcode")
 	callErrhandler(c, a0, a1)
+	return nil
+}
+
+func thunkFileOpen(c *call) error {
+	c.target = &nullFile
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := texts.in(c.word(1), "filename")
+	a2 := ints.in(c.word(2), "amode")
+	a3 := infos.optional(c.word(3), "info")
+	a4 := files.out(c.word(4), "fh")
+	r4, err := fileOpen(c, a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkFileClose(c *call) error {
+	c.target = &nullFile
+	a0 := files.inout(c.word(0), "fh")
+	c.target = &a0.object.handled
+	return fileClose(a0)
+}
+
+func thunkFileDelete(c *call) error {
+	c.target = &nullFile
+	a0 := texts.in(c.word(0), "filename")
+	a1 := infos.optional(c.word(1), "info")
+	return fileDelete(a0, a1)
+}
+
+func thunkFileGetSize(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.out(c.word(1), "size")
+	r1, err := fileSize(a0)
+	if err != nil {
+		return err
+	}
+	a1.set(r1)
+	return nil
+}
+
+func thunkFileSetSize(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "size")
+	return setFileSize(a0, a1)
+}
+
+func thunkFilePreallocate(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "size")
+	return filePreallocate(a0, a1)
+}
+
+func thunkFileGetGroup(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := groups.out(c.word(1), "group")
+	r1 := fileGroup(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkFileGetAmode(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := ints.out(c.word(1), "amode")
+	r1 := fileMode(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkFileGetInfo(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := infos.out(c.word(1), "info_used")
+	r1 := fileInfo(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkFileSetInfo(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := infos.optional(c.word(1), "info")
+	return setFileInfo(a0, a1)
+}
+
+func thunkFileGetAtomicity(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := flags.out(c.word(1), "flag")
+	r1 := fileAtomicity(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkFileSetAtomicity(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := flags.in(c.word(1), "flag")
+	return setFileAtomicity(a0, a1)
+}
+
+func thunkFileSync(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	return fileSync(a0)
+}
+
+func thunkFileSetView(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "disp")
+	a2 := types.optional(c.word(2), "etype")
+	a3 := types.optional(c.word(3), "filetype")
+	a4 := texts.in(c.word(4), "datarep")
+	a5 := infos.optional(c.word(5), "info")
+	return setFileView(a0, a1, a2, a3, a4, a5)
+}
+
+func thunkFileGetView(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.out(c.word(1), "disp")
+	a2 := types.out(c.word(2), "etype")
+	a3 := types.out(c.word(3), "filetype")
+	a4 := textSpaces.in(c.word(4), "datarep")
+	r1, r2, r3 := fileView(a0, a4)
+	a1.set(r1)
+	a2.set(r2)
+	a3.set(r3)
+	return nil
+}
+
+func thunkFileGetByteOffset(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := longs.out(c.word(2), "disp")
+	r2, err := fileByteOffset(a0, a1)
+	if err != nil {
+		return err
+	}
+	a2.set(r2)
+	return nil
+}
+
+func thunkFileGetTypeExtent(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := types.in(c.word(1), "datatype")
+	a2 := longs.out(c.word(2), "extent")
+	r2, err := fileTypeExtent(a0, a1)
+	if err != nil {
+		return err
+	}
+	a2.set(r2)
+	return nil
+}
+
+func thunkRegisterDatarep(c *call) error {
+	c.target = &nullFile
+	a0 := texts.in(c.word(0), "datarep")
+	a1 := addresses.in(c.word(1), "read_conversion_fn")
+	a2 := addresses.in(c.word(2), "write_conversion_fn")
+	a3 := callbacks.in(c.word(3), "dtype_file_extent_fn")
+	a4 := addresses.in(c.word(4), "extra_state")
+	return registerDatarep(c, a0, a1, a2, a3, a4)
+}
+
+func thunkFileSeek(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := ints.in(c.word(2), "whence")
+	return fileSeek(a0, a1, a2)
+}
+
+func thunkFileSeekShared(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := ints.in(c.word(2), "whence")
+	return fileSeekShared(a0, a1, a2)
+}
+
+func thunkFileGetPosition(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.out(c.word(1), "offset")
+	r1, err := filePosition(a0)
+	if err != nil {
+		return err
+	}
+	a1.set(r1)
+	return nil
+}
+
+func thunkFileGetPositionShared(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.out(c.word(1), "offset")
+	r1, err := fileSharedPosition(a0)
+	if err != nil {
+		return err
+	}
+	a1.set(r1)
+	return nil
+}
+
+func thunkFileCreateErrhandler(c *call) error {
+	c.target = &nullFile
+	a0 := callbacks.in(c.word(0), "file_errhandler_fn")
+	a1 := errhandlers.out(c.word(1), "errhandler")
+	r1 := errhandlerCreate(onFiles, a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkFileGetErrhandler(c *call) error {
+	c.target = &nullFile
+	a0 := filesOrNull.in(c.word(0), "file")
+	c.target = a0.handling()
+	a1 := errhandlers.out(c.word(1), "errhandler")
+	r1 := getErrhandler(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkFileSetErrhandler(c *call) error {
+	c.target = &nullFile
+	a0 := filesOrNull.in(c.word(0), "file")
+	c.target = a0.handling()
+	a1 := errhandlers.in(c.word(1), "errhandler")
+	setErrhandler(onFiles, a0, a1)
+	return nil
+}
+
+func thunkFileCallErrhandler(c *call) error {
+	c.target = &nullFile
+	a0 := filesOrNull.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := ints.in(c.word(1), "errorcode")
+	callErrhandler(c, a0, a1)
+	return nil
+}
+
+func thunkFileReadAt(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	a5 := statuses.optional(c.word(5), "status")
+	return fileAccessAt(reading|atOffset, a0, a1, a2, a3, a4, a5)
+}
+
+func thunkFileIreadAt(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	a5 := requests.out(c.word(5), "request")
+	r5, err := fileStartAt(reading|atOffset, a0, a1, a2, a3, a4)
+	if err != nil {
+		return err
+	}
+	a5.set(r5)
+	return nil
+}
+
+func thunkFileReadAtAll(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	a5 := statuses.optional(c.word(5), "status")
+	return fileAccessAt(reading|atOffset|collectively, a0, a1, a2, a3, a4, a5)
+}
+
+func thunkFileIreadAtAll(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	a5 := requests.out(c.word(5), "request")
+	r5, err := fileStartAt(reading|atOffset|collectively, a0, a1, a2, a3, a4)
+	if err != nil {
+		return err
+	}
+	a5.set(r5)
+	return nil
+}
+
+func thunkFileReadAtAllBegin(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	return fileBeginAt(reading|atOffset|collectively, a0, a1, a2, a3, a4)
+}
+
+func thunkFileReadAtAllEnd(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := statuses.optional(c.word(2), "status")
+	return fileEnd(reading|atOffset|collectively, a0, a1, a2)
+}
+
+func thunkFileRead(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := statuses.optional(c.word(4), "status")
+	return fileAccess(reading|atOwnPointer, a0, a1, a2, a3, a4)
+}
+
+func thunkFileIread(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := requests.out(c.word(4), "request")
+	r4, err := fileStart(reading|atOwnPointer, a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkFileReadAll(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := statuses.optional(c.word(4), "status")
+	return fileAccess(reading|atOwnPointer|collectively, a0, a1, a2, a3, a4)
+}
+
+func thunkFileIreadAll(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := requests.out(c.word(4), "request")
+	r4, err := fileStart(reading|atOwnPointer|collectively, a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkFileReadAllBegin(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	return fileBegin(reading|atOwnPointer|collectively, a0, a1, a2, a3)
+}
+
+func thunkFileReadAllEnd(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := statuses.optional(c.word(2), "status")
+	return fileEnd(reading|atOwnPointer|collectively, a0, a1, a2)
+}
+
+func thunkFileReadShared(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := statuses.optional(c.word(4), "status")
+	return fileAccess(reading|atSharedPointer, a0, a1, a2, a3, a4)
+}
+
+func thunkFileIreadShared(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := requests.out(c.word(4), "request")
+	r4, err := fileStart(reading|atSharedPointer, a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkFileReadOrdered(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := statuses.optional(c.word(4), "status")
+	return fileAccess(reading|atSharedPointer|collectively, a0, a1, a2, a3, a4)
+}
+
+func thunkFileReadOrderedBegin(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	return fileBegin(reading|atSharedPointer|collectively, a0, a1, a2, a3)
+}
+
+func thunkFileReadOrderedEnd(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := statuses.optional(c.word(2), "status")
+	return fileEnd(reading|atSharedPointer|collectively, a0, a1, a2)
+}
+
+func thunkFileWriteAt(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	a5 := statuses.optional(c.word(5), "status")
+	return fileAccessAt(writing|atOffset, a0, a1, a2, a3, a4, a5)
+}
+
+func thunkFileIwriteAt(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	a5 := requests.out(c.word(5), "request")
+	r5, err := fileStartAt(writing|atOffset, a0, a1, a2, a3, a4)
+	if err != nil {
+		return err
+	}
+	a5.set(r5)
+	return nil
+}
+
+func thunkFileWriteAtAll(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	a5 := statuses.optional(c.word(5), "status")
+	return fileAccessAt(writing|atOffset|collectively, a0, a1, a2, a3, a4, a5)
+}
+
+func thunkFileIwriteAtAll(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	a5 := requests.out(c.word(5), "request")
+	r5, err := fileStartAt(writing|atOffset|collectively, a0, a1, a2, a3, a4)
+	if err != nil {
+		return err
+	}
+	a5.set(r5)
+	return nil
+}
+
+func thunkFileWriteAtAllBegin(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	return fileBeginAt(writing|atOffset|collectively, a0, a1, a2, a3, a4)
+}
+
+func thunkFileWriteAtAllEnd(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := statuses.optional(c.word(2), "status")
+	return fileEnd(writing|atOffset|collectively, a0, a1, a2)
+}
+
+func thunkFileWrite(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := statuses.optional(c.word(4), "status")
+	return fileAccess(writing|atOwnPointer, a0, a1, a2, a3, a4)
+}
+
+func thunkFileIwrite(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := requests.out(c.word(4), "request")
+	r4, err := fileStart(writing|atOwnPointer, a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkFileWriteAll(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := statuses.optional(c.word(4), "status")
+	return fileAccess(writing|atOwnPointer|collectively, a0, a1, a2, a3, a4)
+}
+
+func thunkFileIwriteAll(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := requests.out(c.word(4), "request")
+	r4, err := fileStart(writing|atOwnPointer|collectively, a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkFileWriteAllBegin(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	return fileBegin(writing|atOwnPointer|collectively, a0, a1, a2, a3)
+}
+
+func thunkFileWriteAllEnd(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := statuses.optional(c.word(2), "status")
+	return fileEnd(writing|atOwnPointer|collectively, a0, a1, a2)
+}
+
+func thunkFileWriteShared(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := statuses.optional(c.word(4), "status")
+	return fileAccess(writing|atSharedPointer, a0, a1, a2, a3, a4)
+}
+
+func thunkFileIwriteShared(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := requests.out(c.word(4), "request")
+	r4, err := fileStart(writing|atSharedPointer, a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkFileWriteOrdered(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := statuses.optional(c.word(4), "status")
+	return fileAccess(writing|atSharedPointer|collectively, a0, a1, a2, a3, a4)
+}
+
+func thunkFileWriteOrderedBegin(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	return fileBegin(writing|atSharedPointer|collectively, a0, a1, a2, a3)
+}
+
+func thunkFileWriteOrderedEnd(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := statuses.optional(c.word(2), "status")
+	return fileEnd(writing|atSharedPointer|collectively, a0, a1, a2)
+}
+
+func thunkTInitThread(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	a0 := ints.in(c.word(0), "required")
+	a1 := ints.out(c.word(1), "provided")
+	r1, err := startTools(a0)
+	if err != nil {
+		return err
+	}
+	a1.set(r1)
+	return nil
+}
+
+func thunkTFinalize(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	finishTools()
+	return nil
+}
+
+func thunkTEnumGetInfo(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := enumerations.in(c.word(0), "enumtype")
+	a1 := maybeInts.in(c.word(1), "num")
+	a2 := textSpaces.in(c.word(2), "name")
+	a3 := maybeInts.in(c.word(3), "name_len")
+	enumerationInfo(a0, a1, a2, a3)
+	return nil
+}
+
+func thunkTEnumGetItem(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := enumerations.in(c.word(0), "enumtype")
+	a1 := ints.in(c.word(1), "indx")
+	a2 := maybeInts.in(c.word(2), "value")
+	a3 := textSpaces.in(c.word(3), "name")
+	a4 := maybeInts.in(c.word(4), "name_len")
+	enumerationItem(a0, a1, a2, a3, a4)
+	return nil
+}
+
+func thunkTCategoryGetNum(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.out(c.word(0), "num_cat")
+	r0 := categoryCount()
+	a0.set(r0)
+	return nil
+}
+
+func thunkTCategoryGetIndex(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := texts.in(c.word(0), "name")
+	a1 := ints.out(c.word(1), "cat_index")
+	r1 := categoryIndex(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkTCategoryGetInfo(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.in(c.word(0), "cat_index")
+	a1 := textSpaces.in(c.word(1), "name")
+	a2 := maybeInts.in(c.word(2), "name_len")
+	a3 := textSpaces.in(c.word(3), "desc")
+	a4 := maybeInts.in(c.word(4), "desc_len")
+	a5 := maybeInts.in(c.word(5), "num_cvars")
+	a6 := maybeInts.in(c.word(6), "num_pvars")
+	a7 := maybeInts.in(c.word(7), "num_categories")
+	categoryInfo(a0, a1, a2, a3, a4, a5, a6, a7)
+	return nil
+}
+
+func thunkTCategoryGetNumEvents(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.in(c.word(0), "cat_index")
+	a1 := ints.out(c.word(1), "num_events")
+	r1 := categoryEventCount(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkTCategoryGetCvars(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.in(c.word(0), "cat_index")
+	a1 := ints.in(c.word(1), "len")
+	a2 := ints.array(c.word(2), "indices")
+	categoryMembers(controlsIn, a0, a1, a2)
+	return nil
+}
+
+func thunkTCategoryGetPvars(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.in(c.word(0), "cat_index")
+	a1 := ints.in(c.word(1), "len")
+	a2 := ints.array(c.word(2), "indices")
+	categoryMembers(variablesIn, a0, a1, a2)
+	return nil
+}
+
+func thunkTCategoryGetEvents(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.in(c.word(0), "cat_index")
+	a1 := ints.in(c.word(1), "len")
+	a2 := ints.array(c.word(2), "indices")
+	categoryMembers(eventsIn, a0, a1, a2)
+	return nil
+}
+
+func thunkTCategoryGetCategories(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.in(c.word(0), "cat_index")
+	a1 := ints.in(c.word(1), "len")
+	a2 := ints.array(c.word(2), "indices")
+	categoryMembers(categoriesIn, a0, a1, a2)
+	return nil
+}
+
+func thunkTCategoryChanged(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.out(c.word(0), "update_number")
+	r0 := categoryStamp()
+	a0.set(r0)
+	return nil
+}
+
+func thunkTCvarGetNum(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.out(c.word(0), "num_cvar")
+	r0 := controlCount()
+	a0.set(r0)
+	return nil
+}
+
+func thunkTCvarGetIndex(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := texts.in(c.word(0), "name")
+	a1 := ints.out(c.word(1), "cvar_index")
+	r1 := controlIndex(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkTCvarGetInfo(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.in(c.word(0), "cvar_index")
+	a1 := textSpaces.in(c.word(1), "name")
+	a2 := maybeInts.in(c.word(2), "name_len")
+	a3 := maybeInts.in(c.word(3), "verbosity")
+	a4 := maybeHandles.in(c.word(4), "datatype")
+	a5 := maybeHandles.in(c.word(5), "enumtype")
+	a6 := textSpaces.in(c.word(6), "desc")
+	a7 := maybeInts.in(c.word(7), "desc_len")
+	a8 := maybeInts.in(c.word(8), "bind")
+	a9 := maybeInts.in(c.word(9), "scope")
+	controlInfo(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9)
+	return nil
+}
+
+func thunkTCvarHandleAlloc(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.in(c.word(0), "cvar_index")
+	a1 := addresses.in(c.word(1), "obj_handle")
+	a2 := controls.out(c.word(2), "handle")
+	a3 := ints.out(c.word(3), "count")
+	r2, r3 := controlCreate(a0, a1)
+	a2.set(r2)
+	a3.set(r3)
+	return nil
+}
+
+func thunkTCvarHandleFree(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := controls.inout(c.word(0), "handle")
+	controlFree(a0)
+	return nil
+}
+
+func thunkTCvarRead(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := controls.in(c.word(0), "handle")
+	a1 := addresses.in(c.word(1), "buf")
+	controlRead(a0, a1)
+	return nil
+}
+
+func thunkTCvarWrite(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := controls.in(c.word(0), "handle")
+	a1 := addresses.in(c.word(1), "buf")
+	return controlWrite(a0, a1)
+}
+
+func thunkTPvarGetNum(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.out(c.word(0), "num_pvar")
+	r0 := variableCount()
+	a0.set(r0)
+	return nil
+}
+
+func thunkTPvarGetIndex(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := texts.in(c.word(0), "name")
+	a1 := ints.in(c.word(1), "var_class")
+	a2 := ints.out(c.word(2), "pvar_index")
+	r2 := variableIndex(a0, a1)
+	a2.set(r2)
+	return nil
+}
+
+func thunkTPvarGetInfo(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.in(c.word(0), "pvar_index")
+	a1 := textSpaces.in(c.word(1), "name")
+	a2 := maybeInts.in(c.word(2), "name_len")
+	a3 := maybeInts.in(c.word(3), "verbosity")
+	a4 := maybeInts.in(c.word(4), "var_class")
+	a5 := maybeHandles.in(c.word(5), "datatype")
+	a6 := maybeHandles.in(c.word(6), "enumtype")
+	a7 := textSpaces.in(c.word(7), "desc")
+	a8 := maybeInts.in(c.word(8), "desc_len")
+	a9 := maybeInts.in(c.word(9), "bind")
+	a10 := maybeInts.in(c.word(10), "readonly")
+	a11 := maybeInts.in(c.word(11), "continuous")
+	a12 := maybeInts.in(c.word(12), "atomic")
+	variableInfo(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12)
+	return nil
+}
+
+func thunkTPvarSessionCreate(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := meterSessions.out(c.word(0), "session")
+	r0 := meterSessionCreate()
+	a0.set(r0)
+	return nil
+}
+
+func thunkTPvarSessionFree(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := meterSessions.inout(c.word(0), "session")
+	meterSessionFree(a0)
+	return nil
+}
+
+func thunkTPvarHandleAlloc(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := meterSessions.in(c.word(0), "session")
+	a1 := ints.in(c.word(1), "pvar_index")
+	a2 := addresses.in(c.word(2), "obj_handle")
+	a3 := meters.out(c.word(3), "handle")
+	a4 := ints.out(c.word(4), "count")
+	r3, r4 := meterCreate(a0, a1, a2)
+	a3.set(r3)
+	a4.set(r4)
+	return nil
+}
+
+func thunkTPvarHandleFree(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := meterSessions.in(c.word(0), "session")
+	a1 := meters.inout(c.word(1), "handle")
+	meterFree(a0, a1)
+	return nil
+}
+
+func thunkTPvarStart(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := meterSessions.in(c.word(0), "session")
+	a1 := addresses.in(c.word(1), "handle")
+	meterRun(true, a0, a1)
+	return nil
+}
+
+func thunkTPvarStop(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := meterSessions.in(c.word(0), "session")
+	a1 := addresses.in(c.word(1), "handle")
+	meterRun(false, a0, a1)
+	return nil
+}
+
+func thunkTPvarReset(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := meterSessions.in(c.word(0), "session")
+	a1 := addresses.in(c.word(1), "handle")
+	meterReset(a0, a1)
+	return nil
+}
+
+func thunkTPvarRead(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := meterSessions.in(c.word(0), "session")
+	a1 := meters.in(c.word(1), "handle")
+	a2 := addresses.in(c.word(2), "buf")
+	meterRead(a0, a1, a2)
+	return nil
+}
+
+func thunkTPvarReadreset(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := meterSessions.in(c.word(0), "session")
+	a1 := meters.in(c.word(1), "handle")
+	a2 := addresses.in(c.word(2), "buf")
+	meterReadReset(a0, a1, a2)
+	return nil
+}
+
+func thunkTPvarWrite(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := meterSessions.in(c.word(0), "session")
+	a1 := meters.in(c.word(1), "handle")
+	a2 := addresses.in(c.word(2), "buf")
+	meterWrite(a0, a1, a2)
+	return nil
+}
+
+func thunkTSourceGetNum(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.out(c.word(0), "num_sources")
+	r0 := sourceCount()
+	a0.set(r0)
+	return nil
+}
+
+func thunkTSourceGetInfo(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.in(c.word(0), "source_index")
+	a1 := textSpaces.in(c.word(1), "name")
+	a2 := maybeInts.in(c.word(2), "name_len")
+	a3 := textSpaces.in(c.word(3), "desc")
+	a4 := maybeInts.in(c.word(4), "desc_len")
+	a5 := maybeInts.in(c.word(5), "ordering")
+	a6 := maybeLongs.in(c.word(6), "ticks_per_second")
+	a7 := maybeLongs.in(c.word(7), "max_ticks")
+	a8 := maybeHandles.in(c.word(8), "info")
+	sourceInfo(a0, a1, a2, a3, a4, a5, a6, a7, a8)
+	return nil
+}
+
+func thunkTSourceGetTimestamp(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.in(c.word(0), "source_index")
+	a1 := longs.out(c.word(1), "timestamp")
+	r1 := sourceTime(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkTEventGetNum(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.out(c.word(0), "num_events")
+	r0 := eventCount()
+	a0.set(r0)
+	return nil
+}
+
+func thunkTEventGetIndex(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := texts.in(c.word(0), "name")
+	a1 := ints.out(c.word(1), "event_index")
+	r1 := eventIndex(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkTEventGetInfo(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.in(c.word(0), "event_index")
+	a1 := textSpaces.in(c.word(1), "name")
+	a2 := maybeInts.in(c.word(2), "name_len")
+	a3 := maybeInts.in(c.word(3), "verbosity")
+	a4 := maybeHandles.in(c.word(4), "array_of_datatypes")
+	a5 := maybeLongs.in(c.word(5), "array_of_displacements")
+	a6 := maybeInts.in(c.word(6), "num_elements")
+	a7 := maybeHandles.in(c.word(7), "enumtype")
+	a8 := maybeHandles.in(c.word(8), "info")
+	a9 := textSpaces.in(c.word(9), "desc")
+	a10 := maybeInts.in(c.word(10), "desc_len")
+	a11 := maybeInts.in(c.word(11), "bind")
+	eventInfo(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11)
+	return nil
+}
+
+func thunkTEventHandleAlloc(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := ints.in(c.word(0), "event_index")
+	a1 := addresses.in(c.word(1), "obj_handle")
+	a2 := infos.optional(c.word(2), "info")
+	a3 := registrations.out(c.word(3), "event_registration")
+	r3 := registrationCreate(a0, a1, a2)
+	a3.set(r3)
+	return nil
+}
+
+func thunkTEventHandleFree(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := registrations.in(c.word(0), "event_registration")
+	a1 := addresses.in(c.word(1), "user_data")
+	a2 := addresses.in(c.word(2), "free_cb_function")
+	registrationFree(a0, a1, a2)
+	return nil
+}
+
+func thunkTEventHandleSetInfo(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := registrations.in(c.word(0), "event_registration")
+	a1 := infos.optional(c.word(1), "info")
+	setRegistrationInfo(a0, a1)
+	return nil
+}
+
+func thunkTEventHandleGetInfo(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := registrations.in(c.word(0), "event_registration")
+	a1 := infos.out(c.word(1), "info_used")
+	r1 := registrationInfo(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkTEventRegisterCallback(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := registrations.in(c.word(0), "event_registration")
+	a1 := safeties.in(c.word(1), "cb_safety")
+	a2 := infos.optional(c.word(2), "info")
+	a3 := addresses.in(c.word(3), "user_data")
+	a4 := addresses.in(c.word(4), "event_cb_function")
+	setEventCallback(a0, a1, a2, a3, a4)
+	return nil
+}
+
+func thunkTEventCallbackSetInfo(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := registrations.in(c.word(0), "event_registration")
+	a1 := safeties.in(c.word(1), "cb_safety")
+	a2 := infos.optional(c.word(2), "info")
+	setEventCallbackInfo(a0, a1, a2)
+	return nil
+}
+
+func thunkTEventCallbackGetInfo(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := registrations.in(c.word(0), "event_registration")
+	a1 := safeties.in(c.word(1), "cb_safety")
+	a2 := infos.out(c.word(2), "info_used")
+	r2 := eventCallbackInfo(a0, a1)
+	a2.set(r2)
+	return nil
+}
+
+func thunkTEventSetDroppedHandler(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := registrations.in(c.word(0), "event_registration")
+	a1 := addresses.in(c.word(1), "dropped_cb_function")
+	setDroppedCallback(a0, a1)
+	return nil
+}
+
+func thunkTEventRead(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := instances.in(c.word(0), "event_instance")
+	a1 := ints.in(c.word(1), "element_index")
+	a2 := addresses.in(c.word(2), "buffer")
+	instanceRead(a0, a1, a2)
+	return nil
+}
+
+func thunkTEventCopy(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := instances.in(c.word(0), "event_instance")
+	a1 := addresses.in(c.word(1), "buffer")
+	instanceCopy(a0, a1)
+	return nil
+}
+
+func thunkTEventGetTimestamp(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := instances.in(c.word(0), "event_instance")
+	a1 := longs.out(c.word(1), "event_timestamp")
+	r1 := instanceTime(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkTEventGetSource(c *call) error {
+	tools.Lock()
+	defer leaveTools()
+	requireTools()
+	a0 := instances.in(c.word(0), "event_instance")
+	a1 := ints.out(c.word(1), "source_index")
+	r1 := instanceSource(a0)
+	a1.set(r1)
 	return nil
 }

@@ -496,6 +496,147 @@ const char weft_entry_names[] =
     "MPI_Win_get_errhandler\0"
     "MPI_Win_set_errhandler\0"
     "MPI_Win_call_errhandler\0"
+    "MPI_File_open\0"
+    "MPI_File_close\0"
+    "MPI_File_delete\0"
+    "MPI_File_get_size\0"
+    "MPI_File_set_size\0"
+    "MPI_File_preallocate\0"
+    "MPI_File_get_group\0"
+    "MPI_File_get_amode\0"
+    "MPI_File_get_info\0"
+    "MPI_File_set_info\0"
+    "MPI_File_get_atomicity\0"
+    "MPI_File_set_atomicity\0"
+    "MPI_File_sync\0"
+    "MPI_File_set_view\0"
+    "MPI_File_get_view\0"
+    "MPI_File_get_byte_offset\0"
+    "MPI_File_get_type_extent\0"
+    "MPI_File_get_type_extent_c\0"
+    "MPI_Register_datarep\0"
+    "MPI_Register_datarep_c\0"
+    "MPI_File_seek\0"
+    "MPI_File_seek_shared\0"
+    "MPI_File_get_position\0"
+    "MPI_File_get_position_shared\0"
+    "MPI_File_create_errhandler\0"
+    "MPI_File_get_errhandler\0"
+    "MPI_File_set_errhandler\0"
+    "MPI_File_call_errhandler\0"
+    "MPI_File_read_at\0"
+    "MPI_File_read_at_c\0"
+    "MPI_File_iread_at\0"
+    "MPI_File_iread_at_c\0"
+    "MPI_File_read_at_all\0"
+    "MPI_File_read_at_all_c\0"
+    "MPI_File_iread_at_all\0"
+    "MPI_File_iread_at_all_c\0"
+    "MPI_File_read_at_all_begin\0"
+    "MPI_File_read_at_all_begin_c\0"
+    "MPI_File_read_at_all_end\0"
+    "MPI_File_read\0"
+    "MPI_File_read_c\0"
+    "MPI_File_iread\0"
+    "MPI_File_iread_c\0"
+    "MPI_File_read_all\0"
+    "MPI_File_read_all_c\0"
+    "MPI_File_iread_all\0"
+    "MPI_File_iread_all_c\0"
+    "MPI_File_read_all_begin\0"
+    "MPI_File_read_all_begin_c\0"
+    "MPI_File_read_all_end\0"
+    "MPI_File_read_shared\0"
+    "MPI_File_read_shared_c\0"
+    "MPI_File_iread_shared\0"
+    "MPI_File_iread_shared_c\0"
+    "MPI_File_read_ordered\0"
+    "MPI_File_read_ordered_c\0"
+    "MPI_File_read_ordered_begin\0"
+    "MPI_File_read_ordered_begin_c\0"
+    "MPI_File_read_ordered_end\0"
+    "MPI_File_write_at\0"
+    "MPI_File_write_at_c\0"
+    "MPI_File_iwrite_at\0"
+    "MPI_File_iwrite_at_c\0"
+    "MPI_File_write_at_all\0"
+    "MPI_File_write_at_all_c\0"
+    "MPI_File_iwrite_at_all\0"
+    "MPI_File_iwrite_at_all_c\0"
+    "MPI_File_write_at_all_begin\0"
+    "MPI_File_write_at_all_begin_c\0"
+    "MPI_File_write_at_all_end\0"
+    "MPI_File_write\0"
+    "MPI_File_write_c\0"
+    "MPI_File_iwrite\0"
+    "MPI_File_iwrite_c\0"
+    "MPI_File_write_all\0"
+    "MPI_File_write_all_c\0"
+    "MPI_File_iwrite_all\0"
+    "MPI_File_iwrite_all_c\0"
+    "MPI_File_write_all_begin\0"
+    "MPI_File_write_all_begin_c\0"
+    "MPI_File_write_all_end\0"
+    "MPI_File_write_shared\0"
+    "MPI_File_write_shared_c\0"
+    "MPI_File_iwrite_shared\0"
+    "MPI_File_iwrite_shared_c\0"
+    "MPI_File_write_ordered\0"
+    "MPI_File_write_ordered_c\0"
+    "MPI_File_write_ordered_begin\0"
+    "MPI_File_write_ordered_begin_c\0"
+    "MPI_File_write_ordered_end\0"
+    "MPI_T_init_thread\0"
+    "MPI_T_finalize\0"
+    "MPI_T_enum_get_info\0"
+    "MPI_T_enum_get_item\0"
+    "MPI_T_category_get_num\0"
+    "MPI_T_category_get_index\0"
+    "MPI_T_category_get_info\0"
+    "MPI_T_category_get_num_events\0"
+    "MPI_T_category_get_cvars\0"
+    "MPI_T_category_get_pvars\0"
+    "MPI_T_category_get_events\0"
+    "MPI_T_category_get_categories\0"
+    "MPI_T_category_changed\0"
+    "MPI_T_cvar_get_num\0"
+    "MPI_T_cvar_get_index\0"
+    "MPI_T_cvar_get_info\0"
+    "MPI_T_cvar_handle_alloc\0"
+    "MPI_T_cvar_handle_free\0"
+    "MPI_T_cvar_read\0"
+    "MPI_T_cvar_write\0"
+    "MPI_T_pvar_get_num\0"
+    "MPI_T_pvar_get_index\0"
+    "MPI_T_pvar_get_info\0"
+    "MPI_T_pvar_session_create\0"
+    "MPI_T_pvar_session_free\0"
+    "MPI_T_pvar_handle_alloc\0"
+    "MPI_T_pvar_handle_free\0"
+    "MPI_T_pvar_start\0"
+    "MPI_T_pvar_stop\0"
+    "MPI_T_pvar_reset\0"
+    "MPI_T_pvar_read\0"
+    "MPI_T_pvar_readreset\0"
+    "MPI_T_pvar_write\0"
+    "MPI_T_source_get_num\0"
+    "MPI_T_source_get_info\0"
+    "MPI_T_source_get_timestamp\0"
+    "MPI_T_event_get_num\0"
+    "MPI_T_event_get_index\0"
+    "MPI_T_event_get_info\0"
+    "MPI_T_event_handle_alloc\0"
+    "MPI_T_event_handle_free\0"
+    "MPI_T_event_handle_set_info\0"
+    "MPI_T_event_handle_get_info\0"
+    "MPI_T_event_register_callback\0"
+    "MPI_T_event_callback_set_info\0"
+    "MPI_T_event_callback_get_info\0"
+    "MPI_T_event_set_dropped_handler\0"
+    "MPI_T_event_read\0"
+    "MPI_T_event_copy\0"
+    "MPI_T_event_get_timestamp\0"
+    "MPI_T_event_get_source\0"
     "MPI_Comm_toint\0"
     "MPI_Comm_fromint\0"
     "MPI_Errhandler_toint\0"
@@ -2998,6 +3139,711 @@ WEFT_EXPORT int PMPI_Win_call_errhandler(MPI_Win win, int errorcode) {
     return weft_call(ENTRY_Win_call_errhandler, (uintptr_t[]){(uintptr_t)win, (uintptr_t)errorcode}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Win_call_errhandler);
+
+WEFT_EXPORT int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info, MPI_File *fh) {
+    return weft_call(ENTRY_File_open, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)filename, (uintptr_t)amode, (uintptr_t)info, (uintptr_t)fh}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_open);
+
+WEFT_EXPORT int PMPI_File_close(MPI_File *fh) {
+    return weft_call(ENTRY_File_close, (uintptr_t[]){(uintptr_t)fh}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_close);
+
+WEFT_EXPORT int PMPI_File_delete(const char *filename, MPI_Info info) {
+    return weft_call(ENTRY_File_delete, (uintptr_t[]){(uintptr_t)filename, (uintptr_t)info}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_delete);
+
+WEFT_EXPORT int PMPI_File_get_size(MPI_File fh, MPI_Offset *size) {
+    return weft_call(ENTRY_File_get_size, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)size}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_get_size);
+
+WEFT_EXPORT int PMPI_File_set_size(MPI_File fh, MPI_Offset size) {
+    return weft_call(ENTRY_File_set_size, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)size}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_set_size);
+
+WEFT_EXPORT int PMPI_File_preallocate(MPI_File fh, MPI_Offset size) {
+    return weft_call(ENTRY_File_preallocate, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)size}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_preallocate);
+
+WEFT_EXPORT int PMPI_File_get_group(MPI_File fh, MPI_Group *group) {
+    return weft_call(ENTRY_File_get_group, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)group}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_get_group);
+
+WEFT_EXPORT int PMPI_File_get_amode(MPI_File fh, int *amode) {
+    return weft_call(ENTRY_File_get_amode, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)amode}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_get_amode);
+
+WEFT_EXPORT int PMPI_File_get_info(MPI_File fh, MPI_Info *info_used) {
+    return weft_call(ENTRY_File_get_info, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)info_used}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_get_info);
+
+WEFT_EXPORT int PMPI_File_set_info(MPI_File fh, MPI_Info info) {
+    return weft_call(ENTRY_File_set_info, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)info}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_set_info);
+
+WEFT_EXPORT int PMPI_File_get_atomicity(MPI_File fh, int *flag) {
+    return weft_call(ENTRY_File_get_atomicity, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)flag}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_get_atomicity);
+
+WEFT_EXPORT int PMPI_File_set_atomicity(MPI_File fh, int flag) {
+    return weft_call(ENTRY_File_set_atomicity, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)flag}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_set_atomicity);
+
+WEFT_EXPORT int PMPI_File_sync(MPI_File fh) {
+    return weft_call(ENTRY_File_sync, (uintptr_t[]){(uintptr_t)fh}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_sync);
+
+WEFT_EXPORT int PMPI_File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype, const char *datarep, MPI_Info info) {
+    return weft_call(ENTRY_File_set_view, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)disp, (uintptr_t)etype, (uintptr_t)filetype, (uintptr_t)datarep, (uintptr_t)info}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_set_view);
+
+WEFT_EXPORT int PMPI_File_get_view(MPI_File fh, MPI_Offset *disp, MPI_Datatype *etype, MPI_Datatype *filetype, char *datarep) {
+    return weft_call(ENTRY_File_get_view, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)disp, (uintptr_t)etype, (uintptr_t)filetype, (uintptr_t)datarep}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_get_view);
+
+WEFT_EXPORT int PMPI_File_get_byte_offset(MPI_File fh, MPI_Offset offset, MPI_Offset *disp) {
+    return weft_call(ENTRY_File_get_byte_offset, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)disp}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_get_byte_offset);
+
+WEFT_EXPORT int PMPI_File_get_type_extent(MPI_File fh, MPI_Datatype datatype, MPI_Aint *extent) {
+    return weft_call(ENTRY_File_get_type_extent, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)datatype, (uintptr_t)extent}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_get_type_extent);
+
+WEFT_EXPORT int PMPI_File_get_type_extent_c(MPI_File fh, MPI_Datatype datatype, MPI_Count *extent) {
+    return weft_call(ENTRY_File_get_type_extent_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)datatype, (uintptr_t)extent}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_get_type_extent_c);
+
+WEFT_EXPORT int PMPI_Register_datarep(const char *datarep, MPI_Datarep_conversion_function *read_conversion_fn, MPI_Datarep_conversion_function *write_conversion_fn, MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state) {
+    return weft_call(ENTRY_Register_datarep, (uintptr_t[]){(uintptr_t)datarep, (uintptr_t)read_conversion_fn, (uintptr_t)write_conversion_fn, (uintptr_t)dtype_file_extent_fn, (uintptr_t)extra_state}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Register_datarep);
+
+WEFT_EXPORT int PMPI_Register_datarep_c(const char *datarep, MPI_Datarep_conversion_function_c *read_conversion_fn, MPI_Datarep_conversion_function_c *write_conversion_fn, MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state) {
+    return weft_call(ENTRY_Register_datarep_c, (uintptr_t[]){(uintptr_t)datarep, (uintptr_t)read_conversion_fn, (uintptr_t)write_conversion_fn, (uintptr_t)dtype_file_extent_fn, (uintptr_t)extra_state}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Register_datarep_c);
+
+WEFT_EXPORT int PMPI_File_seek(MPI_File fh, MPI_Offset offset, int whence) {
+    return weft_call(ENTRY_File_seek, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)whence}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_seek);
+
+WEFT_EXPORT int PMPI_File_seek_shared(MPI_File fh, MPI_Offset offset, int whence) {
+    return weft_call(ENTRY_File_seek_shared, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)whence}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_seek_shared);
+
+WEFT_EXPORT int PMPI_File_get_position(MPI_File fh, MPI_Offset *offset) {
+    return weft_call(ENTRY_File_get_position, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_get_position);
+
+WEFT_EXPORT int PMPI_File_get_position_shared(MPI_File fh, MPI_Offset *offset) {
+    return weft_call(ENTRY_File_get_position_shared, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_get_position_shared);
+
+WEFT_EXPORT int PMPI_File_create_errhandler(MPI_File_errhandler_function *file_errhandler_fn, MPI_Errhandler *errhandler) {
+    return weft_call(ENTRY_File_create_errhandler, (uintptr_t[]){(uintptr_t)file_errhandler_fn, (uintptr_t)errhandler}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_create_errhandler);
+
+WEFT_EXPORT int PMPI_File_get_errhandler(MPI_File file, MPI_Errhandler *errhandler) {
+    return weft_call(ENTRY_File_get_errhandler, (uintptr_t[]){(uintptr_t)file, (uintptr_t)errhandler}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_get_errhandler);
+
+WEFT_EXPORT int PMPI_File_set_errhandler(MPI_File file, MPI_Errhandler errhandler) {
+    return weft_call(ENTRY_File_set_errhandler, (uintptr_t[]){(uintptr_t)file, (uintptr_t)errhandler}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_set_errhandler);
+
+WEFT_EXPORT int PMPI_File_call_errhandler(MPI_File fh, int errorcode) {
+    return weft_call(ENTRY_File_call_errhandler, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)errorcode}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_call_errhandler);
+
+WEFT_EXPORT int PMPI_File_read_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_read_at, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_at);
+
+WEFT_EXPORT int PMPI_File_read_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_read_at_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_at_c);
+
+WEFT_EXPORT int PMPI_File_iread_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iread_at, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iread_at);
+
+WEFT_EXPORT int PMPI_File_iread_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iread_at_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iread_at_c);
+
+WEFT_EXPORT int PMPI_File_read_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_read_at_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_at_all);
+
+WEFT_EXPORT int PMPI_File_read_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_read_at_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_at_all_c);
+
+WEFT_EXPORT int PMPI_File_iread_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iread_at_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iread_at_all);
+
+WEFT_EXPORT int PMPI_File_iread_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iread_at_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iread_at_all_c);
+
+WEFT_EXPORT int PMPI_File_read_at_all_begin(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype) {
+    return weft_call(ENTRY_File_read_at_all_begin, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_at_all_begin);
+
+WEFT_EXPORT int PMPI_File_read_at_all_begin_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype) {
+    return weft_call(ENTRY_File_read_at_all_begin_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_at_all_begin_c);
+
+WEFT_EXPORT int PMPI_File_read_at_all_end(MPI_File fh, void *buf, MPI_Status *status) {
+    return weft_call(ENTRY_File_read_at_all_end, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_at_all_end);
+
+WEFT_EXPORT int PMPI_File_read(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_read, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read);
+
+WEFT_EXPORT int PMPI_File_read_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_read_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_c);
+
+WEFT_EXPORT int PMPI_File_iread(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iread, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iread);
+
+WEFT_EXPORT int PMPI_File_iread_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iread_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iread_c);
+
+WEFT_EXPORT int PMPI_File_read_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_read_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_all);
+
+WEFT_EXPORT int PMPI_File_read_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_read_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_all_c);
+
+WEFT_EXPORT int PMPI_File_iread_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iread_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iread_all);
+
+WEFT_EXPORT int PMPI_File_iread_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iread_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iread_all_c);
+
+WEFT_EXPORT int PMPI_File_read_all_begin(MPI_File fh, void *buf, int count, MPI_Datatype datatype) {
+    return weft_call(ENTRY_File_read_all_begin, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_all_begin);
+
+WEFT_EXPORT int PMPI_File_read_all_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype) {
+    return weft_call(ENTRY_File_read_all_begin_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_all_begin_c);
+
+WEFT_EXPORT int PMPI_File_read_all_end(MPI_File fh, void *buf, MPI_Status *status) {
+    return weft_call(ENTRY_File_read_all_end, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_all_end);
+
+WEFT_EXPORT int PMPI_File_read_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_read_shared, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_shared);
+
+WEFT_EXPORT int PMPI_File_read_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_read_shared_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_shared_c);
+
+WEFT_EXPORT int PMPI_File_iread_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iread_shared, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iread_shared);
+
+WEFT_EXPORT int PMPI_File_iread_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iread_shared_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iread_shared_c);
+
+WEFT_EXPORT int PMPI_File_read_ordered(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_read_ordered, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_ordered);
+
+WEFT_EXPORT int PMPI_File_read_ordered_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_read_ordered_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_ordered_c);
+
+WEFT_EXPORT int PMPI_File_read_ordered_begin(MPI_File fh, void *buf, int count, MPI_Datatype datatype) {
+    return weft_call(ENTRY_File_read_ordered_begin, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_ordered_begin);
+
+WEFT_EXPORT int PMPI_File_read_ordered_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype) {
+    return weft_call(ENTRY_File_read_ordered_begin_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_ordered_begin_c);
+
+WEFT_EXPORT int PMPI_File_read_ordered_end(MPI_File fh, void *buf, MPI_Status *status) {
+    return weft_call(ENTRY_File_read_ordered_end, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_read_ordered_end);
+
+WEFT_EXPORT int PMPI_File_write_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_write_at, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_at);
+
+WEFT_EXPORT int PMPI_File_write_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_write_at_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_at_c);
+
+WEFT_EXPORT int PMPI_File_iwrite_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iwrite_at, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iwrite_at);
+
+WEFT_EXPORT int PMPI_File_iwrite_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iwrite_at_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iwrite_at_c);
+
+WEFT_EXPORT int PMPI_File_write_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_write_at_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_at_all);
+
+WEFT_EXPORT int PMPI_File_write_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_write_at_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_at_all_c);
+
+WEFT_EXPORT int PMPI_File_iwrite_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iwrite_at_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iwrite_at_all);
+
+WEFT_EXPORT int PMPI_File_iwrite_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iwrite_at_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iwrite_at_all_c);
+
+WEFT_EXPORT int PMPI_File_write_at_all_begin(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype) {
+    return weft_call(ENTRY_File_write_at_all_begin, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_at_all_begin);
+
+WEFT_EXPORT int PMPI_File_write_at_all_begin_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype) {
+    return weft_call(ENTRY_File_write_at_all_begin_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_at_all_begin_c);
+
+WEFT_EXPORT int PMPI_File_write_at_all_end(MPI_File fh, const void *buf, MPI_Status *status) {
+    return weft_call(ENTRY_File_write_at_all_end, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_at_all_end);
+
+WEFT_EXPORT int PMPI_File_write(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_write, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write);
+
+WEFT_EXPORT int PMPI_File_write_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_write_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_c);
+
+WEFT_EXPORT int PMPI_File_iwrite(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iwrite, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iwrite);
+
+WEFT_EXPORT int PMPI_File_iwrite_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iwrite_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iwrite_c);
+
+WEFT_EXPORT int PMPI_File_write_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_write_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_all);
+
+WEFT_EXPORT int PMPI_File_write_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_write_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_all_c);
+
+WEFT_EXPORT int PMPI_File_iwrite_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iwrite_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iwrite_all);
+
+WEFT_EXPORT int PMPI_File_iwrite_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iwrite_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iwrite_all_c);
+
+WEFT_EXPORT int PMPI_File_write_all_begin(MPI_File fh, const void *buf, int count, MPI_Datatype datatype) {
+    return weft_call(ENTRY_File_write_all_begin, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_all_begin);
+
+WEFT_EXPORT int PMPI_File_write_all_begin_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype) {
+    return weft_call(ENTRY_File_write_all_begin_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_all_begin_c);
+
+WEFT_EXPORT int PMPI_File_write_all_end(MPI_File fh, const void *buf, MPI_Status *status) {
+    return weft_call(ENTRY_File_write_all_end, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_all_end);
+
+WEFT_EXPORT int PMPI_File_write_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_write_shared, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_shared);
+
+WEFT_EXPORT int PMPI_File_write_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_write_shared_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_shared_c);
+
+WEFT_EXPORT int PMPI_File_iwrite_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iwrite_shared, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iwrite_shared);
+
+WEFT_EXPORT int PMPI_File_iwrite_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_call(ENTRY_File_iwrite_shared_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_iwrite_shared_c);
+
+WEFT_EXPORT int PMPI_File_write_ordered(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_write_ordered, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_ordered);
+
+WEFT_EXPORT int PMPI_File_write_ordered_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_call(ENTRY_File_write_ordered_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_ordered_c);
+
+WEFT_EXPORT int PMPI_File_write_ordered_begin(MPI_File fh, const void *buf, int count, MPI_Datatype datatype) {
+    return weft_call(ENTRY_File_write_ordered_begin, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_ordered_begin);
+
+WEFT_EXPORT int PMPI_File_write_ordered_begin_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype) {
+    return weft_call(ENTRY_File_write_ordered_begin_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_ordered_begin_c);
+
+WEFT_EXPORT int PMPI_File_write_ordered_end(MPI_File fh, const void *buf, MPI_Status *status) {
+    return weft_call(ENTRY_File_write_ordered_end, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_File_write_ordered_end);
+
+WEFT_EXPORT int PMPI_T_init_thread(int required, int *provided) {
+    return weft_call(ENTRY_T_init_thread, (uintptr_t[]){(uintptr_t)required, (uintptr_t)provided}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_init_thread);
+
+WEFT_EXPORT int PMPI_T_finalize(void) {
+    return weft_call(ENTRY_T_finalize, (uintptr_t[]){0}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_finalize);
+
+WEFT_EXPORT int PMPI_T_enum_get_info(MPI_T_enum enumtype, int *num, char *name, int *name_len) {
+    return weft_call(ENTRY_T_enum_get_info, (uintptr_t[]){(uintptr_t)enumtype, (uintptr_t)num, (uintptr_t)name, (uintptr_t)name_len}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_enum_get_info);
+
+WEFT_EXPORT int PMPI_T_enum_get_item(MPI_T_enum enumtype, int indx, int *value, char *name, int *name_len) {
+    return weft_call(ENTRY_T_enum_get_item, (uintptr_t[]){(uintptr_t)enumtype, (uintptr_t)indx, (uintptr_t)value, (uintptr_t)name, (uintptr_t)name_len}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_enum_get_item);
+
+WEFT_EXPORT int PMPI_T_category_get_num(int *num_cat) {
+    return weft_call(ENTRY_T_category_get_num, (uintptr_t[]){(uintptr_t)num_cat}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_category_get_num);
+
+WEFT_EXPORT int PMPI_T_category_get_index(const char *name, int *cat_index) {
+    return weft_call(ENTRY_T_category_get_index, (uintptr_t[]){(uintptr_t)name, (uintptr_t)cat_index}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_category_get_index);
+
+WEFT_EXPORT int PMPI_T_category_get_info(int cat_index, char *name, int *name_len, char *desc, int *desc_len, int *num_cvars, int *num_pvars, int *num_categories) {
+    return weft_call(ENTRY_T_category_get_info, (uintptr_t[]){(uintptr_t)cat_index, (uintptr_t)name, (uintptr_t)name_len, (uintptr_t)desc, (uintptr_t)desc_len, (uintptr_t)num_cvars, (uintptr_t)num_pvars, (uintptr_t)num_categories}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_category_get_info);
+
+WEFT_EXPORT int PMPI_T_category_get_num_events(int cat_index, int *num_events) {
+    return weft_call(ENTRY_T_category_get_num_events, (uintptr_t[]){(uintptr_t)cat_index, (uintptr_t)num_events}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_category_get_num_events);
+
+WEFT_EXPORT int PMPI_T_category_get_cvars(int cat_index, int len, int indices[]) {
+    return weft_call(ENTRY_T_category_get_cvars, (uintptr_t[]){(uintptr_t)cat_index, (uintptr_t)len, (uintptr_t)indices}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_category_get_cvars);
+
+WEFT_EXPORT int PMPI_T_category_get_pvars(int cat_index, int len, int indices[]) {
+    return weft_call(ENTRY_T_category_get_pvars, (uintptr_t[]){(uintptr_t)cat_index, (uintptr_t)len, (uintptr_t)indices}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_category_get_pvars);
+
+WEFT_EXPORT int PMPI_T_category_get_events(int cat_index, int len, int indices[]) {
+    return weft_call(ENTRY_T_category_get_events, (uintptr_t[]){(uintptr_t)cat_index, (uintptr_t)len, (uintptr_t)indices}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_category_get_events);
+
+WEFT_EXPORT int PMPI_T_category_get_categories(int cat_index, int len, int indices[]) {
+    return weft_call(ENTRY_T_category_get_categories, (uintptr_t[]){(uintptr_t)cat_index, (uintptr_t)len, (uintptr_t)indices}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_category_get_categories);
+
+WEFT_EXPORT int PMPI_T_category_changed(int *update_number) {
+    return weft_call(ENTRY_T_category_changed, (uintptr_t[]){(uintptr_t)update_number}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_category_changed);
+
+WEFT_EXPORT int PMPI_T_cvar_get_num(int *num_cvar) {
+    return weft_call(ENTRY_T_cvar_get_num, (uintptr_t[]){(uintptr_t)num_cvar}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_cvar_get_num);
+
+WEFT_EXPORT int PMPI_T_cvar_get_index(const char *name, int *cvar_index) {
+    return weft_call(ENTRY_T_cvar_get_index, (uintptr_t[]){(uintptr_t)name, (uintptr_t)cvar_index}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_cvar_get_index);
+
+WEFT_EXPORT int PMPI_T_cvar_get_info(int cvar_index, char *name, int *name_len, int *verbosity, MPI_Datatype *datatype, MPI_T_enum *enumtype, char *desc, int *desc_len, int *bind, int *scope) {
+    return weft_call(ENTRY_T_cvar_get_info, (uintptr_t[]){(uintptr_t)cvar_index, (uintptr_t)name, (uintptr_t)name_len, (uintptr_t)verbosity, (uintptr_t)datatype, (uintptr_t)enumtype, (uintptr_t)desc, (uintptr_t)desc_len, (uintptr_t)bind, (uintptr_t)scope}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_cvar_get_info);
+
+WEFT_EXPORT int PMPI_T_cvar_handle_alloc(int cvar_index, void *obj_handle, MPI_T_cvar_handle *handle, int *count) {
+    return weft_call(ENTRY_T_cvar_handle_alloc, (uintptr_t[]){(uintptr_t)cvar_index, (uintptr_t)obj_handle, (uintptr_t)handle, (uintptr_t)count}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_cvar_handle_alloc);
+
+WEFT_EXPORT int PMPI_T_cvar_handle_free(MPI_T_cvar_handle *handle) {
+    return weft_call(ENTRY_T_cvar_handle_free, (uintptr_t[]){(uintptr_t)handle}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_cvar_handle_free);
+
+WEFT_EXPORT int PMPI_T_cvar_read(MPI_T_cvar_handle handle, void *buf) {
+    return weft_call(ENTRY_T_cvar_read, (uintptr_t[]){(uintptr_t)handle, (uintptr_t)buf}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_cvar_read);
+
+WEFT_EXPORT int PMPI_T_cvar_write(MPI_T_cvar_handle handle, const void *buf) {
+    return weft_call(ENTRY_T_cvar_write, (uintptr_t[]){(uintptr_t)handle, (uintptr_t)buf}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_cvar_write);
+
+WEFT_EXPORT int PMPI_T_pvar_get_num(int *num_pvar) {
+    return weft_call(ENTRY_T_pvar_get_num, (uintptr_t[]){(uintptr_t)num_pvar}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_pvar_get_num);
+
+WEFT_EXPORT int PMPI_T_pvar_get_index(const char *name, int var_class, int *pvar_index) {
+    return weft_call(ENTRY_T_pvar_get_index, (uintptr_t[]){(uintptr_t)name, (uintptr_t)var_class, (uintptr_t)pvar_index}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_pvar_get_index);
+
+WEFT_EXPORT int PMPI_T_pvar_get_info(int pvar_index, char *name, int *name_len, int *verbosity, int *var_class, MPI_Datatype *datatype, MPI_T_enum *enumtype, char *desc, int *desc_len, int *bind, int *readonly, int *continuous, int *atomic) {
+    return weft_call(ENTRY_T_pvar_get_info, (uintptr_t[]){(uintptr_t)pvar_index, (uintptr_t)name, (uintptr_t)name_len, (uintptr_t)verbosity, (uintptr_t)var_class, (uintptr_t)datatype, (uintptr_t)enumtype, (uintptr_t)desc, (uintptr_t)desc_len, (uintptr_t)bind, (uintptr_t)readonly, (uintptr_t)continuous, (uintptr_t)atomic}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_pvar_get_info);
+
+WEFT_EXPORT int PMPI_T_pvar_session_create(MPI_T_pvar_session *session) {
+    return weft_call(ENTRY_T_pvar_session_create, (uintptr_t[]){(uintptr_t)session}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_pvar_session_create);
+
+WEFT_EXPORT int PMPI_T_pvar_session_free(MPI_T_pvar_session *session) {
+    return weft_call(ENTRY_T_pvar_session_free, (uintptr_t[]){(uintptr_t)session}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_pvar_session_free);
+
+WEFT_EXPORT int PMPI_T_pvar_handle_alloc(MPI_T_pvar_session session, int pvar_index, void *obj_handle, MPI_T_pvar_handle *handle, int *count) {
+    return weft_call(ENTRY_T_pvar_handle_alloc, (uintptr_t[]){(uintptr_t)session, (uintptr_t)pvar_index, (uintptr_t)obj_handle, (uintptr_t)handle, (uintptr_t)count}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_pvar_handle_alloc);
+
+WEFT_EXPORT int PMPI_T_pvar_handle_free(MPI_T_pvar_session session, MPI_T_pvar_handle *handle) {
+    return weft_call(ENTRY_T_pvar_handle_free, (uintptr_t[]){(uintptr_t)session, (uintptr_t)handle}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_pvar_handle_free);
+
+WEFT_EXPORT int PMPI_T_pvar_start(MPI_T_pvar_session session, MPI_T_pvar_handle handle) {
+    return weft_call(ENTRY_T_pvar_start, (uintptr_t[]){(uintptr_t)session, (uintptr_t)handle}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_pvar_start);
+
+WEFT_EXPORT int PMPI_T_pvar_stop(MPI_T_pvar_session session, MPI_T_pvar_handle handle) {
+    return weft_call(ENTRY_T_pvar_stop, (uintptr_t[]){(uintptr_t)session, (uintptr_t)handle}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_pvar_stop);
+
+WEFT_EXPORT int PMPI_T_pvar_reset(MPI_T_pvar_session session, MPI_T_pvar_handle handle) {
+    return weft_call(ENTRY_T_pvar_reset, (uintptr_t[]){(uintptr_t)session, (uintptr_t)handle}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_pvar_reset);
+
+WEFT_EXPORT int PMPI_T_pvar_read(MPI_T_pvar_session session, MPI_T_pvar_handle handle, void *buf) {
+    return weft_call(ENTRY_T_pvar_read, (uintptr_t[]){(uintptr_t)session, (uintptr_t)handle, (uintptr_t)buf}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_pvar_read);
+
+WEFT_EXPORT int PMPI_T_pvar_readreset(MPI_T_pvar_session session, MPI_T_pvar_handle handle, void *buf) {
+    return weft_call(ENTRY_T_pvar_readreset, (uintptr_t[]){(uintptr_t)session, (uintptr_t)handle, (uintptr_t)buf}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_pvar_readreset);
+
+WEFT_EXPORT int PMPI_T_pvar_write(MPI_T_pvar_session session, MPI_T_pvar_handle handle, const void *buf) {
+    return weft_call(ENTRY_T_pvar_write, (uintptr_t[]){(uintptr_t)session, (uintptr_t)handle, (uintptr_t)buf}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_pvar_write);
+
+WEFT_EXPORT int PMPI_T_source_get_num(int *num_sources) {
+    return weft_call(ENTRY_T_source_get_num, (uintptr_t[]){(uintptr_t)num_sources}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_source_get_num);
+
+WEFT_EXPORT int PMPI_T_source_get_info(int source_index, char *name, int *name_len, char *desc, int *desc_len, MPI_T_source_order *ordering, MPI_Count *ticks_per_second, MPI_Count *max_ticks, MPI_Info *info) {
+    return weft_call(ENTRY_T_source_get_info, (uintptr_t[]){(uintptr_t)source_index, (uintptr_t)name, (uintptr_t)name_len, (uintptr_t)desc, (uintptr_t)desc_len, (uintptr_t)ordering, (uintptr_t)ticks_per_second, (uintptr_t)max_ticks, (uintptr_t)info}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_source_get_info);
+
+WEFT_EXPORT int PMPI_T_source_get_timestamp(int source_index, MPI_Count *timestamp) {
+    return weft_call(ENTRY_T_source_get_timestamp, (uintptr_t[]){(uintptr_t)source_index, (uintptr_t)timestamp}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_source_get_timestamp);
+
+WEFT_EXPORT int PMPI_T_event_get_num(int *num_events) {
+    return weft_call(ENTRY_T_event_get_num, (uintptr_t[]){(uintptr_t)num_events}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_event_get_num);
+
+WEFT_EXPORT int PMPI_T_event_get_index(const char *name, int *event_index) {
+    return weft_call(ENTRY_T_event_get_index, (uintptr_t[]){(uintptr_t)name, (uintptr_t)event_index}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_event_get_index);
+
+WEFT_EXPORT int PMPI_T_event_get_info(int event_index, char *name, int *name_len, int *verbosity, MPI_Datatype *array_of_datatypes, MPI_Aint *array_of_displacements, int *num_elements, MPI_T_enum *enumtype, MPI_Info *info, char *desc, int *desc_len, int *bind) {
+    return weft_call(ENTRY_T_event_get_info, (uintptr_t[]){(uintptr_t)event_index, (uintptr_t)name, (uintptr_t)name_len, (uintptr_t)verbosity, (uintptr_t)array_of_datatypes, (uintptr_t)array_of_displacements, (uintptr_t)num_elements, (uintptr_t)enumtype, (uintptr_t)info, (uintptr_t)desc, (uintptr_t)desc_len, (uintptr_t)bind}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_event_get_info);
+
+WEFT_EXPORT int PMPI_T_event_handle_alloc(int event_index, void *obj_handle, MPI_Info info, MPI_T_event_registration *event_registration) {
+    return weft_call(ENTRY_T_event_handle_alloc, (uintptr_t[]){(uintptr_t)event_index, (uintptr_t)obj_handle, (uintptr_t)info, (uintptr_t)event_registration}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_event_handle_alloc);
+
+WEFT_EXPORT int PMPI_T_event_handle_free(MPI_T_event_registration event_registration, void *user_data, MPI_T_event_free_cb_function *free_cb_function) {
+    return weft_call(ENTRY_T_event_handle_free, (uintptr_t[]){(uintptr_t)event_registration, (uintptr_t)user_data, (uintptr_t)free_cb_function}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_event_handle_free);
+
+WEFT_EXPORT int PMPI_T_event_handle_set_info(MPI_T_event_registration event_registration, MPI_Info info) {
+    return weft_call(ENTRY_T_event_handle_set_info, (uintptr_t[]){(uintptr_t)event_registration, (uintptr_t)info}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_event_handle_set_info);
+
+WEFT_EXPORT int PMPI_T_event_handle_get_info(MPI_T_event_registration event_registration, MPI_Info *info_used) {
+    return weft_call(ENTRY_T_event_handle_get_info, (uintptr_t[]){(uintptr_t)event_registration, (uintptr_t)info_used}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_event_handle_get_info);
+
+WEFT_EXPORT int PMPI_T_event_register_callback(MPI_T_event_registration event_registration, MPI_T_cb_safety cb_safety, MPI_Info info, void *user_data, MPI_T_event_cb_function *event_cb_function) {
+    return weft_call(ENTRY_T_event_register_callback, (uintptr_t[]){(uintptr_t)event_registration, (uintptr_t)cb_safety, (uintptr_t)info, (uintptr_t)user_data, (uintptr_t)event_cb_function}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_event_register_callback);
+
+WEFT_EXPORT int PMPI_T_event_callback_set_info(MPI_T_event_registration event_registration, MPI_T_cb_safety cb_safety, MPI_Info info) {
+    return weft_call(ENTRY_T_event_callback_set_info, (uintptr_t[]){(uintptr_t)event_registration, (uintptr_t)cb_safety, (uintptr_t)info}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_event_callback_set_info);
+
+WEFT_EXPORT int PMPI_T_event_callback_get_info(MPI_T_event_registration event_registration, MPI_T_cb_safety cb_safety, MPI_Info *info_used) {
+    return weft_call(ENTRY_T_event_callback_get_info, (uintptr_t[]){(uintptr_t)event_registration, (uintptr_t)cb_safety, (uintptr_t)info_used}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_event_callback_get_info);
+
+WEFT_EXPORT int PMPI_T_event_set_dropped_handler(MPI_T_event_registration event_registration, MPI_T_event_dropped_cb_function *dropped_cb_function) {
+    return weft_call(ENTRY_T_event_set_dropped_handler, (uintptr_t[]){(uintptr_t)event_registration, (uintptr_t)dropped_cb_function}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_event_set_dropped_handler);
+
+WEFT_EXPORT int PMPI_T_event_read(MPI_T_event_instance event_instance, int element_index, void *buffer) {
+    return weft_call(ENTRY_T_event_read, (uintptr_t[]){(uintptr_t)event_instance, (uintptr_t)element_index, (uintptr_t)buffer}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_event_read);
+
+WEFT_EXPORT int PMPI_T_event_copy(MPI_T_event_instance event_instance, void *buffer) {
+    return weft_call(ENTRY_T_event_copy, (uintptr_t[]){(uintptr_t)event_instance, (uintptr_t)buffer}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_event_copy);
+
+WEFT_EXPORT int PMPI_T_event_get_timestamp(MPI_T_event_instance event_instance, MPI_Count *event_timestamp) {
+    return weft_call(ENTRY_T_event_get_timestamp, (uintptr_t[]){(uintptr_t)event_instance, (uintptr_t)event_timestamp}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_event_get_timestamp);
+
+WEFT_EXPORT int PMPI_T_event_get_source(MPI_T_event_instance event_instance, int *source_index) {
+    return weft_call(ENTRY_T_event_get_source, (uintptr_t[]){(uintptr_t)event_instance, (uintptr_t)source_index}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_T_event_get_source);
 
 WEFT_EXPORT int PMPI_Comm_toint(MPI_Comm comm) {
     return (int)handle_to_int(comm);

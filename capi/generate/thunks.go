@@ -74,6 +74,12 @@ func writeThunk(t *text, f table.Function, target target) {
 		return
 	}
 
+	if f.Is(table.Tool) {
+		t.line("tools.Lock()\ndefer leaveTools()")
+		if !f.Is(table.Anytime) {
+			t.line("requireTools()")
+		}
+	}
 	if f.Is(table.OnFiles) {
 		t.line("c.target = &nullFile")
 	}

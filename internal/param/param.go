@@ -32,7 +32,7 @@ type Param[T any] struct {
 
 // Get returns the tunable's value in set.
 func (p Param[T]) Get(set *Set) T {
-	if s, ok := set.settings[p.Info]; ok {
+	if s, ok := set.find(p.Info); ok {
 		return s.value.(T)
 	}
 	return p.fallback

@@ -2,12 +2,16 @@ package param
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 )
 
-// Set holds a value for every tunable. It may be read from several goroutines.
+// Set holds a value for every tunable. Several goroutines may read it, and change
+// the values of tunables.
 type Set struct {
+	mu       sync.RWMutex
 	settings map[*Info]setting
 	ignored  []Ignored
 }
@@ -26,9 +30,32 @@ type Ignored struct {
 // Defaults returns a set in which nothing has been changed.
 func Defaults() *Set { return &Set{} }
 
+// Clone returns a set that changes apart from s.
+func (s *Set) Clone() *Set {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return &Set{settings: maps.Clone(s.settings), ignored: slices.Clone(s.ignored)}
+}
+
+func (s *Set) find(info *Info) (setting, bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	found, ok := s.settings[info]
+	return found, ok
+}
+
+// Parsed returns what the Get of a tunable's Param does.
+func (s *Set) Parsed(info *Info) any {
+	if found, ok := s.find(info); ok {
+		return found.value
+	}
+	value, _ := info.parse(info.Default) // declare has checked it
+	return value
+}
+
 // Value returns a tunable's value as it was written, and where it came from.
 func (s *Set) Value(info *Info) (text, source string) {
-	if found, ok := s.settings[info]; ok {
+	if found, ok := s.find(info); ok {
 		return found.text, found.source
 	}
 	return info.Default, "default"
@@ -55,6 +82,8 @@ func (s *Set) Assign(name, value, source string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %s cannot be %.60q: %w", source, name, value, err)
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.settings == nil {
 		s.settings = map[*Info]setting{}
 	}

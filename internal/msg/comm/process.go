@@ -70,7 +70,7 @@ func NewJob(size, cpus int, params *param.Set) ([]*Process, error) {
 	}
 	ranks := make([]*Process, size)
 	for rank := range ranks {
-		ranks[rank] = newProcess(segment, params, size > cpus, engine.Config{Rank: rank, Home: -1, SharedProcess: true})
+		ranks[rank] = newProcess(segment, params.Clone(), size > cpus, engine.Config{Rank: rank, Home: -1, SharedProcess: true})
 	}
 	return ranks, nil
 }
