@@ -75,6 +75,8 @@ func (m *Manager) tend() phase {
 func (m *Manager) endTending() phase {
 	if m.tending = false; m.setback {
 		m.changed, m.wanted = true, true
+	} else if m.outdated {
+		m.publish(m.problems)
 	} else if m.published.Multicast != m.trees {
 		s := *m.published
 		s.Multicast = m.trees

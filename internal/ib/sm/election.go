@@ -164,11 +164,26 @@ func (m *Manager) elect() phase {
 		m.giveWay(*leader)
 		return nil
 	}
+	if !m.owned && m.rereadAddresses() {
+		return m.discover()
+	}
 	if m.refreshing = false; m.state != mad.SMMaster {
 		m.state = mad.SMMaster
 		m.notef(slog.LevelInfo, aboutRole, "master on %v, port GUID %#016x", m.self, m.self.guid)
 	}
 	return m.adopt()
+}
+
+// rereadAddresses reports whether some port has had a manager, in which case all
+// end ports are read again: that manager may have lived and written until just now.
+func (m *Manager) rereadAddresses() bool {
+	m.owned = true
+	managed := func(p *port) bool { return p.info.Get(mad.PortSMLID) != 0 }
+	if m.opt.FirstRelease || m.opt.Resume || !slices.ContainsFunc(m.endPorts(), managed) {
+		return false
+	}
+	m.forgetEndPorts()
+	return true
 }
 
 // prefers reports whether r is a better manager to stand by for than other.

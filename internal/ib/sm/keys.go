@@ -162,6 +162,43 @@ func (m *Manager) writeKeyBlock(p *port, t *keyTable, block int, keys []uint16) 
 	})
 }
 
+// promptKeyReads is the most tables that nothing depends on which are read while
+// hosts wait. If there are more, they are left to a periodic sweep.
+const promptKeyReads = 512
+
+// observeKeys reads the tables that are not managed, such as those between
+// switches, for subnet administration to show. It reports whether it does.
+func (m *Manager) observeKeys(most int) bool {
+	var ports []*port
+	for _, n := range m.switches {
+		for num := 1; num < len(n.ports) && len(ports) <= most && !m.opt.Brief && !m.opt.FirstRelease; num++ {
+			if p := &n.ports[num]; p.peer != nil && p.tables.keys == nil && p.keyCapacity() > 0 && !m.needsKeys(p) {
+				ports = append(ports, p)
+			}
+		}
+	}
+	if len(ports) == 0 || len(ports) > most {
+		return false
+	}
+	m.each(len(ports), func(i int) {
+		p := ports[i]
+		keys, missing := make([]uint16, p.keyCapacity()), (p.keyCapacity()-1)/mad.PKeyBlockSize+1
+		p.tables.keys = []uint16{} // one try is enough
+		for block := range missing {
+			m.get(p, mad.AttrPKeyTable, p.keyModifier(block), func(data *mad.Data, err error) {
+				if err != nil {
+					return
+				}
+				mad.ParsePKeys(data, keyBlock(keys, block))
+				if missing--; missing == 0 {
+					p.tables.keys, m.outdated = keys, true
+				}
+			})
+		}
+	})
+	return true
+}
+
 // doWithoutKeys handles a table that keeps failing.
 func (m *Manager) doWithoutKeys(p *port, err error) {
 	t := p.keys

@@ -10,11 +10,12 @@ import (
 	"github.com/weft/weft/internal/ib/topo"
 )
 
-// portTables is what a port was last sent, apart from PortInfo and P_Keys.
+// portTables is what a port holds, apart from PortInfo and managed P_Keys.
 type portTables struct {
 	lanes    *subnet.PortLanes // nil if unknown
 	lanesFor laneSource
 	aliases  map[int]mad.GUIDBlock
+	keys     []uint16 // as found, where they are not managed
 
 	noLanes, noAliases bool // it keeps failing
 }

@@ -22,6 +22,7 @@ type survey struct {
 	portCount  int
 
 	changed  bool // the fabric may differ from what is wanted of it
+	owned    bool // it was found to have no other master
 	outdated bool // the last snapshot is wrong about a port
 	failures []failure
 	doubts   []failure // failed writes that wait for their node to show life

@@ -245,7 +245,7 @@ func (m *Manager) setMaskTops() {
 				m.fail(item{&n.ports[0], mad.AttrMFT}, err)
 				return
 			}
-			n.sw.info = want
+			n.sw.info, m.outdated = want, true
 		})
 	})
 }

@@ -65,7 +65,9 @@ func (m *Manager) settings(p *port) mad.PortInfo {
 			m.opt.Ports.Negotiate(&want, &far.info, p.node.quirk.And(far.node.quirk))
 		}
 	} else if p.num == 0 && p.hasState() {
-		subnet.SetOwnMTU(&want, p.node.quirk)
+		if subnet.SetOwnMTU(&want, p.node.quirk); !m.opt.FirstRelease {
+			m.opt.Ports.Watch(&want)
+		}
 	}
 	m.setLevels(p, &want)
 	return want

@@ -30,6 +30,8 @@ func (m *Manager) publish(problems []string) {
 			s.Ports[id] = p.info
 			if s.Ports[id].SetMKey(0); p.keys != nil {
 				s.Keys[id] = p.keys.shared()
+			} else if p.peer != nil && len(p.tables.keys) > 0 {
+				s.Keys[id] = p.tables.keys
 			}
 			if s.Lanes != nil {
 				s.Lanes[id] = p.tables.lanes

@@ -33,6 +33,7 @@ type schedule struct {
 	before      Counters
 	passes      int
 	discovering bool
+	leisurely   bool // nothing but the clock has called for it
 	tending     bool // it only writes what clients have asked for
 	setback     bool // something failed, so another turn is needed
 	intruder    bool // somebody else has been writing
@@ -78,6 +79,7 @@ func (m *Manager) due() phase {
 		return m.dueToClients()
 	}
 	m.count.Sweeps++
+	m.leisurely = !m.wanted
 	m.began, m.before, m.passes, m.wanted, m.wrote = m.now, m.count, 0, false, false
 	if m.nextPolicy != nil {
 		m.changePolicy(heavy)
@@ -99,9 +101,7 @@ func (m *Manager) due() phase {
 	}
 	if lease {
 		m.leaseAt = Never
-		for _, p := range m.byPortGUID {
-			p.infoFact.known = false
-		}
+		m.forgetEndPorts()
 	}
 	if m.self != nil && (periodic || retry) {
 		m.self.infoFact.known = false
@@ -155,6 +155,12 @@ func (m *Manager) forgetSwitches() {
 	}
 }
 
+func (m *Manager) forgetEndPorts() {
+	for _, p := range m.byPortGUID {
+		p.infoFact.known = false
+	}
+}
+
 func (m *Manager) forgetAll() {
 	m.heavyAt, m.lastHeavy, m.intruder, m.changed = Never, m.now, false, true
 	for _, n := range m.nodes {
@@ -186,6 +192,9 @@ func (m *Manager) adopt() phase {
 		return m.discover
 	}
 	m.discovering, m.setback = false, false
+	if !m.changed && m.leisurely && m.observeKeys(maxPorts) {
+		return m.endSweep
+	}
 	if !m.changed {
 		return m.endSweep()
 	}

@@ -227,6 +227,7 @@ func (m *Manager) finishTurn() phase {
 	open := func() phase {
 		m.notef(slog.LevelDebug, aboutSweep, "activating ports")
 		m.activate(func(*port) bool { return true })
+		m.observeKeys(promptKeyReads)
 		return m.endTurn
 	}
 	if m.trees == nil && (m.hasQoS() || m.aliases != nil) {
@@ -281,6 +282,9 @@ func (m *Manager) raiseTops() {
 		want := n.sw.info
 		want.Set(mad.SwitchLFTTop, uint32(min(m.top, n.capacity()-1)))
 		want.Set(mad.SwitchLifeTime, uint32(m.opt.PacketLife))
+		if n.hasMaskTop() && !n.sw.used && !n.sw.masks.checked && !m.opt.FirstRelease {
+			want.Set(mad.SwitchMFTTop, mad.MinMulticastLID-1)
+		}
 		if want == n.sw.info {
 			return
 		}

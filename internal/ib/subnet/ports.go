@@ -24,10 +24,15 @@ func (s *PortSettings) Address(p *mad.PortInfo, lid uint16, lmc uint8, manager u
 	p.Set(mad.PortSubnetTimeout, uint32(s.SubnetTimeout))
 }
 
-// Guard sets the limits that keep a stuck or noisy link from stalling others.
-func (s *PortSettings) Guard(p *mad.PortInfo, own, far mad.NodeType) {
+// Watch sets the numbers of errors at which a port sends a trap.
+func (s *PortSettings) Watch(p *mad.PortInfo) {
 	p.Set(mad.PortPhyErrors, uint32(s.PhyErrors))
 	p.Set(mad.PortOverrunErrors, uint32(s.OverrunErrors))
+}
+
+// Guard sets the limits that keep a stuck or noisy link from stalling others.
+func (s *PortSettings) Guard(p *mad.PortInfo, own, far mad.NodeType) {
+	s.Watch(p)
 	life, stalls := s.LeafHOQLife, s.LeafVLStalls
 	if own == mad.Switch && far == mad.Switch {
 		life, stalls = s.HOQLife, s.VLStalls

@@ -26,8 +26,8 @@ type Snapshot struct {
 	Switches []mad.SwitchInfo // by topo.NodeID
 	Ports    []mad.PortInfo   // by topo.PortID
 
-	// Keys holds the P_Key table of each end port, and of each switch port that
-	// polices one, by topo.PortID. It is nil for the others.
+	// Keys holds the P_Key table of each port in use, by topo.PortID. That of a switch
+	// port which polices no host is nil until it has been read, which can take a sweep.
 	Keys       [][]uint16
 	Partitions *partition.Policy
 
