@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/weft/weft/test/debian"
 )
 
 // configuration stands for what the suite's configure script would find on Linux.
@@ -64,7 +66,7 @@ type builder struct{ suite, work, compiler string }
 
 func (b builder) compile(ctx context.Context, args ...string) error {
 	flags := []string{"-w", "-pthread", "-I" + b.work, "-I" + b.suite + "/include", "-I" + b.suite + "/dtpools/include"}
-	return command(ctx, b.work, b.compiler, append(flags, args...)...)
+	return debian.Command(ctx, b.work, b.compiler, append(flags, args...)...)
 }
 
 // build returns the error of each program that could not be built.
@@ -134,7 +136,7 @@ func (b builder) buildHelpers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return command(ctx, b.work, "ar", append([]string{"rcs", "helpers.a"}, objects...)...)
+	return debian.Command(ctx, b.work, "ar", append([]string{"rcs", "helpers.a"}, objects...)...)
 }
 
 // recipe returns a program's sources and definitions, as its Makefile.am has them.
@@ -163,7 +165,7 @@ func (b builder) recipe(program string) ([]string, error) {
 	}
 	if list := repairs[program]; list != nil {
 		copied := filepath.Join(b.work, program+".c")
-		return append(definitions, "-I"+dir, copied), repairInto(copied, sources[0], list)
+		return slices.Concat(definitions, []string{"-I" + dir, copied}, sources[1:]), repairInto(copied, sources[0], list)
 	}
 	return append(definitions, sources...), nil
 }

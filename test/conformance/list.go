@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/weft/weft/test/debian"
 )
 
 // test is one line of a testlist.
@@ -43,7 +45,7 @@ func listTests(ctx context.Context, suite, work string, dirs []string) ([]test, 
 			return nil, err
 		}
 	}
-	if err := command(ctx, work, "bash", suite+"/maint/gentests_dtp.sh", "--with-dtpools-datatypes="+pooledTypes); err != nil {
+	if err := debian.Command(ctx, work, "bash", suite+"/maint/gentests_dtp.sh", "--with-dtpools-datatypes="+pooledTypes); err != nil {
 		return nil, err
 	}
 	var tests []test

@@ -19,7 +19,12 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/test/debian"
 )
+
+// mpich is the suite that the exceptions describe.
+var mpich = debian.Source{Suite: "bookworm", Package: "mpich", Version: "4.0.2", Directory: "test/mpi"}
 
 // directories are those of the suite's C programs that its own `make testing` runs
 // against any MPI. The rest are for MPICH alone (impls), or are switched off in the
@@ -113,7 +118,7 @@ func conform(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	suite, err := fetch(ctx)
+	suite, err := mpich.Fetch(ctx)
 	if err != nil {
 		return err
 	}

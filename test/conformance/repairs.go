@@ -28,6 +28,11 @@ var repairs = map[string][]repair{
 	"errors/comm/comm_create_group_nullarg": {handlerOfWorld},
 	"errors/comm/comm_split_nullarg":        {handlerOfWorld},
 	"errors/comm/comm_split_type_nullarg":   {handlerOfWorld},
+	// It expects a window to use the world's error handler, where the standard gives it the fatal one.
+	"errors/attr/keyvalmis":                  {{`MPI_Comm_set_errhandler\(`, "MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN); $0"}},
+	"threads/pt2pt/mt_improbe_isendrecv":     {messageAsRequest},
+	"threads/pt2pt/mt_improbe_sendrecv":      {messageAsRequest},
+	"threads/pt2pt/mt_improbe_sendrecv_huge": {messageAsRequest},
 	// It sends an empty message with a null handle as its datatype.
 	"part/nonblocking_pready": {{`MPI_DATATYPE_NULL`, "MPI_BYTE"}},
 	// Without MPICH's own switch it uses requests that ROMIO had before MPI 2.
@@ -54,6 +59,9 @@ const strict = "WEFT_STRICT=true"
 // handlerOfWorld repairs a program that expects a communicator to follow a later
 // change to the handler of its parent. The standard has it inherit one when it is made.
 var handlerOfWorld = repair{`MPI_Comm_dup\(`, "MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN); $0"}
+
+// messageAsRequest repairs a program that takes two null handles to be the same.
+var messageAsRequest = repair{`message != MPI_REQUEST_NULL`, "message != MPI_MESSAGE_NULL"}
 
 // typesInInts repairs a program that keeps datatypes in arrays of int.
 var typesInInts = repair{`int \*(send|recv)types`, "MPI_Datatype *${1}types"}
