@@ -1,11 +1,11 @@
 // Saclient is a client of subnet administration, for benchmarks and tests. It
 // works with any subnet manager, through libibumad.
 //
-//	saclient paths SECONDS WINDOW   ask for paths as RDMA CM does, check each, and print the rate
-//	saclient flood SECONDS KIND     send paths, tables or joins without waiting for answers
-//	saclient register N             join IPoIB and group N, and add a service, a subscription and an alias
-//	saclient report TRAP            subscribe, print "subscribed", and print the GID of the first report
-//	saclient echo                   stand in for a manager, and answer with no work at all
+//	saclient paths SECONDS WINDOW     ask for paths as RDMA CM does, check each, and print the rate
+//	saclient flood SECONDS RATE KIND  send RATE paths, tables or joins a second, whether answered or not
+//	saclient register N               join IPoIB and group N, and add a service, a subscription and an alias
+//	saclient report TRAP              subscribe, print "subscribed", and print the GID of the first report
+//	saclient echo                     stand in for a manager, and answer with no work at all
 package main
 
 import (
@@ -22,7 +22,7 @@ import (
 const patience = 2 * time.Second
 
 func main() {
-	if err := run(append(os.Args[1:], "", "", "")); err != nil {
+	if err := run(append(os.Args[1:], "", "", "", "")); err != nil {
 		fmt.Fprintln(os.Stderr, "saclient:", err)
 		umad.Exit(1)
 	}
@@ -46,11 +46,11 @@ func run(args []string) error {
 		return err
 	}
 	c, span := &client{Channel: channel}, time.Duration(number*float64(time.Second))
-	switch window, _ := strconv.Atoi(args[2]); {
-	case args[0] == "paths" && window > 0:
-		return c.paths(span, window)
-	case args[0] == "flood":
-		return c.flood(span, args[2])
+	switch count, _ := strconv.Atoi(args[2]); {
+	case args[0] == "paths" && count > 0:
+		return c.paths(span, count)
+	case args[0] == "flood" && count > 0:
+		return c.flood(span, count, args[3])
 	case args[0] == "register":
 		return c.register(uint64(number))
 	case args[0] == "report":
@@ -59,7 +59,7 @@ func run(args []string) error {
 	return errUsage
 }
 
-var errUsage = errors.New("usage: saclient paths SECONDS WINDOW | flood SECONDS paths|tables|joins | register N | report TRAP | echo")
+var errUsage = errors.New("usage: saclient paths SECONDS WINDOW | flood SECONDS RATE paths|tables|joins | register N | report TRAP | echo")
 
 type client struct {
 	*umad.Channel

@@ -83,7 +83,7 @@ func (c *client) paths(span time.Duration, window int) error {
 	return nil
 }
 
-func (c *client) flood(span time.Duration, kind string) error {
+func (c *client) flood(span time.Duration, rate int, kind string) error {
 	r := map[string]*request{
 		"paths": c.pathTo(c.GUID), "tables": newRequest(mad.GetTable, mad.PortRecord).with(mad.PortRecordCaps, 1), "joins": c.joining(broadcast),
 	}[kind]
@@ -92,7 +92,8 @@ func (c *client) flood(span time.Duration, kind string) error {
 	}
 	fmt.Println("flooding")
 	for start := time.Now(); time.Since(start) < span; {
-		for range 256 {
+		time.Sleep(time.Until(start.Add(time.Duration(c.tid) * time.Second / time.Duration(rate))))
+		for range 128 {
 			c.tid++
 			if err := c.send(r, c.tid); err != nil {
 				return err

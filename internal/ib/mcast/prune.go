@@ -48,6 +48,9 @@ func (p *pruner) climb(sw topo.NodeID, visit func(topo.NodeID)) topo.NodeID {
 // prune opens a link in one direction if it has a member behind it and a
 // receiver ahead. So a port that only sends is sent nothing.
 func (p *pruner) prune(g Group) (t tree) {
+	if len(g.Members) < 2 {
+		return nil // as is each IPv6 host's own group, until somebody sends to it
+	}
 	if p.touched, p.bits = p.touched[:0], p.bits[:0]; len(p.spanning) > 0 {
 		p.up = p.spanning[int(g.MLID)%len(p.spanning)]
 	}

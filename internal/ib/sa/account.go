@@ -19,6 +19,7 @@ type account struct {
 
 	waiting          [2]ring[*request]
 	credit, warnings bucket
+	warned           string // the format of the last warning
 
 	memberships map[membership]bool // its own, whoever made them
 	joins       int                 // the memberships that it made

@@ -46,7 +46,7 @@ func TestFloodStarvesNobody(t *testing.T) {
 			if c := r.server.Counters(); c.Dropped+c.Requests < 200*256-1024 {
 				t.Errorf("more than 1,024 requests wait: %+v", c)
 			}
-			if warnings := r.logged(`"H1"[1] floods`); warnings < 1 || warnings > 4 {
+			if warnings := r.logged(`"H1"[1] floods`); warnings != 1 {
 				t.Errorf("%d warnings", warnings)
 			}
 		})

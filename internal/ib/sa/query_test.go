@@ -38,6 +38,7 @@ func TestEachComponentSelects(t *testing.T) {
 	r := newRig(t, "fat-tree:16,radix=8").start()
 	h := r.host(1).trusted()
 	h.join(0x7FFF, broadcast(0x7FFF), mad.JoinFull)
+	r.host(9).join(0x7FFF, broadcast(0x7FFF), mad.JoinFull)
 	r.run(soon)
 	for _, l := range fabricLayouts {
 		all := h.table(l, nil)
@@ -179,6 +180,7 @@ func TestMulticastTablesHideOtherPartitions(t *testing.T) {
 	r.policy.Partitions = r.partitions(tenants + "Default: ALL_SWITCHES=full;")
 	r.start()
 	mlid := r.host(4).join(0x22, broadcast(0x22), mad.JoinFull)
+	r.host(3).join(0x22, broadcast(0x22), mad.JoinFull)
 	r.run(soon)
 	for n, want := range map[int]bool{0: true, 1: false, 5: true} {
 		shown := slices.ContainsFunc(r.host(n).table(mad.MFTRecord, nil), func(record mad.Record) bool {

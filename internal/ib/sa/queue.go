@@ -135,8 +135,15 @@ func (s *Server) admit(r *request) {
 }
 
 // serve answers a share of the quick line, and then at most one large query.
-func (s *Server) serve() {
-	for n := 0; n < stepRequests && s.lines[quick].size > 0; n++ {
+//
+// The kernel's queue is first come, first served. So while requests pour in,
+// each port gets only one answer, and the rest of the time goes to reading.
+func (s *Server) serve(pouring bool) {
+	share := stepRequests
+	if pouring {
+		share = s.lines[quick].size
+	}
+	for n := 0; n < share && s.lines[quick].size > 0; n++ {
 		a, r := s.dequeue(quick)
 		// Changes keep their order.
 		mustWait := isChange(r.Method()) && (a.waiting[slow].size > 0 || !a.credit.allows(s.now, creditBurst))

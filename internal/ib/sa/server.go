@@ -128,7 +128,7 @@ func (s *Server) Step(event Event, now time.Duration) *Actions {
 	s.expireHeld()
 	if s.registry != nil {
 		s.expire()
-		s.serve()
+		s.serve(len(event.Messages) > stepRequests)
 		s.flush()
 		s.sendReports()
 	} else if s.mirror != nil {
@@ -149,12 +149,13 @@ func (s *Server) send(to mad.Address, p *mad.Packet, length int) {
 	s.out.Send = append(s.out.Send, mad.Message{Address: to, Data: s.arena[start:len(s.arena):len(s.arena)]})
 }
 
-// warnf logs what a port has done wrong, unless that port or all together have
-// caused too many lines of late.
+// warnf logs what a port has done wrong, unless it has just done the same, or
+// it or all ports together have caused too many lines of late.
 func (s *Server) warnf(a *account, format string, args ...any) {
-	if !a.warnings.allows(s.now, portWarningBurst) || !s.warnings.allows(s.now, warningBurst) {
+	if format == a.warned && !a.warnings.allows(s.now, 0) || !a.warnings.allows(s.now, portWarningBurst) || !s.warnings.allows(s.now, warningBurst) {
 		return
 	}
+	a.warned = format
 	a.warnings.spend(s.now, portWarningPause)
 	s.warnings.spend(s.now, warningPause)
 	s.notef(slog.LevelWarn, "%s %s", s.name(a), fmt.Sprintf(format, args...))

@@ -104,7 +104,10 @@ func (c *Channel) Send(m *mad.Message, patience time.Duration) error {
 func (c *Channel) Receive(wait time.Duration) ([]mad.Message, error) {
 	clear(c.messages)
 	c.messages = c.messages[:0]
-	for i := 0; i < batch; i++ {
+	if !c.poll(wait) {
+		return nil, nil
+	}
+	for i := range batch {
 		h, data, errno := c.read(unsafe.Slice((*byte)(unsafe.Pointer(&c.in[i])), c.headerSize+mad.PacketSize))
 		switch {
 		case errno == 0:
@@ -113,7 +116,7 @@ func (c *Channel) Receive(wait time.Duration) ([]mad.Message, error) {
 			}
 		case errno != unix.EAGAIN && errno != unix.EINTR:
 			return nil, fmt.Errorf("receiving on %v: %w", c.Device, errno)
-		case i > 0 || wait <= 0 || !c.poll(wait):
+		default:
 			return c.messages, nil
 		}
 	}
