@@ -82,10 +82,10 @@ func wordOf(h handle) *datatype.Type {
 }
 
 func tryAccumulate(w *wordsAccumulate) token {
-	win, width := windows.get(w.win), int64(scalars[w.origin_datatype%predefinedHandles].addend)
-	if win != nil && w.op == MPI_SUM && width != 0 && w.origin_datatype.predefined() && comm.Plain(w.origin_addr) &&
+	win, t, op := windows.get(w.win), wordOf(w.origin_datatype), ops.get(w.op)
+	if win != nil && t != nil && op != nil && w.op != MPI_NO_OP && comm.Plain(w.origin_addr) &&
 		w.origin_datatype == w.target_datatype && w.origin_count == 1 && w.target_count == 1 {
-		if _, ok := win.TryAdd(width, w.target_rank, w.target_disp, remote.LoadWord(w.origin_addr, width)); ok {
+		if _, ok := win.TryWord(op, t, w.target_rank, w.target_disp, remote.LoadWord(w.origin_addr, t.Size()), 0); ok {
 			return finished
 		}
 	}
@@ -187,6 +187,26 @@ func tryWinFence(w *wordsWinFence) token {
 		return win.TryFence(rma.Assert(w.assertion))
 	}
 	return declined
+}
+
+func tryWinPost(w *wordsWinPost) token {
+	win, g := windows.get(w.win), groups.get(w.group)
+	return answer(win != nil && g != nil && win.TryPost(g, rma.Assert(w.assertion)))
+}
+
+func tryWinStart(w *wordsWinStart) token {
+	win, g := windows.get(w.win), groups.get(w.group)
+	return answer(win != nil && g != nil && win.TryStart(g, rma.Assert(w.assertion)))
+}
+
+func tryWinComplete(w *wordsWinComplete) token {
+	win := windows.get(w.win)
+	return answer(win != nil && win.TryComplete())
+}
+
+func tryWinWait(w *wordsWinWait) token {
+	win := windows.get(w.win)
+	return answer(win != nil && win.TryWait())
 }
 
 func tryWinLock(w *wordsWinLock) token {

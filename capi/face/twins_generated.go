@@ -70,6 +70,10 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryRgetAccumulate),
 		trampoline.Code(tryRgetAccumulate),
 		trampoline.Code(tryWinFence),
+		trampoline.Code(tryWinPost),
+		trampoline.Code(tryWinStart),
+		trampoline.Code(tryWinComplete),
+		trampoline.Code(tryWinWait),
 		trampoline.Code(tryWinLock),
 		trampoline.Code(tryWinUnlock),
 		trampoline.Code(tryWinFlush),
@@ -80,7 +84,7 @@ func twins() [hotEntries]uintptr {
 	}
 }
 
-const hotEntries = 70
+const hotEntries = 74
 
 // The entries that have a short cut.
 const (
@@ -474,6 +478,30 @@ type wordsRgetAccumulate struct {
 type wordsWinFence struct {
 	assertion int
 	win       handle
+}
+
+// wordsWinPost is the arguments of MPI_Win_post, as the front packs them.
+type wordsWinPost struct {
+	group     handle
+	assertion int
+	win       handle
+}
+
+// wordsWinStart is the arguments of MPI_Win_start, as the front packs them.
+type wordsWinStart struct {
+	group     handle
+	assertion int
+	win       handle
+}
+
+// wordsWinComplete is the arguments of MPI_Win_complete, as the front packs them.
+type wordsWinComplete struct {
+	win handle
+}
+
+// wordsWinWait is the arguments of MPI_Win_wait, as the front packs them.
+type wordsWinWait struct {
+	win handle
 }
 
 // wordsWinLock is the arguments of MPI_Win_lock, as the front packs them.

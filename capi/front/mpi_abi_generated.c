@@ -66,6 +66,10 @@ const char weft_entry_names[] =
     "MPI_Rget_accumulate\0"
     "MPI_Rget_accumulate_c\0"
     "MPI_Win_fence\0"
+    "MPI_Win_post\0"
+    "MPI_Win_start\0"
+    "MPI_Win_complete\0"
+    "MPI_Win_wait\0"
     "MPI_Win_lock\0"
     "MPI_Win_unlock\0"
     "MPI_Win_flush\0"
@@ -475,10 +479,6 @@ const char weft_entry_names[] =
     "MPI_Win_attach\0"
     "MPI_Win_detach\0"
     "MPI_Win_free\0"
-    "MPI_Win_post\0"
-    "MPI_Win_start\0"
-    "MPI_Win_complete\0"
-    "MPI_Win_wait\0"
     "MPI_Win_test\0"
     "MPI_Win_lock_all\0"
     "MPI_Win_unlock_all\0"
@@ -978,6 +978,26 @@ WEFT_EXPORT int PMPI_Win_fence(int assertion, MPI_Win win) {
     return weft_try(ENTRY_Win_fence, (uintptr_t[]){(uintptr_t)assertion, (uintptr_t)win});
 }
 WEFT_ALIAS(MPI_Win_fence);
+
+WEFT_EXPORT int PMPI_Win_post(MPI_Group group, int assertion, MPI_Win win) {
+    return weft_try(ENTRY_Win_post, (uintptr_t[]){(uintptr_t)group, (uintptr_t)assertion, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Win_post);
+
+WEFT_EXPORT int PMPI_Win_start(MPI_Group group, int assertion, MPI_Win win) {
+    return weft_try(ENTRY_Win_start, (uintptr_t[]){(uintptr_t)group, (uintptr_t)assertion, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Win_start);
+
+WEFT_EXPORT int PMPI_Win_complete(MPI_Win win) {
+    return weft_try(ENTRY_Win_complete, (uintptr_t[]){(uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Win_complete);
+
+WEFT_EXPORT int PMPI_Win_wait(MPI_Win win) {
+    return weft_try(ENTRY_Win_wait, (uintptr_t[]){(uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Win_wait);
 
 WEFT_EXPORT int PMPI_Win_lock(int lock_type, int rank, int assertion, MPI_Win win) {
     return weft_try(ENTRY_Win_lock, (uintptr_t[]){(uintptr_t)lock_type, (uintptr_t)rank, (uintptr_t)assertion, (uintptr_t)win});
@@ -3034,26 +3054,6 @@ WEFT_EXPORT int PMPI_Win_free(MPI_Win *win) {
     return weft_call(ENTRY_Win_free, (uintptr_t[]){(uintptr_t)win}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Win_free);
-
-WEFT_EXPORT int PMPI_Win_post(MPI_Group group, int assertion, MPI_Win win) {
-    return weft_call(ENTRY_Win_post, (uintptr_t[]){(uintptr_t)group, (uintptr_t)assertion, (uintptr_t)win}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Win_post);
-
-WEFT_EXPORT int PMPI_Win_start(MPI_Group group, int assertion, MPI_Win win) {
-    return weft_call(ENTRY_Win_start, (uintptr_t[]){(uintptr_t)group, (uintptr_t)assertion, (uintptr_t)win}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Win_start);
-
-WEFT_EXPORT int PMPI_Win_complete(MPI_Win win) {
-    return weft_call(ENTRY_Win_complete, (uintptr_t[]){(uintptr_t)win}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Win_complete);
-
-WEFT_EXPORT int PMPI_Win_wait(MPI_Win win) {
-    return weft_call(ENTRY_Win_wait, (uintptr_t[]){(uintptr_t)win}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Win_wait);
 
 WEFT_EXPORT int PMPI_Win_test(MPI_Win win, int *flag) {
     return weft_call(ENTRY_Win_test, (uintptr_t[]){(uintptr_t)win, (uintptr_t)flag}, WEFT_DECLINED);

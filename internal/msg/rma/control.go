@@ -14,8 +14,10 @@ import (
 //
 // The part's lock is a ticket lock for readers and writers, which serves all in the
 // order of asking, so a stream of shared locks cannot starve an exclusive one. A
-// ticket is the count of both kinds that asked before. Seats follow the struct: a
-// rank that has to wait notes itself in its ticket's seat, so that it can be woken.
+// ticket is the count of both kinds that asked before. A rank that has to wait notes
+// itself in its ticket's seat, so that it can be woken.
+//
+// After the struct come a count of posts for each rank, and the seats.
 type control struct {
 	asked, released atomic.Uint64
 	seated          uint32 // how many seats are taken
@@ -25,6 +27,7 @@ type control struct {
 	_               [2*sys.CacheLine - 4]byte
 	regime          uint32
 	_               [2*sys.CacheLine - 4]byte
+	completions     uint32 // how often an origin has ended an epoch of Start on this rank
 }
 
 // What a lock adds to the counts. Exclusive ones are below, where no carry reaches.
@@ -52,13 +55,20 @@ func (s seat) rank() int { return int(s&^seatAlone) - 1 }
 // carry between the counts skips one number.
 func seatCount(ranks int) uint32 { return 1 << (bits.Len(uint(ranks)) & 31) }
 
-func controlSize(ranks int) int64 { return int64(unsafe.Sizeof(control{})) + 4*int64(seatCount(ranks)) }
+func controlSize(ranks int) int64 {
+	return int64(unsafe.Sizeof(control{})) + 4*(int64(ranks)+int64(seatCount(ranks)))
+}
 
 // numberOf is how many locks of both kinds a count holds.
 func numberOf(count uint64) uint32 { return uint32(count) + uint32(count>>32) }
 
+// posts is how often a rank has posted for this one.
+func (c *control) posts(rank int) *uint32 {
+	return sys.At[uint32](uintptr(unsafe.Pointer(c)) + unsafe.Sizeof(*c) + 4*uintptr(rank))
+}
+
 func (c *control) seat(number uint32, ranks int) *uint32 {
-	return sys.At[uint32](uintptr(unsafe.Pointer(c)) + unsafe.Sizeof(*c) + 4*uintptr(number&(seatCount(ranks)-1)))
+	return c.posts(ranks + int(number&(seatCount(ranks)-1)))
 }
 
 // admits reports whether a ticket's turn has come.
@@ -92,9 +102,5 @@ func (c *control) leave(ticket uint64, who seat, ranks int) {
 	sys.Add(&c.seated, ^uint32(0))
 }
 
-// unlock releases the lock. It returns the number of the ticket whose turn may have
-// come, and whether anybody waits.
-func (c *control) unlock(alone bool) (next uint32, awaited bool) {
-	next = numberOf(c.released.Add(weight(alone)))
-	return next, sys.LoadAcquire(&c.seated)|sys.LoadAcquire(&c.proxied) != 0
-}
+// unlock releases the lock, and returns the number of the ticket whose turn may have come.
+func (c *control) unlock(alone bool) uint32 { return numberOf(c.released.Add(weight(alone))) }

@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/msg/reduce"
 	"github.com/weft/weft/internal/msg/rma/remote"
 	"github.com/weft/weft/internal/msg/transport/shm"
+	"github.com/weft/weft/internal/param"
 	"github.com/weft/weft/internal/sys"
 )
 
@@ -30,6 +31,7 @@ type card struct {
 	Part
 	place, control shm.Place
 	room           int64 // the free memory of its host, if its part is large
+	identity       remote.Identity
 	failure        errs.Class
 	apart          bool // a Shared part need not follow the one before
 }
@@ -209,13 +211,16 @@ func (w *Window) prepare(s *Spec, mine *card) (err error) {
 		return err
 	}
 	mine.control = e.Locate(block, controlSize(len(w.targets)))
-	own := &w.targets[w.comm.Rank()]
+	own := w.own()
 	own.base, own.control = mine.Base, sys.Ptr[control](block)
 	w.port, err = remote.Open(e, remote.Config{
 		Context: w.comm.Context(), Ranks: w.comm.Group(), Rank: w.comm.Rank(), Guard: &own.control.Get().guard, Hear: w.hear,
 	})
 	if err == nil && s.Size > 0 {
 		w.port.Exposed.Add(mine.Base, s.Size, s.Keep)
+		if param.WindowsAcross.Get(w.comm.Process().Params()) {
+			mine.identity = w.port.Identity()
+		}
 	}
 	return err
 }
@@ -242,10 +247,10 @@ func (w *Window) reach(cards []card, together uintptr) {
 			here = e.Reach(peer, c.place, c.Size)
 		}
 		t.direct = w.flavor != Dynamic && t.control != 0 && (here != 0 || c.Size == 0) && (c.apart || together != 0)
-		if t.base = here; !t.direct {
-			t.base = c.Base
-		} else {
-			w.mapped = append(w.mapped, rank)
+		if t.direct {
+			t.base, w.mapped = here, append(w.mapped, rank)
+		} else if t.base = c.Base; t.control != 0 && c.Size > 0 {
+			w.port.Introduce(rank, c.identity, &t.control.Get().guard)
 		}
 	}
 }
@@ -265,7 +270,7 @@ func (w *Window) agree() error {
 	if w.flavor == Shared {
 		return errs.New(errs.RMAShared, "a rank cannot map the memory of the others (see ulimit -v)")
 	}
-	w.updates, w.tickSize = sys.PtrTo(&w.targets[w.comm.Rank()].control.Get().regime), servedTick
+	w.updates, w.tickSize = sys.PtrTo(&w.own().control.Get().regime), servedTick
 	sys.StoreRelease(w.updates.Get(), guarded)
 	return nil
 }

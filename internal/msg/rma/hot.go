@@ -10,7 +10,7 @@ import (
 	"github.com/weft/weft/internal/sys"
 )
 
-// The twins, for parts that are direct. All is hot.
+// The twins, which are mostly for parts that are direct. All is hot.
 
 // holds reports whether a part has size bytes from disp units on, and where they start.
 func (t *target) holds(disp, size int64) (offset uint64, ok bool) {
@@ -33,7 +33,7 @@ func (w *Window) locate(rank int, disp, size int64) uintptr {
 func (w *Window) TryPut(origin uintptr, size int64, rank int, disp int64) bool {
 	addr := w.locate(rank, disp, size)
 	if addr == 0 {
-		return false
+		return w.tryBatch(origin, size, rank, disp)
 	}
 	if size == 8 {
 		*sys.At[uint64](addr) = *sys.At[uint64](origin)
@@ -42,6 +42,21 @@ func (w *Window) TryPut(origin uintptr, size int64, rank int, disp int64) bool {
 	}
 	w.engine.Stored()
 	return true
+}
+
+// tryBatch is TryPut for a part that is not direct.
+func (w *Window) tryBatch(origin uintptr, size int64, rank int, disp int64) bool {
+	t := w.at(rank)
+	if t == nil || t.direct || size <= 0 || !w.accessible(t) {
+		return false
+	}
+	offset, ok := t.holds(disp, size)
+	if !ok || !w.engine.TryLock() {
+		return false
+	}
+	ok = w.port.TryPut(rank, t.base+uintptr(offset), origin, size)
+	w.engine.Unlock()
+	return ok
 }
 
 // TryGet is the twin of a Get of plain bytes.
@@ -110,7 +125,7 @@ func (w *Window) Try(a *Access) bool {
 	switch {
 	case t == nil:
 		return true
-	case !t.isOpen() || p.fetched > p.Size || p.Fetch && w.tick():
+	case !t.isOpen() || p.fetched > p.Size || p.Verb != remote.Put && w.tick():
 		return false
 	case p.Verb <= remote.Get:
 		w.copy(&p.Op)
@@ -162,7 +177,7 @@ func (w *Window) TryLock(kind LockType, rank int, assert Assert) bool {
 	if assert&NoCheck != 0 {
 		epoch = unchecked
 	}
-	done := t.epoch == closed && w.accessed == nil && w.passive != allRanks && (epoch == unchecked || t.control.Get().tryLock(kind == Exclusive))
+	done := t.epoch == closed && !w.access.open && w.passive != allRanks && (epoch == unchecked || t.control.Get().tryLock(kind == Exclusive))
 	if done {
 		w.enterPassive(w.passive + 1)
 		w.setEpoch(t, epoch)
@@ -183,8 +198,8 @@ func (w *Window) TryUnlock(rank int) comm.Token {
 		sys.StoreRelease(&w.passive, w.passive-1)
 		if token = comm.Done; epoch == unchecked {
 			fence()
-		} else if next, awaited := t.control.Get().unlock(epoch == heldAlone); awaited {
-			t.next, token = next, comm.Unfinished
+		} else if w.unlockMapped(t, epoch == heldAlone) {
+			token = comm.Unfinished
 		}
 	}
 	w.engine.Unlock()

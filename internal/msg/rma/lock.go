@@ -68,7 +68,7 @@ func (w *Window) Lock(kind LockType, rank int, assert Assert) error {
 		switch {
 		case t == nil:
 			return w.errRank(rank)
-		case w.accessed != nil:
+		case w.access.open:
 			return w.checkNoAccess()
 		case t.epoch != closed || w.passive == allRanks:
 			return errs.New(errs.RMASync, "this rank holds a lock on rank %d already", rank)
@@ -82,6 +82,7 @@ func (w *Window) Lock(kind LockType, rank int, assert Assert) error {
 func (w *Window) enterPassive(passive uint32) {
 	w.setFenced(NoSucceed)
 	sys.StoreRelease(&w.passive, passive)
+	w.port.Urgent = true
 }
 
 // LockAll takes a shared lock on every rank. Where that needs a message it waits for
@@ -161,7 +162,7 @@ func (w *Window) Unlock(rank int) error {
 
 // ResumeUnlock finishes what TryUnlock began.
 func (w *Window) ResumeUnlock(rank int) error {
-	return w.locked(func() error { return w.wake(rank, w.targets[rank].next) })
+	return w.locked(func() error { return w.wakeProxy(rank) })
 }
 
 // UnlockAll completes all accesses, and ends the epoch that LockAll opened.
@@ -189,42 +190,41 @@ func (w *Window) yield(rank int) (err error) {
 		// The answer to the ping shows that a target which is computing has passed the lock on.
 		err = cmp.Or(w.port.Flush(rank, remote.Sent), w.port.Signal(rank, signalFor(unlockSharedSignal, alone)), w.port.Ping(rank))
 	default:
-		err = cmp.Or(w.port.Flush(rank, remote.Complete), w.unlockMapped(rank, alone))
+		if err = w.port.Flush(rank, remote.Complete); w.unlockMapped(t, alone) {
+			err = cmp.Or(err, w.wakeProxy(rank))
+		}
 	}
 	w.setEpoch(t, closed)
 	return err
 }
 
-// unlockMapped releases a lock whose control is mapped here, and wakes who is next.
-func (w *Window) unlockMapped(rank int, alone bool) error {
-	if next, awaited := w.targets[rank].control.Get().unlock(alone); awaited {
-		return w.wake(rank, next)
-	}
-	return nil
-}
-
-// wake wakes those whose turn at a rank's lock may have come, from a ticket's number on.
-func (w *Window) wake(rank int, next uint32) (err error) {
-	c, ranks := w.targets[rank].control.Get(), len(w.targets)
-	for i := range min(numberOf(c.asked.Load())-next, seatCount(ranks)) {
+// unlockMapped releases a lock whose control is mapped here, and wakes the ranks whose
+// turn it may be. It reports whether the target needs telling too. Hot.
+func (w *Window) unlockMapped(t *target, alone bool) (proxied bool) {
+	c, ranks := t.control.Get(), len(w.targets)
+	next := c.unlock(alone)
+	for i := uint32(0); sys.LoadAcquire(&c.seated) != 0 && i < min(numberOf(c.asked.Load())-next, seatCount(ranks)); i++ {
 		who := seat(sys.LoadAcquire(c.seat(next+i, ranks)))
 		if who != 0 && (i == 0 || who&seatAlone == 0) {
-			err = cmp.Or(err, w.signal(who.rank(), wakeSignal))
+			w.engine.Stir(w.comm.Peer(who.rank()))
 		}
 		if who&seatAlone != 0 {
 			break
 		}
 	}
-	if sys.LoadAcquire(&c.proxied) != 0 {
-		err = cmp.Or(err, w.signal(rank, wakeSignal))
-		w.engine.Summon() // the target may be computing
-	}
+	return sys.LoadAcquire(&c.proxied) != 0
+}
+
+// wakeProxy has a target pass its lock on to a rank that it stands proxy for.
+func (w *Window) wakeProxy(rank int) error {
+	err := w.port.Signal(rank, wakeSignal)
+	w.engine.Summon() // it may be computing
 	return err
 }
 
 // hearOfLock drops the errors of its signals, which fail only if the engine has stopped.
 func (w *Window) hearOfLock(from int, signal uint8) {
-	c := w.targets[w.comm.Rank()].control.Get()
+	c := w.own().control.Get()
 	switch signal {
 	case grantSharedSignal, grantAloneSignal:
 		w.setEpoch(&w.targets[from], held(signal == grantAloneSignal))
@@ -233,7 +233,7 @@ func (w *Window) hearOfLock(from int, signal uint8) {
 		sys.Add(&c.proxied, 1)
 		w.proxies = append(w.proxies, proxy{from, c.take(signal == lockAloneSignal), signal == lockAloneSignal})
 	case unlockSharedSignal, unlockAloneSignal:
-		_ = w.unlockMapped(w.comm.Rank(), signal == unlockAloneSignal)
+		w.unlockMapped(w.own(), signal == unlockAloneSignal)
 	}
 	granted := 0
 	for _, p := range w.proxies {

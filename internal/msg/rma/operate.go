@@ -113,7 +113,7 @@ func (w *Window) start(a *Access) (ticket remote.Ticket, pending bool, err error
 		p.Verb, p.Kernel, p.From, p.Size = remote.Read, 0, p.Size, p.fetched
 		ticket, pending, err = w.issue(a, t, &p.Op)
 	}
-	if err == nil && !pending && p.Fetch {
+	if err == nil && !pending {
 		err = w.fenceAndTick()
 	}
 	return ticket, pending && err == nil, err

@@ -48,13 +48,12 @@ type Window struct {
 	owned    []uintptr // blocks of the shared heap
 
 	// The engine's lock guards the rest.
-	passive   uint32 // locks that are held or asked for, or allRanks; hot code reads it without
-	accessed  []int  // the targets of the epoch that Start opened; nil outside one
-	exposed   bool   // Post has opened an epoch
-	origins   int    // of that epoch, those that have not completed
-	proxies   []proxy
-	hints     info.Info
-	alignment int64
+	passive          uint32   // locks that are held or asked for, or allRanks; hot code reads it without
+	access, exposure partners // of Start, and of Post
+	completions      uint32   // what the control's count must reach for Wait
+	proxies          []proxy
+	hints            info.Info
+	alignment        int64
 }
 
 // target is what this rank knows of one rank's part.
@@ -66,8 +65,7 @@ type target struct {
 	open    uint32 // it is direct, and in an epoch
 	direct  bool
 	control sys.Ptr[control] // 0 if it is not mapped here
-	posts   int32            // that no Start has used yet
-	next    uint32           // whom ResumeUnlock must wake
+	posts   uint32           // how many of its posts Start has used
 }
 
 var errFreed = errs.New(errs.Win, "the window has been freed")
@@ -82,6 +80,8 @@ func (w *Window) at(rank int) *target {
 	}
 	return sys.Index(w.targets, rank)
 }
+
+func (w *Window) own() *target { return sys.Index(w.targets, w.comm.Rank()) }
 
 // errRank says why at returned nil.
 func (w *Window) errRank(rank int) error {
@@ -132,7 +132,7 @@ type Part struct {
 
 // Own returns this rank's part.
 func (w *Window) Own() Part {
-	t := &w.targets[w.comm.Rank()]
+	t := w.own()
 	return Part{t.base, t.size, t.unit}
 }
 

@@ -20,17 +20,21 @@ type Config struct {
 
 // Port is the whole path to memory that is not mapped here: Start an operation, and
 // learn from Done or Flush how far it has got. Operations on one rank take effect in
-// the order started. It also serves the operations that others aim at this rank.
+// the order started, and small ones may not leave before a Flush. It also serves the operations that others aim at this rank.
 type Port struct {
 	Config
 	// Exposed is what others may reach. They hear of any access outside it.
 	Exposed Regions
+	// Urgent says that targets may be computing, and must not be waited for.
+	Urgent bool
 
 	engine  *engine.Engine
 	links   []*link // by rank; made when first used
 	busy    []*link // with operations that are not known to be complete
 	stalled []*link // with operations that are not sent
 	pumping bool    // the Task that sends those is running
+	failure error   // of a call that nobody was there to be told of
+	secret  uint64  // see Identity
 
 	// Room for one call each: one being built, one's target bytes, and their old values.
 	outgoing, staging, fetched uintptr
@@ -54,7 +58,7 @@ func Open(e *engine.Engine, c Config) (*Port, error) {
 func (p *Port) Close() {
 	p.engine.Serve(p.Context, nil)
 	p.engine.Heap().Free(p.outgoing, workspace)
-	p.Exposed = Regions{}
+	p.Exposed, p.secret = Regions{}, 0
 }
 
 // Stage is how far an operation has got.
@@ -69,6 +73,7 @@ const (
 
 // Ticket names a started operation.
 type Ticket struct {
+	port   *Port
 	link   *link
 	number uint64
 	fetch  bool
@@ -84,25 +89,31 @@ func (p *Port) Start(rank int, o *Op, keep *Keep) (Ticket, error) {
 			return Ticket{}, err
 		}
 	}
-	if l.started++; o.Fetch {
-		l.asked = l.started
-		if o.Verb != ping {
-			l.lastFetch = l.started
-		}
+	if done, err := p.tryAcross(l, o); done {
+		return Ticket{port: p, link: l}, err
+	}
+	if l.started++; o.Fetch && o.Verb != ping {
+		l.lastFetch = l.started
 	}
 	if !l.isBusy {
 		l.isBusy, p.busy = true, append(p.busy, l)
 	}
 	next := l.unsent.push()
 	next.Op, next.keep = *o, *keep
-	ticket := Ticket{l, l.started, o.Fetch}
+	ticket := Ticket{p, l, l.started, o.Fetch}
 	return ticket, p.pump(l)
 }
 
 // Done reports whether an operation is Local, and then if its target has refused it or
 // an earlier one.
 func (t Ticket) Done() (bool, error) {
-	switch l := t.link; {
+	p, l := t.port, t.link
+	if t.fetch {
+		p.ask(l, t.number)
+	}
+	switch {
+	case p.failure != nil:
+		return true, p.failure
 	case !t.fetch:
 		return l.sent >= t.number, nil
 	case l.confirmed < t.number:
@@ -131,25 +142,30 @@ func (p *Port) Flush(rank int, stage Stage) error {
 	if l == nil {
 		return nil
 	}
-	if err := p.ask(l, stage); err != nil {
-		return err
+	sent, confirmed := l.started, l.goal(stage)
+	err := p.until(func() bool {
+		p.ask(l, confirmed)
+		return l.sent >= sent && l.confirmed >= confirmed
+	})
+	if err == nil && l.batch.bytes > 0 {
+		err = p.dispatch(l, false)
 	}
-	sent, confirmed := l.started, [...]uint64{Local: l.lastFetch, Complete: l.asked}[stage]
-	if err := p.until(func() bool { return l.sent >= sent && l.confirmed >= confirmed }); err != nil {
+	if err != nil || stage == Sent {
 		return err
-	}
-	if stage == Sent {
-		return nil
 	}
 	return l.takeRefusal()
 }
 
-// ask makes sure that the answer which a stage needs will come.
-func (p *Port) ask(l *link, stage Stage) error {
-	if stage == Complete && l.asked < l.started {
-		return p.Ping(l.rank)
+// goal is the operation that must be confirmed for those started so far to reach a stage.
+func (l *link) goal(stage Stage) uint64 {
+	return [...]uint64{Local: l.lastFetch, Complete: l.started}[stage]
+}
+
+// ask has an operation confirmed, once it is sent, unless that is in hand.
+func (p *Port) ask(l *link, number uint64) {
+	if l.asked < number && l.sent >= number {
+		p.fail(p.dispatch(l, true))
 	}
-	return nil
 }
 
 // FlushAll is Flush for every rank at once. It returns the first error.
@@ -157,9 +173,7 @@ func (p *Port) FlushAll(stage Stage) (first error) {
 	var few [16]*link
 	links := append(few[:0], p.busy...) // other threads change the list while this one waits
 	for _, l := range links {
-		if err := p.ask(l, stage); err != nil {
-			return err
-		}
+		p.ask(l, l.goal(stage))
 	}
 	for _, l := range links {
 		if err := p.Flush(l.rank, stage); first == nil {
@@ -175,10 +189,17 @@ func (p *Port) FlushAll(stage Stage) (first error) {
 
 func (p *Port) until(ready func() bool) error {
 	var w engine.Waiter
-	for !ready() {
+	for !ready() && p.failure == nil {
 		if err := p.engine.Idle(&w); err != nil {
 			return err
 		}
 	}
-	return nil
+	return p.failure
+}
+
+// fail notes an error, unless it is nil, with which every wait then ends.
+func (p *Port) fail(err error) {
+	if p.failure == nil {
+		p.failure = err
+	}
 }

@@ -5,10 +5,16 @@ import (
 
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/engine"
+	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/sys"
 )
 
 const (
+	// batchLimit is how much of small operations is gathered for one call, and how
+	// much they may fetch.
+	batchLimit = 8 << 10
+	// smallPiece is the most that is worth copying into a batch.
+	smallPiece = 1 << 10
 	// mostPiece leaves a call room for a header and some strips.
 	mostPiece = engine.MaxCall - 1024
 	// mostAwaited bounds what a target has to hold for an origin that is not reading.
@@ -41,9 +47,8 @@ func (*pumpTask) Result() engine.Result { return engine.Result{} }
 func (t *pumpTask) Advance(bool) (advance engine.Advance, err error) {
 	p := (*Port)(t)
 	p.stalled = slices.DeleteFunc(p.stalled, func(l *link) bool {
-		// A call fails only if the engine has stopped, of which every waiter hears.
 		sent, failure := p.sendSome(l)
-		if sent {
+		if p.fail(failure); sent || failure != nil {
 			advance = engine.Advanced
 		}
 		l.isStalled = l.unsent.len() > 0 && failure == nil
@@ -62,47 +67,106 @@ func (p *Port) sendSome(l *link) (sent bool, err error) {
 			return sent, err
 		}
 		if sent = true; o.From == o.Size {
-			l.sent, l.pieceBytes = l.sent+1, 0
+			l.pieceBytes = 0
 			l.unsent.pop()
 		}
 	}
 	return sent, nil
 }
 
+// sendPiece takes the next piece off an operation.
 func (p *Port) sendPiece(l *link, o *unsent) error {
-	h, n, length := sys.At[header](p.outgoing), o.Size-o.From, headerBytes
+	h, n := sys.At[header](p.outgoing), o.Size-o.From
 	if n > mostPiece {
 		n = mostPiece - mostPiece%o.Width
 	}
-	*h = header{addr: o.Target.Base + uintptr(o.From), kernel: o.Kernel}
+	*h = header{addr: o.Target.Base + uintptr(o.From), verb: o.Verb, fetch: o.Fetch, kernel: o.Kernel}
 	if !o.Target.Dense() {
 		n, h.strips = p.listStrips(l, &o.Op, n)
-		length += int64(h.strips) * stripBytes
 	}
-	h.size = int32(n)
-	if o.Verb == Swap {
-		sys.Move(p.outgoing+uintptr(length), o.Compare, n)
-		length += n
+	if h.size = int32(n); o.Verb == Swap {
+		sys.Move(h.end(), o.Compare, n)
 	}
-	kind, operand := int32(pieceCall), engine.Span{View: o.Origin, Offset: o.From}
+	operand, head := engine.Span{View: o.Origin, Offset: o.From}, int64(h.operand()-p.outgoing)
 	if o.Verb.writes() {
 		operand.Size = n
 	}
+	b, small := &l.batch, head+n <= smallPiece
+	if b.bytes > 0 && (!small || max(b.bytes, b.fetched)+smallPiece > batchLimit) {
+		if err := p.dispatch(l, false); err != nil {
+			return err
+		}
+	}
 	if o.Fetch {
 		a := l.awaited.push()
-		a.result, a.at, a.size, a.confirms, a.keep = o.Result, o.From, n, l.sent, o.keep
-		if o.From+n == o.Size {
-			a.confirms++
-		}
-		kind, l.awaitedBytes = fetchCall, l.awaitedBytes+n+sys.CacheLine
+		a.result, a.at, a.size, a.keep = o.Result, o.From, n, o.keep
+		b.fetches, b.fetched = true, b.fetched+n
 	}
-	o.From += n
-	return p.engine.Call(l.peer, p.key(kind, uint8(o.Verb)), sys.Slice[byte](p.outgoing, int(length)), &operand)
+	if o.From += n; o.From == o.Size {
+		l.sent++
+	}
+	if !small {
+		return p.call(l, false, p.outgoing, head, &operand)
+	}
+	if b.start == 0 {
+		if b.start = p.engine.Heap().Alloc(batchLimit); b.start == 0 {
+			return errs.New(errs.NoMem, "no memory for one-sided operations")
+		}
+	}
+	sys.Move(b.start+uintptr(b.bytes), p.outgoing, head)
+	operand.View.Pack(b.start+uintptr(b.bytes+head), operand.Offset, operand.Size)
+	b.bytes, b.pieces, b.intricate = padded(b.bytes+head+operand.Size), b.pieces+1, b.intricate || h.strips > 0 || o.Verb == ping
+	// A fetch goes at once unless an answer is on its way, so that the caller can overlap it.
+	if o.Fetch && l.awaitedBytes == 0 {
+		return p.dispatch(l, true)
+	}
+	return nil
+}
+
+// TryPut starts a Put of plain bytes, if it can join a batch that is being gathered. Hot.
+func (p *Port) TryPut(rank int, target, origin uintptr, size int64) bool {
+	l := *sys.Index(p.links, rank)
+	if l == nil || l.batch.bytes == 0 || l.unsent.len() > 0 || headerBytes+size > min(smallPiece, batchLimit-l.batch.bytes) {
+		return false
+	}
+	h := sys.At[header](l.batch.start + uintptr(l.batch.bytes))
+	*h = header{addr: target, size: int32(size), verb: Put}
+	sys.Copy(h.end(), origin, size)
+	l.batch.bytes, l.batch.pieces = l.batch.bytes+headerBytes+padded(size), l.batch.pieces+1
+	l.started++
+	l.sent++
+	return true
+}
+
+// dispatch sends a link's batch, which may be empty, and if asked has it answered.
+func (p *Port) dispatch(l *link, ask bool) (err error) {
+	b := l.batch
+	if ask && p.worthCrossing(l) {
+		err = p.serveAcross(l)
+	} else {
+		err = p.call(l, ask, b.start, b.bytes, nil)
+	}
+	if b.start != 0 {
+		p.engine.Heap().Free(b.start, batchLimit)
+	}
+	return err
+}
+
+// call sends pieces as a link's batch, which is then empty.
+func (p *Port) call(l *link, ask bool, start uintptr, bytes int64, operand *engine.Span) error {
+	kind := int32(batchCall)
+	if l.calls++; ask || l.batch.fetches {
+		end := l.awaited.push()
+		end.call, end.confirms, end.size = l.calls, l.sent, l.batch.fetched+sys.CacheLine
+		kind, l.asked, l.awaitedBytes = askingCall, l.sent, l.awaitedBytes+end.size
+	}
+	l.batch = batch{}
+	return p.engine.Call(l.peer, p.key(kind, 0), sys.Slice[byte](start, int(bytes)), operand)
 }
 
 // listStrips writes the strips of up to n bytes after the header. It returns how many
 // bytes they hold, which are whole elements, and how many strips they are.
-func (p *Port) listStrips(l *link, o *Op, n int64) (int64, int32) {
+func (p *Port) listStrips(l *link, o *Op, n int64) (int64, uint16) {
 	if l.pieceBytes != 0 {
 		n = min(n, l.pieceBytes)
 	}
@@ -124,7 +188,7 @@ func (p *Port) listStrips(l *link, o *Op, n int64) (int64, int32) {
 		if held == n {
 			// Creep up again, in case a sparser stretch follows.
 			l.pieceBytes = n + n/32 - n/32%o.Width
-			return n, int32(len(strips))
+			return n, uint16(len(strips))
 		}
 		n = max(held-held/4, n/8)
 		n = max(n-n%o.Width, o.Width)

@@ -10,24 +10,25 @@ import (
 	"github.com/weft/weft/internal/sys"
 )
 
-// serve takes a call. It drops the errors of its own calls, which fail only if the
-// engine has stopped: every waiter hears of that.
 func (p *Port) serve(key match.Key, payload []byte) {
 	from, at := int(key.Source), uintptr(unsafe.Pointer(unsafe.SliceData(payload)))
-	switch key.Tag >> 8 {
-	case pieceCall:
-		p.servePiece(from, Verb(key.Tag), false, at)
-	case fetchCall:
-		answer := p.servePiece(from, Verb(key.Tag), true, at)
-		_ = p.engine.Call(p.Ranks.At(from), p.key(answerCall, 0), nil, &answer)
+	switch kind := key.Tag >> 8; kind {
+	case batchCall, askingCall:
+		if answer := p.serveBatch(from, at, at+uintptr(len(payload))); kind == askingCall {
+			p.fail(p.engine.Call(p.Ranks.At(from), p.key(answerCall, 0), nil, &answer))
+		}
 	case answerCall:
 		l := p.links[from]
-		a := l.awaited.front()
-		a.result.Unpack(at, a.at, int64(len(payload)))
-		l.confirmed, l.awaitedBytes = a.confirms, l.awaitedBytes-a.size-sys.CacheLine
+		l.deliver(at)
+		end := l.awaited.front()
+		l.answered, l.confirmed, l.awaitedBytes = end.call, end.confirms, l.awaitedBytes-end.size
 		l.awaited.pop()
 	case refusalCall:
-		if l, r := p.links[from], sys.At[refusal](at); l.refusal == nil {
+		l, r := p.links[from], sys.At[refusal](at)
+		if r.fetch >= 0 {
+			l.awaited.at(int(r.fetch)).refused = true
+		}
+		if l.refusal == nil {
 			l.refusal = ErrStray(from, r.addr, r.size)
 		}
 	case signalCall:
@@ -40,58 +41,76 @@ func ErrStray(rank int, addr uintptr, size int64) error {
 	return errs.New(errs.RMARange, "an access to %d bytes at address %#x of rank %d is outside the memory that it has attached", size, addr, rank)
 }
 
-// servePiece does a piece of an operation, and returns what it fetched.
-func (p *Port) servePiece(from int, verb Verb, fetch bool, at uintptr) (fetched engine.Span) {
-	if verb == ping {
-		return fetched
+// serveBatch does the pieces between two addresses, and returns what they fetched.
+func (p *Port) serveBatch(from int, start, end uintptr) engine.Span {
+	result, fetches := p.fetched, int64(0)
+	for at := start; at < end; {
+		h := sys.At[header](at)
+		size := int64(h.size)
+		switch at = h.next(); {
+		case h.verb == ping:
+		case p.refuse(from, h, fetches):
+			if h.fetch {
+				clear(sys.Slice[byte](result, int(size)))
+			}
+		case h.strips > 0:
+			p.serveStrips(h, result)
+		case h.verb == Put:
+			sys.Copy(h.addr, h.operand(), size)
+		case h.verb == Get && fetches == 0 && at == end:
+			return engine.Span{View: datatype.Bytes(h.addr), Size: size}
+		case h.verb == Get:
+			sys.Copy(result, h.addr, size)
+		default:
+			o := h.op(h.addr, result)
+			p.update(&o, p.Guard, size)
+		}
+		if h.fetch {
+			result, fetches = result+uintptr(size), fetches+1
+		}
 	}
-	h := sys.At[header](at)
-	size, operand := int64(h.size), at+uintptr(headerBytes+int64(h.strips)*stripBytes)
-	run := [1]datatype.Runs{{At: int64(h.addr), Length: size, Count: 1}}
+	return engine.Span{View: datatype.Bytes(p.fetched), Size: int64(result - p.fetched)}
+}
+
+// refuse reports whether a piece strays from the exposed memory, and tells its origin so.
+func (p *Port) refuse(from int, h *header, fetch int64) bool {
+	run := [1]datatype.Runs{{At: int64(h.addr), Length: int64(h.size), Count: 1}}
 	strips := run[:]
 	if h.strips > 0 {
-		strips = sys.Slice[datatype.Runs](at+uintptr(headerBytes), int(h.strips))
+		strips = h.runs()
+	}
+	if !h.fetch {
+		fetch = -1
 	}
 	for i := range strips {
 		if addr, stray := p.Exposed.Stray(&strips[i]); stray {
-			*sys.At[refusal](p.outgoing) = refusal{addr, strips[i].Length}
-			_ = p.engine.Call(p.Ranks.At(from), p.key(refusalCall, 0), sys.Slice[byte](p.outgoing, int(unsafe.Sizeof(refusal{}))), nil)
-			return fetched
+			*sys.At[refusal](p.staging) = refusal{addr, strips[i].Length, fetch}
+			p.fail(p.engine.Call(p.Ranks.At(from), p.key(refusalCall, 0), sys.Slice[byte](p.staging, int(unsafe.Sizeof(refusal{}))), nil))
+			return true
 		}
 	}
-	fetched = engine.Span{View: datatype.Bytes(p.fetched), Size: size}
-	switch {
-	case h.strips > 0:
-		p.serveStrips(verb, h, fetch, strips, operand)
-	case verb == Put:
-		sys.Copy(h.addr, operand, size)
-	case verb == Get:
-		fetched.View = datatype.Bytes(h.addr)
-	default:
-		o := Op{Verb: verb, Fetch: fetch, Kernel: h.kernel, Size: size, Target: datatype.Bytes(h.addr), Origin: datatype.Bytes(operand), Result: fetched.View}
-		if verb == Swap {
-			o.Compare, o.Origin.Base = operand, operand+uintptr(size)
-		}
-		p.update(&o, p.Guard, size)
-	}
-	return fetched
+	return false
 }
 
-func (p *Port) serveStrips(verb Verb, h *header, fetch bool, strips []datatype.Runs, operand uintptr) {
-	if verb >= Read {
+func (p *Port) serveStrips(h *header, old uintptr) {
+	strips, operand := h.runs(), h.operand()
+	if h.verb >= Read {
 		p.Guard.acquire()
 		defer p.Guard.release()
 	}
-	if fetch || verb == Combine {
-		for i, at := 0, p.fetched; i < len(strips); i, at = i+1, at+uintptr(strips[i].Size()) {
+	if !h.fetch {
+		old = p.staging
+	}
+	if h.fetch || h.verb == Combine {
+		for i, at := 0, old; i < len(strips); i, at = i+1, at+uintptr(strips[i].Size()) {
 			strips[i].Pack(0, at)
 		}
 	}
-	if verb == Combine {
-		h.kernel.Apply(p.staging, operand, p.fetched, int64(h.size))
+	if h.verb == Combine {
+		h.kernel.Apply(p.staging, operand, old, int64(h.size))
 		operand = p.staging
 	}
-	if verb.writes() {
+	if h.verb.writes() {
 		for i, at := 0, operand; i < len(strips); i, at = i+1, at+uintptr(strips[i].Size()) {
 			strips[i].Unpack(0, at)
 		}

@@ -136,33 +136,37 @@ func (p *Port) UpdateGuarded(o *Op, g *Guard) {
 // update holds the Guard for step bytes at a time. If anything has gaps, those must
 // be no more than guardedBytes.
 func (p *Port) update(o *Op, g *Guard, step int64) {
-	// Programs pass one variable as both operand and result, though they should not.
-	stageOperand := o.Verb != Read && (!o.Origin.Dense() || o.Fetch && o.Origin.Base == o.Result.Base)
 	for at := o.From; at < o.Size; at += step {
-		n := min(step, o.Size-at)
-		operand, current := o.Origin.Base+uintptr(at), o.Target.Base+uintptr(at)
-		if stageOperand {
-			operand = p.staging + guardedBytes
-			o.Origin.Pack(operand, at, n)
-		}
 		g.acquire()
-		if !o.Target.Dense() {
-			current = p.staging
-			o.Target.Pack(current, at, n)
-		}
-		swaps := o.Verb == Swap && equal(current, o.Compare, n)
-		if o.Fetch {
-			o.Result.Unpack(current, at, n)
-		}
-		if o.Verb == Replace || swaps {
-			o.Target.Unpack(operand, at, n)
-		} else if o.Verb == Combine {
-			if o.Kernel.Apply(current, operand, current, n); !o.Target.Dense() {
-				o.Target.Unpack(current, at, n)
-			}
-		}
+		p.change(o, at, min(step, o.Size-at))
 		g.release()
 	}
+}
+
+// change updates n bytes from an offset on, and reports whether it wrote to them.
+func (p *Port) change(o *Op, at, n int64) bool {
+	operand, current := o.Origin.Base+uintptr(at), o.Target.Base+uintptr(at)
+	// Programs pass one variable as both operand and result, though they should not.
+	if o.Verb != Read && (!o.Origin.Dense() || o.Fetch && o.Origin.Base == o.Result.Base) {
+		operand = p.staging + guardedBytes
+		o.Origin.Pack(operand, at, n)
+	}
+	if !o.Target.Dense() {
+		current = p.staging
+		o.Target.Pack(current, at, n)
+	}
+	replaces := o.Verb == Replace || o.Verb == Swap && equal(current, o.Compare, n)
+	if o.Fetch {
+		o.Result.Unpack(current, at, n)
+	}
+	if replaces {
+		o.Target.Unpack(operand, at, n)
+	} else if o.Verb == Combine {
+		if o.Kernel.Apply(current, operand, current, n); !o.Target.Dense() {
+			o.Target.Unpack(current, at, n)
+		}
+	}
+	return replaces || o.Verb == Combine
 }
 
 func equal(a, b uintptr, n int64) bool {

@@ -6,39 +6,74 @@ import (
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/match"
 	"github.com/weft/weft/internal/msg/reduce"
+	"github.com/weft/weft/internal/sys"
 )
 
-// An operation travels in pieces, each a call that stands alone: a header, the strips
-// (evenly spaced runs) where it lands unless that is one run, for a Swap the value to
-// compare, and the operand. So a target keeps no datatypes, and checks each piece.
+// An operation travels in pieces that stand alone: a header, the strips (evenly spaced
+// runs) where the piece lands unless that is one run, for a Swap the value to compare,
+// and the operand. So a target keeps no datatypes, and checks each piece by itself. A
+// call carries a batch of pieces, each aligned to a word.
 
-// The kinds of call. A key's tag holds the kind, above a Verb or a signal.
+// The kinds of call. A key's tag holds the kind, above a signal.
 const (
-	pieceCall   = iota // a piece that is not answered
-	fetchCall          // a piece that is answered
-	answerCall         // what a piece fetched, or nothing if it was refused
-	refusalCall        // a refusal
+	batchCall   = iota // a batch that is not answered
+	askingCall         // a batch that is
+	answerCall         // what its pieces fetched, one after the other
+	refusalCall        // a refusal, before any answer to its batch
 	signalCall
 )
 
-func (p *Port) key(kind int32, detail uint8) match.Key {
-	return match.Key{Context: p.Context, Source: int32(p.Rank), Tag: kind<<8 | int32(detail)}
+func (p *Port) key(kind int32, signal uint8) match.Key {
+	return match.Key{Context: p.Context, Source: int32(p.Rank), Tag: kind<<8 | int32(signal)}
 }
 
 type header struct {
 	addr   uintptr // of the one run, if there are no strips
 	size   int32
-	strips int32
+	strips uint16
+	verb   Verb
+	fetch  bool
 	kernel reduce.Kernel
 }
 
 // refusal is a run of a piece that lies outside the exposed memory.
 type refusal struct {
-	addr uintptr
-	size int64
+	addr  uintptr
+	size  int64
+	fetch int64 // which of its batch's fetches the piece is, or -1
 }
 
 const (
 	headerBytes = int64(unsafe.Sizeof(header{}))
 	stripBytes  = int64(unsafe.Sizeof(datatype.Runs{}))
 )
+
+func padded(n int64) int64 { return (n + 7) &^ 7 }
+
+func (h *header) end() uintptr { return uintptr(sys.PtrTo(h)) + uintptr(headerBytes) }
+
+func (h *header) runs() []datatype.Runs { return sys.Slice[datatype.Runs](h.end(), int(h.strips)) }
+
+// operand returns where a piece's operand is.
+func (h *header) operand() uintptr {
+	if h.verb == Swap {
+		return h.end() + uintptr(h.size)
+	}
+	return h.end() + uintptr(int64(h.strips)*stripBytes)
+}
+
+// next returns where the piece after this one would be.
+func (h *header) next() uintptr {
+	if !h.verb.writes() {
+		return h.operand()
+	}
+	return uintptr(padded(int64(h.operand()) + int64(h.size)))
+}
+
+// op returns a piece without strips as an operation on memory of this process.
+func (h *header) op(target, result uintptr) Op {
+	return Op{
+		Verb: h.verb, Fetch: h.fetch, Kernel: h.kernel, Size: int64(h.size), Compare: h.end(),
+		Target: datatype.Bytes(target), Origin: datatype.Bytes(h.operand()), Result: datatype.Bytes(result),
+	}
+}

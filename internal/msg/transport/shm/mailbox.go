@@ -140,6 +140,9 @@ func (l *Link) Ring() {
 	m.wakeFor(Packets)
 }
 
+// Stir wakes the peer if it sleeps. A fence must come first. Hot.
+func (l *Link) Stir() { l.mailbox.Get().wakeFor(Packets) }
+
 // Ringing reports whether the peer has yet to answer its bell. Hot.
 func (l *Link) Ringing() bool { return sys.LoadAcquire(&l.mailbox.Get().bell) != 0 }
 
