@@ -165,7 +165,8 @@ func (b builder) recipe(program string) ([]string, error) {
 	}
 	if list := repairs[program]; list != nil {
 		copied := filepath.Join(b.work, program+".c")
-		return slices.Concat(definitions, []string{"-I" + dir, copied}, sources[1:]), repairInto(copied, sources[0], list)
+		last := len(sources) - 1 // those before it are shared helpers
+		return slices.Concat(definitions, []string{"-I" + dir, copied}, sources[:last]), repairInto(copied, sources[last], list)
 	}
 	return append(definitions, sources...), nil
 }
