@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"time"
 
@@ -75,8 +76,12 @@ func (c *client) paths(span time.Duration, window int) error {
 			answered, longest = answered+1, max(longest, now.Sub(q.sent))
 		}
 		if len(messages) == 0 {
-			lost, longest = lost+len(open), max(longest, patience)
-			clear(open)
+			maps.DeleteFunc(open, func(_ uint32, q query) bool {
+				if now.Sub(q.sent) >= patience {
+					lost, longest = lost+1, max(longest, now.Sub(q.sent))
+				}
+				return now.Sub(q.sent) >= patience
+			})
 		}
 	}
 	fmt.Printf("answered=%d per_second=%.0f longest_ms=%.1f lost=%d\n", answered, float64(answered)/time.Since(start).Seconds(), longest.Seconds()*1000, lost)

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -84,7 +85,7 @@ func TestOsmtest(t *testing.T) {
 
 var saqueries = []string{
 	"CPI", "NR", "PIR", "SL2VL", "PKTR", "VLAR", "IIR", "LR", "SR", "PR", "MCMR", "LFTR", "MFTR", "GIR", "SWIR", "SMIR",
-	"-s", "-g", "-m", "-l", "-D", "-G H3", "NR 4", "PIR 2/1", "LR 2/1", "LFTR 2/0", "--src-to-dst 4:12", "-p --slid 4", "-p --dlid 2",
+	"-s", "-g", "-m", "-l H9", "-D", "-G H3", "NR 4", "PIR 10/1", "LR 10/1", "LFTR 10/0", "--src-to-dst 4:12", "-p --slid 4", "-p --dlid 10",
 }
 
 // What follows from routes, or from the number of packets that a manager has sent.
@@ -126,9 +127,9 @@ func TestTablesAgreeWithOpenSM(t *testing.T) {
 	t.Parallel()
 	const partitions = `
 Default=0x7fff, ipoib, rate=7, mtu=5: ALL=full;
-red=0x11, ipoib, sl=2, scope=2, scope=5: 0x0001000000000003=full, 0x0001000000000007, SELF=full;
+red=0x11, ipoib, sl=2: 0x0001000000000003=full, 0x0001000000000007, SELF=full;
 blue=0x122, Q_Key=7, TClass=3:
-	mgid=ff12::77, sl=1
+	mgid=ff12::77, sl=1, scope=2, scope=5
 	0x0001000000000007=full, 0x0001000000000013=full, SELF;`
 	for name, flags := range map[string][]string{"defaults": nil, "partitions, QoS and LMC": {"-P", "partitions.conf", "-Q", "-l", "1"}} {
 		t.Run(name, func(t *testing.T) {
@@ -139,6 +140,10 @@ blue=0x122, Q_Key=7, TClass=3:
 				s.write("partitions.conf", partitions)
 				s.write("guid2lid", lids)
 				m := s.administer(append(command, flags...)...)
+				if command[0] == "opensm" { // whose first sweep maps to the lanes that links had before it
+					m.signal(syscall.SIGHUP)
+					m.awaitLog("SUBNET UP", 2)
+				}
 				for n, host := range []string{"H3", "H9", "H10"} {
 					s.on(host).run(s.client("register", fmt.Sprint(1+n/2))...)
 				}
@@ -148,7 +153,7 @@ blue=0x122, Q_Key=7, TClass=3:
 				lids = s.read("guid2lid")
 				return tables
 			}
-			theirs := serve("opensm")
+			theirs := serve("opensm", "-d2")
 			for query, ours := range serve(weft, "sm") {
 				if diff := cmp.Diff(strings.Join(theirs[query], "\n"), strings.Join(ours, "\n")); diff != "" || ours[0] == "" {
 					t.Errorf("saquery %s, from OpenSM's %d records to Weft's %d:\n%.1500s", query, len(theirs[query]), len(ours), diff)

@@ -263,8 +263,12 @@ func (s *Server) standingRecords() (records []mad.Record) {
 		if !s.hasQoS() {
 			g.SL = 0
 		}
+		// OpenSM makes a link-local broadcast group whatever the scope, and hosts rely on it.
+		if g.Scopes == 0 || isBroadcast(mgid) {
+			g.Scopes |= 1 << linkLocal
+		}
 		for scope := range uint64(16) {
-			if cmp.Or(g.Scopes, 1<<linkLocal)>>scope&1 == 0 {
+			if g.Scopes>>scope&1 == 0 {
 				continue
 			}
 			var r mad.Record

@@ -116,7 +116,7 @@ func TestGroupsFollowThePartitions(t *testing.T) {
 		mlid = r.host(n).join(0x11, broadcast(0x11), mad.JoinFull)
 	}
 	r.host(2).must(mad.Set, mad.ServiceRecord, with{mad.ServiceID: 1, mad.ServiceGID: r.host(2).gid(), mad.ServicePKey: 0x11})
-	r.repartition("Default=0x7fff: ALL, SELF=full; red=0x11, ipoib: H1=full, H3=full; green=0x33, ipoib, scope=2, scope=5: H3=full;")
+	r.repartition("Default=0x7fff: ALL, SELF=full; red=0x11, ipoib: H1=full, H3=full; green=0x33, ipoib, scope=5: H3=full;")
 	r.host(1).reaches(mlid, 3)
 	equal(t, "services", r.server.Counters().Services, 0)
 	var mgids []string

@@ -239,8 +239,7 @@ func (v *view) levelOf(pq *pathQuery, from, to topo.PortID) *qos.Level {
 // no path in a partition that it is not in.
 func (s *Server) pathKey(q *query, pq *pathQuery, level *qos.Level, from, to topo.PortID) uint16 {
 	fits := func(key uint16) bool {
-		return (meet(key, s.keys[to].entry(key)) || from == to && key != 0) &&
-			(q.operator || q.own.holds(key)) && (!level.HasKeys() || level.AllowsKey(key))
+		return meet(key, s.keys[to].entry(key)) && (q.operator || q.own.holds(key)) && (!level.HasKeys() || level.AllowsKey(key))
 	}
 	if pq.mask.Has(mad.PathPKey) && !pq.is(mad.PathRaw) {
 		if key := uint16(pq.want.Get(mad.PathPKey)); fits(s.keys[from].entry(key)) {

@@ -23,7 +23,7 @@ func TestPathsAsLinuxAsks(t *testing.T) {
 			mad.PathHopLimit: 0, mad.PathMTU.Selector: mad.Exactly, mad.PathMTU.Value: 5, mad.PathLife.Value: 18,
 		}))
 		from.gets(mad.StatusNoRecords, mad.Get, mad.PathRecord, between(from, r.host(6)).and(query)) // both are limited
-		from.must(mad.Get, mad.PathRecord, between(from, from).and(query))
+		expect(t, to.must(mad.Get, mad.PathRecord, between(to, to).and(query)), with{mad.PathLife.Value: 0})
 	}
 	from.gets(mad.StatusNoRecords, mad.Get, mad.PathRecord, between(from, to).and(with{mad.PathPKey: 0x8011}))
 }
