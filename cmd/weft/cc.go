@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/internal/job/compiler"
+	"github.com/weft/weft/internal/job/pmi/release"
 )
 
 func ccCommand() *cobra.Command {
@@ -25,6 +26,6 @@ All arguments go to the compiler, which WEFT_CC or WEFT_CXX can name, apart from
   --showme:compile    print the flags for compiling
   --showme:link       print the flags for linking`,
 		DisableFlagParsing: true,
-		RunE:               func(_ *cobra.Command, args []string) error { return language.Run(args, release()) },
+		RunE:               func(_ *cobra.Command, args []string) error { return language.Run(args, release.Name()) },
 	}
 }

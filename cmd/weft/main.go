@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/internal/job/launch"
+	"github.com/weft/weft/internal/job/pmi/release"
 )
 
 // links gives the subcommand that each link to the program stands for.
@@ -22,12 +23,12 @@ func main() {
 	root := &cobra.Command{
 		Use:           "weft",
 		Short:         "Run parallel jobs and manage InfiniBand fabrics",
-		Version:       release(),
+		Version:       release.Name(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetVersionTemplate(versionLine() + "\n")
-	root.AddCommand(runCommand(), ccCommand(), cxxCommand(), infoCommand(), versionCommand())
+	root.AddCommand(runCommand(), ccCommand(), cxxCommand(), infoCommand(), versionCommand(), daemonCommand())
 	root.AddCommand(smCommand(), simCommand())
 	if subcommand, ok := links[filepath.Base(os.Args[0])]; ok {
 		root.SetArgs(append([]string{subcommand}, os.Args[1:]...))

@@ -9,7 +9,7 @@ import (
 	"github.com/weft/weft/internal/param"
 )
 
-const runHelp = `Run a parallel job on this host. mpirun and mpiexec are the same command.
+const runHelp = `Run a parallel job. mpirun and mpiexec are the same command.
 
 Usage:
   weft run [FLAGS] PROGRAM [ARGS] [: [FLAGS] PROGRAM [ARGS]]...

@@ -14,10 +14,11 @@ import (
 	"github.com/weft/weft/internal/ib/settings"
 	"github.com/weft/weft/internal/ib/topo"
 	"github.com/weft/weft/internal/ib/umad"
+	"github.com/weft/weft/internal/job/pmi/release"
 )
 
 func smCommand() *cobra.Command {
-	config := daemon.Config{Version: release(), Stdout: os.Stdout, Stderr: os.Stderr}
+	config := daemon.Config{Version: release.Name(), Stdout: os.Stdout, Stderr: os.Stderr}
 	var template string
 	var recordMiB uint32
 	cmd := &cobra.Command{

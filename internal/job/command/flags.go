@@ -2,15 +2,17 @@ package command
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/weft/weft/internal/job/hosts"
+	"github.com/weft/weft/internal/job/pmi/wire"
 	"github.com/weft/weft/internal/param"
 )
 
-const maxRanks = 1 << 20
+const maxRanks = wire.MaxRanks
 
 type flag struct {
 	names  string // without dashes, the usual one first
@@ -42,17 +44,22 @@ func flags() []flag {
 		{"merge-stderr-to-stdout", "", "send standard error to standard output", always(func(u use) { u.mergeOutput = true })},
 		{"stdin", "RANK|none", "who reads standard input (default: rank 0)", input},
 		{"bind-to", "UNIT", "confine each rank: none, hwthread, core, l3cache, numa, socket", tunable(param.BindTo.Info, "%s")},
-		{"map-by", "UNIT[:PE=n]", "deal ranks round UNITs, n cores each; or ppr:N:UNIT", tunable(param.MapBy.Info, "%s")},
+		{"map-by", "UNIT[:PE=n]", "deal ranks round UNITs (node is a host), n cores each; or ppr:N:UNIT", tunable(param.MapBy.Info, "%s")},
 		{"rank-by", "fill", "give neighbours in the machine neighbouring ranks", always(func(u use) { u.rankBy = u.values[0] })},
 		{"cpu-set cpu-list", "LIST", "use only these CPUs, such as 0-3,8", always(func(u use) { u.cpuSet = u.values[0] })},
 		{"use-hwthread-cpus", "", "count hardware threads as cores", always(func(u use) { u.threads = true })},
 		{"report-bindings display-map", "", "print each rank's CPUs", tunable(param.ReportBindings.Info, "true")},
-		{"H host hosts", "HOST[:SLOTS],...", "hosts to run on; only this one is supported", func(u use) error {
+		{"H host hosts", "HOST[:SLOTS],...", "hosts to run this program on", func(u use) error {
 			list, err := hosts.ParseList(u.values[0], u.written)
-			u.hosts = append(u.hosts, list...)
+			u.program.hosts = append(u.program.hosts, list...)
 			return err
 		}},
-		{"hostfile machinefile default-hostfile f", "FILE", "the same, with lines such as `localhost slots=4`", tunable(param.Hostfile.Info, "%s")},
+		{"hostfile machinefile default-hostfile f", "FILE", "hosts for the job, in lines such as `node1 slots=4`", tunable(param.Hostfile.Info, "%s")},
+		{"nolocal", "", "put no rank on this host", always(func(u use) { u.noLocal = true })},
+		{"prefix", "DIR", "look for weft in DIR/bin on other hosts", tunable(param.LaunchPrefix.Info, "%s")},
+		{"preload-binary s", "", "copy the programs to the other hosts", always(func(u use) { u.preload = true })},
+		{"display", "bind,transports", "print each rank's CPUs, or how it reaches its peers", display},
+		{"usize", "N", "the value of MPI_UNIVERSE_SIZE", tunable(param.UniverseSize.Info, "%s")},
 		{"nooversubscribe", "", "refuse more ranks than slots", always(func(u use) { u.strictSlots = true })},
 		{"q quiet", "", "do not warn of settings that have no effect", always(func(u use) { u.quiet = true })},
 		{"version V", "", "print the version", always(func(u use) { u.Version = true })},
@@ -62,16 +69,19 @@ func flags() []flag {
 		{"N npernode ppn", "N", "", tunable(param.MapBy.Info, "ppr:%s:node")},
 		{"npersocket", "N", "", tunable(param.MapBy.Info, "ppr:%s:socket")},
 		{"pernode", "", "", tunable(param.MapBy.Info, "ppr:1:node")},
-		{"bynode byslot bycore", "", "", tunable(param.MapBy.Info, "slot")},
+		{"byslot bycore", "", "", tunable(param.MapBy.Info, "slot")},
+		{"bynode rr", "", "", tunable(param.MapBy.Info, "node")},
 		{"bind-to-core", "", "", tunable(param.BindTo.Info, "core")},
 		{"bind-to-socket", "", "", tunable(param.BindTo.Info, "socket")},
 		{"cpus-per-proc cpus-per-rank", "N", "", func(u use) error { return u.number(&u.width, 1) }},
-		{"display", "bind", "", options(param.ReportBindings.Info, "bind", "bindings", "map")},
 		{"output", "tag", "", options(param.TagOutput.Info, "tag")},
-		// Weft always does what these ask, or they matter only between hosts.
+		{"launcher bootstrap", "NAME", "", tunable(param.LaunchMethod.Info, "%s")},
+		{"launcher-exec bootstrap-exec", "PROGRAM", "", tunable(param.LaunchAgent.Info, "%s")},
+		{"iface", "NAME", "", forRanks("btl_tcp_if_include")},
+		{"initial-errhandler", "NAME", "", forRanks("initial_errhandler")},
+		{"memory-alloc-kinds", "KINDS", "", forRanks("memory_alloc_kinds")},
+		// Weft always does what these ask.
 		{"oversubscribe allow-run-as-root genvall envall noprefix", "", "", always(func(use) {})},
-		{"prefix", "DIR", "", always(func(use) {})},
-		{"iface", "NAME", "", always(func(use) {})},
 	}
 }
 
@@ -87,6 +97,29 @@ func tunable(info *param.Info, pattern string) func(use) error {
 	return func(u use) error {
 		return u.params.Assign(info.Name, strings.Replace(pattern, "%s", strings.Join(u.values, ""), 1), u.written)
 	}
+}
+
+// forRanks sets a tunable that ranks read.
+func forRanks(name string) func(use) error {
+	return func(u use) error { return u.params.Assign(name, u.values[0], param.CommandLine) }
+}
+
+func display(u use) error {
+	for word := range strings.SplitSeq(strings.ToLower(u.values[0]), ",") {
+		var err error
+		switch word {
+		case "bind", "bindings", "map":
+			err = tunable(param.ReportBindings.Info, "true")(u)
+		case "transports":
+			err = u.params.Assign("display_transports", "true", param.CommandLine)
+		default:
+			err = fmt.Errorf("%s: want bind or transports, not %.40q", u.written, word)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // options turns a tunable on, for Open MPI 5's flags that take a list of words.
@@ -118,12 +151,16 @@ func input(u use) error {
 	return u.number(&u.inputRank, 0)
 }
 
-// export has nothing to do for a bare name: ranks get the whole environment.
+// export takes a bare name's value from the launcher. Ranks get its whole
+// environment, but for the few variables that describe its host.
 func export(u use) error {
-	if name, value, ok := strings.Cut(u.values[0], "="); ok {
-		return u.setenv(&u.program.env, name, value)
+	name, value, ok := strings.Cut(u.values[0], "=")
+	if !ok {
+		if value, ok = os.LookupEnv(name); !ok {
+			return nil
+		}
 	}
-	return nil
+	return u.setenv(&u.program.env, name, value)
 }
 
 func (u use) setenv(env *[]string, name, value string) error {

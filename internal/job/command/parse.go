@@ -19,13 +19,13 @@ type Line struct {
 	programs []*program
 	params   *param.Set
 	env      []string // for every program
-	hosts    []hosts.Host
 
 	cpuSet, rankBy       string
 	width                int
 	threads, strictSlots bool
 	inputRank            int
 	mergeOutput, quiet   bool
+	noLocal, preload     bool
 }
 
 // program is the part of a command line between colons.
@@ -35,6 +35,7 @@ type program struct {
 	env   []string
 	dir   string
 	path  string // directories to search first
+	hosts []hosts.Host
 }
 
 // Parse reads mpirun's grammar, which no library has: long flags take one dash

@@ -1,7 +1,9 @@
 package command
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/weft/weft/internal/job/hosts"
 	"github.com/weft/weft/internal/job/launch"
+	"github.com/weft/weft/internal/job/link"
 	"github.com/weft/weft/internal/job/place"
 	"github.com/weft/weft/internal/param"
 )
@@ -17,48 +20,79 @@ import (
 // Run runs the job. A *launch.Failure carries an exit status.
 func (l *Line) Run() error {
 	l.warn()
-	policy, err := l.policy()
+	config, err := l.config()
 	if err != nil {
 		return err
-	}
-	machine, err := l.machine()
-	if err != nil {
-		return err
-	}
-	ranks, err := l.countRanks(policy, machine)
-	if err != nil {
-		return err
-	}
-	if l.inputRank >= ranks {
-		return fmt.Errorf("--stdin: a job of %d has no rank %d", ranks, l.inputRank)
-	}
-	if err := launch.Reserve(ranks); err != nil {
-		return err
-	}
-	job := launch.Job{
-		InputRank: l.inputRank, MergeOutput: l.mergeOutput, TagOutput: param.TagOutput.Get(l.params),
-		Timeout: param.Timeout.Get(l.params), KillGrace: param.KillGrace.Get(l.params),
 	}
 	var builds builder
 	defer builds.clean()
-	for _, p := range l.programs {
-		app, err := l.app(p, &builds)
+	for number, p := range l.programs {
+		if p.ranks == 0 && len(l.programs) > 1 {
+			return fmt.Errorf("%s needs -n, as does each of several programs", p.args[0])
+		}
+		app, err := l.app(p, config.Pool, &builds)
 		if err != nil {
 			return err
 		}
-		job.Apps = append(job.Apps, app)
+		app.Number = number
+		config.Apps = append(config.Apps, app)
 	}
-	var ledger place.HostLedger
-	defer ledger.Release()
-	if job.Plan, err = place.Place(machine, policy, ranks, &ledger); err != nil {
+	return launch.Run(config)
+}
+
+// SpawnFor is the launcher of a process that has none and wants to spawn. The socket leads to it.
+func SpawnFor(socket int, name string, params *param.Set) error {
+	config, err := (&Line{params: params, inputRank: -1}).config()
+	if err != nil {
 		return err
 	}
-	if param.ReportBindings.Get(l.params) {
-		for rank, spot := range job.Plan.Spots {
-			fmt.Fprintf(os.Stderr, "weft: rank %d starts on CPU %d and may use %v\n", rank, spot.Home, spot.Mask)
-		}
+	config.Spawner, config.Timeout = socket, 0
+	config.Apps = []launch.App{{Args: []string{name}, Env: os.Environ(), Ranks: 1}}
+	return launch.Run(config)
+}
+
+// Hosts returns the hosts that the job may use, and how they are reached.
+func (l *Line) Hosts() (*hosts.Pool, link.Way, error) {
+	var listed []hosts.Host
+	for _, p := range l.programs {
+		listed = append(listed, p.hosts...)
 	}
-	return launch.Run(job)
+	pool, err := hosts.NewPool(listed, l.params)
+	if err != nil {
+		return nil, link.Way{}, err
+	}
+	way := link.Way{
+		Slurm: pool.Slurm, Agents: param.LaunchAgent.Get(l.params), Args: param.LaunchArgs.Get(l.params),
+		Start: param.LaunchTimeout.Get(l.params), Patience: param.HostTimeout.Get(l.params),
+	}
+	if prefix := param.LaunchPrefix.Get(l.params); prefix != "" {
+		way.Programs = append(way.Programs, filepath.Join(prefix, "bin", "weft"))
+	}
+	if own, err := os.Executable(); err == nil {
+		way.Programs = append(way.Programs, own)
+	}
+	way.Programs = append(way.Programs, "weft")
+	return pool, way, nil
+}
+
+func (l *Line) config() (c launch.Config, err error) {
+	c = launch.Config{
+		InputRank: l.inputRank, Timeout: param.Timeout.Get(l.params),
+		Universe: param.UniverseSize.Get(l.params), NameDirectory: param.NameDirectory.Get(l.params),
+		Settings: launch.Settings{
+			CPUSet: l.cpuSet, ReportBindings: param.ReportBindings.Get(l.params),
+			MergeOutput: l.mergeOutput, TagOutput: param.TagOutput.Get(l.params),
+			KillGrace: param.KillGrace.Get(l.params), Fanout: param.LaunchFanout.Get(l.params),
+		},
+	}
+	if param.LaunchDirect.Get(l.params) {
+		c.Fanout = math.MaxInt32
+	}
+	if c.Policy, err = l.policy(); err != nil {
+		return c, err
+	}
+	c.Pool, c.Way, err = l.Hosts()
+	return c, err
 }
 
 func (l *Line) warn() {
@@ -85,101 +119,57 @@ func (l *Line) policy() (place.Policy, error) {
 	return p, nil
 }
 
-func (l *Line) machine() (*place.Machine, error) {
-	allowed, err := place.Allowed()
-	if err != nil {
-		return nil, err
-	}
-	if l.cpuSet != "" {
-		chosen, err := place.ParseList(l.cpuSet)
-		if err != nil {
-			return nil, fmt.Errorf("--cpu-set: %w", err)
-		}
-		if len(chosen) == 0 || len(chosen.Intersect(allowed)) < len(chosen) {
-			return nil, fmt.Errorf("--cpu-set: this job may use only CPUs %v, not %.40q", allowed, l.cpuSet)
-		}
-		allowed = chosen
-	}
-	return place.NewMachine(os.DirFS("/"), allowed), nil
-}
-
-// countRanks returns the size of the job, and gives a lone program without -n all the slots.
-func (l *Line) countRanks(policy place.Policy, machine *place.Machine) (ranks int, err error) {
-	slots, err := l.listedSlots()
-	if err != nil {
-		return 0, err
-	}
-	if policy.PerUnit > 0 || slots == 0 && (policy.NoOversubscribe || l.programs[0].ranks == 0) {
-		slots = policy.Slots(machine)
-	}
-	for _, p := range l.programs {
-		if p.ranks == 0 && len(l.programs) > 1 {
-			return 0, fmt.Errorf("%s needs -n, as does each of several programs", p.args[0])
-		}
-		if p.ranks == 0 {
-			p.ranks = slots
-		}
-		ranks += p.ranks
-	}
-	if policy.NoOversubscribe && ranks > slots {
-		return 0, fmt.Errorf("%d ranks are more than the %d slots, and oversubscribing is turned off", ranks, slots)
-	}
-	return ranks, nil
-}
-
-// listedSlots returns the slots that -H or else the hostfile gives, or 0 for one a core.
-func (l *Line) listedSlots() (slots int, err error) {
-	list := l.hosts
-	if path := param.Hostfile.Get(l.params); len(list) == 0 && path != "" {
-		if list, err = hosts.ReadFile(path); err != nil {
-			return 0, err
-		}
-	}
-	local := map[string]bool{}
-	for _, host := range list {
-		if local[host.Name] = local[host.Name] || host.IsLocal(); !local[host.Name] {
-			own, _ := os.Hostname()
-			return 0, fmt.Errorf("%s: %.60q is not this host (%s), and Weft runs jobs on one host only", host.Source, host.Name, own)
-		}
-		slots += max(1, host.Slots)
-	}
-	// As in Open MPI, a hostfile's bare name stands for all cores, and -H's for one.
-	if len(l.hosts) == 0 && len(list) == 1 {
-		return list[0].Slots, nil
-	}
-	return slots, nil
-}
-
-func (l *Line) app(p *program, builds *builder) (app launch.App, err error) {
-	app = launch.App{Args: p.args, Ranks: p.ranks}
-	given := slices.Concat(l.env, p.env, l.params.Environ())
-	app.Env = append(os.Environ(), given...)
+func (l *Line) app(p *program, pool *hosts.Pool, builds *builder) (app launch.App, err error) {
+	app = launch.App{Args: p.args, Ranks: p.ranks, Search: p.path, Env: os.Environ()}
+	app.Base, _ = os.Getwd() // if it is gone, only absolute paths work
+	app.Given = slices.Concat(l.env, p.env, l.params.Environ())
 	// One message here is better than the same from every rank.
 	if len(l.env)+len(p.env) > 0 {
-		if _, err := param.LoadFrom(app.Env); err != nil {
+		if _, err := param.LoadFrom(slices.Concat(app.Env, app.Given)); err != nil {
 			return app, err
 		}
 	}
 	// A rank may be in another directory by the time it reads the file.
 	if file := os.Getenv(param.FileVariable); file != "" && !filepath.IsAbs(file) {
-		if file, err = filepath.Abs(file); err != nil {
-			return app, err
-		}
-		app.Env = slices.Concat(os.Environ(), []string{param.FileVariable + "=" + file}, given)
+		app.Env = append(app.Env, param.FileVariable+"="+filepath.Join(app.Base, file))
+	}
+	if app.Hosts, err = l.choose(p, pool); err != nil {
+		return app, err
 	}
 	if p.dir != "" {
 		if app.Dir, err = filepath.Abs(p.dir); err != nil {
 			return app, err
 		}
-		if err := unix.Access(app.Dir+"/.", unix.X_OK); err != nil {
+		if err := unix.Access(app.Dir+"/.", unix.X_OK); err != nil && !pool.Remote() {
 			return app, fmt.Errorf("-wdir %s: %w", p.dir, err)
 		}
-		app.Env = append(app.Env, "PWD="+app.Dir)
+		app.Given = append(app.Given, "PWD="+app.Dir)
 	}
 	var isPackage bool
-	if app.Path, isPackage, err = p.find(app.Env); isPackage {
+	if app.Path, isPackage, err = app.Find(slices.Concat(app.Env, app.Given)); isPackage {
 		app.Path, err = builds.build(app.Path)
 		app.Args = append([]string{app.Path}, p.args[1:]...)
+	} else if err != nil && pool.Remote() && !l.preload {
+		return app, nil // the hosts that run it may have it
+	}
+	if err == nil && pool.Remote() && (isPackage || l.preload) {
+		app.Image, err = os.ReadFile(app.Path)
 	}
 	return app, err
+}
+
+// choose returns the hosts of the pool that a program is confined to, if it is.
+func (l *Line) choose(p *program, pool *hosts.Pool) ([]int, error) {
+	listed := p.hosts
+	if l.noLocal && len(listed) == 0 {
+		listed = pool.Hosts
+	}
+	chosen, err := pool.Indexes(listed)
+	if err != nil || !l.noLocal {
+		return chosen, err
+	}
+	if chosen = slices.DeleteFunc(chosen, func(i int) bool { return pool.Hosts[i].Local }); len(chosen) == 0 {
+		return nil, errors.New("--nolocal leaves no host to run on")
+	}
+	return chosen, nil
 }

@@ -1,11 +1,10 @@
-// Package hosts reads the lists of hosts that a job may run on.
+// Package hosts reads the lists of hosts that a job may run on, and shares ranks among them.
 package hosts
 
 import (
 	"fmt"
 	"net"
 	"net/netip"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -20,7 +19,9 @@ const maxSlots = 1 << 20
 type Host struct {
 	Name   string
 	Slots  int    // 0 if the entry does not say
+	Limit  int    // the most ranks that it may get, or 0
 	Source string // where the user wrote it
+	Local  bool   // in a Pool: it is this host
 }
 
 // ParseList reads a value of -H, such as a:4,b:4.
@@ -58,13 +59,18 @@ func ReadFile(path string) ([]Host, error) {
 			case "slots", "cpu", "count":
 				found[i].Slots, err = parseSlots(value, line.Source)
 			case "max_slots", "max-slots":
-				_, err = parseSlots(value, line.Source)
+				found[i].Limit, err = parseSlots(value, line.Source)
 			default:
 				err = fmt.Errorf("%s: want a host and then slots=N, not %.60q", line.Source, line.Text)
 			}
 			if err != nil {
 				return nil, err
 			}
+		}
+		if host := &found[i]; host.Slots == 0 {
+			host.Slots = host.Limit
+		} else if host.Limit > 0 && host.Limit < host.Slots {
+			return nil, fmt.Errorf("%s: max_slots is less than slots", line.Source)
 		}
 	}
 	return found, nil
@@ -78,10 +84,10 @@ func parseEntry(entry, source string) (host Host, err error) {
 			host.Slots, err = parseSlots(slots, source)
 		}
 	}
-	if host.Name == "" || strings.Contains(host.Name, "=") {
-		return host, fmt.Errorf("%s: want a host's name, not %.60q", source, entry)
+	if err != nil {
+		return host, err
 	}
-	return host, err
+	return host, checkName(host.Name, source)
 }
 
 func parseSlots(text, source string) (int, error) {
@@ -92,20 +98,13 @@ func parseSlots(text, source string) (int, error) {
 	return slots, nil
 }
 
-// IsLocal reports whether h is a name or address of this host. It asks no name server.
-func (h Host) IsLocal() bool {
-	name := strings.ToLower(h.Name[strings.LastIndex(h.Name, "@")+1:])
-	if ip := net.ParseIP(name); ip != nil {
-		addresses, _ := net.InterfaceAddrs() // without them, only loopback is known to be ours
-		for _, address := range addresses {
-			if network, ok := address.(*net.IPNet); ok && network.IP.Equal(ip) {
-				return true
-			}
-		}
-		return ip.IsLoopback()
+// checkName keeps a name from being taken for a flag or a command by a remote shell.
+func checkName(name, source string) error {
+	odd := func(r rune) bool {
+		return !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("._-@:%", r))
 	}
-	own, _ := os.Hostname()
-	own = strings.ToLower(own)
-	return name == "localhost" || name == "localhost.localdomain" || name == own ||
-		strings.HasPrefix(name, own+".") || strings.HasPrefix(own, name+".")
+	if name == "" || name[0] == '-' || name[len(name)-1] == '@' || strings.ContainsFunc(name, odd) {
+		return fmt.Errorf("%s: want a host's name, not %.60q", source, name)
+	}
+	return nil
 }

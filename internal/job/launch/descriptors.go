@@ -7,19 +7,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Reserve makes room for the descriptors that the launcher needs for so many
-// ranks, or says why there is none. The earlier it is called, the better.
-func Reserve(ranks int) error {
+// reserve makes room for the descriptors that a node needs for so many ranks and
+// branches, or says why there is none. The earlier it is called, the better.
+func reserve(ranks, branches int) error {
 	var limit unix.Rlimit // Go has raised it as far as it may
 	if err := unix.Getrlimit(unix.RLIMIT_NOFILE, &limit); err != nil {
 		return err
 	}
-	const own = 24
+	const own, perBranch = 24, 8
 	each := 3 // two outputs and a socket
 	if !leashesSharePipe() {
 		each += 2
 	}
-	need := own + ranks*each + min(ranks, runtime.NumCPU())
+	need := own + branches*perBranch + ranks*each + min(ranks, runtime.NumCPU())
 	if uint64(need) > limit.Cur {
 		return fmt.Errorf("%d ranks need %d open files, and the hard limit is %d; raise it with `ulimit -n`", ranks, need, limit.Max)
 	}

@@ -19,80 +19,83 @@ const (
 	checkEvery = 200 * time.Millisecond // for members below wrappers
 )
 
-// ending is the state of a job's way out. A zero time is one that is not set.
+// ending is the state of a node's way out. A zero time is one that is not set.
 type ending struct {
-	expires, termAt, killAt, giveUpAt time.Time
-	checkAt, lingerUntil              time.Time
-	wrapped                           bool
+	termAt, killAt, giveUpAt time.Time
+	checkAt, lingerUntil     time.Time
+	wrapped                  bool
 
-	failures      []*failure // in the order in which they happened
-	signalled     bool       // later deaths are the launcher's doing
-	interruption  unix.Signal
-	interruptedAt time.Time
-	outputLost    bool
-	notes         []string
+	quitting  bool // every job has ended
+	signalled bool // later deaths are the launcher's doing
+	notes     []string
 }
 
 func (e *ending) stopping() bool { return !e.killAt.IsZero() }
 
-// stop ends the job after a delay, unless that is under way.
-func (e *ending) stop(delay time.Duration) {
-	if !e.stopping() {
-		e.termAt = time.Now().Add(delay)
-		e.killAt = e.termAt.Add(termGrace)
+// stop ends this node's ranks after a delay, unless that is under way.
+func (n *node) stop(delay time.Duration) {
+	if n.abandonUnlinked(); !n.stopping() {
+		n.termAt = time.Now().Add(delay)
+		n.killAt = n.termAt.Add(termGrace)
 	}
 }
 
-// record notes what went wrong with a rank, or with the job if r is nil.
-func (s *session) record(r *rank, status int, what string) {
-	f := &failure{rank: r, status: status, what: what}
-	if r != nil && r.failure != nil {
-		if r.failure.provisional && !s.signalled {
-			*r.failure = *f
-		}
-		return
-	}
-	if r != nil {
-		r.failure = f
-	}
-	if !s.signalled {
-		s.failures = append(s.failures, f)
+// interrupt forwards a signal that asks the job to end.
+func (n *node) interrupt(caught unix.Signal, again bool) {
+	if n.abandonUnlinked(); again {
+		n.killAt = time.Now()
+	} else if !n.stopping() {
+		n.killAt = time.Now().Add(n.KillGrace)
+		n.family.signal(caught, unix.SIGCONT)
 	}
 }
 
-func (s *session) fail(r *rank, status int, what string) {
-	s.record(r, status, what)
-	s.stop(lastWords)
+func (n *node) outputFailed() {
+	if n.head != nil { // a daemon's output fails only with its link
+		n.head.outputLost = len(n.head.verdicts) == 0
+		n.obey(stop{})
+	}
+}
+
+// record tells the head what went wrong with a rank.
+func (n *node) record(r *rank, f failure) {
+	if r.failed = true; !n.signalled {
+		f.Node, f.Job, f.Rank = n.tree.ID, r.job.Number, r.number
+		n.tell(f)
+	}
+}
+
+func (n *node) fail(r *rank, status int, what string) {
+	n.record(r, failure{Status: status, What: what})
 }
 
 // changed judges a rank whose process has ended or stopped.
-func (s *session) changed(r *rank, status unix.WaitStatus) {
+func (n *node) changed(r *rank, status unix.WaitStatus) {
 	if status.Stopped() {
 		if status.StopSignal() == unix.SIGTTIN || status.StopSignal() == unix.SIGTTOU {
-			s.fail(r, 1, "tried to take over the terminal; ranks can read only their standard input")
+			n.fail(r, 1, "tried to take over the terminal; ranks can read only their standard input")
 		}
 		return
 	}
-	s.receive(r)
+	n.receive(r)
 	r.pid, r.exited = 0, true
-	s.running--
+	n.running--
 	switch code := status.ExitStatus(); {
 	case status.Signaled():
 		what := fmt.Sprintf("was killed by %s (%v)", signalName(status.Signal()), status.Signal())
 		if status.CoreDump() {
 			what += " and dumped core"
 		}
-		s.fail(r, 128+int(status.Signal()), what)
+		n.fail(r, 128+int(status.Signal()), what)
 	case r.joins > 0 && !r.finalized:
-		s.fail(r, max(code, 1), fmt.Sprintf("exited with status %d without finalizing", code))
-	case code != 0 && r.finalized && r.joins == len(s.worlds):
-		// Nobody waits for this rank, and the others may be saving their results.
-		s.record(r, code, fmt.Sprintf("exited with status %d", code))
+		n.fail(r, max(code, 1), fmt.Sprintf("exited with status %d without finalizing", code))
 	case code != 0:
-		s.fail(r, code, fmt.Sprintf("exited with status %d", code))
+		// If nobody waits for this rank, the others may be saving their results.
+		n.record(r, failure{Status: code, What: fmt.Sprintf("exited with status %d", code), Mild: r.finalized && r.joins >= r.job.opened})
 	default:
-		s.checkDeserter(r)
+		n.checkDeserter(r)
 	}
+	n.ended(r.job, 1)
 }
 
 func signalName(signal unix.Signal) string {
@@ -102,31 +105,18 @@ func signalName(signal unix.Signal) string {
 	return "a real-time signal"
 }
 
-func (s *session) checkDeserter(r *rank) {
-	if r.exited && r.joins < len(s.worlds) {
-		s.fail(r, 1, "exited without joining the job (MPI_Init), though other ranks have joined")
-	}
-}
-
-func (s *session) findDeserter() {
-	for i := range s.ranks {
-		s.checkDeserter(&s.ranks[i])
-	}
-}
-
-// interrupt forwards a signal that asks the job to end.
-func (s *session) interrupt(caught unix.Signal, now time.Time) {
+func (n *node) checkDeserter(r *rank) {
 	switch {
-	case s.interruption == 0 && !s.stopping():
-		s.interruption, s.interruptedAt, s.killAt = caught, now, now.Add(s.KillGrace)
-		s.family.signal(caught, unix.SIGCONT)
-	case now.Sub(s.interruptedAt) > echo:
-		s.killAt = now
+	case !r.exited || r.joins >= r.job.opened:
+	case r.joins == 0 && r.job.Place.Parent != "":
+		n.fail(r, 1, "exited without calling MPI_Init, as a spawned program must")
+	default:
+		n.fail(r, 1, "exited without joining the job (MPI_Init), though other ranks have joined")
 	}
 }
 
 // advance does what is due, and returns how long to wait for events.
-func (s *session) advance(now time.Time) (wait time.Duration, over bool) {
+func (n *node) advance(now time.Time) (wait time.Duration, over bool) {
 	wait = time.Hour
 	due := func(at *time.Time) bool {
 		if at.IsZero() {
@@ -135,44 +125,44 @@ func (s *session) advance(now time.Time) (wait time.Duration, over bool) {
 		wait = min(wait, max(0, at.Sub(now)))
 		return !at.After(now)
 	}
-	if s.starting() {
+	if n.starting() {
 		wait = 0
-	} else if s.running == 0 {
-		if s.family.gone() {
-			return 0, true
+	} else if n.running == 0 && (n.quitting || n.stopping()) {
+		if n.family.gone() {
+			n.lingerUntil = time.Time{}
+			if n.branchesGone() {
+				return 0, true
+			}
+		} else if n.lingerUntil.IsZero() {
+			n.lingerUntil = now.Add(linger)
 		}
-		if s.lingerUntil.IsZero() {
-			s.lingerUntil = now.Add(linger)
+	}
+	if !n.stopping() && n.wrapped && (n.checkAt.IsZero() || due(&n.checkAt)) {
+		n.findVanished()
+		n.checkAt, wait = now.Add(checkEvery), 0
+	}
+	if !n.stopping() && !n.quitting && n.head != nil && due(&n.head.expires) {
+		n.head.expire()
+	}
+	if !n.stopping() && due(&n.lingerUntil) {
+		n.notes = append(n.notes, fmt.Sprintf("ended processes that ranks had left running%s for %v", n.here(), linger))
+		n.stop(0)
+	}
+	if due(&n.termAt) {
+		n.signalled, n.termAt = true, time.Time{}
+		n.family.signal(unix.SIGTERM, unix.SIGCONT)
+	}
+	if due(&n.killAt) {
+		if n.giveUpAt.IsZero() {
+			if n.giveUpAt = now.Add(killLimit); n.head != nil {
+				n.head.graceOver()
+			}
 		}
+		n.signalled, n.killAt = true, now.Add(killRepeat)
+		n.family.signal(unix.SIGKILL)
 	}
-	if !s.stopping() && s.wrapped && (s.checkAt.IsZero() || due(&s.checkAt)) {
-		s.findVanished()
-		s.checkAt, wait = now.Add(checkEvery), 0
-	}
-	if !s.stopping() && s.running > 0 && due(&s.expires) {
-		s.record(nil, StatusTimeout, fmt.Sprintf("the job ran past its timeout of %v", s.Timeout))
-		s.stop(0)
-	}
-	if !s.stopping() && due(&s.lingerUntil) {
-		s.notes = append(s.notes, fmt.Sprintf("ended processes that ranks had left running for %v", linger))
-		s.stop(0)
-	}
-	if due(&s.termAt) {
-		s.signalled, s.termAt = true, time.Time{}
-		s.family.signal(unix.SIGTERM, unix.SIGCONT)
-	}
-	if due(&s.killAt) {
-		if s.interruption != 0 && s.giveUpAt.IsZero() {
-			s.record(nil, 128+int(s.interruption), "")
-		}
-		if s.giveUpAt.IsZero() {
-			s.giveUpAt = now.Add(killLimit)
-		}
-		s.signalled, s.killAt = true, now.Add(killRepeat)
-		s.family.signal(unix.SIGKILL)
-	}
-	if due(&s.giveUpAt) {
-		s.notes = append(s.notes, "some of the job's processes could not be killed")
+	if due(&n.giveUpAt) {
+		n.notes = append(n.notes, "some of the job's processes"+n.here()+" could not be killed")
 		return 0, true
 	}
 	return wait, false

@@ -12,7 +12,7 @@ import (
 // family is the launcher's descendants.
 type family struct {
 	ranks map[int]*rank // by pid, until reaped
-	// inherited are children from before the job, such as the tee in
+	// inherited are children that are not the job's: ssh, srun, or the tee in
 	// `weft run ... > >(tee log)`. They and theirs are left alone.
 	inherited map[int]bool
 }

@@ -1,158 +1,90 @@
-// Package launch starts a job's ranks on this host and sees them to their end.
+// Package launch starts ranks, on this host and on others, and sees them to their end.
+//
+// Each host has a node, which runs that host's ranks. The launcher's own node is
+// the root of a tree of them, and holds the head, which makes all decisions: where
+// ranks go, what a failure means, and when the run is over. A run is one job and
+// all that it spawns.
 //
 // One thread does it all from one event loop, so that events are judged in the
 // order in which they happened. It takes over the process's signals and
-// children: a process runs one job, and exits.
+// children: a process does one run, and exits.
 package launch
 
 import (
-	"errors"
 	"fmt"
+	"io"
 	"os"
-	"runtime"
 	"time"
 
-	"golang.org/x/sys/unix"
-
-	"github.com/weft/weft/internal/job/output"
+	"github.com/weft/weft/internal/job/hosts"
+	"github.com/weft/weft/internal/job/link"
 	"github.com/weft/weft/internal/job/place"
 )
 
 // App is one of a job's programs.
 type App struct {
-	Path  string
-	Args  []string // with the program's name first
-	Env   []string // of two values for a name, the later counts
-	Dir   string
-	Ranks int
+	Args   []string // with the program's name first
+	Path   string   // where the launcher found it, if it did
+	Image  []byte   // the program itself, if other hosts need a copy
+	Search string   // directories to look in before PATH
+	Base   string   // the working directory of whoever asked
+	Dir    string   // the one to run in, if that is another
+	// Env is the launcher's environment, and Given what the user set on top of it.
+	Env, Given []string
+	Ranks      int   // zero for one a slot
+	Hosts      []int // indexes into the pool; none stands for all
+	Number     int   // its MPI_APPNUM
 }
 
-// Job is all that Run needs.
-type Job struct {
-	Apps      []App
-	Plan      place.Plan
-	InputRank int // who reads standard input, or -1
-	TagOutput bool
-	// MergeOutput sends the ranks' standard error to standard output.
-	MergeOutput bool
-	Timeout     time.Duration // zero for none
-	KillGrace   time.Duration // between a forwarded signal and SIGKILL
+// Settings hold on every host.
+type Settings struct {
+	Policy         place.Policy
+	CPUSet         string
+	ReportBindings bool
+	TagOutput      bool
+	MergeOutput    bool          // the ranks' standard error goes to standard output
+	KillGrace      time.Duration // between a forwarded signal and SIGKILL
+	Way            link.Way
+	Fanout         int
 }
 
-// rank is what the launcher knows of one rank.
-type rank struct {
-	number, app int
-	address     string // from which it joins
-	pid         int    // of the process that was started, and of its group; 0 once reaped
-	exited      bool
-
-	joins     int // a wrapper may run several programs in turn
-	socket    int // or -1
-	member    int // the process that has joined: pid, or one below a wrapper
-	finalized bool
-	failure   *failure
+// Config is all that Run needs.
+type Config struct {
+	Settings
+	Apps          []App
+	Pool          *hosts.Pool
+	InputRank     int           // who reads standard input, or -1
+	Timeout       time.Duration // zero for none
+	Universe      int           // zero for the pool's slots
+	NameDirectory string
+	// Spawner, unless it is zero, is a socket to a running process that wants to
+	// spawn. That process is the first job, and Apps describes it.
+	Spawner int
 }
-
-// session is a running job.
-type session struct {
-	Job
-	ranks            []rank
-	started, running int
-
-	epoll   int
-	signals *signals
-	relay   *output.Relay
-	leashes *leashes
-	family  *family
-	spawner
-	server
-	ending
-}
-
-// Events with these tags are not from a rank's socket.
-const (
-	signalEvent = -1 - iota
-	listenerEvent
-)
 
 // Run runs a job. Unless every rank ends well, the error says what happened,
-// and is a *Failure if ranks were started.
-func Run(job Job) error {
-	s := &session{Job: job}
-	for app := range job.Apps {
-		for range job.Apps[app].Ranks {
-			s.ranks = append(s.ranks, rank{number: len(s.ranks), app: app, socket: -1})
-		}
+// and is a *Failure if ranks may have been started.
+func Run(config Config) error {
+	var stderr io.Writer = os.Stderr
+	if config.MergeOutput = config.MergeOutput || sameFile(os.Stdout, os.Stderr); config.MergeOutput {
+		stderr = os.Stdout
 	}
-	if err := s.prepare(); err != nil {
+	n, err := newNode(0, config.Settings, os.Stdout, stderr)
+	if err != nil {
 		return fmt.Errorf("cannot start the job: %w", err)
 	}
-	// Children inherit this thread's affinity, and are killed when it ends.
-	runtime.LockOSThread()
-	s.supervise()
-	return s.conclude()
+	n.head = newHead(n, config)
+	if config.Spawner != 0 {
+		n.head.adoptSpawner()
+	} else {
+		n.head.submit(&request{apps: config.Apps, policy: config.Policy})
+	}
+	n.supervise()
+	return n.head.conclude()
 }
 
-func (s *session) prepare() (err error) {
-	if s.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
-		return err
-	}
-	if s.signals, err = catchSignals(); err != nil {
-		return err
-	}
-	if s.leashes, err = newLeashes(); err != nil {
-		return err
-	}
-	if s.family, err = adoptOrphans(); err != nil {
-		return err
-	}
-	options := output.Options{Ranks: len(s.ranks), Stdout: os.Stdout, Stderr: os.Stderr, Tag: s.TagOutput}
-	options.Failed = func() { s.signals.post(outputFailed) }
-	if s.MergeOutput {
-		options.Stderr = os.Stdout
-	}
-	if s.relay, err = output.Start(options); err != nil {
-		return err
-	}
-	if s.Timeout > 0 {
-		s.expires = time.Now().Add(s.Timeout)
-	}
-	return errors.Join(s.watch(s.signals.pipe[0], signalEvent), s.listen(), s.prepareSpawner())
+func sameFile(a, b *os.File) bool {
+	first, err1 := a.Stat()
+	second, err2 := b.Stat()
+	return err1 == nil && err2 == nil && os.SameFile(first, second)
 }
-
-func (s *session) watch(fd, tag int) error {
-	return unix.EpollCtl(s.epoll, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(tag)})
-}
-
-// supervise starts ranks between events, so that the first are served, and can
-// fail, while the last have yet to start.
-func (s *session) supervise() {
-	events := make([]unix.EpollEvent, len(s.ranks)+2)
-	for {
-		if s.starting() {
-			s.start(&s.ranks[s.started])
-		}
-		wait, over := s.advance(time.Now())
-		if over {
-			return
-		}
-		n, _ := unix.EpollWait(s.epoll, events, int((wait+time.Millisecond-1)/time.Millisecond)) // only a signal can fail it
-		signalled := false
-		for _, event := range events[:max(n, 0)] {
-			switch event.Fd {
-			case signalEvent:
-				signalled = true
-			case listenerEvent:
-				s.accept()
-			default:
-				s.receive(&s.ranks[event.Fd])
-			}
-		}
-		// Sockets come first, since they close in the order in which ranks die.
-		if signalled {
-			s.signals.each(s.handle)
-		}
-	}
-}
-
-func (s *session) starting() bool { return s.started < len(s.ranks) && !s.stopping() }

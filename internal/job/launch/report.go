@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -27,79 +26,79 @@ type Failure struct {
 
 func (f *Failure) Error() string { return strings.Join(f.Lines, "\n") }
 
-type failure struct {
-	rank        *rank // nil if the job as a whole failed
-	status      int
-	what        string
-	provisional bool // the rank's exit status will tell more
+// verdict is a failure as the user will read it.
+type verdict struct {
+	failure
+	subject string
+	at      time.Time
 }
 
-// conclude waits for the last output, and says how the job ended.
-func (s *session) conclude() error {
+func (v *verdict) String() string { return v.subject + v.What }
+
+// conclude waits for the last output, and says how the run ended.
+func (h *head) conclude() error {
 	// Nothing is left to forward to, and output may be blocked for good.
 	signal.Reset(append(endingSignals, unix.SIGHUP)...)
+	defer h.tidy()
 	var abandon <-chan time.Time
-	if s.interruption != 0 {
+	if h.interruption != 0 {
 		abandon = time.After(linger)
 	}
+	var last farewell
 	select {
-	case <-s.relay.Finish():
+	case last = <-h.node.drain():
 	case <-abandon:
-		return &Failure{Status: 128 + int(s.interruption)}
+		return &Failure{Status: 128 + int(h.interruption)}
 	}
 
 	outcome := &Failure{}
-	switch lost := s.relay.Err(); {
-	case lost != nil && (s.outputLost || len(s.failures) == 0):
+	switch lost := h.node.relay.Err(); {
+	case lost != nil && (h.outputLost || len(h.verdicts) == 0):
 		outcome.Status = 128 + int(unix.SIGPIPE) // quietly, as any program does before head
 		if !errors.Is(lost, unix.EPIPE) {
 			outcome = &Failure{1, []string{"the job's output was lost: " + lost.Error()}}
 		}
-	case s.interruption != 0 && (len(s.failures) > 0 || s.started < len(s.ranks)):
-		outcome = &Failure{128 + int(s.interruption), []string{"the job was ended by " + signalName(s.interruption)}}
-		if len(s.failures) > 0 && !s.failures[0].provisional {
-			outcome.Status = s.failures[0].status
+	case h.interruption != 0 && (len(h.verdicts) > 0 || len(h.node.queue) > 0 || len(h.requests) > 0):
+		outcome = &Failure{128 + int(h.interruption), []string{"the job was ended by " + signalName(h.interruption) + h.interruptedVia}}
+		if len(h.verdicts) > 0 && !h.verdicts[0].Provisional {
+			outcome.Status = h.verdicts[0].Status
 		}
-	case len(s.failures) > 0:
-		outcome = &Failure{s.failures[0].status, s.describeFailures()}
+	case len(h.verdicts) > 0:
+		outcome = &Failure{h.verdicts[0].Status, h.describeFailures()}
+	case len(last.Lost) > 0:
+		outcome = &Failure{1, last.Lost}
 	}
-	if outcome.Lines = append(outcome.Lines, s.notes...); outcome.Status == 0 && len(outcome.Lines) == 0 {
+	if outcome.Lines = append(outcome.Lines, last.Notes...); outcome.Status == 0 && len(outcome.Lines) == 0 {
 		return nil
 	}
-	if len(outcome.Lines) > 0 && s.relay.MidLine() {
+	if len(outcome.Lines) > 0 && h.node.relay.MidLine() {
 		fmt.Fprintln(os.Stderr)
 	}
+	h.dismissSpawner(outcome.Status)
 	return outcome
 }
 
 // describeFailures gives the first cause a line, and sums up what followed.
-func (s *session) describeFailures() []string {
+func (h *head) describeFailures() []string {
 	const shown = 4
-	lines := []string{s.describe(s.failures[0])}
-	var kinds []*failure
+	lines := []string{h.verdicts[0].String()}
+	var kinds []*verdict
 	alike := map[string]int{}
-	for _, f := range s.failures[1:] {
-		if alike[f.what]++; alike[f.what] == 1 {
-			kinds = append(kinds, f)
+	for _, v := range h.verdicts[1:] {
+		if alike[v.What]++; alike[v.What] == 1 {
+			kinds = append(kinds, v)
 		}
 	}
-	rest := len(s.failures) - 1
-	for _, f := range kinds[:min(len(kinds), shown)] {
-		line := "then " + s.describe(f)
-		if others := alike[f.what] - 1; others > 0 {
+	rest := len(h.verdicts) - 1
+	for _, v := range kinds[:min(len(kinds), shown)] {
+		line := "then " + v.String()
+		if others := alike[v.What] - 1; others > 0 {
 			line += fmt.Sprintf(", like %d more", others)
 		}
-		lines, rest = append(lines, line), rest-alike[f.what]
+		lines, rest = append(lines, line), rest-alike[v.What]
 	}
 	if rest > 0 {
 		lines = append(lines, fmt.Sprintf("then %d more failed", rest))
 	}
 	return lines
-}
-
-func (s *session) describe(f *failure) string {
-	if f.rank == nil {
-		return f.what
-	}
-	return fmt.Sprintf("rank %d (%s) %s", f.rank.number, filepath.Base(s.Apps[f.rank.app].Args[0]), f.what)
 }

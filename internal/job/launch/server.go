@@ -8,56 +8,59 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/weft/weft/internal/job/pmi"
-	"github.com/weft/weft/internal/job/pmi/layout"
 	"github.com/weft/weft/internal/job/pmi/wire"
+	"github.com/weft/weft/internal/job/tree"
 )
 
-// server is the launcher's side of package wire.
+// server is a node's side of package wire.
 type server struct {
 	address   string
 	listener  int
 	byAddress map[string]*rank
-	worlds    []world // the nth is made of every rank's nth join
+	bySocket  map[int]*rank
+
+	tickets    map[int]func(wire.Message) // of questions that are with the head
+	lastTicket int
 }
 
 type world struct {
 	segment int
 	members int
-	place   wire.Place
-	cards   map[int]string
-	waiting map[int][]func(string)
 }
 
-func (s *session) listen() (err error) {
-	// Anyone can list bound addresses, so one must not give away the next.
-	s.address, s.byAddress = "@weft/job/"+rand.Text(), make(map[string]*rank, len(s.ranks))
-	for i := range s.ranks {
-		s.ranks[i].address = "@weft/rank/" + rand.Text()
-		s.byAddress[s.ranks[i].address] = &s.ranks[i]
-	}
-	if s.listener, err = unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0); err != nil {
+func (n *node) listen() (err error) {
+	n.address = "@weft/job/" + rand.Text()
+	n.byAddress, n.bySocket, n.tickets = map[string]*rank{}, map[int]*rank{}, map[int]func(wire.Message){}
+	if n.listener, err = unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0); err != nil {
 		return err
 	}
-	return errors.Join(
-		unix.Bind(s.listener, &unix.SockaddrUnix{Name: s.address}),
-		unix.Listen(s.listener, len(s.ranks)+unix.SOMAXCONN),
-		s.watch(s.listener, listenerEvent))
+	const backlog = 1 << 20 // the kernel takes what it can
+	return errors.Join(unix.Bind(n.listener, &unix.SockaddrUnix{Name: n.address}), unix.Listen(n.listener, backlog), n.watch(n.listener))
+}
+
+// enrol gives ranks their addresses. Anyone can list those that are bound, so one
+// must not give away the next.
+func (n *node) enrol(ranks []*rank) {
+	for _, r := range ranks {
+		r.address = "@weft/rank/" + rand.Text()
+		n.byAddress[r.address] = r
+	}
 }
 
 // accept takes one connection, so that a flood of them cannot starve other events.
-func (s *session) accept() {
-	socket, from, err := unix.Accept4(s.listener, unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
+func (n *node) accept() {
+	socket, from, err := unix.Accept4(n.listener, unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
 	if err != nil {
 		if !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.ECONNABORTED) {
-			s.fail(nil, 1, "cannot let a rank join: "+err.Error())
-			release(s.listener)
+			n.tell(failure{Node: n.tree.ID, Rank: -1, Status: 1, What: "cannot let a rank join: " + err.Error()})
+			release(n.listener)
+			n.listener = -1
 		}
 		return
 	}
 	var r *rank
 	if name, ok := from.(*unix.SockaddrUnix); ok {
-		r = s.byAddress[name.Name]
+		r = n.byAddress[name.Name]
 	}
 	peer, err := unix.GetsockoptUcred(socket, unix.SOL_SOCKET, unix.SO_PEERCRED)
 	// Root's ranks may have given up their privileges, and a user's may have gained them.
@@ -66,114 +69,154 @@ func (s *session) accept() {
 		return
 	}
 	// The address was free, so whoever joined from it before has ended.
-	if s.receive(r); r.socket >= 0 {
-		s.hangUp(r)
+	if n.receive(r); r.socket >= 0 {
+		n.hangUp(r)
 	}
-	if err := s.welcome(r, socket, int(peer.Pid)); err != nil {
+	if err := n.welcome(r, socket, int(peer.Pid)); err != nil {
 		refuse(socket, err.Error())
-		s.fail(r, 1, "could not join: "+err.Error())
+		n.fail(r, 1, "could not join: "+err.Error())
 	}
 }
 
 func refuse(socket int, reason string) {
-	_ = unix.Send(socket, wire.Message{Kind: wire.Refuse, Text: reason}.Encode(), unix.MSG_NOSIGNAL) // closing says no too
+	_ = wire.Send(socket, wire.Message{Kind: wire.Refuse, Text: reason}) // closing says no too
 	release(socket)
 }
 
-func (s *session) welcome(r *rank, socket, pid int) error {
-	if r.joins == len(s.worlds) {
+func (n *node) welcome(r *rank, socket, pid int) error {
+	j := r.job
+	if r.joins == len(j.worlds) {
 		segment, err := unix.MemfdCreate("weft", unix.MFD_CLOEXEC)
 		if err != nil {
 			return fmt.Errorf("no shared memory: %w", err)
 		}
-		w := world{segment: segment, cards: map[int]string{}, waiting: map[int][]func(string){}}
-		w.place = wire.Place{CPUs: s.Plan.CPUs, Universe: len(s.ranks), Map: layout.Single(len(s.ranks))}
-		w.place.Job, w.place.Secret = pmi.NewIdentity()
-		s.worlds = append(s.worlds, w)
-		s.findDeserter()
+		j.worlds = append(j.worlds, &world{segment: segment})
+		n.report(opened{j.Number, len(j.worlds)})
 	}
-	leash, err := s.leashes.open()
+	leash, err := n.leashes.open()
 	if err != nil {
 		return err
 	}
 	defer release(leash)
-	if err := errors.Join(tie(leash, pid), s.watch(socket, r.number)); err != nil {
+	if err := errors.Join(tie(leash, pid), n.watch(socket)); err != nil {
 		return err
 	}
-	w := &s.worlds[r.joins]
-	w.place.Rank, w.place.AppNum, w.place.Home = r.number, r.app, s.Plan.Spots[r.number].Home
-	err = wire.Send(socket, w.place.Message(), w.segment, leash)
-	if err != nil && !errors.Is(err, unix.EPIPE) { // a rank that has died is dealt with as any other
-		return err
+	w, place := j.worlds[r.joins], j.Place
+	place.Rank, place.AppNum, place.CPUs, place.Home = r.number, j.Apps[r.app].Number, j.cpus, r.spot.Home
+	if place.Job += uint64(r.joins); r.joins > 0 {
+		place.Parent = ""
 	}
-	if w.members++; w.members == len(s.ranks) {
+	if err = wire.Send(socket, place.Message(), w.segment, leash); err != nil && !errors.Is(err, unix.EPIPE) {
+		return err // but a rank that has died is dealt with as any other
+	}
+	if w.members++; w.members == len(j.ranks) {
 		release(w.segment)
 	}
-	r.joins, r.socket, r.member, r.finalized = r.joins+1, socket, pid, false
-	s.wrapped = s.wrapped || pid != r.pid
+	n.attach(r, socket, pid)
 	return nil
 }
 
+func (n *node) attach(r *rank, socket, pid int) {
+	r.joins, r.socket, r.member, r.finalized = r.joins+1, socket, pid, false
+	n.bySocket[socket] = r
+	n.wrapped = n.wrapped || pid != r.pid
+}
+
 // receive acts on all that a rank has said.
-func (s *session) receive(r *rank) {
+func (n *node) receive(r *rank) {
 	for r.socket >= 0 {
-		m, _, err := wire.Receive(r.socket)
-		if errors.Is(err, unix.EAGAIN) {
+		m, fds, err := wire.Receive(r.socket)
+		if release(fds...); errors.Is(err, unix.EAGAIN) {
 			return
-		}
-		if err != nil {
-			s.hangUp(r)
-			return
-		}
-		answer := func(text string) {
-			_ = wire.Send(r.socket, wire.Message{Kind: wire.Answer, Numbers: m.Numbers[:1], Text: text})
-		}
-		switch w := &s.worlds[r.joins-1]; {
-		case m.Kind == wire.Hello:
-		case m.Kind == wire.Resume:
-			r.finalized = false
-		case m.Kind == wire.Publish:
-			w.cards[r.number] = m.Text
-			for _, answer := range w.waiting[r.number] {
-				answer(m.Text)
-			}
-		case m.Kind == wire.Lookup && len(m.Numbers) == 2:
-			if card, ok := w.cards[m.Numbers[1]]; ok {
-				answer(card)
-			} else {
-				w.waiting[m.Numbers[1]] = append(w.waiting[m.Numbers[1]], answer)
-			}
-		case m.Kind == wire.HostName && len(m.Numbers) == 2:
-			name, _ := os.Hostname()
-			answer(name)
-		case m.Kind == wire.Finalize:
-			r.finalized = true
-		case m.Kind == wire.Abort && len(m.Numbers) == 1:
-			s.fail(r, wire.AbortStatus(m.Numbers[0]), wire.DescribeAbort(m.Numbers[0], m.Text))
-		default:
-			s.fail(r, 1, fmt.Sprintf("wrote %.40q to the descriptor that links it to the launcher", m.Text))
-			s.hangUp(r)
+		} else if err != nil {
+			n.hangUp(r)
+		} else if !n.serve(r, m) {
+			n.fail(r, 1, fmt.Sprintf("wrote %.40q to the descriptor that links it to the launcher", string(m.Kind)+m.Text))
+			n.hangUp(r)
 		}
 	}
 }
 
+// serve acts on a rank's message, and reports whether it made sense.
+func (n *node) serve(r *rank, m wire.Message) bool {
+	switch j := r.job; {
+	case m.Kind == wire.Hello:
+		n.report(hello{j.Number, r.number, m.Text})
+		if r.joins == 1 {
+			if j.unjoined--; j.unjoined == 0 {
+				n.tree.Reach(tree.Reached{Job: j.Number, Stage: tree.Joined})
+			}
+		}
+	case m.Kind == wire.Finalize:
+		if r.finalized = true; r.address == "" { // a spawner, which the launcher does not outlive
+			n.ended(j, 1)
+		}
+	case m.Kind == wire.Resume:
+		r.finalized = false
+	case m.Kind == wire.Publish:
+		n.tree.Publish(j.Number, r.joins, r.number, m.Text)
+	case len(m.Numbers) == 0:
+		return false
+	case m.Kind == wire.Abort:
+		n.fail(r, wire.AbortStatus(m.Numbers[0]), wire.DescribeAbort(m.Numbers[0], m.Text))
+	default:
+		return n.ask(r, m)
+	}
+	return true
+}
+
+// ask answers a rank's question, now or later.
+func (n *node) ask(r *rank, m wire.Message) bool {
+	j, joins, number := r.job, r.joins, m.Numbers[0]
+	reply := func(a wire.Message) {
+		if a.Numbers = append([]int{number}, a.Numbers...); r.socket >= 0 && r.joins == joins {
+			_ = wire.Send(r.socket, a) // a rank that has died is dealt with as any other
+		}
+	}
+	switch m.Numbers = m.Numbers[1:]; m.Kind {
+	case wire.Lookup:
+		if len(m.Numbers) != 1 || m.Numbers[0] < 0 || m.Numbers[0] >= j.Place.Map.Size() {
+			return false
+		}
+		shelf := tree.Shelf{Job: j.Number, World: joins, Node: j.Nodes.At(j.Place.Map.Of(m.Numbers[0]))}
+		n.tree.Lookup(shelf, m.Numbers[0], func(card string) { reply(wire.Message{Kind: wire.Answer, Text: card}) })
+	case wire.HostName, wire.Spawn, wire.NamePublish, wire.NameLookup, wire.NameUnpublish:
+		n.lastTicket++
+		n.tickets[n.lastTicket] = reply
+		n.tell(question{n.tree.ID, n.lastTicket, j.Number, r.app, m})
+	default:
+		return false
+	}
+	return true
+}
+
+// deliver takes the head's answer to the rank that asked.
+func (n *node) deliver(a answer) {
+	if a.Node != n.tree.ID {
+		n.send(n.tree.Toward(a.Node), a)
+		return
+	}
+	n.tickets[a.Ticket](a.Message)
+	delete(n.tickets, a.Ticket)
+}
+
 // hangUp notes that the process which joined as r has ended.
-func (s *session) hangUp(r *rank) {
+func (n *node) hangUp(r *rank) {
+	delete(n.bySocket, r.socket)
 	release(r.socket)
 	r.socket = -1
-	if !r.finalized && r.failure == nil {
-		s.fail(r, 1, "ended without finalizing")
-		r.failure.provisional = true
+	if !r.finalized && !r.failed {
+		n.record(r, failure{Status: 1, What: "ended without finalizing", Provisional: true})
 	}
 }
 
 // findVanished looks for members that a wrapper has reaped, while a child that
 // they forked keeps their socket open.
-func (s *session) findVanished() {
-	for i := range s.ranks {
-		if r := &s.ranks[i]; r.socket >= 0 && r.member != r.pid && errors.Is(unix.Kill(r.member, 0), unix.ESRCH) {
-			if s.receive(r); r.socket >= 0 {
-				s.hangUp(r)
+func (n *node) findVanished() {
+	for _, r := range n.bySocket {
+		if r.member != r.pid && errors.Is(unix.Kill(r.member, 0), unix.ESRCH) {
+			if n.receive(r); r.socket >= 0 {
+				n.hangUp(r)
 			}
 		}
 	}

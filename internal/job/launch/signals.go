@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// outputFailed travels with the signals, and is none.
-const outputFailed = unix.Signal(0)
+// workPosted travels with the signals, and is none.
+const workPosted = unix.Signal(0)
 
 var endingSignals = []os.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGQUIT, unix.SIGABRT}
 
@@ -54,30 +54,64 @@ func (s *signals) each(handle func(unix.Signal)) {
 	}
 }
 
-func (s *session) handle(caught unix.Signal) {
+func (n *node) handle(caught unix.Signal) {
 	switch caught {
 	case unix.SIGCHLD:
-		s.family.reap(s.changed)
+		n.family.reap(n.changed)
 	case unix.SIGPIPE: // the failed write tells
-	case outputFailed:
-		s.outputLost = len(s.failures) == 0
-		s.stop(0)
-	case unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM:
-		s.notify(caught)
+	case workPosted:
+		n.doPosted()
+	case unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGCONT:
+		n.obey(forward{Signal: caught})
 	case unix.SIGTSTP:
-		s.family.signal(unix.SIGSTOP)
-		_ = unix.Kill(os.Getpid(), unix.SIGSTOP)
-	case unix.SIGCONT:
-		s.family.signal(unix.SIGCONT)
+		if n.head != nil {
+			n.suspend()
+		}
 	default:
-		s.interrupt(caught, time.Now())
+		if n.head != nil {
+			n.head.interrupt(caught)
+		} else {
+			n.tell(interrupted{n.tree.ID, caught})
+		}
+	}
+	n.consultHead()
+}
+
+// suspend stops all ranks, and then the launcher.
+func (n *node) suspend() {
+	n.obey(forward{Signal: unix.SIGTSTP})
+	for _, b := range n.branches {
+		if b.link != nil {
+			b.link.Flush(time.Second)
+		}
+	}
+	_ = unix.Kill(os.Getpid(), unix.SIGSTOP)
+}
+
+// forward passes a signal on to this node's ranks.
+func (n *node) forward(m forward) {
+	switch m.Signal {
+	case unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM:
+		n.notify(m.Signal)
+	case unix.SIGTSTP:
+		n.family.signal(unix.SIGSTOP)
+		if n.parent != nil {
+			n.parent.SetPatience(0) // the launcher is about to fall silent
+		}
+	case unix.SIGCONT:
+		n.family.signal(unix.SIGCONT)
+		if n.parent != nil {
+			n.parent.SetPatience(n.Way.Patience)
+		}
+	default:
+		n.interrupt(m.Signal, m.Again)
 	}
 }
 
 // notify forwards a signal that is a message for the program. A wrapper that
 // did not expect it would die of it.
-func (s *session) notify(caught unix.Signal) {
-	for _, r := range s.family.ranks {
+func (n *node) notify(caught unix.Signal) {
+	for _, r := range n.family.ranks {
 		if r.socket >= 0 {
 			_ = unix.Kill(r.member, caught)
 		} else {

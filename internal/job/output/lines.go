@@ -2,8 +2,8 @@ package output
 
 import (
 	"bytes"
+	"io"
 	"math"
-	"os"
 	"time"
 )
 
@@ -22,10 +22,11 @@ const (
 	forever = time.Duration(math.MaxInt64)
 )
 
-// stream is one rank's standard output or error.
+// stream is one source's standard output or error.
 type stream struct {
 	index, fd int
 	sink      *sink
+	source    *Source
 	tag       string
 
 	pending []byte
@@ -35,11 +36,9 @@ type stream struct {
 	ended, paused, listed bool
 }
 
-func (s *stream) rank() int { return s.index / 2 }
-
 // sink is one of the launcher's own outputs.
 type sink struct {
-	file       *os.File
+	file       io.Writer
 	unfinished *stream       // whose line is partly out
 	since      time.Duration // when that line began to come out
 	abandoned  bool          // the job is over
@@ -59,7 +58,7 @@ func (r *Relay) flush(s *stream) time.Duration {
 		return forever
 	}
 	now, owner := r.clock.now(), s.sink.unfinished
-	interrupts := owner != nil && owner.rank() != s.rank() && (!owner.ended || len(owner.pending) > 0)
+	interrupts := owner != nil && owner.source != s.source && (!owner.ended || len(owner.pending) > 0)
 	if interrupts && now < s.sink.since+patience {
 		return min(promptDelay, s.sink.since+patience-now)
 	}
@@ -68,11 +67,11 @@ func (r *Relay) flush(s *stream) time.Duration {
 		s.since, owner, interrupts = now, nil, false
 	}
 	// Only rank 0 has an input to prompt for, so only its prompts break in.
-	mayPrompt := !s.cut && (!interrupts || s.rank() == 0 || s.ended || s.sink.abandoned)
+	mayPrompt := !s.cut && (!interrupts || s.source.Prompts || s.ended || s.sink.abandoned)
 	switch {
 	case len(s.pending) == 0:
 		s.pending = nil
-	case owner == s, len(s.pending) >= longLine, len(r.streams) == 2, mayPrompt && now >= s.since+promptDelay:
+	case owner == s, len(s.pending) >= longLine, s.source.Alone && r.sources.Load() == 1, mayPrompt && now >= s.since+promptDelay:
 		r.write(s, len(s.pending))
 		s.pending = nil
 	case mayPrompt:
@@ -88,7 +87,7 @@ func (r *Relay) write(s *stream, n int) {
 	data, k := s.pending[:n], s.sink
 	s.pending = s.pending[n:]
 	r.heldBytes -= n
-	if s.tag != "" {
+	if r.tag {
 		data = k.addTags(s, data)
 	}
 	before := r.clock.now()

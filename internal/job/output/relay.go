@@ -3,9 +3,10 @@ package output
 
 import (
 	"errors"
-	"os"
+	"io"
 	"slices"
-	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,7 +19,8 @@ const finishEvent = -1
 // never the launcher's watch over them.
 type Relay struct {
 	epoll, finish int
-	streams       []stream  // two for each rank
+	sinks         [2]*sink
+	tag           bool
 	held          []*stream // those with pending bytes
 	heldBytes     int
 	clock         clock
@@ -26,19 +28,29 @@ type Relay struct {
 	failed        func()
 	err           error
 	done          chan struct{}
+
+	sources atomic.Int32
+	mu      sync.Mutex
+	streams map[int]*stream // those that have not ended
 }
 
 // Options say where output goes.
 type Options struct {
-	Ranks          int
-	Stdout, Stderr *os.File
-	Tag            bool   // start each line with its rank
-	Failed         func() // called once, from the relay's goroutine, if output cannot be written
+	Stdout, Stderr io.Writer // if they are equal, lines stay whole across both
+	Tag            bool      // start each line with its rank
+	Failed         func()    // called once, from the relay's goroutine, if output cannot be written
+}
+
+// Source is a rank, or the relay of another host.
+type Source struct {
+	Name    string // for tags; empty for a relay, which has added its own
+	Prompts bool   // it has rank 0
+	Alone   bool   // no other source is expected
 }
 
 // Start returns a running relay.
 func Start(o Options) (*Relay, error) {
-	r := &Relay{streams: make([]stream, 2*o.Ranks), failed: o.Failed, done: make(chan struct{})}
+	r := &Relay{streams: map[int]*stream{}, tag: o.Tag, failed: o.Failed, done: make(chan struct{})}
 	r.clock.start = time.Now()
 	var err error
 	if r.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
@@ -47,15 +59,8 @@ func Start(o Options) (*Relay, error) {
 	if r.finish, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
 		return nil, err
 	}
-	sinks := [2]*sink{{file: o.Stdout}, {file: o.Stderr}}
-	if sameFile(o.Stdout, o.Stderr) {
-		sinks[1] = sinks[0]
-	}
-	for i := range r.streams {
-		r.streams[i] = stream{index: i, sink: sinks[i%2]}
-		if o.Tag {
-			r.streams[i].tag = "[1," + strconv.Itoa(i/2) + [2]string{"]<stdout>:", "]<stderr>:"}[i%2]
-		}
+	if r.sinks = [2]*sink{{file: o.Stdout}, {file: o.Stderr}}; o.Stdout == o.Stderr {
+		r.sinks[1] = r.sinks[0]
 	}
 	if err := r.watch(r.finish, finishEvent); err != nil {
 		return nil, err
@@ -64,26 +69,32 @@ func Start(o Options) (*Relay, error) {
 	return r, nil
 }
 
-func sameFile(a, b *os.File) bool {
-	first, err1 := a.Stat()
-	second, err2 := b.Stat()
-	return err1 == nil && err2 == nil && os.SameFile(first, second)
-}
-
-// Pipes returns a rank's standard output and error, which the caller must close.
-func (r *Relay) Pipes(rank int) (ends [2]int, err error) {
-	for i := range ends {
+// Pipes returns a source's standard output and error, which the caller must close.
+func (r *Relay) Pipes(source Source) (ends [2]int, err error) {
+	number := int(r.sources.Add(1))
+	for i, name := range [2]string{"<stdout>:", "<stderr>:"} {
 		var pipe [2]int
-		if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
+		if err = unix.Pipe2(pipe[:], unix.O_CLOEXEC); err == nil {
+			s := &stream{index: 2*number + i, fd: pipe[0], sink: r.sinks[i], source: &source}
+			if source.Name != "" {
+				s.tag = "[" + source.Name + "]" + name
+			}
+			r.mu.Lock()
+			r.streams[s.index] = s
+			r.mu.Unlock()
+			ends[i], err = pipe[1], r.watch(s.fd, s.index)
+		}
+		if err != nil {
 			return ends, err
 		}
-		// The event carries all that the relay's goroutine needs to know.
-		if err := r.watch(pipe[0], 2*rank+i); err != nil {
-			return ends, err
-		}
-		ends[i] = pipe[1]
 	}
 	return ends, nil
+}
+
+func (r *Relay) stream(index int) *stream {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.streams[index]
 }
 
 func (r *Relay) watch(fd, index int) error {
@@ -108,12 +119,12 @@ func (r *Relay) Err() error { return r.err }
 
 // MidLine reports whether standard error was left in the middle of a line. It
 // is valid once the relay has finished.
-func (r *Relay) MidLine() bool { return r.streams[1].sink.unfinished != nil }
+func (r *Relay) MidLine() bool { return r.sinks[1].unfinished != nil }
 
 func (r *Relay) run() {
 	defer close(r.done)
 	defer unix.Close(r.epoll) //nolint:errcheck // holds no data
-	events := make([]unix.EpollEvent, len(r.streams)+1)
+	events := make([]unix.EpollEvent, 256)
 	for wait, finishing := forever, false; ; {
 		timeout := -1
 		if finishing {
@@ -130,7 +141,7 @@ func (r *Relay) run() {
 				finishing = true
 				r.unwatch(r.finish)
 			} else {
-				r.read(&r.streams[event.Pad], int(event.Fd))
+				r.read(r.stream(int(event.Pad)))
 			}
 		}
 		if finishing && n == 0 {
@@ -138,29 +149,32 @@ func (r *Relay) run() {
 				return
 			}
 			r.clock.skip(patience) // nobody is going to finish a line
-			for i := range r.streams {
-				r.streams[i].cut, r.streams[i].sink.abandoned = false, true
+			for _, s := range r.held {
+				s.cut, s.sink.abandoned = false, true
 			}
 		}
 		wait = r.flushHeld()
 	}
 }
 
-func (r *Relay) read(s *stream, fd int) {
+func (r *Relay) read(s *stream) {
 	if r.buffer == nil {
 		r.buffer = make([]byte, longLine)
 	}
-	n, err := unix.Read(fd, r.buffer)
+	n, err := unix.Read(s.fd, r.buffer)
 	if errors.Is(err, unix.EINTR) {
 		return
 	}
 	if n <= 0 {
-		r.unwatch(fd)
-		_ = unix.Close(fd)
+		r.unwatch(s.fd)
+		_ = unix.Close(s.fd)
+		r.mu.Lock()
+		delete(r.streams, s.index)
+		r.mu.Unlock()
 		s.ended, s.cut = true, false
 		return
 	}
-	s.fd, s.cut = fd, n%stdioBlock == 0
+	s.cut = n%stdioBlock == 0
 	r.heldBytes += n
 	if len(s.pending) > 0 {
 		s.pending = append(s.pending, r.buffer[:n]...)

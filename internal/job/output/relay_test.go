@@ -24,7 +24,7 @@ func TestLinesStayWhole(t *testing.T) {
 		log, err := os.Create(path)
 		check(err)
 		ranks, tag := rapid.IntRange(1, 4).Draw(t, "ranks"), rapid.Bool().Draw(t, "tag")
-		relay, err := Start(Options{Ranks: ranks, Stdout: log, Stderr: log, Tag: tag, Failed: func() {}})
+		relay, err := Start(Options{Stdout: log, Stderr: log, Tag: tag, Failed: func() {}})
 		check(err)
 		var pipes []*os.File
 		want, got, unsent := make([]string, ranks), make([]string, ranks), make([][]byte, ranks)
@@ -35,7 +35,7 @@ func TestLinesStayWhole(t *testing.T) {
 			return ""
 		}
 		for rank := range ranks {
-			ends, err := relay.Pipes(rank)
+			ends, err := relay.Pipes(Source{Name: fmt.Sprint("1,", rank), Prompts: rank == 0, Alone: ranks == 1})
 			check(err)
 			check(os.NewFile(uintptr(ends[1]), "").Close())
 			pipes = append(pipes, os.NewFile(uintptr(ends[0]), ""))

@@ -26,6 +26,7 @@ type Machine struct {
 	Allowed List
 	root    fs.FS
 	parts   map[Unit]*partition
+	quota   int
 }
 
 // partition divides the allowed CPUs among the units of one kind.

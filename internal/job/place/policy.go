@@ -15,7 +15,10 @@ type Policy struct {
 	Threads bool // hardware threads count as cores
 	Fill    bool // neighbouring ranks are neighbours in the machine
 
+	// These are for whoever shares the ranks among hosts.
 	NoOversubscribe bool
+	Balance         bool // all hosts get the same number
+	Cycle           bool // consecutive ranks go round the hosts
 }
 
 func parseUnit(name string) (Unit, bool) {
@@ -69,6 +72,7 @@ func (p *Policy) SetMapBy(text string) error {
 		rest = rest[3:]
 	} else if len(rest) > 0 {
 		if unit, ok := parseUnit(rest[0]); ok || rest[0] == "auto" {
+			p.Balance, p.Cycle = rest[0] == "node", rest[0] == "node"
 			p.Spread, rest = unit, rest[1:]
 		}
 	}
@@ -83,7 +87,9 @@ func (p *Policy) SetMapBy(text string) error {
 			p.Threads = true
 		case word == "nooversubscribe":
 			p.NoOversubscribe = true
-		case word == "oversubscribe" || word == "span" || word == "corecpus":
+		case word == "span":
+			p.Balance = true
+		case word == "oversubscribe" || word == "corecpus":
 		default:
 			return fmt.Errorf("cannot map by %.40q: want auto, slot, node, hwthread, core, l2cache, l3cache, numa, socket or ppr:N:UNIT, and then perhaps :PE=n", text)
 		}
@@ -96,7 +102,9 @@ func (p *Policy) SetRankBy(text string) error {
 	name := strings.ToLower(text)
 	switch unit, ok := parseUnit(name); {
 	case name == "fill" || name == "slot" || unit == Core || unit == Thread:
-		p.Fill = true
+		p.Fill, p.Cycle = true, false
+	case name == "node":
+		p.Cycle = true
 	case ok && (unit == Node || unit == p.Spread && p.PerUnit == 0):
 	default:
 		return fmt.Errorf("cannot rank by %.40q: want fill, slot, core, node or the unit of --map-by", text)

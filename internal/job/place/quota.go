@@ -11,6 +11,13 @@ import (
 // Quota returns how many CPUs this process's cgroups let it keep busy, rounded
 // up. Without a quota it is very large.
 func (m *Machine) Quota() int {
+	if m.quota == 0 {
+		m.quota = m.readQuota()
+	}
+	return m.quota
+}
+
+func (m *Machine) readQuota() int {
 	quota := math.MaxInt32
 	mount, group, v1 := m.cpuCgroup()
 	// A limit on any ancestor applies too.

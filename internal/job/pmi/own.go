@@ -26,6 +26,7 @@ type own struct {
 	free      chan int // numbers for questions
 	answers   [maxQuestions]chan wire.Message
 	ended     chan struct{}
+	status    int // of the run, if the launcher gave one before it ended
 }
 
 func joinOwn(socket int, address string) (*Client, error) {
@@ -67,10 +68,14 @@ func (o *own) listen() {
 		defer close(o.ended)
 		for {
 			m, _, err := wire.Receive(o.socket)
-			if err != nil || len(m.Numbers) == 0 || uint(m.Numbers[0]) >= maxQuestions {
+			switch {
+			case err != nil || len(m.Numbers) == 0:
 				return
+			case m.Kind == wire.Abort:
+				o.status = m.Numbers[0]
+			case uint(m.Numbers[0]) < maxQuestions:
+				o.answers[m.Numbers[0]] <- m
 			}
-			o.answers[m.Numbers[0]] <- m
 		}
 	}()
 }
@@ -111,7 +116,7 @@ func (o *own) hostName(host int) (string, error) {
 	return m.Text, err
 }
 
-func (o *own) finalize() error { return wire.Send(o.socket, wire.Message{Kind: wire.Finalize}) }
+func (o *own) finalize(bool) error { return wire.Send(o.socket, wire.Message{Kind: wire.Finalize}) }
 
 func (o *own) resume() error { return wire.Send(o.socket, wire.Message{Kind: wire.Resume}) }
 

@@ -27,6 +27,7 @@ type Client struct {
 	Segment int
 
 	launcher launcher
+	dynamics
 }
 
 // launcher is whatever started the job.
@@ -35,7 +36,7 @@ type launcher interface {
 	fence() error
 	lookup(rank int) ([]byte, error)
 	hostName(host int) (string, error)
-	finalize() error
+	finalize(mayResume bool) error
 	resume() error
 	// abort reports whether the launcher will print the message.
 	abort(code int, message string) bool
@@ -113,22 +114,34 @@ func (c *Client) Lookup(rank int) ([]byte, error) {
 }
 
 // Finalize tells the launcher that no other rank needs this one any more, so
-// that it may exit. It does not wait for the others.
-func (c *Client) Finalize() error {
-	if err := c.launcher.finalize(); err != nil {
+// that it may exit. It does not wait for the others. But a process that has spawned
+// without Weft's launcher waits for its children, as that launcher would.
+func (c *Client) Finalize() error { return c.leave(false) }
+
+// Pause is Finalize for a rank that may well Resume.
+func (c *Client) Pause() error { return c.leave(true) }
+
+func (c *Client) leave(mayResume bool) error {
+	if err := c.endDynamics(); err != nil {
+		return err
+	}
+	if err := c.launcher.finalize(mayResume); err != nil {
 		return fmt.Errorf("cannot reach the launcher: %w", err)
 	}
 	return nil
 }
 
-// Resume undoes Finalize.
+// Resume undoes Pause or Finalize. After Finalize, only Weft's launcher can still look up cards.
 func (c *Client) Resume() error { return c.launcher.resume() }
 
 // Abort ends the whole job, with code as its exit status. It never returns.
 // The message, which may be empty, is printed once, after the rank's number.
 func (c *Client) Abort(code int, message string) {
 	const longest = 8000
-	if message = message[:min(len(message), longest)]; !c.launcher.abort(code, message) {
+	message = message[:min(len(message), longest)]
+	if c.abortChildren(code, message) {
+		c.launcher.abort(code, "")
+	} else if !c.launcher.abort(code, message) {
 		sayAborted(c.Rank, code, message)
 	}
 	os.Exit(wire.AbortStatus(code))
@@ -149,6 +162,6 @@ func (n *nobody) publish(card []byte) error {
 func (n *nobody) lookup(int) ([]byte, error) { return n.card, nil }
 func (*nobody) fence() error                 { return nil }
 func (*nobody) hostName(int) (string, error) { return os.Hostname() }
-func (*nobody) finalize() error              { return nil }
+func (*nobody) finalize(bool) error          { return nil }
 func (*nobody) resume() error                { return nil }
 func (*nobody) abort(int, string) bool       { return false }

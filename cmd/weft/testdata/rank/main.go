@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -52,6 +53,27 @@ func main() {
 			job = must(pmi.Join())
 		case "place":
 			fmt.Printf("rank %d of %d app %d\n", job.Rank, job.Size, job.AppNum)
+		case "hosts":
+			host := job.Hosts.Of(job.Rank)
+			fmt.Printf("rank %d on %s with %v of %d hosts\n", job.Rank, job.Hosts.Name(host), job.Hosts.Ranks(host), job.Hosts.Count())
+		case "cards":
+			// Each card proves the job's identity too.
+			card := func(rank int) []byte {
+				return bytes.Repeat(fmt.Appendf(nil, "%d %x= \x00%s", rank, job.Job, job.Secret), pmi.MaxCard)[:pmi.MaxCard]
+			}
+			check(job.Publish(card(job.Rank)))
+			check(job.Fence())
+			var lookups sync.WaitGroup
+			for rank := range job.Size {
+				lookups.Go(func() {
+					if got := must(job.Lookup(rank)); !bytes.Equal(got, card(rank)) {
+						log.Fatalf("rank %d has the card %q", rank, got)
+					}
+				})
+			}
+			lookups.Wait()
+		case "secret":
+			fmt.Printf("%x\n", job.Secret)
 		case "cpus":
 			fmt.Printf("home %d cpus %d\n", job.Home, job.CPUs)
 		case "barrier":
@@ -60,7 +82,7 @@ func main() {
 				memory := must(unix.Mmap(job.Segment, 0, 4096, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED))
 				arrived = (*atomic.Int32)(unsafe.Pointer(&memory[0]))
 			}
-			barriers += int32(job.Size)
+			barriers += int32(len(job.Hosts.Ranks(job.Hosts.Of(job.Rank))))
 			for arrived.Add(1); arrived.Load() < barriers; {
 				time.Sleep(time.Duration(job.Size) * 100 * time.Microsecond)
 			}

@@ -22,6 +22,9 @@ const (
 // Version changes whenever launchers and ranks of two releases cannot work together.
 const Version = 2
 
+// MaxRanks is the most processes that a launcher starts as one job.
+const MaxRanks = 1 << 20
+
 // MaxCard is the longest card that every launcher can carry.
 const MaxCard = 600
 
