@@ -14,6 +14,9 @@ import (
 // harmless are the runtime's leaf routines, which are checked like any other.
 var harmless = []string{"runtime.memmove", "runtime.memclrNoHeapPointers", "runtime.memequal"}
 
+// onOwnStack calls a C library, on a stack that is not the caller's.
+const onOwnStack = "/internal/sys.CallC"
+
 // Verdict is what Check found.
 type Verdict struct {
 	// Faults says, for each forbidden thing, where it is and how it is reached.
@@ -63,6 +66,7 @@ func (w *walk) visit(f *function) *chain {
 	for _, call := range body.calls {
 		c, seen := w.done[call.target]
 		switch {
+		case strings.Contains(call.target.name, onOwnStack):
 		case inRuntime(call.target.name):
 			body.fault(call.at, "calls "+call.target.name)
 		case seen && c == nil:

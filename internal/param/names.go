@@ -11,9 +11,9 @@ import (
 // inert lists common Open MPI settings that choose or tune parts which Weft
 // does not have.
 var inert = []string{
-	"pml", "btl", "mtl", "osc", "coll", "io", "oob", "plm", "ras", "smsc", "spml", "memory", "routed",
-	"btl_tcp_if_include", "btl_tcp_if_exclude", "oob_tcp_if_include", "oob_tcp_if_exclude",
-	"btl_openib_allow_ib", "btl_openib_if_include", "btl_base_warn_component_unused",
+	"pml", "mtl", "osc", "coll", "io", "oob", "plm", "ras", "smsc", "spml", "memory", "routed",
+	"oob_tcp_if_include", "oob_tcp_if_exclude",
+	"btl_openib_allow_ib", "btl_base_warn_component_unused",
 	"btl_vader_single_copy_mechanism", "coll_hcoll_enable", "coll_ucc_enable",
 	"mpi_leave_pinned", "mpi_warn_on_fork", "opal_warn_on_missing_libcuda",
 	"orte_base_help_aggregate", "orte_keep_fqdn_hostnames", "orte_set_default_slots", "orte_tmpdir_base",
@@ -81,11 +81,4 @@ func slip(name string) string { return nearest(name, min(2, len(name)/4)) }
 func isOpenMPIs(name string) bool {
 	framework, _, _ := strings.Cut(name, "_")
 	return slices.Contains(inert, name) || slices.Contains(frameworks, framework) && slip(name) == ""
-}
-
-// excludesSharedMemory reports whether a value of Open MPI's btl rules it out.
-func excludesSharedMemory(btl string) bool {
-	list, negated := strings.CutPrefix(strings.ReplaceAll(btl, " ", ""), "^")
-	names := strings.Split(strings.ToLower(list), ",")
-	return list != "" && negated == (slices.Contains(names, "sm") || slices.Contains(names, "vader"))
 }

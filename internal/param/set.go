@@ -94,8 +94,6 @@ func (s *Set) Assign(name, value, source string) error {
 func (s *Set) ignore(name, value, source string) {
 	ignored := Ignored{Name: name, Value: value, Source: source}
 	switch {
-	case name == "btl" && excludesSharedMemory(value):
-		ignored.Warning = fmt.Sprintf("btl %q has no effect: ranks talk through shared memory", value)
 	case slices.Contains(inert, name):
 	case slip(name) != "":
 		ignored.Warning = fmt.Sprintf("no tunable is named %q; did you mean %s?", name, slip(name))

@@ -23,3 +23,7 @@ func Now() time.Duration
 // Syscall makes a system call without telling the Go scheduler, so it must not block.
 // It returns the kernel's result, which is a negated errno on failure. Hot.
 func Syscall(number, a, b, c, d, e, f uintptr) int64
+
+// CallC calls a C function with up to four integers, on the stack that ends at top. The
+// Go scheduler is not told, so the function must be brief and must not call back. Hot.
+func CallC(top, function, a, b, c, d uintptr) uintptr

@@ -67,3 +67,18 @@ TEXT ·stringCopy(SB), NOSPLIT, $0-24
 	MOVQ n+16(FP), CX
 	REP; MOVSB
 	RET
+
+// C keeps BX, and so the way back.
+TEXT ·CallC(SB), NOSPLIT, $0-56
+	MOVQ top+0(FP), R10
+	MOVQ function+8(FP), R11
+	MOVQ a+16(FP), DI
+	MOVQ b+24(FP), SI
+	MOVQ c+32(FP), DX
+	MOVQ d+40(FP), CX
+	MOVQ SP, BX
+	MOVQ R10, SP
+	CALL R11
+	MOVQ BX, SP
+	MOVQ AX, ret+48(FP)
+	RET

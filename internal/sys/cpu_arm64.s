@@ -61,3 +61,18 @@ TEXT ·Syscall(SB), NOSPLIT, $0-64
 	SVC
 	MOVD R0, ret+56(FP)
 	RET
+
+// C keeps R19, and so the way back.
+TEXT ·CallC(SB), NOSPLIT, $0-56
+	MOVD top+0(FP), R9
+	MOVD function+8(FP), R10
+	MOVD a+16(FP), R0
+	MOVD b+24(FP), R1
+	MOVD c+32(FP), R2
+	MOVD d+40(FP), R3
+	MOVD RSP, R19
+	MOVD R9, RSP
+	CALL (R10)
+	MOVD R19, RSP
+	MOVD R0, ret+48(FP)
+	RET

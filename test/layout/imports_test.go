@@ -16,21 +16,24 @@ var (
 	programs = []string{"cmd", "examples", "bench", "test"}
 	shared   = []string{"internal/param", "internal/sys"}
 
-	messaging = slices.Concat([]string{
-		"capi", "mpi/mpitest", "mpi", "internal/job/command", "internal/job/compiler", "internal/job/hosts",
-		"internal/job/launch", "internal/job/output", "internal/job/place",
-		"internal/msg/tool", "internal/msg/file", "internal/msg/rma",
-		"internal/msg/comm", "internal/job/pmi", "internal/msg/coll", "internal/msg/engine", "internal/msg/transport",
-		"internal/msg/match", "internal/msg/reduce", "internal/msg/datatype", "internal/msg/softfloat",
-		"internal/msg/topology", "internal/msg/group", "internal/msg/info", "internal/msg/attr", "internal/msg/errs",
-	}, shared)
+	messaging = slices.Concat([]string{"capi", "mpi/mpitest", "mpi"},
+		in("internal/job/", "command doctor compiler launch link tree hosts output place"),
+		in("internal/msg/", "tool file rma comm"),
+		in("internal/job/", "pmi"),
+		in("internal/msg/", "coll engine transport match reduce datatype softfloat topology group info attr errs"),
+		shared)
 
-	fabric = slices.Concat([]string{
-		"internal/ib/daemon", "internal/ib/settings", "internal/ib/sm", "internal/ib/subnet", "internal/ib/route",
-		"internal/ib/qos", "internal/ib/partition", "internal/ib/sim", "internal/ib/verify", "internal/ib/topo", "internal/ib/umad",
-		"internal/ib/conf", "internal/ib/mad",
-	}, shared)
+	fabric = slices.Concat(
+		in("internal/ib/", "daemon settings api perf sa sm subnet route mcast qos partition sim verify names topo umad conf mad"),
+		shared)
 )
+
+func in(folder, names string) (paths []string) {
+	for name := range strings.FieldsSeq(names) {
+		paths = append(paths, folder+name)
+	}
+	return paths
+}
 
 // place returns the index of the first entry that is pkg or a folder above it, or -1.
 func place(order []string, pkg string) int {
@@ -80,7 +83,7 @@ func TestJudgesDoNotImportPlanners(t *testing.T) {
 }
 
 func TestRanksStayLight(t *testing.T) {
-	allowed := []string{module[:len(module)-1], "golang.org/x/sys", "github.com/agnivade/levenshtein"}
+	allowed := []string{module[:len(module)-1], "golang.org/x/sys", "golang.org/x/sync", "github.com/agnivade/levenshtein", "github.com/ebitengine/purego"}
 	for _, path := range list(t, "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", "./mpi") {
 		if place(allowed, path) < 0 || strings.Contains(path, "internal/job/launch") {
 			t.Errorf("importing mpi pulls in %s", path)

@@ -1,6 +1,10 @@
 package comm
 
-import "github.com/weft/weft/internal/msg/coll"
+import (
+	"math/rand/v2"
+
+	"github.com/weft/weft/internal/msg/coll"
+)
 
 // A context tells one communicator's messages from another's. One member makes it
 // up, from its own rank in the job and a count, so contexts never repeat and need
@@ -14,20 +18,27 @@ const (
 )
 
 // A lane is added to a context, and keeps one kind of traffic apart from the
-// program's own messages.
+// program's own messages. Collectives run in the odd ones; see match.ByProcess.
 const (
-	collectiveLane = 1 + iota
-	constructionLane
-	leaderLane
-	partitionLane
-	laneMask = 7
+	collectiveLane   = 1
+	leaderLane       = 2
+	constructionLane = 3
+	partitionLane    = 4
+	laneMask         = 7
 )
 
 // newContext needs the lock.
 func (p *Process) newContext() uint64 {
+	if p.connected {
+		return randomContext()
+	}
 	p.contexts++
 	return uint64(p.World.rank)<<contextRankShift | (p.contexts+1)*(laneMask+1)
 }
+
+// randomContext is for ranks that know other jobs, whose ranks have the same numbers. Two
+// of a rank's communicators are then alike with a chance of one in 2^59.
+func randomContext() uint64 { return (1<<62 | rand.Uint64()>>2) &^ laneMask }
 
 // agreement is the collective in which a new communicator's members learn of it.
 // It runs on both groups of an intercommunicator together.

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unsafe"
 
+	hostmap "github.com/weft/weft/internal/job/pmi/layout"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/param"
 )
@@ -15,6 +16,7 @@ import (
 // settings are the tunables and CPUs of a test's job.
 type settings struct {
 	cpus     int
+	hosts    int      // that ranks are dealt round, if there are several
 	tunables []string // names and values in turn
 }
 
@@ -24,11 +26,12 @@ var variants = map[string]settings{
 	"crowded":    {cpus: 1},
 	"rendezvous": {cpus: 1, tunables: []string{"eager_limit", "0"}},
 	"throttled":  {cpus: 1 << 10, tunables: []string{"unexpected_limit", "0", "yield_when_idle", "true"}},
+	"hosts":      {cpus: 1, hosts: 3},
 }
 
 var plain = settings{cpus: 2}
 
-func runJob(t testing.TB, size int, s settings, body func(world *Comm) error) {
+func newJob(t testing.TB, size int, s settings) []*Process {
 	t.Helper()
 	params := param.Defaults()
 	for i := 0; i < len(s.tunables); i += 2 {
@@ -36,10 +39,26 @@ func runJob(t testing.TB, size int, s settings, body func(world *Comm) error) {
 			t.Fatal(err)
 		}
 	}
-	ranks, err := NewJob(size, s.cpus, params)
+	hostOf := make([]int, size)
+	for rank := range hostOf {
+		hostOf[rank] = rank % max(s.hosts, 1)
+	}
+	hosts, _ := hostmap.New(hostOf)
+	ranks, err := NewJobOn(hosts, s.cpus, params)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return ranks
+}
+
+func runJob(t testing.TB, size int, s settings, body func(world *Comm) error) {
+	t.Helper()
+	runRanks(t, newJob(t, size, s), body)
+}
+
+func runRanks(t testing.TB, ranks []*Process, body func(world *Comm) error) {
+	t.Helper()
+	size := len(ranks)
 	stop := func(reason error) {
 		for _, p := range ranks {
 			p.Stop(reason)

@@ -7,9 +7,13 @@
 package comm
 
 import (
+	"errors"
 	"os"
+	"slices"
 
 	"github.com/weft/weft/internal/job/pmi"
+	hostmap "github.com/weft/weft/internal/job/pmi/layout"
+	"github.com/weft/weft/internal/job/pmi/wire"
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/group"
@@ -34,6 +38,7 @@ type Process struct {
 
 	engine  *engine.Engine
 	job     *pmi.Client // nil for a rank of NewJob
+	site    *site
 	params  *param.Set
 	crowded bool
 	strict  bool
@@ -44,17 +49,23 @@ type Process struct {
 	contexts       uint64
 	sendBuffer     SendBuffer
 	spareAgreement *agreement
+	connected      bool // it has met another job
 	finalized      bool
 }
 
 // Init makes this process a rank of the job that it has joined.
 func Init(job *pmi.Client, params *param.Set, callers Callers) (*Process, error) {
-	segment, err := shm.Map(job.Segment, job.Size)
+	site := newSite(job.Place, job)
+	segment, err := shm.Map(job.Segment, len(site.neighbours))
 	if err != nil {
 		return nil, errs.New(errs.Other, "%v", err)
 	}
-	p := newProcess(segment, params, job.Size > job.CPUs, engine.Config{Callers: callers, Rank: job.Rank, Home: job.Home})
+	p := newProcess(site, segment, params, engine.Config{Callers: callers})
 	p.job = job
+	if err := p.reachJob(job.Hosts.Count() > 1); err != nil {
+		p.Stop(err)
+		return nil, err
+	}
 	if job.Home >= 0 {
 		sys.MoveTo(job.Home)
 	}
@@ -64,28 +75,47 @@ func Init(job *pmi.Client, params *param.Set, callers Callers) (*Process, error)
 // NewJob returns the ranks of a job whose members are goroutines of this process,
 // and share a number of CPUs.
 func NewJob(size, cpus int, params *param.Set) ([]*Process, error) {
-	segment, err := shm.Map(-1, size)
-	if err != nil {
-		return nil, errs.New(errs.Other, "%v", err)
+	if size < 1 || size > shm.MaxRanks {
+		return nil, errs.New(errs.Other, "one host can run 1 to %d ranks, not %d", shm.MaxRanks, size)
 	}
-	ranks := make([]*Process, size)
-	for rank := range ranks {
-		ranks[rank] = newProcess(segment, params.Clone(), size > cpus, engine.Config{Rank: rank, Home: -1, SharedProcess: true})
+	return NewJobOn(hostmap.Single(size), cpus, params)
+}
+
+// NewJobOn is NewJob for ranks that act as if they were on several hosts.
+func NewJobOn(hosts hostmap.Map, cpus int, params *param.Set) ([]*Process, error) {
+	place, cards := wire.Place{CPUs: cpus, Home: -1, Map: hosts}, make([][]byte, hosts.Size())
+	place.Job, place.Secret = pmi.NewIdentity()
+	ranks := make([]*Process, hosts.Size())
+	for host := range hosts.Count() {
+		segment, err := shm.Map(-1, len(hosts.Ranks(host)))
+		for _, rank := range hosts.Ranks(host) {
+			if place.Rank = int(rank); err == nil {
+				ranks[rank] = newProcess(newSite(place, board{cards, place.Rank}), segment, params.Clone(), engine.Config{SharedProcess: true})
+				err = ranks[rank].reachJob(false)
+			}
+		}
+		if err != nil {
+			for _, p := range slices.DeleteFunc(ranks, func(p *Process) bool { return p == nil }) {
+				p.Stop(err)
+			}
+			return nil, errs.New(errs.Other, "%v", err)
+		}
 	}
 	return ranks, nil
 }
 
-func newProcess(segment *shm.Segment, params *param.Set, crowded bool, config engine.Config) *Process {
-	yield := param.YieldWhenIdle.Get(params)
+func newProcess(s *site, segment *shm.Segment, params *param.Set, config engine.Config) *Process {
+	crowded, yield := len(s.neighbours) > s.CPUs, param.YieldWhenIdle.Get(params)
+	config.Rank, config.Ranks, config.Neighbours, config.Home = s.Rank, s.Map.Size(), s.neighbours, s.Home
+	config.WithoutRings = !param.Transports.Get(params).SharedMemory
 	config.Crowded = yield == param.On || yield == param.Auto && crowded
 	config.EagerLimit = param.EagerLimit.Get(params)
 	config.UnexpectedLimit = param.UnexpectedLimit.Get(params)
 	config.Helper = param.AsyncProgress.Get(params)
 	config.Warnings = os.Stderr
-	endpoint := segment.Open(config.Rank)
-	p := &Process{engine: engine.New(endpoint, config), params: params, crowded: crowded}
+	p := &Process{engine: engine.New(segment.Open(s.localRank()), config), site: s, params: params, crowded: crowded}
 	p.sendBuffer.process, p.strict = p, param.Strict.Get(params)
-	p.World = p.newComm(p.newMembers(group.Range(endpoint.Ranks()), nil, config.Rank), worldContext)
+	p.World = p.newComm(p.newMembers(group.Range(config.Ranks), nil, config.Rank), worldContext)
 	p.Self = p.newComm(p.newMembers(group.Of([]int32{int32(config.Rank)}), nil, 0), selfContext)
 	return p
 }
@@ -98,17 +128,33 @@ func (p *Process) Finalize() error {
 	if p.Finalized() {
 		return errFinalized
 	}
-	for _, step := range []func() error{p.Self.Attrs.Clear, p.World.Attrs.Clear, p.flush, p.World.Barrier} {
+	for _, step := range []func() error{p.Self.Attrs.Clear, p.World.Attrs.Clear, func() error { return p.Leave(true) }} {
 		if err := step(); err != nil {
 			return err
 		}
 	}
 	p.Stop(errFinalized)
-	if p.job == nil {
-		return nil
+	return nil
+}
+
+// Leave completes the sends that are still on their way, with together waits for
+// all ranks, and tells peers and the launcher that this one may exit.
+func (p *Process) Leave(together bool) error {
+	err := p.flush()
+	if err == nil && together {
+		err = p.World.Barrier()
+	}
+	if err == nil {
+		err = p.setLeaving(true)
+	}
+	if err != nil || p.job == nil {
+		return err
 	}
 	return p.job.Finalize()
 }
+
+// Return undoes Leave.
+func (p *Process) Return() error { return errors.Join(p.setLeaving(false), p.job.Resume()) }
 
 func (p *Process) flush() error {
 	p.engine.Lock()

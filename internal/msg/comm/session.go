@@ -32,7 +32,7 @@ func (p *Process) Set(name string) (*group.Group, error) {
 func (c *Comm) SplitBySet(name string, key int) (*Comm, error) {
 	switch {
 	case strings.EqualFold(name, WorldSet):
-		return c.Split(0, key)
+		return c.splitBy(func(process int32) bool { return !c.process.foreign(process) }, key)
 	case strings.EqualFold(name, SelfSet):
 		return c.Split(c.whole.rank, key)
 	}
@@ -59,7 +59,7 @@ func (p *Process) FromGroup(g *group.Group, tag string) (*Comm, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.World.CreateGroup(g, number)
+	return p.worldOf(g).CreateGroup(g, number)
 }
 
 // InterFromGroups returns an intercommunicator between two groups. The remote group
@@ -74,12 +74,14 @@ func (p *Process) InterFromGroups(local *group.Group, leader int, remote *group.
 	}
 	defer func() { _ = side.Free() }() // it cannot fail for a communicator just made
 	// The leader tells the others if its arguments are bad.
-	meeting := Undefined
+	world, meeting := p.World, Undefined
 	if remote != nil && uint(remoteLeader) < uint(remote.Size()) {
-		meeting = p.World.local.RankOf(remote.At(remoteLeader))
+		other := remote.At(remoteLeader)
+		world = p.worldOf(group.Of([]int32{other}))
+		meeting = world.local.RankOf(other)
 	}
 	number, _ := numberTag(tag)
-	return side.CreateInter(leader, p.World, meeting, number)
+	return side.CreateInter(leader, world, meeting, number)
 }
 
 // NewSendBuffer returns space for the buffered sends of a session's communicators.
@@ -88,19 +90,3 @@ func (p *Process) NewSendBuffer() *SendBuffer { return &SendBuffer{process: p} }
 // ShareSendBuffer makes a new communicator use a session's space when it has none
 // of its own.
 func (c *Comm) ShareSendBuffer(s *SendBuffer) { c.sessionBuffer = s }
-
-// Leave completes the sends that are still on their way, with together waits for
-// all ranks, and tells the launcher that this one may exit.
-func (p *Process) Leave(together bool) error {
-	err := p.flush()
-	if err == nil && together {
-		err = p.World.Barrier()
-	}
-	if err != nil || p.job == nil {
-		return err
-	}
-	return p.job.Finalize()
-}
-
-// Return undoes Leave.
-func (p *Process) Return() error { return p.job.Resume() }

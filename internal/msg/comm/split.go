@@ -84,5 +84,14 @@ func (c *Comm) SplitShared(takePart bool, key int) (*Comm, error) {
 	if !takePart {
 		return c.Split(Undefined, key)
 	}
-	return c.Split(0, key) // a job has one host
+	return c.splitBy(c.process.site.onHost, key)
+}
+
+// splitBy splits into classes, of which a rank knows who is in its own.
+func (c *Comm) splitBy(alike func(process int32) bool, key int) (*Comm, error) {
+	first := 0
+	for !alike(c.whole.local.At(first)) {
+		first++
+	}
+	return c.Split(first, key)
 }

@@ -80,8 +80,10 @@ func (e *Engine) Call(to int32, key match.Key, header []byte, data *Span) error 
 func (e *Engine) Backlog(to int32) bool { return e.peer(to).envelopes.first != 0 }
 
 func (e *Engine) announceCall(p *peer) {
-	p.link.Ring()
-	e.calls.unanswered.add(p, &p.inCalled)
+	if !p.far {
+		p.link.Ring()
+		e.calls.unanswered.add(p, &p.inCalled)
+	}
 }
 
 // firstSummons is the fruitless poll at which a waiter first wakes the helpers of

@@ -15,9 +15,9 @@ func (e *Engine) Cancel(r *Request) {
 	case offered:
 		r.state = withdrawing
 		p := e.peer(r.peer)
-		e.notify(p, withdrawPacket, terms{sender: r.id})
+		e.notify(p, withdrawPacket, &terms{sender: r.id})
 		// The answer must not wait for the peer's next call.
-		p.link.Nudge()
+		p.nudge()
 	}
 	e.shm.Wake()
 }
@@ -31,10 +31,10 @@ func (e *Engine) finishCancelledSend(r *Request) {
 // gone out or will, and the send completes as usual.
 func (e *Engine) onWithdraw(p *peer, t *terms) {
 	for m := e.unexpected.Oldest(); m != nil; m = m.Newer() {
-		if a := arrivalOf(m); a.offer == t.sender && a.peer == p.rank {
+		if a := arrivalOf(m); a.sender == t.sender && a.peer == p.rank {
 			e.unexpected.Remove(m)
 			e.freeArrival(a)
-			e.notify(p, withdrawnPacket, *t)
+			e.notify(p, withdrawnPacket, t)
 			return
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/msg/transport/network"
 	"github.com/weft/weft/internal/msg/transport/shm"
 	"github.com/weft/weft/internal/sys"
 )
@@ -38,8 +39,11 @@ const (
 
 // Config is what an engine needs to know about its job.
 type Config struct {
-	Callers         Callers
-	Rank            int
+	Callers     Callers
+	Rank, Ranks int
+	// Neighbours are the ranks of the job that share the segment, in its order.
+	Neighbours      []int32
+	WithoutRings    bool  // neighbours too are sent to through the network
 	EagerLimit      int64 // the largest message that is sent before its receive is posted
 	UnexpectedLimit int64 // memory for such messages, beyond which their senders wait
 	Home            int   // the CPU to wait on, or -1
@@ -53,7 +57,7 @@ type Config struct {
 type Transfer struct {
 	Span
 	Key  match.Key // the envelope of a send, or the pattern of a receive
-	Peer int32     // a rank of the job, NoPeer, or for a receive AnyPeer
+	Peer int32     // a process, NoPeer, or for a receive AnyPeer
 	// Continued says that the message is a segment of something, and not its last.
 	// A receive takes the message either way, and reports which it was.
 	Continued bool
@@ -64,7 +68,12 @@ type Engine struct {
 	lock   lock
 	config Config
 	shm    *shm.Endpoint
-	peers  []peer
+	net    *network.Network // nil while all peers share the segment
+
+	peers      []sys.Ptr[peer] // by number
+	neighbours []peer          // by their place in the segment
+	stranger   peer            // stands for each far peer until it is met
+	far        far
 
 	posted     match.Receives
 	unexpected match.Messages
@@ -106,43 +115,26 @@ type Engine struct {
 
 	helperDone chan struct{}
 	closing    uint32
-	closedBy   error
-}
-
-// peer is what this rank knows of another.
-type peer struct {
-	link    shm.Link
-	rank    int32
-	relayed bool // see relay
-
-	expected  int32 // receives, transfers and answers that are awaited from it
-	inWatched int32
-	inBlocked int32
-	inCalled  int32
-
-	// The eager message whose pieces are coming goes to a receive, or else is stored.
-	inflow sys.Ptr[Request]
-	store  sys.Ptr[arrival]
-
-	// Envelopes must go out in order. Accepted data has a queue of its own, so
-	// that a long transfer holds up neither them nor the other direction.
-	envelopes, transfers queue
+	stoppedBy  error
 }
 
 // New returns a rank's engine, which needs Close. No lock is needed.
 func New(endpoint *shm.Endpoint, config Config) *Engine {
-	ranks := endpoint.Ranks()
-	e := &Engine{config: config, shm: endpoint, peers: make([]peer, ranks), heap: new(sys.Heap), bounce: new([bounceSize]byte)}
+	e := &Engine{config: config, shm: endpoint, heap: new(sys.Heap), bounce: new([bounceSize]byte)}
 	runtime.AddCleanup(e, (*sys.Heap).Close, e.heap)
 	e.lock.init(config.Callers)
 	e.home = newHome(config)
 	endpoint.SetHome(config.Home)
-	e.watched.members = make([]sys.Ptr[peer], ranks)
-	e.blocked.members = make([]sys.Ptr[peer], ranks)
-	e.calls.unanswered.members = make([]sys.Ptr[peer], ranks)
-	for rank := range e.peers {
-		e.peers[rank].rank = int32(rank)
-		endpoint.Connect(&e.peers[rank].link, rank)
+	e.stranger.far = true
+	e.stranger.link.Dangle(false)
+	e.Grow(config.Ranks)
+	e.neighbours = make([]peer, len(config.Neighbours))
+	for i, rank := range config.Neighbours {
+		p := &e.neighbours[i]
+		if p.rank = rank; !config.WithoutRings || int(rank) == config.Rank {
+			e.peers[rank] = sys.PtrTo(p)
+		}
+		endpoint.Connect(&p.link, i)
 	}
 	if config.Helper {
 		e.helperDone = make(chan struct{})
@@ -161,44 +153,16 @@ func (e *Engine) Close(reason error) {
 		<-e.helperDone
 	}
 	e.Lock()
-	defer e.lock.unlock()
-	if e.fault.cause == none {
-		e.closedBy = reason
-		e.fail(fault{cause: closed})
+	e.Fail(reason)
+	net, watching := e.net, e.far.watching
+	e.far.watching = nil
+	e.lock.unlock()
+	if watching != nil {
+		net.Kick()
+		<-watching
+		net.Close()
 	}
 }
 
 // Heap is memory for the operations of other packages. Hot.
 func (e *Engine) Heap() *sys.Heap { return e.heap }
-
-func (e *Engine) peer(rank int32) *peer { return sys.Index(e.peers, int(rank)) }
-
-// peerSet is an unordered set in which each peer has at most one place.
-type peerSet struct {
-	members []sys.Ptr[peer]
-	count   int
-}
-
-func (s *peerSet) at(i int) *peer { return sys.Index(s.members, i).Get() }
-
-// add puts p in the set, unless its flag for this set says that it is there.
-func (s *peerSet) add(p *peer, present *int32) {
-	if *present == 0 {
-		*present = 1
-		*sys.Index(s.members, s.count) = sys.PtrTo(p)
-		s.count++
-	}
-}
-
-// drop removes the ith member, whose place the last one takes.
-func (s *peerSet) drop(i int, present *int32) {
-	*present = 0
-	s.count--
-	*sys.Index(s.members, i) = *sys.Index(s.members, s.count)
-}
-
-// expect notes one more thing awaited from p. Polling drops p when none is left.
-func (e *Engine) expect(p *peer) {
-	p.expected++
-	e.watched.add(p, &p.inWatched)
-}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/group"
 	"github.com/weft/weft/internal/msg/match"
 	"github.com/weft/weft/internal/msg/transport/shm"
 	"github.com/weft/weft/internal/sys"
@@ -27,7 +28,7 @@ func newEngines(t *testing.T, ranks int, config Config) []*Engine {
 	}
 	engines := make([]*Engine, ranks)
 	for rank := range engines {
-		config.Rank, config.Home = rank, -1
+		config.Rank, config.Ranks, config.Neighbours, config.Home = rank, ranks, group.Range(ranks).Members(), -1
 		e := New(segment.Open(rank), config)
 		t.Cleanup(func() { e.Close(errors.New("closed")) })
 		engines[rank] = e
@@ -101,7 +102,7 @@ func TestPacketWithoutAHandlerNamesThePeer(t *testing.T) {
 	} {
 		engines := newEngines(t, 3, usual)
 		r := irecv(engines[0], 1, 0, spanOf(t, nil))
-		engines[2].sendTerms(engines[2].peer(0), kind, match.Key{}, terms{size: 8, sender: r.id})
+		engines[2].sendTerms(engines[2].peer(0), kind, match.Key{}, &terms{size: 8, sender: r.id})
 		engines[0].Lock()
 		err := engines[0].Await(r)
 		engines[0].Unlock()
@@ -336,8 +337,4 @@ func TestLockExcludes(t *testing.T) {
 	if total != callers*bursts*burst+burst || favoured == 0 && sys.CanFenceOthers() {
 		t.Errorf("%d entries, of which %d were favoured", total, favoured)
 	}
-}
-
-func eachTransport(t *testing.T, ranks int, config Config, test func(*testing.T, []*Engine)) {
-	t.Run("shm", func(t *testing.T) { test(t, newEngines(t, ranks, config)) })
 }

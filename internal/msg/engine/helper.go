@@ -15,7 +15,7 @@ func (e *Engine) help() {
 		if sys.LoadAcquire(&e.closing) != 0 {
 			return
 		}
-		e.standIn()
+		e.Borrow(func() {})
 	}
 }
 
@@ -25,11 +25,23 @@ func (e *Engine) Rouse() {
 	e.shm.Nudge()
 }
 
-// standIn borrows the engine until nothing moves, or the program wants it back.
-func (e *Engine) standIn() {
+// Borrow is for threads other than the program's. Unless the engine has stopped, it takes
+// the lock, runs fn, and makes progress until nothing moves or the program wants it back.
+func (e *Engine) Borrow(fn func()) bool {
 	favoured := e.lock.seize()
 	defer e.lock.handBack(favoured)
 	sys.StoreRelease(&e.lock.wanted, 0)
+	if e.fault.cause != none {
+		return false
+	}
+	polls := sys.LoadAcquire(&e.far.polls)
+	fn()
+	e.standIn()
+	sys.StoreRelease(&e.far.polls, polls) // those are the program's
+	return true
+}
+
+func (e *Engine) standIn() {
 	e.Note(StoodIn, -1, nil, 0)
 	for idle := 0; idle < helperPatience && sys.LoadAcquire(&e.lock.wanted) == 0; idle++ {
 		if e.shm.Ringing() && e.serveCalls() || e.Poll() || e.advanceTasks(false) || e.sweep() {
@@ -47,15 +59,15 @@ func (e *Engine) nudgePeers() {
 	e.Summon()
 	if e.wildcards > 0 || e.probing {
 		e.probing = false
-		for i := 0; e.shm.Sender(i) >= 0; i++ {
-			e.peer(int32(e.shm.Sender(i))).nudgeIfUnattended()
+		for i := 0; e.sender(i) != nil; i++ {
+			e.sender(i).nudgeIfUnattended()
 		}
 	}
 	for i := range e.watched.count {
 		e.watched.at(i).nudgeIfUnattended()
 	}
 	for i := range e.blocked.count {
-		e.blocked.at(i).link.Nudge()
+		e.blocked.at(i).nudge()
 	}
 }
 

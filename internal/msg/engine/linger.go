@@ -16,7 +16,7 @@ const (
 // the lock or the processor.
 func (e *Engine) linger(p *peer) (packet *shm.Packet) {
 	switch {
-	case e.lock.held == sys.PtrTo(&e.lock.mutex):
+	case e.lock.held == sys.PtrTo(&e.lock.mutex) || p.far:
 	case !e.config.Crowded:
 		packet = spinOn(p, lingerSpins)
 	case !e.config.SharedProcess:
@@ -34,8 +34,8 @@ func (e *Engine) linger(p *peer) (packet *shm.Packet) {
 // prefetchRings overlaps the cache misses on what came while the rank was away.
 func (e *Engine) prefetchRings() {
 	const most = 16
-	for i := 0; i < most && e.shm.Sender(i) >= 0; i++ {
-		e.peer(int32(e.shm.Sender(i))).link.Prefetch()
+	for i := 0; i < most && e.sender(i) != nil; i++ {
+		e.sender(i).link.Prefetch()
 	}
 }
 

@@ -13,12 +13,14 @@ func (e *Engine) Poll() (progress bool) {
 	if e.fault.cause != none {
 		return false
 	}
+	var far farPeers
 	for i := 0; i < e.watched.count; {
 		p := e.watched.at(i)
 		if p.link.Peek() != nil && e.consume(p, drainLimit, false) {
 			progress = true
 		}
 		if p.expected > 0 {
+			far.add(p)
 			i++
 		} else {
 			e.watched.drop(i, &p.inWatched)
@@ -28,7 +30,10 @@ func (e *Engine) Poll() (progress bool) {
 		progress = e.pollWildcards() || progress
 	}
 	if e.blocked.count > 0 {
-		progress = e.pushAll() || progress
+		progress = e.pushAll(&far) || progress
+	}
+	if e.net != nil {
+		progress = e.pollFarIfDue(&far) || progress
 	}
 	if e.boredom++; e.boredom >= sweepAfter && !progress {
 		progress = e.sweep()
@@ -41,9 +46,9 @@ func (e *Engine) Poll() (progress bool) {
 func (e *Engine) pollWildcards() (progress bool) {
 	start, i := e.turn, e.turn
 	for e.wildcards > 0 {
-		if rank := e.shm.Sender(i); rank < 0 {
+		if p := e.sender(i); p == nil {
 			i = 0
-		} else if i++; e.consume(e.peer(int32(rank)), 1, true) {
+		} else if i++; e.consume(p, 1, true) {
 			e.turn, progress = i, true
 		}
 		if i == start {
@@ -53,11 +58,12 @@ func (e *Engine) pollWildcards() (progress bool) {
 	return progress
 }
 
-func (e *Engine) pushAll() (progress bool) {
+func (e *Engine) pushAll(far *farPeers) (progress bool) {
 	for i := 0; i < e.blocked.count; {
 		p := e.blocked.at(i)
 		progress = e.push(p) || progress
-		if p.envelopes.first != 0 || p.transfers.first != 0 {
+		if p.envelopes.first != 0 || p.transfers.first != 0 || p.lent.first != 0 {
+			far.add(p)
 			i++
 		} else {
 			e.blocked.drop(i, &p.inBlocked)
@@ -67,7 +73,12 @@ func (e *Engine) pushAll() (progress bool) {
 }
 
 // drain takes p's packets whether or not they are expected.
-func (e *Engine) drain(p *peer) bool { return e.consume(p, drainLimit, true) }
+func (e *Engine) drain(p *peer) bool {
+	if p.far {
+		return e.pollFar(nil)
+	}
+	return e.consume(p, drainLimit, true)
+}
 
 // sweep drains every ring. Sweeps go on for as long as they find something.
 //
@@ -82,8 +93,11 @@ func (e *Engine) sweep() bool {
 }
 
 func (e *Engine) drainAll() (progress bool) {
-	for i := 0; e.shm.Sender(i) >= 0; i++ {
-		progress = e.drain(e.peer(int32(e.shm.Sender(i)))) || progress
+	for i := 0; e.sender(i) != nil; i++ {
+		progress = e.drain(e.sender(i)) || progress
+	}
+	if e.net != nil {
+		progress = e.pollFar(nil) || progress
 	}
 	if !progress {
 		e.boredom = 0

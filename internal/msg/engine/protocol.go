@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/msg/transport"
 	"github.com/weft/weft/internal/sys"
 )
 
@@ -14,7 +15,8 @@ import (
 // A small message is one packet, whole. A larger one, up to the eager limit, is
 // begin and then data. Beyond that limit, in synchronous mode, or while the
 // receiver stores too much already, the sender offers the message, the receiver
-// accepts it once it is matched, and only then does data follow.
+// accepts it once it is matched, and only then does data follow. If either side's
+// memory is within the other's reach, the data does not travel in packets; see direct.go.
 const (
 	wholePacket     = iota + 1 // an envelope, and all of the message
 	beginPacket                // an envelope, and terms with the size
@@ -23,6 +25,9 @@ const (
 	dataPacket                 // a piece for the request in Key.Context, or with 0 for the message begun
 	withdrawPacket             // terms with the request of an offer that its sender cancels
 	withdrawnPacket            // the same terms, if that offer was still unmatched
+	landedPacket               // so many bytes, in Key.Tag, were put in place for the request in Key.Context
+	takenPacket                // terms with a send whose receiver has copied its share
+	throttlePacket             // terms whose size says whether a far rank stores too much
 )
 
 // continuedBit is added to the kind of a packet with an envelope; see Transfer.
@@ -39,24 +44,27 @@ func marked(kind uint8, continued bool) uint8 {
 type terms struct {
 	size             int64
 	sender, receiver ID
+	// Of an offer or an acceptance: the memory, if the other side can reach it.
+	memory transport.Target
 }
 
 const termsSize = int64(unsafe.Sizeof(terms{}))
 
 // sendTerms reports whether there was room for the packet.
-func (e *Engine) sendTerms(p *peer, packet uint8, key match.Key, t terms) bool {
-	payload := e.shm.Reserve(&p.link, termsSize)
+func (e *Engine) sendTerms(p *peer, packet uint8, key match.Key, t *terms) bool {
+	payload := e.reserve(p, termsSize)
 	if payload == 0 {
 		return false
 	}
-	*sys.At[terms](payload) = t
-	e.shm.Commit(&p.link, packet, key, termsSize)
+	*sys.At[terms](payload) = *t
+	e.commit(p, packet, key, termsSize)
 	return true
 }
 
-// notify sends a packet that has no envelope, now or as soon as there is room.
-func (e *Engine) notify(p *peer, packet uint8, t terms) {
-	if e.sendTerms(p, packet, match.Key{}, t) {
+// notify sends a packet that has no envelope, now or as soon as there is room. Such
+// packets stay in order.
+func (e *Engine) notify(p *peer, packet uint8, t *terms) {
+	if p.notes == 0 && e.sendTerms(p, packet, match.Key{}, t) {
 		return
 	}
 	note := e.newRequest(noting)
@@ -65,17 +73,19 @@ func (e *Engine) notify(p *peer, packet uint8, t terms) {
 		return
 	}
 	x := note.extra()
-	x.packet, x.length, note.source, x.remote = packet, t.size, int32(t.sender), t.receiver
+	x.packet, x.length, note.source, x.remote, x.memory = packet, t.size, int32(t.sender), t.receiver, t.memory
 	e.activate(note, queued)
+	p.notes++
 	e.enqueue(p, &p.envelopes, note)
 }
 
 func (e *Engine) sendNote(p *peer, note *Request) bool {
 	x := note.extra()
-	if !e.sendTerms(p, x.packet, match.Key{}, terms{x.length, ID(note.source), x.remote}) {
+	if !e.sendTerms(p, x.packet, match.Key{}, &terms{x.length, ID(note.source), x.remote, x.memory}) {
 		return false
 	}
 	p.envelopes.pop()
+	p.notes--
 	e.finish(note)
 	e.release(note)
 	return true
@@ -88,7 +98,7 @@ const (
 	unknownPacket
 	strayPacket
 	noMemory
-	closed
+	stopped
 )
 
 // fault is why an engine stopped. No message moves after one.
@@ -105,6 +115,15 @@ func (e *Engine) fail(f fault) {
 	}
 }
 
+// Fail stops the engine, unless it has stopped. Calls that are waiting, or come later,
+// fail with reason.
+func (e *Engine) Fail(reason error) {
+	if e.fault.cause == none {
+		e.stoppedBy = reason
+		e.fail(fault{cause: stopped})
+	}
+}
+
 // Err returns what stopped the engine, or nil.
 func (e *Engine) Err() error {
 	if e.fault.cause == none {
@@ -115,6 +134,9 @@ func (e *Engine) Err() error {
 
 func (e *Engine) describeFault() error {
 	peer := fmt.Sprintf("rank %d of the job", e.fault.peer)
+	if int(e.fault.peer) >= e.config.Ranks {
+		peer = "a rank of a connected job"
+	}
 	switch e.fault.cause {
 	case unknownPacket:
 		return errs.New(errs.Intern, "%s sent a packet of unknown kind %d; its memory is corrupt, or it runs another version", peer, e.fault.packet)
@@ -123,7 +145,7 @@ func (e *Engine) describeFault() error {
 	case noMemory:
 		return errs.New(errs.NoMem, "no memory for a message from %s", peer)
 	default:
-		return e.closedBy
+		return e.stoppedBy
 	}
 }
 

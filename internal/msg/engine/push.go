@@ -5,8 +5,8 @@ import (
 	"github.com/weft/weft/internal/msg/transport/shm"
 )
 
-// burst is how much of a transfer goes out before incoming packets get a turn.
-const burst = 128 << 10
+// turn is how much of a transfer goes out before incoming packets get theirs.
+const turn = 128 << 10
 
 func (e *Engine) enqueue(p *peer, q *queue, r *Request) {
 	q.push(r)
@@ -16,11 +16,23 @@ func (e *Engine) enqueue(p *peer, q *queue, r *Request) {
 // push sends what is queued for p, as far as there is room, and reports whether
 // anything went.
 func (e *Engine) push(p *peer) (progress bool) {
+	if p.far {
+		return e.pushFar(p)
+	}
+	return e.pushQueues(p)
+}
+
+func (e *Engine) pushQueues(p *peer) (progress bool) {
 	for p.envelopes.first != 0 && e.pushEnvelope(p, p.envelopes.first.Get()) {
 		progress = true
 	}
-	for budget := int64(burst); p.transfers.first != 0 && budget > 0; progress = true {
-		n := e.pushPiece(p, &p.transfers, p.transfers.first.Get())
+	for budget := int64(turn); p.transfers.first != 0 && budget > 0; progress = true {
+		var n int64
+		if r := p.transfers.first.Get(); r.extra().memory.Addr != 0 {
+			n = e.putPiece(p, r)
+		} else {
+			n = e.pushPiece(p, &p.transfers, r)
+		}
 		if n == 0 {
 			break
 		}
@@ -40,7 +52,7 @@ func (e *Engine) pushEnvelope(p *peer, r *Request) bool {
 	key, size := *r.match.Key(), r.span.Size
 	switch {
 	case !e.eager(p, size, r.mode()):
-		if !e.sendTerms(p, marked(offerPacket, r.continued), key, terms{size: size, sender: r.id}) {
+		if !e.sendTerms(p, marked(offerPacket, r.continued), key, &terms{size: size, sender: r.id, memory: e.offerMemory(p, &r.span)}) {
 			return false
 		}
 		p.envelopes.pop()
@@ -49,10 +61,10 @@ func (e *Engine) pushEnvelope(p *peer, r *Request) bool {
 	case e.sendWhole(p, r.transfer(), r.mode()):
 		p.envelopes.pop()
 		e.finishSend(r)
-	case size <= e.pieceSize(size, r.mode()) && !e.poolStalled(p, size):
+	case size <= e.pieceSize(p, size, r.mode()) && !e.poolStalled(p, size):
 		return false
 	default:
-		if !e.sendTerms(p, marked(beginPacket, r.continued), key, terms{size: size}) {
+		if !e.sendTerms(p, marked(beginPacket, r.continued), key, &terms{size: size}) {
 			return false
 		}
 		x := r.extra()
@@ -64,26 +76,26 @@ func (e *Engine) pushEnvelope(p *peer, r *Request) bool {
 // poolStalled reports whether a payload for p waits for some other peer to make
 // room. It then goes through p's own ring, so that p depends on no third rank.
 func (e *Engine) poolStalled(p *peer, size int64) bool {
-	return size > shm.InlineLimit && e.shm.PoolHolder() != &p.link
+	return size > shm.InlineLimit && !p.far && e.shm.PoolHolder() != &p.link
 }
 
 // pushPiece sends the next piece of r, which is first in q, and returns its size.
 func (e *Engine) pushPiece(p *peer, q *queue, r *Request) int64 {
 	x := r.extra()
-	n := min(x.length-x.moved, e.pieceSize(x.length, r.mode()))
-	payload := e.shm.Reserve(&p.link, n)
+	n := min(x.length-x.moved, e.pieceSize(p, x.length, r.mode()))
+	payload := e.reserve(p, n)
 	if payload == 0 && e.poolStalled(p, n) {
 		n = shm.InlineLimit
-		payload = e.shm.Reserve(&p.link, n)
+		payload = e.reserve(p, n)
 	}
 	if payload == 0 {
 		return 0
 	}
-	e.fill(payload, &r.span, x.moved, n)
-	e.shm.Commit(&p.link, dataPacket, match.Key{Context: uint64(x.remote)}, n)
+	e.fill(p, payload, &r.span, x.moved, n)
+	e.commit(p, dataPacket, match.Key{Context: uint64(x.remote)}, n)
 	if x.moved += n; x.moved == x.length {
 		q.pop()
-		e.finishSend(r)
+		e.finishTransfer(r)
 	}
 	return n
 }
@@ -108,7 +120,11 @@ func (e *Engine) onAccept(p *peer, t *terms) bool {
 		return true
 	}
 	x := r.extra()
-	r.state, x.length, x.moved, x.remote = moving, t.size, 0, t.receiver
+	r.state, x.length, x.moved, x.remote, x.memory = moving, t.size, 0, t.receiver, t.memory
+	if !p.far && t.memory.Key == sharesCopying {
+		r.flags |= sharing
+		e.expect(p)
+	}
 	e.enqueue(p, &p.transfers, r)
 	return true
 }

@@ -4,7 +4,6 @@ import (
 	"unsafe"
 
 	"github.com/weft/weft/internal/msg/match"
-	"github.com/weft/weft/internal/msg/transport/shm"
 	"github.com/weft/weft/internal/sys"
 )
 
@@ -45,7 +44,7 @@ func (e *Engine) startReceive(r *Request) {
 	if r.peer == AnyPeer {
 		e.wildcards++
 	} else {
-		e.expect(e.peer(r.peer))
+		e.expect(e.meet(r.peer))
 	}
 	e.posted.Post(&r.match, e.heap)
 }
@@ -88,8 +87,6 @@ func (e *Engine) unexpect(r *Request) {
 	}
 }
 
-func isContinued(p *shm.Packet) bool { return p.Kind()&continuedBit != 0 }
-
 func requestOf(r *match.Receive) *Request { return (*Request)(unsafe.Pointer(r)) }
 
 // consume acts on up to limit packets from p, and reports whether there were any.
@@ -97,78 +94,87 @@ func requestOf(r *match.Receive) *Request { return (*Request)(unsafe.Pointer(r))
 func (e *Engine) consume(p *peer, limit int, all bool) bool {
 	n := 0
 	for ; n < limit && (all || p.expected > 0); n++ {
-		packet := p.link.Peek()
-		if packet == nil || e.fault.cause != none {
+		next := p.link.Peek()
+		if next == nil || e.fault.cause != none {
 			break
 		}
-		payload, length := p.link.Payload(packet), packet.Len()
-		if packet.Kind()&^continuedBit != wholePacket {
-			e.consumeOther(p, packet, payload, length)
-		} else if r := requestOf(e.posted.Take(packet.Key, e.heap)); r != nil {
-			r.source, r.tag, r.total, r.continued = packet.Key.Source, packet.Key.Tag, length, isContinued(packet)
-			e.unexpect(r)
-			e.finish(r)
-			r.span.write(r.merger(), 0, payload, length)
-			e.Note(Received, p.rank, &packet.Key, length)
-		} else if a := e.storeArrival(p, packet, length, 0); a != nil {
-			e.fillArrival(a, payload, length)
-		}
-		p.link.Release(packet)
+		e.act(p, next.Kind(), &next.Key, p.link.Payload(next), next.Len())
+		p.link.Release(next)
 	}
 	return n > 0
 }
 
-func (e *Engine) consumeOther(p *peer, packet *shm.Packet, payload uintptr, length int64) {
+// act does what a packet calls for.
+func (e *Engine) act(p *peer, kind uint8, key *match.Key, payload uintptr, length int64) {
+	if kind&^continuedBit != wholePacket {
+		e.actOnOther(p, kind, key, payload, length)
+	} else if r := requestOf(e.posted.Take(*key, e.heap)); r != nil {
+		r.source, r.tag, r.total, r.continued = key.Source, key.Tag, length, kind != wholePacket
+		e.unexpect(r)
+		e.finish(r)
+		r.span.write(r.merger(), 0, payload, length)
+		e.Note(Received, p.rank, key, length)
+	} else if a := e.storeArrival(p, kind, key, &terms{size: length}); a != nil {
+		e.fillArrival(a, payload, length)
+	}
+}
+
+func (e *Engine) actOnOther(p *peer, kind uint8, key *match.Key, payload uintptr, length int64) {
 	t, fits := sys.At[terms](payload), length == termsSize
-	switch packet.Kind() &^ continuedBit {
+	switch kind &^ continuedBit {
 	case dataPacket:
-		fits = e.onData(p, ID(packet.Key.Context), payload, length)
+		fits = e.onData(p, ID(key.Context), payload, length)
+	case landedPacket:
+		fits = key.Context != 0 && key.Tag > 0 && e.onData(p, ID(key.Context), 0, int64(key.Tag))
 	case beginPacket:
-		fits = fits && t.size > 0 && p.inflow == 0 && p.store == 0 && e.onAnnounce(p, packet, t.size, 0)
+		fits = fits && t.size > 0 && t.sender == 0 && p.inflow == 0 && p.store == 0 && e.onAnnounce(p, kind, key, t)
 	case offerPacket:
-		fits = fits && t.size >= 0 && t.sender != 0 && e.onAnnounce(p, packet, t.size, t.sender)
+		fits = fits && t.size >= 0 && t.sender != 0 && e.onAnnounce(p, kind, key, t)
 	case acceptPacket:
 		fits = fits && e.onAccept(p, t)
+	case takenPacket:
+		fits = fits && e.onTaken(p, t)
 	case withdrawPacket:
 		if fits {
 			e.onWithdraw(p, t)
 		}
 	case withdrawnPacket:
 		fits = fits && e.onWithdrawn(p, t)
+	case throttlePacket:
+		fits = fits && e.onThrottle(p, t)
 	default:
-		e.fail(fault{unknownPacket, packet.Kind(), p.rank})
+		e.fail(fault{unknownPacket, kind, p.rank})
 	}
 	if !fits {
-		e.fail(fault{strayPacket, packet.Kind(), p.rank})
+		e.fail(fault{strayPacket, kind, p.rank})
 	}
 }
 
 // onAnnounce handles an envelope whose data is yet to come: unasked, or if it is
 // an offer once it is accepted.
-func (e *Engine) onAnnounce(p *peer, packet *shm.Packet, size int64, offer ID) bool {
-	if r := requestOf(e.posted.Take(packet.Key, e.heap)); r != nil {
+func (e *Engine) onAnnounce(p *peer, kind uint8, key *match.Key, t *terms) bool {
+	if r := requestOf(e.posted.Take(*key, e.heap)); r != nil {
 		e.unexpect(r)
-		r.continued = isContinued(packet)
-		e.beginReceive(r, p, packet.Key, size, 0, offer)
+		r.continued = kind&continuedBit != 0
+		e.beginReceive(r, p, key, t, 0)
 		return true
 	}
-	a := e.storeArrival(p, packet, size, offer)
-	if a != nil && offer == 0 {
+	a := e.storeArrival(p, kind, key, t)
+	if a != nil && t.sender == 0 {
 		p.store = sys.PtrTo(a)
 		e.expect(p)
 	}
 	return a != nil
 }
 
-// beginReceive ties r to a message of size bytes, of which it has some already.
-func (e *Engine) beginReceive(r *Request, p *peer, envelope match.Key, size, have int64, offer ID) {
-	r.source, r.tag, r.total = envelope.Source, envelope.Tag, size
-	e.Note(Received, p.rank, &envelope, size)
+// beginReceive ties r to an announced message, of which it has some bytes already.
+func (e *Engine) beginReceive(r *Request, p *peer, envelope *match.Key, t *terms, have int64) {
+	r.source, r.tag, r.total = envelope.Source, envelope.Tag, t.size
+	e.Note(Received, p.rank, envelope, t.size)
 	x := r.extra()
-	x.length, x.moved = size, have
-	if offer != 0 {
-		x.length = min(size, r.span.Size)
-		e.notify(p, acceptPacket, terms{x.length, offer, r.id})
+	x.length, x.moved, x.exposure = t.size, have, 0
+	if t.sender != 0 {
+		e.accept(r, p, t)
 	}
 	if x.moved == x.length {
 		e.finish(r)
@@ -176,11 +182,12 @@ func (e *Engine) beginReceive(r *Request, p *peer, envelope match.Key, size, hav
 	}
 	r.state = moving
 	e.expect(p)
-	if offer == 0 {
+	if t.sender == 0 {
 		p.inflow = sys.PtrTo(r)
 	}
 }
 
+// onData takes a piece of a message. Without a payload it is in place already.
 func (e *Engine) onData(p *peer, id ID, payload uintptr, length int64) bool {
 	r := p.inflow.Get()
 	if id != 0 {
@@ -195,10 +202,15 @@ func (e *Engine) onData(p *peer, id ID, payload uintptr, length int64) bool {
 	if length > x.length-x.moved {
 		return false
 	}
-	r.span.write(r.merger(), x.moved, payload, length)
+	if payload != 0 {
+		r.span.write(r.merger(), x.moved, payload, length)
+	}
 	if x.moved += length; x.moved == x.length {
 		if id == 0 {
 			p.inflow = 0
+		}
+		if x.exposure != 0 {
+			e.net.Conceal(x.exposure)
 		}
 		p.expected--
 		e.finish(r)

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/msg/transport"
+	"github.com/weft/weft/internal/msg/transport/network"
 	"github.com/weft/weft/internal/sys"
 )
 
@@ -37,6 +39,7 @@ const (
 	queued      // its first packet has not gone out
 	offered     // a send that waits for its receive
 	withdrawing // an offered send that is being cancelled
+	lent        // a send that has done its part, and whose memory is still being read
 	posted      // a receive that waits for its message
 	moving      // data is flowing, or a Task is under way
 )
@@ -51,6 +54,7 @@ const (
 	detached         // completion frees it and lowers its tally
 	ownsData         // completion frees its span
 	merging
+	sharing // the receiver of this send is copying its share
 )
 
 // Request is one operation. It lies outside the Go heap, in two cache lines.
@@ -76,6 +80,10 @@ type extra struct {
 	tally   sys.Ptr[int32]
 	message sys.Ptr[arrival]
 	merge   Merge
+
+	memory   transport.Target // of a send: where its data goes, if it can be put there
+	exposure network.Exposure // of a receive
+	ticket   uint32
 }
 
 // standing is the part of a request that starts afresh with each use.

@@ -40,8 +40,11 @@ func PieceSize(size int64) int64 {
 	return min(max(64*root, 8<<10), MaxPacket)
 }
 
-func (e *Engine) pieceSize(size int64, mode Mode) int64 {
-	if mode&Unsplit != 0 || e.config.Crowded {
+func (e *Engine) pieceSize(p *peer, size int64, mode Mode) int64 {
+	switch {
+	case p.route != 0:
+		return p.route.Get().MaxPayload()
+	case mode&Unsplit != 0 || e.config.Crowded:
 		return MaxPacket
 	}
 	return PieceSize(size)
@@ -62,7 +65,7 @@ func (e *Engine) SendNow(t *Transfer, mode Mode) bool {
 		return false
 	}
 	var sent bool
-	if t.Size <= shm.SmallLimit && t.View.Dense() {
+	if t.Size <= shm.SmallLimit && t.View.Dense() && !p.far {
 		sent = e.shm.SendSmall(&p.link, marked(wholePacket, t.Continued), t.Key, t.View.Base+uintptr(t.Offset), t.Size)
 	} else {
 		sent = e.sendWhole(p, t, mode)
@@ -76,15 +79,15 @@ func (e *Engine) SendNow(t *Transfer, mode Mode) bool {
 // sendWhole sends an eager message, unless it should go in pieces or there is no room.
 func (e *Engine) sendWhole(p *peer, t *Transfer, mode Mode) bool {
 	size := t.Size
-	if size > unsplitLimit && size > e.pieceSize(size, mode) {
+	if size > shm.InlineLimit && size > e.pieceSize(p, size, mode) {
 		return false
 	}
-	payload := e.shm.Reserve(&p.link, size)
+	payload := e.reserve(p, size)
 	if payload == 0 {
 		return false
 	}
-	e.fill(payload, &t.Span, 0, size)
-	e.shm.Commit(&p.link, marked(wholePacket, t.Continued), t.Key, size)
+	e.fill(p, payload, &t.Span, 0, size)
+	e.commit(p, marked(wholePacket, t.Continued), t.Key, size)
 	return true
 }
 
@@ -97,7 +100,7 @@ type Copy uint64
 // which makes a copy of its own. Hot.
 func (e *Engine) SendShared(t *Transfer, shared *Copy) (sent, retry bool) {
 	p, size := e.peer(t.Peer), t.Size
-	if size <= shm.InlineLimit {
+	if size <= shm.InlineLimit || p.far {
 		return e.SendNow(t, Unsplit), false
 	}
 	if p.envelopes.first != 0 || !e.eager(p, size, Unsplit) || size > MaxPacket || e.fault.cause != none {
@@ -117,6 +120,9 @@ func (e *Engine) SendShared(t *Transfer, shared *Copy) (sent, retry bool) {
 func (e *Engine) Send(t *Transfer, mode Mode) *Request {
 	if !e.CanRequest() {
 		return nil
+	}
+	if e.net != nil && e.joinsBurst(t) {
+		return e.holdBack(e.NewSend(t, mode))
 	}
 	if e.SendNow(t, mode) {
 		r := e.requests.take(standing{kind: sending, state: complete})
@@ -177,7 +183,7 @@ func (e *Engine) queueSend(r *Request) {
 	e.activate(r, queued)
 	e.Note(Sent, r.peer, r.match.Key(), r.span.Size)
 	if e.fault.cause == none {
-		p := e.peer(r.peer)
+		p := e.meet(r.peer)
 		e.enqueue(p, &p.envelopes, r)
 		e.push(p)
 	}

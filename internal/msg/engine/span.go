@@ -24,12 +24,12 @@ type Merge struct {
 // bounceSize is as much as fits the nearest cache beside the data being packed.
 const bounceSize = 16 << 10
 
-// fill copies n bytes of a span, from offset at, to a payload.
+// fill copies n bytes of a span, from offset at, to memory that a peer reads.
 //
 // Packing makes small stores, each of which would wait for its line to come back
 // from the peer's core. So it goes to private memory first.
-func (e *Engine) fill(payload uintptr, s *Span, at, n int64) {
-	if s.View.Dense() || n < sys.StringCopyFrom {
+func (e *Engine) fill(p *peer, payload uintptr, s *Span, at, n int64) {
+	if s.View.Dense() || n < sys.StringCopyFrom || p.far {
 		s.View.Pack(payload, s.Offset+at, n)
 		return
 	}

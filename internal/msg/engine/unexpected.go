@@ -6,7 +6,6 @@ import (
 	"unsafe"
 
 	"github.com/weft/weft/internal/msg/match"
-	"github.com/weft/weft/internal/msg/transport/shm"
 	"github.com/weft/weft/internal/sys"
 )
 
@@ -14,10 +13,9 @@ import (
 // merely offered, follows it in memory.
 type arrival struct {
 	match     match.Message // first, so that a matched message is its arrival
-	size      int64
+	terms                   // with a sender if it is an offer
 	have      int64
 	peer      int32
-	offer     ID
 	continued bool
 	nextCall  sys.Ptr[arrival]
 }
@@ -47,15 +45,15 @@ func (e *Engine) fillArrival(a *arrival, src uintptr, n int64) bool {
 // storeArrival queues a message, with room for its data. Past the limit, senders
 // are told to offer their messages instead. What they have already put in their
 // rings still comes, so the limit is overshot by at most the size of those.
-func (e *Engine) storeArrival(p *peer, packet *shm.Packet, size int64, offer ID) *arrival {
-	bytes := footprint(size, offer)
+func (e *Engine) storeArrival(p *peer, kind uint8, key *match.Key, t *terms) *arrival {
+	bytes := footprint(t.size, t.sender)
 	a := sys.At[arrival](e.heap.Alloc(bytes))
 	if a == nil {
 		e.fail(fault{cause: noMemory, peer: p.rank})
 		return nil
 	}
-	*a.match.Key(), a.size, a.have, a.peer, a.offer, a.continued = packet.Key, size, 0, p.rank, offer, isContinued(packet)
-	if !isCall(&packet.Key) {
+	*a.match.Key(), a.terms, a.have, a.peer, a.continued = *key, *t, 0, p.rank, kind&continuedBit != 0
+	if !isCall(key) {
 		e.unexpected.Add(&a.match, e.heap)
 	}
 	if e.stored += sys.BlockSize(bytes); e.stored > e.config.UnexpectedLimit && !e.throttled {
@@ -63,16 +61,20 @@ func (e *Engine) storeArrival(p *peer, packet *shm.Packet, size int64, offer ID)
 		e.shm.SetThrottled(true)
 		e.Note(Throttled, -1, nil, e.stored)
 	}
-	e.Note(Early, p.rank, &packet.Key, size)
+	if e.throttled && p.far {
+		e.throttleFar(p)
+	}
+	e.Note(Early, p.rank, key, t.size)
 	return a
 }
 
 func (e *Engine) freeArrival(a *arrival) {
-	bytes := footprint(a.size, a.offer)
+	bytes := footprint(a.size, a.sender)
 	e.heap.Free(uintptr(sys.PtrTo(a)), bytes)
 	if e.stored -= sys.BlockSize(bytes); e.throttled && e.stored <= e.config.UnexpectedLimit/2 {
 		e.throttled = false
 		e.shm.SetThrottled(false)
+		e.unthrottleFar()
 	}
 }
 
@@ -108,6 +110,6 @@ func (e *Engine) receiveStored(r *Request, a *arrival) {
 	}
 	r.span.write(r.merger(), 0, a.data(), a.have)
 	r.continued = a.continued
-	e.beginReceive(r, p, *a.match.Key(), a.size, a.have, a.offer)
+	e.beginReceive(r, p, a.match.Key(), &a.terms, a.have)
 	e.freeArrival(a)
 }

@@ -172,10 +172,12 @@ func (e *Engine) sleep(w *Waiter) {
 		return
 	}
 	e.sleeping = true
+	e.leaveToWatcher(true)
 	e.lock.unlock()
 	asleep := sys.Now()
 	e.shm.Sleep(ticket, w.nap)
 	e.Lock()
+	e.leaveToWatcher(false)
 	e.Note(Slept, -1, nil, int64(sys.Now()-asleep))
 	if e.sleeping = false; e.woken != nil {
 		close(e.woken)

@@ -157,6 +157,19 @@ func (s *Segment) Open(rank int) *Endpoint {
 // Ranks is the number of ranks that share the segment.
 func (e *Endpoint) Ranks() int { return int(e.segment.ranks) }
 
+// nowhere is what links to no rank read. Nothing writes it.
+var nowhere = struct {
+	ring    [2 * apart / 4]uint32
+	mailbox [2]mailbox
+}{mailbox: [2]mailbox{1: {throttled: 1}}}
+
+// Dangle prepares a link that never has a packet or room, and so costs those that do no
+// test. Its peer is throttled or not. Hot.
+func (l *Link) Dangle(throttled bool) {
+	ring := uintptr(sys.PtrTo(&nowhere.ring)) + apart
+	*l = Link{out: ring, in: ring, mask: ^uint32(0), introduced: true, mailbox: sys.PtrTo(&nowhere.mailbox[flag(throttled)%2])}
+}
+
 // Connect prepares a link to a peer, without touching shared memory. The link
 // must stay at its address while the endpoint is in use.
 func (e *Endpoint) Connect(l *Link, peer int) {

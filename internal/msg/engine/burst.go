@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/weft/weft/internal/msg/transport"
+	"github.com/weft/weft/internal/sys"
+)
+
+// A write to a socket costs the same for one small message as for hundreds. So a small
+// nonblocking send that closely follows another to the same peer is held back, until the
+// program waits or tests, enough have gathered, or a timer sends the watcher.
+
+const (
+	burstMessage = 4 << 10 // the largest that is held
+	burstBytes   = 32 << 10
+	burstGap     = 20 * time.Microsecond
+	// The timer is due within burstDelay, which leaves the watcher time to wake within
+	// 200 µs. Setting it is dear, so it is put off only once half of that has gone.
+	burstDelay = 120 * time.Microsecond
+)
+
+// burst is the latest run of nonblocking sends to a peer.
+type burst struct {
+	bytes int64         // that are held
+	last  time.Duration // when the send before them came
+	polls uint32        // the engine's then
+}
+
+// joinsBurst reports whether a send should be held back.
+func (e *Engine) joinsBurst(t *Transfer) bool {
+	if t.Peer < 0 || t.Size > burstMessage {
+		return false
+	}
+	p := e.peer(t.Peer)
+	b := &p.burst
+	if p.route == 0 || !p.route.Get().Merges() {
+		return false
+	} else if b.bytes > 0 {
+		return true
+	}
+	now := sys.Now()
+	follows := b.polls == e.far.polls && now-b.last < burstGap
+	if b.last, b.polls = now, e.far.polls; follows && e.far.held == 0 {
+		if sys.StoreRelease(&e.far.held, 1); e.far.timer-now < burstDelay/2 {
+			e.far.timer = now + burstDelay
+			e.net.SetTimer(burstDelay)
+		}
+	}
+	return follows
+}
+
+func (e *Engine) holdBack(r *Request) *Request {
+	p := e.peer(r.peer)
+	e.activate(r, queued)
+	e.Note(Sent, r.peer, r.match.Key(), r.span.Size)
+	e.enqueue(p, &p.envelopes, r)
+	if p.burst.bytes += transport.HeaderSize + r.span.Size; p.burst.bytes >= burstBytes {
+		e.pushFar(p)
+		p.burst.last = sys.Now()
+	}
+	return r
+}
