@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"log"
 	"os"
@@ -42,7 +43,7 @@ func main() {
 	caught := make(chan os.Signal, 1)
 	for _, step := range os.Args[1:] {
 		if who, rest, ok := strings.Cut(step, ":"); ok && strings.Trim(who, "0123456789") == "" {
-			if step = rest; who != os.Getenv("PMI_RANK") {
+			if step = rest; who != cmp.Or(os.Getenv("PMI_RANK"), os.Getenv("PMIX_RANK")) {
 				continue
 			}
 		}
