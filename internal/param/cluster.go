@@ -76,6 +76,11 @@ var (
 		Help:    "The value of MPI_UNIVERSE_SIZE. Zero is the slots of all hosts.",
 		Also:    "MPIEXEC_UNIVERSE_SIZE",
 	})
+	ConnectTimeout = declare(duration, Info{
+		Name:    "connect_timeout",
+		Default: "180s",
+		Help:    "How long MPI_Comm_connect waits for the other side to accept, unless its info has a timeout. Zero is for ever.",
+	})
 	NameDirectory = declare(text("path"), Info{
 		Name: "name_directory",
 		Help: "Where MPI_Publish_name keeps names. By default it is weft/names in the user's cache directory.",

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -69,7 +70,9 @@ func (h *head) try(r *request) (started bool, err error) {
 		}
 		apps[i].Ranks, siteOf = len(dealt), append(siteOf, dealt...)
 	}
-	if r.spawned == nil && h.InputRank >= len(siteOf) {
+	if len(siteOf) == 0 {
+		return false, errors.New("the job would have no ranks")
+	} else if r.spawned == nil && h.InputRank >= len(siteOf) {
 		return false, fmt.Errorf("--stdin: a job of %d has no rank %d", len(siteOf), h.InputRank)
 	}
 	if ready, err := h.reach(siteOf); !ready {
@@ -127,8 +130,10 @@ func (h *head) deal(r *request, app int, shares map[*site]int) ([]*site, error) 
 	}
 	if r.wishes != nil {
 		ranks = r.wishes[app].soft.choose(ranks, free)
+	} else if ranks == 0 {
+		ranks = free
 	}
-	if ranks = cmp.Or(ranks, free); ranks > wire.MaxRanks {
+	if ranks > wire.MaxRanks {
 		return nil, fmt.Errorf("a job can have %d ranks, and not %d", wire.MaxRanks, ranks)
 	} else if r.policy.NoOversubscribe && ranks > free {
 		return nil, fmt.Errorf("%d ranks are more than the %d slots, and oversubscribing is turned off", ranks, free)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/internal/job/hosts"
 	"github.com/weft/weft/internal/job/place"
+	"github.com/weft/weft/internal/job/pmi"
 	"github.com/weft/weft/internal/job/pmi/wire"
 	"github.com/weft/weft/internal/param"
 )
@@ -36,6 +37,9 @@ func (h *head) readSpawn(m wire.Message, parent *App) (*request, error) {
 		if k := slices.IndexFunc(h.Apps, func(a App) bool { return a.Image != nil && a.Args[0] == app.Args[0] }); k >= 0 {
 			app.Path, app.Image = h.Apps[k].Path, h.Apps[k].Image
 		}
+		if app.Ranks == 0 {
+			command.Info = nil
+		}
 		if err := h.readInfo(r, &app, &r.wishes[i], command.Info); err != nil {
 			return nil, err
 		}
@@ -54,7 +58,7 @@ func (h *head) readInfo(r *request, app *App, w *wishes, info [][2]string) error
 		var filed [][2]string
 		for _, line := range lines {
 			key, value, ok := strings.Cut(line.Text, "=")
-			if !ok {
+			if !ok || strings.TrimSpace(key) == "" {
 				return fmt.Errorf("%s: want key = value, not %.60q", line.Source, line.Text)
 			}
 			filed = append(filed, [2]string{strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)})
@@ -82,6 +86,8 @@ func (h *head) readInfo(r *request, app *App, w *wishes, info [][2]string) error
 			listed, err = hosts.ReadFile(app.absolute(value))
 		case "env":
 			app.Given = append(app.Given, slices.DeleteFunc(strings.Split(value, "\n"), func(v string) bool { return strings.Index(v, "=") < 1 })...)
+		case pmi.VariableKey:
+			app.Given = append(app.Given, value)
 		case "map_by":
 			err = r.policy.SetMapBy(value)
 		case "bind_to":

@@ -16,6 +16,12 @@ import (
 // Command is one of the programs of a spawn.
 type Command = wire.Command
 
+// MaxRanks is the most processes that one spawn starts.
+const MaxRanks = wire.MaxRanks
+
+// VariableKey is the key of a command's info under which it has each NAME=VALUE. No program can set it.
+const VariableKey = ""
+
 // dynamics stands in for Weft's launcher, where another or none started the job.
 type dynamics struct {
 	mu      sync.Mutex

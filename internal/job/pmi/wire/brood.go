@@ -49,7 +49,7 @@ func ReadBrood(m Message) (b Brood, err error) {
 	total := 0
 	for n := range slices.Chunk(m.Numbers, 3) {
 		ranks, args, keys := n[0], n[1], n[2]
-		if ranks < 1 || args < 1 || args > len(words) || keys < 0 || keys > (len(words)-args)/2 {
+		if ranks < 0 || args < 1 || args > len(words) || keys < 0 || keys > (len(words)-args)/2 {
 			return b, malformed
 		}
 		if total += ranks; ranks > MaxRanks || total > MaxRanks {
