@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/job/pmi"
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/tool"
 	"github.com/weft/weft/internal/param"
 )
 
@@ -21,6 +22,9 @@ type process struct {
 	*comm.Process
 	self  *Comm
 	abort func(status int, reason error) // never returns
+
+	observer  tool.Observer
+	observing sync.Once
 }
 
 func newProcess(core *comm.Process, abort func(status int, reason error)) *process {

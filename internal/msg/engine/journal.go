@@ -125,7 +125,7 @@ func (e *Engine) SetLimits(eager, unexpected int64) {
 	e.config.EagerLimit, e.config.UnexpectedLimit = eager, unexpected
 }
 
-// Visit runs fn with the lock held, from a thread that Config did not allow for. That
+// Visit runs fn with the lock held, from a thread that Config may not allow for, which
 // is much slower than Lock. No lock is needed.
 func (e *Engine) Visit(fn func()) {
 	defer e.lock.handBack(e.lock.seize())

@@ -1,0 +1,153 @@
+package file
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"unsafe"
+
+	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/errs"
+)
+
+// withFile runs a job whose ranks have a new file open, over each transport.
+func withFile(t *testing.T, ranks int, mode Mode, body func(f *File, path string) error) {
+	for _, transport := range transports {
+		path := filepath.Join(t.TempDir(), "data")
+		runJob(t, ranks, transport, func(world *comm.Comm) error {
+			f, err := Open(world, path, mode|Create, nil, nil)
+			if err == nil {
+				err = body(f, path)
+			}
+			if err != nil {
+				return err
+			}
+			return f.Close()
+		})
+	}
+}
+
+func errorOf[T any](_ T, err error) error { return err }
+
+// Rank 0 stays out of the library until the others are done with its pointer.
+func TestSharedPointerWhileItsOwnerComputes(t *testing.T) {
+	const ranks, records = 4, 50
+	var writers sync.Map
+	withFile(t, ranks, WriteOnly|Sequential, func(f *File, path string) error {
+		found, _ := writers.LoadOrStore(path, make(chan struct{}, ranks))
+		done, rank := found.(chan struct{}), f.comm.Rank()
+		if rank > 0 {
+			defer func() { done <- struct{}{} }()
+			for range records {
+				if _, err := f.Do(&Access{Kind: Kind{Write: true, Place: Shared}, Buffer: bufferOf([]byte{byte(rank), byte(rank)})}); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+		for range ranks - 1 {
+			<-done
+		}
+		content := must(os.ReadFile(path))
+		for other := byte(1); other < ranks; other++ {
+			if n := bytes.Count(content, []byte{other, other}); n != records || len(content) != 2*records*(ranks-1) {
+				return fmt.Errorf("rank %d has %d records in %d bytes", other, n, len(content))
+			}
+		}
+		return nil
+	})
+}
+
+func TestAtomicAccessesNeverMix(t *testing.T) {
+	withFile(t, 3, ReadWrite|DeleteOnClose, func(f *File, _ string) error {
+		const runs, run = 64, 3000
+		sparse := must(datatype.Vector(runs, run, 10*run, datatype.Byte)).Commit()
+		if err := cmp.Or(f.SetView(View{0, datatype.Byte, sparse, Native}, nil), f.SetAtomic(true)); err != nil {
+			return err
+		}
+		own, got := bytes.Repeat([]byte{byte(f.comm.Rank() + 1)}, runs*run), make([]byte, runs*run)
+		for range 60 {
+			err := cmp.Or(errorOf(f.Do(&Access{Kind: Kind{Write: true}, Buffer: bufferOf(own)})), errorOf(f.Do(&Access{Buffer: bufferOf(got)})))
+			if err != nil || bytes.Count(got, got[:1]) != len(got) {
+				return fmt.Errorf("a read saw parts of several writes: %w", err)
+			}
+		}
+		return nil
+	})
+}
+
+// A read that ends inside an element converts the numbers that it got, and no more.
+func TestExternal32ToTheEndOfAFile(t *testing.T) {
+	withFile(t, 1, ReadWrite, func(f *File, path string) error {
+		if err := cmp.Or(os.WriteFile(path, []byte{0, 0, 1, 2, 0xff, 0xff, 0xff, 0xfe, 9}, 0o600), f.SetView(View{0, datatype.Long, datatype.Long, External32}, nil)); err != nil {
+			return err
+		}
+		got := [5]int64{7, 7, 7, 7, 7}
+		status, err := f.Do(&Access{Kind: Kind{Place: Individual}, Buffer: comm.GoBuffer(unsafe.Pointer(&got), 1, must(datatype.Vector(3, 1, 2, datatype.Long)).Commit())})
+		if err != nil || status.Bytes != 16 || got != [5]int64{0x102, 7, -2, 7, 7} {
+			return fmt.Errorf("got %v in %d bytes: %w", got, status.Bytes, err)
+		}
+		return nil
+	})
+}
+
+func TestViewsThatOverlapAreOnlyForReading(t *testing.T) {
+	twice := must(datatype.Indexed([]int64{3, 2}, []int64{0, 1}, datatype.Byte)).Commit()
+	withFile(t, 2, ReadWrite, func(f *File, path string) error {
+		if err := f.SetView(View{0, datatype.Byte, twice, Native}, nil); !errors.Is(err, errs.IO) {
+			return fmt.Errorf("the view was not refused for writing: %w", err)
+		}
+		_, err := f.Do(&Access{Kind: Kind{Write: true, Collective: true}, Buffer: bufferOf([]byte("abcdef"))})
+		reader, failure := Open(f.comm, path, ReadOnly, hintsOf("romio_cb_read", "enable"), nil)
+		if err := cmp.Or(err, failure); err != nil {
+			return err
+		}
+		got := make([]byte, 10)
+		err = cmp.Or(reader.SetView(View{0, datatype.Byte, twice, Native}, nil), errorOf(reader.Do(&Access{Kind: Kind{Collective: true}, Buffer: bufferOf(got)})))
+		if err != nil || string(got) != "abcbcdefef" {
+			return fmt.Errorf("got %q: %w", got, err)
+		}
+		return reader.Close()
+	})
+}
+
+func TestOffsetsNearTheLimit(t *testing.T) {
+	withFile(t, 2, ReadWrite|DeleteOnClose, func(f *File, _ string) error {
+		wide := must(datatype.Resized(datatype.Int64, 0, 1<<40)).Commit()
+		if err := f.SetView(View{8 * int64(f.comm.Rank()), datatype.Int64, wide, Native}, hintsOf("collective_buffering", "true")); err != nil {
+			return err
+		}
+		data := binary.LittleEndian.AppendUint64(make([]byte, 8), 42)
+		for _, offset := range []int64{math.MaxInt64, math.MaxInt64 / 8, 1 << 23} {
+			if _, err := f.Do(&Access{Kind{Write: true, Collective: true}, offset, bufferOf(data)}); !errors.Is(err, errs.Arg) {
+				return fmt.Errorf("offset %d: %w", offset, err)
+			}
+		}
+		// A terabyte lies between the two elements, and must not be gone through.
+		got := make([]byte, 16)
+		err := cmp.Or(errorOf(f.Do(&Access{Kind{Write: true, Collective: true}, 0, bufferOf(data)})), errorOf(f.Do(&Access{Kind{Collective: true}, 0, bufferOf(got)})))
+		if err != nil || !bytes.Equal(got, data) {
+			return fmt.Errorf("got %v: %w", got, err)
+		}
+		return nil
+	})
+}
+
+// Where the file system cannot allocate, Preallocate must keep what is there.
+func TestRewritingKeepsTheContents(t *testing.T) {
+	withFile(t, 1, ReadWrite, func(f *File, path string) error {
+		err := cmp.Or(os.WriteFile(path, []byte("kept"), 0o600), f.rewrite(3<<20))
+		if want := append([]byte("kept"), make([]byte, 3<<20-4)...); err != nil || !bytes.Equal(must(os.ReadFile(path)), want) {
+			return fmt.Errorf("the file is wrong: %w", err)
+		}
+		return nil
+	})
+}
