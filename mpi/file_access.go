@@ -93,12 +93,13 @@ func Write[T any](f *File, buf []T, at Position) error {
 }
 
 // ReadAll is a [Read] that all of the file's ranks call, each with a buf of any length.
-// Where their views interleave, it is much faster. If the file fails, it fails at all.
+// Where their views interleave, it is much faster.
 func ReadAll[T any](f *File, buf []T, at Position) (int, error) {
 	return Whole(buf).move("ReadAll", f, readingAll, at)
 }
 
-// WriteAll is to [Write] what [ReadAll] is to Read.
+// WriteAll is to [Write] what [ReadAll] is to Read. If any rank's data cannot be
+// written, it fails at all of them.
 func WriteAll[T any](f *File, buf []T, at Position) error {
 	_, err := Whole(buf).move("WriteAll", f, writingAll, at)
 	return err

@@ -215,7 +215,7 @@ func TestFullDisk(t *testing.T) {
 }
 
 func TestFilesOfMoreThan2To31Elements(t *testing.T) {
-	if racing || testing.Short() {
+	if raceDetector || testing.Short() {
 		t.Skip("it moves gigabytes")
 	}
 	const count, run = 1<<31 + 1<<20, 1 << 15

@@ -5,23 +5,11 @@ import (
 	"math"
 	"path/filepath"
 	"testing"
+	"unsafe"
 
 	"github.com/weft/weft/mpi"
 	"github.com/weft/weft/mpi/mpitest"
 )
-
-type padded struct {
-	Tag   int8
-	Value float64
-}
-
-func paddedRamp(n int) []padded {
-	s := make([]padded, n)
-	for i := range s {
-		s[i] = padded{int8(i), float64(i + 1)}
-	}
-	return s
-}
 
 func TestViewsPickTheSameElementsEverywhere(t *testing.T) {
 	const n = 60
@@ -35,7 +23,7 @@ func TestViewsPickTheSameElementsEverywhere(t *testing.T) {
 		{mpi.Subarray[padded]([]int{3, 4, 5}, []int{2, 1, 2}, []int{1, 3, 3}), []int{38, 39, 58, 59}},
 		{mpi.Indexed[padded]([]int{2, 3, 59}), []int{2, 3, 59}},
 	} {
-		source, packed, spread := paddedRamp(n), make([]padded, len(c.picks)), make([]padded, n)
+		source, packed, spread := paddedRamp(n, 1), make([]padded, len(c.picks)), make([]padded, n)
 		for i, index := range c.picks {
 			packed[i], spread[index] = source[index], source[index]
 		}
@@ -79,7 +67,7 @@ func TestViewsPickTheSameElementsEverywhere(t *testing.T) {
 			ok(t, w.Free())
 
 			f := must(mpi.OpenFile(world, name, scratchFile))
-			ok(t, mpi.SetView(f, int64(world.Rank())*n*16, c.layout))
+			ok(t, mpi.SetView(f, int64(world.Rank())*n*int64(unsafe.Sizeof(padded{})), c.layout))
 			ok(t, from.WriteAll(f, mpi.At(0)))
 			fills("Read", func(into mpi.View[padded]) { same(t, "the count", must(into.Read(f, mpi.At(0))), len(packed)) })
 			ok(t, f.Close())

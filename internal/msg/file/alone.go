@@ -13,7 +13,7 @@ const (
 func (t *transfer) alone() error {
 	d := &t.file.disk
 	switch {
-	case t.size == 0:
+	case t.moved == t.size:
 		return nil
 	case t.atomic || d.alwaysLocks:
 		return d.exclusively(t.Write, t.low, t.high, t.moveAll)

@@ -13,7 +13,7 @@ import (
 // each round. The ranks tell it where their bytes of that window lie, and it moves the
 // window to or from the file in one piece.
 type buffering struct {
-	*transfer
+	transfer
 	post    courier
 	shares  []share
 	whole   *share
@@ -42,7 +42,7 @@ type party struct {
 	packed uintptr // where an aggregator holds a client's bytes
 }
 
-func newBuffering(t *transfer, post courier, shares []share, whole *share) *buffering {
+func newBuffering(t transfer, post courier, shares []share, whole *share) *buffering {
 	b := &buffering{transfer: t, post: post, shares: shares, whole: whole, image: borrow(0), packed: borrow(0)}
 	windows := (whole.high-1)/t.tuning.window - whole.low/t.tuning.window + 1
 	b.rounds = (windows-1)/t.tuning.aggregators + 1

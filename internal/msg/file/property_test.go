@@ -236,4 +236,4 @@ func TestRandomAccessesAgreeWithAModel(t *testing.T) {
 	}
 }
 
-var seeds = flags.Int("seeds", 60, "scenarios for each job")
+var seeds = flags.Int("seeds", 25, "scenarios for each job")

@@ -15,12 +15,36 @@ type share struct {
 
 func (s *share) meets(low, high int64) bool { return max(s.low, low) < min(s.high, high) }
 
-// together moves a collective access's data, and fails at all ranks if it does at any.
+// fewRuns is how many system calls take less time than any exchange of data.
+const fewRuns = 8
+
+// together moves a collective access's data. A write fails at all ranks if it does at any.
 func (t *transfer) together(post courier) error {
-	f := t.file
-	if t.atomic || t.tuning.buffering[flag(t.Write)] == disabled || !t.Write && t.readsAlone() {
+	f, choice := t.file, t.tuning.buffering[flag(t.Write)]
+	// On one host each rank picks its bytes out of the same cache, which beats any exchange.
+	cheap := f.disk.caching == local && choice == automatic
+	switch apart := t.atomic || choice == disabled; {
+	case !t.Write && (apart || cheap):
+		return t.alone()
+	case apart:
 		return f.greatest(post, t.alone(), nil)
+	case cheap:
+		// A rank with nothing to gain writes at once, and if all do, one collective is enough.
+		var failure error
+		waiting := []int64{1}
+		if t.size == 0 || !t.ascends || t.size/t.typicalRun(t.size) <= fewRuns {
+			failure, waiting[0] = t.alone(), 0
+		}
+		if err := f.greatest(post, failure, waiting); err != nil || waiting[0] == 0 {
+			return err
+		}
 	}
+	return t.exchanging(post)
+}
+
+// exchanging is together for the ranks that have yet to move their data.
+func (t *transfer) exchanging(post courier) error {
+	f := t.file
 	shares := make([]share, f.comm.Size())
 	failure := t.describe(&shares[f.comm.Rank()])
 	if err := post.collective(&comm.Collective{Kind: comm.Allgather, InPlace: true, Recv: bytesOf(&shares[0])}); err != nil {
@@ -30,7 +54,8 @@ func (t *transfer) together(post courier) error {
 	if !t.gainsByBuffering(&whole) {
 		return f.greatest(post, t.alone(), nil)
 	}
-	b := newBuffering(t, post, shares, &whole)
+	// The copy keeps transfers that never get here off the heap.
+	b := newBuffering(*t, post, shares, &whole)
 	defer b.release()
 	b.failure = failure
 	if err := b.run(); err != nil {
@@ -38,21 +63,17 @@ func (t *transfer) together(post courier) error {
 	}
 	err := f.greatest(post, b.failure, nil)
 	if err == nil {
-		t.moved = shares[f.comm.Rank()].size
+		t.moved += shares[f.comm.Rank()].size
 	}
 	return err
 }
 
-// readsAlone reports whether each rank can pick its bytes out of the host's one cache,
-// which is quicker than any exchange.
-func (t *transfer) readsAlone() bool {
-	return t.file.disk.caching == local && t.tuning.buffering[0] == automatic
-}
-
-// describe leaves out of a read what lies past the end of the file.
+// describe leaves out what has been moved, and of a read what lies past the end of the file.
 func (t *transfer) describe(s *share) error {
-	*s = share{t.low, t.high, t.size, 0}
-	if !t.ascends {
+	if t.moved == t.size {
+		return nil
+	}
+	if *s = (share{t.low, t.high, t.size, 0}); !t.ascends {
 		return nil
 	}
 	if !t.Write {
@@ -62,9 +83,14 @@ func (t *transfer) describe(s *share) error {
 			return err
 		}
 	}
-	_, s.run = t.view.locate(t.start + s.size/2)
-	s.run = min(s.run, s.size)
+	s.run = t.typicalRun(s.size)
 	return nil
+}
+
+// typicalRun is the length of the run in the middle of the transfer's first n bytes.
+func (t *transfer) typicalRun(n int64) int64 {
+	_, run := t.view.locate(t.start + n/2)
+	return min(run, n)
 }
 
 // sum describes all shares as one, with the mean length of their runs.
@@ -97,6 +123,7 @@ func (t *transfer) gainsByBuffering(whole *share) bool {
 	case t.file.disk.caching != local:
 		return whole.run < t.tuning.window/4
 	}
-	const longRun, fewRuns = 64 << 10, 8
-	return whole.run < longRun && whole.size >= span && whole.size/whole.run > fewRuns*int64(t.file.comm.Size())
+	// Gaps would cost an aggregator a system call each, where a rank alone maps the file.
+	const longRun = 64 << 10
+	return whole.run < longRun && whole.size >= span
 }
