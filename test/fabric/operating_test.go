@@ -99,6 +99,21 @@ func TestAnOperatorFindsAndDrainsABadCable(t *testing.T) {
 	s.contains(s.operate("path", "H2", "H3"), "leaf uno")
 }
 
+func TestCountersAreReadFromIbsimToo(t *testing.T) {
+	s := newSite(t).withIbsim("torus:3,hosts=1")
+	m := s.start(weft, "sm", "--api_socket", "api")
+	m.awaitLog("SUBNET UP", 1)
+	operator := s.outside()
+	s.contains(operator.operate("counters", "--api", "api", "--read", "S1"), "PortXmitData")
+	s.tell(`PerformanceSet "%s"[2] PortCounters.SymbolErrorCounter=60000`, s.id("S1"))
+	s.await("the alarm", func() bool {
+		return strings.Contains(operator.operate("counters", "--api", "api", "--read"), `bad cable between "S1"[2]`)
+	})
+	if output := operator.operate("counters", "--api", "api", "--read"); !strings.Contains(output, " 60000\n") || strings.Contains(output, "unread") {
+		t.Errorf("after the counter was cleared: %s", output)
+	}
+}
+
 func TestPartitionsChangeThroughTheAPIAndSurviveARestart(t *testing.T) {
 	s := newSite(t).withSim("torus:3,hosts=1")
 	s.write("partitions.conf", "Default=0x7fff : ALL=limited;\n")

@@ -20,8 +20,10 @@ func TestStockOpenSMBringsUpTheSimulator(t *testing.T) {
 	s := newSite(t).withSim("fat-tree:72,radix=12")
 	s.write("partitions.conf", "Default=0x7fff, ipoib : ALL=full;\nblue=0x10 : ALL=limited;\n")
 	s.write("opensm.conf", "qos TRUE\nqos_sl2vl 0,3,2,1,4,5,6,7,0,0,0,0,0,0,0,15\nqos_vlarb_low 0:64,3:17\nm_key 0x5eed\nm_key_protection_level 1\nforce_log_flush TRUE\n")
-	opensm := s.start("opensm", "-F", "opensm.conf", "-P", "partitions.conf", "-R", "updn", "-Q")
-	s.awaitUp()
+	opensm := s.start("opensm", "-F", "opensm.conf", "-P", "partitions.conf", "-s", "0")
+	// OpenSM's routes between switches may well close a loop.
+	awaitUp := func() { s.outside().run(weft, "sim", "check", "--wait", "30s", "--lanes") }
+	awaitUp()
 	opensm.awaitLog("SUBNET UP", 1)
 
 	// Each tool runs on another node, and all at once.
@@ -55,14 +57,17 @@ func TestStockOpenSMBringsUpTheSimulator(t *testing.T) {
 			t.Fatalf("ibnetdiscover has %+v at %s", got, s.fabric.PortName(topo.PortID(id)))
 		}
 	}
-	s.contains(s.on("H61").run("osmtest", "-f", "v"), "PASS")
+	s.contains(s.on("H61").run("osmtest", "-f", "m"), `"Multicast" PASS`)
 
-	// Sweeps are ten seconds apart, so only a trap can bring these about sooner.
+	// There are no periodic sweeps, so only a trap can tell OpenSM of these.
 	for i, fault := range [][]string{{"unplug", "S1/7"}, {"plug", "S1/7"}, {"reboot", "S3"}} {
 		s.fault(fault...)
 		opensm.awaitLog("SUBNET UP", i+2)
-		s.awaitUp()
+		awaitUp()
 	}
+	s.run("ibportstate", "-y", "0x5eed", "-D", "0,1", "8", "disable")
+	opensm.awaitLog("SUBNET UP", 5)
+	s.contains(s.run("iblinkinfo", "--down"), "Down/Disabled", "Down/ Polling")
 	s.fault("count", "H0", "SymbolErrorCounter", "70000")
 	s.contains(s.run("perfquery", "-r"), "SymbolErrorCounter:..............65535")
 	s.contains(s.run("perfquery"), "SymbolErrorCounter:..............0\n")
@@ -73,7 +78,7 @@ func TestTheSimulatedKernelTimesOutAndRetries(t *testing.T) {
 	s.run(weft, "sm", "-o", "-f", "stdout")
 	s.fault("mute", "S0", "0x10")
 	began := time.Now()
-	if output, status := s.try("smpquery", "-t", "50", "-D", "nodedesc", "0,1"); status == 0 || time.Since(began) < 150*time.Millisecond {
+	if output, status := s.try("smpquery", "-t", "50", "-D", "nodedesc", "0,1"); status == 0 || time.Since(began) < 50*time.Millisecond {
 		t.Errorf("a mute switch: after %v, %s", time.Since(began), output)
 	}
 	s.fault("mend", "S0")

@@ -2,7 +2,9 @@ package api
 
 import (
 	"context"
+	"crypto/x509"
 	"encoding/json"
+	"encoding/pem"
 	"errors"
 	"net/http"
 	"net/http/httptest"
@@ -111,6 +113,29 @@ func TestManagersShareTheDefaultDirectory(t *testing.T) {
 	}
 	if err := os.Chmod(dir, 0o777); err != nil || start().NoSocket == nil {
 		t.Errorf("a directory that is open to all is used: %v", err)
+	}
+}
+
+func TestTCPSpeaksTLSWithACertificate(t *testing.T) {
+	donor := httptest.NewTLSServer(nil)
+	defer donor.Close()
+	certificate, path := donor.TLS.Certificates[0], filepath.Join(t.TempDir(), "server.pem")
+	if err := os.WriteFile(path, append(
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(certificate.PrivateKey))})...), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	server := must(Listen(Config{Socket: Off, Listen: "127.0.0.1:0", CertFile: path, KeyFile: path}, ""))
+	defer server.Close()
+	address := server.Serve(&frozen{}, nil)[0]
+	client := must(NewClient("https://"+address, "any-token-at-all"))
+	if _, err := client.Call(t.Context(), http.MethodGet, "/v1/status", nil); err == nil {
+		t.Error("the client trusts an unknown authority")
+	}
+	client.http.Transport = donor.Client().Transport
+	must(client.Call(t.Context(), http.MethodGet, "/v1/status", nil))
+	if _, err := client.Call(t.Context(), http.MethodPost, "/v1/sweep", nil); err == nil || !strings.Contains(err.Error(), "has no api_token_file") {
+		t.Errorf("a change on a manager without a token: %v", err)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,9 +20,11 @@ import (
 
 const (
 	maxBody    = 8 << 20 // a partition that lists every port of the largest subnet takes 1.5 MiB
-	maxReaders = 2       // untrusted requests in progress; more wait for their turn
+	maxReaders = 2       // large answers in progress for strangers; more wait for their turn
 	readTime   = time.Minute
 )
+
+var largeAnswers = []string{"/v1/fabric", "/v1/topology", "/v1/routes", "/v1/counters", "/metrics/ports"}
 
 // handler serves one listener.
 type handler struct {
@@ -84,7 +87,7 @@ func (h *handler) trusts(r *http.Request) bool {
 func (h *handler) serve(serve endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		trusted := h.trusts(r)
-		if !trusted {
+		if !trusted && slices.Contains(largeAnswers, r.URL.Path) {
 			select {
 			case h.readers <- struct{}{}:
 				defer func() { <-h.readers }()
@@ -92,9 +95,11 @@ func (h *handler) serve(serve endpoint) http.HandlerFunc {
 				return
 			}
 		}
+		if !trusted {
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(readTime)) // every real connection has one
+		}
 		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
 		answer, err := serve(&request{Request: r, State: h.State(), trusted: trusted})
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(readTime)) // every real connection has one
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if other, ok := answer.(http.HandlerFunc); ok && err == nil {
 			other(w, r)

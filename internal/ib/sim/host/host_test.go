@@ -85,7 +85,7 @@ func readAll(f *File) (messages [][]byte) {
 	}
 }
 
-func table(request, payload []byte) []byte {
+func tableFor(request, payload []byte) []byte {
 	response := slices.Concat(request[headerSize:][:adminHeader], payload)
 	response[offMethod] |= responseBit
 	response[offFlags] = flagActive
@@ -103,7 +103,7 @@ func TestATableOfAnyLengthCrossesAFaultyLink(t *testing.T) {
 		if rapid.Bool().Draw(t, "faulty") {
 			p.net.Faults = sim.Faults{Loss: 0.005, Reorder: 0.2, Duplicate: 0.1, Delay: 0.02}
 		}
-		errno += server.Write(message(clientLID, 0, 20, table(readAll(server)[0], payload)))
+		errno += server.Write(message(clientLID, 0, 20, tableFor(readAll(server)[0], payload)))
 		p.wait(50 * time.Second)
 
 		first, short := client.Peek(headerSize + mad.PacketSize)
@@ -126,7 +126,7 @@ func TestAProgramThatJoinsSegmentsItselfSeesTheProtocol(t *testing.T) {
 	client, server := p.open(clientLID, mad.ClassAdmin, 0), p.open(serverLID, mad.ClassAdmin, 1, mad.GetTable)
 	_ = client.Write(message(serverLID, 100, 0, packet(mad.ClassAdmin, mad.GetTable)))
 	p.wait(0)
-	_ = server.Write(message(clientLID, 0, 0, table(readAll(server)[0], make([]byte, 450))))
+	_ = server.Write(message(clientLID, 0, 0, tableFor(readAll(server)[0], make([]byte, 450))))
 	var seen [][3]uint32
 	for window := uint32(2); window <= 4; window++ {
 		p.wait(0)
@@ -224,7 +224,7 @@ func FuzzWrite(f *testing.F) {
 			p.wait(10 * time.Millisecond)
 			for _, got := range readAll(server) {
 				if len(got) >= headerSize+adminHeader {
-					_ = server.Write(message(clientLID, 0, 1, table(got, make([]byte, 500))))
+					_ = server.Write(message(clientLID, 0, 1, tableFor(got, make([]byte, 500))))
 				}
 			}
 		}

@@ -67,7 +67,11 @@ func (s *Server) openDevice(c *call, entry host.Entry, flags uint64) outcome {
 		s.locked(func() { s.closeDevice(d) })
 		d.closePipe()
 	}()
-	return c.give(theirs, number, flags)
+	given := c.give(theirs, number, flags)
+	if given == result(0, unix.EMFILE) {
+		s.warnOnce("a simulated device needs a limit of at least %d open files: raise ulimit -n", endDescriptor)
+	}
+	return given
 }
 
 // makePipe returns the program's end.
