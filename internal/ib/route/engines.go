@@ -43,6 +43,7 @@ func (j *job) run(engine string) (*state, error) {
 type shape struct {
 	name   string
 	tree   bool
+	grid   bool
 	layers *layers // nil for a torus whose own order is complete
 	order  order
 }
@@ -50,21 +51,22 @@ type shape struct {
 func recognise(g *graph) shape {
 	if level := treeLevels(g); level != nil {
 		y := newLayers(g, level)
-		return shape{treeName(level), true, y, y.order(g)}
+		return shape{name: treeName(level), tree: true, layers: y, order: y.order(g)}
 	}
 	o, name := torusOrder(g)
 	if name != "" && o.complete(g) {
-		return shape{name: name, order: o}
+		return shape{name: name, grid: true, order: o}
 	}
 	var level []int32
-	if name == "" {
+	grid := name != ""
+	if !grid {
 		level, name = dragonflyLevels(g)
 	}
 	if level == nil {
 		level = centreLevels(g)
 	}
 	y := newLayers(g, level)
-	return shape{cmp.Or(name, generalShape), false, y, y.order(g)}
+	return shape{name: cmp.Or(name, generalShape), grid: grid, layers: y, order: y.order(g)}
 }
 
 func treeName(level []int32) string {

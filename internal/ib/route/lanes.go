@@ -8,10 +8,6 @@ import (
 	"github.com/weft/weft/internal/ib/topo"
 )
 
-// The prices of a turn against the first lane's order: one that only breaks ties,
-// and one that leaves few routes for the other lanes.
-const lightBend, heavyBend = 0.01, 1
-
 func (j *job) firstLane(engine string) int {
 	if engine == "lash" {
 		return min(max(j.Options.FirstLane, 0), mad.ManagementLane)
@@ -28,9 +24,8 @@ func (j *job) laneBudget(engine string) int {
 	return max(count, 1)
 }
 
-// inLanes runs dfsssp, lash or nue. All draft balanced routes, and stack them in
-// lanes. Where the lanes do not suffice they draft routes that are easier to
-// stack, and in the end those of auto, which need only one.
+// inLanes runs dfsssp, lash or nue. A tree needs no lanes for its shortest routes.
+// Where the lanes do not suffice, the routes are those of auto, which need only one.
 func (j *job) inLanes(engine string) *state {
 	g, most := j.graph, j.laneBudget(engine)
 	shape := recognise(g)
@@ -38,66 +33,142 @@ func (j *job) inLanes(engine string) *state {
 		return j.layered(treeLevels)
 	}
 	var s *state
-	if most == 1 {
-		if s = j.auto(); engine != "nue" && !newRouter(s.routing).hostsTakeShortestRoutes() {
-			j.warn("%s has only one lane, so some routes are longer than they could be; it needs -Q, and links with more lanes", engine)
+	shortest := false
+	for _, way := range weavings(g, shape, most, engine != "nue") {
+		if s = j.weaveLanes(engine, way, most); s != nil {
+			s.shape, shortest = shape.name, way.shortest
+			s = j.adoptInLanes(engine, s, most)
+			break
 		}
-	} else {
-		s = j.climb(engine, shape, most)
 	}
-	s.offered = most
+	if s == nil {
+		s = j.auto()
+	}
+	if s.offered = most; engine != "nue" && !shortest && !newRouter(s.routing).hostsTakeShortestRoutes() {
+		advice := ""
+		if j.Lanes < 2 {
+			advice = "; more lanes need -Q, and links that have them"
+		}
+		j.warn("%s takes some detours, as its shortest routes need more lanes than %d%s", engine, most, advice)
+	}
 	return s
 }
 
-func (j *job) climb(engine string, shape shape, most int) *state {
-	g, hop := j.graph, float64(shortestHop)
-	if engine == "nue" {
-		hop = freeHop
+// weavings lists the ways to route in lanes, best first. Lanes without an order
+// take the pairs that fit no other, now and after a fault.
+func weavings(g *graph, shape shape, lanes int, tryShortest bool) (ways []weaving) {
+	if lanes < 2 {
+		return nil
 	}
-	attempt := func(r *router) *state {
-		levels := topo.NewLanes(g.Fabric)
-		levels.Base = uint8(j.firstLane(engine))
-		fill(levels.Levels, levels.Base)
-		return j.stacked(&state{routing: r.routing, shape: shape.name}, r.restack(stack{[]order{r.order}, levels, nil}, most, nil))
+	if shape.grid {
+		all := cutOrders(g, lanes)
+		ways = []weaving{
+			{orders: all, firstFit: true, shortest: true},
+			{orders: all[:1], firstFit: true, shortest: true, plain: true},
+			{orders: all, firstFit: true},
+		}
+		if 2*len(all) > lanes {
+			ways = append(ways, weaving{orders: cutOrders(g, lanes/2), firstFit: true})
+		}
 	}
-	s := attempt(draftBySwitch(g, shape.order, hop, lightBend))
-	if s != nil && engine != "lash" {
-		r := emptyRouter(g, shape.order, hop)
-		r.bend = lightBend
-		r.balance()
-		s = cmp.Or(attempt(r), s)
+	orders := rootedOrders(g, lanes-1)
+	if tryShortest || lanes < 4 {
+		ways = append(ways, weaving{orders: orders[:lanes/2], shortest: true})
 	}
-	if s != nil {
-		return j.adoptInLanes(s, most)
+	// With fewer orders, detours crowd their roots more than those of auto do.
+	if lanes >= 4 {
+		ways = append(ways, weaving{orders: orders}, weaving{orders: orders, caution: 20})
 	}
-	j.warn("%d lanes are too few for the routes that %s prefers, so some are longer", most, engine)
-	if shape.layers != nil {
-		shape.order, shape.layers = negotiate(g, shape.layers), nil
-	}
-	if s = attempt(draftBySwitch(g, shape.order, freeHop, heavyBend)); s != nil {
-		return j.adoptInLanes(s, most)
-	}
-	return onOneLane(g, shape)
+	return ways
 }
 
-// draftBySwitch gives all LIDs of a switch the same routes, which may turn
-// against the order at a price. A pair of switches then has only two routes.
-func draftBySwitch(g *graph, o order, hop, bend float64) *router {
+// weaveLanes returns nil if the routes need too many lanes. All LIDs of a switch
+// start with the same routes, and with lash they keep them.
+func (j *job) weaveLanes(engine string, way weaving, most int) *state {
+	g, levels := j.graph, j.firstLevels(engine)
+	small := bySwitch(g)
+	draft := emptyRouter(expectant(small), way.orders[0], shortestHop)
+	if !draft.weave(way, levels) {
+		return nil
+	}
+	how := stacking{most: most}
+	if !way.shortest {
+		how.slack = detourSlack
+	}
+	st := draft.restack(stack{way.orders, levels, nil}, how)
+	if st == nil {
+		return nil
+	}
+	draft.graph = small
+	draft.recount()
+	r := emptyRouter(g, st.orders[0], shortestHop)
+	r.load, r.stack = draft.load, st
+	r.fillRows(func(sw topo.NodeID, lid int) uint8 { return draft.tables.Row(sw)[g.dests[lid].last] })
+	// A large fabric has enough pairs to be level already.
+	if lids := g.ownedLIDs(); engine != "lash" && len(lids)*g.channels <= balanceWork {
+		r.level(lids)
+	}
+	return j.stacked(&state{routing: r.routing}, st)
+}
+
+// firstLevels puts every pair in the first lane.
+func (j *job) firstLevels(engine string) *topo.Lanes {
+	levels := topo.NewLanes(j.Fabric)
+	levels.Base = uint8(j.firstLane(engine))
+	fill(levels.Levels, levels.Base)
+	return levels
+}
+
+// bySwitch returns a graph with one LID for each switch, which stands for all on it.
+func bySwitch(g *graph) *graph {
 	small := *g
 	small.dests = make([]dest, g.Switches)
-	for sw := range small.dests {
+	for sw, lids := range g.lidsBySwitch() {
 		small.dests[sw].last = topo.NodeID(sw)
+		for _, lid := range lids {
+			small.dests[sw].weight += g.dests[lid].weight
+		}
 	}
-	for _, lid := range g.ownedLIDs() {
-		small.dests[g.dests[lid].last].weight += g.dests[lid].weight
+	return &small
+}
+
+// expectant adds a host to every switch of such a graph while most have none,
+// since hosts that boot later will not move the routes.
+func expectant(small *graph) *graph {
+	if 2*len(small.senders()) >= small.Switches {
+		return small
 	}
-	draft := emptyRouter(&small, o, hop)
-	draft.bend = bend
-	draft.balance()
-	r := emptyRouter(g, o, hop)
-	r.load, r.pricing = draft.load, draft.pricing
-	r.fillRows(func(sw topo.NodeID, lid int) uint8 { return draft.tables.Row(sw)[g.dests[lid].last] })
-	return r
+	more := *small
+	more.dests, more.hosts = slices.Clone(small.dests), slices.Clone(small.hosts)
+	for sw := range more.hosts {
+		more.hosts[sw]++
+		more.dests[sw].weight++
+	}
+	return &more
+}
+
+// recount works the loads out from the routes, from the leaves of each LID's tree inwards.
+func (r *router) recount() {
+	clear(r.load)
+	feeders := make([]int32, r.Switches)
+	for _, lid := range r.ownedLIDs() {
+		r.open(lid)
+		for sw := range topo.NodeID(r.Switches) {
+			if c := r.next(sw); c >= 0 {
+				feeders[r.far[c]]++
+			}
+		}
+		for leaf := range topo.NodeID(r.Switches) {
+			for sw := leaf; feeders[sw] == 0 && r.out[sw] >= 0; sw = r.far[r.out[sw]] {
+				c, traffic := r.out[sw], r.flow[sw]+r.sent(sw)
+				r.load[c] += traffic
+				r.flow[r.far[c]] += traffic
+				feeders[sw] = -1
+				feeders[r.far[c]]--
+			}
+		}
+		clear(feeders)
+	}
 }
 
 // fillRows sets the entries of all owned LIDs. It asks for all but the last of a route.
@@ -132,19 +203,16 @@ func (j *job) stacked(s *state, st *stack) *state {
 
 // adoptInLanes keeps the routes of a running fabric in place of fresh ones, if
 // they are nearly as well balanced and fit the lanes.
-func (j *job) adoptInLanes(fresh *state, most int) *state {
+func (j *job) adoptInLanes(engine string, fresh *state, most int) *state {
 	r := j.readFound()
 	if r == nil || r.busiest() > 1.25*fresh.busiest() {
 		return fresh
 	}
-	prior := stack{fresh.ordered().orders, fresh.lanes, nil}
-	if fresh.lanes == nil {
-		prior.levels = topo.NewLanes(r.Fabric)
-	}
+	prior := stack{fresh.ordered().orders, cmp.Or(fresh.lanes, j.firstLevels(engine)), nil}
 	r.order, r.pricing = fresh.order, fresh.pricing
 	r.forgetUnowned()
 	r.mend(&prior)
-	return cmp.Or(j.stacked(&state{routing: r.routing, shape: fresh.shape}, r.restack(prior, most, [][]channel{fresh.trees[0]})), fresh)
+	return cmp.Or(j.stacked(&state{routing: r.routing, shape: fresh.shape}, r.restack(prior, stacking{most, 0, true, [][]channel{fresh.trees[0]}})), fresh)
 }
 
 func (r *routing) forgetUnowned() {

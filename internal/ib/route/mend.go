@@ -7,8 +7,8 @@ import (
 	"github.com/weft/weft/internal/ib/topo"
 )
 
-// laneLoyalty is how many hops a route may go out of its way to keep its lane.
-const laneLoyalty = 4
+// detourSlack is how many hops a route may go out of its way to fit a lane.
+const detourSlack = 4
 
 // followLanes is repair for routes in several lanes. New hosts are never a reason
 // to route afresh, since that would change the levels of live connections.
@@ -32,7 +32,7 @@ func (j *job) followLanes(last *state) *state {
 	mended := p.mend(st)
 	if seeds := p.seeds(); len(p.lost)+len(p.gained) == 0 { // then all routes are old, or copies of old ones
 		st.tree, _, _ = plant(g, st.orders[0], seeds, nil)
-	} else if st = p.restack(*st, most, seeds); st == nil {
+	} else if st = p.restack(*st, stacking{most, detourSlack, true, seeds}); st == nil {
 		j.warn("the repaired routes need more than %d lanes, so the fabric is routed on one, where every service level is safe", most)
 		s := onOneLane(j.graph, recognise(j.graph))
 		s.offered = most
@@ -63,7 +63,7 @@ func (r *router) keepsLane(sw topo.NodeID, c channel) bool {
 // mend fills the holes, with routes that keep their lanes where such are found,
 // and returns them by LID, or nil. A new LID follows another of its switch.
 func (r *router) mend(st *stack) [][]topo.NodeID {
-	r.stack, r.bend = st, laneLoyalty*(r.hop+1)
+	r.stack, r.bend = st, detourSlack*(r.hop+1)
 	r.setFull(max(r.leastBusiest(), min(r.busiest(), 3*r.typical())))
 	holes, found := r.findHoles(), false
 	routed := make([][]int, r.Switches)

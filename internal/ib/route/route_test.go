@@ -116,11 +116,13 @@ func TestShapesAreRecognisedAndBalanced(t *testing.T) {
 func TestRoutesDoNotDependOnTheProcessors(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for _, f := range []fabric{load("fat-tree:1024,remove=2"), load("random:40,hosts=12")} {
-		runtime.GOMAXPROCS(1)
-		alone := f.route(t, route.Request{})
-		runtime.GOMAXPROCS(5)
-		if n := f.changedBlocks(alone.Tables, f.route(t, route.Request{}).Tables); n > 0 {
-			t.Errorf("%s: %d blocks differ", alone.Shape, n)
+		for _, req := range []route.Request{{}, inLanes("lash", 8)} {
+			runtime.GOMAXPROCS(1)
+			alone := f.route(t, req)
+			runtime.GOMAXPROCS(5)
+			if n := f.changedBlocks(alone.Tables, f.route(t, req).Tables); n > 0 {
+				t.Errorf("%s: %d blocks differ", alone.Shape, n)
+			}
 		}
 	}
 }
@@ -158,8 +160,8 @@ func TestFabricsWithAlmostNothingInThem(t *testing.T) {
 		"Switch 4 \"s\"\n[1] \"a\"[1]\nSwitch 4 \"t\"\n[1] \"a\"[2]\n[2] \"r\"[1]\nCa 2 \"a\"\nRt 2 \"r\"",
 	} {
 		f := addressed(must(topo.Read("net", strings.NewReader(text))).Fabric, 1)
-		for _, name := range []string{"auto", "ftree", "updn", "dnup", "minhop", "file"} {
-			req := engines(name)
+		for _, name := range []string{"auto", "ftree", "updn", "dnup", "minhop", "file", "dfsssp", "lash", "nue", "dor", "torus-2QoS"} {
+			req := inLanes(name, 8)
 			req.Last = f.route(t, req)
 			f.route(t, req)
 		}

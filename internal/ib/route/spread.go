@@ -9,7 +9,9 @@ import (
 // spread moves the traffic that leaves sw to its cheapest channel, at the loads
 // of this moment. flow[sw] must be all of that traffic.
 func (r *router) spread(sw topo.NodeID) {
-	if r.flow[sw] > 0 {
+	if r.stack != nil {
+		r.ease(sw)
+	} else if r.flow[sw] > 0 {
 		r.choose(sw, r.flow[sw], leastGain, nil)
 	}
 }

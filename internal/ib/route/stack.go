@@ -10,8 +10,8 @@ import (
 // refused, as the weight of a turn, says that it would close a cycle in a lane.
 const refused = -1
 
-// maxStackSteps limits the search for cycles, in all lanes, to about a second.
-const maxStackSteps = 1 << 29
+// maxStackSteps limits the search for cycles in one lane to a quarter of a second.
+const maxStackSteps = 1 << 25
 
 // stack is an order for each lane, and a lane for each pair of switches. All
 // routes from either switch to the LIDs of the other obey that lane's order: a
@@ -24,29 +24,38 @@ type stack struct {
 
 func (s *stack) orderOf(a, b topo.NodeID) *order { return &s.orders[s.levels.Row(a)[b]-s.levels.Base] }
 
+// pair is two switches. Where their order means nothing, a is the higher.
 type pair struct{ a, b topo.NodeID }
 
 // stacker puts the pairs of a finished routing into lanes.
 type stacker struct {
-	*routing
+	*router
 	stack
-	lanes  []*bridger // the turns that each lane's pairs take
-	most   int
-	lidsAt [][]int // by switch
-	bundle []turn
-	added  []*float32
-	steps  int
+	stacking
+	waiting map[pair]bool // the pairs that have no lane yet
+	lanes   []*bridger    // the turns that each lane's pairs take
+	lidsAt  [][]int       // by switch
+	bundle  []turn
+	added   []*float32
 }
 
-// restack returns a stack of at most so many lanes for the routes, or nil. Pairs
-// stay in the lanes that they have in prior where they can.
-func (r *routing) restack(prior stack, most int, seeds [][]channel) *stack {
-	s := &stacker{routing: r, stack: prior, most: most, lidsAt: r.lidsBySwitch()}
+// stacking says how far restack may go.
+type stacking struct {
+	most  int         // lanes
+	slack int         // hops that it may add to a route
+	live  bool        // pairs keep their lanes at any cost
+	seeds [][]channel // for the tree
+}
+
+// restack returns a stack for the routes, or nil. It starts from the orders and
+// lanes of prior, and may move a few routes to make them fit.
+func (r *routing) restack(prior stack, how stacking) *stack {
+	s := &stacker{router: newRouter(*r), stack: prior, stacking: how, lidsAt: r.lidsBySwitch(), waiting: map[pair]bool{}}
 	s.orders = slices.Clone(s.orders)
 	misfits := s.settleFitting()
 	var o order
 	var forced bool
-	if s.tree, o, forced = plant(r.graph, s.orders[0], seeds, func() *turnTable { return s.lanes[0].turnTable }); forced {
+	if s.tree, o, forced = plant(r.graph, s.orders[0], how.seeds, func() *turnTable { return s.lanes[0].turnTable }); forced {
 		s.orders[0] = o
 		misfits = s.settleFitting()
 	}
@@ -57,11 +66,19 @@ func (r *routing) restack(prior stack, most int, seeds [][]channel) *stack {
 	levels := *s.levels
 	levels.Levels, s.levels = slices.Clone(levels.Levels), &levels
 	shuffle(rand.New(rand.NewPCG(0, 0)), misfits)
-	misfits = slices.DeleteFunc(misfits, func(p pair) bool { return len(prior.orders) > 1 && s.admit(s.laneOf(p), s.turnsOf(p)) })
 	for _, p := range misfits {
-		if !s.place(p) {
+		s.waiting[p] = true
+	}
+	for _, p := range misfits {
+		if how.live && (s.admit(s.laneOf(p), s.turnsOf(p)) || s.divert(p, s.laneOf(p))) {
+			delete(s.waiting, p)
+		}
+	}
+	for _, p := range misfits {
+		if s.waiting[p] && !s.place(p) {
 			return nil
 		}
+		delete(s.waiting, p)
 	}
 	s.orders = s.orders[:0]
 	for _, lane := range s.lanes {
@@ -123,19 +140,67 @@ func (s *stacker) settleFitting() (misfits []pair) {
 	return misfits
 }
 
-// place puts a pair into the first lane that takes it, or into a new one.
+// place puts a pair into the first lane that takes it, or into a new one, or else
+// into the first that takes it on other routes.
 func (s *stacker) place(p pair) bool {
 	turns := s.turnsOf(p)
-	for i := range s.most {
-		if i == len(s.lanes) {
-			s.lanes = append(s.lanes, newBridger(newTurnTable(s.graph), s.orders[0]))
+	lane := slices.IndexFunc(s.lanes, func(lane *bridger) bool { return s.admit(lane, turns) })
+	if lane < 0 && len(s.lanes) < s.most {
+		s.lanes = append(s.lanes, newBridger(newTurnTable(s.graph), s.orders[0]))
+		return s.place(p)
+	}
+	if lane < 0 {
+		lane = slices.IndexFunc(s.lanes, func(lane *bridger) bool { return s.divert(p, lane) })
+	}
+	s.levels.Row(p.a)[p.b], s.levels.Row(p.b)[p.a] = s.levels.Base+uint8(lane), s.levels.Base+uint8(lane)
+	return lane >= 0
+}
+
+// divert fits a pair into a lane by changing the first steps of its routes. The
+// pairs that have lanes still fit them afterwards, also if it fails.
+func (s *stacker) divert(p pair, lane *bridger) bool {
+	for _, way := range [2]pair{p, {p.b, p.a}} {
+		for _, lid := range s.lidsAt[way.b] {
+			if s.open(lid); !s.admit(lane, s.routeTurns(way.a)) && !s.divertOpen(way.a, lane) {
+				return false
+			}
 		}
-		if s.admit(s.lanes[i], turns) {
-			s.levels.Row(p.a)[p.b], s.levels.Row(p.b)[p.a] = s.levels.Base+uint8(i), s.levels.Base+uint8(i)
+	}
+	return true
+}
+
+func (s *stacker) divertOpen(sw topo.NodeID, lane *bridger) bool {
+	current, passing := s.next(sw), s.upstream(nil, sw)
+	fits := func(from topo.NodeID) bool {
+		p := pair{max(from, s.dest.last), min(from, s.dest.last)}
+		if from == sw {
+			return s.admit(lane, s.routeTurns(from))
+		}
+		return s.waiting[p] || s.admit(s.laneOf(p), s.routeTurns(from))
+	}
+	links := slices.DeleteFunc(slices.Clone(s.links[sw]), func(l link) bool {
+		return l.out == current || slices.Contains(passing, l.far) || s.hops(l.out) > s.hops(current)+s.slack
+	})
+	slices.SortStableFunc(links, func(a, b link) int { return s.hops(a.out) - s.hops(b.out) })
+	for _, l := range links {
+		s.out[sw] = l.out
+		found := !slices.ContainsFunc(passing, func(from topo.NodeID) bool { return !fits(from) })
+		if s.out[sw] = current; found {
+			s.move(sw, l.out, s.carried(sw))
+			s.save()
 			return true
 		}
 	}
 	return false
+}
+
+// routeTurns returns the turns of the open LID's route from sw, until the next call.
+func (s *stacker) routeTurns(sw topo.NodeID) []turn {
+	s.bundle = s.bundle[:0]
+	for in := s.next(sw); s.next(s.far[in]) >= 0; in = s.next(s.far[in]) {
+		s.bundle = append(s.bundle, turn{in, s.next(s.far[in])})
+	}
+	return s.bundle
 }
 
 // admit adds all the turns to a lane, or none.
@@ -149,9 +214,7 @@ func (s *stacker) admit(lane *bridger, turns []turn) bool {
 		if *weight > 0 {
 			continue
 		}
-		lane.steps = 0
-		fits := lane.allows(x.in, x.out) || s.steps < maxStackSteps && lane.tryAdmit(x)
-		if s.steps += lane.steps; !fits {
+		if !lane.allows(x.in, x.out) && (lane.steps > maxStackSteps || !lane.tryAdmit(x)) {
 			for _, taken := range s.added {
 				*taken = 0
 			}

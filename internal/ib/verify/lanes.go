@@ -120,15 +120,18 @@ func (l *laneLayout) dropped(t *topo.Tables, from topo.NodeID, lid int) bool {
 type tracer struct {
 	*laneLayout
 	// next holds the channels of each switch. The second is NoPort unless it differs.
-	next  [][2]topo.PortID
-	last  topo.NodeID
-	seen  [][2][16]uint16 // by switch, entry and level: a bit for each lane
-	visit func(turn)
-	drops bool
+	next [][2]topo.PortID
+	last topo.NodeID
+	seen [][3][16]uint16 // by switch, entry and level: a bit for each lane
+	// inOrder says that a switch changes only once the rest of its new route is final.
+	inOrder bool
+	changes []bool // by switch
+	visit   func(turn)
+	drops   bool
 }
 
 func (l *laneLayout) newTracer(visit func(turn)) *tracer {
-	return &tracer{laneLayout: l, next: make([][2]topo.PortID, l.Switches), seen: make([][2][16]uint16, l.Switches), visit: visit}
+	return &tracer{laneLayout: l, next: make([][2]topo.PortID, l.Switches), seen: make([][3][16]uint16, l.Switches), changes: make([]bool, l.Switches), visit: visit}
 }
 
 // load reads a LID's entries, and reports whether its routes differ from those
@@ -138,7 +141,7 @@ func (t *tracer) load(lid int, final, other *topo.Tables) (differs bool) {
 	for sw := range topo.NodeID(t.Switches) {
 		entry, second := final.Row(sw)[lid], other.Row(sw)[lid]
 		next := [2]topo.PortID{t.channel(sw, entry), topo.NoPort}
-		if second != entry {
+		if t.changes[sw] = second != entry; t.changes[sw] {
 			next[1] = t.channel(sw, second)
 		}
 		// Packets still go to a LID that has lost its owner, on the level that they had.
@@ -169,20 +172,26 @@ func (t *tracer) trace() {
 	}
 }
 
+// settled, for the first entry of a switch, says that only first entries follow.
+const settled = 2
+
 func (t *tracer) follow(sw topo.NodeID, which int, lane, sl uint8) {
+	if t.inOrder && which == 0 && t.changes[sw] {
+		which = settled
+	}
 	seen := &t.seen[sw][which][sl]
 	if t.drops = t.drops || lane == mad.ManagementLane; lane == mad.ManagementLane || *seen>>lane&1 != 0 {
 		return
 	}
 	*seen |= 1 << lane
-	in := t.next[sw][which]
-	for which, out := range t.next[t.far[in]] {
-		if out != topo.NoPort {
+	in := t.next[sw][which%settled]
+	for i, out := range t.next[t.far[in]] {
+		if out != topo.NoPort && (which != settled || i == 0) {
 			next := t.laneAfter(in, out, sl)
 			if next != mad.ManagementLane {
 				t.visit(turn{t.id(in, lane), t.id(out, next)})
 			}
-			t.follow(t.far[in], which, next, sl)
+			t.follow(t.far[in], i+which/settled*settled, next, sl)
 		}
 	}
 }
@@ -237,60 +246,4 @@ func (t *traffic) loop() (ports []topo.PortID, lanes []uint8) {
 		}
 	}
 	return ports, lanes
-}
-
-// clearLanes empties entries until those that are left can change in any order
-// without a loop on any lane: first only broken ones, and then the others.
-func (s *scheduler) clearLanes(final *traffic) {
-	for _, evenWorking := range []bool{false, true} {
-		risky := s.riskyLIDs(final)
-		if risky == nil {
-			return
-		}
-		s.drop(func(_ topo.NodeID, lid int, works bool) bool { return risky[lid] && (evenWorking || !works) })
-		s.commit()
-	}
-}
-
-// riskyLIDs returns nil if no mixture of old and new entries holds a loop, and
-// otherwise some LIDs without whose old entries none does.
-func (s *scheduler) riskyLIDs(final *traffic) (risky []bool) {
-	changing, mixed := make([]bool, len(s.goals)), final.turns.clone()
-	for block := range s.pending {
-		s.eachPending(block, func(_ *patch, lid int, _ uint64) { changing[lid] = true })
-	}
-	final.traceAll(mixed, s.final, s.now, func(lid int) bool { return changing[lid] })
-	knot := mixed.knots()
-	if knot == nil {
-		return nil
-	}
-	search, refused := newSearcher(final.turns.clone(), knot), newTurnSet(mixed.network)
-	var added []turn
-	var safe bool
-	t := final.newTracer(func(x turn) {
-		switch {
-		case !safe || knot[x.in] == 0 || knot[x.in] != knot[x.out] || search.has(x):
-		case refused.has(x) || search.steps > s.limit/4 || search.closes(x):
-			refused.add(x)
-			safe = false
-		default:
-			search.add(x)
-			added = append(added, x)
-		}
-	})
-	risky = make([]bool, len(changing))
-	for lid := range changing {
-		if !changing[lid] {
-			continue
-		}
-		added, safe = added[:0], true
-		t.load(lid, s.final, s.now)
-		if t.trace(); !safe {
-			risky[lid] = true
-			for _, x := range added {
-				search.remove(x)
-			}
-		}
-	}
-	return risky
 }

@@ -42,6 +42,7 @@ type scheduler struct {
 	pending    [][]patch // by block
 	limit      int       // of search steps
 	fixed      []turn    // of multicast
+	cautions   []caution // by LID; set only if a mixture has a cycle on some lane
 
 	// The rest is set only if some mixture of old and new entries has a cycle.
 	knot        []int32
@@ -210,7 +211,7 @@ func (s *scheduler) advance(eager bool) (progress bool) {
 	}
 	for block, patches := range s.pending {
 		for i := range patches {
-			if p := &patches[i]; s.knot == nil && topo.IsEmpty(s.now.Block(p.sw, block)) {
+			if p := &patches[i]; s.knot == nil && s.cautions == nil && topo.IsEmpty(s.now.Block(p.sw, block)) {
 				p.move, progress = p.differ, true
 			}
 		}
@@ -218,6 +219,9 @@ func (s *scheduler) advance(eager bool) (progress bool) {
 			working.lid, settled.lid = lid, lid
 			out := s.channel(p.sw, s.final.Row(p.sw)[lid])
 			if out != topo.NoPort && working.arrives(p.sw) && !working.arrives(s.far[out]) {
+				return
+			}
+			if out != topo.NoPort && s.cautions != nil && s.cautions[lid] == inOrder && !settled.arrives(s.far[out]) {
 				return
 			}
 			if out != topo.NoPort && s.knot != nil && s.knot[out] != 0 {
