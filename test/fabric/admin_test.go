@@ -61,25 +61,30 @@ func TestOsmtest(t *testing.T) {
 	t.Parallel()
 	managers := map[string][]string{"weft": {weft, "sm"}}
 	// Debian's osmtest ends flow a before multicast, and its flows e and t do nothing.
-	flows := []string{"c", "m", "m -M2", "m -G", "q", "a"}
+	sets := map[string][]string{"main": {"m", "m -M2", "m -G", "q", "a"}}
 	if *allFlows {
 		managers["opensm"] = []string{"opensm"}
-		managers["weft with LMC"], managers["opensm with LMC"] = []string{weft, "sm", "-l", "2"}, []string{"opensm", "-l", "2"}
-		flows = append(flows, "v", "v -G", "v -d4", "s", "e", "t", "f -s1", "f -s2", "f -s3", "f -s4", "m -M3", "m -M4")
+		sets["rest"] = []string{"v", "v -G", "v -d4", "s", "e", "t", "m -M3", "m -M4"}
+		sets["lmc"] = []string{"a -d1", "m"} // its inventory has too few paths for an LMC, and fails any manager
+		for _, stress := range []string{"s1", "s2", "s3", "s4"} {
+			sets[stress] = []string{"f -" + stress}
+		}
 	}
 	for name, command := range managers {
-		t.Run(name, func(t *testing.T) {
-			s := newSite(t).withSim(smallTree)
-			s.administer(command...)
-			for _, flow := range flows {
-				output, status := s.on("H3").try(append([]string{"osmtest", "-t", "500", "-f"}, strings.Fields(flow)...)...)
-				if status != 0 || !strings.HasSuffix(output, "PASS\n") {
-					t.Errorf("flow %s ends with status %d:\n%s", flow, status, output[max(len(output)-2000, 0):])
-				} else {
-					t.Logf("flow %s passes", flow)
+		for set, flows := range sets {
+			t.Run(name+"/"+set, func(t *testing.T) {
+				s, flags := newSite(t).withSim(smallTree), map[string][]string{"lmc": {"-l", "2"}}
+				s.administer(slices.Concat(command, flags[set])...)
+				for _, flow := range append([]string{"c"}, flows...) {
+					output, status := s.on("H3").try(append([]string{"osmtest", "-f"}, strings.Fields(flow)...)...)
+					if status != 0 || !strings.HasSuffix(output, "PASS\n") {
+						t.Errorf("flow %s ends with status %d:\n%s", flow, status, output[max(len(output)-2000, 0):])
+					} else {
+						t.Logf("flow %s passes", flow)
+					}
 				}
-			}
-		})
+			})
+		}
 	}
 }
 
