@@ -45,7 +45,7 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
-	c, span := &client{Channel: channel}, time.Duration(number*float64(time.Second))
+	c, span := &client{Channel: channel, manager: channel.Manager()}, time.Duration(number*float64(time.Second))
 	switch count, _ := strconv.Atoi(args[2]); {
 	case args[0] == "paths" && count > 0:
 		return c.paths(span, count)
@@ -63,7 +63,8 @@ var errUsage = errors.New("usage: saclient paths SECONDS WINDOW | flood SECONDS 
 
 type client struct {
 	*umad.Channel
-	tid uint32
+	manager mad.Address
+	tid     uint32
 }
 
 // request is built one component at a time.
@@ -94,7 +95,7 @@ func (c *client) send(r *request, tid uint32) error {
 	p.InitAdmin(r.Method(), r.Attr(), 0, tid)
 	p.SetMask(r.Mask())
 	*p.Record() = *r.Record()
-	return c.Send(&mad.Message{Address: mad.Address{LID: c.SMLID, QP: 1}, Data: p[:]}, patience)
+	return c.Send(&mad.Message{Address: c.manager, Data: p[:]}, patience)
 }
 
 var errNoRecords = errors.New("no records")
@@ -118,5 +119,5 @@ func (c *client) call(r *request) (*mad.Record, error) {
 			}
 		}
 	}
-	return nil, errors.Join(fmt.Errorf("no answer from LID %d", c.SMLID), err)
+	return nil, errors.Join(fmt.Errorf("no answer from LID %d", c.manager.LID), err)
 }

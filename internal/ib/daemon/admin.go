@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -60,7 +61,10 @@ func (a *admin) follow(manager *sm.Manager, actions *sm.Actions) {
 	if standby, master := manager.State() != mad.SMMaster, manager.MasterLID(); !standby {
 		a.standby = false
 	} else if event.Subnet = nil; !a.standby || master != a.master {
-		a.standby, a.master, event.Standby, event.Master = true, master, true, master
+		if a.standby, a.master, event.Standby = true, master, true; master != 0 && a.channel != nil {
+			event.Master = a.channel.Manager()
+			event.Master.LID = master
+		}
 	}
 	switch {
 	case !event.Standby && event.Subnet == nil && len(event.Restarted)+len(event.Notices) == 0:
@@ -106,7 +110,7 @@ func (a *admin) run() {
 func (a *admin) step(event sa.Event) *sa.Actions {
 	actions := a.server.Step(event, a.now())
 	for _, note := range actions.Notes {
-		a.log.print(note.Level, note.Text)
+		a.log.print(note.Level, note.Text, slog.String("event", "administration"))
 	}
 	if actions.Groups != nil || actions.Aliases != nil {
 		a.mu.Lock()

@@ -16,6 +16,7 @@ type account struct {
 	guid   uint64
 	port   topo.PortID // NoPort while it is absent
 	leftAt time.Duration
+	keys   keyring // as they were last seen
 
 	waiting          [2]ring[*request]
 	credit, warnings bucket
@@ -34,7 +35,7 @@ func (s *Server) accountOf(p topo.PortID) *account {
 	guid := s.Fabric.Ports[p].GUID
 	a := s.accounts[guid]
 	if a == nil {
-		a = &account{guid: guid, port: p}
+		a = &account{guid: guid, port: p, keys: s.keys[p]}
 		s.accounts[guid] = a
 	}
 	return a
@@ -83,6 +84,7 @@ func (s *Server) adopt(snapshot *subnet.Snapshot) {
 		s.announce(old)
 		for _, a := range s.inOrder() {
 			s.follow(a)
+			s.evictAliases(a)
 		}
 		s.dropBarredServices()
 		s.standGroups()
@@ -99,7 +101,6 @@ func (s *Server) announce(old *view) {
 	}
 	for _, p := range s.ends {
 		if guid := s.Fabric.Ports[p].GUID; old.find(guid) == topo.NoPort {
-			s.evictAlias(guid)
 			s.raise(mad.TrapGIDIn, mad.NewGID(s.prefix, guid), audience{sharing: s.keys[p]})
 		}
 	}
@@ -109,7 +110,8 @@ func (s *Server) announce(old *view) {
 func (s *Server) follow(a *account) {
 	was := a.port
 	if a.port = s.find(a.guid); a.port != topo.NoPort {
-		s.leaveWhere(a, func(g *group) bool { return !s.keys[a.port].holds(g.pkey()) })
+		a.keys = s.keys[a.port]
+		s.leaveWhere(a, func(g *group) bool { return !a.keys.holds(g.pkey()) })
 	} else if was != topo.NoPort {
 		s.release(a)
 		a.leftAt, s.sweepAt = s.now, min(s.sweepAt, s.now+absenceGrace)

@@ -46,10 +46,7 @@ func (s *Server) setAlias(a *account, index int, alias uint64) {
 	if old == alias {
 		return
 	}
-	var seen audience
-	if a.port != topo.NoPort {
-		seen.sharing = s.keys[a.port]
-	}
+	seen := audience{sharing: a.keys}
 	if old != 0 {
 		s.endMemberships(a.membershipsOf(old))
 		delete(s.byAlias, old)
@@ -72,11 +69,13 @@ func (a *account) membershipsOf(guid uint64) (list []membership) {
 	return list
 }
 
-// evictAlias takes away an alias that has turned out to be a real port's GUID.
-func (s *Server) evictAlias(guid uint64) {
-	if a := s.byAlias[guid]; a != nil {
-		s.warnf(a, "loses its alias %#016x, which is the GUID of a port that has come up", guid)
-		s.setAlias(a, slices.Index(a.guids, guid), 0)
+// evictAliases takes away the aliases that have turned out to be real ports' GUIDs.
+func (s *Server) evictAliases(a *account) {
+	for i, alias := range a.guids {
+		if s.find(alias) != topo.NoPort {
+			s.warnf(a, "loses its alias %#016x, which is the GUID of a port that has come up", alias)
+			s.setAlias(a, i, 0)
+		}
 	}
 }
 
@@ -196,7 +195,7 @@ func (s *Server) deleteGUIDs(q *query) mad.Status {
 	if status != mad.StatusOK {
 		return status
 	}
-	if slices.ContainsFunc(indexes, func(i int) bool { return a.membershipsOf(a.aliasAt(i)) != nil }) {
+	if slices.ContainsFunc(indexes, func(i int) bool { return a.aliasAt(i) != 0 && a.membershipsOf(a.aliasAt(i)) != nil }) {
 		return mad.StatusDenied
 	}
 	for _, index := range indexes {

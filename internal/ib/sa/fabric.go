@@ -93,18 +93,26 @@ func (s *Server) getClass(q *query) mad.Status {
 
 func (s *Server) getNodes(q *query) mad.Status {
 	ends := s.named(q, mad.RecordLID)
-	if !q.mask.Has(mad.RecordLID) && q.mask.Has(mad.NodePortGUID) {
+	switch {
+	case q.mask.Has(mad.RecordLID):
+	case q.mask.Has(mad.NodePortGUID):
 		ends = only(s.find(q.want.Get(mad.NodePortGUID)))
+	case q.mask.Has(mad.NodeGUID):
+		ends = s.endsOf(s.Fabric.Find(q.want.Get(mad.NodeGUID)))
 	}
 	q.matchAllBut(mad.RecordLID.Mask)
 	for _, p := range ends {
+		if !q.spend() {
+			break
+		} else if !s.sees(q, p) {
+			continue
+		}
 		port := &s.Fabric.Ports[p]
 		r, info := s.recordOf(p), s.Nodes[port.Node]
 		info.PortGUID, info.LocalPort = port.GUID, port.Num
 		info.Put(r.From(mad.NodeNodeInfo))
-		copy(r.Bytes(mad.NodeDescription), s.Fabric.Nodes[port.Node].Desc)
-		if s.sees(q, p) && !q.offer(&r) {
-			break
+		if copy(r.Bytes(mad.NodeDescription), s.Fabric.Nodes[port.Node].Desc); q.filter.Matches(&r) {
+			q.add(&r)
 		}
 	}
 	return mad.StatusOK

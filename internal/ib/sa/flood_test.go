@@ -223,7 +223,7 @@ func FuzzCopy(f *testing.F) {
 	f.Add(table(mad.GUIDRecord), table(mad.MemberRecord), table(mad.ServiceRecord), table(mad.InformRecord))
 	f.Fuzz(func(t *testing.T, guids, members, services, subscriptions []byte) {
 		server, now := sa.New(sa.Options{Key: sa.PublicKey, ShareSolicited: true}), time.Duration(0)
-		request := server.Step(sa.Event{Standby: true, Master: 1}, now).Send[0]
+		request := server.Step(sa.Event{Standby: true, Master: mad.Address{LID: 1}}, now).Send[0]
 		for _, records := range [][]byte{guids, members, services, subscriptions} {
 			header := request.Header()
 			header.RespondAdmin(header.Attr(), mad.StatusOK)
@@ -245,4 +245,29 @@ func FuzzCopy(f *testing.F) {
 			server.Step(sa.Event{Restarted: []uint64{r.host(n).guid}}, now)
 		}
 	})
+}
+
+// Every host of a large fabric starts IPoIB at once: it joins the broadcast
+// group and makes one of its own. The time includes writing the simulated switches.
+func BenchmarkAllHostsJoin(b *testing.B) {
+	r := newRig(b, "fat-tree:11664")
+	r.server = sa.New(sa.Options{ShareSolicited: true})
+	r.start().run(time.Minute)
+	var joins []mad.Message
+	for n := range r.hosts() {
+		h := r.host(n)
+		for _, mgid := range []mad.GID{broadcast(0x7FFF), mad.NewGID(0xFF12601BFFFF0000, 0x1FF000000+uint64(n))} {
+			joins = append(joins, h.request(mad.Set, mad.MemberRecord, h.membership(mgid, mad.JoinFull).and(founding(0x7FFF))))
+		}
+	}
+	for b.Loop() {
+		r.server, r.sent = sa.New(sa.Options{ShareSolicited: true}), nil
+		r.stepServer(sa.Event{Subnet: r.snapshot})
+		for batch := range slices.Chunk(joins, 256) {
+			r.stepServer(sa.Event{Messages: batch})
+			r.run(5 * time.Millisecond)
+		}
+		r.run(time.Second)
+		equal(b, "members", r.server.Counters().Members, len(joins))
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/qos"
 	"github.com/weft/weft/internal/ib/sa"
 	"github.com/weft/weft/internal/ib/topo"
 )
@@ -153,6 +154,21 @@ func TestSolicitedNodeGroupsShareALID(t *testing.T) {
 	r.host(12).must(mad.Delete, mad.MemberRecord, r.host(12).membership(solicited(12), mad.JoinFull))
 	r.run(soon)
 	r.host(1).reaches(mlid, 9)
+}
+
+// With an engine that needs lanes, paths and groups must get the levels that it chose.
+func TestLevelsFollowTheRoutes(t *testing.T) {
+	r := newRig(t, "torus:5x5,hosts=1")
+	r.policy.QoS, r.policy.Routing.Engines = &qos.Settings{Enabled: true}, []string{"dfsssp"}
+	h, used := r.start().host(1), map[uint64]bool{}
+	f, lanes := r.snapshot.Fabric, r.snapshot.Plan.Lanes
+	exit := func(lid uint64) topo.NodeID { sw, _ := f.Exit(r.snapshot.LIDs.Owner(topo.LID(lid))); return sw }
+	for _, path := range h.table(mad.PathRecord, nil) {
+		used[path.Get(mad.PathSL)] = true
+		expect(t, &path, with{mad.PathSL: lanes.SL(exit(path.Get(mad.PathSLID)), exit(path.Get(mad.PathDLID)), 0)})
+	}
+	equal(t, "several levels are used", len(used) > 1, true)
+	h.gets(mad.StatusInvalid, mad.Set, mad.MemberRecord, h.membership(mad.GID{}, mad.JoinFull).and(founding(0x7FFF)).and(with{mad.MemberSL: 1}))
 }
 
 // After each fault the simulated switches must deliver every group to exactly

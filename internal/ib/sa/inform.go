@@ -78,7 +78,9 @@ func (s *Server) addSubscription(a *account, u subscription) {
 func (s *Server) getSubscriptions(q *query) mad.Status {
 	q.matchAllBut(0)
 	for _, a := range s.subscribers {
-		if !q.spend() || !s.mayName(q, a) {
+		if !q.spend() {
+			break
+		} else if !s.mayName(q, a) {
 			continue
 		}
 		for _, u := range a.subscriptions {

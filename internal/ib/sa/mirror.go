@@ -12,13 +12,14 @@ import (
 // the records of all partitions. OpenSM pays no heed to it.
 const copyModifier = 0x57454654
 
+// Patience is the longest that the server waits for a response, such as a large table.
+const Patience = 5 * time.Second
+
 const (
 	// The pause between copies grows with their size, to spare the master.
 	copyPause, copyPausePerRecord = time.Second, 50 * time.Microsecond
 	copyLife                      = 10 * time.Minute
-	// A large table takes longer than Patience to arrive, and the kernel waits for it.
-	copyPatience = 5 * Patience
-	silentRounds = 5 // before a warning
+	silentRounds                  = 3 // before a warning
 )
 
 var copied = [...]*mad.Layout{mad.GUIDRecord, mad.MemberRecord, mad.ServiceRecord, mad.InformRecord}
@@ -27,7 +28,7 @@ var copied = [...]*mad.Layout{mad.GUIDRecord, mad.MemberRecord, mad.ServiceRecor
 // With it their groups keep their LIDs and members through a takeover, and
 // services come back even if their programs never register again.
 type mirror struct {
-	master    uint16
+	master    mad.Address
 	tables    [len(copied)][]mad.Record
 	takenAt   [len(copied)]time.Duration
 	restarted map[uint64]bool
@@ -36,28 +37,29 @@ type mirror struct {
 	pending bool
 	askAt   time.Duration
 	silent  int
+	taken   int // tables from this master
 }
 
-func (s *Server) standBy(master uint16) {
+func (s *Server) standBy(master mad.Address) {
 	if s.registry != nil || s.mirror == nil {
 		s.registry, s.mirror, s.held = nil, &mirror{restarted: map[uint64]bool{}}, waitingRoom{}
 		s.count.Groups, s.count.Members, s.count.Services, s.count.Subscriptions, s.count.Aliases = 0, 0, 0, 0, 0
 	}
 	if m := s.mirror; m.master != master {
-		m.master, m.pending, m.askAt, m.silent = master, false, s.now, 0
+		m.master, m.pending, m.askAt, m.silent, m.taken = master, false, s.now, 0, 0
 	}
 }
 
 // poll asks the master for one table after another.
 func (s *Server) poll() {
 	m := s.mirror
-	if m.master == 0 {
+	if m.master.LID == 0 {
 		return
 	}
 	if m.pending && s.now >= m.askAt {
 		if m.silent++; m.silent == silentRounds {
 			s.notef(slog.LevelWarn, "the master at LID %d gives no copy of its multicast groups and services; has it another sa_key? "+
-				"After a takeover, clients would have to register them again", m.master)
+				"After a takeover, clients would have to register them again", m.master.LID)
 		}
 		m.next = (m.next + 1) % len(copied)
 	}
@@ -66,20 +68,23 @@ func (s *Server) poll() {
 		s.tid++
 		p.InitAdmin(mad.GetTable, copied[m.next].Attr, copyModifier, s.tid)
 		p.SetSAKey(s.opt.Key)
-		s.send(mad.Address{LID: m.master, QP: 1}, &p, mad.PacketSize)
-		m.pending, m.askAt = true, s.now+copyPatience
+		s.send(m.master, &p, mad.PacketSize)
+		m.pending, m.askAt = true, s.now+Patience
 	}
 	s.wakeBy(m.askAt)
 }
 
 func (s *Server) takeCopy(message *mad.Message) {
 	m, header := s.mirror, message.Header()
-	if !m.pending || message.LID != m.master || header.TID() != s.tid || header.Attr() != copied[m.next].Attr || header.Status() != mad.StatusOK {
+	if !m.pending || message.LID != m.master.LID || header.TID() != s.tid || header.Attr() != copied[m.next].Attr || header.Status() != mad.StatusOK {
 		return
 	}
 	records := message.Records(copied[m.next])
 	m.tables[m.next], m.takenAt[m.next] = records, s.now
 	m.pending, m.silent, m.askAt = false, 0, s.now+time.Duration(len(records))*copyPausePerRecord
+	if m.taken++; m.taken == len(copied) {
+		s.notef(slog.LevelInfo, "has a copy of the groups and services of the master at LID %d", m.master.LID)
+	}
 	if m.next = (m.next + 1) % len(copied); m.next == 0 {
 		m.askAt += copyPause
 		clear(m.restarted)

@@ -87,6 +87,9 @@ func (s *Server) pathEnds(q *query, gid, lid mad.Component, ends []end) ([]end, 
 	}
 	if q.mask.Has(gid) {
 		p := s.portOf(q.want.GID(gid))
+		if gid == mad.PathDGID && !s.isLocal(q.want.GID(gid)) {
+			p = s.routerTo(q.want.GID(gid).Prefix())
+		}
 		switch {
 		case p == topo.NoPort || !s.sees(q, p):
 		case q.mask.Has(lid) && p != one[0]:
@@ -97,7 +100,9 @@ func (s *Server) pathEnds(q *query, gid, lid mad.Component, ends []end) ([]end, 
 		ports = nil
 	}
 	for _, p := range ports {
-		if p == topo.NoPort || !q.spend() || !s.sees(q, p) {
+		if !q.spend() {
+			break
+		} else if p == topo.NoPort || !s.sees(q, p) {
 			continue
 		}
 		guid := s.Fabric.Ports[p].GUID
@@ -114,6 +119,18 @@ func (s *Server) pathEnds(q *query, gid, lid mad.Component, ends []end) ([]end, 
 	return ends, true
 }
 
+// routerTo returns the first router port that is up and leads to a subnet, or NoPort.
+func (v *view) routerTo(prefix uint64) topo.PortID {
+	for _, route := range v.Routers {
+		for _, p := range v.routerPorts {
+			if (route.Prefix == 0 || route.Prefix == prefix) && (route.Router == 0 || route.Router == v.Fabric.Ports[p].GUID) {
+				return p
+			}
+		}
+	}
+	return topo.NoPort
+}
+
 // addPaths adds up to most paths between two ends. Those whose LIDs have the
 // same offset come first, because they share the fewest links.
 func (s *Server) addPaths(q *query, pq *pathQuery, from, to *end, most int) {
@@ -128,7 +145,7 @@ func (s *Server) addPaths(q *query, pq *pathQuery, from, to *end, most int) {
 	for i := range min(from.lids, to.lids) {
 		try(i, i, 0)
 	}
-	for i := uint16(0); i < from.lids && q.count < most; i++ {
+	for i := uint16(0); i < from.lids && q.count < most && q.work <= q.limit; i++ {
 		for k := range to.lids {
 			if i != k {
 				try(i, k, 2)
@@ -167,6 +184,9 @@ func (s *Server) path(q *query, pq *pathQuery, from, to *end, slid, dlid uint16,
 	sl, usable := s.pathSL(pq, level, key, from.port, to.port)
 	if pq.is(mad.PathRaw) {
 		key = 0
+	}
+	if !s.isLocal(to.gid) {
+		r.Set(mad.PathHopLimit, 0xFF) // which makes the client add a global route header
 	}
 	r.SetGID(mad.PathDGID, to.gid)
 	r.SetGID(mad.PathSGID, from.gid)

@@ -1,11 +1,13 @@
 package sa_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/weft/weft/internal/ib/mad"
 	"github.com/weft/weft/internal/ib/qos"
 	"github.com/weft/weft/internal/ib/sa"
+	"github.com/weft/weft/internal/ib/subnet"
 	"github.com/weft/weft/internal/ib/topo"
 )
 
@@ -150,6 +152,16 @@ end-qos-match-rules`); err != nil {
 	expect(t, h.must(mad.Get, mad.PathRecord, ends.and(with{mad.PathPKey: 0x8011})), with{mad.PathSL: 3})
 	expect(t, h.must(mad.Get, mad.PathRecord, ends.and(with{mad.PathSL: 7})), with{mad.PathSL: 7})
 	h.gets(mad.StatusNoRecords, mad.Get, mad.PathRecord, ends.and(with{mad.PathSL: 6})) // which the switches drop
+}
+
+func TestPathToAnotherSubnet(t *testing.T) {
+	r := newRig(t, strings.NewReplacer(`Ca 1 "H-50"`, `Rt 1 "H-50"`).Replace(mixedLinks))
+	const east, west = 0xFEC0000000000001, 0xFEC0000000000002
+	r.policy.Routers = []subnet.PrefixRoute{{Prefix: east, Router: 0x999}, {Prefix: east}}
+	h := r.start().host(1)
+	far := with{mad.PathSGID: h.gid(), mad.PathDGID: mad.NewGID(east, 7)}
+	expect(t, h.must(mad.Get, mad.PathRecord, far), far.and(with{mad.PathDLID: r.host(4).lid(), mad.PathHopLimit: 255}))
+	h.gets(mad.StatusNoRecords, mad.Get, mad.PathRecord, with{mad.PathSGID: h.gid(), mad.PathDGID: mad.NewGID(west, r.host(2).guid)})
 }
 
 func TestMultiPath(t *testing.T) {

@@ -78,6 +78,21 @@ func TestAliasGUIDs(t *testing.T) {
 	equal(t, "the GUID assigned again", h.must(mad.Set, mad.GUIDRecord, h.alias(9, 0)).Get(mad.GUIDAt(1)), assigned)
 }
 
+func TestRealPortTakesItsGUIDBack(t *testing.T) {
+	r := newRig(t, "fat-tree:16,radix=8").start()
+	squatter, owner := r.host(1), r.host(9)
+	link := r.Fabric().Ports[owner.port]
+	r.Unplug(owner.port)
+	r.run(soon)
+	squatter.must(mad.Set, mad.GUIDRecord, squatter.alias(1, owner.guid))
+	squatter.must(mad.Set, mad.MemberRecord, owner.membership(broadcast(0x7FFF), mad.JoinFull))
+	r.Plug(owner.port, link.Peer, link.Rate)
+	r.run(soon)
+	c := r.server.Counters()
+	equal(t, "aliases and members", c.Aliases+c.Members, 0)
+	expect(t, r.host(2).must(mad.Get, mad.PathRecord, between(r.host(2), owner)), with{mad.PathDLID: owner.lid()})
+}
+
 func subscription(trap int) with {
 	return with{
 		mad.InformFirstLID: 0xFFFF, mad.InformGeneric: 1, mad.InformSubscribe: 1,
@@ -184,7 +199,7 @@ func (r *rig) takeOver() {
 	other.Port = snapshot.Find(topo.End{Node: r.Fabric().Nodes[r.Fabric().Ports[r.host(7).port].Node].GUID, Port: 1})
 	snapshot.Managers = append(slices.Clone(snapshot.Managers), other)
 	r.stepServer(sa.Event{Subnet: &snapshot})
-	event := sa.Event{Standby: true, Master: r.host(0).lid()}
+	event := sa.Event{Standby: true, Master: mad.Address{LID: r.host(0).lid()}}
 	for range 12 {
 		sent := standby.Step(event, r.Now()).Send
 		event = sa.Event{}
@@ -235,7 +250,7 @@ func TestStandbyInheritsWhatClientsRegistered(t *testing.T) {
 func TestOnlyAManagerGetsTheCopy(t *testing.T) {
 	r := tenantRig(t)
 	r.host(4).join(0x22, broadcast(0x22), mad.JoinFull)
-	request := sa.New(sa.Options{Key: sa.PublicKey}).Step(sa.Event{Standby: true, Master: 1}, 0).Send[0]
+	request := sa.New(sa.Options{Key: sa.PublicKey}).Step(sa.Event{Standby: true, Master: mad.Address{LID: 1}}, 0).Send[0]
 	request.LID = r.host(1).lid()
 	request.Data[17] = byte(mad.MemberRecord.Attr)
 	equal(t, "members", len(r.exchange(request).Records(mad.MemberRecord)), 0)

@@ -8,14 +8,12 @@ import (
 	"github.com/weft/weft/internal/ib/topo"
 )
 
-// Patience is how long the server waits for the response to a request of its own.
-const Patience = time.Second
-
 const (
-	maxEvents    = 1 << 16 // a subscriber that is further behind misses the oldest
-	reportWindow = 8       // reports to one port that await confirmation
-	reportTries  = 3
-	stepEvents   = 4096 // looked at in one Step
+	maxEvents      = 1 << 16 // a subscriber that is further behind misses the oldest
+	reportWindow   = 8       // reports to one port that await confirmation
+	reportPatience = time.Second
+	reportTries    = 3
+	stepEvents     = 4096 // looked at in one Step
 )
 
 // audience is who may hear of an event: the ports that share a partition with
@@ -137,7 +135,7 @@ func (s *Server) sendReports() {
 
 // report sends an event to each queue pair of a port that wants it, once.
 func (s *Server) report(a *account, e *event) {
-	if keys := s.keys[a.port]; !keys.holds(e.holding) && !keys.shares(e.sharing) {
+	if !a.keys.holds(e.holding) && !a.keys.shares(e.sharing) {
 		return
 	}
 	var served []uint32
@@ -162,7 +160,7 @@ func (s *Server) transmit(a *account, r *report) {
 	r.packet.SetStride(mad.NoticeRecord.Size)
 	*r.packet.Record(), r.to.LID, r.tries = notice, s.lid(a.port), r.tries+1
 	s.send(r.to, &r.packet, mad.PacketSize)
-	s.awaited.push(awaited{a, s.tid, s.now + Patience})
+	s.awaited.push(awaited{a, s.tid, s.now + reportPatience})
 }
 
 func (a *account) unconfirmedAt(tid uint32) int {

@@ -34,10 +34,10 @@ type Options struct {
 
 // Event is what has happened since the last Step. Its fields apply in order.
 type Event struct {
-	// Standby says that another manager is master, at the LID Master if that is
-	// not zero. The server answers nothing until the next Subnet.
+	// Standby says that another manager is master, at Master if that has a
+	// LID. The server answers nothing until the next Subnet.
 	Standby bool
-	Master  uint16
+	Master  mad.Address
 
 	Restarted []uint64 // GUIDs of ports that have forgotten what they registered
 	Subnet    *subnet.Snapshot

@@ -19,10 +19,11 @@ type view struct {
 	groupLIDs   int // how many multicast LIDs every switch forwards
 	partitionSL map[uint16]uint8
 
-	ends   []topo.PortID // the end ports that have a LID
-	byGUID map[uint64]topo.PortID
-	keys   []keyring // by port: the keys that decide who sees it
-	hops   []hop     // by port
+	ends        []topo.PortID // the end ports that have a LID
+	routerPorts []topo.PortID
+	byGUID      map[uint64]topo.PortID
+	keys        []keyring // by port: the keys that decide who sees it
+	hops        []hop     // by port
 }
 
 // hop is what a path needs to know of leaving by a port.
@@ -56,6 +57,9 @@ func newView(snapshot *subnet.Snapshot) *view {
 		}
 		if table := v.Keys[p]; last == nil || !slices.Equal(table, lastTable) {
 			last, lastTable = newKeyring(table), table
+		}
+		if f.Nodes[f.Ports[p].Node].Kind == topo.Router {
+			v.routerPorts = append(v.routerPorts, p)
 		}
 		v.ends, v.byGUID[f.Ports[p].GUID], v.keys[p] = append(v.ends, p), p, last
 	}
@@ -96,6 +100,16 @@ func (v *view) end(p topo.PortID) topo.PortID {
 		return p - topo.PortID(port.Num)
 	}
 	return p
+}
+
+// endsOf returns the end ports of a node, which may be NoNode.
+func (v *view) endsOf(node topo.NodeID) []topo.PortID {
+	first, _ := slices.BinarySearchFunc(v.ends, node, func(p topo.PortID, n topo.NodeID) int { return int(v.Fabric.Ports[p].Node - n) })
+	last := first
+	for last < len(v.ends) && v.Fabric.Ports[v.ends[last]].Node == node {
+		last++
+	}
+	return v.ends[first:last]
 }
 
 // lid returns the first LID of an end port.

@@ -77,7 +77,9 @@ func Load(flags *pflag.FlagSet, isolated bool) (*Settings, error) {
 	if isolated {
 		s.LogFile, s.DumpDir, s.StateFile, s.PIDFile, s.Background = "", "", "", "", false
 	}
-	for standard, path := range map[string]*string{DefaultPartitions: &s.PartitionFile, DefaultQoSPolicy: &s.QoSFile, DefaultTorus: &s.TorusFile} {
+	for standard, path := range map[string]*string{
+		DefaultPartitions: &s.PartitionFile, DefaultQoSPolicy: &s.QoSFile, DefaultTorus: &s.TorusFile, DefaultRouters: &s.RouterFile,
+	} {
 		// Red Hat's OpenSM writes its own defaults into the files that it generates.
 		if *path == standard || *path == filepath.Join("/etc/rdma", filepath.Base(standard)) && standard != DefaultPartitions {
 			*path = locate(standard)
@@ -206,7 +208,7 @@ func (s *Settings) applyFlags(table map[string]setting, flags *pflag.FlagSet) er
 // NeedRestart returns the names of the settings that differ from those of a
 // running manager, and that it cannot take up.
 func (s *Settings) NeedRestart(running *Settings) (names []string) {
-	reloaded := []string{"partition_config_file", "quirks_file", "allowed_sm_guids"}
+	reloaded := []string{"partition_config_file", "quirks_file", "prefix_routes_file", "allowed_sm_guids"}
 	for _, entry := range slices.Concat(s.routingTable(), s.legendTable()) {
 		reloaded = append(reloaded, entry.name)
 	}

@@ -20,6 +20,7 @@ import (
 const (
 	DefaultFile       = "/etc/opensm/opensm.conf"
 	DefaultPartitions = "/etc/opensm/partitions.conf"
+	DefaultRouters    = "/etc/opensm/prefix-routes.conf"
 	DefaultQoSPolicy  = "/etc/opensm/qos-policy.conf"
 	DefaultTorus      = "/etc/opensm/torus-2QoS.conf"
 	DefaultLog        = "/var/log/opensm.log"
@@ -43,7 +44,7 @@ type Settings struct {
 
 	Engines                                     string
 	PartitionFile, QuirkFile, RootFile, LFTFile string
-	TorusFile, QoSFile                          string
+	TorusFile, QoSFile, RouterFile              string
 	NueLanes, FirstLane                         int
 	QoS                                         bool
 

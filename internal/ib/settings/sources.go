@@ -28,7 +28,7 @@ type Sources struct {
 	Partitions, Quirks, Roots *File  // nil if there is none
 	LFTFile                   string // too large to keep
 	NueLanes, FirstLane       int
-	Torus                     *File
+	Torus, Routers            *File
 
 	QoS       bool
 	QoSValues map[string]string
@@ -58,7 +58,7 @@ func (s *Settings) Sources() (*Sources, error) {
 	}
 	sources := &Sources{
 		Engines: s.Engines, Partitions: read(s.PartitionFile), Quirks: read(s.QuirkFile), Roots: read(s.RootFile),
-		LFTFile: s.LFTFile, NueLanes: s.NueLanes, FirstLane: s.FirstLane, QoS: s.QoS, Peers: s.Peers,
+		LFTFile: s.LFTFile, NueLanes: s.NueLanes, FirstLane: s.FirstLane, QoS: s.QoS, Peers: s.Peers, Routers: read(s.RouterFile),
 	}
 	if strings.Contains(strings.ToLower(s.Engines), "torus-2qos") {
 		sources.Torus = read(s.TorusFile)
@@ -77,6 +77,11 @@ func (s *Sources) Policy() (policy *sm.Policy, err error) {
 	}
 	if f := s.Quirks; f != nil {
 		if policy.Quirks, err = subnet.ParseQuirks(f.Name, string(f.Text)); err != nil {
+			return nil, err
+		}
+	}
+	if f := s.Routers; f != nil {
+		if policy.Routers, err = subnet.ParsePrefixRoutes(f.Name, string(f.Text)); err != nil {
 			return nil, err
 		}
 	}

@@ -33,7 +33,7 @@ cc_sw_cong_setting_packet_size=0 cc_sw_cong_setting_credit_starvation_threshold=
 cc_sw_cong_setting_credit_starvation_return_delay=0:0 cc_sw_cong_setting_marking_rate=0
 cc_ca_cong_setting_port_control=0 cc_ca_cong_setting_control_map=0 cc_ca_cong_setting_ccti_timer=0,0
 cc_ca_cong_setting_ccti_increase=0,0 cc_ca_cong_setting_trigger_threshold=0,0 cc_ca_cong_setting_ccti_min=0,0
-cc_cct prefix_routes_file=/etc/opensm/prefix-routes.conf log_prefix`
+cc_cct log_prefix`
 
 // stockValues returns the defaults by name.
 func stockValues() map[string]string {
@@ -59,7 +59,7 @@ const (
 	unusedValueFlags = `lid_matrix_file,M sadb_file,S cn_guid_file,u
 io_guid_file,G scatter-ports max_reverse_hops,H ids_guid_file,m guid_routing_order_file,X console,q
 console-port,C ignore_guids,i hop_weights_file,w port_search_ordering_file,O dimn_ports_file log_limit,L
-cc_key prefix_routes_file log_prefix debug,d`
+cc_key log_prefix debug,d`
 
 	unusedSwitches = `connect_roots,z ucast_cache,A port-shifting honor_guid2lid,x
 congestion_control stay_on_fatal,y guid_routing_order_no_scatter`

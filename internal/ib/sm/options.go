@@ -62,6 +62,7 @@ type Policy struct {
 	Quirks     subnet.Quirks
 	Routing    route.Options
 	QoS        *qos.Settings // nil is off
-	Drained    []topo.End    // links to keep routes off; port 0 stands for all of a switch's
-	Peers      []uint64      // port GUIDs of the other managers; nil if any with the key will do
+	Routers    []subnet.PrefixRoute
+	Drained    []topo.End // links to keep routes off; port 0 stands for all of a switch's
+	Peers      []uint64   // port GUIDs of the other managers; nil if any with the key will do
 }

@@ -17,6 +17,7 @@ func (m *Manager) publish(problems []string) {
 		Ports: make([]mad.PortInfo, len(f.Ports)), Keys: make([][]uint16, len(f.Ports)), Partitions: m.policy.Partitions,
 		Multicast: m.trees, Managers: m.managers(), Drained: m.spared,
 	}
+	s.Routers = m.policy.Routers
 	if m.hasQoS() {
 		s.QoS, s.Lanes = m.policy.QoS, make([]*subnet.PortLanes, len(f.Ports))
 	}

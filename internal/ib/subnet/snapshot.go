@@ -30,6 +30,7 @@ type Snapshot struct {
 	// port which polices no host is nil until it has been read, which can take a sweep.
 	Keys       [][]uint16
 	Partitions *partition.Policy
+	Routers    []PrefixRoute
 
 	Multicast *mcast.Tables // what the switches were sent; nil is empty
 	QoS       *qos.Settings // nil if it is off

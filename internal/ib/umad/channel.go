@@ -76,6 +76,14 @@ func openChannel(c *library, device Device, service Service) (*Channel, error) {
 	return channel, nil
 }
 
+// Manager returns the address of subnet administration, as the port now has it.
+func (c *Channel) Manager() mad.Address {
+	if now, err := choose(c.c.devices(), c.GUID); err == nil {
+		return now.manager
+	}
+	return c.manager
+}
+
 // Send sends a message at once. The kernel passes on the response to a request
 // only within the given time. A message that it refuses is as good as lost, so
 // only the end of the device is an error.

@@ -4,23 +4,27 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/ib/mad"
 )
 
 var errNoDevice = errors.New("no InfiniBand port found; is the ib_umad module loaded? " +
 	"Without hardware, try --sim fat-tree:648")
 
-// Device is a local InfiniBand port.
+// Device is a local InfiniBand port, as it was when it was found.
 type Device struct {
 	Name   string
 	Port   int
 	GUID   uint64
 	LinkUp bool
 
-	LID, SMLID uint16 // as they were when the port was found
+	LID     uint16
+	manager mad.Address
 }
 
 func (d Device) String() string {
@@ -35,19 +39,25 @@ const (
 
 // cPort mirrors umad_port_t.
 type cPort struct {
-	_         [nameLength]byte
-	number    int32
-	lid       uint32
-	_         uint32
-	smLID     uint32
-	_         [2]uint32
-	physState uint32
-	_         [2]uint32
-	_         uint64
-	guid      uint64 // big-endian
-	_         uint32
-	_         uintptr
-	linkLayer [nameLength]byte
+	_           [nameLength]byte
+	number      int32
+	lid         uint32
+	_           uint32
+	smLID, smSL uint32
+	_           uint32
+	physState   uint32
+	_           [2]uint32
+	_           uint64
+	guid        uint64 // big-endian
+	keyCount    uint32
+	keys        *uint16
+	linkLayer   [nameLength]byte
+}
+
+func (p *cPort) manager() mad.Address {
+	const defaultKey = 0x7FFF
+	index := slices.IndexFunc(unsafe.Slice(p.keys, p.keyCount), func(key uint16) bool { return key&defaultKey == defaultKey })
+	return mad.Address{LID: uint16(p.smLID), SL: uint8(p.smSL), PKeyIndex: uint16(max(index, 0)), QP: 1}
 }
 
 // cDevice mirrors umad_ca_t.
@@ -70,12 +80,12 @@ func (c *library) devices() []Device {
 		for _, port := range device.ports {
 			if port != nil && unix.ByteSliceToString(port.linkLayer[:]) != "Ethernet" {
 				found = append(found, Device{
-					Name:   unix.ByteSliceToString(names[i][:]),
-					Port:   int(port.number),
-					GUID:   bits.ReverseBytes64(port.guid),
-					LinkUp: port.physState == physLinkUp,
-					LID:    uint16(port.lid),
-					SMLID:  uint16(port.smLID),
+					Name:    unix.ByteSliceToString(names[i][:]),
+					Port:    int(port.number),
+					GUID:    bits.ReverseBytes64(port.guid),
+					LinkUp:  port.physState == physLinkUp,
+					LID:     uint16(port.lid),
+					manager: port.manager(),
 				})
 			}
 		}
