@@ -133,7 +133,7 @@ func (w *Window) Try(a *Access) bool {
 	case !w.engine.TryLock():
 		return false
 	}
-	done := w.update(t, &p.Op)
+	done := w.tryUpdate(t, &p.Op)
 	w.engine.Unlock()
 	return done
 }

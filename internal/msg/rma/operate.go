@@ -137,10 +137,7 @@ func (w *Window) issue(a *Access, t *target, o *remote.Op) (ticket remote.Ticket
 		w.copy(o)
 		return ticket, false, nil
 	}
-	for !w.update(t, o) && err == nil {
-		err = w.changeRegime(o.Native())
-	}
-	return ticket, false, err
+	return ticket, false, w.update(t, o)
 }
 
 // checkAttached checks an operation on this rank's own part of a dynamic window.

@@ -17,12 +17,11 @@ const (
 	guarded
 )
 
-// update does an update on memory that is mapped here, unless the regime must change
-// first. It needs the engine's lock, which is how others know that it is over. Hot.
-func (w *Window) update(t *target, o *remote.Op) bool {
+// tryUpdate does an update on memory that is mapped here, if it need not wait. It needs
+// the engine's lock, which is how others know that it is over. Hot.
+func (w *Window) tryUpdate(t *target, o *remote.Op) bool {
 	switch regime := sys.LoadAcquire(w.updates.Get()); {
-	case regime == guarded:
-		w.port.UpdateGuarded(o, &t.control.Get().guard)
+	case regime == guarded && w.port.TryGuarded(o, &t.control.Get().guard):
 		w.engine.Stored()
 	case regime == lockFree && o.Native():
 		w.port.UpdateWords(o)
@@ -30,6 +29,21 @@ func (w *Window) update(t *target, o *remote.Op) bool {
 		return false
 	}
 	return true
+}
+
+// update is tryUpdate that waits.
+func (w *Window) update(t *target, o *remote.Op) error {
+	for !w.tryUpdate(t, o) {
+		if sys.LoadAcquire(w.updates.Get()) == guarded {
+			w.port.UpdateGuarded(o, &t.control.Get().guard)
+			w.engine.Stored()
+			return nil
+		}
+		if err := w.changeRegime(o.Native()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // changeRegime takes a step towards a regime that allows an update. It needs the lock.

@@ -137,7 +137,13 @@ func (c *crossing) write(there, here uintptr, n int64) error {
 func (c *crossing) copy(call, here, there uintptr, n int64) error {
 	for done := uintptr(0); done < uintptr(n); { // one call moves less than 2 GiB
 		local, far := [2]uintptr{here + done, uintptr(n) - done}, [2]uintptr{there + done, uintptr(n) - done}
-		moved, _, errno := unix.Syscall6(call, uintptr(c.pid), uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&far)), 1, 0)
+		var moved uintptr
+		var errno unix.Errno
+		if n <= guardedBytes { // too short to hand the processor to another goroutine, least of all under a Guard
+			moved, _, errno = unix.RawSyscall6(call, uintptr(c.pid), uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&far)), 1, 0)
+		} else {
+			moved, _, errno = unix.Syscall6(call, uintptr(c.pid), uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&far)), 1, 0)
+		}
 		if errno != 0 {
 			return errno
 		}

@@ -24,6 +24,10 @@ type link struct {
 	refusal      error // that nobody has been told of
 	crossing     crossing
 
+	streams   fifo[stream]
+	streamed  uint64 // how many have ended
+	needsPing bool   // some of those are not confirmed
+
 	isBusy, isStalled bool
 }
 

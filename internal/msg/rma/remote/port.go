@@ -19,8 +19,8 @@ type Config struct {
 }
 
 // Port is the whole path to memory that is not mapped here: Start an operation, and
-// learn from Done or Flush how far it has got. Operations on one rank take effect in
-// the order started, and small ones may not leave before a Flush. It also serves the operations that others aim at this rank.
+// learn from Done or Flush how far it has got. Updates on one rank take effect in
+// the order started. Small operations may not leave before a Flush. It also serves the operations that others aim at this rank.
 type Port struct {
 	Config
 	// Exposed is what others may reach. They hear of any access outside it.
@@ -73,10 +73,11 @@ const (
 
 // Ticket names a started operation.
 type Ticket struct {
-	port   *Port
-	link   *link
-	number uint64
-	fetch  bool
+	port    *Port
+	link    *link
+	number  uint64
+	fetch   bool
+	streams uint64 // for a stream, how many must have ended
 }
 
 // Start begins an operation whose Target has the addresses of a rank's own process.
@@ -92,31 +93,42 @@ func (p *Port) Start(rank int, o *Op, keep *Keep) (Ticket, error) {
 	if done, err := p.tryAcross(l, o); done {
 		return Ticket{port: p, link: l}, err
 	}
-	if l.started++; o.Fetch && o.Verb != ping {
-		l.lastFetch = l.started
+	if o.streams() {
+		return p.startStream(l, o, keep)
 	}
+	err := p.enqueue(l, o, keep)
+	return Ticket{port: p, link: l, number: l.started, fetch: o.Fetch}, err
+}
+
+func (p *Port) enlist(l *link) {
 	if !l.isBusy {
 		l.isBusy, p.busy = true, append(p.busy, l)
 	}
+}
+
+func (p *Port) enqueue(l *link, o *Op, keep *Keep) error {
+	if l.started++; o.Fetch && o.Verb != ping {
+		l.lastFetch = l.started
+	}
+	p.enlist(l)
 	next := l.unsent.push()
 	next.Op, next.keep = *o, *keep
-	ticket := Ticket{p, l, l.started, o.Fetch}
-	return ticket, p.pump(l)
+	return p.pump(l)
 }
 
 // Done reports whether an operation is Local, and then if its target has refused it or
 // an earlier one.
 func (t Ticket) Done() (bool, error) {
 	p, l := t.port, t.link
-	if t.fetch {
+	if p.reap(l); t.fetch {
 		p.ask(l, t.number)
 	}
 	switch {
 	case p.failure != nil:
 		return true, p.failure
-	case !t.fetch:
+	case t.streams == 0 && !t.fetch:
 		return l.sent >= t.number, nil
-	case l.confirmed < t.number:
+	case l.confirmed < t.number || l.streamed < t.streams:
 		return false, nil
 	default:
 		return true, l.takeRefusal()
@@ -126,8 +138,7 @@ func (t Ticket) Done() (bool, error) {
 // Ping starts an operation that does nothing. Once it is Complete, the rank has acted
 // on every earlier Signal, and whoever held its engine's lock before has let go.
 func (p *Port) Ping(rank int) error {
-	_, err := p.Start(rank, &Op{Verb: ping, Fetch: true}, &Keep{})
-	return err
+	return p.enqueue(p.link(rank), &Op{Verb: ping, Fetch: true}, &Keep{})
 }
 
 // Signal has a rank's Hear called. It overtakes operations that are not Sent.
@@ -141,6 +152,9 @@ func (p *Port) Flush(rank int, stage Stage) error {
 	l := p.links[rank]
 	if l == nil {
 		return nil
+	}
+	if err := p.endStreams(l, stage); err != nil {
+		return err
 	}
 	sent, confirmed := l.started, l.goal(stage)
 	err := p.until(func() bool {
@@ -176,12 +190,18 @@ func (p *Port) FlushAll(stage Stage) (first error) {
 		p.ask(l, l.goal(stage))
 	}
 	for _, l := range links {
+		if l.streams.len() > 0 || l.needsPing {
+			p.fail(p.endStreams(l, stage))
+			p.ask(l, l.goal(stage))
+		}
+	}
+	for _, l := range links {
 		if err := p.Flush(l.rank, stage); first == nil {
 			first = err
 		}
 	}
 	p.busy = slices.DeleteFunc(p.busy, func(l *link) bool {
-		l.isBusy = l.confirmed < l.started || l.refusal != nil
+		l.isBusy = l.confirmed < l.started || l.refusal != nil || l.streams.len() > 0 || l.needsPing
 		return !l.isBusy
 	})
 	return first

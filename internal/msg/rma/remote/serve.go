@@ -31,6 +31,8 @@ func (p *Port) serve(key match.Key, payload []byte) {
 		if l.refusal == nil {
 			l.refusal = ErrStray(from, r.addr, r.size)
 		}
+	case streamCall:
+		p.serveStream(from, Verb(key.Tag), sys.At[streamHeader](at))
 	case signalCall:
 		p.Hear(from, uint8(key.Tag))
 	}
@@ -49,7 +51,7 @@ func (p *Port) serveBatch(from int, start, end uintptr) engine.Span {
 		size := int64(h.size)
 		switch at = h.next(); {
 		case h.verb == ping:
-		case p.refuse(from, h, fetches):
+		case p.refusePiece(from, h, fetches):
 			if h.fetch {
 				clear(sys.Slice[byte](result, int(size)))
 			}
@@ -72,20 +74,22 @@ func (p *Port) serveBatch(from int, start, end uintptr) engine.Span {
 	return engine.Span{View: datatype.Bytes(p.fetched), Size: int64(result - p.fetched)}
 }
 
-// refuse reports whether a piece strays from the exposed memory, and tells its origin so.
-func (p *Port) refuse(from int, h *header, fetch int64) bool {
-	run := [1]datatype.Runs{{At: int64(h.addr), Length: int64(h.size), Count: 1}}
-	strips := run[:]
-	if h.strips > 0 {
-		strips = h.runs()
-	}
+// refusePiece is refuse for a piece that follows so many fetches of its batch.
+func (p *Port) refusePiece(from int, h *header, fetches int64) bool {
 	if !h.fetch {
-		fetch = -1
+		fetches = -1
 	}
+	if h.strips > 0 {
+		return p.refuse(from, h.runs(), fetches)
+	}
+	return p.refuse(from, []datatype.Runs{{At: int64(h.addr), Length: int64(h.size), Count: 1}}, fetches)
+}
+
+// refuse reports whether strips stray from the exposed memory, and tells their origin so.
+func (p *Port) refuse(from int, strips []datatype.Runs, fetch int64) bool {
 	for i := range strips {
 		if addr, stray := p.Exposed.Stray(&strips[i]); stray {
-			*sys.At[refusal](p.staging) = refusal{addr, strips[i].Length, fetch}
-			p.fail(p.engine.Call(p.Ranks.At(from), p.key(refusalCall, 0), sys.Slice[byte](p.staging, int(unsafe.Sizeof(refusal{}))), nil))
+			p.fail(p.engine.Call(p.Ranks.At(from), p.key(refusalCall, 0), bytesOf(&refusal{addr, strips[i].Length, fetch}), nil))
 			return true
 		}
 	}

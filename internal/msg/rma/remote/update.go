@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"runtime"
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/msg/reduce"
@@ -9,21 +10,30 @@ import (
 
 // An update is atomic in one of two ways: by the processor's atomic instructions, or
 // by holding its target's Guard. The two do not exclude each other, so all who update
-// the same memory must use the same way at any one time. Everything here is hot.
+// the same memory must use the same way at any one time.
+// Everything here is hot but what may wait for a Guard.
 
 // Guard is a lock in shared memory, whose holders wait for nothing. Zero is free.
 type Guard uint32
 
-func (g *Guard) acquire() {
+// try takes the Guard, unless that takes long. Hot.
+func (g *Guard) try() bool {
 	const spins = 128
-	for tries := 0; !sys.CompareAndSwap((*uint32)(g), 0, 1); {
-		for ; sys.LoadAcquire((*uint32)(g)) != 0; tries++ {
-			if tries < spins {
-				sys.Relax()
-			} else {
-				sys.Yield() // the holder may be waiting for this core
+	for n := 0; !sys.CompareAndSwap((*uint32)(g), 0, 1); {
+		for ; sys.LoadAcquire((*uint32)(g)) != 0; n++ {
+			if sys.Relax(); n >= spins {
+				return false
 			}
 		}
+	}
+	return true
+}
+
+func (g *Guard) acquire() {
+	for !g.try() {
+		// The holder may be a goroutine or a process that is waiting for this core.
+		runtime.Gosched()
+		sys.Yield()
 	}
 }
 
@@ -131,6 +141,16 @@ func (p *Port) UpdateGuarded(o *Op, g *Guard) {
 		step = sys.Divide(guardedBytes, o.Width) * o.Width
 	}
 	p.update(o, g, step)
+}
+
+// TryGuarded is UpdateGuarded, if the update is short and so is the wait for the Guard.
+func (p *Port) TryGuarded(o *Op, g *Guard) bool {
+	if o.Size > guardedBytes || !g.try() {
+		return false
+	}
+	p.change(o, o.From, o.Size-o.From)
+	g.release()
+	return true
 }
 
 // update holds the Guard for step bytes at a time. If anything has gaps, those must

@@ -14,17 +14,18 @@ import (
 // and the operand. So a target keeps no datatypes, and checks each piece by itself. A
 // call carries a batch of pieces, each aligned to a word.
 
-// The kinds of call. A key's tag holds the kind, above a signal.
+// The kinds of call. A key's tag holds the kind, above a signal or a stream's verb.
 const (
 	batchCall   = iota // a batch that is not answered
 	askingCall         // a batch that is
 	answerCall         // what its pieces fetched, one after the other
 	refusalCall        // a refusal, before any answer to its batch
+	streamCall         // a streamHeader
 	signalCall
 )
 
-func (p *Port) key(kind int32, signal uint8) match.Key {
-	return match.Key{Context: p.Context, Source: int32(p.Rank), Tag: kind<<8 | int32(signal)}
+func (p *Port) key(kind int32, detail uint8) match.Key {
+	return match.Key{Context: p.Context, Source: int32(p.Rank), Tag: kind<<8 | int32(detail)}
 }
 
 type header struct {
@@ -47,6 +48,8 @@ const (
 	headerBytes = int64(unsafe.Sizeof(header{}))
 	stripBytes  = int64(unsafe.Sizeof(datatype.Runs{}))
 )
+
+func bytesOf[T any](p *T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(p)), unsafe.Sizeof(*p)) }
 
 func padded(n int64) int64 { return (n + 7) &^ 7 }
 
