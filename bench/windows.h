@@ -143,7 +143,6 @@ static void post_start(long i) {
 static const Case cases[] = {
     BOTH("put", _locked, put_block, 1, 8, 64 << 10, 4 << 20),
     BOTH("get", _locked, get_block, 1, 8, 4 << 20),
-    BOTH("putrate", _locked, put_many, RATE_WIN, 8),
     BOTH("strided", _locked, put_strided, 1, 64 << 10),
     BOTH("acc", _locked, accumulate, 1, 8, 64 << 10),
     BOTH("counter", _locked, counter, 1, 8),
@@ -151,4 +150,6 @@ static const Case cases[] = {
     BOTH("lock", , lock_put, 1, 8),
     BOTH("fence", , fence, 1, 8, 64 << 10),
     BOTH("pscw", , post_start, 1, 8),
+    /* Last, because Open MPI 5.0 crashes in making a window after it. */
+    BOTH("putrate", _locked, put_many, RATE_WIN, 8),
 };

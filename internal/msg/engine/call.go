@@ -75,12 +75,19 @@ func (e *Engine) Call(to int32, key match.Key, header []byte, data *Span) error 
 	return nil
 }
 
+// ReplyTag marks a call for which its receiver has called ExpectReply. It needs no bell,
+// which between two cores takes longer than the call.
+const ReplyTag = -1 << 31
+
+// ExpectReply says that a peer will send one call with ReplyTag.
+func (e *Engine) ExpectReply(from int32) { e.expect(e.meet(from)) }
+
 // Backlog reports whether messages for a peer wait for room, so that more calls
 // would only take memory. Hot.
 func (e *Engine) Backlog(to int32) bool { return e.peer(to).envelopes.first != 0 }
 
-func (e *Engine) announceCall(p *peer) {
-	if !p.far {
+func (e *Engine) announceCall(p *peer, key *match.Key) {
+	if !p.far && key.Tag != ReplyTag {
 		p.link.Ring()
 		e.calls.unanswered.add(p, &p.inCalled)
 	}
@@ -92,7 +99,7 @@ func (e *Engine) firstSummons() uint32 {
 	if e.config.Crowded {
 		return 1
 	}
-	return 64
+	return spins / 2 // any sooner, and ranks that are only between two calls keep waking each other's
 }
 
 // Summon wakes the helpers of called peers that are busy outside the library. Waiting
@@ -112,6 +119,9 @@ func (e *Engine) Summon() {
 
 func (e *Engine) queueCall(a *arrival) {
 	c := &e.calls
+	if a.match.Key().Tag == ReplyTag {
+		e.peer(a.peer).expected--
+	}
 	if a.nextCall = 0; c.first == 0 {
 		c.first = sys.PtrTo(a)
 		e.shm.SetRinging(true)
@@ -125,6 +135,7 @@ func (e *Engine) queueCall(a *arrival) {
 // stays silent only after a round that found nothing, so no call is left behind.
 func (e *Engine) serveCalls() (progress bool) {
 	const rounds = 8
+	e.prefetchRings() // while the bell's line is on its way
 	for round := 0; ; round++ {
 		if e.shm.SetRinging(round == rounds); round == rounds || !e.drainAll() && e.calls.first == 0 {
 			break

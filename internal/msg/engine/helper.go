@@ -36,7 +36,9 @@ func (e *Engine) Borrow(fn func()) bool {
 	}
 	polls := sys.LoadAcquire(&e.far.polls)
 	fn()
-	e.standIn()
+	if e.standIn(); e.requests.active != 0 { // a handler may have started them
+		e.shm.SetUnattended(e.requests.active, e.calls.serving != 0)
+	}
 	sys.StoreRelease(&e.far.polls, polls) // those are the program's
 	return true
 }

@@ -195,7 +195,7 @@ func (e *Engine) finishSend(r *Request) {
 		e.heap.Free(r.span.View.Base, r.span.Size)
 	}
 	if r.mode()&calling != 0 {
-		e.announceCall(e.peer(r.peer))
+		e.announceCall(e.peer(r.peer), r.match.Key())
 	}
 	if r.is(detached) {
 		*r.extra().tally.Get()--

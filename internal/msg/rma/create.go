@@ -104,7 +104,7 @@ func (w *Window) check(s *Spec) (err error) {
 		w.engine.Lock()
 		defer w.engine.Unlock()
 		for rank := range w.targets {
-			if !w.engine.SharesMemory(w.comm.Peer(rank)) {
+			if !w.engine.OnHost(w.comm.Peer(rank)) {
 				return errs.New(errs.RMAShared, "rank %d of the communicator shares no memory with this one; split it by MPI_COMM_TYPE_SHARED first", rank)
 			}
 		}
@@ -165,7 +165,7 @@ func (w *Window) weigh(cards []card) (total int64, err error) {
 	defer w.engine.Unlock()
 	var room int64
 	for rank := range cards {
-		if c := &cards[rank]; w.engine.SharesMemory(w.comm.Peer(rank)) {
+		if c := &cards[rank]; w.engine.OnHost(w.comm.Peer(rank)) {
 			total, room = total+min(c.Size, math.MaxInt64-total), max(room, c.room)
 		}
 	}
@@ -235,7 +235,7 @@ func (w *Window) reach(cards []card, together uintptr) {
 		c, t, peer := &cards[rank], &w.targets[rank], w.comm.Peer(rank)
 		t.size, t.unit = c.Size, c.Unit
 		own, here := rank == w.comm.Rank(), uintptr(0)
-		if !own && e.SharesMemory(peer) {
+		if !own && (e.SharesMemory(peer) || w.flavor == Shared) {
 			t.control = sys.Ptr[control](e.Reach(peer, c.control, controlSize(len(cards))))
 		}
 		switch {

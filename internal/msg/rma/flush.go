@@ -57,7 +57,7 @@ func (w *Window) Sync() error {
 const (
 	ticksPerGlance = 1024
 	directTick     = 1
-	servedTick     = 512
+	servedTick     = 32
 )
 
 // tick reports whether a glance is due. Threads may lose each other's ticks. Hot.

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/weft/weft/internal/job/pmi/layout"
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/param"
@@ -14,12 +15,15 @@ import (
 
 // runJob runs ranks as goroutines, with tunables given as names and values in turn.
 func runJob(t *testing.T, size int, tunables []string, body func(world *comm.Comm)) {
-	t.Helper()
+	runJobOn(t, layout.Single(size), tunables, body)
+}
+
+func runJobOn(t *testing.T, hosts layout.Map, tunables []string, body func(world *comm.Comm)) {
 	params := param.Defaults()
 	for i := 0; i < len(tunables); i += 2 {
 		check(params.Assign(tunables[i], tunables[i+1], "test"))
 	}
-	ranks := must(comm.NewJob(size, 1, params))
+	ranks := must(comm.NewJobOn(hosts, 1, params))
 	stop := func(reason error) {
 		for _, p := range ranks {
 			p.Stop(reason)

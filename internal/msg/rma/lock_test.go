@@ -7,35 +7,35 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/weft/weft/internal/job/pmi/layout"
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/reduce"
 	"github.com/weft/weft/internal/sys"
 )
 
-// mixed returns a window in which the odd ranks reach rank 0 as they would from another
-// host, and the even ones directly. Rank 1's own memory keeps the window guarded.
-func mixed(world *comm.Comm, size int64) *Window {
-	spec := over(make([]byte, size))
-	if world.Rank() == 0 {
-		e := world.Process().Engine()
-		e.Lock()
-		spec.Base, spec.Keep = must(e.Allocate(size, 8)), nil
-		e.Unlock()
-		clear(sys.Slice[byte](spec.Base, int(size)))
+// onTwoHosts runs a job with a window, in which the first half of the ranks reach rank 0
+// directly and the rest through the network.
+func onTwoHosts(t *testing.T, ranks int, size int64, body func(world *comm.Comm, w *Window)) {
+	hosts := make([]int, ranks)
+	for rank := range hosts {
+		hosts[rank] = 2 * rank / ranks
 	}
-	w, base := must(New(world, spec)), []uintptr{spec.Base}
-	check(world.Run(&comm.Collective{Kind: comm.Bcast, Recv: bufferOf(base, 1, datatype.Uint64)}))
-	if t := &w.targets[0]; world.Rank()%2 == 1 {
-		t.base, t.direct, t.control = base[0], false, 0
-	}
-	return w
+	places, _ := layout.New(hosts)
+	runJobOn(t, places, nil, func(world *comm.Comm) {
+		w := must(New(world, Spec{Flavor: Allocated, Part: Part{Size: size, Unit: 1}, Zero: true}))
+		if w.targets[0].direct != (hosts[world.Rank()] == 0) {
+			panic("the ranks are not on two hosts")
+		}
+		body(world, w)
+		must(w.Free())
+	})
 }
 
 func TestLocksExcludeNearAndFarOrigins(t *testing.T) {
 	var holders atomic.Int32 // shared ones count 1, and an exclusive one 100
-	runJob(t, 6, nil, func(world *comm.Comm) {
-		w, random := mixed(world, 8), rand.New(rand.NewPCG(1, uint64(world.Rank())))
+	onTwoHosts(t, 6, 8, func(world *comm.Comm, w *Window) {
+		random := rand.New(rand.NewPCG(1, uint64(world.Rank())))
 		if world.Rank() == 0 {
 			// Both counts are about to wrap.
 			c := w.own().control.Get()
@@ -63,14 +63,13 @@ func TestLocksExcludeNearAndFarOrigins(t *testing.T) {
 				check(w.ResumeUnlock(0))
 			}
 		}
-		must(w.Free())
 	})
 }
 
 func TestUpdatesAreAtomicForNearAndFarOrigins(t *testing.T) {
 	const ranks, rounds, cells = 4, 500, 2048
-	runJob(t, ranks, nil, func(world *comm.Comm) {
-		w, ones := mixed(world, 8*cells), make([]int64, cells)
+	onTwoHosts(t, ranks, 8*cells, func(world *comm.Comm, w *Window) {
+		ones := make([]int64, cells)
 		for i := range ones {
 			ones[i] = 1
 		}
@@ -85,6 +84,5 @@ func TestUpdatesAreAtomicForNearAndFarOrigins(t *testing.T) {
 		if sums := sys.Slice[int64](w.Own().Base, cells); world.Rank() == 0 && (sums[0] != ranks*rounds || sums[cells-1] != ranks*rounds/2) {
 			panic(fmt.Sprint("the sums are ", sums[0], " and ", sums[cells-1]))
 		}
-		must(w.Free())
 	})
 }

@@ -116,6 +116,7 @@ func TestAccessesAgreeWithAModel(t *testing.T) {
 		"rendezvous": {flavor: Created, tunables: []string{"eager_limit", "0"}},
 		"across":     {flavor: Created, away: true},
 		"helper":     {flavor: Created, away: true, tunables: []string{"window_cross_memory", "false"}},
+		"network":    {flavor: Allocated, away: true, tunables: []string{"btl", "self,tcp"}},
 		"dynamic":    {flavor: Dynamic, away: true},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -159,6 +159,7 @@ func (p *Port) call(l *link, ask bool, start uintptr, bytes int64, operand *engi
 		end := l.awaited.push()
 		end.call, end.confirms, end.size = l.calls, l.sent, l.batch.fetched+sys.CacheLine
 		kind, l.asked, l.awaitedBytes = askingCall, l.sent, l.awaitedBytes+end.size
+		p.engine.ExpectReply(l.peer)
 	}
 	l.batch = batch{}
 	return p.engine.Call(l.peer, p.key(kind, 0), sys.Slice[byte](start, int(bytes)), operand)

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/match"
 	"github.com/weft/weft/internal/msg/reduce"
 	"github.com/weft/weft/internal/sys"
@@ -18,10 +19,11 @@ import (
 const (
 	batchCall   = iota // a batch that is not answered
 	askingCall         // a batch that is
-	answerCall         // what its pieces fetched, one after the other
 	refusalCall        // a refusal, before any answer to its batch
 	streamCall         // a streamHeader
 	signalCall
+
+	answerCall = engine.ReplyTag >> 8 // what the pieces of an askingCall fetched, one after the other
 )
 
 func (p *Port) key(kind int32, detail uint8) match.Key {
