@@ -46,9 +46,7 @@ func (j *Job) try(request route.Request) *Outcome {
 	if err != nil {
 		return &Outcome{Err: err}
 	}
-	next := plan.Routing
-	next.Trees = nil
-	schedule, err := j.Verifier.Change(j.Whole, j.LIDs, topo.Routing{Tables: j.From, Lanes: j.FromLanes}, next)
+	schedule, err := j.Verifier.Change(j.Whole, j.LIDs, topo.Routing{Tables: j.From, Lanes: j.FromLanes}, plan.Routing)
 	if err != nil {
 		return &Outcome{Err: fmt.Errorf("the routes of engine %s failed verification: %w", plan.Engine, err)}
 	}

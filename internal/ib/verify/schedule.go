@@ -48,13 +48,19 @@ type scheduler struct {
 	knot        []int32
 	finalTurns  turnSet
 	search      *searcher // over the turns that can occur in this stage
+	taken       turnSet   // those of them that routes take; multicast may not take its own yet
 	refused     turnSet   // turns found to close a cycle in this stage
 	blockers    []turn    // the same, in order
 	moving      []int     // by switch: the mark of the LID for which it moves
 	visited     []int     // by switch: the last visit of mayReach
 	mark, visit int
-	added       []turn
+	added       []addition
 	impasses    int
+}
+
+type addition struct {
+	turn
+	fixed bool
 }
 
 // patch is a block of one switch that has not reached its final content.
@@ -122,7 +128,7 @@ func (s *scheduler) run() *Schedule {
 			continue
 		}
 		s.tally.moveTo(s.network, s.now.Clone())
-		s.search.turnSet = s.tally.with(s.fixed)
+		s.taken, s.search.turnSet = s.tally.clone(), s.tally.with(s.fixed)
 		// Each way is tried only if those before it find nothing to do.
 		if s.exhausted() || !s.advance(false) && !s.advance(true) && !s.dropBroken() && !s.dropBlockers() {
 			s.drop(func(topo.NodeID, int, bool) bool { return true })
@@ -260,7 +266,7 @@ func (s *scheduler) admit(sw topo.NodeID, lid int, out topo.PortID, mayAdd bool)
 	ok := true
 	try := func(t turn) {
 		switch {
-		case !ok || t.out == topo.NoPort || s.knot[t.in] != s.knot[t.out] || s.search.has(t):
+		case !ok || t.out == topo.NoPort || s.knot[t.in] != s.knot[t.out] || s.taken.has(t):
 		case !mayAdd || s.refused.has(t):
 			ok = false
 		case s.exhausted() || s.search.closes(t):
@@ -270,8 +276,9 @@ func (s *scheduler) admit(sw topo.NodeID, lid int, out topo.PortID, mayAdd bool)
 			}
 			s.blockers = append(s.blockers, t)
 		default:
+			s.taken.add(t)
+			s.added = append(s.added, addition{t, s.search.has(t)})
 			s.search.add(t)
-			s.added = append(s.added, t)
 		}
 	}
 	next := s.far[out]
@@ -286,7 +293,9 @@ func (s *scheduler) admit(sw topo.NodeID, lid int, out topo.PortID, mayAdd bool)
 	}
 	if !ok {
 		for _, t := range s.added {
-			s.search.remove(t)
+			if s.taken.remove(t.turn); !t.fixed {
+				s.search.remove(t.turn)
+			}
 		}
 	}
 	return ok

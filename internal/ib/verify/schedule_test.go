@@ -76,7 +76,15 @@ func TestEveryStepOfAScheduleIsSafe(t *testing.T) {
 		if verify.Check(o.Fabric, o.lids, next).Err() != nil {
 			next = o.sound(rng)
 		}
-		s, err := v.Update(o.Fabric, o.lids, old, next)
+		routing := topo.Routing{Tables: next}
+		if seed%2 == 0 { // with a tree whose turns the old routes know nothing of
+			routing.Tables = o.sound(rng)
+			next, routing.Trees = routing.Tables, []topo.Tree{make(topo.Tree, o.Switches)}
+			for sw := range topo.NodeID(o.Switches) {
+				routing.Trees[0][sw], _ = o.hop(next, sw, 1)
+			}
+		}
+		s, err := v.Change(o.Fabric, o.lids, topo.Routing{Tables: old}, routing)
 		if err == nil {
 			err = o.replay(rng, old, next, s)
 		}
