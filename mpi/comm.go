@@ -144,16 +144,22 @@ func (c *Comm) Merge(high bool) (*Comm, error) {
 }
 
 // Free deletes c's attributes and releases it. Operations that have started complete.
-func (c *Comm) Free() error {
+func (c *Comm) Free() error { return c.end("Free", (*comm.Comm).Free) }
+
+func (c *Comm) end(call string, release func(*comm.Comm) error) error {
 	if c == nil {
-		return c.fail("Free", errNilComm)
+		return c.fail(call, errNilComm)
 	}
 	if c.core != c.process.World && c.core != c.process.Self {
 		if err := c.core.Attrs.Clear(); err != nil {
-			return c.fail("Free", err)
+			return c.fail(call, err)
 		}
 	}
-	return c.report("Free", c.core.Free())
+	if err := release(c.core); err != nil {
+		return c.fail(call, err)
+	}
+	c.process.parent.CompareAndSwap(c, nil)
+	return nil
 }
 
 // Info is a set of hints, such as "mpi_assert_no_any_tag": "true".

@@ -20,8 +20,9 @@ import (
 // process is one rank.
 type process struct {
 	*comm.Process
-	self  *Comm
-	abort func(status int, reason error) // never returns
+	self   *Comm
+	parent atomic.Pointer[Comm]
+	abort  func(status int, reason error) // never returns
 
 	observer  tool.Observer
 	observing sync.Once
@@ -31,6 +32,10 @@ func newProcess(core *comm.Process, abort func(status int, reason error)) *proce
 	p := &process{Process: core, abort: abort}
 	p.self = p.wrap(p.Self, nil)
 	p.self.SetName("MPI_COMM_SELF")
+	if core := p.Parent(); core != nil {
+		p.parent.Store(p.wrap(core, nil))
+		p.self.Parent().SetName("MPI_COMM_PARENT")
+	}
 	_ = p.SendBuffer().Attach(0, comm.Automatic) // it fails only a second time
 	return p
 }

@@ -74,11 +74,13 @@ func (m *communicator) begets(c *comm.Comm, err error) (handle, error) {
 	return child.handle, nil
 }
 
-func (m *communicator) free() error {
+func (m *communicator) free() error { return m.end(m.Free) }
+
+func (m *communicator) end(release func() error) error {
 	if err := m.Attrs.Clear(); err != nil {
 		return err
 	}
-	if err := m.Free(); err != nil {
+	if err := release(); err != nil {
 		return err
 	}
 	setPlace(m.handle, place{})

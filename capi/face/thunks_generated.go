@@ -4,7 +4,7 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0xa09a065
+const fingerprint = 0xf967519b
 
 var entries = [...]entry{
 	{"MPI_Send", false, false, false},
@@ -471,6 +471,18 @@ var entries = [...]entry{
 	{"MPI_Remove_error_class", false, true, false},
 	{"MPI_Remove_error_code", false, true, false},
 	{"MPI_Remove_error_string", false, true, false},
+	{"MPI_Comm_spawn", false, false, false},
+	{"MPI_Comm_spawn_multiple", false, false, false},
+	{"MPI_Comm_get_parent", false, false, false},
+	{"MPI_Open_port", false, false, false},
+	{"MPI_Close_port", false, false, false},
+	{"MPI_Comm_accept", false, false, false},
+	{"MPI_Comm_connect", false, false, false},
+	{"MPI_Comm_join", false, false, false},
+	{"MPI_Comm_disconnect", false, false, false},
+	{"MPI_Publish_name", false, false, false},
+	{"MPI_Unpublish_name", false, false, false},
+	{"MPI_Lookup_name", false, false, false},
 	{"MPI_Win_create", false, false, false},
 	{"MPI_Win_create_c", true, false, false},
 	{"MPI_Win_allocate", false, false, false},
@@ -1579,344 +1591,368 @@ func (c *call) dispatch() error {
 	case 463:
 		return thunkRemoveErrorString(c)
 	case 464:
-		return thunkWinCreate(c)
+		return thunkCommSpawn(c)
 	case 465:
-		return thunkWinCreate(c)
+		return thunkCommSpawnMultiple(c)
 	case 466:
-		return thunkWinAllocate(c)
+		return thunkCommGetParent(c)
 	case 467:
-		return thunkWinAllocate(c)
+		return thunkOpenPort(c)
 	case 468:
-		return thunkWinAllocateShared(c)
+		return thunkClosePort(c)
 	case 469:
-		return thunkWinAllocateShared(c)
+		return thunkCommAccept(c)
 	case 470:
-		return thunkWinCreateDynamic(c)
+		return thunkCommConnect(c)
 	case 471:
-		return thunkWinSharedQuery(c)
+		return thunkCommJoin(c)
 	case 472:
-		return thunkWinSharedQuery(c)
+		return thunkCommDisconnect(c)
 	case 473:
-		return thunkWinAttach(c)
+		return thunkPublishName(c)
 	case 474:
-		return thunkWinDetach(c)
+		return thunkUnpublishName(c)
 	case 475:
-		return thunkWinFree(c)
+		return thunkLookupName(c)
 	case 476:
-		return thunkWinTest(c)
+		return thunkWinCreate(c)
 	case 477:
-		return thunkWinLockAll(c)
+		return thunkWinCreate(c)
 	case 478:
-		return thunkWinUnlockAll(c)
+		return thunkWinAllocate(c)
 	case 479:
-		return thunkWinGetGroup(c)
+		return thunkWinAllocate(c)
 	case 480:
-		return thunkWinGetInfo(c)
+		return thunkWinAllocateShared(c)
 	case 481:
-		return thunkWinSetInfo(c)
+		return thunkWinAllocateShared(c)
 	case 482:
-		return thunkWinGetName(c)
+		return thunkWinCreateDynamic(c)
 	case 483:
-		return thunkWinSetName(c)
+		return thunkWinSharedQuery(c)
 	case 484:
-		return thunkWinCreateKeyval(c)
+		return thunkWinSharedQuery(c)
 	case 485:
-		return thunkWinFreeKeyval(c)
+		return thunkWinAttach(c)
 	case 486:
-		return thunkWinSetAttr(c)
+		return thunkWinDetach(c)
 	case 487:
-		return thunkWinGetAttr(c)
+		return thunkWinFree(c)
 	case 488:
-		return thunkWinDeleteAttr(c)
+		return thunkWinTest(c)
 	case 489:
-		return thunkWinCreateErrhandler(c)
+		return thunkWinLockAll(c)
 	case 490:
-		return thunkWinGetErrhandler(c)
+		return thunkWinUnlockAll(c)
 	case 491:
-		return thunkWinSetErrhandler(c)
+		return thunkWinGetGroup(c)
 	case 492:
-		return thunkWinCallErrhandler(c)
+		return thunkWinGetInfo(c)
 	case 493:
-		return thunkFileOpen(c)
+		return thunkWinSetInfo(c)
 	case 494:
-		return thunkFileClose(c)
+		return thunkWinGetName(c)
 	case 495:
-		return thunkFileDelete(c)
+		return thunkWinSetName(c)
 	case 496:
-		return thunkFileGetSize(c)
+		return thunkWinCreateKeyval(c)
 	case 497:
-		return thunkFileSetSize(c)
+		return thunkWinFreeKeyval(c)
 	case 498:
-		return thunkFilePreallocate(c)
+		return thunkWinSetAttr(c)
 	case 499:
-		return thunkFileGetGroup(c)
+		return thunkWinGetAttr(c)
 	case 500:
-		return thunkFileGetAmode(c)
+		return thunkWinDeleteAttr(c)
 	case 501:
-		return thunkFileGetInfo(c)
+		return thunkWinCreateErrhandler(c)
 	case 502:
-		return thunkFileSetInfo(c)
+		return thunkWinGetErrhandler(c)
 	case 503:
-		return thunkFileGetAtomicity(c)
+		return thunkWinSetErrhandler(c)
 	case 504:
-		return thunkFileSetAtomicity(c)
+		return thunkWinCallErrhandler(c)
 	case 505:
-		return thunkFileSync(c)
+		return thunkFileOpen(c)
 	case 506:
-		return thunkFileSetView(c)
+		return thunkFileClose(c)
 	case 507:
-		return thunkFileGetView(c)
+		return thunkFileDelete(c)
 	case 508:
-		return thunkFileGetByteOffset(c)
+		return thunkFileGetSize(c)
 	case 509:
-		return thunkFileGetTypeExtent(c)
+		return thunkFileSetSize(c)
 	case 510:
-		return thunkFileGetTypeExtent(c)
+		return thunkFilePreallocate(c)
 	case 511:
-		return thunkRegisterDatarep(c)
+		return thunkFileGetGroup(c)
 	case 512:
-		return thunkRegisterDatarep(c)
+		return thunkFileGetAmode(c)
 	case 513:
-		return thunkFileSeek(c)
+		return thunkFileGetInfo(c)
 	case 514:
-		return thunkFileSeekShared(c)
+		return thunkFileSetInfo(c)
 	case 515:
-		return thunkFileGetPosition(c)
+		return thunkFileGetAtomicity(c)
 	case 516:
-		return thunkFileGetPositionShared(c)
+		return thunkFileSetAtomicity(c)
 	case 517:
-		return thunkFileCreateErrhandler(c)
+		return thunkFileSync(c)
 	case 518:
-		return thunkFileGetErrhandler(c)
+		return thunkFileSetView(c)
 	case 519:
-		return thunkFileSetErrhandler(c)
+		return thunkFileGetView(c)
 	case 520:
-		return thunkFileCallErrhandler(c)
+		return thunkFileGetByteOffset(c)
 	case 521:
-		return thunkFileReadAt(c)
+		return thunkFileGetTypeExtent(c)
 	case 522:
-		return thunkFileReadAt(c)
+		return thunkFileGetTypeExtent(c)
 	case 523:
-		return thunkFileIreadAt(c)
+		return thunkRegisterDatarep(c)
 	case 524:
-		return thunkFileIreadAt(c)
+		return thunkRegisterDatarep(c)
 	case 525:
-		return thunkFileReadAtAll(c)
+		return thunkFileSeek(c)
 	case 526:
-		return thunkFileReadAtAll(c)
+		return thunkFileSeekShared(c)
 	case 527:
-		return thunkFileIreadAtAll(c)
+		return thunkFileGetPosition(c)
 	case 528:
-		return thunkFileIreadAtAll(c)
+		return thunkFileGetPositionShared(c)
 	case 529:
-		return thunkFileReadAtAllBegin(c)
+		return thunkFileCreateErrhandler(c)
 	case 530:
-		return thunkFileReadAtAllBegin(c)
+		return thunkFileGetErrhandler(c)
 	case 531:
-		return thunkFileReadAtAllEnd(c)
+		return thunkFileSetErrhandler(c)
 	case 532:
-		return thunkFileRead(c)
+		return thunkFileCallErrhandler(c)
 	case 533:
-		return thunkFileRead(c)
+		return thunkFileReadAt(c)
 	case 534:
-		return thunkFileIread(c)
+		return thunkFileReadAt(c)
 	case 535:
-		return thunkFileIread(c)
+		return thunkFileIreadAt(c)
 	case 536:
-		return thunkFileReadAll(c)
+		return thunkFileIreadAt(c)
 	case 537:
-		return thunkFileReadAll(c)
+		return thunkFileReadAtAll(c)
 	case 538:
-		return thunkFileIreadAll(c)
+		return thunkFileReadAtAll(c)
 	case 539:
-		return thunkFileIreadAll(c)
+		return thunkFileIreadAtAll(c)
 	case 540:
-		return thunkFileReadAllBegin(c)
+		return thunkFileIreadAtAll(c)
 	case 541:
-		return thunkFileReadAllBegin(c)
+		return thunkFileReadAtAllBegin(c)
 	case 542:
-		return thunkFileReadAllEnd(c)
+		return thunkFileReadAtAllBegin(c)
 	case 543:
-		return thunkFileReadShared(c)
+		return thunkFileReadAtAllEnd(c)
 	case 544:
-		return thunkFileReadShared(c)
+		return thunkFileRead(c)
 	case 545:
-		return thunkFileIreadShared(c)
+		return thunkFileRead(c)
 	case 546:
-		return thunkFileIreadShared(c)
+		return thunkFileIread(c)
 	case 547:
-		return thunkFileReadOrdered(c)
+		return thunkFileIread(c)
 	case 548:
-		return thunkFileReadOrdered(c)
+		return thunkFileReadAll(c)
 	case 549:
-		return thunkFileReadOrderedBegin(c)
+		return thunkFileReadAll(c)
 	case 550:
-		return thunkFileReadOrderedBegin(c)
+		return thunkFileIreadAll(c)
 	case 551:
-		return thunkFileReadOrderedEnd(c)
+		return thunkFileIreadAll(c)
 	case 552:
-		return thunkFileWriteAt(c)
+		return thunkFileReadAllBegin(c)
 	case 553:
-		return thunkFileWriteAt(c)
+		return thunkFileReadAllBegin(c)
 	case 554:
-		return thunkFileIwriteAt(c)
+		return thunkFileReadAllEnd(c)
 	case 555:
-		return thunkFileIwriteAt(c)
+		return thunkFileReadShared(c)
 	case 556:
-		return thunkFileWriteAtAll(c)
+		return thunkFileReadShared(c)
 	case 557:
-		return thunkFileWriteAtAll(c)
+		return thunkFileIreadShared(c)
 	case 558:
-		return thunkFileIwriteAtAll(c)
+		return thunkFileIreadShared(c)
 	case 559:
-		return thunkFileIwriteAtAll(c)
+		return thunkFileReadOrdered(c)
 	case 560:
-		return thunkFileWriteAtAllBegin(c)
+		return thunkFileReadOrdered(c)
 	case 561:
-		return thunkFileWriteAtAllBegin(c)
+		return thunkFileReadOrderedBegin(c)
 	case 562:
-		return thunkFileWriteAtAllEnd(c)
+		return thunkFileReadOrderedBegin(c)
 	case 563:
-		return thunkFileWrite(c)
+		return thunkFileReadOrderedEnd(c)
 	case 564:
-		return thunkFileWrite(c)
+		return thunkFileWriteAt(c)
 	case 565:
-		return thunkFileIwrite(c)
+		return thunkFileWriteAt(c)
 	case 566:
-		return thunkFileIwrite(c)
+		return thunkFileIwriteAt(c)
 	case 567:
-		return thunkFileWriteAll(c)
+		return thunkFileIwriteAt(c)
 	case 568:
-		return thunkFileWriteAll(c)
+		return thunkFileWriteAtAll(c)
 	case 569:
-		return thunkFileIwriteAll(c)
+		return thunkFileWriteAtAll(c)
 	case 570:
-		return thunkFileIwriteAll(c)
+		return thunkFileIwriteAtAll(c)
 	case 571:
-		return thunkFileWriteAllBegin(c)
+		return thunkFileIwriteAtAll(c)
 	case 572:
-		return thunkFileWriteAllBegin(c)
+		return thunkFileWriteAtAllBegin(c)
 	case 573:
-		return thunkFileWriteAllEnd(c)
+		return thunkFileWriteAtAllBegin(c)
 	case 574:
-		return thunkFileWriteShared(c)
+		return thunkFileWriteAtAllEnd(c)
 	case 575:
-		return thunkFileWriteShared(c)
+		return thunkFileWrite(c)
 	case 576:
-		return thunkFileIwriteShared(c)
+		return thunkFileWrite(c)
 	case 577:
-		return thunkFileIwriteShared(c)
+		return thunkFileIwrite(c)
 	case 578:
-		return thunkFileWriteOrdered(c)
+		return thunkFileIwrite(c)
 	case 579:
-		return thunkFileWriteOrdered(c)
+		return thunkFileWriteAll(c)
 	case 580:
-		return thunkFileWriteOrderedBegin(c)
+		return thunkFileWriteAll(c)
 	case 581:
-		return thunkFileWriteOrderedBegin(c)
+		return thunkFileIwriteAll(c)
 	case 582:
-		return thunkFileWriteOrderedEnd(c)
+		return thunkFileIwriteAll(c)
 	case 583:
-		return thunkTInitThread(c)
+		return thunkFileWriteAllBegin(c)
 	case 584:
-		return thunkTFinalize(c)
+		return thunkFileWriteAllBegin(c)
 	case 585:
-		return thunkTEnumGetInfo(c)
+		return thunkFileWriteAllEnd(c)
 	case 586:
-		return thunkTEnumGetItem(c)
+		return thunkFileWriteShared(c)
 	case 587:
-		return thunkTCategoryGetNum(c)
+		return thunkFileWriteShared(c)
 	case 588:
-		return thunkTCategoryGetIndex(c)
+		return thunkFileIwriteShared(c)
 	case 589:
-		return thunkTCategoryGetInfo(c)
+		return thunkFileIwriteShared(c)
 	case 590:
-		return thunkTCategoryGetNumEvents(c)
+		return thunkFileWriteOrdered(c)
 	case 591:
-		return thunkTCategoryGetCvars(c)
+		return thunkFileWriteOrdered(c)
 	case 592:
-		return thunkTCategoryGetPvars(c)
+		return thunkFileWriteOrderedBegin(c)
 	case 593:
-		return thunkTCategoryGetEvents(c)
+		return thunkFileWriteOrderedBegin(c)
 	case 594:
-		return thunkTCategoryGetCategories(c)
+		return thunkFileWriteOrderedEnd(c)
 	case 595:
-		return thunkTCategoryChanged(c)
+		return thunkTInitThread(c)
 	case 596:
-		return thunkTCvarGetNum(c)
+		return thunkTFinalize(c)
 	case 597:
-		return thunkTCvarGetIndex(c)
+		return thunkTEnumGetInfo(c)
 	case 598:
-		return thunkTCvarGetInfo(c)
+		return thunkTEnumGetItem(c)
 	case 599:
-		return thunkTCvarHandleAlloc(c)
+		return thunkTCategoryGetNum(c)
 	case 600:
-		return thunkTCvarHandleFree(c)
+		return thunkTCategoryGetIndex(c)
 	case 601:
-		return thunkTCvarRead(c)
+		return thunkTCategoryGetInfo(c)
 	case 602:
-		return thunkTCvarWrite(c)
+		return thunkTCategoryGetNumEvents(c)
 	case 603:
-		return thunkTPvarGetNum(c)
+		return thunkTCategoryGetCvars(c)
 	case 604:
-		return thunkTPvarGetIndex(c)
+		return thunkTCategoryGetPvars(c)
 	case 605:
-		return thunkTPvarGetInfo(c)
+		return thunkTCategoryGetEvents(c)
 	case 606:
-		return thunkTPvarSessionCreate(c)
+		return thunkTCategoryGetCategories(c)
 	case 607:
-		return thunkTPvarSessionFree(c)
+		return thunkTCategoryChanged(c)
 	case 608:
-		return thunkTPvarHandleAlloc(c)
+		return thunkTCvarGetNum(c)
 	case 609:
-		return thunkTPvarHandleFree(c)
+		return thunkTCvarGetIndex(c)
 	case 610:
-		return thunkTPvarStart(c)
+		return thunkTCvarGetInfo(c)
 	case 611:
-		return thunkTPvarStop(c)
+		return thunkTCvarHandleAlloc(c)
 	case 612:
-		return thunkTPvarReset(c)
+		return thunkTCvarHandleFree(c)
 	case 613:
-		return thunkTPvarRead(c)
+		return thunkTCvarRead(c)
 	case 614:
-		return thunkTPvarReadreset(c)
+		return thunkTCvarWrite(c)
 	case 615:
-		return thunkTPvarWrite(c)
+		return thunkTPvarGetNum(c)
 	case 616:
-		return thunkTSourceGetNum(c)
+		return thunkTPvarGetIndex(c)
 	case 617:
-		return thunkTSourceGetInfo(c)
+		return thunkTPvarGetInfo(c)
 	case 618:
-		return thunkTSourceGetTimestamp(c)
+		return thunkTPvarSessionCreate(c)
 	case 619:
-		return thunkTEventGetNum(c)
+		return thunkTPvarSessionFree(c)
 	case 620:
-		return thunkTEventGetIndex(c)
+		return thunkTPvarHandleAlloc(c)
 	case 621:
-		return thunkTEventGetInfo(c)
+		return thunkTPvarHandleFree(c)
 	case 622:
-		return thunkTEventHandleAlloc(c)
+		return thunkTPvarStart(c)
 	case 623:
-		return thunkTEventHandleFree(c)
+		return thunkTPvarStop(c)
 	case 624:
-		return thunkTEventHandleSetInfo(c)
+		return thunkTPvarReset(c)
 	case 625:
-		return thunkTEventHandleGetInfo(c)
+		return thunkTPvarRead(c)
 	case 626:
-		return thunkTEventRegisterCallback(c)
+		return thunkTPvarReadreset(c)
 	case 627:
-		return thunkTEventCallbackSetInfo(c)
+		return thunkTPvarWrite(c)
 	case 628:
-		return thunkTEventCallbackGetInfo(c)
+		return thunkTSourceGetNum(c)
 	case 629:
-		return thunkTEventSetDroppedHandler(c)
+		return thunkTSourceGetInfo(c)
 	case 630:
-		return thunkTEventRead(c)
+		return thunkTSourceGetTimestamp(c)
 	case 631:
-		return thunkTEventCopy(c)
+		return thunkTEventGetNum(c)
 	case 632:
-		return thunkTEventGetTimestamp(c)
+		return thunkTEventGetIndex(c)
 	case 633:
+		return thunkTEventGetInfo(c)
+	case 634:
+		return thunkTEventHandleAlloc(c)
+	case 635:
+		return thunkTEventHandleFree(c)
+	case 636:
+		return thunkTEventHandleSetInfo(c)
+	case 637:
+		return thunkTEventHandleGetInfo(c)
+	case 638:
+		return thunkTEventRegisterCallback(c)
+	case 639:
+		return thunkTEventCallbackSetInfo(c)
+	case 640:
+		return thunkTEventCallbackGetInfo(c)
+	case 641:
+		return thunkTEventSetDroppedHandler(c)
+	case 642:
+		return thunkTEventRead(c)
+	case 643:
+		return thunkTEventCopy(c)
+	case 644:
+		return thunkTEventGetTimestamp(c)
+	case 645:
 		return thunkTEventGetSource(c)
 	}
 	panic("the front called an entry that has no thunk")
@@ -5745,6 +5781,129 @@ func thunkRemoveErrorCode(c *call) error {
 func thunkRemoveErrorString(c *call) error {
 	a0 := ints.in(c.word(0), "errorcode")
 	return removeErrorString(a0)
+}
+
+func thunkCommSpawn(c *call) error {
+	a5 := comms.in(c.word(5), "comm")
+	c.target = a5.handling()
+	a0 := addresses.in(c.word(0), "command")
+	a1 := addresses.in(c.word(1), "argv")
+	a2 := ints.in(c.word(2), "maxprocs")
+	a3 := addresses.in(c.word(3), "info")
+	a4 := ints.in(c.word(4), "root")
+	a6 := comms.out(c.word(6), "intercomm")
+	a7 := addresses.in(c.word(7), "array_of_errcodes")
+	r6, err := spawn(a0, a1, a2, a3, a4, a5, a7)
+	if err != nil {
+		return err
+	}
+	a6.set(r6)
+	return nil
+}
+
+func thunkCommSpawnMultiple(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = a6.handling()
+	a0 := ints.in(c.word(0), "count")
+	a1 := addresses.in(c.word(1), "array_of_commands")
+	a2 := addresses.in(c.word(2), "array_of_argv")
+	a3 := addresses.in(c.word(3), "array_of_maxprocs")
+	a4 := addresses.in(c.word(4), "array_of_info")
+	a5 := ints.in(c.word(5), "root")
+	a7 := comms.out(c.word(7), "intercomm")
+	a8 := addresses.in(c.word(8), "array_of_errcodes")
+	r7, err := spawnMultiple(a0, a1, a2, a3, a4, a5, a6, a8)
+	if err != nil {
+		return err
+	}
+	a7.set(r7)
+	return nil
+}
+
+func thunkCommGetParent(c *call) error {
+	a0 := comms.out(c.word(0), "parent")
+	r0 := getParent()
+	a0.set(r0)
+	return nil
+}
+
+func thunkOpenPort(c *call) error {
+	a0 := infos.optional(c.word(0), "info")
+	a1 := textSpaces.in(c.word(1), "port_name")
+	return openPort(a0, a1)
+}
+
+func thunkClosePort(c *call) error {
+	a0 := texts.in(c.word(0), "port_name")
+	return closePort(a0)
+}
+
+func thunkCommAccept(c *call) error {
+	a3 := comms.in(c.word(3), "comm")
+	c.target = a3.handling()
+	a0 := addresses.in(c.word(0), "port_name")
+	a1 := addresses.in(c.word(1), "info")
+	a2 := ints.in(c.word(2), "root")
+	a4 := comms.out(c.word(4), "newcomm")
+	r4, err := accept(a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkCommConnect(c *call) error {
+	a3 := comms.in(c.word(3), "comm")
+	c.target = a3.handling()
+	a0 := addresses.in(c.word(0), "port_name")
+	a1 := addresses.in(c.word(1), "info")
+	a2 := ints.in(c.word(2), "root")
+	a4 := comms.out(c.word(4), "newcomm")
+	r4, err := connect(a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkCommJoin(c *call) error {
+	a0 := ints.in(c.word(0), "fd")
+	a1 := comms.out(c.word(1), "intercomm")
+	r1, err := join(a0)
+	if err != nil {
+		return err
+	}
+	a1.set(r1)
+	return nil
+}
+
+func thunkCommDisconnect(c *call) error {
+	a0 := comms.inout(c.word(0), "comm")
+	c.target = &a0.object.handled
+	return disconnect(a0)
+}
+
+func thunkPublishName(c *call) error {
+	a0 := texts.in(c.word(0), "service_name")
+	a1 := infos.optional(c.word(1), "info")
+	a2 := texts.in(c.word(2), "port_name")
+	return publishName(a0, a1, a2)
+}
+
+func thunkUnpublishName(c *call) error {
+	a0 := texts.in(c.word(0), "service_name")
+	a1 := infos.optional(c.word(1), "info")
+	a2 := texts.in(c.word(2), "port_name")
+	return unpublishName(a0, a1, a2)
+}
+
+func thunkLookupName(c *call) error {
+	a0 := texts.in(c.word(0), "service_name")
+	a1 := infos.optional(c.word(1), "info")
+	a2 := textSpaces.in(c.word(2), "port_name")
+	return lookupName(a0, a1, a2)
 }
 
 func thunkWinCreate(c *call) error {

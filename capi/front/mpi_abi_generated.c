@@ -467,6 +467,18 @@ const char weft_entry_names[] =
     "MPI_Remove_error_class\0"
     "MPI_Remove_error_code\0"
     "MPI_Remove_error_string\0"
+    "MPI_Comm_spawn\0"
+    "MPI_Comm_spawn_multiple\0"
+    "MPI_Comm_get_parent\0"
+    "MPI_Open_port\0"
+    "MPI_Close_port\0"
+    "MPI_Comm_accept\0"
+    "MPI_Comm_connect\0"
+    "MPI_Comm_join\0"
+    "MPI_Comm_disconnect\0"
+    "MPI_Publish_name\0"
+    "MPI_Unpublish_name\0"
+    "MPI_Lookup_name\0"
     "MPI_Win_create\0"
     "MPI_Win_create_c\0"
     "MPI_Win_allocate\0"
@@ -2994,6 +3006,66 @@ WEFT_EXPORT int PMPI_Remove_error_string(int errorcode) {
     return weft_call(ENTRY_Remove_error_string, (uintptr_t[]){(uintptr_t)errorcode}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Remove_error_string);
+
+WEFT_EXPORT int PMPI_Comm_spawn(const char *command, char *argv[], int maxprocs, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *intercomm, int array_of_errcodes[]) {
+    return weft_call(ENTRY_Comm_spawn, (uintptr_t[]){(uintptr_t)command, (uintptr_t)argv, (uintptr_t)maxprocs, (uintptr_t)info, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)intercomm, (uintptr_t)array_of_errcodes}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Comm_spawn);
+
+WEFT_EXPORT int PMPI_Comm_spawn_multiple(int count, char *array_of_commands[], char **array_of_argv[], const int array_of_maxprocs[], const MPI_Info array_of_info[], int root, MPI_Comm comm, MPI_Comm *intercomm, int array_of_errcodes[]) {
+    return weft_call(ENTRY_Comm_spawn_multiple, (uintptr_t[]){(uintptr_t)count, (uintptr_t)array_of_commands, (uintptr_t)array_of_argv, (uintptr_t)array_of_maxprocs, (uintptr_t)array_of_info, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)intercomm, (uintptr_t)array_of_errcodes}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Comm_spawn_multiple);
+
+WEFT_EXPORT int PMPI_Comm_get_parent(MPI_Comm *parent) {
+    return weft_call(ENTRY_Comm_get_parent, (uintptr_t[]){(uintptr_t)parent}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Comm_get_parent);
+
+WEFT_EXPORT int PMPI_Open_port(MPI_Info info, char *port_name) {
+    return weft_call(ENTRY_Open_port, (uintptr_t[]){(uintptr_t)info, (uintptr_t)port_name}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Open_port);
+
+WEFT_EXPORT int PMPI_Close_port(const char *port_name) {
+    return weft_call(ENTRY_Close_port, (uintptr_t[]){(uintptr_t)port_name}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Close_port);
+
+WEFT_EXPORT int PMPI_Comm_accept(const char *port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *newcomm) {
+    return weft_call(ENTRY_Comm_accept, (uintptr_t[]){(uintptr_t)port_name, (uintptr_t)info, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)newcomm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Comm_accept);
+
+WEFT_EXPORT int PMPI_Comm_connect(const char *port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *newcomm) {
+    return weft_call(ENTRY_Comm_connect, (uintptr_t[]){(uintptr_t)port_name, (uintptr_t)info, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)newcomm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Comm_connect);
+
+WEFT_EXPORT int PMPI_Comm_join(int fd, MPI_Comm *intercomm) {
+    return weft_call(ENTRY_Comm_join, (uintptr_t[]){(uintptr_t)fd, (uintptr_t)intercomm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Comm_join);
+
+WEFT_EXPORT int PMPI_Comm_disconnect(MPI_Comm *comm) {
+    return weft_call(ENTRY_Comm_disconnect, (uintptr_t[]){(uintptr_t)comm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Comm_disconnect);
+
+WEFT_EXPORT int PMPI_Publish_name(const char *service_name, MPI_Info info, const char *port_name) {
+    return weft_call(ENTRY_Publish_name, (uintptr_t[]){(uintptr_t)service_name, (uintptr_t)info, (uintptr_t)port_name}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Publish_name);
+
+WEFT_EXPORT int PMPI_Unpublish_name(const char *service_name, MPI_Info info, const char *port_name) {
+    return weft_call(ENTRY_Unpublish_name, (uintptr_t[]){(uintptr_t)service_name, (uintptr_t)info, (uintptr_t)port_name}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Unpublish_name);
+
+WEFT_EXPORT int PMPI_Lookup_name(const char *service_name, MPI_Info info, char *port_name) {
+    return weft_call(ENTRY_Lookup_name, (uintptr_t[]){(uintptr_t)service_name, (uintptr_t)info, (uintptr_t)port_name}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Lookup_name);
 
 WEFT_EXPORT int PMPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, MPI_Win *win) {
     return weft_call(ENTRY_Win_create, (uintptr_t[]){(uintptr_t)base, (uintptr_t)size, (uintptr_t)disp_unit, (uintptr_t)info, (uintptr_t)comm, (uintptr_t)win}, WEFT_DECLINED);

@@ -1,21 +1,7 @@
 package param
 
-import (
-	"fmt"
-	"strconv"
-)
-
-// howMany is a number of processes or hosts, from least up.
-func howMany(least int) kind[int] {
-	const most = 1 << 20
-	return kind[int]{"number", func(text string) (int, error) {
-		n, err := strconv.Atoi(text)
-		if err != nil || n < least || n > most {
-			return 0, fmt.Errorf("want a number from %d to %d", least, most)
-		}
-		return n, nil
-	}}
-}
+// mostProcesses is also the most hosts.
+const mostProcesses = 1 << 20
 
 // The tunables of launching on other hosts, and of starting and finding other jobs.
 var (
@@ -42,7 +28,7 @@ var (
 		Name: "launch_prefix",
 		Help: "A directory whose bin/weft is tried first on other hosts, and by a program that spawns with no launcher.",
 	})
-	LaunchFanout = declare(howMany(1), Info{
+	LaunchFanout = declare(whole(1, mostProcesses), Info{
 		Name:    "launch_fanout",
 		Default: "32",
 		Help:    "How many daemons the launcher, and each daemon, connects to.",
@@ -70,7 +56,7 @@ var (
 		Help:    "The slots of a host that the hostfile gives none: a number, or else one a core.",
 		OpenMPI: []string{"orte_set_default_slots", "prte_set_default_slots"},
 	})
-	UniverseSize = declare(howMany(0), Info{
+	UniverseSize = declare(whole(0, mostProcesses), Info{
 		Name:    "universe_size",
 		Default: "0",
 		Help:    "The value of MPI_UNIVERSE_SIZE. Zero is the slots of all hosts.",

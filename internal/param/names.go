@@ -11,13 +11,13 @@ import (
 // inert lists common Open MPI settings that choose or tune parts which Weft
 // does not have.
 var inert = []string{
-	"pml", "mtl", "osc", "coll", "io", "oob", "plm", "ras", "smsc", "spml", "memory", "routed",
+	"pml", "mtl", "osc", "coll", "io", "oob", "ras", "smsc", "spml", "memory", "routed",
 	"oob_tcp_if_include", "oob_tcp_if_exclude",
 	"btl_openib_allow_ib", "btl_base_warn_component_unused",
 	"btl_vader_single_copy_mechanism", "coll_hcoll_enable", "coll_ucc_enable",
 	"mpi_leave_pinned", "mpi_warn_on_fork", "opal_warn_on_missing_libcuda",
-	"orte_base_help_aggregate", "orte_keep_fqdn_hostnames", "orte_set_default_slots", "orte_tmpdir_base",
-	"plm_rsh_agent", "plm_rsh_args", "plm_rsh_no_tree_spawn", "plm_ssh_agent", "rmaps_base_oversubscribe",
+	"orte_base_help_aggregate", "orte_keep_fqdn_hostnames", "orte_tmpdir_base",
+	"rmaps_base_oversubscribe",
 }
 
 // frameworks are the first words of Open MPI's thousands of other settings.

@@ -43,6 +43,10 @@ var repairs = map[string][]repair{
 
 // settings are variables that programs are run with.
 var settings = map[string]string{
+	// Their lists shorten MPICH's own timeout likewise.
+	"errors/spawn/connect_timeout_no_accept": "WEFT_CONNECT_TIMEOUT=2",
+	"errors/spawn/connect_timeout_mismatch":  "WEFT_CONNECT_TIMEOUT=2",
+
 	"init/timeout": "MPIEXEC_TIMEOUT=1", // it runs until the launcher ends it
 
 	// These want an error from wrong calls that Weft carries out by default, since

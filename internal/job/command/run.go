@@ -63,7 +63,7 @@ func (l *Line) Hosts() (*hosts.Pool, link.Way, error) {
 	}
 	way := link.Way{
 		Slurm: pool.Slurm, Agents: param.LaunchAgent.Get(l.params), Args: param.LaunchArgs.Get(l.params),
-		Start: param.LaunchTimeout.Get(l.params), Patience: param.HostTimeout.Get(l.params),
+		Tunables: l.params.Environ(), Start: param.LaunchTimeout.Get(l.params), Patience: param.HostTimeout.Get(l.params),
 	}
 	if prefix := param.LaunchPrefix.Get(l.params); prefix != "" {
 		way.Programs = append(way.Programs, filepath.Join(prefix, "bin", "weft"))

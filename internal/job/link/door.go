@@ -13,11 +13,9 @@ import (
 	"io"
 	"math/big"
 	"net"
-	"net/netip"
-	"slices"
 	"time"
 
-	"github.com/weft/weft/internal/job/pmi"
+	"github.com/weft/weft/internal/job/pmi/reach"
 )
 
 // Door is where a daemon waits for the launcher above it.
@@ -115,12 +113,7 @@ func (w Way) Enter(ctx context.Context, door Door) (*Link, error) {
 	if w.Start > 0 {
 		defer time.AfterFunc(w.Start, cancel).Stop()
 	}
-	// An address that both hosts have, as docker0's often is, leads back here.
-	own := pmi.OwnAddresses()
-	addresses := slices.DeleteFunc(slices.Clone(door.Addresses), func(text string) bool {
-		address, _ := netip.ParseAddr(text)
-		return slices.Contains(own, address)
-	})
+	addresses := reach.Elsewhere(door.Addresses)
 	entered, failed := make(chan abrupt), make(chan error, len(addresses))
 	for i, address := range addresses {
 		turn := time.AfterFunc(time.Duration(i)*headStart, func() {

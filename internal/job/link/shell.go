@@ -20,6 +20,7 @@ type Way struct {
 	Agents   string   // remote shells to choose from, as in "ssh : rsh"
 	Args     string   // for the remote shell, before the host
 	Programs []string // where to look for weft on a host
+	Tunables []string // variables for those that were set on the command line
 	// Start is how long a daemon may take to answer at first, and Patience later.
 	Start, Patience time.Duration
 }

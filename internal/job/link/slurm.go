@@ -12,7 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weft/weft/internal/job/pmi"
+	"github.com/weft/weft/internal/job/pmi/reach"
+	"github.com/weft/weft/internal/param"
 )
 
 // One srun starts the daemons of all hosts, and hands them a secret on their
@@ -40,7 +41,7 @@ func (w Way) Srun(hosts []string, role Role) (*Step, error) {
 		return slices.ContainsFunc(inherited, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
 	})
 	// As variables these are harmless to releases of Slurm that lack the flags.
-	env = append(env, "SLURM_OVERLAP=1", "SLURM_WHOLE=1")
+	env = slices.Concat(env, w.Tunables, []string{"SLURM_OVERLAP=1", "SLURM_WHOLE=1"})
 	count := strconv.Itoa(len(hosts))
 	h, err := startHelper(append([]string{
 		"srun", "--job-name=weft", "--nodes=" + count, "--ntasks=" + count, "--ntasks-per-node=1", "--nodelist=" + strings.Join(hosts, ","),
@@ -100,13 +101,17 @@ func Listen() (*Link, error) {
 	if err != nil || host == "" {
 		return nil, errors.New("only weft run starts a daemon, through srun")
 	}
-	listener, err := net.ListenTCP("tcp", nil)
+	params, err := param.Load()
+	if err != nil {
+		return nil, err
+	}
+	listener, addresses, err := reach.Listen(params)
 	if err != nil {
 		return nil, err
 	}
 	defer listener.Close() //nolint:errcheck // holds no data
 	details := []string{host, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)}
-	for _, address := range pmi.OwnAddresses() {
+	for _, address := range addresses {
 		details = append(details, address.String())
 	}
 	if err := greet(os.Stdout, details...); err != nil {

@@ -127,7 +127,7 @@ func meet(s store) (*Client, error) {
 		}
 	}
 	f := &foreign{rank: place.Rank, hosts: place.Map, store: s}
-	f.watch = newWatch(f, param.HostTimeout.Get(params))
+	f.watch = newWatch(f, params)
 	if place.Rank == 0 {
 		job, secret := NewIdentity()
 		text := fmt.Appendf(nil, "%s %d\n", release.Name(), wire.Version)

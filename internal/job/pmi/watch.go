@@ -16,6 +16,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/param"
 )
 
 // watch does two things that Weft's launcher does and others do not. It gives the
@@ -28,6 +30,7 @@ type watch struct {
 	job      *foreign
 	host     int
 	ranks    []int32 // of this host
+	params   *param.Set
 	patience time.Duration
 	secret   [32]byte
 	local    *net.UnixListener
@@ -54,9 +57,9 @@ type member struct {
 
 func (m *member) bytes() []byte { return unsafe.Slice((*byte)(unsafe.Pointer(m)), unsafe.Sizeof(*m)) }
 
-func newWatch(job *foreign, patience time.Duration) *watch {
+func newWatch(job *foreign, params *param.Set) *watch {
 	host := job.hosts.Of(job.rank)
-	return &watch{job: job, host: host, ranks: job.hosts.Ranks(host), patience: patience, state: working}
+	return &watch{job: job, host: host, ranks: job.hosts.Ranks(host), params: params, patience: param.HostTimeout.Get(params), state: working}
 }
 
 func (w *watch) leads() bool { return int(w.ranks[0]) == w.job.rank }

@@ -7,11 +7,12 @@ import (
 	"crypto/sha256"
 	"net"
 	"net/netip"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/weft/weft/internal/job/pmi/reach"
 )
 
 const (
@@ -31,26 +32,15 @@ func (w *watch) listenForHosts() (addresses string, err error) {
 	if first, end := w.below(); first == end {
 		return "", nil
 	}
-	if w.remote, err = net.ListenTCP("tcp", nil); err != nil {
+	var own []netip.Addr
+	if w.remote, own, err = reach.Listen(w.params); err != nil {
 		return "", err
 	}
-	own := OwnAddresses()
 	words := []string{strconv.Itoa(w.remote.Addr().(*net.TCPAddr).Port)}
 	for _, address := range own[:min(len(own), maxAddresses)] {
 		words = append(words, address.String())
 	}
 	return strings.Join(words, " "), nil
-}
-
-// OwnAddresses returns the addresses at which other hosts may reach this one.
-func OwnAddresses() (own []netip.Addr) {
-	addresses, _ := net.InterfaceAddrs() // then there are none to offer
-	for _, address := range addresses {
-		if prefix, err := netip.ParsePrefix(address.String()); err == nil && prefix.Addr().IsGlobalUnicast() {
-			own = append(own, prefix.Addr())
-		}
-	}
-	return own
 }
 
 // linkHosts connects in the background, since a job whose hosts are joined only by RDMA must still run.
@@ -70,12 +60,7 @@ func (w *watch) linkHosts() error {
 	dialing, connected := context.WithTimeout(context.Background(), linkTime)
 	time.AfterFunc(linkTime, connected)
 	var first sync.Once
-	own := OwnAddresses()
-	for _, text := range words[2:] {
-		// An address that both hosts have, as docker0's often is, leads back here.
-		if address, err := netip.ParseAddr(text); err != nil || slices.Contains(own, address) {
-			continue
-		}
+	for _, text := range reach.Elsewhere(words[2:]) {
 		go func() {
 			conn, err := new(net.Dialer).DialContext(dialing, "tcp", net.JoinHostPort(text, words[1]))
 			if err != nil {

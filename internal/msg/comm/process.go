@@ -37,7 +37,8 @@ type Process struct {
 	World, Self *Comm
 
 	engine  *engine.Engine
-	job     *pmi.Client // nil for a rank of NewJob
+	job     *pmi.Client // a rank of NewJob has one of its own, for spawning and names
+	parent  *Comm
 	site    *site
 	params  *param.Set
 	crowded bool
@@ -62,7 +63,10 @@ func Init(job *pmi.Client, params *param.Set, callers Callers) (*Process, error)
 	}
 	p := newProcess(site, segment, params, engine.Config{Callers: callers})
 	p.job = job
-	if err := p.reachJob(job.Hosts.Count() > 1); err != nil {
+	if err = p.reachJob(job.Hosts.Count() > 1); err == nil {
+		err = p.meetParent()
+	}
+	if err != nil {
 		p.Stop(err)
 		return nil, err
 	}
@@ -91,6 +95,7 @@ func NewJobOn(hosts hostmap.Map, cpus int, params *param.Set) ([]*Process, error
 		for _, rank := range hosts.Ranks(host) {
 			if place.Rank = int(rank); err == nil {
 				ranks[rank] = newProcess(newSite(place, board{cards, place.Rank}), segment, params.Clone(), engine.Config{SharedProcess: true})
+				ranks[rank].job = pmi.Alone()
 				err = ranks[rank].reachJob(false)
 			}
 		}
@@ -147,8 +152,10 @@ func (p *Process) Leave(together bool) error {
 	if err == nil {
 		err = p.setLeaving(true)
 	}
-	if err != nil || p.job == nil {
+	if err != nil {
 		return err
+	} else if !together {
+		return p.job.Pause()
 	}
 	return p.job.Finalize()
 }

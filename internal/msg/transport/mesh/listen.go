@@ -65,17 +65,23 @@ func (m *Mesh) Listen(reach Reach) error {
 }
 
 func (m *Mesh) listenTCP(host string, gives Reach) error {
-	first, count := m.config.FirstPort, m.config.Ports
-	for i := range max(count, 1) {
-		port := 0
-		if count > 0 {
-			port = first + (int(m.config.Name.Rank)+i)%count
-		}
+	return FindPort(m.config.FirstPort, m.config.Ports, int(m.config.Name.Rank), func(port int) error {
 		l, err := m.listen("tcp", net.JoinHostPort(host, strconv.Itoa(port)))
 		if err == nil {
 			m.card.Port, m.reach = l.Addr().(*net.TCPAddr).AddrPort().Port(), m.reach|gives
 		}
-		if count == 0 || !errors.Is(err, unix.EADDRINUSE) {
+		return err
+	})
+}
+
+// FindPort calls listen with each of count ports, from the turn-th on, until one is
+// free. Without a count it leaves the choice to the kernel.
+func FindPort(first, count, turn int, listen func(port int) error) error {
+	if count == 0 {
+		return listen(0)
+	}
+	for i := range count {
+		if err := listen(first + (turn+i)%count); !errors.Is(err, unix.EADDRINUSE) {
 			return err
 		}
 	}
