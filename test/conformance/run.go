@@ -42,6 +42,8 @@ func exceptions() (map[string]bool, error) {
 func (t test) run(ctx context.Context, o options, work string, w way) error {
 	limit := min(t.limit*w.patience, o.limit)
 	variables := []string{w.variable, "LD_LIBRARY_PATH=" + filepath.Join(o.launcher, "../../lib")}
+	// Tests that spawn do nothing, and pass, unless the universe is larger than their job.
+	variables = append(variables, "MPIEXEC_UNIVERSE_SIZE=100")
 	if setting := settings[t.program]; setting != "" {
 		variables = append(variables, setting)
 	}
