@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/internal/job/command"
+	"github.com/weft/weft/internal/job/doctor"
 	"github.com/weft/weft/internal/job/launch"
 	"github.com/weft/weft/internal/job/link"
 	"github.com/weft/weft/internal/job/pmi"
@@ -28,7 +29,7 @@ func daemonCommand() *cobra.Command {
 				}
 				return command.SpawnFor(pmi.SpawnerSocket, args[1], params)
 			}
-			serve := map[link.Role]func(*link.Link) error{link.RunRanks: launch.Serve}[link.Role(args[0])]
+			serve := map[link.Role]func(*link.Link) error{link.RunRanks: launch.Serve, link.Examine: doctor.Serve}[link.Role(args[0])]
 			if serve == nil {
 				return errors.New("only weft itself starts a daemon")
 			}

@@ -28,7 +28,7 @@ func main() {
 		SilenceErrors: true,
 	}
 	root.SetVersionTemplate(versionLine() + "\n")
-	root.AddCommand(runCommand(), ccCommand(), cxxCommand(), infoCommand(), versionCommand(), daemonCommand())
+	root.AddCommand(runCommand(), ccCommand(), cxxCommand(), infoCommand(), versionCommand(), doctorCommand(), daemonCommand())
 	root.AddCommand(smCommand(), simCommand())
 	if subcommand, ok := links[filepath.Base(os.Args[0])]; ok {
 		root.SetArgs(append([]string{subcommand}, os.Args[1:]...))

@@ -63,6 +63,16 @@ func Parse(args []string, params *param.Set) (*Line, error) {
 	}
 }
 
+// ParseFlags reads a line that has flags and no program.
+func ParseFlags(args []string, params *param.Set) (*Line, error) {
+	l := &Line{params: params, programs: []*program{{}}}
+	rest, err := l.parseFlags(l.programs[0], args)
+	if err == nil && len(rest) > 0 {
+		err = fmt.Errorf("%.60q is no flag; hosts follow -H", rest[0])
+	}
+	return l, err
+}
+
 func (l *Line) parseFlags(p *program, args []string) (rest []string, err error) {
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		if args[0] == "--" {

@@ -75,6 +75,14 @@ func (l *Line) Hosts() (*hosts.Pool, link.Way, error) {
 	return pool, way, nil
 }
 
+// Fanout returns how many daemons the launcher, and each daemon, connects to.
+func (l *Line) Fanout() int {
+	if param.LaunchDirect.Get(l.params) {
+		return math.MaxInt32
+	}
+	return param.LaunchFanout.Get(l.params)
+}
+
 func (l *Line) config() (c launch.Config, err error) {
 	c = launch.Config{
 		InputRank: l.inputRank, Timeout: param.Timeout.Get(l.params),
@@ -82,11 +90,8 @@ func (l *Line) config() (c launch.Config, err error) {
 		Settings: launch.Settings{
 			CPUSet: l.cpuSet, ReportBindings: param.ReportBindings.Get(l.params),
 			MergeOutput: l.mergeOutput, TagOutput: param.TagOutput.Get(l.params),
-			KillGrace: param.KillGrace.Get(l.params), Fanout: param.LaunchFanout.Get(l.params),
+			KillGrace: param.KillGrace.Get(l.params), Fanout: l.Fanout(),
 		},
-	}
-	if param.LaunchDirect.Get(l.params) {
-		c.Fanout = math.MaxInt32
 	}
 	if c.Policy, err = l.policy(); err != nil {
 		return c, err
