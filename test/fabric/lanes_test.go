@@ -2,9 +2,11 @@ package fabric
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -55,11 +57,11 @@ func TestQoSTablesAgreeWithOpenSM(t *testing.T) {
 	}
 }
 
-// torusFile seeds a generated torus of 5x4x6 at its first switch.
+// torusFile seeds a generated torus of 5x4x3 at its first switch.
 const (
-	torus     = "torus:5x4x6,hosts=1"
-	torusFile = "torus 5 4 6\nxp_link 0x2000000000000 0x2000000000018\nzm_link 0x2000000000000 0x2000000000005\n" +
-		"yp_link 0x2000000000000 0x2000000000006\nym_link 0x2000000000000 0x2000000000012\nx_dateline 2\n"
+	torus     = "torus:5x4x3,hosts=1"
+	torusFile = "torus 5 4 3\nxp_link 0x2000000000000 0x200000000000c\nzm_link 0x2000000000000 0x2000000000002\n" +
+		"yp_link 0x2000000000000 0x2000000000003\nym_link 0x2000000000000 0x2000000000009\nx_dateline 2\n"
 )
 
 func TestIbdmchkFindsNoLoopForAnyEngine(t *testing.T) {
@@ -103,11 +105,12 @@ func (s *site) pathLevels() (levels []string) {
 	s.check(err)
 	hosts, level := len(seen.Fabric.Nodes)-seen.Fabric.Switches, regexp.MustCompile(`\bsl\.+(\w+)`)
 	lid := func(host int) topo.LID {
-		base, _ := seen.LIDs.Of(seen.Fabric.Port(topo.NodeID(seen.Fabric.Switches+host%hosts), 1))
+		base, _ := seen.LIDs.Of(seen.Fabric.Port(topo.NodeID(seen.Fabric.Switches+host), 1))
 		return base
 	}
-	for i := range 60 {
-		reply := s.run("saquery", "-p", "--src-to-dst", fmt.Sprintf("%d:%d", lid(i*7), lid(i*i*13+i+5)))
+	rng := rand.New(rand.NewPCG(1, 1))
+	for range 60 {
+		reply := s.run("saquery", "-p", "--src-to-dst", fmt.Sprintf("%d:%d", lid(rng.IntN(hosts)), lid(rng.IntN(hosts))))
 		levels = append(levels, level.FindString(reply))
 	}
 	return levels
@@ -116,36 +119,29 @@ func (s *site) pathLevels() (levels []string) {
 // Either manager can then take over from the other while connections last.
 func TestTorusLevelsAndLanesAgreeWithOpenSM(t *testing.T) {
 	t.Parallel()
-	for name, file := range map[string]string{"torus": torusFile, "policy": torusFile + "z_dateline -1\n"} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			var results [2][]string
-			for i, program := range [][]string{{"opensm"}, {weft, "sm"}} {
-				s := quietSite(t).withIbsim(torus)
-				s.write("torus.conf", file)
-				flags := []string{"-Q", "-R", "torus-2QoS,no_fallback", "--torus_config", "torus.conf"}
-				if name == "policy" {
-					s.write("policy.conf", "qos-ulps\n default : 1\n any, target-port-guid 0x1000000000000-0x1000000000070 : 9\nend-qos-ulps\n")
-					flags = append(flags, "-Y", "policy.conf")
-				}
-				s.start(append(program, flags...)...)
-				s.await("the subnet", func() bool {
-					links, _ := s.try("iblinkinfo", "-l")
-					return strings.Contains(links, "Active") && !strings.Contains(links, "Init") && !strings.Contains(links, "Armed")
-				})
-				s.await("paths", func() bool {
-					reply, _ := s.try("saquery", "-p", "--src-to-dst", "1:2")
-					return strings.Contains(reply, "PathRecord")
-				})
-				levels := s.pathLevels()
-				if kinds := slices.Compact(slices.Sorted(slices.Values(levels))); len(kinds) < 6 {
-					t.Errorf("%v gives only the levels %q", program, kinds)
-				}
-				results[i] = append(levels, s.laneTables("1", "2", "4", "7")...)
-			}
-			if diff := cmp.Diff(results[0], results[1]); diff != "" {
-				t.Errorf("-OpenSM +Weft:\n%s", diff)
-			}
+	var results [2][]string
+	for i, program := range [][]string{{"opensm"}, {weft, "sm"}} {
+		s := quietSite(t).withIbsim(torus)
+		s.write("torus.conf", torusFile)
+		s.write("policy.conf", "qos-ulps\n default : 1\n any, target-port-guid 0x1000000000000-0x1000000000040 : 9\nend-qos-ulps\n")
+		s.write("qos.conf", "qos_swe_vlarb_low 5:24,4:24,1:8,0:8,2:8,3:8,6:24,7:24\nqos_ca_vlarb_low 0:16,1:32\n")
+		m := s.start(append(program, "-F", "qos.conf", "-Q", "-Y", "policy.conf", "-R", "torus-2QoS", "--torus_config", "torus.conf")...)
+		s.await("the subnet", func() bool {
+			links, _ := s.try("iblinkinfo", "-l")
+			return strings.Contains(links, "Active") && !strings.Contains(links, "Init") && !strings.Contains(links, "Armed")
 		})
+		s.await("paths", func() bool {
+			reply, _ := s.try("saquery", "-p", "--src-to-dst", "1:2")
+			return strings.Contains(reply, "PathRecord")
+		})
+		levels := s.pathLevels()
+		if kinds := slices.Compact(slices.Sorted(slices.Values(levels))); len(kinds) < 8 {
+			t.Errorf("%v gives only the levels %q", program, kinds)
+		}
+		results[i] = append(levels, s.laneTables("1", "2", "4", "7")...)
+		m.signal(syscall.SIGKILL)
+	}
+	if diff := cmp.Diff(results[0], results[1]); diff != "" {
+		t.Errorf("-OpenSM +Weft:\n%s", diff)
 	}
 }

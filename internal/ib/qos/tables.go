@@ -64,10 +64,31 @@ type Arbitration struct {
 	Low, High []mad.VLArbEntry
 }
 
+// portTemplate returns what holds for one port. Where the routes give each of two
+// classes four lanes between switches and one to a host, a switch port to a host
+// takes the weights of each class's first lane.
+func (s *Settings) portTemplate(f *topo.Fabric, routed *topo.Lanes, p topo.PortID) template {
+	const lanesInClass = 4
+	t := s.template(kindOf(f, p))
+	if routed == nil || routed.Edge == nil || kindOf(f, p) != externalPort || f.IsSwitch(f.PeerNode(p)) {
+		return t
+	}
+	byClass := func(entries []mad.VLArbEntry) (kept []mad.VLArbEntry) {
+		for _, entry := range entries {
+			if entry.VL == 0 || entry.VL == lanesInClass {
+				kept = append(kept, mad.VLArbEntry{VL: entry.VL / lanesInClass, Weight: entry.Weight})
+			}
+		}
+		return kept
+	}
+	t.low, t.high = byClass(t.low), byClass(t.high)
+	return t
+}
+
 // Arbitration returns the tables of port p. Its info must have the operational
 // lanes that the link has or will get.
-func (s *Settings) Arbitration(f *topo.Fabric, p topo.PortID, info *mad.PortInfo) Arbitration {
-	t, mask := s.template(kindOf(f, p)), laneMask(info)
+func (s *Settings) Arbitration(f *topo.Fabric, routed *topo.Lanes, p topo.PortID, info *mad.PortInfo) Arbitration {
+	t, mask := s.portTemplate(f, routed, p), laneMask(info)
 	fit := func(entries []mad.VLArbEntry, field mad.PortField) []mad.VLArbEntry {
 		table := make([]mad.VLArbEntry, capacity(info, field))
 		for i := range copy(table, entries) {
@@ -96,7 +117,7 @@ func (t *template) served(info *mad.PortInfo) (lanes uint16) {
 // having entered its node by port number in. What the routes need comes first.
 // Where they choose the levels, no level is dropped or starved at a host's link.
 func (s *Settings) Map(f *topo.Fabric, routed *topo.Lanes, out topo.PortID, in uint8, info *mad.PortInfo) mad.SL2VL {
-	t, mask := s.template(kindOf(f, out)), laneMask(info)
+	t, mask := s.portTemplate(f, routed, out), laneMask(info)
 	lanes, fixed := routed.Map(f, out, in)
 	if !fixed {
 		lanes = *t.lanes

@@ -84,12 +84,12 @@ func TestLevelsThatRoutesChooseAreNeverDroppedOrStarved(t *testing.T) {
 
 func TestArbitrationFitsThePort(t *testing.T) {
 	s := settings("qos_high_limit 6", "qos_ca_high_limit 0", "qos_vlarb_low 1:64, 6 : 0x80")
-	got := s.Arbitration(pair, between, fourLanes)
+	got := s.Arbitration(pair, nil, between, fourLanes)
 	low, high := []mad.VLArbEntry{{VL: 1, Weight: 64}, {VL: 2, Weight: 128}, 7: {}}, []mad.VLArbEntry{{Weight: 4}, {VL: 1}, {VL: 2}}
 	if got.HighLimit != 6 || !slices.Equal(got.Low, low) || !slices.Equal(got.High, high) {
 		t.Errorf("%+v", got)
 	}
-	if got := s.Arbitration(pair, host, fourLanes).HighLimit; got != 0 {
+	if got := s.Arbitration(pair, nil, host, fourLanes).HighLimit; got != 0 {
 		t.Errorf("an adapter has the limit %d", got)
 	}
 }
@@ -153,7 +153,7 @@ func FuzzSettings(f *testing.F) {
 		info := portInfo(uint32(laneCode % 16))
 		for _, p := range []topo.PortID{port0, between, host} {
 			got := s.Map(pair, nil, p, 0, info)
-			if got != again.Map(pair, nil, p, 0, info) || !slices.Equal(s.Arbitration(pair, p, info).Low, again.Arbitration(pair, p, info).Low) {
+			if got != again.Map(pair, nil, p, 0, info) || !slices.Equal(s.Arbitration(pair, nil, p, info).Low, again.Arbitration(pair, nil, p, info).Low) {
 				t.Errorf("%s %q is written as %q, which means something else", name, text, s.Get(name))
 			}
 			for _, lane := range got {

@@ -50,7 +50,7 @@ func (m *Manager) arbitrates(p *port) bool {
 // setLevels puts what QoS and the routes ask of p into its settings.
 func (m *Manager) setLevels(p *port, want *mad.PortInfo) {
 	if m.arbitrates(p) {
-		want.Set(mad.PortVLHighLimit, uint32(m.policy.QoS.Arbitration(m.fabric, m.portID(p), want).HighLimit))
+		want.Set(mad.PortVLHighLimit, uint32(m.policy.QoS.Arbitration(m.fabric, m.lanes, m.portID(p), want).HighLimit))
 	}
 	if m.lanes != nil && p.isEnd() {
 		from, _ := m.fabric.Exit(m.portID(p))
@@ -97,7 +97,7 @@ func (p *port) arbitrationSlots(block int) int {
 func (m *Manager) wantedLanes(p *port) *subnet.PortLanes {
 	want, id := new(subnet.PortLanes), m.portID(p)
 	if m.arbitrates(p) {
-		tables := m.policy.QoS.Arbitration(m.fabric, id, &p.info)
+		tables := m.policy.QoS.Arbitration(m.fabric, m.lanes, id, &p.info)
 		for i := range want.Arbitration {
 			if entries := [...][]mad.VLArbEntry{tables.Low, tables.High}[i/2]; p.arbitrationSlots(i) > 0 {
 				want.Arbitration[i] = new(mad.Data)

@@ -25,7 +25,7 @@ func (r *rig) checkLanes() {
 				r.fatalf("%s maps input %d to %v, not %v", s.Fabric.PortName(p), in, got, want)
 			}
 		}
-		want := r.policy.QoS.Arbitration(s.Fabric, p, info)
+		want := r.policy.QoS.Arbitration(s.Fabric, s.Plan.Lanes, p, info)
 		if device.VLArb(port.Num, mad.VLArbLow)[1] != want.Low[1] || device.VLArb(port.Num, mad.VLArbHigh)[0] != want.High[0] ||
 			info.Get(mad.PortVLHighLimit) != uint32(want.HighLimit) {
 			r.fatalf("%s does not arbitrate by %v", s.Fabric.PortName(p), want)
