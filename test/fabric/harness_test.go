@@ -47,6 +47,7 @@ type site struct {
 	prefix  []string
 	fabric  *topo.Fabric
 	console io.Writer
+	extra   time.Duration // that programs may run for, past the usual limit
 }
 
 func newSite(t *testing.T) *site {
@@ -140,7 +141,7 @@ func (s *site) await(what string, done func() bool) {
 }
 
 func (s *site) command(args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute+s.extra)
 	s.t.Cleanup(cancel)
 	args = append(slices.Clone(s.prefix), args...)
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
@@ -190,7 +191,7 @@ func (s *site) start(args ...string) *manager {
 	m.Stdout, m.Stderr = m, m
 	s.check(m.Start())
 	s.t.Cleanup(func() {
-		if _, _ = m.Process.Kill(), m.Wait(); s.t.Failed() {
+		if m.kill(); s.t.Failed() {
 			s.t.Logf("%v:\n%s", args, m.log())
 		}
 	})
@@ -215,6 +216,8 @@ func (m *manager) awaitLog(text string, times int) {
 }
 
 func (m *manager) signal(s syscall.Signal) { m.site.check(m.Process.Signal(s)) }
+
+func (m *manager) kill() { _, _ = m.Process.Kill(), m.Wait() }
 
 func (m *manager) stop() {
 	m.site.t.Helper()

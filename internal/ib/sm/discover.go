@@ -49,7 +49,11 @@ func (m *Manager) findSelf() phase {
 		}
 		m.self = m.addNode(info).ports[info.LocalPort].target()
 		m.self.guid, m.byPortGUID[info.PortGUID] = info.PortGUID, m.self
+		m.guid = info.PortGUID
 		m.guessKey(m.self)
+		if m.state == mad.SMNotActive {
+			m.orient()
+		}
 	})
 	return m.discover
 }
@@ -185,7 +189,9 @@ func (m *Manager) readPort(p *port) {
 			m.fail(item{p, mad.AttrPortInfo}, err)
 			return
 		}
-		p.smFact.known = false
+		if p.smFact.known = false; p == m.self {
+			m.orient()
+		}
 		m.explorePort(p)
 	})
 }

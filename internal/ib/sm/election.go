@@ -6,14 +6,21 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/subnet"
 )
 
 // election is this manager's standing among the others on the fabric.
 type election struct {
 	state  mad.SMState
+	guid   uint64 // of its port, once that has been read
 	rivals []rival
 	lapsed map[uint64]bool // past leaders by port GUID, until they answer again
 	anew   bool            // the role has changed, so all that is known must be forgotten
+
+	// A manager that joins a running subnet shows itself as inactive at first, so
+	// that no master hands over before it has copied what clients have registered.
+	shy      bool
+	shyUntil time.Duration
 
 	// Of a standby:
 	leader      rival // whom it polls
@@ -70,9 +77,9 @@ func (m *Manager) Info() mad.SMInfo {
 
 func (m *Manager) ownInfo() mad.SMInfo {
 	// Standbys take a count that stands still for a hung master.
-	info := mad.SMInfo{Key: m.opt.Key, Activity: uint32(m.count.Sent), Priority: m.opt.Priority, State: m.State()}
-	if m.self != nil {
-		info.GUID = m.self.guid
+	info := mad.SMInfo{GUID: m.guid, Key: m.opt.Key, Activity: uint32(m.count.Sent), Priority: m.opt.Priority, State: m.State()}
+	if m.self == nil && m.opt.FirstRelease {
+		info.GUID = 0
 	}
 	return info
 }
@@ -124,7 +131,7 @@ func (m *Manager) yieldsTo(r rival) bool {
 	case r.State == mad.SMNotActive || !r.Outranks(m.ownInfo()):
 		return false
 	}
-	return m.state != mad.SMMaster || r.State == mad.SMStandby && m.handsOver()
+	return m.state != mad.SMMaster || m.handsOver()
 }
 
 func (m *Manager) handsOver() bool { return !m.opt.Brief && !m.opt.FirstRelease }
@@ -164,11 +171,11 @@ func (m *Manager) elect() phase {
 		m.giveWay(*leader)
 		return nil
 	}
-	if !m.owned && m.rereadAddresses() {
+	if m.shy = false; !m.owned && m.rereadAddresses() {
 		return m.discover()
 	}
 	if m.refreshing = false; m.state != mad.SMMaster {
-		m.state = mad.SMMaster
+		m.state, m.leader = mad.SMMaster, rival{}
 		m.notef(slog.LevelInfo, aboutRole, "master on %v, port GUID %#016x", m.self, m.self.guid)
 	}
 	return m.adopt()
@@ -207,9 +214,14 @@ func (m *Manager) reportRival(r rival) {
 	default:
 		m.oncef(slog.LevelInfo, aboutManager, "another "+who+" is trusted", r.port, r.port.guid, r.Priority)
 	}
-	if r.State == mad.SMDiscovering && m.state == mad.SMMaster {
+	if (r.State == mad.SMDiscovering || r.State == mad.SMNotActive && !m.knew(r)) && m.state == mad.SMMaster {
 		m.lookLater(trap{r.port, mad.TrapLocalState}) // no trap will say that it is done
 	}
+}
+
+// knew reports whether the last snapshot has a manager.
+func (m *Manager) knew(r rival) bool {
+	return m.published != nil && slices.ContainsFunc(m.published.Managers, func(old subnet.Manager) bool { return old.GUID == r.GUID })
 }
 
 // noticePause has a master that was stopped for long distrust all that it knows:
@@ -228,6 +240,7 @@ func (m *Manager) giveWay(leader rival) {
 	if m.opt.FirstRelease {
 		return
 	}
+	m.shy, m.shyUntil = (m.shy || wasMaster) && (!leader.Outranks(m.ownInfo()) || m.opt.Brief), m.now+shyness
 	m.clients, m.opt.Resume, m.opt.ReassignLIDs = clients{}, false, false
 	if m.learnLIDs(); wasMaster && m.handsOver() && leader.Outranks(m.ownInfo()) {
 		m.handOver(leader.port)
@@ -278,5 +291,5 @@ func (m *Manager) takeOver(from mad.SMInfo) {
 		r.port.smFact.known = false
 	}
 	m.activity++
-	m.state, m.refreshing, m.wanted = mad.SMMaster, false, true
+	m.state, m.refreshing, m.shy, m.wanted, m.leader = mad.SMMaster, false, false, true, rival{}
 }

@@ -51,6 +51,9 @@ func TestTheBetterManagerIsHandedTheFabric(t *testing.T) {
 		r.options.Priority, r.options.ReassignLIDs = 5, true
 		second := r.start(r.at("H20", 1), nil)
 		r.run(2 * time.Second)
+		r.ledBy(first)
+		r.step(second, sm.Event{Command: sm.Prepared})
+		r.run(500 * time.Millisecond)
 		if r.ledBy(second); !maps.Equal(lids, r.lids()) || second.Counters().Blocks != 0 || first.MasterLID() != lids[second.port] {
 			r.fatalf("%d blocks written; LIDs were %v, and are %v", second.Counters().Blocks, lids, r.lids())
 		}
@@ -76,7 +79,7 @@ func TestAStandbyAsksForTheFabricIfNoTrapHasAnnouncedIt(t *testing.T) {
 	}
 	r.options.Priority = 5
 	second := r.start(r.at("H20", 1), nil)
-	r.run(time.Second)
+	r.run(4 * time.Second)
 	r.ledBy(second)
 }
 

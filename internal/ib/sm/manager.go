@@ -39,13 +39,14 @@ type Event struct {
 	Command Command
 }
 
-// Command is what an operator can ask of a master.
+// Command is an event that carries nothing.
 type Command uint8
 
 // The commands.
 const (
-	Sweep   Command = iota + 1 // read the whole fabric again
-	Reroute                    // route afresh, keeping nothing
+	Sweep    Command = iota + 1 // read the whole fabric again
+	Reroute                     // route afresh, keeping nothing
+	Prepared                    // a standby has copied what clients have registered, and can be handed the fabric
 )
 
 // Actions is what the caller must do. It is valid until the next Step.
@@ -104,13 +105,16 @@ type Manager struct {
 	planning  bool   // a Job is out
 	awaiting  bool   // and the sweep needs its outcome to go on
 	flaps     map[portKey]*flapRecord
-	reported  map[string]bool
+	reported  map[string]time.Duration // when each warning's condition was last met
+	forgetAt  time.Duration
 	inquiries []inquiry
+	early     []mad.Datagram // requests that wait until it is oriented
+	oriented  bool
 }
 
 // New returns a manager that starts to sweep at its first Step.
 func New(opt Options, policy *Policy, book subnet.LIDBook) *Manager {
-	m := &Manager{opt: opt, policy: policy, book: subnet.LIDBook{}, reported: map[string]bool{}}
+	m := &Manager{opt: opt, policy: policy, book: subnet.LIDBook{}, reported: map[string]time.Duration{}}
 	if !opt.ReassignLIDs {
 		maps.Copy(m.book, book)
 	}
@@ -119,7 +123,7 @@ func New(opt Options, policy *Policy, book subnet.LIDBook) *Manager {
 	case opt.Resume:
 		m.state = mad.SMMaster
 	case !opt.Inactive:
-		m.state = mad.SMDiscovering
+		m.state, m.shy = mad.SMDiscovering, !opt.FirstRelease
 	}
 	m.flaps, m.lapsed = map[portKey]*flapRecord{}, map[uint64]bool{}
 	m.rememberKeys(nil)
@@ -166,6 +170,10 @@ func (m *Manager) take(event *Event) {
 		m.nextPolicy, m.heavyAt = event.Policy, m.now
 	case event.MKeys != nil:
 		m.rememberKeys(event.MKeys)
+	case event.Command == Prepared:
+		if m.state == mad.SMStandby && m.shy {
+			m.shyUntil, m.periodicAt = m.now, m.now
+		}
 	case m.state != mad.SMMaster:
 	case event.Command == Sweep:
 		m.heavyAt = m.now

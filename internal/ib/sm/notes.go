@@ -3,6 +3,8 @@ package sm
 import (
 	"fmt"
 	"log/slog"
+	"maps"
+	"time"
 )
 
 // Note is a line for the log.
@@ -33,21 +35,26 @@ func (m *Manager) notef(level slog.Level, about topic, format string, args ...an
 	m.note(level, about, fmt.Sprintf(format, args...), args)
 }
 
-// warnf logs a lasting condition once, however many sweeps come across it.
+// warnf logs a lasting condition once, however many sweeps come across it. One
+// that has not been met for a while is forgotten.
 func (m *Manager) warnf(about topic, format string, args ...any) string {
 	return m.oncef(slog.LevelWarn, about, format, args...)
 }
 
 func (m *Manager) oncef(level slog.Level, about topic, format string, args ...any) string {
-	const remembered = 1 << 16
+	const remembered, memory = 1 << 16, 10 * time.Minute
+	if m.now >= m.forgetAt && !m.opt.FirstRelease {
+		maps.DeleteFunc(m.reported, func(_ string, met time.Duration) bool { return m.now-met > memory })
+		m.forgetAt = m.now + time.Minute
+	}
 	text := fmt.Sprintf(format, args...)
-	if !m.reported[text] {
+	if _, known := m.reported[text]; !known {
 		if len(m.reported) == remembered {
 			clear(m.reported)
 		}
-		m.reported[text] = true
 		m.note(level, about, text, args)
 	}
+	m.reported[text] = m.now
 	return text
 }
 

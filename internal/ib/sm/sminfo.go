@@ -15,12 +15,14 @@ import (
 // waits while its sender is asked back: first whether its port announces a
 // manager, and then for that manager's key.
 
-// maxInquiries bounds the requests that wait. A port has at most one.
-const maxInquiries = 256
+// maxWaiting bounds the requests that wait, from one port or for the manager to know
+// its own. maxInquiries bounds the ports that are being asked back.
+const maxWaiting, maxInquiries = 8, 256
 
 type inquiry struct {
-	request mad.Datagram
-	tid     uint32
+	path     []uint8 // back to the sender
+	requests []mad.Datagram
+	tid      uint32
 }
 
 // keyIsSecret reports whether the SM_Key is kept from those who lack it.
@@ -41,6 +43,8 @@ func (m *Manager) answer(d mad.Datagram) {
 	case d.Attr() != mad.AttrSMInfo:
 		d.Respond(mad.StatusUnsupported)
 		m.reply(d)
+	case !m.oriented && !m.opt.FirstRelease:
+		m.early = waitWith(m.early, d)
 	case keyless && (d.Method() == mad.Set || m.opt.MKeyLevel >= 2):
 		m.count.Stray++
 	case d.Method() == mad.Set:
@@ -50,10 +54,30 @@ func (m *Manager) answer(d mad.Datagram) {
 	case !m.keyIsSecret():
 		m.tell(d, mad.StatusOK, true)
 	case asker.From != 0:
-		m.tell(d, mad.StatusOK, asker.Key == m.opt.Key && asker.To == m.ownInfo().GUID)
+		m.tell(d, mad.StatusOK, asker.Key == m.opt.Key && asker.To == m.guid)
 	default:
 		m.inquire(d)
 	}
+}
+
+func waitWith(others []mad.Datagram, d mad.Datagram) []mad.Datagram {
+	if len(others) == maxWaiting {
+		others = slices.Delete(others, 0, 1)
+	}
+	return append(others, d)
+}
+
+// orient answers the requests that came before the manager knew its own port.
+func (m *Manager) orient() {
+	if m.oriented {
+		return
+	}
+	master := m.self.info.Get(mad.PortSMLID)
+	m.oriented, m.shy = true, m.shy && master != 0 && master != uint32(m.self.info.LID())
+	for _, d := range m.early {
+		m.answer(d)
+	}
+	m.early = nil
 }
 
 func (m *Manager) answerSet(d mad.Datagram) {
@@ -80,6 +104,9 @@ func (m *Manager) tell(d mad.Datagram, status mad.Status, withKey bool) {
 	if !withKey {
 		info.Key = 0
 	}
+	if m.shy {
+		info.State = mad.SMNotActive
+	}
 	info.Put(d.Data())
 	d.Respond(status)
 	m.reply(d)
@@ -92,23 +119,25 @@ func (m *Manager) inquire(d mad.Datagram) {
 		m.tell(d, mad.StatusOK, false) // managers ask each other by directed routes
 		return
 	}
-	m.inquiries = slices.DeleteFunc(m.inquiries, func(q inquiry) bool { return slices.Equal(q.request.ReturnPath(), d.ReturnPath()) })
-	if len(m.inquiries) == maxInquiries {
+	q := inquiry{path: slices.Clone(d.ReturnPath())}
+	slices.Reverse(q.path)
+	if i := slices.IndexFunc(m.inquiries, func(other inquiry) bool { return slices.Equal(other.path, q.path) }); i >= 0 {
+		q, m.inquiries = m.inquiries[i], slices.Delete(m.inquiries, i, i+1)
+	} else if len(m.inquiries) == maxInquiries {
 		m.inquiries = slices.Delete(m.inquiries, 0, 1)
 	}
-	m.inquiries = append(m.inquiries, inquiry{request: d})
-	m.askBack(&m.inquiries[len(m.inquiries)-1], mad.AttrPortInfo)
+	q.requests = waitWith(q.requests, d)
+	m.askBack(&q, mad.AttrPortInfo)
+	m.inquiries = append(m.inquiries, q)
 }
 
 func (m *Manager) askBack(q *inquiry, attr mad.Attr) {
-	path := slices.Clone(q.request.ReturnPath())
-	slices.Reverse(path)
 	d := mad.Datagram{LID: mad.PermissiveLID}
 	q.tid = m.asideID()
 	d.Init(mad.ClassDirected, mad.Get, attr, 0, q.tid)
-	d.SetPath(path)
+	d.SetPath(q.path)
 	if d.SetMKey(m.opt.MKey); attr == mad.AttrSMInfo {
-		subnet.Credential{From: max(m.ownInfo().GUID, 1)}.Put(d.Data()) // so that it is not asked back in turn
+		subnet.Credential{From: m.guid}.Put(d.Data()) // so that it is not asked back in turn
 	}
 	m.reply(d)
 }
@@ -126,7 +155,9 @@ func (m *Manager) settleInquiry(p *mad.Packet, lost bool) bool {
 		m.askBack(q, mad.AttrSMInfo)
 		return true
 	default:
-		m.tell(q.request, mad.StatusOK, sound && p.Attr() == mad.AttrSMInfo && m.hasKey(mad.ParseSMInfo(p.Data())))
+		for _, request := range q.requests {
+			m.tell(request, mad.StatusOK, sound && p.Attr() == mad.AttrSMInfo && m.hasKey(mad.ParseSMInfo(p.Data())))
+		}
 	}
 	m.inquiries = slices.Delete(m.inquiries, i, i+1)
 	return true

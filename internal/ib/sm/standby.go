@@ -14,6 +14,9 @@ import (
 // the LIDs of hosts that may be down when it takes over.
 const refreshPause = 5 * time.Minute
 
+// shyness is the longest that a standby waits to be prepared before it asks for the fabric.
+const shyness = 3 * time.Second
+
 func (m *Manager) pollPause() time.Duration {
 	return min(cmp.Or(m.opt.Watch, Never), m.opt.PollInterval)
 }
@@ -72,6 +75,7 @@ func (m *Manager) dueAsBystander() phase {
 // process ends, its port stops announcing it, and that is believed at once.
 func (m *Manager) poll() phase {
 	leader, watching, gone := m.leader.port, m.opt.Watch > 0, false
+	m.shy = m.shy && m.now < m.shyUntil
 	lookAtLeader := func() {
 		m.get(leader, mad.AttrPortInfo, uint32(leader.num), func(data *mad.Data, err error) {
 			if info := (*mad.PortInfo)(data); err != nil || info.Get(mad.PortCapabilities)&mad.CapIsSM == 0 {
@@ -106,8 +110,8 @@ func (m *Manager) poll() phase {
 			if outwaited || !watching {
 				m.lapsed[leader.guid] = true
 			}
-			m.state, m.anew = mad.SMDiscovering, true
-		case watching && m.misses == 0 && (m.masterMoved || m.now >= m.refreshAt):
+			m.state, m.anew, m.shy = mad.SMDiscovering, true, false
+		case watching && m.misses == 0 && !m.shy && (m.masterMoved || m.now >= m.refreshAt):
 			m.state, m.anew, m.refreshing = mad.SMDiscovering, true, true
 		}
 		return nil
@@ -125,7 +129,7 @@ func (m *Manager) hear(r rival) bool {
 		m.standBy(r)
 	}
 	m.leader, m.misses, m.heardAt = r, 0, m.now
-	if r.State == mad.SMMaster && !r.Outranks(m.ownInfo()) && m.handsOver() && !m.isStranger(r) && m.now >= m.nudgeAt {
+	if r.State == mad.SMMaster && !r.Outranks(m.ownInfo()) && m.handsOver() && !m.shy && !m.isStranger(r) && m.now >= m.nudgeAt {
 		m.nudge()
 	}
 	return true
