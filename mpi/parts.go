@@ -43,6 +43,11 @@ func varying[T any](c *Comm, call call, mine []T, parts [][]T, root int) (Reques
 	k := comm.Collective{Root: root, Send: own.buffer(), Recv: own.buffer()}
 	isRoot, isMember := c.roles(call.kind, root)
 	if !isRoot {
+		// Even no parts mark the "v" form, which has algorithms of its own.
+		k.SendParts, k.RecvParts = nil, []comm.Buffer{}
+		if call.kind == comm.Scatter {
+			k.SendParts, k.RecvParts = k.RecvParts, nil
+		}
 		return c.launch(call, &k, nil)
 	}
 	list := partLists.Get().(*partList)

@@ -23,17 +23,17 @@ type Blocks struct {
 // Block returns one block as a buffer of its own. Hot.
 func (b *Blocks) Block(i int) Blocks {
 	var s engine.Span
-	b.locate(&s, place{block: int32(i), count: 1})
+	b.locate(&s, int32(i), 1)
 	return Blocks{View: s.View, Offset: s.Offset, Stride: s.Size, Limit: s.Size}
 }
 
-func (b *Blocks) locate(s *engine.Span, p place) {
+func (b *Blocks) locate(s *engine.Span, block, count int32) {
 	if b.Table != 0 {
-		*s = *sys.At[engine.Span](uintptr(b.Table) + uintptr(p.block)*unsafe.Sizeof(*s))
+		*s = *sys.At[engine.Span](uintptr(b.Table) + uintptr(block)*unsafe.Sizeof(*s))
 		return
 	}
-	start := int64(p.block) * b.Stride
-	s.View, s.Offset, s.Size = b.View, b.Offset+start, max(0, min(b.Limit-start, int64(p.count)*b.Stride))
+	start := int64(block) * b.Stride
+	s.View, s.Offset, s.Size = b.View, b.Offset+start, max(0, min(b.Limit-start, int64(count)*b.Stride))
 }
 
 // Call is one rank's arguments to a collective, already checked. It holds no
@@ -44,7 +44,9 @@ type Call struct {
 	InPlace bool
 	// Exact makes it an error for a block to be shorter than its room.
 	Exact bool
-	Root  int // 0 if there is none
+	// Varied says that the call is a "v" or "w" form.
+	Varied bool
+	Root   int // 0 if there is none
 	// A broadcast uses only Out. A buffer that a rank does not use is zero.
 	In, Out Blocks
 	// Kernel is a reduction's, or 0 if its operator is the program's own.

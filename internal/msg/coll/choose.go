@@ -49,16 +49,30 @@ const (
 	useReduceScatter
 	useScan
 	useExscan
+
+	// For teams that span hosts.
+	useBarrierLevels
+	useBcastNarrow
+	useGatherTree
+	useScatterTree
+	useAllgatherLevels
+	useAllgatherListed
+	useAlltoallSparse
+	useAlltoallBruck
+	useReduceHalving
+	useAllreduceLevels
+	useAllreduceHalving
+	useReduceScatterTree
 	algorithms
 )
 
 func build(a algorithm, s shape) *plan {
-	b := builder{shape: s}
+	b := newBuilder(s)
 	[algorithms]func(*builder){
 		useNothing:           func(*builder) {},
 		useBarrierExchange:   barrierFrom(allreduceExchange),
 		useBarrierTree:       barrierFrom(allreduceTree),
-		useBcast:             bcast,
+		useBcast:             bcastWide,
 		useGather:            gather,
 		useScatter:           scatter,
 		useAllgatherDirect:   allgatherDirect,
@@ -74,7 +88,19 @@ func build(a algorithm, s shape) *plan {
 		useReduceScatter:     reduceScatter,
 		useScan:              scan,
 		useExscan:            exscan,
-	}[a](&b)
+		useBarrierLevels:     barrierLevels,
+		useBcastNarrow:       bcastNarrow,
+		useGatherTree:        gatherTree,
+		useScatterTree:       scatterTree,
+		useAllgatherLevels:   allgatherLevels,
+		useAllgatherListed:   allgatherListed,
+		useAlltoallSparse:    alltoallSparse,
+		useAlltoallBruck:     alltoallBruck,
+		useReduceHalving:     reduceHalving,
+		useAllreduceLevels:   allreduceLevels,
+		useAllreduceHalving:  allreduceHalving,
+		useReduceScatterTree: reduceScatterTree,
+	}[a](b)
 	return &b.plan
 }
 
@@ -96,6 +122,11 @@ func (t *Team) choose(c *Call) (a algorithm, segment int64) {
 	}
 	size, inter := int64(t.size), t.remote != nil
 	bytes := max(c.In.Stride, c.Out.Stride)
+	if t.hosts != nil {
+		if a, segment = t.chooseBetweenHosts(c, bytes); a != useNothing {
+			return a, segment
+		}
+	}
 	switch c.Kind {
 	case Barrier:
 		if t.exchanges() {
@@ -112,7 +143,7 @@ func (t *Team) choose(c *Call) (a algorithm, segment int64) {
 		if c.Out.Table != 0 {
 			return useAllgatherDirect, unsegmented
 		}
-		if size > wideRadix && size <= math.MaxUint16 && bytes <= smallBlock && !inter {
+		if size > wideRadix && bytes <= smallBlock && !inter {
 			return useAllgatherTree, unsegmented
 		}
 		return useAllgatherDirect, engine.MaxPacket

@@ -1,28 +1,40 @@
 package coll
 
-import "math/bits"
+import "slices"
 
 // operand is a value that is at a place, or that a peer will send.
 type operand struct {
 	peer int // or here
 	at   place
+	// first is the lowest rank that it stands for, which gives its place in the order.
+	first int
 }
 
 const here = -1
 
-func local(at place) operand { return operand{here, at} }
+func local(at place) operand { return operand{peer: here, at: at} }
 
-// accumulator holds a rank's partial result between the levels of a tree.
-var accumulator = temp(0)
+func (o operand) from(first int) operand {
+	o.first = first
+	return o
+}
+
+// inOrder is for operands that each stand for as many ranks, but perhaps the last.
+func inOrder(operands []operand) []operand {
+	for i := range operands {
+		operands[i].first = i
+	}
+	return operands
+}
 
 // load returns where a reduction finds the rank's own contribution.
 func (b *builder) load(input place) place {
-	b.own = input.block
+	b.own, b.overwrites = input.block, true
 	if !b.staged {
 		return input
 	}
-	b.duplicate(accumulator, input)
-	return accumulator
+	b.duplicate(b.temp(0), input)
+	return b.temp(0)
 }
 
 // target returns where to compute a value. Only a final one can go straight to output.
@@ -30,7 +42,7 @@ func (b *builder) target(output place, final bool) place {
 	if final && !b.staged {
 		return output
 	}
-	return accumulator
+	return b.temp(0)
 }
 
 // fold reduces operands pairwise, and returns where the result is: at dst, unless
@@ -44,14 +56,15 @@ func (b *builder) foldWith(dst place, operands []operand, spare int) operand {
 	if len(operands) == 1 {
 		return operands[0]
 	}
-	half := 1 << (bits.Len(uint(len(operands)-1)) - 1)
-	left := b.foldWith(temp(spare), operands[:half], spare)
-	right := b.foldWith(temp(spare+1), operands[half:], spare+1)
+	middle := operands[0].first + floorPower(operands[len(operands)-1].first-operands[0].first)
+	half := slices.IndexFunc(operands, func(o operand) bool { return o.first >= middle })
+	left := b.foldWith(b.temp(spare), operands[:half], spare)
+	right := b.foldWith(b.temp(spare+1), operands[half:], spare+1)
 	if b.staged || right.peer != here {
-		left = local(b.fetch(left, temp(spare)))
+		left = local(b.fetch(left, b.temp(spare)))
 	}
 	if b.staged {
-		right = local(b.fetch(right, temp(spare+1)))
+		right = local(b.fetch(right, b.temp(spare+1)))
 	}
 	switch {
 	case left.peer != here:

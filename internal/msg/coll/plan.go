@@ -8,7 +8,10 @@
 // Every reduction but the scans combines ranks in the same order, the pairwise
 // tree ((0 1) (2 3)) ((4 5) (6 7)) cut off at the team's size. So its bits do not
 // depend on the algorithm, the root, the amount of data or the machine's load, and
-// operators need not commute.
+// operators need not commute. Nor do they depend on where the ranks are.
+//
+// A team that spans hosts has algorithms of its own, in which a rank talks to
+// logarithmically many others, and as few messages as can be cross the network.
 package coll
 
 // slot names one of the buffers of a run.
@@ -24,16 +27,24 @@ const (
 // place is count neighbouring blocks of a slot, as far as the current segment
 // covers them. Places of several blocks occur only in plans of one segment.
 type place struct {
-	block int32
-	count uint16
-	slot  slot
+	block, count int32
+	slice        slice // unless it is zero, only so much of the segment
+	slot         slot
 }
 
-func in(block int) place   { return place{int32(block), 1, inSlot} }
-func out(block int) place  { return place{int32(block), 1, outSlot} }
-func temp(block int) place { return place{int32(block), 1, tempSlot} }
+func blocks(s slot, first, end int) place {
+	return place{block: int32(first), count: int32(end - first), slot: s}
+}
 
-func outBlocks(first, end int) place { return place{int32(first), uint16(end - first), outSlot} }
+func in(block int) place  { return blocks(inSlot, block, block+1) }
+func out(block int) place { return blocks(outSlot, block, block+1) }
+
+func outBlocks(r run) place { return blocks(outSlot, r.first, r.end) }
+
+func (p place) cut(s slice) place {
+	p.slice = s
+	return p
+}
 
 type action uint8
 
@@ -47,7 +58,13 @@ const (
 	mergeSecond               // dst = a op what peer sent
 	combine                   // dst = a op b
 	duplicate                 // dst = a
+	sift                      // dst = the blocks of a whose index has a bit
+	unsift                    // the blocks of dst whose index has a bit = a
+	mirror                    // dst = the blocks of a backwards, starting from a number
+	unlist                    // dst = a, a block at a time
 )
+
+func (a action) isMessage() bool { return a <= mergeSecond }
 
 // A step's peer is a rank of the team, or the team's size plus a remote rank.
 type step struct {
@@ -57,10 +74,25 @@ type step struct {
 }
 
 type plan struct {
-	steps []step
-	temps int32 // blocks of the temporary slot
-	own   int32 // the block of the input whose size they have
+	steps  []step
+	temps  int32 // blocks of the temporary slot
+	own    int32 // the block of the input whose size they have
+	layout tempLayout
+	slices int32 // that a segment is cut into, if it is
+	// overwrites says that it writes what it has sent, without knowing that this has gone.
+	overwrites bool
+	// sparse leaves out the messages of empty blocks, which would each need a connection.
+	sparse bool
 }
+
+// tempLayout is how the temporary blocks lie.
+type tempLayout uint8
+
+const (
+	aligned tempLayout = iota // each holds a segment, and starts a cache line
+	packed                    // with no gaps, so that neighbours make one message
+	listed                    // the same, with the sizes of the output's blocks
+)
 
 // shape is all that an algorithm may depend on.
 type shape struct {
@@ -68,6 +100,7 @@ type shape struct {
 	remote     int // the size of an intercommunicator's other group, or 0
 	root       int
 	crowded    bool
+	spread
 	neighbours *Neighbours
 	// staged keeps operands in temporary blocks, for data with gaps and for
 	// operators that cannot work on part of a packet. Messages stay the same.
@@ -86,12 +119,21 @@ const (
 type builder struct {
 	shape
 	plan
+	// An operand is span blocks, or a slice of one.
+	span  int
+	slice slice
 }
+
+func newBuilder(s shape) *builder { return &builder{shape: s, span: 1} }
+
+// temp is the ith temporary operand. The first is the accumulator, which holds a
+// rank's partial result between the levels of a tree.
+func (b *builder) temp(i int) place { return blocks(tempSlot, i*b.span, (i+1)*b.span).cut(b.slice) }
 
 func (b *builder) add(s step) {
 	for _, p := range [...]place{s.dst, s.a, s.b} {
 		if p.slot == tempSlot {
-			b.temps = max(b.temps, p.block+1)
+			b.temps = max(b.temps, p.block+p.count)
 		}
 	}
 	b.steps = append(b.steps, s)

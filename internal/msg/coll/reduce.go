@@ -10,7 +10,7 @@ func (b *builder) reduce(radix int) {
 	case b.root == Root:
 		b.receive(b.partner(0), out(0))
 	case b.remote > 0:
-		if value, mine := b.reduceTree(0, radix, accumulator); mine {
+		if value, mine := b.reduceTree(0, radix, b.temp(0)); mine {
 			b.send(b.partner(b.root), value)
 		}
 	default:
@@ -21,27 +21,6 @@ func (b *builder) reduce(radix int) {
 }
 
 // reduceTree brings the team's result to root, and there returns where it is.
-// Each aligned run of ranks gathers its result at its first rank, or at the root
-// if that is among them.
 func (b *builder) reduceTree(root, radix int, output place) (value place, mine bool) {
-	holder := func(first, end int) int {
-		if first <= root && root < end {
-			return root
-		}
-		return first
-	}
-	value = b.load(in(0))
-	for width := 1; width < b.size; width *= radix {
-		first, end := b.enclosing(width * radix)
-		if to := holder(first, end); to != b.rank {
-			b.send(to, value)
-			return value, false
-		}
-		var operands []operand
-		for run := first; run < end; run += width {
-			operands = append(operands, b.operand(holder(run, run+width), value))
-		}
-		value = b.fold(b.target(output, width*radix >= b.size), operands)
-	}
-	return value, true
+	return b.reduceUp(b.branchOf(b.wholeTeam(), root, radix), in(0), output), b.rank == root
 }

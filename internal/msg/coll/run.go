@@ -13,15 +13,17 @@ type Run struct {
 	// Call is filled in before Bind.
 	Call
 
-	plan    sys.Ptr[plan]
-	key     match.Key // of the messages that this rank sends
-	segment int64
-	extent  int64 // the size of the largest block
-	mode    engine.Mode
+	plan      sys.Ptr[plan]
+	algorithm algorithm
+	key       match.Key // of the messages that this rank sends
+	segment   int64
+	extent    int64 // the size of the largest block
+	mode      engine.Mode
 
 	start    int64 // where the current segment starts in each block
 	next     int   // the step that is under way
 	temps    uintptr
+	tempSize int64
 	sending  int32 // sends that have not completed
 	retries  int32
 	shared   engine.Copy
@@ -77,7 +79,7 @@ func (r *Run) bind(t *Team, context uint64, tag int32) (recipe, bool) {
 	if p == nil {
 		return chosen, false
 	}
-	if r.Kind >= Reduce {
+	if r.algorithm = algorithm; r.Kind >= Reduce && segment != unsegmented {
 		segment = wholeElements(segment, r.Width)
 	}
 	if algorithm == useAllreduceSplit {
@@ -95,7 +97,7 @@ func (r *Run) bind(t *Team, context uint64, tag int32) (recipe, bool) {
 
 // Reroot changes the root of a bound broadcast, unless that plan is yet to be built. Hot.
 func (r *Run) Reroot(t *Team, root int) bool {
-	p := t.cached(recipe{algorithm: useBcast, root: root})
+	p := t.cached(recipe{algorithm: r.algorithm, root: root})
 	if p != nil {
 		r.plan, r.Root = sys.PtrTo(p), root
 	}
@@ -105,17 +107,12 @@ func (r *Run) Reroot(t *Team, root int) bool {
 // Retag changes the tag of a bound run. Hot.
 func (r *Run) Retag(tag int32) { r.key.Tag = tag }
 
-func (r *Run) tempStride() int64 {
-	return (min(r.segment, r.extent) + sys.CacheLine - 1) &^ (sys.CacheLine - 1)
-}
-
 // Start begins a bound run, for the first time or again. Hot.
 func (r *Run) Start(e *engine.Engine) {
 	r.start, r.next, r.sending, r.retries, r.receive, r.temps = 0, 0, 0, 0, 0, 0
 	r.failure.refused, r.failure.mismatched = false, false
-	if temps := r.plan.Get().temps; temps > 0 {
-		r.temps = e.Heap().Alloc(int64(temps) * r.tempStride())
-		r.failure.refused = r.temps == 0
+	if r.plan.Get().temps > 0 {
+		r.failure.refused = !r.makeTemps(e.Heap())
 	}
 }
 
@@ -142,7 +139,7 @@ func (r *Run) Advance(e *engine.Engine) State {
 		r.start, r.next = r.start+r.segment, 0
 	}
 	if r.temps != 0 {
-		e.Heap().Free(r.temps, int64(r.plan.Get().temps)*r.tempStride())
+		e.Heap().Free(r.temps, r.tempSize)
 		r.temps = 0
 	}
 	return Finished

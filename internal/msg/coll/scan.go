@@ -4,12 +4,13 @@ func scan(b *builder) { b.prefix(0, b.load(in(0))) }
 
 // exscan is a scan of each rank's left neighbour's input, which rank 0 sits out.
 func exscan(b *builder) {
+	b.overwrites = true
 	if b.rank+1 < b.size {
 		b.send(b.rank+1, in(0))
 	}
 	if b.rank > 0 {
-		b.receive(b.rank-1, accumulator)
-		b.prefix(1, accumulator)
+		b.receive(b.rank-1, b.temp(0))
+		b.prefix(1, b.temp(0))
 	}
 }
 
@@ -21,7 +22,7 @@ func (b *builder) prefix(first int, value place) {
 		}
 		if b.rank-reach >= first {
 			dst := b.target(out(0), b.rank-2*reach < first)
-			value = b.fold(dst, []operand{{peer: b.rank - reach}, local(value)})
+			value = b.fold(dst, inOrder([]operand{{peer: b.rank - reach}, local(value)}))
 		}
 	}
 	b.duplicate(out(0), value)

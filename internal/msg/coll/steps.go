@@ -11,39 +11,22 @@ import (
 // so that a rank which holds the pool and computes cannot stall the others for long.
 const sharePatience = 128
 
-// locate finds the current segment of a place, and says whether more follow. It is
-// not there if the place ended in an earlier segment; the step's peer finds the same.
-func (r *Run) locate(s *engine.Span, p place) (there, continued bool) {
-	switch p.slot {
-	case inSlot:
-		r.In.locate(s, p)
-	case outSlot:
-		r.Out.locate(s, p)
-	default:
-		r.In.locate(s, in(int(r.plan.Get().own)))
-		s.View, s.Offset = datatype.Bytes(r.temps+uintptr(int64(p.block)*r.tempStride())), -r.start
-	}
-	left := s.Size - r.start
-	s.Offset, s.Size = s.Offset+r.start, max(0, min(left, r.segment))
-	return left > 0 || r.start == 0, left > r.segment
-}
-
 // aim is locate for a message.
-func (r *Run) aim(t *engine.Transfer, p place) (there bool) {
+func (r *Run) aim(t *engine.Transfer, p *place) (there bool) {
 	there, t.Continued = r.locate(&t.Span, p)
-	return there
+	return there && (t.Size > 0 || !r.plan.Get().sparse)
 }
 
-func (r *Run) address(p place) (uintptr, int64) {
+func (r *Run) address(p *place) (uintptr, int64) {
 	var s engine.Span
 	r.locate(&s, p)
 	return s.View.Base + uintptr(s.Offset), s.Size
 }
 
 func (r *Run) operands(s *step) (dst, a, b uintptr, bytes int64) {
-	a, _ = r.address(s.a)
-	b, _ = r.address(s.b)
-	dst, bytes = r.address(s.dst)
+	a, _ = r.address(&s.a)
+	b, _ = r.address(&s.b)
+	dst, bytes = r.address(&s.dst)
 	return dst, a, b, bytes
 }
 
@@ -60,6 +43,9 @@ func (r *Run) take(e *engine.Engine, s *step) bool {
 	case duplicate:
 		r.duplicate(s)
 		return true
+	case sift, unsift, mirror, unlist:
+		r.rearrange(s)
+		return true
 	default:
 		return r.receive == 0 && !r.post(e, s) || r.collect(e, s)
 	}
@@ -67,7 +53,7 @@ func (r *Run) take(e *engine.Engine, s *step) bool {
 
 func (r *Run) send(e *engine.Engine, s *step) bool {
 	t := engine.Transfer{Key: r.key, Peer: s.peer}
-	if !r.aim(&t, s.a) {
+	if !r.aim(&t, &s.a) {
 		return true
 	}
 	var sent bool
@@ -87,8 +73,7 @@ func (r *Run) send(e *engine.Engine, s *step) bool {
 	if sent {
 		return true
 	}
-	// These plans overwrite what they have sent, without waiting for it to go.
-	overwrites := r.Kind >= Reduce || r.InPlace
+	overwrites := r.plan.Get().overwrites || r.InPlace && r.Kind == Alltoall
 	request := e.NewSend(&t, r.mode)
 	if request == nil || overwrites && !e.Snapshot(request) {
 		r.failure.refused = true
@@ -102,12 +87,12 @@ func (r *Run) send(e *engine.Engine, s *step) bool {
 // post starts a step's receive, and reports whether there is a request to wait for.
 func (r *Run) post(e *engine.Engine, s *step) bool {
 	t := engine.Transfer{Key: match.Key{Context: r.key.Context, Source: s.peer, Tag: r.key.Tag}, Peer: s.peer}
-	if !r.aim(&t, s.dst) {
+	if !r.aim(&t, &s.dst) {
 		return false
 	}
 	var merge *engine.Merge
 	if s.action != receive {
-		other, _ := r.address(s.a)
+		other, _ := r.address(&s.a)
 		merge = &engine.Merge{Kernel: r.Kernel, Other: other, Second: s.action == mergeSecond}
 	}
 	var result engine.Result
@@ -154,7 +139,7 @@ func (r *Run) compare(peer int32, sent, room piece) {
 		return
 	}
 	whole := r.start == 0 && !sent.continued && !room.continued
-	if !whole || sent.size > room.size || r.Kind >= Reduce || r.Exact {
+	if !whole || sent.size > room.size || r.Kind >= Reduce || r.Exact || r.plan.Get().layout != aligned {
 		more := sent.continued && !room.continued || sent.continued == room.continued && sent.size > room.size
 		r.failure = failure{mismatched: true, more: more, whole: whole, peer: peer, sent: sent.size, room: room.size}
 	}
@@ -162,8 +147,8 @@ func (r *Run) compare(peer int32, sent, room piece) {
 
 func (r *Run) duplicate(s *step) {
 	var dst, src engine.Span
-	_, roomLeft := r.locate(&dst, s.dst)
-	_, dataLeft := r.locate(&src, s.a)
+	_, roomLeft := r.locate(&dst, &s.dst)
+	_, dataLeft := r.locate(&src, &s.a)
 	r.compare(r.key.Source, piece{src.Size, dataLeft}, piece{dst.Size, roomLeft})
 	if dst.View != src.View || dst.Offset != src.Offset {
 		datatype.Copy(dst.View, dst.Offset, src.View, src.Offset, min(src.Size, dst.Size))

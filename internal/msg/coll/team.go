@@ -9,7 +9,8 @@ type Team struct {
 	rank, size    int
 	process       int32
 	crowded       bool
-	neighbours    Neighbours
+	spread
+	neighbours Neighbours
 
 	// Plans by algorithm and staging, then by root. None is ever dropped, so a run
 	// may hold one by its address.
@@ -17,9 +18,12 @@ type Team struct {
 }
 
 // NewTeam returns the team of a group, and for an intercommunicator of a remote
-// one. All its ranks must agree on crowded, which says that they outnumber the CPUs.
-func NewTeam(local, remote *group.Group, rank int, crowded bool) *Team {
-	return &Team{local: local, remote: remote, rank: rank, size: local.Size(), process: local.At(rank), crowded: crowded}
+// one. Hosts is where the local group is, or nil if both groups share memory. Then all
+// must agree on crowded, which says that they outnumber the CPUs.
+func NewTeam(local, remote *group.Group, rank int, hosts Hosts, crowded bool) *Team {
+	t := &Team{local: local, remote: remote, rank: rank, size: local.Size(), process: local.At(rank)}
+	t.crowded, t.spread = crowded && hosts == nil, spreadOver(hosts, t.size)
+	return t
 }
 
 // recipe names a plan among a team's.
@@ -50,7 +54,7 @@ func (t *Team) cached(r recipe) *plan {
 
 // build makes and keeps a plan, with its peers turned into ranks of the job.
 func (t *Team) build(r recipe) {
-	s := shape{rank: t.rank, size: t.size, root: r.root, crowded: t.crowded, staged: r.staged, neighbours: &t.neighbours}
+	s := shape{rank: t.rank, size: t.size, root: r.root, crowded: t.crowded, spread: t.spread, staged: r.staged, neighbours: &t.neighbours}
 	if t.remote != nil {
 		s.remote = t.remote.Size()
 	}

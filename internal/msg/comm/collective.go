@@ -44,6 +44,7 @@ type Collective struct {
 
 	// SendParts and RecvParts, unless nil, stand for Send and Recv in the "v" and
 	// "w" forms, with a buffer for each of Comm.Blocks. The slices are not kept.
+	// Ranks other than the root give them too, if empty, since the forms have different algorithms.
 	SendParts, RecvParts []Buffer
 	// Counts, unless nil, gives the size of each of Comm.Size ranks' blocks in a
 	// ReduceScatter, in place of Count.
@@ -120,6 +121,7 @@ func rooted(kind Kind) bool {
 // must be in the call already. With a flaw of a buffer, it says whether that is Send. Hot.
 func (c *Comm) describe(call *coll.Call, k *Collective) (f flaw, ofSend bool) {
 	call.Kind, call.Root, call.InPlace, call.Kernel, call.Width = k.Kind, 0, false, 0, 1
+	call.Varied = !k.regular()
 	if rooted(k.Kind) {
 		call.Root = k.Root
 	}

@@ -133,6 +133,9 @@ func (s scenario) blocks(other int) (counts []int64, starts []int) {
 }
 
 func (s scenario) parts(memory []int64, other int) (parts []Buffer) {
+	if s.uneven && rooted(s.kind) && s.rank != s.root {
+		return []Buffer{}
+	}
 	counts, starts := s.blocks(other)
 	for rank := 0; s.uneven && rank < s.size; rank++ {
 		parts = append(parts, s.buffer(memory, starts[rank], int(counts[rank])))
@@ -187,10 +190,10 @@ func (s scenario) run(c *Comm, form func(*Comm, *Collective) error) error {
 	}
 	sendMemory, got := s.spread(send), s.spread(before)
 	k.Send, k.Recv = s.buffer(sendMemory, 0, mine), s.buffer(got, 0, mine)
-	if s.kind == Alltoall || s.kind == Scatter && atRoot {
+	if s.kind == Alltoall || s.kind == Scatter {
 		k.SendParts = s.parts(sendMemory, other)
 	}
-	if s.kind == Alltoall || s.kind == Allgather || s.kind == Gather && atRoot {
+	if s.kind == Alltoall || s.kind == Allgather || s.kind == Gather {
 		k.RecvParts = s.parts(got, other)
 	}
 	if s.kind == ReduceScatter && s.uneven {

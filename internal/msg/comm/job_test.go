@@ -16,8 +16,8 @@ import (
 // settings are the tunables and CPUs of a test's job.
 type settings struct {
 	cpus     int
-	hosts    int      // that ranks are dealt round, if there are several
-	tunables []string // names and values in turn
+	hostOf   func(rank int) int // if there are several
+	tunables []string           // names and values in turn
 }
 
 // variants must all give the same results.
@@ -26,7 +26,8 @@ var variants = map[string]settings{
 	"crowded":    {cpus: 1},
 	"rendezvous": {cpus: 1, tunables: []string{"eager_limit", "0"}},
 	"throttled":  {cpus: 1 << 10, tunables: []string{"unexpected_limit", "0", "yield_when_idle", "true"}},
-	"hosts":      {cpus: 1, hosts: 3},
+	"hosts":      {cpus: 1, hostOf: func(rank int) int { return rank % 4 }},
+	"racks":      {cpus: 1, hostOf: func(rank int) int { return rank / 5 }},
 }
 
 var plain = settings{cpus: 2}
@@ -41,7 +42,9 @@ func newJob(t testing.TB, size int, s settings) []*Process {
 	}
 	hostOf := make([]int, size)
 	for rank := range hostOf {
-		hostOf[rank] = rank % max(s.hosts, 1)
+		if s.hostOf != nil {
+			hostOf[rank] = s.hostOf(rank)
+		}
 	}
 	hosts, _ := hostmap.New(hostOf)
 	ranks, err := NewJobOn(hosts, s.cpus, params)

@@ -21,9 +21,7 @@ type members struct {
 }
 
 func (p *Process) newMembers(local, remote *group.Group, rank int) *members {
-	// Only ranks of one host agree on whether they are crowded.
-	crowded := p.crowded && p.allOnHost(local) && (remote == nil || p.allOnHost(remote))
-	m := &members{local: local, remote: remote, peers: local, rank: rank, team: coll.NewTeam(local, remote, rank, crowded)}
+	m := &members{local: local, remote: remote, peers: local, rank: rank, team: coll.NewTeam(local, remote, rank, p.hostsOf(local, remote), p.crowded)}
 	m.whole = m
 	if remote != nil {
 		m.peers, m.localLead = remote, p.nameOf(local.At(0)).Compare(p.nameOf(remote.At(0))) < 0

@@ -112,7 +112,8 @@ func NewJobOn(hosts hostmap.Map, cpus int, params *param.Set) ([]*Process, error
 func newProcess(s *site, segment *shm.Segment, params *param.Set, config engine.Config) *Process {
 	crowded, yield := len(s.neighbours) > s.CPUs, param.YieldWhenIdle.Get(params)
 	config.Rank, config.Ranks, config.Neighbours, config.Home = s.Rank, s.Map.Size(), s.neighbours, s.Home
-	config.WithoutRings = !param.Transports.Get(params).SharedMemory
+	s.rings = param.Transports.Get(params).SharedMemory
+	config.WithoutRings = !s.rings
 	config.Crowded = yield == param.On || yield == param.Auto && crowded
 	config.EagerLimit = param.EagerLimit.Get(params)
 	config.UnexpectedLimit = param.UnexpectedLimit.Get(params)

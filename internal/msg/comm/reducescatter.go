@@ -62,7 +62,7 @@ func (c *Comm) prepareReduceScatter(r *runner, k *Collective) error {
 		return nil
 	}
 	r.spans = make([]engine.Span, c.Size())
-	call.Kind, call.InPlace = ReduceScatter, input.Addr == output.Addr
+	call.Kind, call.InPlace, call.Varied = ReduceScatter, input.Addr == output.Addr, true
 	call.In = coll.Blocks{View: in.View, Table: sys.PtrTo(&r.spans[0])}
 	call.Out = coll.Blocks{View: out.View, Stride: out.Size, Limit: out.Size}
 	for rank := range r.spans {

@@ -7,8 +7,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	hostmap "github.com/weft/weft/internal/job/pmi/layout"
 	"github.com/weft/weft/internal/job/pmi/release"
 	"github.com/weft/weft/internal/job/pmi/wire"
+	"github.com/weft/weft/internal/msg/coll"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/group"
 	"github.com/weft/weft/internal/msg/transport/mesh"
@@ -20,6 +22,7 @@ import (
 type site struct {
 	wire.Place
 	neighbours []int32 // the job's ranks on this host
+	rings      bool    // messages to them go through shared memory
 	cards      cards
 
 	starting sync.Mutex
@@ -65,9 +68,23 @@ func (p *Process) Hosts() int { return p.site.Map.Count() }
 // foreign reports whether a process belongs to another job.
 func (p *Process) foreign(process int32) bool { return int(process) >= p.site.Map.Size() }
 
-func (p *Process) allOnHost(g *group.Group) bool {
+// hostsOf says where a group's ranks are, or nil if they and the remote ones all share rings.
+func (p *Process) hostsOf(local, remote *group.Group) coll.Hosts {
 	s := p.site
-	return len(s.neighbours) == s.Map.Size() && s.network.Load() == nil || !anyOf(g, func(process int32) bool { return !s.onHost(process) })
+	far := func(process int32) bool { return !s.onHost(process) || !s.rings && int(process) != s.Rank }
+	switch {
+	case s.rings && len(s.neighbours) == s.Map.Size() && s.network.Load() == nil, !anyOf(local, far) && (remote == nil || !anyOf(remote, far)):
+		return nil
+	case !s.rings || anyOf(local, p.foreign):
+		// Ranks of different jobs could not agree on more.
+		return coll.Apart(local.Size())
+	}
+	hostOf := make([]int, local.Size())
+	for rank := range hostOf {
+		hostOf[rank] = s.Map.Of(int(local.At(rank)))
+	}
+	hosts, _ := hostmap.New(hostOf)
+	return hosts
 }
 
 func anyOf(g *group.Group, is func(process int32) bool) bool {
@@ -103,12 +120,11 @@ func (p *Process) worldOf(g *group.Group) *Comm {
 // reachJob makes the rank known to those of its job that it shares no rings with.
 func (p *Process) reachJob(wide bool) error {
 	s := p.site
-	rings := param.Transports.Get(p.params).SharedMemory
-	if rings && len(s.neighbours) > 1 && s.localRank() == 0 && param.DisplayTransports.Get(p.params) {
+	if s.rings && len(s.neighbours) > 1 && s.localRank() == 0 && param.DisplayTransports.Get(p.params) {
 		host, _ := os.Hostname() // only for the message
 		fmt.Fprintf(os.Stderr, "weft: the %d ranks on %s reach each other by shm\n", len(s.neighbours), host)
 	}
-	if s.Map.Size() == 1 || rings && s.Map.Count() == 1 {
+	if s.Map.Size() == 1 || s.rings && s.Map.Count() == 1 {
 		return nil
 	}
 	n, err := p.listen(wide)

@@ -21,47 +21,6 @@ const (
 	dismissals = 8
 )
 
-// Connect returns once there is a connection with a peer, or another call is making one.
-func (m *Mesh) Connect(peer int32) error {
-	mine := firstCall + state(m.calls.Add(1))
-	if !m.change(peer, apart, mine) {
-		return nil
-	}
-	err := m.call(peer, mine)
-	if !m.change(peer, mine, apart) {
-		return nil
-	}
-	return err
-}
-
-func (m *Mesh) change(peer int32, from, to state) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.states[peer] != from {
-		return false
-	}
-	m.states[peer] = to
-	return true
-}
-
-func (m *Mesh) call(peer int32, mine state) error {
-	contact, err := m.contactOf(peer)
-	for pause := time.Millisecond; err == nil && m.change(peer, mine, mine); pause = min(2*pause, 100*time.Millisecond) {
-		var c Channel
-		if c, err = m.Dial(m.closing, contact); err != nil {
-			break
-		}
-		var welcome bool
-		if err = receive(c, &welcome); err == nil && welcome && m.change(peer, mine, connected) {
-			m.config.Connected(peer, c, true)
-			break
-		}
-		_ = c.Close()
-		time.Sleep(pause)
-	}
-	return err
-}
-
 // Dial opens a channel to a process or a port, by whichever route answers first.
 func (m *Mesh) Dial(ctx context.Context, to *Contact) (Channel, error) {
 	m.mu.Lock()

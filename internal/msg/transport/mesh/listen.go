@@ -132,27 +132,7 @@ func (m *Mesh) answer(s *stranger) {
 		p.queue(Channel{s.conn})
 		return
 	}
-	peer, welcome := m.admit(h.From)
-	if err := send(s.conn, welcome); err == nil && welcome {
-		m.config.Connected(peer, Channel{s.conn}, false)
-		return
-	}
-	if _ = s.conn.Close(); welcome {
-		m.Disconnected(peer)
-	}
-}
-
-// admit decides on a caller. If two call each other at once, the lower name's call
-// stands. One that is refused calls again, by when it may have been introduced.
-func (m *Mesh) admit(from Name) (peer int32, welcome bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	peer, known := m.numberOf(from)
-	if state := m.states[peer]; !known || from == m.config.Name || state == connected || state >= firstCall && m.config.Name.Compare(from) < 0 {
-		return peer, false
-	}
-	m.states[peer] = connected
-	return peer, true
+	m.consider(h.From, Channel{s.conn})
 }
 
 // stranger is a caller, until it is settled whether it has the key.

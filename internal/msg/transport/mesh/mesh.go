@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"os"
 	"sync"
-	"sync/atomic"
 )
 
 // Config describes a process and its job.
@@ -23,23 +22,21 @@ type Config struct {
 	FirstPort, Ports int // TCP ports to choose from; any if Ports is 0
 
 	// Connected gets each new connection, in a goroutine of its own. There is no other
-	// with that peer until Disconnected.
+	// with that peer until Disconnected. The channel is closed when it returns.
 	Connected func(peer int32, c Channel, dialled bool)
 }
 
 // Mesh is one process's listeners, and what it knows of others. Peers are numbered
 // by their rank in the job, and those of other jobs follow. Any goroutine may call it.
 type Mesh struct {
-	config  Config
-	closing context.Context //nolint:containedctx // the lifetime of its goroutines
-	stop    context.CancelFunc
-	calls   atomic.Uint64
-
+	config    Config
+	closing   context.Context //nolint:containedctx // the lifetime of its goroutines
+	stop      context.CancelFunc
 	mu        sync.Mutex
 	card      Card
 	reach     Reach
 	listeners []net.Listener
-	states    map[int32]state
+	pairings  map[int32]*pairing
 	foreign   []Contact
 	numbers   map[Name]int32
 	proven    map[string]netip.Addr // by machine
@@ -47,21 +44,12 @@ type Mesh struct {
 	lastPort  int32
 }
 
-// state is how things stand with a peer. Each call that this process makes has its own.
-type state uint64
-
-const (
-	apart state = iota
-	connected
-	firstCall
-)
-
 // New returns a mesh that does not listen yet.
 func New(config Config) *Mesh {
 	host, _ := os.Hostname() // only for messages
 	m := &Mesh{
 		config: config, card: Card{Protocol: Protocol, Release: config.Release, Host: host, Machine: Machine()},
-		states: map[int32]state{}, numbers: map[Name]int32{}, proven: map[string]netip.Addr{}, ports: map[int32]*Port{},
+		pairings: map[int32]*pairing{}, numbers: map[Name]int32{}, proven: map[string]netip.Addr{}, ports: map[int32]*Port{},
 	}
 	m.closing, m.stop = context.WithCancel(context.Background())
 	return m
@@ -157,11 +145,4 @@ func (m *Mesh) Describe(peer int32) string {
 		text += " on " + c.Host
 	}
 	return text
-}
-
-// Disconnected allows a new connection with a peer.
-func (m *Mesh) Disconnected(peer int32) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	delete(m.states, peer)
 }

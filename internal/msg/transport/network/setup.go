@@ -1,9 +1,11 @@
 package network
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"golang.org/x/sys/unix"
 
@@ -33,7 +35,6 @@ func (n *Network) dial(l *Link, peer int32) {
 func (n *Network) connected(peer int32, c mesh.Channel, dialled bool) {
 	n.setups.RLock()
 	defer n.setups.RUnlock()
-	defer c.Close() //nolint:errcheck // it has been detached, or has failed
 	defer context.AfterFunc(n.Closing(), func() { _ = c.Close() })()
 	if n.closed {
 		return
@@ -94,7 +95,7 @@ func (n *Network) upgrade(peer int32, c mesh.Channel) (*verbs.Conn, error) {
 	}
 	theirs, err := c.Swap(fmt.Append([]byte{mine}, why))
 	if err != nil || len(theirs) == 0 {
-		return nil, errors.Join(errors.New("it hung up"), err)
+		return nil, fmt.Errorf("it hung up: %w", cmp.Or(err, io.EOF))
 	}
 	var conn *verbs.Conn
 	if why == nil && theirs[0] < untried {

@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -48,7 +49,7 @@ func (swap Swap) Agree(result []byte, err error) ([]byte, error) {
 	theirs, lost := swap(message)
 	switch {
 	case err != nil || lost != nil:
-		return nil, errors.Join(err, lost)
+		return nil, cmp.Or(err, lost)
 	case len(theirs) == 0 || theirs[0] == 0:
 		return nil, fmt.Errorf("at the other end, %s", theirs[min(len(theirs), 1):])
 	}
