@@ -20,6 +20,12 @@ func TestTopologies(t *testing.T)  { runCases(t, "topologies.c", 1, 2, 6) }
 func TestRequests(t *testing.T)    { runCases(t, "requests.c", 1, 3) }
 func TestSessions(t *testing.T)    { runCases(t, "sessions.c", 1, 3) }
 
+func TestCountsPast31Bits(t *testing.T) {
+	for _, name := range []string{"messages", "reductions"} {
+		launch(t, nil, 2, compile(t, "large.c"), name).passes(t, 2)
+	}
+}
+
 func TestFatalErrors(t *testing.T) {
 	program := compile(t, "fatal.c")
 	for name, want := range map[string]struct {

@@ -133,7 +133,12 @@ func commInfo(m *communicator) handle {
 
 func setCommInfo(m *communicator, hints *info.Info) { m.SetHints(hints) }
 
-func commName(m *communicator, space textSpace) int { return m.label.write(space, m.handle) }
+func commName(m *communicator, space textSpace) int {
+	if m == nil {
+		return new(label).write(space, MPI_COMM_NULL)
+	}
+	return m.label.write(space, m.handle)
+}
 
 func setCommName(m *communicator, name string) { m.label.set(name) }
 

@@ -200,6 +200,14 @@ func (t *table[T]) in(word uintptr, name string) *T {
 // optional gives nil for a handle that names nothing. Whoever needs it complains.
 func (t *table[T]) optional(word uintptr, _ string) *T { return t.get(handle(word)) }
 
+// nullable gives nil for the null handle alone.
+func (t *table[T]) nullable(word uintptr, name string) *T {
+	if handle(word) == t.null {
+		return nil
+	}
+	return t.in(word, name)
+}
+
 func (t *table[T]) inout(word uintptr, name string) variable[T] {
 	cell := nonNull[handle](word, name)
 	return variable[T]{t.in(uintptr(*cell), name), *cell, cell, t}

@@ -103,3 +103,11 @@ func tryGetCount(w *wordsGetCount) token {
 	*w.count = narrow(ifWhole(t.Count(w.status.bytes)))
 	return finished
 }
+
+// Fortran's array has the layout of MPI_Status.
+
+func statusToFortran(s *status, words array[int32]) { *nonNull[status](words.address, words.name) = *s }
+
+func statusFromFortran(words array[int32], s *status) {
+	*s = *nonNull[status](words.address, words.name)
+}

@@ -4,7 +4,7 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0xf967519b
+const fingerprint = 0xf6a3dcca
 
 var entries = [...]entry{
 	{"MPI_Send", false, false, false},
@@ -653,6 +653,8 @@ var entries = [...]entry{
 	{"MPI_T_event_copy", false, true, true},
 	{"MPI_T_event_get_timestamp", false, true, true},
 	{"MPI_T_event_get_source", false, true, true},
+	{"MPI_Status_c2f", false, true, false},
+	{"MPI_Status_f2c", false, true, false},
 	{"MPI_Comm_toint", false, true, false},
 	{"MPI_Comm_fromint", false, true, false},
 	{"MPI_Errhandler_toint", false, true, false},
@@ -1954,6 +1956,10 @@ func (c *call) dispatch() error {
 		return thunkTEventGetTimestamp(c)
 	case 645:
 		return thunkTEventGetSource(c)
+	case 646:
+		return thunkStatusC2f(c)
+	case 647:
+		return thunkStatusF2c(c)
 	}
 	panic("the front called an entry that has no thunk")
 }
@@ -3416,7 +3422,7 @@ func thunkTypeGetTrueExtentX(c *call) error {
 }
 
 func thunkTypeGetName(c *call) error {
-	a0 := types.in(c.word(0), "datatype")
+	a0 := types.nullable(c.word(0), "datatype")
 	a1 := textSpaces.in(c.word(1), "type_name")
 	a2 := ints.out(c.word(2), "resultlen")
 	r2 := typeName(a0, a1)
@@ -4822,8 +4828,10 @@ func thunkCommSetInfo(c *call) error {
 }
 
 func thunkCommGetName(c *call) error {
-	a0 := comms.in(c.word(0), "comm")
-	c.target = a0.handling()
+	a0 := comms.nullable(c.word(0), "comm")
+	if a0 != nil {
+		c.target = &a0.handled
+	}
 	a1 := textSpaces.in(c.word(1), "comm_name")
 	a2 := ints.out(c.word(2), "resultlen")
 	r2 := commName(a0, a1)
@@ -6059,8 +6067,10 @@ func thunkWinSetInfo(c *call) error {
 }
 
 func thunkWinGetName(c *call) error {
-	a0 := windows.in(c.word(0), "win")
-	c.target = a0.handling()
+	a0 := windows.nullable(c.word(0), "win")
+	if a0 != nil {
+		c.target = &a0.handled
+	}
 	a1 := textSpaces.in(c.word(1), "win_name")
 	a2 := ints.out(c.word(2), "resultlen")
 	r2 := winName(a0, a1)
@@ -7424,5 +7434,19 @@ func thunkTEventGetSource(c *call) error {
 	a1 := ints.out(c.word(1), "source_index")
 	r1 := instanceSource(a0)
 	a1.set(r1)
+	return nil
+}
+
+func thunkStatusC2f(c *call) error {
+	a0 := statuses.in(c.word(0), "c_status")
+	a1 := ints.array(c.word(1), "f_status")
+	statusToFortran(a0, a1)
+	return nil
+}
+
+func thunkStatusF2c(c *call) error {
+	a0 := ints.array(c.word(0), "f_status")
+	a1 := statuses.in(c.word(1), "c_status")
+	statusFromFortran(a0, a1)
 	return nil
 }

@@ -158,6 +158,11 @@ func typeExtent(t *typeObject) (lower, extent int64) { return t.LowerBound(), t.
 
 func typeTrueExtent(t *typeObject) (lower, extent int64) { return t.TrueLowerBound(), t.TrueExtent() }
 
-func typeName(t *typeObject, space textSpace) int { return t.label.write(space, t.handle) }
+func typeName(t *typeObject, space textSpace) int {
+	if t == nil {
+		return new(label).write(space, MPI_DATATYPE_NULL)
+	}
+	return t.label.write(space, t.handle)
+}
 
 func setTypeName(t *typeObject, name string) { t.label.set(name) }

@@ -93,7 +93,12 @@ func winInfo(w *window) handle {
 
 func setWinInfo(w *window, hints *info.Info) { w.SetHints(hints) }
 
-func winName(w *window, space textSpace) int { return w.label.write(space, w.handle) }
+func winName(w *window, space textSpace) int {
+	if w == nil {
+		return new(label).write(space, MPI_WIN_NULL)
+	}
+	return w.label.write(space, w.handle)
+}
 
 func setWinName(w *window, name string) { w.label.set(name) }
 

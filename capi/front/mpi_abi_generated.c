@@ -649,6 +649,8 @@ const char weft_entry_names[] =
     "MPI_T_event_copy\0"
     "MPI_T_event_get_timestamp\0"
     "MPI_T_event_get_source\0"
+    "MPI_Status_c2f\0"
+    "MPI_Status_f2c\0"
     "MPI_Comm_toint\0"
     "MPI_Comm_fromint\0"
     "MPI_Errhandler_toint\0"
@@ -3916,6 +3918,16 @@ WEFT_EXPORT int PMPI_T_event_get_source(MPI_T_event_instance event_instance, int
     return weft_call(ENTRY_T_event_get_source, (uintptr_t[]){(uintptr_t)event_instance, (uintptr_t)source_index}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_T_event_get_source);
+
+WEFT_EXPORT int PMPI_Status_c2f(const MPI_Status *c_status, int f_status[]) {
+    return weft_call(ENTRY_Status_c2f, (uintptr_t[]){(uintptr_t)c_status, (uintptr_t)f_status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Status_c2f);
+
+WEFT_EXPORT int PMPI_Status_f2c(const int f_status[], MPI_Status *c_status) {
+    return weft_call(ENTRY_Status_f2c, (uintptr_t[]){(uintptr_t)f_status, (uintptr_t)c_status}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPI_Status_f2c);
 
 WEFT_EXPORT int PMPI_Comm_toint(MPI_Comm comm) {
     return (int)handle_to_int(comm);

@@ -66,6 +66,7 @@ func writeHeader() []byte {
 			}
 		}
 	}
+	writeFortranConversions(&t)
 	t.line("\n/* Functions that a program supplies */")
 	for _, c := range table.Callbacks() {
 		t.line("typedef %s %s(%s);", c.Returns, c.Name, c.Params)
@@ -80,31 +81,20 @@ func writeHeader() []byte {
 			}
 		}
 	}
-	writeFortranConversions(&t)
 	t.line(headerEnd)
 	return t.Bytes()
 }
 
-const statusConversions = `#define MPI_F_STATUS_IGNORE ((MPI_Fint *)0)
-#define MPI_F_STATUSES_IGNORE ((MPI_Fint *)0)
-static __inline__ int weft_copy_status(const void *from, void *to) {
-    if (!from || !to) return MPI_ERR_ARG;
-    __builtin_memcpy(to, from, sizeof(MPI_Status));
-    return MPI_SUCCESS;
-}
-#define MPI_Status_c2f weft_copy_status
-#define MPI_Status_f2c weft_copy_status`
-
-// writeFortranConversions gives source code the calls that the standard has and its
-// ABI leaves out. They add no symbol, so a binary still runs on any library.
+// writeFortranConversions gives source code the conversions of handles that the standard
+// has and its ABI leaves out. They add no symbol, so a binary still runs on any library.
 func writeFortranConversions(t *text) {
 	t.line("\n/* Handles and statuses for Fortran, in terms of the ABI */\ntypedef int MPI_Fint;")
+	t.line("#define MPI_F_STATUS_IGNORE ((MPI_Fint *)0)\n#define MPI_F_STATUSES_IGNORE ((MPI_Fint *)0)")
 	for _, e := range numberEntries() {
 		if object, ok := strings.CutSuffix(e.symbol(), "_toint"); ok {
 			t.line("#define %s_c2f %[1]s_toint\n#define %[1]s_f2c %[1]s_fromint", object)
 		}
 	}
-	t.line(statusConversions)
 }
 
 func (e entry) prototype(prefix string) string {

@@ -11,7 +11,7 @@ import (
 const module = "github.com/weft/weft"
 
 var codecMethods = map[table.Direction]string{
-	table.In: "in", table.Optional: "optional", table.Out: "out",
+	table.In: "in", table.Optional: "optional", table.Nullable: "nullable", table.Out: "out",
 	table.InOut: "inout", table.Array: "array", table.InOutArray: "array",
 }
 
@@ -90,7 +90,7 @@ func writeThunk(t *text, f table.Function, target target) {
 		switch f.Params[handler].Direction {
 		case table.InOut:
 			t.line("c.target = &a%d.object.handled", handler)
-		case table.Optional:
+		case table.Optional, table.Nullable:
 			t.line("if a%d != nil {\nc.target = &a%[1]d.handled\n}", handler)
 		default:
 			t.line("c.target = a%d.handling()", handler)

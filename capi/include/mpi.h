@@ -516,6 +516,33 @@ typedef enum MPI_T_source_order {
 #define MPI_T_PVAR_CLASS_TIMER 9
 #define MPI_T_PVAR_CLASS_GENERIC 10
 
+/* Handles and statuses for Fortran, in terms of the ABI */
+typedef int MPI_Fint;
+#define MPI_F_STATUS_IGNORE ((MPI_Fint *)0)
+#define MPI_F_STATUSES_IGNORE ((MPI_Fint *)0)
+#define MPI_Comm_c2f MPI_Comm_toint
+#define MPI_Comm_f2c MPI_Comm_fromint
+#define MPI_Errhandler_c2f MPI_Errhandler_toint
+#define MPI_Errhandler_f2c MPI_Errhandler_fromint
+#define MPI_Group_c2f MPI_Group_toint
+#define MPI_Group_f2c MPI_Group_fromint
+#define MPI_Info_c2f MPI_Info_toint
+#define MPI_Info_f2c MPI_Info_fromint
+#define MPI_Message_c2f MPI_Message_toint
+#define MPI_Message_f2c MPI_Message_fromint
+#define MPI_Op_c2f MPI_Op_toint
+#define MPI_Op_f2c MPI_Op_fromint
+#define MPI_Request_c2f MPI_Request_toint
+#define MPI_Request_f2c MPI_Request_fromint
+#define MPI_Type_c2f MPI_Type_toint
+#define MPI_Type_f2c MPI_Type_fromint
+#define MPI_File_c2f MPI_File_toint
+#define MPI_File_f2c MPI_File_fromint
+#define MPI_Session_c2f MPI_Session_toint
+#define MPI_Session_f2c MPI_Session_fromint
+#define MPI_Win_c2f MPI_Win_toint
+#define MPI_Win_f2c MPI_Win_fromint
+
 /* Functions that a program supplies */
 typedef void MPI_User_function(void *in, void *inout, int *len, MPI_Datatype *datatype);
 typedef void MPI_User_function_c(void *in, void *inout, MPI_Count *len, MPI_Datatype *datatype);
@@ -1222,6 +1249,8 @@ int MPI_T_event_get_timestamp(MPI_T_event_instance event_instance, MPI_Count *ev
 int MPI_T_event_get_source(MPI_T_event_instance event_instance, int *source_index);
 
 /* Handles as integers */
+int MPI_Status_c2f(const MPI_Status *c_status, int f_status[]);
+int MPI_Status_f2c(const int f_status[], MPI_Status *c_status);
 int MPI_Comm_toint(MPI_Comm comm);
 MPI_Comm MPI_Comm_fromint(int comm);
 int MPI_Errhandler_toint(MPI_Errhandler errhandler);
@@ -1922,6 +1951,8 @@ int PMPI_T_event_get_timestamp(MPI_T_event_instance event_instance, MPI_Count *e
 int PMPI_T_event_get_source(MPI_T_event_instance event_instance, int *source_index);
 
 /* Handles as integers */
+int PMPI_Status_c2f(const MPI_Status *c_status, int f_status[]);
+int PMPI_Status_f2c(const int f_status[], MPI_Status *c_status);
 int PMPI_Comm_toint(MPI_Comm comm);
 MPI_Comm PMPI_Comm_fromint(int comm);
 int PMPI_Errhandler_toint(MPI_Errhandler errhandler);
@@ -1944,40 +1975,6 @@ int PMPI_Session_toint(MPI_Session session);
 MPI_Session PMPI_Session_fromint(int session);
 int PMPI_Win_toint(MPI_Win win);
 MPI_Win PMPI_Win_fromint(int win);
-
-/* Handles and statuses for Fortran, in terms of the ABI */
-typedef int MPI_Fint;
-#define MPI_Comm_c2f MPI_Comm_toint
-#define MPI_Comm_f2c MPI_Comm_fromint
-#define MPI_Errhandler_c2f MPI_Errhandler_toint
-#define MPI_Errhandler_f2c MPI_Errhandler_fromint
-#define MPI_Group_c2f MPI_Group_toint
-#define MPI_Group_f2c MPI_Group_fromint
-#define MPI_Info_c2f MPI_Info_toint
-#define MPI_Info_f2c MPI_Info_fromint
-#define MPI_Message_c2f MPI_Message_toint
-#define MPI_Message_f2c MPI_Message_fromint
-#define MPI_Op_c2f MPI_Op_toint
-#define MPI_Op_f2c MPI_Op_fromint
-#define MPI_Request_c2f MPI_Request_toint
-#define MPI_Request_f2c MPI_Request_fromint
-#define MPI_Type_c2f MPI_Type_toint
-#define MPI_Type_f2c MPI_Type_fromint
-#define MPI_File_c2f MPI_File_toint
-#define MPI_File_f2c MPI_File_fromint
-#define MPI_Session_c2f MPI_Session_toint
-#define MPI_Session_f2c MPI_Session_fromint
-#define MPI_Win_c2f MPI_Win_toint
-#define MPI_Win_f2c MPI_Win_fromint
-#define MPI_F_STATUS_IGNORE ((MPI_Fint *)0)
-#define MPI_F_STATUSES_IGNORE ((MPI_Fint *)0)
-static __inline__ int weft_copy_status(const void *from, void *to) {
-    if (!from || !to) return MPI_ERR_ARG;
-    __builtin_memcpy(to, from, sizeof(MPI_Status));
-    return MPI_SUCCESS;
-}
-#define MPI_Status_c2f weft_copy_status
-#define MPI_Status_f2c weft_copy_status
 
 #ifdef __cplusplus
 }

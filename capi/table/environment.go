@@ -77,7 +77,11 @@ func failures() []Function {
 }
 
 func conversions() []Function {
-	var both []Function
+	// These two are in the standard, but not in its ABI.
+	both := []Function{
+		fn("Status_c2f", "c_status const-status, f_status inout-array int", "statusToFortran", Anytime),
+		fn("Status_f2c", "f_status array int, c_status status", "statusFromFortran", Anytime),
+	}
 	for _, object := range [][2]string{
 		{"Comm", "comm"}, {"Errhandler", "errhandler"}, {"Group", "group"}, {"Info", "info"},
 		{"Message", "message"}, {"Op", "op"}, {"Request", "request"}, {"Type", "datatype"},

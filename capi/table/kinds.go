@@ -10,6 +10,8 @@ const (
 	In Direction = "in"
 	// Optional is a value that may be null, or that only some ranks read.
 	Optional Direction = "optional"
+	// Nullable is a handle that must be valid or null.
+	Nullable Direction = "nullable"
 	// Out points to where one of the target's results goes.
 	Out Direction = "out"
 	// InOut points to a value that the target reads and writes itself.
@@ -20,7 +22,7 @@ const (
 	InOutArray Direction = "inout-array"
 )
 
-var directions = []Direction{In, Optional, Out, InOut, Array, InOutArray}
+var directions = []Direction{In, Optional, Nullable, Out, InOut, Array, InOutArray}
 
 // Kind is what a parameter means.
 type Kind struct {

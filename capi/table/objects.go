@@ -34,7 +34,7 @@ func datatypes() []Function {
 		fn("Type_get_extent_x", extentX, "typeExtent", 0),
 		fn("Type_get_true_extent", extent, "typeTrueExtent", Large),
 		fn("Type_get_true_extent_x", extentX, "typeTrueExtent", 0),
-		fn("Type_get_name", "datatype, type_name chars, resultlen out int", "typeName", 0),
+		fn("Type_get_name", "datatype nullable datatype, type_name chars, resultlen out int", "typeName", 0),
 		fn("Type_set_name", "datatype, type_name string", "setTypeName", 0),
 		// These two _c forms have more parameters than the originals.
 		fn("Type_get_envelope", "datatype, num_integers out count, num_addresses out count, num_datatypes out count, combiner out int", "typeEnvelope", 0),
@@ -91,7 +91,7 @@ func communicators() []Function {
 		fn("Comm_free", "comm inout comm", "commFree", 0),
 		fn("Comm_get_info", "comm, info_used out info", "commInfo", 0),
 		fn("Comm_set_info", "comm, info optional info", "setCommInfo", 0),
-		fn("Comm_get_name", "comm, comm_name chars, resultlen out int", "commName", 0),
+		fn("Comm_get_name", "comm nullable comm, comm_name chars, resultlen out int", "commName", 0),
 		fn("Comm_set_name", "comm, comm_name string", "setCommName", 0),
 
 		fn("Comm_test_inter", "comm, flag out flag", "commIsInter", 0),

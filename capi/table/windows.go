@@ -62,7 +62,7 @@ func windows() []Function {
 		fn("Win_get_group", "win, group out group", "winGroup", 0),
 		fn("Win_get_info", "win, info_used out info", "winInfo", 0),
 		fn("Win_set_info", "win, info optional info", "setWinInfo", 0),
-		fn("Win_get_name", "win, win_name chars, resultlen out int", "winName", 0),
+		fn("Win_get_name", "win nullable win, win_name chars, resultlen out int", "winName", 0),
 		fn("Win_set_name", "win, win_name string", "setWinName", 0),
 
 		fn("Win_create_keyval", "copy_fn win-copy, delete_fn win-delete, keyval out int, extra_state opaque", "keyvalCreate(onWindows)", 0),

@@ -250,3 +250,10 @@ CASE(profiling) {
     MPI_Comm_dup(WORLD, &copy);
     CHECK(barriers == 1 && MPI_Pcontrol(1, "anything") == MPI_SUCCESS);
 }
+
+CASE(conversions_for_fortran) {
+    MPI_Fint handle = MPI_Comm_c2f(WORLD), words[MPI_F_STATUS_SIZE];
+    MPI_Status status = {.MPI_TAG = 4}, back;
+    CHECK(MPI_Comm_f2c(handle) == WORLD && !MPI_Status_c2f(&status, words) && words[MPI_F_TAG] == 4);
+    CHECK(!MPI_Status_f2c(words, &back) && !memcmp(&status, &back, sizeof back));
+}

@@ -159,6 +159,14 @@ BARE_CASE(info_without_init) {
     CHECK(!MPI_Info_get_string(copy, "second", &n, text, &found) && !strcmp(text, "ab") && n == 7);
 }
 
+CASE(null_handles_have_names) {
+    char name[MPI_MAX_OBJECT_NAME];
+    int length;
+    CHECK(!MPI_Comm_get_name(MPI_COMM_NULL, name, &length) && !strcmp(name, "MPI_COMM_NULL"));
+    CHECK(!MPI_Type_get_name(MPI_DATATYPE_NULL, name, &length) && !strcmp(name, "MPI_DATATYPE_NULL"));
+    CHECK(!MPI_Win_get_name(MPI_WIN_NULL, name, &length) && !strcmp(name, "MPI_WIN_NULL"));
+}
+
 CASE(environment) {
     char text[MPI_MAX_LIBRARY_VERSION_STRING], host[256];
     int a, b;
@@ -186,11 +194,4 @@ CASE(environment) {
     memset(block, 1, 100);
     CHECK(!MPI_Free_mem(block) && MPI_Free_mem(block) == MPI_ERR_BASE);
     CHECK(MPI_Alloc_mem(1LL << 60, MPI_INFO_NULL, &block) == MPI_ERR_NO_MEM);
-}
-
-CASE(conversions_for_fortran) {
-    MPI_Fint handle = MPI_Comm_c2f(WORLD), words[MPI_F_STATUS_SIZE];
-    MPI_Status status = {.MPI_TAG = 4}, back;
-    CHECK(MPI_Comm_f2c(handle) == WORLD && !MPI_Status_c2f(&status, words) && words[MPI_F_TAG] == 4);
-    CHECK(!MPI_Status_f2c(words, &back) && !memcmp(&status, &back, sizeof back));
 }

@@ -157,3 +157,14 @@ BARE_CASE(completed_by_another_thread) {
     pthread_join(thread, NULL);
     MPI_Finalize();
 }
+
+/* mpi4py drops the buffer after this one test. */
+CASE(one_test_completes_a_message_to_oneself) {
+    int got = -1, flag;
+    MPI_Request send, receive;
+    MPI_Message message;
+    MPI_Issend(&rank, 1, MPI_INT, rank, 0, WORLD, &send);
+    MPI_Mprobe(rank, 0, WORLD, &message, MPI_STATUS_IGNORE);
+    MPI_Imrecv(&got, 1, MPI_INT, &message, &receive);
+    CHECK(!MPI_Test(&receive, &flag, MPI_STATUS_IGNORE) && flag && got == rank && !MPI_Wait(&send, MPI_STATUS_IGNORE));
+}

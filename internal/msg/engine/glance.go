@@ -22,7 +22,11 @@ const (
 
 // Glance makes what progress it can for a caller that only tests.
 func (e *Engine) Glance() error {
-	if e.noteGlance(e.Progress()) || e.config.SharedProcess && e.glances.fruitless > 0 {
+	progress := e.Progress()
+	if progress { // it may have led to more, as the answer to a rank's own offer does
+		e.Progress()
+	}
+	if e.noteGlance(progress) || e.config.SharedProcess && e.glances.fruitless > 0 {
 		pause := Waiter{idle: e.glances.fruitless}
 		e.lock.unlock()
 		e.pauseGoroutine(&pause)
@@ -38,7 +42,11 @@ func (e *Engine) TryGlance() bool {
 		e.Unlock()
 		return false
 	}
-	if e.noteGlance(e.Poll()) {
+	progress := e.Poll()
+	if progress {
+		e.Poll()
+	}
+	if e.noteGlance(progress) {
 		e.lock.unlock()
 		return e.yield() && e.lock.try()
 	}
