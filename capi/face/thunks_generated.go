@@ -4,7 +4,7 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0xf6a3dcca
+const fingerprint = 0xced750e1
 
 var entries = [...]entry{
 	{"MPI_Send", false, false, false},
@@ -81,6 +81,18 @@ var entries = [...]entry{
 	{"MPI_Win_flush_all", false, false, false},
 	{"MPI_Win_flush_local_all", false, false, false},
 	{"MPI_Win_sync", false, false, false},
+	{"MPI_File_read_at", false, false, false},
+	{"MPI_File_read_at_c", true, false, false},
+	{"MPI_File_read_at_all", false, false, false},
+	{"MPI_File_read_at_all_c", true, false, false},
+	{"MPI_File_read", false, false, false},
+	{"MPI_File_read_c", true, false, false},
+	{"MPI_File_read_all", false, false, false},
+	{"MPI_File_read_all_c", true, false, false},
+	{"MPI_File_write_at", false, false, false},
+	{"MPI_File_write_at_c", true, false, false},
+	{"MPI_File_write", false, false, false},
+	{"MPI_File_write_c", true, false, false},
 	{"MPI_Bsend", false, false, false},
 	{"MPI_Bsend_c", true, false, false},
 	{"MPI_Rsend", false, false, false},
@@ -540,23 +552,15 @@ var entries = [...]entry{
 	{"MPI_File_get_errhandler", false, false, false},
 	{"MPI_File_set_errhandler", false, false, false},
 	{"MPI_File_call_errhandler", false, false, false},
-	{"MPI_File_read_at", false, false, false},
-	{"MPI_File_read_at_c", true, false, false},
 	{"MPI_File_iread_at", false, false, false},
 	{"MPI_File_iread_at_c", true, false, false},
-	{"MPI_File_read_at_all", false, false, false},
-	{"MPI_File_read_at_all_c", true, false, false},
 	{"MPI_File_iread_at_all", false, false, false},
 	{"MPI_File_iread_at_all_c", true, false, false},
 	{"MPI_File_read_at_all_begin", false, false, false},
 	{"MPI_File_read_at_all_begin_c", true, false, false},
 	{"MPI_File_read_at_all_end", false, false, false},
-	{"MPI_File_read", false, false, false},
-	{"MPI_File_read_c", true, false, false},
 	{"MPI_File_iread", false, false, false},
 	{"MPI_File_iread_c", true, false, false},
-	{"MPI_File_read_all", false, false, false},
-	{"MPI_File_read_all_c", true, false, false},
 	{"MPI_File_iread_all", false, false, false},
 	{"MPI_File_iread_all_c", true, false, false},
 	{"MPI_File_read_all_begin", false, false, false},
@@ -571,8 +575,6 @@ var entries = [...]entry{
 	{"MPI_File_read_ordered_begin", false, false, false},
 	{"MPI_File_read_ordered_begin_c", true, false, false},
 	{"MPI_File_read_ordered_end", false, false, false},
-	{"MPI_File_write_at", false, false, false},
-	{"MPI_File_write_at_c", true, false, false},
 	{"MPI_File_iwrite_at", false, false, false},
 	{"MPI_File_iwrite_at_c", true, false, false},
 	{"MPI_File_write_at_all", false, false, false},
@@ -582,8 +584,6 @@ var entries = [...]entry{
 	{"MPI_File_write_at_all_begin", false, false, false},
 	{"MPI_File_write_at_all_begin_c", true, false, false},
 	{"MPI_File_write_at_all_end", false, false, false},
-	{"MPI_File_write", false, false, false},
-	{"MPI_File_write_c", true, false, false},
 	{"MPI_File_iwrite", false, false, false},
 	{"MPI_File_iwrite_c", true, false, false},
 	{"MPI_File_write_all", false, false, false},
@@ -831,993 +831,993 @@ func (c *call) dispatch() error {
 	case 73:
 		return thunkWinSync(c)
 	case 74:
-		return thunkBsend(c)
+		return thunkFileReadAt(c)
 	case 75:
-		return thunkBsend(c)
+		return thunkFileReadAt(c)
 	case 76:
-		return thunkRsend(c)
+		return thunkFileReadAtAll(c)
 	case 77:
-		return thunkRsend(c)
+		return thunkFileReadAtAll(c)
 	case 78:
-		return thunkSsend(c)
+		return thunkFileRead(c)
 	case 79:
-		return thunkSsend(c)
+		return thunkFileRead(c)
 	case 80:
-		return thunkIbsend(c)
+		return thunkFileReadAll(c)
 	case 81:
-		return thunkIbsend(c)
+		return thunkFileReadAll(c)
 	case 82:
-		return thunkIrsend(c)
+		return thunkFileWriteAt(c)
 	case 83:
-		return thunkIrsend(c)
+		return thunkFileWriteAt(c)
 	case 84:
-		return thunkIssend(c)
+		return thunkFileWrite(c)
 	case 85:
-		return thunkIssend(c)
+		return thunkFileWrite(c)
 	case 86:
-		return thunkSendInit(c)
+		return thunkBsend(c)
 	case 87:
-		return thunkSendInit(c)
+		return thunkBsend(c)
 	case 88:
-		return thunkBsendInit(c)
+		return thunkRsend(c)
 	case 89:
-		return thunkBsendInit(c)
+		return thunkRsend(c)
 	case 90:
-		return thunkRsendInit(c)
+		return thunkSsend(c)
 	case 91:
-		return thunkRsendInit(c)
+		return thunkSsend(c)
 	case 92:
-		return thunkSsendInit(c)
+		return thunkIbsend(c)
 	case 93:
-		return thunkSsendInit(c)
+		return thunkIbsend(c)
 	case 94:
-		return thunkRecvInit(c)
+		return thunkIrsend(c)
 	case 95:
-		return thunkRecvInit(c)
+		return thunkIrsend(c)
 	case 96:
-		return thunkIsendrecv(c)
+		return thunkIssend(c)
 	case 97:
-		return thunkIsendrecv(c)
+		return thunkIssend(c)
 	case 98:
-		return thunkSendrecvReplace(c)
+		return thunkSendInit(c)
 	case 99:
-		return thunkSendrecvReplace(c)
+		return thunkSendInit(c)
 	case 100:
-		return thunkIsendrecvReplace(c)
+		return thunkBsendInit(c)
 	case 101:
-		return thunkIsendrecvReplace(c)
+		return thunkBsendInit(c)
 	case 102:
-		return thunkProbe(c)
+		return thunkRsendInit(c)
 	case 103:
-		return thunkIprobe(c)
+		return thunkRsendInit(c)
 	case 104:
-		return thunkMprobe(c)
+		return thunkSsendInit(c)
 	case 105:
-		return thunkImprobe(c)
+		return thunkSsendInit(c)
 	case 106:
-		return thunkMrecv(c)
+		return thunkRecvInit(c)
 	case 107:
-		return thunkMrecv(c)
+		return thunkRecvInit(c)
 	case 108:
-		return thunkImrecv(c)
+		return thunkIsendrecv(c)
 	case 109:
-		return thunkImrecv(c)
+		return thunkIsendrecv(c)
 	case 110:
-		return thunkPsendInit(c)
+		return thunkSendrecvReplace(c)
 	case 111:
-		return thunkPsendInit(c)
+		return thunkSendrecvReplace(c)
 	case 112:
-		return thunkPrecvInit(c)
+		return thunkIsendrecvReplace(c)
 	case 113:
-		return thunkPrecvInit(c)
+		return thunkIsendrecvReplace(c)
 	case 114:
-		return thunkPready(c)
+		return thunkProbe(c)
 	case 115:
-		return thunkPreadyRange(c)
+		return thunkIprobe(c)
 	case 116:
-		return thunkPreadyList(c)
+		return thunkMprobe(c)
 	case 117:
-		return thunkParrived(c)
+		return thunkImprobe(c)
 	case 118:
-		return thunkBufferAttach(c)
+		return thunkMrecv(c)
 	case 119:
-		return thunkBufferAttach(c)
+		return thunkMrecv(c)
 	case 120:
-		return thunkBufferDetach(c)
+		return thunkImrecv(c)
 	case 121:
-		return thunkBufferDetach(c)
+		return thunkImrecv(c)
 	case 122:
-		return thunkBufferFlush(c)
+		return thunkPsendInit(c)
 	case 123:
-		return thunkBufferIflush(c)
+		return thunkPsendInit(c)
 	case 124:
-		return thunkCommAttachBuffer(c)
+		return thunkPrecvInit(c)
 	case 125:
-		return thunkCommAttachBuffer(c)
+		return thunkPrecvInit(c)
 	case 126:
-		return thunkCommDetachBuffer(c)
+		return thunkPready(c)
 	case 127:
-		return thunkCommDetachBuffer(c)
+		return thunkPreadyRange(c)
 	case 128:
-		return thunkCommFlushBuffer(c)
+		return thunkPreadyList(c)
 	case 129:
-		return thunkCommIflushBuffer(c)
+		return thunkParrived(c)
 	case 130:
-		return thunkCancel(c)
+		return thunkBufferAttach(c)
 	case 131:
-		return thunkRequestFree(c)
+		return thunkBufferAttach(c)
 	case 132:
-		return thunkGrequestStart(c)
+		return thunkBufferDetach(c)
 	case 133:
-		return thunkGrequestComplete(c)
+		return thunkBufferDetach(c)
 	case 134:
-		return thunkWaitany(c)
+		return thunkBufferFlush(c)
 	case 135:
-		return thunkWaitsome(c)
+		return thunkBufferIflush(c)
 	case 136:
-		return thunkTestall(c)
+		return thunkCommAttachBuffer(c)
 	case 137:
-		return thunkTestany(c)
+		return thunkCommAttachBuffer(c)
 	case 138:
-		return thunkTestsome(c)
+		return thunkCommDetachBuffer(c)
 	case 139:
-		return thunkRequestGetStatus(c)
+		return thunkCommDetachBuffer(c)
 	case 140:
-		return thunkRequestGetStatusAll(c)
+		return thunkCommFlushBuffer(c)
 	case 141:
-		return thunkRequestGetStatusAny(c)
+		return thunkCommIflushBuffer(c)
 	case 142:
-		return thunkRequestGetStatusSome(c)
+		return thunkCancel(c)
 	case 143:
-		return thunkGetCount(c)
+		return thunkRequestFree(c)
 	case 144:
-		return thunkGetElements(c)
+		return thunkGrequestStart(c)
 	case 145:
-		return thunkGetElements(c)
+		return thunkGrequestComplete(c)
 	case 146:
-		return thunkGetElementsX(c)
+		return thunkWaitany(c)
 	case 147:
-		return thunkTestCancelled(c)
+		return thunkWaitsome(c)
 	case 148:
-		return thunkStatusGetSource(c)
+		return thunkTestall(c)
 	case 149:
-		return thunkStatusGetTag(c)
+		return thunkTestany(c)
 	case 150:
-		return thunkStatusGetError(c)
+		return thunkTestsome(c)
 	case 151:
-		return thunkStatusSetSource(c)
+		return thunkRequestGetStatus(c)
 	case 152:
-		return thunkStatusSetTag(c)
+		return thunkRequestGetStatusAll(c)
 	case 153:
-		return thunkStatusSetError(c)
+		return thunkRequestGetStatusAny(c)
 	case 154:
-		return thunkStatusSetCancelled(c)
+		return thunkRequestGetStatusSome(c)
 	case 155:
-		return thunkStatusSetElements(c)
+		return thunkGetCount(c)
 	case 156:
-		return thunkStatusSetElements(c)
+		return thunkGetElements(c)
 	case 157:
-		return thunkStatusSetElementsX(c)
+		return thunkGetElements(c)
 	case 158:
-		return thunkTypeContiguous(c)
+		return thunkGetElementsX(c)
 	case 159:
-		return thunkTypeContiguous(c)
+		return thunkTestCancelled(c)
 	case 160:
-		return thunkTypeVector(c)
+		return thunkStatusGetSource(c)
 	case 161:
-		return thunkTypeVector(c)
+		return thunkStatusGetTag(c)
 	case 162:
-		return thunkTypeCreateHvector(c)
+		return thunkStatusGetError(c)
 	case 163:
-		return thunkTypeCreateHvector(c)
+		return thunkStatusSetSource(c)
 	case 164:
-		return thunkTypeIndexed(c)
+		return thunkStatusSetTag(c)
 	case 165:
-		return thunkTypeIndexed(c)
+		return thunkStatusSetError(c)
 	case 166:
-		return thunkTypeCreateHindexed(c)
+		return thunkStatusSetCancelled(c)
 	case 167:
-		return thunkTypeCreateHindexed(c)
+		return thunkStatusSetElements(c)
 	case 168:
-		return thunkTypeCreateIndexedBlock(c)
+		return thunkStatusSetElements(c)
 	case 169:
-		return thunkTypeCreateIndexedBlock(c)
+		return thunkStatusSetElementsX(c)
 	case 170:
-		return thunkTypeCreateHindexedBlock(c)
+		return thunkTypeContiguous(c)
 	case 171:
-		return thunkTypeCreateHindexedBlock(c)
+		return thunkTypeContiguous(c)
 	case 172:
-		return thunkTypeCreateStruct(c)
+		return thunkTypeVector(c)
 	case 173:
-		return thunkTypeCreateStruct(c)
+		return thunkTypeVector(c)
 	case 174:
-		return thunkTypeCreateSubarray(c)
+		return thunkTypeCreateHvector(c)
 	case 175:
-		return thunkTypeCreateSubarray(c)
+		return thunkTypeCreateHvector(c)
 	case 176:
-		return thunkTypeCreateDarray(c)
+		return thunkTypeIndexed(c)
 	case 177:
-		return thunkTypeCreateDarray(c)
+		return thunkTypeIndexed(c)
 	case 178:
-		return thunkTypeCreateResized(c)
+		return thunkTypeCreateHindexed(c)
 	case 179:
-		return thunkTypeCreateResized(c)
+		return thunkTypeCreateHindexed(c)
 	case 180:
-		return thunkTypeCreateF90Integer(c)
+		return thunkTypeCreateIndexedBlock(c)
 	case 181:
-		return thunkTypeCreateF90Real(c)
+		return thunkTypeCreateIndexedBlock(c)
 	case 182:
-		return thunkTypeCreateF90Complex(c)
+		return thunkTypeCreateHindexedBlock(c)
 	case 183:
-		return thunkTypeMatchSize(c)
+		return thunkTypeCreateHindexedBlock(c)
 	case 184:
-		return thunkTypeGetValueIndex(c)
+		return thunkTypeCreateStruct(c)
 	case 185:
-		return thunkTypeDup(c)
+		return thunkTypeCreateStruct(c)
 	case 186:
-		return thunkTypeCommit(c)
+		return thunkTypeCreateSubarray(c)
 	case 187:
-		return thunkTypeFree(c)
+		return thunkTypeCreateSubarray(c)
 	case 188:
-		return thunkTypeSize(c)
+		return thunkTypeCreateDarray(c)
 	case 189:
-		return thunkTypeSizeX(c)
+		return thunkTypeCreateDarray(c)
 	case 190:
-		return thunkTypeGetExtent(c)
+		return thunkTypeCreateResized(c)
 	case 191:
-		return thunkTypeGetExtent(c)
+		return thunkTypeCreateResized(c)
 	case 192:
-		return thunkTypeGetExtentX(c)
+		return thunkTypeCreateF90Integer(c)
 	case 193:
-		return thunkTypeGetTrueExtent(c)
+		return thunkTypeCreateF90Real(c)
 	case 194:
-		return thunkTypeGetTrueExtent(c)
+		return thunkTypeCreateF90Complex(c)
 	case 195:
-		return thunkTypeGetTrueExtentX(c)
+		return thunkTypeMatchSize(c)
 	case 196:
-		return thunkTypeGetName(c)
+		return thunkTypeGetValueIndex(c)
 	case 197:
-		return thunkTypeSetName(c)
+		return thunkTypeDup(c)
 	case 198:
-		return thunkTypeGetEnvelope(c)
+		return thunkTypeCommit(c)
 	case 199:
-		return thunkTypeGetEnvelopeC(c)
+		return thunkTypeFree(c)
 	case 200:
-		return thunkTypeGetContents(c)
+		return thunkTypeSize(c)
 	case 201:
-		return thunkTypeGetContentsC(c)
+		return thunkTypeSizeX(c)
 	case 202:
-		return thunkPack(c)
+		return thunkTypeGetExtent(c)
 	case 203:
-		return thunkPack(c)
+		return thunkTypeGetExtent(c)
 	case 204:
-		return thunkUnpack(c)
+		return thunkTypeGetExtentX(c)
 	case 205:
-		return thunkUnpack(c)
+		return thunkTypeGetTrueExtent(c)
 	case 206:
-		return thunkPackSize(c)
+		return thunkTypeGetTrueExtent(c)
 	case 207:
-		return thunkPackSize(c)
+		return thunkTypeGetTrueExtentX(c)
 	case 208:
-		return thunkPackExternal(c)
+		return thunkTypeGetName(c)
 	case 209:
-		return thunkPackExternal(c)
+		return thunkTypeSetName(c)
 	case 210:
-		return thunkUnpackExternal(c)
+		return thunkTypeGetEnvelope(c)
 	case 211:
-		return thunkUnpackExternal(c)
+		return thunkTypeGetEnvelopeC(c)
 	case 212:
-		return thunkPackExternalSize(c)
+		return thunkTypeGetContents(c)
 	case 213:
-		return thunkPackExternalSize(c)
+		return thunkTypeGetContentsC(c)
 	case 214:
-		return thunkGetAddress(c)
+		return thunkPack(c)
+	case 215:
+		return thunkPack(c)
+	case 216:
+		return thunkUnpack(c)
 	case 217:
-		return thunkIbarrier(c)
+		return thunkUnpack(c)
 	case 218:
-		return thunkBarrierInit(c)
+		return thunkPackSize(c)
 	case 219:
-		return thunkIbcast(c)
+		return thunkPackSize(c)
 	case 220:
-		return thunkIbcast(c)
+		return thunkPackExternal(c)
 	case 221:
-		return thunkBcastInit(c)
+		return thunkPackExternal(c)
 	case 222:
-		return thunkBcastInit(c)
+		return thunkUnpackExternal(c)
 	case 223:
-		return thunkIgather(c)
+		return thunkUnpackExternal(c)
 	case 224:
-		return thunkIgather(c)
+		return thunkPackExternalSize(c)
 	case 225:
-		return thunkGatherInit(c)
+		return thunkPackExternalSize(c)
 	case 226:
-		return thunkGatherInit(c)
-	case 227:
-		return thunkGatherv(c)
-	case 228:
-		return thunkGatherv(c)
+		return thunkGetAddress(c)
 	case 229:
-		return thunkIgatherv(c)
+		return thunkIbarrier(c)
 	case 230:
-		return thunkIgatherv(c)
+		return thunkBarrierInit(c)
 	case 231:
-		return thunkGathervInit(c)
+		return thunkIbcast(c)
 	case 232:
-		return thunkGathervInit(c)
+		return thunkIbcast(c)
 	case 233:
-		return thunkIscatter(c)
+		return thunkBcastInit(c)
 	case 234:
-		return thunkIscatter(c)
+		return thunkBcastInit(c)
 	case 235:
-		return thunkScatterInit(c)
+		return thunkIgather(c)
 	case 236:
-		return thunkScatterInit(c)
+		return thunkIgather(c)
 	case 237:
-		return thunkScatterv(c)
+		return thunkGatherInit(c)
 	case 238:
-		return thunkScatterv(c)
+		return thunkGatherInit(c)
 	case 239:
-		return thunkIscatterv(c)
+		return thunkGatherv(c)
 	case 240:
-		return thunkIscatterv(c)
+		return thunkGatherv(c)
 	case 241:
-		return thunkScattervInit(c)
+		return thunkIgatherv(c)
 	case 242:
-		return thunkScattervInit(c)
+		return thunkIgatherv(c)
 	case 243:
-		return thunkIallgather(c)
+		return thunkGathervInit(c)
 	case 244:
-		return thunkIallgather(c)
+		return thunkGathervInit(c)
 	case 245:
-		return thunkAllgatherInit(c)
+		return thunkIscatter(c)
 	case 246:
-		return thunkAllgatherInit(c)
+		return thunkIscatter(c)
 	case 247:
-		return thunkAllgatherv(c)
+		return thunkScatterInit(c)
 	case 248:
-		return thunkAllgatherv(c)
+		return thunkScatterInit(c)
 	case 249:
-		return thunkIallgatherv(c)
+		return thunkScatterv(c)
 	case 250:
-		return thunkIallgatherv(c)
+		return thunkScatterv(c)
 	case 251:
-		return thunkAllgathervInit(c)
+		return thunkIscatterv(c)
 	case 252:
-		return thunkAllgathervInit(c)
+		return thunkIscatterv(c)
 	case 253:
-		return thunkIalltoall(c)
+		return thunkScattervInit(c)
 	case 254:
-		return thunkIalltoall(c)
+		return thunkScattervInit(c)
 	case 255:
-		return thunkAlltoallInit(c)
+		return thunkIallgather(c)
 	case 256:
-		return thunkAlltoallInit(c)
+		return thunkIallgather(c)
 	case 257:
-		return thunkAlltoallv(c)
+		return thunkAllgatherInit(c)
 	case 258:
-		return thunkAlltoallv(c)
+		return thunkAllgatherInit(c)
 	case 259:
-		return thunkIalltoallv(c)
+		return thunkAllgatherv(c)
 	case 260:
-		return thunkIalltoallv(c)
+		return thunkAllgatherv(c)
 	case 261:
-		return thunkAlltoallvInit(c)
+		return thunkIallgatherv(c)
 	case 262:
-		return thunkAlltoallvInit(c)
+		return thunkIallgatherv(c)
 	case 263:
-		return thunkAlltoallw(c)
+		return thunkAllgathervInit(c)
 	case 264:
-		return thunkAlltoallw(c)
+		return thunkAllgathervInit(c)
 	case 265:
-		return thunkIalltoallw(c)
+		return thunkIalltoall(c)
 	case 266:
-		return thunkIalltoallw(c)
+		return thunkIalltoall(c)
 	case 267:
-		return thunkAlltoallwInit(c)
+		return thunkAlltoallInit(c)
 	case 268:
-		return thunkAlltoallwInit(c)
+		return thunkAlltoallInit(c)
 	case 269:
-		return thunkIreduce(c)
+		return thunkAlltoallv(c)
 	case 270:
-		return thunkIreduce(c)
+		return thunkAlltoallv(c)
 	case 271:
-		return thunkReduceInit(c)
+		return thunkIalltoallv(c)
 	case 272:
-		return thunkReduceInit(c)
+		return thunkIalltoallv(c)
 	case 273:
-		return thunkIallreduce(c)
+		return thunkAlltoallvInit(c)
 	case 274:
-		return thunkIallreduce(c)
+		return thunkAlltoallvInit(c)
 	case 275:
-		return thunkAllreduceInit(c)
+		return thunkAlltoallw(c)
 	case 276:
-		return thunkAllreduceInit(c)
+		return thunkAlltoallw(c)
 	case 277:
-		return thunkIscan(c)
+		return thunkIalltoallw(c)
 	case 278:
-		return thunkIscan(c)
+		return thunkIalltoallw(c)
 	case 279:
-		return thunkScanInit(c)
+		return thunkAlltoallwInit(c)
 	case 280:
-		return thunkScanInit(c)
+		return thunkAlltoallwInit(c)
 	case 281:
-		return thunkIexscan(c)
+		return thunkIreduce(c)
 	case 282:
-		return thunkIexscan(c)
+		return thunkIreduce(c)
 	case 283:
-		return thunkExscanInit(c)
+		return thunkReduceInit(c)
 	case 284:
-		return thunkExscanInit(c)
+		return thunkReduceInit(c)
 	case 285:
-		return thunkIreduceScatterBlock(c)
+		return thunkIallreduce(c)
 	case 286:
-		return thunkIreduceScatterBlock(c)
+		return thunkIallreduce(c)
 	case 287:
-		return thunkReduceScatterBlockInit(c)
+		return thunkAllreduceInit(c)
 	case 288:
-		return thunkReduceScatterBlockInit(c)
+		return thunkAllreduceInit(c)
 	case 289:
-		return thunkReduceScatter(c)
+		return thunkIscan(c)
 	case 290:
-		return thunkReduceScatter(c)
+		return thunkIscan(c)
 	case 291:
-		return thunkIreduceScatter(c)
+		return thunkScanInit(c)
 	case 292:
-		return thunkIreduceScatter(c)
+		return thunkScanInit(c)
 	case 293:
-		return thunkReduceScatterInit(c)
+		return thunkIexscan(c)
 	case 294:
-		return thunkReduceScatterInit(c)
+		return thunkIexscan(c)
 	case 295:
-		return thunkIneighborAllgather(c)
+		return thunkExscanInit(c)
 	case 296:
-		return thunkIneighborAllgather(c)
+		return thunkExscanInit(c)
 	case 297:
-		return thunkNeighborAllgatherInit(c)
+		return thunkIreduceScatterBlock(c)
 	case 298:
-		return thunkNeighborAllgatherInit(c)
+		return thunkIreduceScatterBlock(c)
 	case 299:
-		return thunkNeighborAllgatherv(c)
+		return thunkReduceScatterBlockInit(c)
 	case 300:
-		return thunkNeighborAllgatherv(c)
+		return thunkReduceScatterBlockInit(c)
 	case 301:
-		return thunkIneighborAllgatherv(c)
+		return thunkReduceScatter(c)
 	case 302:
-		return thunkIneighborAllgatherv(c)
+		return thunkReduceScatter(c)
 	case 303:
-		return thunkNeighborAllgathervInit(c)
+		return thunkIreduceScatter(c)
 	case 304:
-		return thunkNeighborAllgathervInit(c)
+		return thunkIreduceScatter(c)
 	case 305:
-		return thunkIneighborAlltoall(c)
+		return thunkReduceScatterInit(c)
 	case 306:
-		return thunkIneighborAlltoall(c)
+		return thunkReduceScatterInit(c)
 	case 307:
-		return thunkNeighborAlltoallInit(c)
+		return thunkIneighborAllgather(c)
 	case 308:
-		return thunkNeighborAlltoallInit(c)
+		return thunkIneighborAllgather(c)
 	case 309:
-		return thunkNeighborAlltoallv(c)
+		return thunkNeighborAllgatherInit(c)
 	case 310:
-		return thunkNeighborAlltoallv(c)
+		return thunkNeighborAllgatherInit(c)
 	case 311:
-		return thunkIneighborAlltoallv(c)
+		return thunkNeighborAllgatherv(c)
 	case 312:
-		return thunkIneighborAlltoallv(c)
+		return thunkNeighborAllgatherv(c)
 	case 313:
-		return thunkNeighborAlltoallvInit(c)
+		return thunkIneighborAllgatherv(c)
 	case 314:
-		return thunkNeighborAlltoallvInit(c)
+		return thunkIneighborAllgatherv(c)
 	case 315:
-		return thunkNeighborAlltoallw(c)
+		return thunkNeighborAllgathervInit(c)
 	case 316:
-		return thunkNeighborAlltoallw(c)
+		return thunkNeighborAllgathervInit(c)
 	case 317:
-		return thunkIneighborAlltoallw(c)
+		return thunkIneighborAlltoall(c)
 	case 318:
-		return thunkIneighborAlltoallw(c)
+		return thunkIneighborAlltoall(c)
 	case 319:
-		return thunkNeighborAlltoallwInit(c)
+		return thunkNeighborAlltoallInit(c)
 	case 320:
-		return thunkNeighborAlltoallwInit(c)
+		return thunkNeighborAlltoallInit(c)
 	case 321:
-		return thunkReduceLocal(c)
+		return thunkNeighborAlltoallv(c)
 	case 322:
-		return thunkReduceLocal(c)
+		return thunkNeighborAlltoallv(c)
 	case 323:
-		return thunkOpCreate(c)
+		return thunkIneighborAlltoallv(c)
 	case 324:
-		return thunkOpCreate(c)
+		return thunkIneighborAlltoallv(c)
 	case 325:
-		return thunkOpCommutative(c)
+		return thunkNeighborAlltoallvInit(c)
 	case 326:
-		return thunkOpFree(c)
+		return thunkNeighborAlltoallvInit(c)
 	case 327:
-		return thunkGroupSize(c)
+		return thunkNeighborAlltoallw(c)
 	case 328:
-		return thunkGroupRank(c)
+		return thunkNeighborAlltoallw(c)
 	case 329:
-		return thunkGroupTranslateRanks(c)
+		return thunkIneighborAlltoallw(c)
 	case 330:
-		return thunkGroupCompare(c)
+		return thunkIneighborAlltoallw(c)
 	case 331:
-		return thunkGroupUnion(c)
+		return thunkNeighborAlltoallwInit(c)
 	case 332:
-		return thunkGroupIntersection(c)
+		return thunkNeighborAlltoallwInit(c)
 	case 333:
-		return thunkGroupDifference(c)
+		return thunkReduceLocal(c)
 	case 334:
-		return thunkGroupIncl(c)
+		return thunkReduceLocal(c)
 	case 335:
-		return thunkGroupExcl(c)
+		return thunkOpCreate(c)
 	case 336:
-		return thunkGroupRangeIncl(c)
+		return thunkOpCreate(c)
 	case 337:
-		return thunkGroupRangeExcl(c)
+		return thunkOpCommutative(c)
 	case 338:
-		return thunkGroupFree(c)
+		return thunkOpFree(c)
 	case 339:
-		return thunkCommGroup(c)
+		return thunkGroupSize(c)
 	case 340:
-		return thunkCommCompare(c)
+		return thunkGroupRank(c)
 	case 341:
-		return thunkCommDup(c)
+		return thunkGroupTranslateRanks(c)
 	case 342:
-		return thunkCommDupWithInfo(c)
+		return thunkGroupCompare(c)
 	case 343:
-		return thunkCommIdup(c)
+		return thunkGroupUnion(c)
 	case 344:
-		return thunkCommIdupWithInfo(c)
+		return thunkGroupIntersection(c)
 	case 345:
-		return thunkCommCreate(c)
+		return thunkGroupDifference(c)
 	case 346:
-		return thunkCommCreateGroup(c)
+		return thunkGroupIncl(c)
 	case 347:
-		return thunkCommCreateFromGroup(c)
+		return thunkGroupExcl(c)
 	case 348:
-		return thunkCommSplit(c)
+		return thunkGroupRangeIncl(c)
 	case 349:
-		return thunkCommSplitType(c)
+		return thunkGroupRangeExcl(c)
 	case 350:
-		return thunkCommFree(c)
+		return thunkGroupFree(c)
 	case 351:
-		return thunkCommGetInfo(c)
+		return thunkCommGroup(c)
 	case 352:
-		return thunkCommSetInfo(c)
+		return thunkCommCompare(c)
 	case 353:
-		return thunkCommGetName(c)
+		return thunkCommDup(c)
 	case 354:
-		return thunkCommSetName(c)
+		return thunkCommDupWithInfo(c)
 	case 355:
-		return thunkCommTestInter(c)
+		return thunkCommIdup(c)
 	case 356:
-		return thunkCommRemoteSize(c)
+		return thunkCommIdupWithInfo(c)
 	case 357:
-		return thunkCommRemoteGroup(c)
+		return thunkCommCreate(c)
 	case 358:
-		return thunkIntercommCreate(c)
+		return thunkCommCreateGroup(c)
 	case 359:
-		return thunkIntercommCreateFromGroups(c)
+		return thunkCommCreateFromGroup(c)
 	case 360:
-		return thunkIntercommMerge(c)
+		return thunkCommSplit(c)
 	case 361:
-		return thunkTopoTest(c)
+		return thunkCommSplitType(c)
 	case 362:
-		return thunkDimsCreate(c)
+		return thunkCommFree(c)
 	case 363:
-		return thunkCartCreate(c)
+		return thunkCommGetInfo(c)
 	case 364:
-		return thunkCartMap(c)
+		return thunkCommSetInfo(c)
 	case 365:
-		return thunkCartSub(c)
+		return thunkCommGetName(c)
 	case 366:
-		return thunkCartdimGet(c)
+		return thunkCommSetName(c)
 	case 367:
-		return thunkCartGet(c)
+		return thunkCommTestInter(c)
 	case 368:
-		return thunkCartCoords(c)
+		return thunkCommRemoteSize(c)
 	case 369:
-		return thunkCartRank(c)
+		return thunkCommRemoteGroup(c)
 	case 370:
-		return thunkCartShift(c)
+		return thunkIntercommCreate(c)
 	case 371:
-		return thunkGraphCreate(c)
+		return thunkIntercommCreateFromGroups(c)
 	case 372:
-		return thunkGraphMap(c)
+		return thunkIntercommMerge(c)
 	case 373:
-		return thunkGraphdimsGet(c)
+		return thunkTopoTest(c)
 	case 374:
-		return thunkGraphGet(c)
+		return thunkDimsCreate(c)
 	case 375:
-		return thunkGraphNeighborsCount(c)
+		return thunkCartCreate(c)
 	case 376:
-		return thunkGraphNeighbors(c)
+		return thunkCartMap(c)
 	case 377:
-		return thunkDistGraphCreate(c)
+		return thunkCartSub(c)
 	case 378:
-		return thunkDistGraphCreateAdjacent(c)
+		return thunkCartdimGet(c)
 	case 379:
-		return thunkDistGraphNeighborsCount(c)
+		return thunkCartGet(c)
 	case 380:
-		return thunkDistGraphNeighbors(c)
+		return thunkCartCoords(c)
 	case 381:
-		return thunkSessionInit(c)
+		return thunkCartRank(c)
 	case 382:
-		return thunkSessionFinalize(c)
+		return thunkCartShift(c)
 	case 383:
-		return thunkSessionGetInfo(c)
+		return thunkGraphCreate(c)
 	case 384:
-		return thunkSessionGetNumPsets(c)
+		return thunkGraphMap(c)
 	case 385:
-		return thunkSessionGetNthPset(c)
+		return thunkGraphdimsGet(c)
 	case 386:
-		return thunkSessionGetPsetInfo(c)
+		return thunkGraphGet(c)
 	case 387:
-		return thunkGroupFromSessionPset(c)
+		return thunkGraphNeighborsCount(c)
 	case 388:
-		return thunkSessionAttachBuffer(c)
+		return thunkGraphNeighbors(c)
 	case 389:
-		return thunkSessionAttachBuffer(c)
+		return thunkDistGraphCreate(c)
 	case 390:
-		return thunkSessionDetachBuffer(c)
+		return thunkDistGraphCreateAdjacent(c)
 	case 391:
-		return thunkSessionDetachBuffer(c)
+		return thunkDistGraphNeighborsCount(c)
 	case 392:
-		return thunkSessionFlushBuffer(c)
+		return thunkDistGraphNeighbors(c)
 	case 393:
-		return thunkSessionIflushBuffer(c)
+		return thunkSessionInit(c)
 	case 394:
-		return thunkSessionCreateErrhandler(c)
+		return thunkSessionFinalize(c)
 	case 395:
-		return thunkSessionGetErrhandler(c)
+		return thunkSessionGetInfo(c)
 	case 396:
-		return thunkSessionSetErrhandler(c)
+		return thunkSessionGetNumPsets(c)
 	case 397:
-		return thunkSessionCallErrhandler(c)
+		return thunkSessionGetNthPset(c)
 	case 398:
-		return thunkCommCreateKeyval(c)
+		return thunkSessionGetPsetInfo(c)
 	case 399:
-		return thunkCommFreeKeyval(c)
+		return thunkGroupFromSessionPset(c)
 	case 400:
-		return thunkCommSetAttr(c)
+		return thunkSessionAttachBuffer(c)
 	case 401:
-		return thunkCommGetAttr(c)
+		return thunkSessionAttachBuffer(c)
 	case 402:
-		return thunkCommDeleteAttr(c)
+		return thunkSessionDetachBuffer(c)
 	case 403:
-		return thunkTypeCreateKeyval(c)
+		return thunkSessionDetachBuffer(c)
 	case 404:
-		return thunkTypeFreeKeyval(c)
+		return thunkSessionFlushBuffer(c)
 	case 405:
-		return thunkTypeSetAttr(c)
+		return thunkSessionIflushBuffer(c)
 	case 406:
-		return thunkTypeGetAttr(c)
+		return thunkSessionCreateErrhandler(c)
 	case 407:
-		return thunkTypeDeleteAttr(c)
+		return thunkSessionGetErrhandler(c)
 	case 408:
-		return thunkKeyvalCreate(c)
+		return thunkSessionSetErrhandler(c)
 	case 409:
-		return thunkKeyvalFree(c)
+		return thunkSessionCallErrhandler(c)
 	case 410:
-		return thunkAttrPut(c)
+		return thunkCommCreateKeyval(c)
 	case 411:
-		return thunkAttrGet(c)
+		return thunkCommFreeKeyval(c)
 	case 412:
-		return thunkAttrDelete(c)
+		return thunkCommSetAttr(c)
 	case 413:
-		return thunkInfoCreate(c)
+		return thunkCommGetAttr(c)
 	case 414:
-		return thunkInfoCreateEnv(c)
+		return thunkCommDeleteAttr(c)
 	case 415:
-		return thunkInfoDup(c)
+		return thunkTypeCreateKeyval(c)
 	case 416:
-		return thunkInfoFree(c)
+		return thunkTypeFreeKeyval(c)
 	case 417:
-		return thunkInfoSet(c)
+		return thunkTypeSetAttr(c)
 	case 418:
-		return thunkInfoDelete(c)
+		return thunkTypeGetAttr(c)
 	case 419:
-		return thunkInfoGetString(c)
+		return thunkTypeDeleteAttr(c)
 	case 420:
-		return thunkInfoGetNkeys(c)
+		return thunkKeyvalCreate(c)
 	case 421:
-		return thunkInfoGetNthkey(c)
+		return thunkKeyvalFree(c)
 	case 422:
-		return thunkInfoGet(c)
+		return thunkAttrPut(c)
 	case 423:
-		return thunkInfoGetValuelen(c)
+		return thunkAttrGet(c)
 	case 424:
-		return thunkInit(c)
+		return thunkAttrDelete(c)
 	case 425:
-		return thunkInitThread(c)
+		return thunkInfoCreate(c)
 	case 426:
-		return thunkFinalize(c)
+		return thunkInfoCreateEnv(c)
 	case 427:
-		return thunkAbort(c)
+		return thunkInfoDup(c)
 	case 428:
-		return thunkInitialized(c)
+		return thunkInfoFree(c)
 	case 429:
-		return thunkFinalized(c)
+		return thunkInfoSet(c)
 	case 430:
-		return thunkQueryThread(c)
+		return thunkInfoDelete(c)
 	case 431:
-		return thunkIsThreadMain(c)
+		return thunkInfoGetString(c)
 	case 432:
-		return thunkGetVersion(c)
+		return thunkInfoGetNkeys(c)
 	case 433:
-		return thunkGetLibraryVersion(c)
+		return thunkInfoGetNthkey(c)
 	case 434:
-		return thunkGetProcessorName(c)
+		return thunkInfoGet(c)
 	case 435:
-		return thunkGetHwResourceInfo(c)
+		return thunkInfoGetValuelen(c)
+	case 436:
+		return thunkInit(c)
+	case 437:
+		return thunkInitThread(c)
+	case 438:
+		return thunkFinalize(c)
+	case 439:
+		return thunkAbort(c)
 	case 440:
-		return thunkAbiGetVersion(c)
+		return thunkInitialized(c)
 	case 441:
-		return thunkAbiGetInfo(c)
+		return thunkFinalized(c)
 	case 442:
-		return thunkAbiGetFortranInfo(c)
+		return thunkQueryThread(c)
 	case 443:
-		return thunkAbiSetFortranInfo(c)
+		return thunkIsThreadMain(c)
 	case 444:
-		return thunkAbiGetFortranBooleans(c)
+		return thunkGetVersion(c)
 	case 445:
-		return thunkAbiSetFortranBooleans(c)
+		return thunkGetLibraryVersion(c)
 	case 446:
-		return thunkAllocMem(c)
+		return thunkGetProcessorName(c)
 	case 447:
-		return thunkFreeMem(c)
-	case 451:
-		return thunkCommCreateErrhandler(c)
+		return thunkGetHwResourceInfo(c)
 	case 452:
-		return thunkCommGetErrhandler(c)
+		return thunkAbiGetVersion(c)
 	case 453:
-		return thunkCommSetErrhandler(c)
+		return thunkAbiGetInfo(c)
 	case 454:
-		return thunkCommCallErrhandler(c)
+		return thunkAbiGetFortranInfo(c)
 	case 455:
-		return thunkErrhandlerFree(c)
+		return thunkAbiSetFortranInfo(c)
 	case 456:
-		return thunkErrorClass(c)
+		return thunkAbiGetFortranBooleans(c)
 	case 457:
-		return thunkErrorString(c)
+		return thunkAbiSetFortranBooleans(c)
 	case 458:
-		return thunkAddErrorClass(c)
+		return thunkAllocMem(c)
 	case 459:
-		return thunkAddErrorCode(c)
-	case 460:
-		return thunkAddErrorString(c)
-	case 461:
-		return thunkRemoveErrorClass(c)
-	case 462:
-		return thunkRemoveErrorCode(c)
+		return thunkFreeMem(c)
 	case 463:
-		return thunkRemoveErrorString(c)
+		return thunkCommCreateErrhandler(c)
 	case 464:
-		return thunkCommSpawn(c)
+		return thunkCommGetErrhandler(c)
 	case 465:
-		return thunkCommSpawnMultiple(c)
+		return thunkCommSetErrhandler(c)
 	case 466:
-		return thunkCommGetParent(c)
+		return thunkCommCallErrhandler(c)
 	case 467:
-		return thunkOpenPort(c)
+		return thunkErrhandlerFree(c)
 	case 468:
-		return thunkClosePort(c)
+		return thunkErrorClass(c)
 	case 469:
-		return thunkCommAccept(c)
+		return thunkErrorString(c)
 	case 470:
-		return thunkCommConnect(c)
+		return thunkAddErrorClass(c)
 	case 471:
-		return thunkCommJoin(c)
+		return thunkAddErrorCode(c)
 	case 472:
-		return thunkCommDisconnect(c)
+		return thunkAddErrorString(c)
 	case 473:
-		return thunkPublishName(c)
+		return thunkRemoveErrorClass(c)
 	case 474:
-		return thunkUnpublishName(c)
+		return thunkRemoveErrorCode(c)
 	case 475:
-		return thunkLookupName(c)
+		return thunkRemoveErrorString(c)
 	case 476:
-		return thunkWinCreate(c)
+		return thunkCommSpawn(c)
 	case 477:
-		return thunkWinCreate(c)
+		return thunkCommSpawnMultiple(c)
 	case 478:
-		return thunkWinAllocate(c)
+		return thunkCommGetParent(c)
 	case 479:
-		return thunkWinAllocate(c)
+		return thunkOpenPort(c)
 	case 480:
-		return thunkWinAllocateShared(c)
+		return thunkClosePort(c)
 	case 481:
-		return thunkWinAllocateShared(c)
+		return thunkCommAccept(c)
 	case 482:
-		return thunkWinCreateDynamic(c)
+		return thunkCommConnect(c)
 	case 483:
-		return thunkWinSharedQuery(c)
+		return thunkCommJoin(c)
 	case 484:
-		return thunkWinSharedQuery(c)
+		return thunkCommDisconnect(c)
 	case 485:
-		return thunkWinAttach(c)
+		return thunkPublishName(c)
 	case 486:
-		return thunkWinDetach(c)
+		return thunkUnpublishName(c)
 	case 487:
-		return thunkWinFree(c)
+		return thunkLookupName(c)
 	case 488:
-		return thunkWinTest(c)
+		return thunkWinCreate(c)
 	case 489:
-		return thunkWinLockAll(c)
+		return thunkWinCreate(c)
 	case 490:
-		return thunkWinUnlockAll(c)
+		return thunkWinAllocate(c)
 	case 491:
-		return thunkWinGetGroup(c)
+		return thunkWinAllocate(c)
 	case 492:
-		return thunkWinGetInfo(c)
+		return thunkWinAllocateShared(c)
 	case 493:
-		return thunkWinSetInfo(c)
+		return thunkWinAllocateShared(c)
 	case 494:
-		return thunkWinGetName(c)
+		return thunkWinCreateDynamic(c)
 	case 495:
-		return thunkWinSetName(c)
+		return thunkWinSharedQuery(c)
 	case 496:
-		return thunkWinCreateKeyval(c)
+		return thunkWinSharedQuery(c)
 	case 497:
-		return thunkWinFreeKeyval(c)
+		return thunkWinAttach(c)
 	case 498:
-		return thunkWinSetAttr(c)
+		return thunkWinDetach(c)
 	case 499:
-		return thunkWinGetAttr(c)
+		return thunkWinFree(c)
 	case 500:
-		return thunkWinDeleteAttr(c)
+		return thunkWinTest(c)
 	case 501:
-		return thunkWinCreateErrhandler(c)
+		return thunkWinLockAll(c)
 	case 502:
-		return thunkWinGetErrhandler(c)
+		return thunkWinUnlockAll(c)
 	case 503:
-		return thunkWinSetErrhandler(c)
+		return thunkWinGetGroup(c)
 	case 504:
-		return thunkWinCallErrhandler(c)
+		return thunkWinGetInfo(c)
 	case 505:
-		return thunkFileOpen(c)
+		return thunkWinSetInfo(c)
 	case 506:
-		return thunkFileClose(c)
+		return thunkWinGetName(c)
 	case 507:
-		return thunkFileDelete(c)
+		return thunkWinSetName(c)
 	case 508:
-		return thunkFileGetSize(c)
+		return thunkWinCreateKeyval(c)
 	case 509:
-		return thunkFileSetSize(c)
+		return thunkWinFreeKeyval(c)
 	case 510:
-		return thunkFilePreallocate(c)
+		return thunkWinSetAttr(c)
 	case 511:
-		return thunkFileGetGroup(c)
+		return thunkWinGetAttr(c)
 	case 512:
-		return thunkFileGetAmode(c)
+		return thunkWinDeleteAttr(c)
 	case 513:
-		return thunkFileGetInfo(c)
+		return thunkWinCreateErrhandler(c)
 	case 514:
-		return thunkFileSetInfo(c)
+		return thunkWinGetErrhandler(c)
 	case 515:
-		return thunkFileGetAtomicity(c)
+		return thunkWinSetErrhandler(c)
 	case 516:
-		return thunkFileSetAtomicity(c)
+		return thunkWinCallErrhandler(c)
 	case 517:
-		return thunkFileSync(c)
+		return thunkFileOpen(c)
 	case 518:
-		return thunkFileSetView(c)
+		return thunkFileClose(c)
 	case 519:
-		return thunkFileGetView(c)
+		return thunkFileDelete(c)
 	case 520:
-		return thunkFileGetByteOffset(c)
+		return thunkFileGetSize(c)
 	case 521:
-		return thunkFileGetTypeExtent(c)
+		return thunkFileSetSize(c)
 	case 522:
-		return thunkFileGetTypeExtent(c)
+		return thunkFilePreallocate(c)
 	case 523:
-		return thunkRegisterDatarep(c)
+		return thunkFileGetGroup(c)
 	case 524:
-		return thunkRegisterDatarep(c)
+		return thunkFileGetAmode(c)
 	case 525:
-		return thunkFileSeek(c)
+		return thunkFileGetInfo(c)
 	case 526:
-		return thunkFileSeekShared(c)
+		return thunkFileSetInfo(c)
 	case 527:
-		return thunkFileGetPosition(c)
+		return thunkFileGetAtomicity(c)
 	case 528:
-		return thunkFileGetPositionShared(c)
+		return thunkFileSetAtomicity(c)
 	case 529:
-		return thunkFileCreateErrhandler(c)
+		return thunkFileSync(c)
 	case 530:
-		return thunkFileGetErrhandler(c)
+		return thunkFileSetView(c)
 	case 531:
-		return thunkFileSetErrhandler(c)
+		return thunkFileGetView(c)
 	case 532:
-		return thunkFileCallErrhandler(c)
+		return thunkFileGetByteOffset(c)
 	case 533:
-		return thunkFileReadAt(c)
+		return thunkFileGetTypeExtent(c)
 	case 534:
-		return thunkFileReadAt(c)
+		return thunkFileGetTypeExtent(c)
 	case 535:
-		return thunkFileIreadAt(c)
+		return thunkRegisterDatarep(c)
 	case 536:
-		return thunkFileIreadAt(c)
+		return thunkRegisterDatarep(c)
 	case 537:
-		return thunkFileReadAtAll(c)
+		return thunkFileSeek(c)
 	case 538:
-		return thunkFileReadAtAll(c)
+		return thunkFileSeekShared(c)
 	case 539:
-		return thunkFileIreadAtAll(c)
+		return thunkFileGetPosition(c)
 	case 540:
-		return thunkFileIreadAtAll(c)
+		return thunkFileGetPositionShared(c)
 	case 541:
-		return thunkFileReadAtAllBegin(c)
+		return thunkFileCreateErrhandler(c)
 	case 542:
-		return thunkFileReadAtAllBegin(c)
+		return thunkFileGetErrhandler(c)
 	case 543:
-		return thunkFileReadAtAllEnd(c)
+		return thunkFileSetErrhandler(c)
 	case 544:
-		return thunkFileRead(c)
+		return thunkFileCallErrhandler(c)
 	case 545:
-		return thunkFileRead(c)
+		return thunkFileIreadAt(c)
 	case 546:
-		return thunkFileIread(c)
+		return thunkFileIreadAt(c)
 	case 547:
-		return thunkFileIread(c)
+		return thunkFileIreadAtAll(c)
 	case 548:
-		return thunkFileReadAll(c)
+		return thunkFileIreadAtAll(c)
 	case 549:
-		return thunkFileReadAll(c)
+		return thunkFileReadAtAllBegin(c)
 	case 550:
-		return thunkFileIreadAll(c)
+		return thunkFileReadAtAllBegin(c)
 	case 551:
-		return thunkFileIreadAll(c)
+		return thunkFileReadAtAllEnd(c)
 	case 552:
-		return thunkFileReadAllBegin(c)
+		return thunkFileIread(c)
 	case 553:
-		return thunkFileReadAllBegin(c)
+		return thunkFileIread(c)
 	case 554:
-		return thunkFileReadAllEnd(c)
+		return thunkFileIreadAll(c)
 	case 555:
-		return thunkFileReadShared(c)
+		return thunkFileIreadAll(c)
 	case 556:
-		return thunkFileReadShared(c)
+		return thunkFileReadAllBegin(c)
 	case 557:
-		return thunkFileIreadShared(c)
+		return thunkFileReadAllBegin(c)
 	case 558:
-		return thunkFileIreadShared(c)
+		return thunkFileReadAllEnd(c)
 	case 559:
-		return thunkFileReadOrdered(c)
+		return thunkFileReadShared(c)
 	case 560:
-		return thunkFileReadOrdered(c)
+		return thunkFileReadShared(c)
 	case 561:
-		return thunkFileReadOrderedBegin(c)
+		return thunkFileIreadShared(c)
 	case 562:
-		return thunkFileReadOrderedBegin(c)
+		return thunkFileIreadShared(c)
 	case 563:
-		return thunkFileReadOrderedEnd(c)
+		return thunkFileReadOrdered(c)
 	case 564:
-		return thunkFileWriteAt(c)
+		return thunkFileReadOrdered(c)
 	case 565:
-		return thunkFileWriteAt(c)
+		return thunkFileReadOrderedBegin(c)
 	case 566:
-		return thunkFileIwriteAt(c)
+		return thunkFileReadOrderedBegin(c)
 	case 567:
-		return thunkFileIwriteAt(c)
+		return thunkFileReadOrderedEnd(c)
 	case 568:
-		return thunkFileWriteAtAll(c)
+		return thunkFileIwriteAt(c)
 	case 569:
-		return thunkFileWriteAtAll(c)
+		return thunkFileIwriteAt(c)
 	case 570:
-		return thunkFileIwriteAtAll(c)
+		return thunkFileWriteAtAll(c)
 	case 571:
-		return thunkFileIwriteAtAll(c)
+		return thunkFileWriteAtAll(c)
 	case 572:
-		return thunkFileWriteAtAllBegin(c)
+		return thunkFileIwriteAtAll(c)
 	case 573:
-		return thunkFileWriteAtAllBegin(c)
+		return thunkFileIwriteAtAll(c)
 	case 574:
-		return thunkFileWriteAtAllEnd(c)
+		return thunkFileWriteAtAllBegin(c)
 	case 575:
-		return thunkFileWrite(c)
+		return thunkFileWriteAtAllBegin(c)
 	case 576:
-		return thunkFileWrite(c)
+		return thunkFileWriteAtAllEnd(c)
 	case 577:
 		return thunkFileIwrite(c)
 	case 578:
@@ -2493,6 +2493,75 @@ func thunkWinSync(c *call) error {
 	a0 := windows.in(c.word(0), "win")
 	c.target = a0.handling()
 	return winSync(a0)
+}
+
+func thunkFileReadAt(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	a5 := statuses.optional(c.word(5), "status")
+	return fileAccessAt(reading|atOffset, a0, a1, a2, a3, a4, a5)
+}
+
+func thunkFileReadAtAll(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	a5 := statuses.optional(c.word(5), "status")
+	return fileAccessAt(reading|atOffset|collectively, a0, a1, a2, a3, a4, a5)
+}
+
+func thunkFileRead(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := statuses.optional(c.word(4), "status")
+	return fileAccess(reading|atOwnPointer, a0, a1, a2, a3, a4)
+}
+
+func thunkFileReadAll(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := statuses.optional(c.word(4), "status")
+	return fileAccess(reading|atOwnPointer|collectively, a0, a1, a2, a3, a4)
+}
+
+func thunkFileWriteAt(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	a5 := statuses.optional(c.word(5), "status")
+	return fileAccessAt(writing|atOffset, a0, a1, a2, a3, a4, a5)
+}
+
+func thunkFileWrite(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := statuses.optional(c.word(4), "status")
+	return fileAccess(writing|atOwnPointer, a0, a1, a2, a3, a4)
 }
 
 func thunkBsend(c *call) error {
@@ -6429,18 +6498,6 @@ func thunkFileCallErrhandler(c *call) error {
 	return nil
 }
 
-func thunkFileReadAt(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := longs.in(c.word(1), "offset")
-	a2 := addresses.in(c.word(2), "buf")
-	a3 := c.counts().in(c.word(3), "count")
-	a4 := types.optional(c.word(4), "datatype")
-	a5 := statuses.optional(c.word(5), "status")
-	return fileAccessAt(reading|atOffset, a0, a1, a2, a3, a4, a5)
-}
-
 func thunkFileIreadAt(c *call) error {
 	c.target = &nullFile
 	a0 := files.in(c.word(0), "fh")
@@ -6456,18 +6513,6 @@ func thunkFileIreadAt(c *call) error {
 	}
 	a5.set(r5)
 	return nil
-}
-
-func thunkFileReadAtAll(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := longs.in(c.word(1), "offset")
-	a2 := addresses.in(c.word(2), "buf")
-	a3 := c.counts().in(c.word(3), "count")
-	a4 := types.optional(c.word(4), "datatype")
-	a5 := statuses.optional(c.word(5), "status")
-	return fileAccessAt(reading|atOffset|collectively, a0, a1, a2, a3, a4, a5)
 }
 
 func thunkFileIreadAtAll(c *call) error {
@@ -6507,17 +6552,6 @@ func thunkFileReadAtAllEnd(c *call) error {
 	return fileEnd(reading|atOffset|collectively, a0, a1, a2)
 }
 
-func thunkFileRead(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := addresses.in(c.word(1), "buf")
-	a2 := c.counts().in(c.word(2), "count")
-	a3 := types.optional(c.word(3), "datatype")
-	a4 := statuses.optional(c.word(4), "status")
-	return fileAccess(reading|atOwnPointer, a0, a1, a2, a3, a4)
-}
-
 func thunkFileIread(c *call) error {
 	c.target = &nullFile
 	a0 := files.in(c.word(0), "fh")
@@ -6532,17 +6566,6 @@ func thunkFileIread(c *call) error {
 	}
 	a4.set(r4)
 	return nil
-}
-
-func thunkFileReadAll(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := addresses.in(c.word(1), "buf")
-	a2 := c.counts().in(c.word(2), "count")
-	a3 := types.optional(c.word(3), "datatype")
-	a4 := statuses.optional(c.word(4), "status")
-	return fileAccess(reading|atOwnPointer|collectively, a0, a1, a2, a3, a4)
 }
 
 func thunkFileIreadAll(c *call) error {
@@ -6637,18 +6660,6 @@ func thunkFileReadOrderedEnd(c *call) error {
 	return fileEnd(reading|atSharedPointer|collectively, a0, a1, a2)
 }
 
-func thunkFileWriteAt(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := longs.in(c.word(1), "offset")
-	a2 := addresses.in(c.word(2), "buf")
-	a3 := c.counts().in(c.word(3), "count")
-	a4 := types.optional(c.word(4), "datatype")
-	a5 := statuses.optional(c.word(5), "status")
-	return fileAccessAt(writing|atOffset, a0, a1, a2, a3, a4, a5)
-}
-
 func thunkFileIwriteAt(c *call) error {
 	c.target = &nullFile
 	a0 := files.in(c.word(0), "fh")
@@ -6713,17 +6724,6 @@ func thunkFileWriteAtAllEnd(c *call) error {
 	a1 := addresses.in(c.word(1), "buf")
 	a2 := statuses.optional(c.word(2), "status")
 	return fileEnd(writing|atOffset|collectively, a0, a1, a2)
-}
-
-func thunkFileWrite(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := addresses.in(c.word(1), "buf")
-	a2 := c.counts().in(c.word(2), "count")
-	a3 := types.optional(c.word(3), "datatype")
-	a4 := statuses.optional(c.word(4), "status")
-	return fileAccess(writing|atOwnPointer, a0, a1, a2, a3, a4)
 }
 
 func thunkFileIwrite(c *call) error {

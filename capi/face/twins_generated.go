@@ -81,10 +81,22 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryWinFlushAll),
 		trampoline.Code(tryWinFlushLocalAll),
 		trampoline.Code(tryWinSync),
+		trampoline.Code(tryFileReadAt),
+		trampoline.Code(tryFileReadAt),
+		trampoline.Code(tryFileReadAtAll),
+		trampoline.Code(tryFileReadAtAll),
+		trampoline.Code(tryFileRead),
+		trampoline.Code(tryFileRead),
+		trampoline.Code(tryFileReadAll),
+		trampoline.Code(tryFileReadAll),
+		trampoline.Code(tryFileWriteAt),
+		trampoline.Code(tryFileWriteAt),
+		trampoline.Code(tryFileWrite),
+		trampoline.Code(tryFileWrite),
 	}
 }
 
-const hotEntries = 74
+const hotEntries = 86
 
 // The entries that have a short cut.
 const (
@@ -543,4 +555,61 @@ type wordsWinFlushLocalAll struct {
 // wordsWinSync is the arguments of MPI_Win_sync, as the front packs them.
 type wordsWinSync struct {
 	win handle
+}
+
+// wordsFileReadAt is the arguments of MPI_File_read_at, as the front packs them.
+type wordsFileReadAt struct {
+	fh       handle
+	offset   int64
+	buf      uintptr
+	count    int64
+	datatype handle
+	status   *status
+}
+
+// wordsFileReadAtAll is the arguments of MPI_File_read_at_all, as the front packs them.
+type wordsFileReadAtAll struct {
+	fh       handle
+	offset   int64
+	buf      uintptr
+	count    int64
+	datatype handle
+	status   *status
+}
+
+// wordsFileRead is the arguments of MPI_File_read, as the front packs them.
+type wordsFileRead struct {
+	fh       handle
+	buf      uintptr
+	count    int64
+	datatype handle
+	status   *status
+}
+
+// wordsFileReadAll is the arguments of MPI_File_read_all, as the front packs them.
+type wordsFileReadAll struct {
+	fh       handle
+	buf      uintptr
+	count    int64
+	datatype handle
+	status   *status
+}
+
+// wordsFileWriteAt is the arguments of MPI_File_write_at, as the front packs them.
+type wordsFileWriteAt struct {
+	fh       handle
+	offset   int64
+	buf      uintptr
+	count    int64
+	datatype handle
+	status   *status
+}
+
+// wordsFileWrite is the arguments of MPI_File_write, as the front packs them.
+type wordsFileWrite struct {
+	fh       handle
+	buf      uintptr
+	count    int64
+	datatype handle
+	status   *status
 }

@@ -77,6 +77,18 @@ const char weft_entry_names[] =
     "MPI_Win_flush_all\0"
     "MPI_Win_flush_local_all\0"
     "MPI_Win_sync\0"
+    "MPI_File_read_at\0"
+    "MPI_File_read_at_c\0"
+    "MPI_File_read_at_all\0"
+    "MPI_File_read_at_all_c\0"
+    "MPI_File_read\0"
+    "MPI_File_read_c\0"
+    "MPI_File_read_all\0"
+    "MPI_File_read_all_c\0"
+    "MPI_File_write_at\0"
+    "MPI_File_write_at_c\0"
+    "MPI_File_write\0"
+    "MPI_File_write_c\0"
     "MPI_Bsend\0"
     "MPI_Bsend_c\0"
     "MPI_Rsend\0"
@@ -536,23 +548,15 @@ const char weft_entry_names[] =
     "MPI_File_get_errhandler\0"
     "MPI_File_set_errhandler\0"
     "MPI_File_call_errhandler\0"
-    "MPI_File_read_at\0"
-    "MPI_File_read_at_c\0"
     "MPI_File_iread_at\0"
     "MPI_File_iread_at_c\0"
-    "MPI_File_read_at_all\0"
-    "MPI_File_read_at_all_c\0"
     "MPI_File_iread_at_all\0"
     "MPI_File_iread_at_all_c\0"
     "MPI_File_read_at_all_begin\0"
     "MPI_File_read_at_all_begin_c\0"
     "MPI_File_read_at_all_end\0"
-    "MPI_File_read\0"
-    "MPI_File_read_c\0"
     "MPI_File_iread\0"
     "MPI_File_iread_c\0"
-    "MPI_File_read_all\0"
-    "MPI_File_read_all_c\0"
     "MPI_File_iread_all\0"
     "MPI_File_iread_all_c\0"
     "MPI_File_read_all_begin\0"
@@ -567,8 +571,6 @@ const char weft_entry_names[] =
     "MPI_File_read_ordered_begin\0"
     "MPI_File_read_ordered_begin_c\0"
     "MPI_File_read_ordered_end\0"
-    "MPI_File_write_at\0"
-    "MPI_File_write_at_c\0"
     "MPI_File_iwrite_at\0"
     "MPI_File_iwrite_at_c\0"
     "MPI_File_write_at_all\0"
@@ -578,8 +580,6 @@ const char weft_entry_names[] =
     "MPI_File_write_at_all_begin\0"
     "MPI_File_write_at_all_begin_c\0"
     "MPI_File_write_at_all_end\0"
-    "MPI_File_write\0"
-    "MPI_File_write_c\0"
     "MPI_File_iwrite\0"
     "MPI_File_iwrite_c\0"
     "MPI_File_write_all\0"
@@ -1053,6 +1053,66 @@ WEFT_EXPORT int PMPI_Win_sync(MPI_Win win) {
     return weft_try(ENTRY_Win_sync, (uintptr_t[]){(uintptr_t)win});
 }
 WEFT_ALIAS(MPI_Win_sync);
+
+WEFT_EXPORT int PMPI_File_read_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_read_at, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_read_at);
+
+WEFT_EXPORT int PMPI_File_read_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_read_at_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_read_at_c);
+
+WEFT_EXPORT int PMPI_File_read_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_read_at_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_read_at_all);
+
+WEFT_EXPORT int PMPI_File_read_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_read_at_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_read_at_all_c);
+
+WEFT_EXPORT int PMPI_File_read(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_read, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_read);
+
+WEFT_EXPORT int PMPI_File_read_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_read_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_read_c);
+
+WEFT_EXPORT int PMPI_File_read_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_read_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_read_all);
+
+WEFT_EXPORT int PMPI_File_read_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_read_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_read_all_c);
+
+WEFT_EXPORT int PMPI_File_write_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_write_at, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_write_at);
+
+WEFT_EXPORT int PMPI_File_write_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_write_at_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_write_at_c);
+
+WEFT_EXPORT int PMPI_File_write(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_write, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_write);
+
+WEFT_EXPORT int PMPI_File_write_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_write_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_write_c);
 
 WEFT_EXPORT int PMPI_Bsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
     return weft_call(ENTRY_Bsend, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm}, WEFT_DECLINED);
@@ -3354,16 +3414,6 @@ WEFT_EXPORT int PMPI_File_call_errhandler(MPI_File fh, int errorcode) {
 }
 WEFT_ALIAS(MPI_File_call_errhandler);
 
-WEFT_EXPORT int PMPI_File_read_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_read_at, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_read_at);
-
-WEFT_EXPORT int PMPI_File_read_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_read_at_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_read_at_c);
-
 WEFT_EXPORT int PMPI_File_iread_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
     return weft_call(ENTRY_File_iread_at, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -3373,16 +3423,6 @@ WEFT_EXPORT int PMPI_File_iread_at_c(MPI_File fh, MPI_Offset offset, void *buf, 
     return weft_call(ENTRY_File_iread_at_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_File_iread_at_c);
-
-WEFT_EXPORT int PMPI_File_read_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_read_at_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_read_at_all);
-
-WEFT_EXPORT int PMPI_File_read_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_read_at_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_read_at_all_c);
 
 WEFT_EXPORT int PMPI_File_iread_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
     return weft_call(ENTRY_File_iread_at_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
@@ -3409,16 +3449,6 @@ WEFT_EXPORT int PMPI_File_read_at_all_end(MPI_File fh, void *buf, MPI_Status *st
 }
 WEFT_ALIAS(MPI_File_read_at_all_end);
 
-WEFT_EXPORT int PMPI_File_read(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_read, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_read);
-
-WEFT_EXPORT int PMPI_File_read_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_read_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_read_c);
-
 WEFT_EXPORT int PMPI_File_iread(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
     return weft_call(ENTRY_File_iread, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -3428,16 +3458,6 @@ WEFT_EXPORT int PMPI_File_iread_c(MPI_File fh, void *buf, MPI_Count count, MPI_D
     return weft_call(ENTRY_File_iread_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_File_iread_c);
-
-WEFT_EXPORT int PMPI_File_read_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_read_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_read_all);
-
-WEFT_EXPORT int PMPI_File_read_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_read_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_read_all_c);
 
 WEFT_EXPORT int PMPI_File_iread_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
     return weft_call(ENTRY_File_iread_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
@@ -3509,16 +3529,6 @@ WEFT_EXPORT int PMPI_File_read_ordered_end(MPI_File fh, void *buf, MPI_Status *s
 }
 WEFT_ALIAS(MPI_File_read_ordered_end);
 
-WEFT_EXPORT int PMPI_File_write_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_write_at, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_write_at);
-
-WEFT_EXPORT int PMPI_File_write_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_write_at_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_write_at_c);
-
 WEFT_EXPORT int PMPI_File_iwrite_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
     return weft_call(ENTRY_File_iwrite_at, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -3563,16 +3573,6 @@ WEFT_EXPORT int PMPI_File_write_at_all_end(MPI_File fh, const void *buf, MPI_Sta
     return weft_call(ENTRY_File_write_at_all_end, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)status}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_File_write_at_all_end);
-
-WEFT_EXPORT int PMPI_File_write(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_write, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_write);
-
-WEFT_EXPORT int PMPI_File_write_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_write_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_write_c);
 
 WEFT_EXPORT int PMPI_File_iwrite(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
     return weft_call(ENTRY_File_iwrite, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);

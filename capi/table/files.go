@@ -64,7 +64,11 @@ func accesses(verb, buffer, way string) (functions []Function) {
 		// A bad datatype gets as far as the access, so that its rank still takes part.
 		name, params := verb+a.suffix, fmt.Sprintf("fh file, %sbuf %s, count, datatype optional datatype", a.offset, buffer)
 		how := "(" + way + "|" + a.how + ")"
-		functions = append(functions, fn("File_"+name, params+", status optional status", "fileAccess"+a.at+how, Large))
+		traits := Large
+		if slices.Contains([]string{"read", "read_all", "read_at", "read_at_all", "write", "write_at"}, name) {
+			traits |= Hot
+		}
+		functions = append(functions, fn("File_"+name, params+", status optional status", "fileAccess"+a.at+how, traits))
 		if a.nonblocking {
 			functions = append(functions, fn("File_i"+name, params+", request out request", "fileStart"+a.at+how, Large))
 		}

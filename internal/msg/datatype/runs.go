@@ -3,6 +3,8 @@ package datatype
 import (
 	"iter"
 	"math"
+
+	"github.com/weft/weft/internal/sys"
 )
 
 // The methods of Type in this file treat it as tiles laid end to end from displacement
@@ -39,31 +41,33 @@ func (t *Type) Tiles(addr uintptr) View { return t.View(addr, math.MaxInt64) }
 // flat layout, and how far into it that byte is.
 func (p piece) descend(offset int64) (piece, int64) {
 	for p.layout != nil && p.layout.inner != nil {
-		p, offset = p.enter(offset)
+		l := p.layout
+		row, within := divide(offset, l.rowSize)
+		i, within := l.find(within)
+		part := l.part(i)
+		part.offset += p.offset + row*l.stride
+		p, offset = part, within
 	}
 	return p, offset
 }
 
-// enter returns the part of p's layout that holds a byte, and how far into it that is.
-func (p piece) enter(offset int64) (piece, int64) {
-	l := p.layout
-	row, offset := divide(offset, l.rowSize)
-	i, offset := l.find(offset)
-	part := l.part(i)
-	part.offset += p.offset + row*l.stride
-	return part, offset
-}
-
-// locate returns the displacement of a byte of p, and the length of the run around it.
+// locate returns the displacement of a byte of p, and the length of the run around it. Hot.
 func (p piece) locate(offset int64) (at, length int64) {
-	for p.layout != nil {
-		p, offset = p.enter(offset)
+	at, length = p.offset, p.size
+	for l := p.layout; l != nil; {
+		row, within := divide(offset, l.rowSize)
+		part, within := l.find(within)
+		at, length, offset = at+row*l.stride+int64(l.offsetOf(part)), l.sizeOf(part), within
+		if l.inner == nil {
+			break
+		}
+		l = *sys.Index(l.inner, part)
 	}
-	return p.offset + offset, p.size
+	return at + offset, length
 }
 
 // Locate returns the displacement of a byte of the stream, and the length of the
-// whole run that it lies in. The type must not be empty.
+// whole run that it lies in. The type must not be empty. Hot.
 func (t *Type) Locate(offset int64) (at, length int64) {
 	return piece{t.offset, math.MaxInt64, t.array}.locate(offset)
 }

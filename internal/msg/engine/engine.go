@@ -110,6 +110,7 @@ type Engine struct {
 	holds      []hold
 	tasks      []*runningTask
 	taskCredit int
+	offloaded  int32
 	orphans    []*Request
 	dropped    []*datatype.Type
 

@@ -78,3 +78,6 @@ func (p *peer) nudgeIfUnattended() {
 		p.link.Nudge()
 	}
 }
+
+// Closed reports whether Close has been called. No lock is needed.
+func (e *Engine) Closed() bool { return sys.LoadAcquire(&e.closing) != 0 }

@@ -87,6 +87,9 @@ func (j *Journal) Take(records []Record) []Record {
 // Observe makes the engine keep a journal, or with nil none.
 func (e *Engine) Observe(j *Journal) { e.journal = j }
 
+// Observed reports whether there is a journal. Without the lock the answer may be stale. Hot.
+func (e *Engine) Observed() bool { return e.journal != nil }
+
 // Note tells the journal of a happening, if there is a journal. The key may be nil. Hot.
 func (e *Engine) Note(what Happening, peer int32, key *match.Key, amount int64) {
 	if e.journal != nil {

@@ -11,10 +11,11 @@ import (
 // A waiting caller spins, then yields its core, then sleeps. When ranks outnumber
 // CPUs it yields at once, and sleeps sooner. Each figure counts fruitless polls.
 const (
-	spins         = 1 << 10 // about 20 µs
-	yields        = 1 << 14 // about 4 ms, beside which the 20 µs of a wake-up is small
-	crowdedYields = 1 << 8
-	firstNudge    = 1 << 11
+	spins          = 1 << 10 // about 20 µs
+	yields         = 1 << 14 // about 4 ms, beside which the 20 µs of a wake-up is small
+	crowdedYields  = 1 << 8
+	offloadedSpins = 1 << 4
+	firstNudge     = 1 << 11
 	// yieldBoredom is how many spins a yield stands for.
 	yieldBoredom = 64
 	// goroutineTurn is how often a goroutine that has the engine to itself lets
@@ -98,7 +99,14 @@ func (e *Engine) Progress() bool {
 	return e.advanceTasks(true) || progress
 }
 
+// Offload counts Tasks that begin or end a stretch of work on another thread. While
+// there are any, waiting callers sleep at once and leave it their cores.
+func (e *Engine) Offload(change int32) { e.offloaded += change }
+
 func (e *Engine) patience() uint32 {
+	if e.offloaded > 0 {
+		return offloadedSpins
+	}
 	if e.config.Crowded {
 		return crowdedYields
 	}

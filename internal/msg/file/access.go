@@ -50,6 +50,7 @@ type transfer struct {
 	low, high   int64 // the range of the file that it lies in
 	ascends     bool
 	moved       int64
+	lengthened  bool
 	// refusal is what was wrong with this rank's arguments. In a collective access
 	// the rank still takes part, with no data.
 	refusal error

@@ -2,6 +2,7 @@ package file
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/engine"
@@ -63,9 +64,10 @@ type job struct {
 	err    error
 	status comm.Status
 
-	next    atomic.Pointer[errand]
-	current engine.Task
-	outcome chan error
+	next     atomic.Pointer[errand]
+	current  engine.Task
+	outcome  chan error
+	attended atomic.Bool // a thread of the program's has given the job a turn lately
 }
 
 // errand makes a task, with the lock held.
@@ -80,6 +82,7 @@ func (j *job) Start() error {
 	}
 	before, done := q.last, make(chan struct{})
 	q.last, j.outcome = done, make(chan error, 1)
+	j.file.engine.Offload(1)
 	go func() {
 		if before != nil {
 			<-before
@@ -94,6 +97,9 @@ func (j *job) Start() error {
 
 func (j *job) Advance(mayCall bool) (engine.Advance, error) {
 	if !j.ran.Load() {
+		if mayCall && !j.attended.Load() {
+			j.attended.Store(true)
+		}
 		return j.runErrand(), nil
 	}
 	if j.staging == nil {
@@ -103,7 +109,9 @@ func (j *job) Advance(mayCall bool) (engine.Advance, error) {
 	} else {
 		return engine.Stalled, nil
 	}
-	j.note()
+	if j.note(); j.outcome != nil {
+		j.file.engine.Offload(-1)
+	}
 	j.queue().pending--
 	return engine.Finished, j.err
 }
@@ -117,6 +125,7 @@ func (j *job) runErrand() engine.Advance {
 		if j.next.Load() == nil {
 			return engine.Stalled
 		}
+		j.file.engine.Offload(-1)
 		if j.current, err = (*j.next.Swap(nil))(); err == nil {
 			err = j.current.Start()
 		}
@@ -127,14 +136,29 @@ func (j *job) runErrand() engine.Advance {
 		}
 	}
 	j.current = nil
+	j.file.engine.Offload(1)
 	j.outcome <- err
 	return engine.Advanced
 }
 
+// send leaves an errand to the program's own thread for as long as that is in the
+// library, since the helper's turn costs every thread of the process a fence.
 func (j *job) send(e errand) error {
+	const soonest, latest = 200 * time.Microsecond, 20 * time.Millisecond
 	j.next.Store(&e)
-	j.file.engine.Rouse()
-	return <-j.outcome
+	for pause := soonest; !j.file.engine.Closed(); pause = min(2*pause, latest) {
+		if j.attended.Swap(false) {
+			j.file.engine.Interrupt()
+		} else {
+			j.file.engine.Rouse()
+		}
+		select {
+		case err := <-j.outcome:
+			return err
+		case <-time.After(pause):
+		}
+	}
+	return errClosed
 }
 
 func (j *job) collective(k *comm.Collective) error {

@@ -133,12 +133,12 @@ func (d *disk) inspect() error {
 	if kind == unix.S_IFDIR || kind == unix.S_IFIFO {
 		return errs.New(errs.BadFile, "%q is a directory or a pipe, not a file", d.name)
 	}
-	if d.regular = kind == unix.S_IFREG; d.caching == onLocking {
+	if d.regular = kind == unix.S_IFREG; d.caching == onLocking || !d.regular {
 		return nil
 	}
 	switch system.Type {
 	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.TMPFS_MAGIC:
-		d.maps, d.reserves = d.regular && d.readable, d.regular && system.Type == unix.EXT4_SUPER_MAGIC
+		d.maps, d.reserves = d.readable, system.Type == unix.EXT4_SUPER_MAGIC
 	case unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, unix.RAMFS_MAGIC, zfsMagic:
 	case lustreMagic, gpfsMagic, gfs2Magic, unix.OCFS2_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC:
 		d.caching = coherent

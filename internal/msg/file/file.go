@@ -137,7 +137,7 @@ func (f *File) open(name string, hints *info.Info) error {
 func (f *File) survey(hints *info.Info) error {
 	neighbours := 0
 	for rank := range f.comm.Size() {
-		if f.engine.SharesMemory(f.comm.Peer(rank)) {
+		if f.engine.OnHost(f.comm.Peer(rank)) {
 			neighbours++
 		}
 	}
@@ -148,14 +148,15 @@ func (f *File) survey(hints *info.Info) error {
 	}
 	d := &f.disk
 	f.hosts, d.caching = int(worst[0]), caching(worst[1])
+	// On NFS, a group on another host may have the same file open.
 	alone := f.hosts == 1 && (d.caching == unknown || f.mode.has(UniqueOpen))
-	if d.caching >= unknown && !alone || worst[2] != 0 {
-		if err := f.tryLocks(); err != nil {
-			return err
-		}
-		d.alwaysLocks = d.locks != noLocks
+	needed := d.caching >= unknown && !alone
+	if !needed && worst[2] == 0 {
+		return nil
 	}
-	return nil
+	err := f.tryLocks()
+	d.alwaysLocks = d.regular && (needed || d.locks == allRanks)
+	return err
 }
 
 var errClosed = errs.New(errs.File, "the file is closed")

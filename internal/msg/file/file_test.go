@@ -18,11 +18,11 @@ import (
 	"github.com/weft/weft/internal/msg/errs"
 )
 
-// withFile runs a job whose ranks have a new file open, over each transport.
+// withFile runs a job whose ranks have a new file open, on one host and on several.
 func withFile(t *testing.T, ranks int, mode Mode, body func(f *File, path string) error) {
-	for _, transport := range transports {
+	for _, hosts := range hostCounts {
 		path := filepath.Join(t.TempDir(), "data")
-		runJob(t, ranks, transport, func(world *comm.Comm) error {
+		runJob(t, ranks, hosts, func(world *comm.Comm) error {
 			f, err := Open(world, path, mode|Create, nil, nil)
 			if err == nil {
 				err = body(f, path)

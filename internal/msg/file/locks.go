@@ -29,6 +29,12 @@ func (d *disk) lock(command int, kind int16, at, n int64) (found int16, err erro
 func (d *disk) exclusively(writes bool, low, high int64, access func() error) error {
 	d.locking.Lock()
 	defer d.locking.Unlock()
+	if d.alwaysLocks && (d.locks != allRanks || d.caching == unknown) {
+		access = d.uncached(writes, access)
+	}
+	if d.locks == noLocks {
+		return access()
+	}
 	kind := int16(unix.F_RDLCK)
 	if writes {
 		kind = unix.F_WRLCK
@@ -39,6 +45,21 @@ func (d *disk) exclusively(writes bool, low, high int64, access func() error) er
 	failure := access()
 	_, err := d.lock(unix.F_OFD_SETLK, unix.F_UNLCK, low, high-low)
 	return cmp.Or(failure, err)
+}
+
+// uncached makes an access bypass what this host has cached, where locks cannot be
+// counted on to do so. A stale page could otherwise be read, or written back whole.
+func (d *disk) uncached(writes bool, access func() error) func() error {
+	return func() error {
+		_, err := d.size() // which the host then knows afresh
+		if err := cmp.Or(err, d.fail("read", unix.Fadvise(d.fd, 0, 0, unix.FADV_DONTNEED))); err != nil {
+			return err
+		}
+		if err := access(); err != nil || !writes {
+			return err
+		}
+		return d.fail("write", uninterrupted(func() error { return unix.SyncFileRange(d.fd, 0, 0, unix.SYNC_FILE_RANGE_WRITE_AND_WAIT) }))
+	}
 }
 
 // mayRewrite reports whether a locked write may put back the bytes in its gaps.

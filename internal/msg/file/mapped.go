@@ -12,6 +12,8 @@ const (
 	leastMappedRead = 128 << 10
 )
 
+const hugePage = 2 << 20
+
 // throughMapping moves a stretch straight to or from the kernel's cache, so that a
 // write needs neither a system call for each run nor a lock: it stores only its own bytes.
 //
@@ -22,24 +24,24 @@ func (t *transfer) throughMapping(s *stretch) (done bool) {
 	d, protection, advice := &t.file.disk, unix.PROT_READ, unix.MADV_POPULATE_READ
 	if t.Write {
 		protection, advice = protection|unix.PROT_WRITE, unix.MADV_POPULATE_WRITE
-		// The stretch's own last byte makes the file long enough, and never shortens it.
-		last := borrow(1)
-		defer last.release()
-		t.memory.Pack(last.addr(), t.moved+s.size-1, 1)
-		d.reserve(s.low, s.high-s.low)
-		if _, err := d.move(true, last.addr(), 1, s.high-1); err != nil {
+		if !t.lengthen() {
 			return false
 		}
+		d.reserve(s.low, s.high-s.low)
 	} else if size, err := d.size(); err != nil || size < s.high {
 		return false
 	}
-	at := s.low &^ int64(unix.Getpagesize()-1)
-	pages, err := unix.Mmap(d.fd, at, int(s.high-at), protection, unix.MAP_SHARED)
+	// A large page of the cache is far cheaper to map whole than in parts.
+	at := s.low &^ (hugePage - 1)
+	pages, err := unix.Mmap(d.fd, at, int((s.high-at+hugePage-1)&^(hugePage-1)), protection, unix.MAP_SHARED)
 	if err != nil {
 		return false
 	}
 	defer unix.Munmap(pages) //nolint:errcheck // it fails only for what was not mapped
-	if unix.Madvise(pages, advice) != nil {
+	if t.Write && t.high-t.low >= 2*hugePage {
+		_ = unix.Madvise(pages, unix.MADV_HUGEPAGE) // only a hint, to make the cache's pages large
+	}
+	if unix.Madvise(pages[(s.low-at)&^int64(unix.Getpagesize()-1):s.high-at], advice) != nil {
 		return false
 	}
 
@@ -53,4 +55,17 @@ func (t *transfer) throughMapping(s *stretch) (done bool) {
 	}()
 	t.copyWith(t.inFile(addressOf(pages), at), t.moved, s.size)
 	return true
+}
+
+// lengthen makes the file reach the end of a write, by writing its last byte ahead of
+// the rest. Unlike truncating, that cannot undo what another rank has written.
+func (t *transfer) lengthen() bool {
+	if !t.lengthened {
+		last := borrow(1)
+		defer last.release()
+		t.memory.Pack(last.addr(), t.size-1, 1)
+		_, err := t.file.disk.move(true, last.addr(), 1, t.high-1)
+		t.lengthened = err == nil
+	}
+	return t.lengthened
 }

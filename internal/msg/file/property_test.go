@@ -15,6 +15,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/weft/weft/internal/job/pmi/layout"
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/info"
@@ -28,16 +29,17 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// transports are the values of the tunable btl: with and without shared memory.
-var transports = []string{"self,sm", "self,tcp"}
+// hostCounts are how many hosts the ranks of a job are dealt out to.
+var hostCounts = []int{1, 2}
 
-func runJob(t *testing.T, size int, transport string, body func(world *comm.Comm) error) {
+func runJob(t *testing.T, size, hosts int, body func(world *comm.Comm) error) {
 	t.Helper()
-	params := param.Defaults()
-	if err := params.Assign("btl", transport, "test"); err != nil {
-		t.Fatal(err)
+	hostOf := make([]int, size)
+	for rank := range hostOf {
+		hostOf[rank] = rank % hosts
 	}
-	ranks := must(comm.NewJob(size, 1, params))
+	placed, _ := layout.New(hostOf)
+	ranks := must(comm.NewJobOn(placed, 1, param.Defaults()))
 	errAnother := errors.New("another rank failed")
 	stop := func(reason error) {
 		for _, p := range ranks {
@@ -80,6 +82,7 @@ type scenario struct {
 	hints                *info.Info
 	prefix               string
 	caching              caching
+	locks                lockReach // what to take a file system that always locks for
 	collective, blocking bool
 	atomic, gappyMemory  bool
 }
@@ -100,6 +103,9 @@ func newScenario(r *rand.Rand, ranks int) *scenario {
 		collective: r.IntN(4) > 0, blocking: r.IntN(3) > 0, atomic: r.IntN(8) == 0, gappyMemory: r.IntN(3) == 0,
 		hints: hintsOf("cb_buffer_size", choose("4096", "5000", "16384", "1048576"), "cb_nodes", choose("1", "2", "8"),
 			"collective_buffering", choose("true", "true", "automatic", "false")),
+	}
+	if !s.atomic {
+		s.locks = lockReach(r.IntN(3))
 	}
 	grain := []int64{1, 1, 8, 24, 512, 4096}[r.IntN(6)]
 	grains := 1 + r.Int64N(min(200, 64<<10/grain))
@@ -196,6 +202,9 @@ func (s *scenario) play(world *comm.Comm, path string) error {
 	if s.caching != local || s.prefix != "" {
 		f.disk.caching, f.disk.maps = max(f.disk.caching, s.caching), false
 	}
+	if s.prefix != "" && s.locks != untried {
+		f.disk.locks = s.locks
+	}
 	p, after := &s.parts[world.Rank()], s.after()
 	if err := cmp.Or(f.SetView(p.view, nil), f.SetAtomic(s.atomic), s.read(f, p, s.before), world.Barrier()); err != nil {
 		return err
@@ -218,16 +227,16 @@ func (s *scenario) play(world *comm.Comm, path string) error {
 
 func TestRandomAccessesAgreeWithAModel(t *testing.T) {
 	for _, ranks := range []int{1, 2, 3, 5} {
-		for way, transport := range transports {
+		for _, hosts := range hostCounts {
 			var scenarios []*scenario
 			for seed := range *seeds {
-				scenarios = append(scenarios, newScenario(rand.New(rand.NewPCG(uint64(seed), uint64(2*ranks+way))), ranks))
+				scenarios = append(scenarios, newScenario(rand.New(rand.NewPCG(uint64(seed), uint64(2*ranks+hosts))), ranks))
 			}
 			path := filepath.Join(t.TempDir(), "data")
-			runJob(t, ranks, transport, func(world *comm.Comm) error {
+			runJob(t, ranks, hosts, func(world *comm.Comm) error {
 				for seed, s := range scenarios {
 					if err := s.play(world, path); err != nil {
-						return fmt.Errorf("%s, seed %d: %w", transport, seed, err)
+						return fmt.Errorf("%d hosts, seed %d: %w", hosts, seed, err)
 					}
 				}
 				return nil

@@ -155,7 +155,7 @@ func (v *view) etypes(position int64) int64 {
 	return position/v.unit + int64(flag(position%v.unit != 0))
 }
 
-// locate returns where in the file a byte of the stream is, and the length of its run.
+// locate returns where in the file a byte of the stream is, and the length of its run. Hot.
 func (v *view) locate(position int64) (at, run int64) {
 	at, run = v.tile.Locate(position)
 	return v.Displacement + at, run

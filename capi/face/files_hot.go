@@ -1,0 +1,46 @@
+package face
+
+import (
+	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/msg/file"
+)
+
+// Everything in this file is hot.
+
+func tryOnFile(how accessForm, fh handle, offset int64, buf uintptr, count int64, datatype handle, s *status) token {
+	f := files.get(fh)
+	if f == nil {
+		return declined
+	}
+	a := file.Access{Kind: how.kind(), Offset: offset, Buffer: types.get(datatype).buffer(buf, count)}
+	result := comm.Status{Source: MPI_ANY_SOURCE, Tag: MPI_ANY_TAG, Bytes: f.TryDo(&a)}
+	if result.Bytes == 0 {
+		return declined
+	}
+	s.fill(&result)
+	return finished
+}
+
+func tryFileRead(w *wordsFileRead) token {
+	return tryOnFile(reading|atOwnPointer, w.fh, 0, w.buf, w.count, w.datatype, w.status)
+}
+
+func tryFileReadAll(w *wordsFileReadAll) token {
+	return tryOnFile(reading|atOwnPointer|collectively, w.fh, 0, w.buf, w.count, w.datatype, w.status)
+}
+
+func tryFileReadAt(w *wordsFileReadAt) token {
+	return tryOnFile(reading|atOffset, w.fh, w.offset, w.buf, w.count, w.datatype, w.status)
+}
+
+func tryFileReadAtAll(w *wordsFileReadAtAll) token {
+	return tryOnFile(reading|atOffset|collectively, w.fh, w.offset, w.buf, w.count, w.datatype, w.status)
+}
+
+func tryFileWrite(w *wordsFileWrite) token {
+	return tryOnFile(writing|atOwnPointer, w.fh, 0, w.buf, w.count, w.datatype, w.status)
+}
+
+func tryFileWriteAt(w *wordsFileWriteAt) token {
+	return tryOnFile(writing|atOffset, w.fh, w.offset, w.buf, w.count, w.datatype, w.status)
+}
