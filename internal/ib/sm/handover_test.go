@@ -186,7 +186,7 @@ func TestAnUnknownManagerIsReportedAndGetsNothing(t *testing.T) {
 	}
 }
 
-// ask sends SMInfo from H1, on which no Weft runs, and returns the answer or nil.
+// ask sends SMInfo twice from H1, on which no Weft runs, and returns the first answer or nil.
 // If that port is asked back, it answers as OpenSM would, with ownKey.
 func (r *rig) ask(method mad.Method, modifier uint32, payload mad.SMInfo, ownKey uint64) *mad.Datagram {
 	from := r.at("H1", 1)
@@ -194,15 +194,23 @@ func (r *rig) ask(method mad.Method, modifier uint32, payload mad.SMInfo, ownKey
 	d.Init(mad.ClassDirected, method, mad.AttrSMInfo, modifier, 0x4242)
 	d.SetPath([]uint8{1, r.Fabric().Ports[r.peer(r.port)].Num})
 	payload.Put(d.Data())
-	r.Send(from, &d)
+	for range 2 { // as when a poll and a sweep coincide
+		r.Send(from, new(d))
+	}
+	var first *mad.Datagram
 	for end := r.Now() + 100*time.Millisecond; ; {
 		switch to := r.Receive(&d, end); {
 		case to == topo.NoPort:
 			return nil
 		case to == r.port:
 			r.step(r.manager, sm.Event{Packet: &d})
+		case to == from && d.Method() == mad.GetResp && first == nil:
+			first = new(d)
 		case to == from && d.Method() == mad.GetResp:
-			return &d
+			if mad.ParseSMInfo(d.Data()).Key != mad.ParseSMInfo(first.Data()).Key {
+				r.fatalf("two answers have different keys")
+			}
+			return first
 		case to == from:
 			mad.SMInfo{GUID: r.guid(from), Key: ownKey, State: mad.SMStandby}.Put(d.Data())
 			d.Respond(mad.StatusOK)

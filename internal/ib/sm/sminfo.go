@@ -2,6 +2,7 @@ package sm
 
 import (
 	"slices"
+	"time"
 
 	"github.com/weft/weft/internal/ib/mad"
 	"github.com/weft/weft/internal/ib/subnet"
@@ -23,6 +24,7 @@ type inquiry struct {
 	path     []uint8 // back to the sender
 	requests []mad.Datagram
 	tid      uint32
+	deadline time.Duration
 }
 
 // keyIsSecret reports whether the SM_Key is kept from those who lack it.
@@ -112,28 +114,32 @@ func (m *Manager) tell(d mad.Datagram, status mad.Status, withKey bool) {
 	m.reply(d)
 }
 
-// inquire begins to ask back. Nothing is tried twice, for the sender will repeat its request.
+// inquire begins to ask back. It tries again only when the sender repeats its request.
 func (m *Manager) inquire(d mad.Datagram) {
 	source, _ := d.DirectedLIDs()
 	if d.Class() != mad.ClassDirected || source != mad.PermissiveLID || len(d.ReturnPath()) == 0 {
 		m.tell(d, mad.StatusOK, false) // managers ask each other by directed routes
 		return
 	}
-	q := inquiry{path: slices.Clone(d.ReturnPath())}
-	slices.Reverse(q.path)
-	if i := slices.IndexFunc(m.inquiries, func(other inquiry) bool { return slices.Equal(other.path, q.path) }); i >= 0 {
-		q, m.inquiries = m.inquiries[i], slices.Delete(m.inquiries, i, i+1)
-	} else if len(m.inquiries) == maxInquiries {
-		m.inquiries = slices.Delete(m.inquiries, 0, 1)
+	path := slices.Clone(d.ReturnPath())
+	slices.Reverse(path)
+	i := slices.IndexFunc(m.inquiries, func(q inquiry) bool { return slices.Equal(q.path, path) })
+	if i < 0 {
+		if len(m.inquiries) == maxInquiries {
+			m.inquiries = slices.Delete(m.inquiries, 0, 1)
+		}
+		i = len(m.inquiries)
+		m.inquiries = append(m.inquiries, inquiry{path: path})
 	}
-	q.requests = waitWith(q.requests, d)
-	m.askBack(&q, mad.AttrPortInfo)
-	m.inquiries = append(m.inquiries, q)
+	q := &m.inquiries[i]
+	if q.requests = waitWith(q.requests, d); m.now >= q.deadline {
+		m.askBack(q, mad.AttrPortInfo)
+	}
 }
 
 func (m *Manager) askBack(q *inquiry, attr mad.Attr) {
 	d := mad.Datagram{LID: mad.PermissiveLID}
-	q.tid = m.asideID()
+	q.tid, q.deadline = m.asideID(), m.now+m.opt.Timeout
 	d.Init(mad.ClassDirected, mad.Get, attr, 0, q.tid)
 	d.SetPath(q.path)
 	if d.SetMKey(m.opt.MKey); attr == mad.AttrSMInfo {
