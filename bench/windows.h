@@ -150,6 +150,6 @@ static const Case cases[] = {
     BOTH("lock", , lock_put, 1, 8),
     BOTH("fence", , fence, 1, 8, 64 << 10),
     BOTH("pscw", , post_start, 1, 8),
-    /* Last, because Open MPI 5.0 crashes in making a window after it. */
-    BOTH("putrate", _locked, put_many, RATE_WIN, 8),
+    /* On the program's own memory this one crashes Open MPI 5.0.11. */
+    {"putrate", allocated_locked, put_many, RATE_WIN, 1, {8}, close_window},
 };

@@ -45,7 +45,7 @@ const (
 
 // What ranks signal to each other.
 const (
-	postSignal = iota
+	postSignal = iota + 1
 	completeSignal
 	lockSharedSignal
 	lockAloneSignal

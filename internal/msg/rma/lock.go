@@ -171,7 +171,9 @@ func (w *Window) UnlockAll() error {
 		if w.passive != allRanks {
 			return errs.New(errs.RMASync, "this rank has not locked all ranks at once")
 		}
-		err = w.port.FlushAll(remote.Complete)
+		if slices.ContainsFunc(w.targets, func(t target) bool { return t.control != 0 && !t.direct }) {
+			err = w.port.FlushAll(remote.Complete) // together, since yield waits for each of these
+		}
 		for rank := range w.targets {
 			err = cmp.Or(err, w.yield(rank))
 		}
@@ -187,8 +189,7 @@ func (w *Window) yield(rank int) (err error) {
 	switch c := t.control.Get(); {
 	case t.epoch < heldShared:
 	case c == nil:
-		// The answer to the ping shows that a target which is computing has passed the lock on.
-		err = cmp.Or(w.port.Flush(rank, remote.Sent), w.port.Signal(rank, signalFor(unlockSharedSignal, alone)), w.port.Ping(rank))
+		err = w.port.SignalAfter(rank, signalFor(unlockSharedSignal, alone))
 	default:
 		if err = w.port.Flush(rank, remote.Complete); w.unlockMapped(t, alone) {
 			err = cmp.Or(err, w.wakeProxy(rank))

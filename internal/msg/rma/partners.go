@@ -112,23 +112,21 @@ func (w *Window) startAll(assert Assert) {
 
 // Complete ends the epoch that Start opened.
 func (w *Window) Complete() error {
-	return w.locked(func() error {
+	return w.locked(func() (err error) {
 		if !w.access.open {
 			return errs.New(errs.RMASync, "there is no epoch to complete; a start must come first")
 		}
-		// A signal follows what was sent before it, so only a refusal is worth waiting for.
-		stage := remote.Local
-		if w.flavor == Dynamic {
-			stage = remote.Complete
-		}
-		err := w.port.FlushAll(stage)
 		w.complete()
 		for _, rank := range w.access.ranks {
 			if !w.targets[rank].direct {
-				err = cmp.Or(err, w.port.Signal(rank, completeSignal))
+				err = cmp.Or(err, w.port.SignalAfter(rank, completeSignal))
 			}
 		}
-		return err
+		// Only a refusal would be worth waiting for.
+		if w.flavor == Dynamic {
+			return cmp.Or(err, w.port.FlushAll(remote.Complete))
+		}
+		return cmp.Or(err, w.port.FlushAll(remote.Local))
 	})
 }
 

@@ -23,7 +23,7 @@ const (
 	Replace             // sets it to Origin
 	Combine             // applies Kernel to Origin and it
 	Swap                // sets its one element to Origin, if it equals Compare
-	ping                // does nothing, and is answered
+	notice              // has the target hear the signal in Kernel, unless that is 0
 )
 
 // Op is one operation, on bytes [From, Size) of its streams. It keeps nothing alive.

@@ -6,6 +6,7 @@ import (
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/group"
+	"github.com/weft/weft/internal/msg/reduce"
 )
 
 // Config says whom a Port connects.
@@ -66,8 +67,7 @@ type Stage uint8
 
 // The stages, in order.
 const (
-	Sent     Stage = iota // its Origin may be reused, and a later Signal arrives after it
-	Local                 // its Result is there as well
+	Local    Stage = iota // it has left, its Origin may be reused, and its Result is there
 	Complete              // it has taken effect at its target
 )
 
@@ -107,7 +107,7 @@ func (p *Port) enlist(l *link) {
 }
 
 func (p *Port) enqueue(l *link, o *Op, keep *Keep) error {
-	if l.started++; o.Fetch && o.Verb != ping {
+	if l.started++; o.Fetch {
 		l.lastFetch = l.started
 	}
 	p.enlist(l)
@@ -116,7 +116,7 @@ func (p *Port) enqueue(l *link, o *Op, keep *Keep) error {
 	return p.pump(l)
 }
 
-// Done reports whether an operation is Local, and then if its target has refused it or
+// Done reports whether an operation's buffers are free again, and then if its target has refused it or
 // an earlier one.
 func (t Ticket) Done() (bool, error) {
 	p, l := t.port, t.link
@@ -135,15 +135,23 @@ func (t Ticket) Done() (bool, error) {
 	}
 }
 
-// Ping starts an operation that does nothing. Once it is Complete, the rank has acted
-// on every earlier Signal, and whoever held its engine's lock before has let go.
-func (p *Port) Ping(rank int) error {
-	return p.enqueue(p.link(rank), &Op{Verb: ping, Fetch: true}, &Keep{})
-}
+// Ping starts an operation that does nothing. Once it is Complete, whoever held the lock
+// of the rank's engine before has let go.
+func (p *Port) Ping(rank int) error { return p.enqueue(p.link(rank), &Op{Verb: notice}, &Keep{}) }
 
-// Signal has a rank's Hear called. It overtakes operations that are not Sent.
+// Signal has a rank's Hear called, with a signal that is not 0. It leaves at once.
 func (p *Port) Signal(rank int, signal uint8) error {
 	return p.engine.Call(p.Ranks.At(rank), p.key(signalCall, signal), nil, nil)
+}
+
+// SignalAfter is Signal as an operation, which takes effect after all earlier ones.
+func (p *Port) SignalAfter(rank int, signal uint8) error {
+	l := p.link(rank)
+	if err := p.endStreams(l, Local); err != nil {
+		return err
+	}
+	l.needsPing = false
+	return p.enqueue(l, &Op{Verb: notice, Kernel: reduce.Kernel(signal)}, &Keep{})
 }
 
 // Flush waits until the operations started on a rank have reached a stage. It returns
@@ -164,7 +172,7 @@ func (p *Port) Flush(rank int, stage Stage) error {
 	if err == nil && l.batch.bytes > 0 {
 		err = p.dispatch(l, false)
 	}
-	if err != nil || stage == Sent {
+	if err != nil {
 		return err
 	}
 	return l.takeRefusal()

@@ -115,7 +115,7 @@ func (p *Port) sendPiece(l *link, o *unsent) error {
 	}
 	sys.Move(b.start+uintptr(b.bytes), p.outgoing, head)
 	operand.View.Pack(b.start+uintptr(b.bytes+head), operand.Offset, operand.Size)
-	b.bytes, b.pieces, b.intricate = padded(b.bytes+head+operand.Size), b.pieces+1, b.intricate || h.strips > 0 || o.Verb == ping
+	b.bytes, b.pieces, b.intricate = padded(b.bytes+head+operand.Size), b.pieces+1, b.intricate || h.strips > 0 || o.Verb == notice
 	// A fetch goes at once unless an answer is on its way, so that the caller can overlap it.
 	if o.Fetch && l.awaitedBytes == 0 {
 		return p.dispatch(l, true)

@@ -50,7 +50,9 @@ func (p *Port) serveBatch(from int, start, end uintptr) engine.Span {
 		h := sys.At[header](at)
 		size := int64(h.size)
 		switch at = h.next(); {
-		case h.verb == ping:
+		case h.verb == notice && h.kernel != 0:
+			p.Hear(from, uint8(h.kernel))
+		case h.verb == notice:
 		case p.refusePiece(from, h, fetches):
 			if h.fetch {
 				clear(sys.Slice[byte](result, int(size)))
