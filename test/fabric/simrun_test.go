@@ -74,7 +74,7 @@ func TestStockOpenSMBringsUpTheSimulator(t *testing.T) {
 }
 
 func TestTheSimulatedKernelTimesOutAndRetries(t *testing.T) {
-	s := newSite(t).withSim("torus:3x3,hosts=2")
+	s := newSite(t).withSim("torus:3x3,hosts=2", "--faults", "seed=7")
 	s.run(weft, "sm", "-o", "-f", "stdout")
 	s.fault("mute", "S0", "0x10")
 	began := time.Now()

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// The bytes here are those that libibmad 65 decodes to the same values.
+// The layouts are those of libibmad and of OpenSM's ib_types.h.
 func TestTablesOnTheWire(t *testing.T) {
 	check := func(what string, put func(*Data), want Data) {
 		var got Data

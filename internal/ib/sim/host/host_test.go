@@ -68,9 +68,9 @@ func message(lid uint16, timeout, retries uint32, data []byte) []byte {
 	return append(header, data...)
 }
 
-func packet(class mad.Class, method mad.Method) []byte {
+func packet(method mad.Method) []byte {
 	var p mad.Packet
-	p.Init(class, method, mad.AttrNodeInfo, 0, 7)
+	p.Init(mad.ClassAdmin, method, mad.AttrNodeInfo, 0, 7)
 	return p[:]
 }
 
@@ -98,7 +98,7 @@ func TestATableOfAnyLengthCrossesAFaultyLink(t *testing.T) {
 		client, server := p.open(clientLID, mad.ClassAdmin, 1), p.open(serverLID, mad.ClassAdmin, 1, mad.GetTable)
 		payload := make([]byte, rapid.OneOf(rapid.IntRange(0, 601), rapid.IntRange(12_700, 13_100), rapid.IntRange(0, 30_000)).Draw(t, "size"))
 		_, _ = rand.NewChaCha8([32]byte{}).Read(payload)
-		errno := client.Write(message(serverLID, 60_000, 0, packet(mad.ClassAdmin, mad.GetTable)))
+		errno := client.Write(message(serverLID, 60_000, 0, packet(mad.GetTable)))
 		p.wait(0)
 		if rapid.Bool().Draw(t, "faulty") {
 			p.net.Faults = sim.Faults{Loss: 0.005, Reorder: 0.2, Duplicate: 0.1, Delay: 0.02}
@@ -124,7 +124,7 @@ func TestATableOfAnyLengthCrossesAFaultyLink(t *testing.T) {
 func TestAProgramThatJoinsSegmentsItselfSeesTheProtocol(t *testing.T) {
 	p := newPair(1)
 	client, server := p.open(clientLID, mad.ClassAdmin, 0), p.open(serverLID, mad.ClassAdmin, 1, mad.GetTable)
-	_ = client.Write(message(serverLID, 100, 0, packet(mad.ClassAdmin, mad.GetTable)))
+	_ = client.Write(message(serverLID, 100, 0, packet(mad.GetTable)))
 	p.wait(0)
 	_ = server.Write(message(clientLID, 0, 0, tableFor(readAll(server)[0], make([]byte, 450))))
 	var seen [][3]uint32
@@ -148,7 +148,7 @@ func TestAProgramThatJoinsSegmentsItselfSeesTheProtocol(t *testing.T) {
 func TestARequestIsRepeatedAndThenHandedBack(t *testing.T) {
 	p := newPair(1)
 	client, server := p.open(clientLID, mad.ClassAdmin, 1), p.open(serverLID, mad.ClassAdmin, 1, mad.Get)
-	request := message(serverLID, 100, 2, packet(mad.ClassAdmin, mad.Get))
+	request := message(serverLID, 100, 2, packet(mad.Get))
 	if first, second := client.Write(request), client.Write(request); first != 0 || second != unix.EINVAL {
 		t.Errorf("two writes of one ID give %v and %v", first, second)
 	}
@@ -175,7 +175,7 @@ func TestAMethodHasOneServerAndAResponseOneClient(t *testing.T) {
 	server.Close()
 	clients := []*File{p.open(clientLID, mad.ClassAdmin, 1), p.open(clientLID, mad.ClassAdmin, 1)}
 	for _, client := range clients {
-		_ = client.Write(message(serverLID, 100, 0, packet(mad.ClassAdmin, mad.Get)))
+		_ = client.Write(message(serverLID, 100, 0, packet(mad.Get)))
 	}
 	p.wait(time.Second)
 	for _, client := range clients {
@@ -209,7 +209,7 @@ func TestSysfs(t *testing.T) {
 // A program that does its own segments can send anything to one that leaves them to the kernel.
 func FuzzWrite(f *testing.F) {
 	for kind := range uint8(6) {
-		segment := packet(mad.ClassAdmin, mad.GetTable)
+		segment := packet(mad.GetTable)
 		putRMPP((*mad.Packet)(segment), kind, flagFirst, 1, 900)
 		f.Add(registration(mad.ClassAdmin, 0), message(serverLID, 10, 1, segment), message(serverLID, 0, 0, segment[:60]))
 	}

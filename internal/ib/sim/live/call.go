@@ -90,7 +90,7 @@ func failure(err error) outcome {
 // answer ends the call. That fails only if the caller has gone.
 func (c *call) answer(o outcome) {
 	o.id = c.id
-	c.control(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&o)) //nolint:errcheck // as above
+	_, _ = c.control(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&o))
 }
 
 // give hands the caller a copy of a descriptor, under the number wanted or, for
