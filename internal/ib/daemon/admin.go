@@ -112,10 +112,14 @@ func (a *admin) step(event sa.Event) *sa.Actions {
 	for _, note := range actions.Notes {
 		a.log.print(note.Level, note.Text, slog.String("event", "administration"))
 	}
-	if actions.Groups != nil || actions.Aliases != nil {
+	news := sm.Event{Groups: actions.Groups, Aliases: actions.Aliases}
+	if actions.Copied {
+		news.Command = sm.Prepared
+	}
+	if actions.Groups != nil || actions.Aliases != nil || actions.Copied {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		a.outbox = append(a.outbox, sm.Event{Groups: actions.Groups, Aliases: actions.Aliases})
+		a.outbox = append(a.outbox, news)
 		a.hasNews.Store(true)
 	}
 	return actions

@@ -83,6 +83,7 @@ func (s *Server) takeCopy(message *mad.Message) {
 	m.tables[m.next], m.takenAt[m.next] = records, s.now
 	m.pending, m.silent, m.askAt = false, 0, s.now+time.Duration(len(records))*copyPausePerRecord
 	if m.taken++; m.taken == len(copied) {
+		s.out.Copied = true
 		s.notef(slog.LevelInfo, "has a copy of the groups and services of the master at LID %d", m.master.LID)
 	}
 	if m.next = (m.next + 1) % len(copied); m.next == 0 {

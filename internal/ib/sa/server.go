@@ -52,6 +52,7 @@ type Actions struct {
 	// Subnet it holds all, and is not nil even if there are none.
 	Groups  []mcast.Group
 	Aliases []subnet.Aliases // the tables that have changed
+	Copied  bool             // a standby has its first whole copy from this master
 	Notes   []Note
 	Wake    time.Duration // step again by then
 }

@@ -25,6 +25,7 @@ type Port struct {
 	out, in             buffer
 	outPacket, inPacket *mad.Packet
 	queue               []mad.Datagram
+	taken               int // since the queue was last sent, which a flood must not put off
 }
 
 // Open opens the port with the given GUID, or the first one with a link if that
@@ -133,10 +134,11 @@ func (p *Port) Receive(d *mad.Datagram, wait time.Duration) (received, lost bool
 // takes all that has come, sends all that is queued, and naps.
 func (p *Port) await(wait time.Duration) (bool, error) {
 	const fullBatch, burst, nap = 64, 16, 50 * time.Microsecond
-	if len(p.queue) < fullBatch && p.poll(0) {
+	if p.taken++; max(len(p.queue), p.taken) < fullBatch && p.poll(0) {
 		return true, nil
 	}
 	sent := len(p.queue)
+	p.taken = 0
 	if err := p.flush(); err != nil {
 		return false, err
 	}
