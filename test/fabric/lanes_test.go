@@ -83,17 +83,44 @@ func TestIbdmchkFindsNoLoopForAnyEngine(t *testing.T) {
 				flags = append(flags, "--nue_max_num_vls", "8")
 			}
 			s.once(flags...)
-			s.prefix = nil
-			check := []string{"ibdmchk", "-s", "opensm-subnet.lst", "-f", "opensm.fdbs", "-m", "opensm.mcfdbs", "-a"}
-			if c.lanes {
-				blind, _ := s.try(check...)
-				s.contains(blind, "credit loops in routing") // so it is the lanes that prevent them
-				check = append(check, "-c", "opensm-path-sl.dump", "-d", "opensm-sl2vl.dump")
+			s.findNoLoop(c.lanes)
+		})
+	}
+}
+
+// findNoLoop runs ibdmchk on the dumps. It crashes after its verdict, so its status means nothing.
+func (s *site) findNoLoop(lanes bool) string {
+	s.t.Helper()
+	check := []string{"ibdmchk", "-s", "opensm-subnet.lst", "-f", "opensm.fdbs", "-m", "opensm.mcfdbs", "-a", "-M"}
+	if lanes {
+		blind, _ := s.outside().try(check...)
+		s.contains(blind, "credit loops in routing") // so it is the lanes that prevent them
+		check = append(check, "-c", "opensm-path-sl.dump", "-d", "opensm-sl2vl.dump")
+	}
+	verdict, _ := s.outside().try(check...)
+	if s.contains(verdict, "no credit loops found"); strings.Contains(verdict, "-E-") {
+		s.t.Errorf("ibdmchk:\n%s", verdict)
+	}
+	return verdict
+}
+
+func TestIbdmchkFindsNoLoopWithMulticastAfterFaults(t *testing.T) {
+	t.Parallel()
+	for _, engine := range []string{"auto", "dfsssp", "torus-2QoS"} {
+		t.Run(engine, func(t *testing.T) {
+			s := newSite(t).needs("ibdmchk").withSim("torus:5x5,hosts=1")
+			s.write("torus.conf", "torus 5 5 1\nxp_link 0x2000000000000 0x2000000000005\nyp_link 0x2000000000000 0x2000000000001\n")
+			m := s.start(weft, "sm", "-D", "0x43", "-Q", "-R", engine+",no_fallback", "--torus_config", "torus.conf")
+			m.awaitLog(up, 1)
+			for host := 1; host < 25; host += 2 {
+				s.run(append([]string{"env", fmt.Sprint("WEFT_SIM_NODE=H", host)}, s.client("register", "1")...)...)
 			}
-			verdict, _ := s.try(check...)
-			if s.contains(verdict, "no credit loops found"); strings.Contains(verdict, "-E-") {
-				t.Errorf("ibdmchk:\n%s", verdict)
+			for _, port := range []string{"S0[3]", "S12[2]", "S12[3]", "S12[4]", "S12[5]"} {
+				s.fault("unplug", port)
 			}
+			m.awaitLog(up+" 24 switches", 1)
+			m.stop()
+			s.contains(s.findNoLoop(engine != "auto"), "12 HCAs")
 		})
 	}
 }
