@@ -83,7 +83,11 @@ func (s *store) readKeyBook() (subnet.KeyBook, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return subnet.ParseKeyBook(s.keyPath, text)
+	book, err := subnet.ParseKeyBook(s.keyPath, text)
+	if err != nil {
+		return nil, fmt.Errorf("%w; mend or delete the file (only ports whose key is not m_key need it)", err)
+	}
+	return book, nil
 }
 
 // start returns the function that waits for the last write.

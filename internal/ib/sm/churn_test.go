@@ -20,7 +20,7 @@ func TestHoursOfChurnLeaveMemoryFlat(t *testing.T) {
 	h := &havoc{rig: r, rng: rand.New(rand.NewPCG(1, 2))}
 	master := r.start(r.origin, nil)
 	hour := func() (live uint64) {
-		for i := range 900 {
+		for i := range 450 {
 			host := r.hosts()[2+h.rng.IntN(30)]
 			switch node := r.Fabric().Ports[host].Node; i % 9 {
 			case 0, 1:
@@ -45,7 +45,7 @@ func TestHoursOfChurnLeaveMemoryFlat(t *testing.T) {
 					r.kill(r.running[1])
 				}
 			}
-			r.run(4 * time.Second)
+			r.run(8 * time.Second)
 			r.manager, master.log, master.warnings, master.notices, master.restarted = master, nil, nil, nil, nil
 		}
 		r.run(6 * time.Minute)

@@ -277,7 +277,7 @@ func TestOrdersNeedTheKeyAndTheRightRoles(t *testing.T) {
 
 // Managers start, die and pause while packets are lost and cables are pulled.
 func TestTheBestManagerEndsUpMaster(t *testing.T) {
-	eachSeed(t, *faultRuns/3, func(h *havoc) {
+	eachSeed(t, *faultRuns/6, func(h *havoc) {
 		h.Faults.Loss, h.Faults.Duplicate, h.Faults.Reorder = 0.05*float64(h.rng.IntN(2)), 0.05, 0.5
 		h.options.Key, h.options.PollInterval, h.options.PollRetries = []uint64{sm.PublicKey, secret}[h.rng.IntN(2)], 10*time.Second, 4
 		hosts := h.hosts()

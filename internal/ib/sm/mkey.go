@@ -90,6 +90,7 @@ func (m *Manager) protect(want *mad.PortInfo) {
 func (m *Manager) rekeySwitches(next phase) phase {
 	for _, n := range m.switches {
 		if p := &n.ports[0]; p.mkey != m.opt.MKey {
+			m.warnf(aboutDevice, "switches have an M_Key that is not m_key; %s it", map[bool]string{true: "removing", false: "replacing"}[m.opt.MKey == 0])
 			m.configure(p, mad.NoStateChange)
 		}
 	}

@@ -59,6 +59,7 @@ func TestAKeyThatPortsShowIsUsedWithoutTheBook(t *testing.T) {
 	r.restart()
 	r.settle()
 	r.checkMKeys()
+	r.warned("not m_key; replacing it")
 }
 
 func TestAPortWithAnotherKeyIsNamedAndLeftOut(t *testing.T) {
