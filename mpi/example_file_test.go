@@ -97,7 +97,7 @@ func ExampleNewEncoding() {
 		fmt.Println(values)
 		return errors.Join(err, failure)
 	})
-	fmt.Println(content)
+	fmt.Printf("%d\n", content)
 	// Output:
 	// [0.25 0.5 1]
 	// [25 50 100]

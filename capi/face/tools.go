@@ -62,15 +62,17 @@ func leaveTools() {
 	}
 }
 
-func startTools(required int) (provided int, err error) {
+func startTools(required int) (provided int) {
 	if threadLevels[required] == "" {
 		refuse(MPI_T_ERR_INVALID)
 	}
 	if tools.params == nil {
 		adoptEnvironment()
-		if tools.params, err = param.Load(); err != nil {
+		params, err := param.Load()
+		if err != nil {
 			refuse(MPI_T_ERR_CANNOT_INIT)
 		}
+		tools.params = params
 	}
 	if !tools.used {
 		tools.used, tools.late = true, tools.started
@@ -80,7 +82,7 @@ func startTools(required int) (provided int, err error) {
 		tools.observer.Foreign.Store(true)
 	}
 	tools.users++
-	return required, nil
+	return required
 }
 
 func finishTools() {

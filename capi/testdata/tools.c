@@ -159,6 +159,8 @@ BARE_CASE(counters_count_while_started) {
     OK(MPI_T_pvar_reset(session, sent));
     ring(1, 0);
     CHECK(value(sent) == 0 && value(bytes) == 107);
+    MPI_Finalize();
+    CHECK(value(bytes) >= 107);
 
     MPI_T_pvar_session other;
     OK(MPI_T_pvar_session_create(&other));
@@ -166,7 +168,6 @@ BARE_CASE(counters_count_while_started) {
     OK(MPI_T_pvar_handle_free(session, &sent));
     OK(MPI_T_pvar_session_free(&session));
     CHECK(!session && !sent && MPI_T_pvar_read(session, bytes, &n) == MPI_T_ERR_INVALID_SESSION);
-    MPI_Finalize();
 }
 
 CASE(levels_and_peaks) {

@@ -120,7 +120,6 @@ func (j *job) Result() comm.Status { return j.status }
 
 func (j *job) runErrand() engine.Advance {
 	var err error
-	advance := engine.Stalled
 	if j.current == nil {
 		if j.next.Load() == nil {
 			return engine.Stalled
@@ -131,6 +130,7 @@ func (j *job) runErrand() engine.Advance {
 		}
 	}
 	if err == nil {
+		var advance engine.Advance
 		if advance, err = j.current.Advance(false); advance != engine.Finished {
 			return advance
 		}
