@@ -66,13 +66,9 @@ func conversionFrom(function, state uintptr, large bool) file.Conversion {
 		if !large && count > math.MaxInt32 {
 			return errs.New(errs.ValueTooLarge, "an int cannot count the %d items in an element; use MPI_Register_datarep_c", count)
 		}
-		object := objectOf(t)
-		if object == nil { // the program freed it while the read was pending
-			object = newTypeObject(t)
-			object.share()
-			defer object.release()
-		}
-		if code := new(callback).call(function, addr, uintptr(object.handle), uintptr(count), stored, uintptr(position), state); code != MPI_SUCCESS {
+		h, done := lendHandle(t)
+		defer done()
+		if code := new(callback).call(function, addr, uintptr(h), uintptr(count), stored, uintptr(position), state); code != MPI_SUCCESS {
 			return programsCode(code)
 		}
 		return nil

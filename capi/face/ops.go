@@ -24,16 +24,12 @@ func opCreate(c *call, function uintptr, commutative bool) handle {
 		most = math.MaxInt64
 	}
 	return ops.add(reduce.NewUser(func(in, inout uintptr, count int64, t *datatype.Type) {
-		object := objectOf(t)
-		if object == nil { // the program freed it while the reduction was pending
-			object = newTypeObject(t)
-			object.share()
-			defer object.release()
-		}
+		h, done := lendHandle(t)
+		defer done()
 		b := new(callback)
 		for done := int64(0); done < count; done += min(count-done, most) {
 			// An int is the low half of its cell, on the processors that Weft runs on.
-			b.cells = [2]uintptr{uintptr(min(count-done, most)), uintptr(object.handle)}
+			b.cells = [2]uintptr{uintptr(min(count-done, most)), uintptr(h)}
 			offset := uintptr(done * t.Extent())
 			b.call(function, in+offset, inout+offset, b.cell(0), b.cell(1))
 		}

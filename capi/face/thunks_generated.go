@@ -6850,10 +6850,7 @@ func thunkTInitThread(c *call) error {
 	defer leaveTools()
 	a0 := ints.in(c.word(0), "required")
 	a1 := ints.out(c.word(1), "provided")
-	r1, err := startTools(a0)
-	if err != nil {
-		return err
-	}
+	r1 := startTools(a0)
 	a1.set(r1)
 	return nil
 }

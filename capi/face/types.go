@@ -84,6 +84,16 @@ func objectOf(t *datatype.Type) *typeObject {
 	return typeIndex.objects[t]
 }
 
+// lendHandle returns a datatype's handle for a callback, valid until done is called. The
+// program may have freed its own while the operation was pending.
+func lendHandle(t *datatype.Type) (h handle, done func()) {
+	if object := objectOf(t); object != nil {
+		return object.handle, func() {}
+	}
+	object := newTypeObject(t)
+	return object.share(), object.release
+}
+
 // libraryType returns the lasting handle of a predefined type. One without a name
 // gets the same handle whenever it is asked for with the same key.
 func libraryType(key any, t *datatype.Type, parts ...*typeObject) handle {

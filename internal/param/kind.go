@@ -36,18 +36,15 @@ func text(name string) kind[string] {
 
 const unlimited = math.MaxInt64
 
-// size is a number of bytes from least to most.
-func size(least, most int64) kind[int64] {
+// size is a number of bytes up to a limit.
+func size(most int64) kind[int64] {
 	name := "size"
-	if least > 0 {
-		name += " from " + formatSize(least)
-	}
 	if most < unlimited {
 		name += " up to " + formatSize(most)
 	}
 	return kind[int64]{name, func(text string) (int64, error) {
 		bytes, err := parseSize(text)
-		if err == nil && (bytes < least || bytes > most) {
+		if err == nil && bytes > most {
 			err = errors.New("want a " + name)
 		}
 		return bytes, err

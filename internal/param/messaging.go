@@ -2,13 +2,13 @@ package param
 
 // The engine's tunables.
 var (
-	EagerLimit = declare(size(0, 1<<20), Info{
+	EagerLimit = declare(size(1<<20), Info{
 		Name:    "eager_limit",
 		Default: "64KiB",
 		Help:    "The largest message that is sent before its receive is posted.",
 		OpenMPI: []string{"btl_sm_eager_limit", "btl_vader_eager_limit"},
 	})
-	UnexpectedLimit = declare(size(0, unlimited), Info{
+	UnexpectedLimit = declare(size(unlimited), Info{
 		Name:    "unexpected_limit",
 		Default: "128MiB",
 		Help:    "A rank's memory for messages that came before their receive. Beyond it, data stays with its senders.",

@@ -64,7 +64,7 @@ var (
 		Default: "0",
 		Help:    "The traffic class of RoCE packets: four times the DSCP, plus the ECN bits.",
 	})
-	VerbsRDMAFrom = declare(size(0, unlimited), Info{
+	VerbsRDMAFrom = declare(size(unlimited), Info{
 		Name:    "verbs_rdma_from",
 		Default: "256KiB",
 		Help:    "The size from which a message is registered and sent by RDMA. Smaller ones are copied through buffers.",
