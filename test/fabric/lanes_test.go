@@ -83,15 +83,19 @@ func TestIbdmchkFindsNoLoopForAnyEngine(t *testing.T) {
 				flags = append(flags, "--nue_max_num_vls", "8")
 			}
 			s.once(flags...)
-			s.findNoLoop(c.lanes)
+			s.findNoLoop(c.engine, c.lanes)
 		})
 	}
 }
 
 // findNoLoop runs ibdmchk on the dumps. It crashes after its verdict, so its status means nothing.
-func (s *site) findNoLoop(lanes bool) string {
+func (s *site) findNoLoop(engine string, lanes bool) string {
 	s.t.Helper()
-	check := []string{"ibdmchk", "-s", "opensm-subnet.lst", "-f", "opensm.fdbs", "-m", "opensm.mcfdbs", "-a", "-M"}
+	check := []string{"ibdmchk", "-s", "opensm-subnet.lst", "-f", "opensm.fdbs", "-m", "opensm.mcfdbs", "-M"}
+	// For packets that start at a switch it takes the first lane to be the level, whatever the map says.
+	if engine != "torus-2QoS" {
+		check = append(check, "-a")
+	}
 	if lanes {
 		blind, _ := s.outside().try(check...)
 		s.contains(blind, "credit loops in routing") // so it is the lanes that prevent them
@@ -120,7 +124,7 @@ func TestIbdmchkFindsNoLoopWithMulticastAfterFaults(t *testing.T) {
 			}
 			m.awaitLog(up+" 24 switches", 1)
 			m.stop()
-			s.contains(s.findNoLoop(engine != "auto"), "12 HCAs")
+			s.contains(s.findNoLoop(engine, engine != "auto"), "12 HCAs")
 		})
 	}
 }
