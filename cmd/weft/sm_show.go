@@ -69,7 +69,7 @@ func describeLink(link api.Link) string {
 	case link.From.Port == 0:
 		return "the switch " + strings.TrimSuffix(link.From.String(), "[0]")
 	case link.To == nil:
-		return fmt.Sprintf("the port %v, which has no link,", link.From)
+		return fmt.Sprintf("the port %v", link.From)
 	}
 	return fmt.Sprintf("the cable between %v and %v", link.From, link.To)
 }
@@ -112,7 +112,10 @@ func showCounters(w io.Writer, counters api.Counters) error {
 
 func showPartitions(w io.Writer, partitions []api.Partition) error {
 	for _, p := range partitions {
-		fmt.Fprintf(w, "# %d full and %d limited members\n%s\n", p.Full, p.Limited, strings.TrimSpace(p.Definition))
+		if fmt.Fprintf(w, "# %q, P_Key %s", p.Name, p.Key); p.Full+p.Limited > 0 { // a standby counts none
+			fmt.Fprintf(w, ": %d full and %d limited members", p.Full, p.Limited)
+		}
+		fmt.Fprintln(w, strings.TrimRight("\n"+p.Definition, "\n "))
 	}
 	return nil
 }

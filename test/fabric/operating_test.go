@@ -99,6 +99,22 @@ func TestAnOperatorFindsAndDrainsABadCable(t *testing.T) {
 	s.contains(s.operate("path", "H2", "H3"), "leaf uno")
 }
 
+func TestAStandbyKeepsADrainForItsTurn(t *testing.T) {
+	s := newSite(t).withSim("torus:3,hosts=1")
+	first := s.start(weft, "sm", "-p", "1", "--api_socket", "off", "--state_file", "first.json")
+	first.awaitLog("SUBNET UP", 1)
+	second := s.on("H2").start(weft, "sm")
+	second.awaitLog("standing by", 1)
+	s.await("the role", func() bool { output, _ := s.try(weft, "sm", "status"); return strings.HasPrefix(output, "STANDBY") })
+	s.refuses("not the master", "path", "H0", "H1")
+	s.refuses("not the master", "counters", "--read")
+	s.refuses("only by its GUID", "drain", "S0/2")
+	s.operate("drain", "0x0002000000000000/2")
+	first.stop()
+	second.awaitLog("SUBNET UP", 1)
+	s.contains(s.operate("path", "H0", "H1"), "4 links")
+}
+
 func TestCountersAreReadFromIbsimToo(t *testing.T) {
 	s := newSite(t).withIbsim("torus:3,hosts=1")
 	m := s.start(weft, "sm", "--api_socket", "api")

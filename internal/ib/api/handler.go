@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weft/weft/internal/ib/names"
 	"github.com/weft/weft/internal/ib/partition"
 	"github.com/weft/weft/internal/ib/topo"
 )
@@ -64,8 +63,8 @@ func (h *handler) routes() http.Handler {
 		"POST /v1/reroute":       h.change("reroute", h.command(h.Reroute)),
 		"POST /v1/reload":        h.change("reload", h.command(h.Reload)),
 		"POST /v1/counters/read": h.change("read counters", h.command(h.ReadCounters)),
-		"POST /v1/drain":         h.change("drain", whenUp(h.drain(true))),
-		"POST /v1/undrain":       h.change("undrain", whenUp(h.drain(false))),
+		"POST /v1/drain":         h.change("drain", h.drain(true)),
+		"POST /v1/undrain":       h.change("undrain", h.drain(false)),
 
 		"PUT /v1/partitions":           h.change("set a partition", h.setPartition),
 		"DELETE /v1/partitions/{name}": h.change("delete a partition", h.deletePartition),
@@ -227,33 +226,12 @@ func (h *handler) drain(drained bool) endpoint {
 		if err := r.decode(&body); err != nil {
 			return nil, err
 		}
-		end, err := r.drainTarget(body.Port, drained)
+		end, err := r.drainTarget(body.Port)
 		if err != nil {
 			return nil, err
 		}
 		return r.linkAt(end), h.Drain(r.Context(), end, drained)
 	}
-}
-
-// drainTarget also knows the drained ports of switches that are switched off.
-func (s *State) drainTarget(text string, drained bool) (topo.End, error) {
-	f := s.Snapshot.Fabric
-	place, err := s.find(f, text)
-	if err == nil {
-		if place.Port == topo.NoPort {
-			place.Port = place.End(f)
-		}
-		return topo.End{Node: f.Nodes[place.Node].GUID, Port: f.Ports[place.Port].Num}, nil
-	}
-	var absent topo.Builder
-	for _, end := range s.Drains {
-		_ = absent.Add(topo.Node{GUID: end.Node, Desc: s.Names[end.Node], Kind: topo.Switch, NumPorts: topo.MaxPorts}) // once is enough
-	}
-	f = absent.Freeze()
-	if place, unknown := names.Find(f, text); unknown == nil && !drained {
-		return topo.End{Node: f.Nodes[place.Node].GUID, Port: f.Ports[max(place.Port, f.Port(place.Node, 0))].Num}, nil
-	}
-	return topo.End{}, err
 }
 
 func (h *handler) setPartition(r *request) (any, error) {

@@ -194,7 +194,7 @@ func TestASilentSwitchHoldsUpNoOther(t *testing.T) {
 func TestThresholdFiles(t *testing.T) {
 	want := perf.DefaultThresholds
 	want[mad.SymbolErrors], want[mad.XmitWait], want[mad.LinkDowned] = 0, 1000, perf.Unlimited
-	if got, err := perf.ParseThresholds("f", "# limits\r\nsymbolerrorcounter = 0\r\n\r\n\tPortXmitWait=1000 # ticks\nLinkDownedCounter=OFF"); err != nil || got != want {
+	if got, err := perf.ParseThresholds("f", "# limits\r\nsymbolerrorcounter = 0\r\n\r\n\tPortXmitWait='1000' # ticks\nLinkDownedCounter=OFF"); err != nil || got != want {
 		t.Errorf("%v, %v", got, err)
 	}
 	for text, cause := range map[string]string{"\nSymbols=1": `f:2: "Symbols" is not one of SymbolErrorCounter`, "VL15Dropped 3": "of the form", "VL15Dropped=1,000": "or off"} {

@@ -42,7 +42,7 @@ func ParseThresholds(file, text string) (Thresholds, error) {
 		if err != nil {
 			return t, line.Errorf("%w", err)
 		}
-		if value = strings.TrimSpace(value); strings.EqualFold(value, "off") {
+		if value = strings.Trim(value, " \t\"'"); strings.EqualFold(value, "off") {
 			t[counter] = Unlimited
 		} else if t[counter], err = conf.Number(value, 0, math.MaxUint32); err != nil {
 			return t, line.Errorf("%w, or off", err)

@@ -1,0 +1,53 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/weft/weft/internal/ib/names"
+	"github.com/weft/weft/internal/ib/topo"
+)
+
+func endOf(f *topo.Fabric, place names.Place) topo.End {
+	if place.Port == topo.NoPort {
+		place.Port = place.End(f)
+	}
+	return topo.End{Node: f.Nodes[place.Node].GUID, Port: f.Ports[place.Port].Num}
+}
+
+// drainTarget returns the port that text names. A standby sees no fabric, and a
+// master no switch that is off, so those are known by GUID or by the map's name.
+func (s *State) drainTarget(text string) (topo.End, error) {
+	var unseen error = &Error{http.StatusNotFound, fmt.Sprintf(
+		"%.80q: a manager that is not master knows a switch only by its GUID, or by the node-name map", text)}
+	if s.Snapshot != nil {
+		place, err := s.find(s.Snapshot.Fabric, text)
+		if err == nil {
+			return endOf(s.Snapshot.Fabric, place), nil
+		}
+		if unseen = err; classify(err).Status != http.StatusNotFound {
+			return topo.End{}, err
+		}
+	}
+	var candidates topo.Builder
+	add := func(guid uint64) {
+		_ = candidates.Add(topo.Node{GUID: guid, Desc: s.Names[guid], Kind: topo.Switch, NumPorts: topo.MaxPorts}) // once is enough
+	}
+	lower := strings.ToLower(strings.TrimSpace(text))
+	if guid, err := strconv.ParseUint(lower[:strings.IndexAny(lower+"/", "/[")], 0, 64); err == nil {
+		add(guid)
+	}
+	for guid, name := range s.Names {
+		if first, _, _ := strings.Cut(name, " "); strings.Contains(lower, strings.ToLower(first)) {
+			add(guid)
+		}
+	}
+	f := candidates.Freeze()
+	place, err := names.Find(f, text)
+	if err != nil {
+		return topo.End{}, unseen
+	}
+	return endOf(f, place), nil
+}
