@@ -3,6 +3,7 @@ package mpi
 import (
 	"math"
 	"math/bits"
+	"runtime"
 	"unsafe"
 
 	"github.com/weft/weft/internal/msg/comm"
@@ -166,6 +167,7 @@ func (w *window) bytes(m memory) comm.Buffer {
 // Detach undoes the [Window.Attach] of a slice with the same start.
 func (w *Window[T]) Detach(memory []T) error {
 	return w.call("Window.Detach", func(core *rma.Window) error {
+		defer runtime.KeepAlive(memory)
 		return core.Detach(sys.HeapAddress(unsafe.Pointer(unsafe.SliceData(memory))))
 	})
 }

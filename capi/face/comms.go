@@ -123,12 +123,15 @@ func commGroup(m *communicator) handle { return m.session.addGroup(m.Group()) }
 
 func commCompare(a, b *communicator) int { return int(a.Compare(b.Comm)) }
 
-func commInfo(m *communicator) handle {
-	kinds := worldsMemoryKinds()
+func (m *communicator) memoryKinds() string {
 	if m.session != nil {
-		kinds = m.session.memoryKinds
+		return m.session.memoryKinds
 	}
-	return infos.add(setFacts(m.Hints(), memoryKindsKey, kinds))
+	return worldsMemoryKinds()
+}
+
+func commInfo(m *communicator) handle {
+	return infos.add(setFacts(m.Hints(), memoryKindsKey, m.memoryKinds()))
 }
 
 func setCommInfo(m *communicator, hints *info.Info) { m.SetHints(hints) }

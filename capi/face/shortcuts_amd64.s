@@ -1,18 +1,20 @@
-// A put of a word and a flush of mapped memory do so little that the trampoline would
-// be most of their time. These short cuts have C's calling convention, and touch only
-// its scratch registers. Each does the commonest case of its twin, with the same checks,
+// On mapped memory a put of a word, an addition and a flush do so little that the trampoline
+// would be most of their time. These short cuts have C's calling convention, and touch
+// only its scratch registers. Each does the commonest case of its twin, with the same checks,
 // and otherwise jumps to the general function with the arguments as they came.
 
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·shortcutCode(SB), NOSPLIT, $0-24
+TEXT ·shortcutCode(SB), NOSPLIT, $0-32
 	LEAQ put<>(SB), AX
 	MOVQ AX, put+0(FP)
+	LEAQ fetchAndOp<>(SB), AX
+	MOVQ AX, fetchAndOp+8(FP)
 	LEAQ flush<>(SB), AX
-	MOVQ AX, flush+8(FP)
+	MOVQ AX, flush+16(FP)
 	LEAQ flushLocal<>(SB), AX
-	MOVQ AX, flushLocal+16(FP)
+	MOVQ AX, flushLocal+24(FP)
 	RET
 
 // TARGET sets AX to the rma.Window of a handle, and R10 to its target of a rank that is
@@ -41,6 +43,21 @@ TEXT ·shortcutCode(SB), NOSPLIT, $0-24
 	IMUL3Q $const_targetBytes, R10, R10       \
 	ADDQ   const_windowTargets(AX), R10
 
+// END sets R11 to the address past size bytes, disp units into the target R10, if it is
+// open and holds them.
+#define END(disp, size) \
+	CMPL  const_targetOpen(R10), $0  \
+	JEQ   restore                    \
+	MOVQ  const_targetUnit(R10), R11 \
+	IMULQ disp, R11                  \
+	JOS   restore                    \
+	TESTQ R11, R11                   \
+	JMI   restore                    \
+	ADDQ  size, R11                  \
+	CMPQ  R11, const_targetSize(R10) \
+	JHI   restore                    \
+	ADDQ  const_targetBase(R10), R11
+
 // The origin is DI, SI and DX; the target CX, R8, R9 and 8(SP); the window 16(SP).
 TEXT put<>(SB), NOSPLIT|NOFRAME, $0-0
 	CMPL SI, R9
@@ -52,10 +69,8 @@ TEXT put<>(SB), NOSPLIT|NOFRAME, $0-0
 	CMPQ DI, $4096
 	JLO  general
 	TARGET(16(SP), CX, const_windowSize)
-	CMPL const_targetOpen(R10), $0
-	JEQ  general
 
-	// R9 becomes the size, from 4 to 16 bytes, and R11 the offset.
+	// R9 becomes the size, from 4 to 16 bytes.
 	LEAQ    ·scalars+const_scalarSize(SB), R11
 	MOVBLZX (R11)(DX*const_scalarBytes), R11
 	MOVL    SI, R9
@@ -63,18 +78,10 @@ TEXT put<>(SB), NOSPLIT|NOFRAME, $0-0
 	LEAQ    -4(R9), R11
 	CMPQ    R11, $12
 	JHI     restore
-	MOVQ    const_targetUnit(R10), R11
-	IMULQ   R8, R11
-	JOS     restore
-	TESTQ   R11, R11
-	JMI     restore
-	ADDQ    R9, R11
-	CMPQ    R11, const_targetSize(R10)
-	JHI     restore
+	END(R8, R9)
 
 	// The target is from DX to R11. A word is one store, so that a rank which polls it
 	// sees it once; other sizes are two that overlap.
-	ADDQ const_targetBase(R10), R11
 	MOVQ const_windowEngine(AX), R10
 	MOVQ R11, DX
 	SUBQ R9, DX
@@ -110,6 +117,73 @@ restore:
 
 general:
 	MOVQ ·generals+(8*const_shortcutPut)(SB), AX
+	JMP  AX
+
+// The operand is at DI and the result at SI, of type DX; the target is CX and R8; the
+// operator R9; the window 8(SP).
+TEXT fetchAndOp<>(SB), NOSPLIT|NOFRAME, $0-0
+	CMPQ R9, $const_MPI_SUM
+	JNE  general
+	CMPQ DX, $const_predefinedHandles
+	JHS  general
+	CMPQ DI, $4096
+	JLO  general
+	CMPQ SI, $4096
+	JLO  general
+	TARGET(8(SP), CX, const_windowQuick)
+
+	// R9 becomes the width, R11 the address and R10 the engine.
+	LEAQ    ·scalars+const_scalarAddend(SB), R11
+	MOVBLZX (R11)(DX*const_scalarBytes), R9
+	TESTL   R9, R9
+	JZ      restore
+	END(R8, R9)
+	SUBQ    R9, R11
+	LEAL    -1(R9), R10
+	TESTL   R10, R11
+	JNZ     restore
+	MOVQ    const_windowEngine(AX), R10
+	MOVQ    const_windowUpdates(AX), AX
+
+	// Take the engine's lock as its favoured caller does, and under it look at the regime.
+	CMPB const_engineCallers(R10), $const_serialThreads
+	JNE  restore
+	MOVL $1, const_engineInside(R10)
+	CMPL const_engineFavoured(R10), $const_firstSeat
+	JNE  unlock
+	CMPL (AX), $const_lockFreeRegime
+	JNE  unlock
+	CMPL R9, $8
+	JNE  short
+	MOVQ (DI), AX
+	TESTQ AX, AX
+	JZ   unlock
+	LOCK
+	XADDQ AX, (R11)
+	MOVQ  AX, (SI)
+
+done:
+	MOVL $0, const_engineInside(R10)
+	XORL AX, AX
+	RET
+
+short:
+	MOVL  (DI), AX
+	TESTL AX, AX
+	JZ    unlock
+	LOCK
+	XADDL AX, (R11)
+	MOVL  AX, (SI)
+	JMP   done
+
+unlock:
+	MOVL $0, const_engineInside(R10)
+
+restore:
+	MOVL $const_MPI_SUM, R9
+
+general:
+	MOVQ ·generals+(8*const_shortcutFetchAndOp)(SB), AX
 	JMP  AX
 
 // The rank is DI, and the window SI.

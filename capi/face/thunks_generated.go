@@ -4,7 +4,7 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0xced750e1
+const fingerprint = 0x6b2a247f
 
 var entries = [...]entry{
 	{"MPI_Send", false, false, false},

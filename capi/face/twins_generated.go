@@ -101,9 +101,10 @@ const hotEntries = 86
 // The entries that have a short cut.
 const (
 	shortcutPut           = 0
-	shortcutWinFlush      = 1
-	shortcutWinFlushLocal = 2
-	shortcutEntries       = 3
+	shortcutFetchAndOp    = 1
+	shortcutWinFlush      = 2
+	shortcutWinFlushLocal = 3
+	shortcutEntries       = 4
 )
 
 // wordsSend is the arguments of MPI_Send, as the front packs them.

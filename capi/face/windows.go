@@ -16,7 +16,8 @@ import (
 type window struct {
 	*rma.Window
 	handled
-	label label
+	label       label
+	memoryKinds string
 	// The values of the predefined attributes, which C reads in place.
 	size                int64
 	unit, flavor, model int32
@@ -35,7 +36,7 @@ func newWindow(m *communicator, s rma.Spec) (*window, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &window{Window: core, size: s.Size, unit: narrow(s.Unit), flavor: int32(s.Flavor), model: MPI_WIN_UNIFIED}
+	w := &window{Window: core, memoryKinds: m.memoryKinds(), size: s.Size, unit: narrow(s.Unit), flavor: int32(s.Flavor), model: MPI_WIN_UNIFIED}
 	core.Attrs().Owner = w
 	windows.share(w, &w.handle)
 	return w, nil
@@ -88,7 +89,7 @@ func winFree(v variable[window]) error {
 func winGroup(w *window) handle { return addGroup(w.Group()) }
 
 func winInfo(w *window) handle {
-	return infos.add(setFacts(w.Hints(), "mpi_memory_alloc_kinds", memoryKinds))
+	return infos.add(setFacts(w.Hints(), memoryKindsKey, w.memoryKinds))
 }
 
 func setWinInfo(w *window, hints *info.Info) { w.SetHints(hints) }

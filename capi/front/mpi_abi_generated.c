@@ -938,8 +938,11 @@ WEFT_EXPORT int PMPI_Get_accumulate_c(const void *origin_addr, MPI_Count origin_
 }
 WEFT_ALIAS(MPI_Get_accumulate_c);
 
-WEFT_EXPORT int PMPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win) {
+__attribute__((noinline)) int weft_general_MPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win) {
     return weft_try(ENTRY_Fetch_and_op, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)result_addr, (uintptr_t)datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)op, (uintptr_t)win});
+}
+WEFT_EXPORT int PMPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win) {
+    return WEFT_SHORTCUT(Fetch_and_op, origin_addr, result_addr, datatype, target_rank, target_disp, op, win);
 }
 WEFT_ALIAS(MPI_Fetch_and_op);
 

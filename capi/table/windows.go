@@ -36,7 +36,7 @@ func windows() []Function {
 		fn("Get", get, "get", Large|Hot),
 		fn("Accumulate", combine, "accumulate", Large|Hot),
 		fn("Get_accumulate", fetch, "getAccumulate", Large|Hot),
-		fn("Fetch_and_op", "origin_addr data, result_addr space, datatype, "+place+"op, win", "fetchAndOp", Hot),
+		fn("Fetch_and_op", "origin_addr data, result_addr space, datatype, "+place+"op, win", "fetchAndOp", Hot|Shortcut),
 		fn("Compare_and_swap", "origin_addr data, compare_addr data, result_addr space, datatype, "+place+"win", "compareAndSwap", Hot),
 		fn("Rput", put+thenRequest, "rput", Large|Hot),
 		fn("Rget", get+thenRequest, "rget", Large|Hot),

@@ -52,6 +52,8 @@ WINDOW_CASE(outside_the_window) {
     MPI_Win_set_errhandler(w->win, MPI_ERRORS_RETURN);
     MPI_Win_lock_all(0, w->win);
     for (int t = 0; t < size; t++) {
+        long zero = 0, seen; /* after a first update, later ones take the short cuts */
+        CHECK(!after_flush(w, t, MPI_Fetch_and_op(&zero, &seen, MPI_LONG, AT(w, t, 0), MPI_SUM, w->win)));
 #define OUT_OF_RANGE(call) CHECK(after_flush(w, t, call) == MPI_ERR_RMA_RANGE)
         OUT_OF_RANGE(MPI_Put(v, 2, MPI_LONG, AT(w, t, CELLS - 1), 2, MPI_LONG, w->win));
         OUT_OF_RANGE(MPI_Put(v, 2, MPI_LONG, AT(w, t, 0), 1, backward, w->win));
@@ -59,6 +61,7 @@ WINDOW_CASE(outside_the_window) {
         OUT_OF_RANGE(MPI_Put(v, 1, MPI_LONG, t, 1LL << 61, 1, MPI_LONG, w->win));
         OUT_OF_RANGE(MPI_Get(&old, 1, MPI_LONG, AT(w, t, CELLS), 1, MPI_LONG, w->win));
         OUT_OF_RANGE(MPI_Accumulate(v, 1, MPI_LONG, AT(w, t, CELLS), 1, MPI_LONG, MPI_SUM, w->win));
+        OUT_OF_RANGE(MPI_Fetch_and_op(v, &old, MPI_LONG, AT(w, t, CELLS), MPI_SUM, w->win));
         OUT_OF_RANGE(MPI_Compare_and_swap(v, v + 1, &old, MPI_LONG, AT(w, t, CELLS), w->win));
         int below = after_flush(w, t, MPI_Put(v, 1, MPI_LONG, AT(w, t, -1), 1, MPI_LONG, w->win));
         CHECK(below == (w->flavor == MPI_WIN_FLAVOR_DYNAMIC ? MPI_ERR_RMA_RANGE : MPI_ERR_DISP));

@@ -89,6 +89,36 @@ WINDOW_CASE(requests) {
     CHECK(!MPI_Win_flush_local_all(w->win) && !MPI_Win_unlock_all(w->win));
 }
 
+/* Sizes and operands on both sides of what the short cuts in assembly take. */
+CASE(small_puts_and_sums) {
+    MPI_Win win;
+    unsigned char *bytes, out[20];
+    CHECK(!MPI_Win_allocate(64, 1, MPI_INFO_NULL, WORLD, &bytes, &win));
+    for (int n = 0; n <= LENGTH(out); n++) {
+        memset(bytes, 0, 64);
+        for (int i = 0; i < LENGTH(out); i++) out[i] = n + i + 1;
+        MPI_Win_fence(0, win);
+        CHECK(!MPI_Put(out, n, MPI_BYTE, next, 3, n, MPI_BYTE, win) && !MPI_Put(out, n / 2, MPI_SHORT, next, 64 - n / 2 * 2, n / 2, MPI_SHORT, win));
+        MPI_Win_fence(0, win);
+        CHECK(!memcmp(bytes + 3, out, n) && !bytes[2] && !bytes[3 + n]);
+        CHECK(!memcmp(bytes + 64 - n / 2 * 2, out, n / 2 * 2) && !bytes[63 - n / 2 * 2]);
+    }
+    memset(bytes, 0, 64);
+    MPI_Win_fence(0, win);
+    MPI_Win_lock(MPI_LOCK_SHARED, next, 0, win);
+    for (int i = 0, sum = 0; i < 3000; sum += i++ % 3 - 2) {
+        int narrow[2] = {7, 7}, step = i % 3 - 2, at = i < 2000 ? 0 : 33; /* which is not aligned */
+        long wide, wide_step = step;
+        if (i == 2000) sum = 0;
+        CHECK(!MPI_Fetch_and_op(&step, narrow, MPI_INT, next, at, MPI_SUM, win));
+        CHECK(!MPI_Fetch_and_op(&wide_step, &wide, MPI_LONG, next, at + 8, MPI_SUM, win) && !MPI_Win_flush(next, win));
+        CHECK(narrow[0] == sum && narrow[1] == 7 && wide == sum);
+    }
+    MPI_Win_unlock(next, win);
+    MPI_Barrier(WORLD);
+    CHECK(!bytes[4] && !bytes[16] && !MPI_Win_free(&win));
+}
+
 /* Rank 0 makes no MPI call until the others have locked, changed and read its part. */
 WINDOW_CASE(target_computes) {
     long one = 1, old;

@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"unsafe"
-
-	"github.com/weft/weft/internal/sys"
-)
+import "github.com/weft/weft/internal/sys"
 
 // Where stores stay in order, all that can tell whether one has left its core is a
 // later load by the same thread. So the fence that completes a store to another rank's
@@ -13,9 +9,6 @@ import (
 //
 // Threads share the note. One that finds its own note gone knows that the note has left
 // its core, and so has all that it stored before.
-
-// StoredOffset is where in an Engine assembly stores a 1 for Stored.
-const StoredOffset = unsafe.Offsetof(Engine{}.unfenced)
 
 // Stored notes a store to another rank's memory. Hot.
 func (e *Engine) Stored() { sys.StoreRelease(&e.unfenced, 1) }

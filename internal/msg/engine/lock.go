@@ -104,7 +104,7 @@ func (l *lock) takeMutex() bool {
 // favour moves the holder of the mutex to its seat, if it has or can get one.
 func (l *lock) favour(caller uintptr) {
 	l.streak = 0
-	for i := uint32(1); i < seatCount; i++ {
+	for i := uint32(FirstSeat); i < seatCount; i++ {
 		s := &l.seats[i]
 		if i > l.seated {
 			l.seated, s.caller = i, caller

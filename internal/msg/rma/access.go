@@ -239,10 +239,10 @@ func (w *Window) explain(f flaw, a *Access) error {
 	t := &w.targets[a.Rank]
 	offset, start, length, ok := span(a, t.unit)
 	if !ok {
-		return errs.New(errs.RMARange, "count %d of %v at displacement %d is beyond any memory of rank %d", a.Count, a.Type, a.Disp, a.Rank)
+		return errs.New(errs.RMARange, "the access at displacement %d is beyond any memory of rank %d", a.Disp, a.Rank)
 	}
-	return errs.New(errs.RMARange, "count %d at displacement %d touches bytes %d to %d of rank %d's part of the window, which has %d",
-		a.Count, a.Disp, offset+start, offset+start+length-1, a.Rank, t.size)
+	return errs.New(errs.RMARange, "the access at displacement %d touches bytes %d to %d of rank %d's part of the window, which has %d",
+		a.Disp, offset+start, offset+start+length-1, a.Rank, t.size)
 }
 
 func within(role string, err error) error { return errs.New(errs.ClassOf(err), "%s: %v", role, err) }

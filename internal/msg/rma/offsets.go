@@ -2,12 +2,13 @@ package rma
 
 import "unsafe"
 
-// What assembly needs to do the commonest cases of TryPut and TryFlush itself.
+// What assembly needs to do the commonest cases of TryPut, TryAdd and TryFlush itself.
 const (
 	WindowTargets = unsafe.Offsetof(Window{}.targets)
 	WindowSize    = unsafe.Offsetof(Window{}.size)
 	WindowQuick   = unsafe.Offsetof(Window{}.quick)
 	WindowEngine  = unsafe.Offsetof(Window{}.engine)
+	WindowUpdates = unsafe.Offsetof(Window{}.updates)
 
 	TargetBytes = unsafe.Sizeof(target{})
 	TargetBase  = unsafe.Offsetof(target{}.base)
@@ -17,4 +18,5 @@ const (
 	TargetOpen  = unsafe.Offsetof(target{}.open)
 
 	FirstPassiveEpoch = unchecked
+	LockFreeRegime    = lockFree
 )

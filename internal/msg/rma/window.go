@@ -176,7 +176,7 @@ func (w *Window) Attach(memory comm.Buffer) error {
 	})
 }
 
-// Detach undoes Attach.
+// Detach undoes Attach. Once it returns, no access touches the memory.
 func (w *Window) Detach(base uintptr) error {
 	return w.locked(func() error {
 		if err := w.checkDynamic(); err != nil {
@@ -185,7 +185,7 @@ func (w *Window) Detach(base uintptr) error {
 		if !w.port.Exposed.Remove(base) {
 			return errs.New(errs.Base, "no memory that starts at %#x is attached", base)
 		}
-		return nil
+		return w.port.Settle()
 	})
 }
 

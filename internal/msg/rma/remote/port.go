@@ -37,6 +37,9 @@ type Port struct {
 	failure error   // of a call that nobody was there to be told of
 	secret  uint64  // see Identity
 
+	serving fifo[*engine.Request] // halves of the streams that others have started
+	served  uint64                // how many more have ended
+
 	// Room for one call each: one being built, one's target bytes, and their old values.
 	outgoing, staging, fetched uintptr
 }
@@ -58,6 +61,9 @@ func Open(e *engine.Engine, c Config) (*Port, error) {
 // Close stops serving. Every rank must have flushed its operations.
 func (p *Port) Close() {
 	p.engine.Serve(p.Context, nil)
+	for ; p.serving.len() > 0; p.serving.pop() {
+		p.engine.Free(*p.serving.front())
+	}
 	p.engine.Heap().Free(p.outgoing, workspace)
 	p.Exposed, p.secret = Regions{}, 0
 }
@@ -116,8 +122,8 @@ func (p *Port) enqueue(l *link, o *Op, keep *Keep) error {
 	return p.pump(l)
 }
 
-// Done reports whether an operation's buffers are free again, and then if its target has refused it or
-// an earlier one.
+// Done reports whether an operation's buffers are free again, and then if its target has
+// refused it or an earlier one.
 func (t Ticket) Done() (bool, error) {
 	p, l := t.port, t.link
 	if p.reap(l); t.fetch {

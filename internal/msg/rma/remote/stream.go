@@ -99,7 +99,25 @@ func (p *Port) serveStream(from int, verb Verb, h *streamHeader) {
 	if p.refuse(from, []datatype.Runs{{At: int64(h.addr), Length: h.size, Count: 1}}, -1) {
 		memory.Size = 0
 	}
+	p.reapServed()
 	if r := p.half(from, verb, verb == Get, memory); r != nil {
-		p.engine.Free(r)
+		*p.serving.push() = r
 	}
+}
+
+// reapServed forgets the oldest of the target's halves that have ended.
+func (p *Port) reapServed() {
+	for ; p.serving.len() > 0 && !(*p.serving.front()).Pending(); p.serving.pop() {
+		p.engine.Retire(*p.serving.front())
+		p.served++
+	}
+}
+
+// Settle waits until no stream that has begun touches this rank's memory any more.
+func (p *Port) Settle() error {
+	begun := p.served + uint64(p.serving.len())
+	return p.until(func() bool {
+		p.reapServed()
+		return p.served >= begun
+	})
 }
