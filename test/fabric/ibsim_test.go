@@ -176,6 +176,7 @@ func TestPortsAndKeysAgreeWithOpenSM(t *testing.T) {
 		"no default rule": {"a=0x10: ALL_CAS=full; b=0x8020, defmember=full: " + host + ", ALL_SWITCHES=limi;\n", nil},
 		"merged and generated": {"Default=0x7fff , ipoib : ALL=full ;\nauto: " + host + ";\nx=0x300: ALL=full;\n" +
 			"x=0x300: " + host + "=limited;\nauto2 : SELF=full;\n", nil},
+		"order":                   {"a=0x3: ALL=full;\nb=0x1000: ALL;\nc=0x201: ALL=full;\nd=0x101: ALL_CAS;\n", nil},
 		"first index":             {"Default: ALL, SELF=full;\nfirst=0x44,indx0: " + host + "=full;\n", nil},
 		"both":                    {"Default=0x7fff: ALL=both;\nb=0x5,defmember=both: ALL_CAS;\n", []string{"-W"}},
 		"both, overridden":        {"a=0x1: ALL=full, " + host + "=limited;\nb=0x2: ALL=both, ALL_CAS=full;\n", []string{"-W"}},
@@ -191,10 +192,9 @@ func TestPortsAndKeysAgreeWithOpenSM(t *testing.T) {
 				run(s, append([]string{"-P", "partitions.conf"}, c.flags...)...)
 				for _, port := range [][]string{{"0", "1"}, {"0,1", "0"}, {"0,1", "2"}, {"0,1", "5"}, {"0,1,2", "1"}, {"0,1,3", "1"}} {
 					keys := regexp.MustCompile(`0x\w{4}`).FindAllString(s.run("smpquery", "-D", "pkeys", port[0], port[1]), -1)
-					if c.flags == nil { // with -W, OpenSM gives index 0 to any key
-						keys[0] = "first " + keys[0]
+					if name == "both, overridden" { // OpenSM leaves index 0 empty if the default key is only limited
+						slices.Sort(keys)
 					}
-					slices.Sort(keys)
 					info := regexp.MustCompile(`(?m)^(Lid|SMLid|LinkWidthEnabled|LinkSpeed\w*Enabled):.*`).
 						ReplaceAllString(s.run("smpquery", "-D", "portinfo", port[0], port[1]), "")
 					results[i] = append(results[i], fmt.Sprint(port, slices.Compact(keys)), info)

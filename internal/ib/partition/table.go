@@ -1,6 +1,19 @@
 package partition
 
-import "slices"
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+)
+
+// Sort puts the keys after the first in the order in which OpenSM gives them
+// indices, on which sites may have come to rely: by their low byte, then their
+// high byte, and a limited key before its full twin.
+func (k Keys) Sort() {
+	slices.SortFunc(k.List[min(1, len(k.List)):], func(a, b uint16) int {
+		return cmp.Or(cmp.Compare(bits.ReverseBytes16(a&keyMask), bits.ReverseBytes16(b&keyMask)), cmp.Compare(a, b))
+	})
+}
 
 // Arrange returns the table that holds exactly the given keys and is as near to
 // the present one as can be, and the keys for which it has no room.

@@ -135,6 +135,9 @@ func (m *Manager) wantedKeys(p *port) []uint16 {
 		// A full key comes just before its limited twin, and lets the same packets through.
 		keys.List = slices.CompactFunc(keys.List, func(a, b uint16) bool { return a^b == partition.FullBit })
 	}
+	if !m.opt.FirstRelease {
+		keys.Sort()
+	}
 	table, noRoom := keys.Arrange(p.keys.keys)
 	if len(noRoom) > 0 {
 		m.warnf(aboutDevice, "%v holds only %d P_Keys, which leaves out %d of them, starting with %#04x", p, len(table), len(noRoom), noRoom[0])
