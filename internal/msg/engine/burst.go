@@ -34,7 +34,7 @@ func (e *Engine) joinsBurst(t *Transfer) bool {
 	}
 	p := e.peer(t.Peer)
 	b := &p.burst
-	if p.route == 0 || !p.route.Get().Merges() {
+	if p.route == 0 || !p.route.Get().Streams() {
 		return false
 	} else if b.bytes > 0 {
 		return true

@@ -10,7 +10,7 @@ import (
 
 // An offered message can move without packets. Between neighbours, whoever can reach
 // the other's memory in the shared heap copies it, and if both can each copies half.
-// A far receiver exposes its memory to the network, and the sender puts the data there.
+// For a far peer, the network reads the sender's memory and writes the receiver's.
 
 const (
 	// directFrom is the size below which packets are as quick.
@@ -85,54 +85,61 @@ func (e *Engine) finishTransfer(r *Request) {
 	}
 }
 
-// putPiece puts the next piece of the first of p's transfers in place, and returns its
-// size. If that turns out to be impossible, the rest goes in packets.
-func (e *Engine) putPiece(p *peer, r *Request) int64 {
+// placePiece copies the next piece of the first of a neighbour's transfers to its place,
+// and returns its size. If that place is out of reach, the rest goes in packets.
+func (e *Engine) placePiece(p *peer, r *Request) int64 {
 	x := r.extra()
-	n, key := x.length-x.moved, match.Key{Context: uint64(x.remote)}
-	if !p.far {
-		n = min(n, neighbourPiece)
-		target := e.shm.Reach(&p.link, shm.Place(x.memory.Addr), x.length)
-		if target == 0 {
-			x.memory.Addr = 0
-			return e.pushPiece(p, &p.transfers, r)
-		} else if e.reserve(p, 0) == 0 {
-			return 0
-		}
-		e.fill(p, target+uintptr(x.moved), &r.span, x.moved, n)
-		key.Tag = int32(n)
-		e.commit(p, landedPacket, key, 0)
-		if x.moved += n; x.moved == x.length {
-			p.transfers.pop()
-			e.finishTransfer(r)
-		}
-		return n
+	n, target := min(x.length-x.moved, neighbourPiece), e.shm.Reach(&p.link, shm.Place(x.memory.Addr), x.length)
+	if target == 0 {
+		x.memory.Addr = 0
+		return e.packPiece(p, &p.transfers, r)
+	} else if e.reserve(p, 0) == 0 {
+		return 0
 	}
-	route := p.route.Get()
+	e.fill(p, target+uintptr(x.moved), &r.span, x.moved, n)
+	e.commit(p, landedPacket, match.Key{Context: uint64(x.remote), Tag: int32(n)}, 0)
+	if x.moved += n; x.moved == x.length {
+		p.transfers.pop()
+		e.finishTransfer(r)
+	}
+	return n
+}
+
+// lendPiece is placePiece for a far peer, for which the network reads the memory.
+func (e *Engine) lendPiece(p *peer, q *queue, r *Request) int64 {
+	x, route := r.extra(), p.route.Get()
 	if !e.net.CanPut(route) {
 		return 0
 	}
-	n = min(n, e.net.MaxPut(route))
-	key.Tag = int32(n)
-	put := network.Put{To: x.memory, Source: r.span.start() + uintptr(x.moved), Size: n, Kind: landedPacket, Key: key}
-	put.To.Addr += uint64(x.moved)
-	started := false
-	if r.span.View.Dense() {
-		x.ticket, started = e.net.Put(route, &put)
+	put := network.Put{
+		To: x.memory, Source: r.span.start() + uintptr(x.moved), Size: min(x.length-x.moved, e.net.MaxPut(route)),
+		Kind: dataPacket, Landed: landedPacket, Key: match.Key{Context: uint64(x.remote)},
 	}
+	put.To.Addr += uint64(x.moved)
+	ticket, started := e.net.Put(route, &put)
 	switch {
 	case !started && x.moved == 0:
 		x.memory.Addr = 0
-		return e.pushPiece(p, &p.transfers, r)
+		return e.packPiece(p, q, r)
 	case !started:
 		return 0 // earlier pieces hold the locked memory that it needs
 	}
-	if x.moved += n; x.moved == x.length {
-		p.transfers.pop()
+	if x.ticket, x.moved = ticket, x.moved+put.Size; x.moved == x.length {
+		q.pop()
 		p.lent.push(r)
 		r.state = lent
 	}
-	return n
+	return put.Size
+}
+
+// landing returns where the next n bytes of a message can be put, or 0 if they must be
+// handed over in pieces.
+func (e *Engine) landing(p *peer, id ID, n int64) uintptr {
+	r := e.inflowing(p, id)
+	if r == nil || r.is(merging) || !r.span.View.Dense() || r.extra().moved+n > min(r.extra().length, r.span.Size) {
+		return 0
+	}
+	return r.span.start() + uintptr(r.extra().moved)
 }
 
 // reclaim finishes the sends that the network is done with, and reports whether there were any.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/msg/transport"
 	"github.com/weft/weft/internal/msg/transport/network"
 	"github.com/weft/weft/internal/sys"
 )
@@ -117,8 +118,14 @@ func (e *Engine) takeFrames() bool {
 		if f.Key.Context&(match.ByProcess|CallBit) == match.ByProcess && f.Kind&^continuedBit <= offerPacket {
 			f.Key.Source = f.Peer
 		}
-		if p := e.meet(f.Peer); e.fault.cause == none {
+		switch p := e.meet(f.Peer); {
+		case e.fault.cause != none:
+		case f.Flags&transport.Bulk == 0:
 			e.act(p, f.Kind, &f.Key, f.Payload, int64(f.Length))
+		default:
+			if addr := e.landing(p, ID(f.Key.Context), int64(f.Length)); addr != 0 {
+				p.route.Get().Land(addr)
+			}
 		}
 	}
 	return e.net.Moved()

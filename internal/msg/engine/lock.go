@@ -154,6 +154,11 @@ func (l *lock) seize() uint32 {
 	return favoured
 }
 
+// taken reports whether somebody has the lock at this moment. It needs none.
+func (l *lock) taken() bool {
+	return sys.LoadAcquire(&l.mutex)|sys.LoadAcquire(&l.seats[sys.LoadAcquire(&l.favoured)%seatCount].inside) != 0
+}
+
 // handBack undoes seize.
 func (l *lock) handBack(favoured uint32) {
 	sys.StoreRelease(&l.favoured, favoured)

@@ -27,12 +27,7 @@ func (e *Engine) pushQueues(p *peer) (progress bool) {
 		progress = true
 	}
 	for budget := int64(turn); p.transfers.first != 0 && budget > 0; progress = true {
-		var n int64
-		if r := p.transfers.first.Get(); r.extra().memory.Addr != 0 {
-			n = e.putPiece(p, r)
-		} else {
-			n = e.pushPiece(p, &p.transfers, r)
-		}
+		n := e.pushPiece(p, &p.transfers, p.transfers.first.Get())
 		if n == 0 {
 			break
 		}
@@ -68,7 +63,7 @@ func (e *Engine) pushEnvelope(p *peer, r *Request) bool {
 			return false
 		}
 		x := r.extra()
-		r.state, x.length, x.moved, x.remote = moving, size, 0, 0
+		r.state, x.length, x.moved, x.remote, x.memory.Addr = moving, size, 0, 0, 0
 	}
 	return true
 }
@@ -81,6 +76,16 @@ func (e *Engine) poolStalled(p *peer, size int64) bool {
 
 // pushPiece sends the next piece of r, which is first in q, and returns its size.
 func (e *Engine) pushPiece(p *peer, q *queue, r *Request) int64 {
+	switch x := r.extra(); {
+	case !p.far && x.memory.Addr != 0:
+		return e.placePiece(p, r)
+	case p.far && r.span.View.Dense() && (x.memory.Addr != 0 || p.route.Get().Streams() && x.length >= directFrom):
+		return e.lendPiece(p, q, r)
+	}
+	return e.packPiece(p, q, r)
+}
+
+func (e *Engine) packPiece(p *peer, q *queue, r *Request) int64 {
 	x := r.extra()
 	n := min(x.length-x.moved, e.pieceSize(p, x.length, r.mode()))
 	payload := e.reserve(p, n)

@@ -187,15 +187,25 @@ func (e *Engine) beginReceive(r *Request, p *peer, envelope *match.Key, t *terms
 	}
 }
 
-// onData takes a piece of a message. Without a payload it is in place already.
-func (e *Engine) onData(p *peer, id ID, payload uintptr, length int64) bool {
+// inflowing returns the receive that data for an ID goes to, or nil.
+func (e *Engine) inflowing(p *peer, id ID) *Request {
 	r := p.inflow.Get()
 	if id != 0 {
 		r = e.find(id)
-	} else if p.store != 0 {
-		return e.storeData(p, payload, length)
 	}
 	if r == nil || r.kind != receiving || r.state != moving {
+		return nil
+	}
+	return r
+}
+
+// onData takes a piece of a message. Without a payload it is in place already.
+func (e *Engine) onData(p *peer, id ID, payload uintptr, length int64) bool {
+	if id == 0 && p.store != 0 {
+		return e.storeData(p, payload, length)
+	}
+	r := e.inflowing(p, id)
+	if r == nil {
 		return false
 	}
 	x := r.extra()

@@ -25,6 +25,8 @@ const (
 	MaxPacket = shm.MaxPayload
 
 	unsplitLimit = 12 << 10
+	// streamEagerness raises the eager limit where an offer and its answer take four system calls.
+	streamEagerness = 8
 )
 
 // PieceSize is the size of the packets that a message is cut into, so that its
@@ -51,7 +53,8 @@ func (e *Engine) pieceSize(p *peer, size int64, mode Mode) int64 {
 }
 
 func (e *Engine) eager(p *peer, size int64, mode Mode) bool {
-	return mode&Synchronous == 0 && size <= e.config.EagerLimit && !p.link.Throttled() || mode&calling != 0
+	small := size <= e.config.EagerLimit || size <= streamEagerness*e.config.EagerLimit && p.route != 0 && p.route.Get().Streams()
+	return small && mode&Synchronous == 0 && !p.link.Throttled() || mode&calling != 0
 }
 
 // SendNow sends a message if it can go as one packet at once. Hot.

@@ -31,7 +31,7 @@ func (e *Engine) watch(n *network.Network, done chan<- struct{}) {
 		}
 		before := polls
 		polls = sys.LoadAcquire(&e.far.polls)
-		attended := polls != before && sys.LoadAcquire(&e.far.asleep) == 0
+		attended := (polls != before || e.lock.taken()) && sys.LoadAcquire(&e.far.asleep) == 0
 		check := time.Since(checked) >= time.Second
 		if check {
 			check, checkedPolls, checked = polls != checkedPolls, polls, time.Now()

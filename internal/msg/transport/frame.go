@@ -27,7 +27,7 @@ type Flags uint8
 const (
 	// Leaving says that the sender has finalized, so its end is no failure.
 	Leaving Flags = 1 << iota
-	// Bulk says that bytes for exposed memory follow the frame, in a stream.
+	// Bulk says that a long payload follows, which its reader can take straight from a stream.
 	Bulk
 	// Free says that the frame only returns credits, and costs none.
 	Free

@@ -68,8 +68,8 @@ func (l *Link) MaxPayload() int64 {
 	return stream.MaxPayload
 }
 
-// Merges reports whether small frames are much cheaper together. Hot.
-func (l *Link) Merges() bool { return l.state == open && l.verbs == 0 }
+// Streams reports whether frames go through a socket, where each write is dear. Hot.
+func (l *Link) Streams() bool { return l.state == open && l.verbs == 0 }
 
 // Reserve returns where to write a payload, or 0 if there is no room now. Hot.
 func (n *Network) Reserve(l *Link, length int64) uintptr {

@@ -4,6 +4,7 @@
 package stream
 
 import (
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -30,8 +31,8 @@ type Conn struct {
 	// only once all that it sent has been read.
 	deaf bool
 
-	in      buffer
-	landing landing
+	in   buffer
+	bulk bulk
 
 	ended   bool
 	failure unix.Errno
@@ -47,6 +48,8 @@ type extent struct {
 	addr uintptr
 	size int64
 }
+
+func (e *extent) advance(n int64) { e.addr, e.size = e.addr+uintptr(n), e.size-n }
 
 type buffer struct {
 	addr       uintptr
@@ -74,7 +77,14 @@ func (c *Conn) giveBack(b *buffer) {
 }
 
 // Open starts to use a connected socket that does not block.
-func (c *Conn) Open(fd int, heap *sys.Heap) { *c = Conn{fd: uintptr(fd), heap: sys.PtrTo(heap)} }
+func (c *Conn) Open(fd int, heap *sys.Heap) {
+	*c = Conn{fd: uintptr(fd), heap: sys.PtrTo(heap)}
+	// BBR paces a flow by its past rate, which for messages in bursts is far too low. Reno
+	// is the one other choice that every user is allowed.
+	if name, _ := unix.GetsockoptString(fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION); strings.HasPrefix(name, "bbr") {
+		_ = unix.SetsockoptString(fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") // only speed depends on it
+	}
+}
 
 // Close closes the socket, and drops what waits in the buffers.
 func (c *Conn) Close() {
