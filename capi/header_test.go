@@ -16,7 +16,7 @@ import (
 	"github.com/weft/weft/capi/table"
 )
 
-var prototype = regexp.MustCompile(`(?m)^\w+ (P?MPIX?_\w+)\(.*\);$`)
+var prototype = regexp.MustCompile(`(?m)^\w+ (P?MPIX?_\w+)\(.*\);`)
 
 func prototypes(t *testing.T) (lines, names []string) {
 	header, err := os.ReadFile("include/mpi.h")
@@ -29,23 +29,31 @@ func prototypes(t *testing.T) (lines, names []string) {
 	return lines, names
 }
 
-func TestExportsAreWhatTheHeaderDeclares(t *testing.T) {
-	front, err := elf.Open(installed(t, "lib/libmpi_abi.so.1"))
+// exports returns the functions that a library defines.
+func exports(t *testing.T, path string) map[string]elf.Symbol {
+	library, err := elf.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = front.Close() }()
-	symbols, err := front.DynamicSymbols()
+	defer func() { _ = library.Close() }()
+	symbols, err := library.DynamicSymbols()
 	if err != nil {
 		t.Fatal(err)
 	}
-	var exported []string
+	functions := map[string]elf.Symbol{}
 	for _, s := range symbols {
-		if s.Section == elf.SHN_UNDEF || elf.ST_TYPE(s.Info) != elf.STT_FUNC {
-			continue
+		if s.Section != elf.SHN_UNDEF && elf.ST_TYPE(s.Info) == elf.STT_FUNC {
+			functions[s.Name] = s
 		}
-		if exported = append(exported, s.Name); strings.HasPrefix(s.Name, "MPI") != (elf.ST_BIND(s.Info) == elf.STB_WEAK) {
-			t.Errorf("%s has the binding %v", s.Name, elf.ST_BIND(s.Info))
+	}
+	return functions
+}
+
+func TestExportsAreWhatTheHeaderDeclares(t *testing.T) {
+	var exported []string
+	for name, s := range exports(t, installed(t, "lib/libmpi_abi.so.1")) {
+		if exported = append(exported, name); strings.HasPrefix(name, "MPI") != (elf.ST_BIND(s.Info) == elf.STB_WEAK) {
+			t.Errorf("%s has the binding %v", name, elf.ST_BIND(s.Info))
 		}
 	}
 	_, want := prototypes(t)
@@ -135,11 +143,46 @@ func TestHeaderAgreesWithMPICH(t *testing.T) {
 	}
 }
 
-func TestRunsProgramsBuiltForMPICH(t *testing.T) {
-	program := filepath.Join(t.TempDir(), "objects")
-	if o := execute(t, []string{"MPICH_CC=cc"}, mpich(t)+"/bin/mpicc_abi", "-o", program, "testdata/objects.c"); o.status != 0 {
-		t.Fatal(o)
+// The ABI has two more functions than MPICH 5, whose MPI_Psend_init and MPI_Precv_init
+// have large counts already. MPICH's library also keeps some that MPI 3.0 removed.
+func TestHasAllOfTheStandardABI(t *testing.T) {
+	header, err := os.ReadFile(mpich(t) + "/include/mpi_abi.h")
+	if err != nil {
+		t.Fatal(err)
 	}
-	// The case checks the library's name.
-	launch(t, []string{"LD_LIBRARY_PATH=" + installed(t, "lib")}, 3, program, "environment").passes(t, 3)
+	theirs, ours := exports(t, mpich(t)+"/lib/libmpi_abi.so.1"), exports(t, installed(t, "lib/libmpi_abi.so.1"))
+	want := []string{"MPI_Psend_init_c", "MPI_Precv_init_c"}
+	for _, match := range prototype.FindAllStringSubmatch(string(header), -1) {
+		if _, exported := theirs[match[1]]; exported && strings.HasPrefix(match[1], "MPI_") {
+			want = append(want, match[1])
+		}
+	}
+	if len(want) != 664 {
+		t.Errorf("the ABI seems to have %d functions", len(want))
+	}
+	for _, name := range want {
+		if ours[name].Value == 0 || ours[name].Value != ours["P"+name].Value {
+			t.Errorf("%s or its twin is missing", name)
+		}
+	}
+}
+
+func TestRunsProgramsBuiltForMPICH(t *testing.T) {
+	for source, names := range map[string][]string{
+		"objects.c":  {"environment"}, // it checks the library's name
+		"sessions.c": {"around_the_world", "queries", "handlers"},
+		"sampler.c":  {"every_chapter"},
+	} {
+		program := filepath.Join(t.TempDir(), "program")
+		if o := execute(t, []string{"MPICH_CC=cc"}, mpich(t)+"/bin/mpicc_abi", "-pthread", "-o", program, "testdata/"+source); o.status != 0 {
+			t.Fatal(o)
+		}
+		for _, name := range names {
+			launch(t, []string{"LD_LIBRARY_PATH=" + installed(t, "lib")}, 3, program, name).passes(t, 3)
+		}
+	}
+}
+
+func TestProfilersCanInterpose(t *testing.T) {
+	launch(t, nil, 2, compile(t, "profiled.c"), "counted").passes(t, 2)
 }

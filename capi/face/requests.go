@@ -204,9 +204,6 @@ func completeSome(c *call, how comm.Completion, count int, cells array[handle], 
 	t, found := tally{statuses: statuses}, indices.first(int64(count))
 	done, err := c.complete(cells.first(int64(count)), comm.Some|how, func(i int, result comm.Status, err error) {
 		found[t.count] = int32(i)
-		if s := statuses.at(t.count); s != nil {
-			s.code = MPI_SUCCESS // the standard leaves it alone, but mpi4py reads it
-		}
 		t.add(i, result, err)
 	})
 	if completed.set(t.count); done && t.count == 0 {

@@ -168,3 +168,21 @@ CASE(one_test_completes_a_message_to_oneself) {
     MPI_Imrecv(&got, 1, MPI_INT, &message, &receive);
     CHECK(!MPI_Test(&receive, &flag, MPI_STATUS_IGNORE) && flag && got == rank && !MPI_Wait(&send, MPI_STATUS_IGNORE));
 }
+
+/* mpi4py's suite relies on both of these, which work with other libraries. */
+CASE(waitsome_reports_all_that_was_sent) {
+    MPI_Request r[3];
+    int got[3], count, indices[3];
+    for (int i = 0; i < 3; i++) MPI_Irecv(&got[i], 1, MPI_INT, rank, i, WORLD, &r[i]);
+    for (int i = 0; i < 3; i++) MPI_Ssend(&i, 1, MPI_INT, rank, i, WORLD);
+    CHECK(!MPI_Waitsome(3, r, &count, indices, MPI_STATUSES_IGNORE) && count == 3);
+}
+
+CASE(a_nonblocking_collective_may_cross_a_blocking_one) {
+    int one = 1, sum;
+    MPI_Request r;
+    if (rank) MPI_Barrier(WORLD);
+    MPI_Iallreduce(&one, &sum, 1, MPI_INT, MPI_SUM, WORLD, &r);
+    if (!rank) MPI_Barrier(WORLD);
+    CHECK(!MPI_Wait(&r, MPI_STATUS_IGNORE) && sum == size);
+}

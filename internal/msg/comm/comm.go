@@ -36,6 +36,7 @@ type Comm struct {
 	usable  bool // its context is agreed, and it is not freed
 
 	// The engine's lock guards the rest.
+	requested     uint32 // nonblocking and persistent collectives so far
 	sequence      uint32
 	blocking      *runner // reused by blocking collectives
 	running       bool    // one of them is under way

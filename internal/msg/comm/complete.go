@@ -104,6 +104,9 @@ func (p *Process) Complete(ctx context.Context, ids []Request, how Completion, r
 			return false, err
 		}
 	}
+	if how&quorumMask == Some {
+		e.Progress() // so that what is all but complete is reported with the rest
+	}
 	quorum, settled, seen := how&quorumMask, 0, e.Completions()-1
 	err = p.until(ctx, how&Block != 0, func() bool {
 		if seen == e.Completions() {

@@ -84,7 +84,7 @@ func (a *agreement) bindContext(c *Comm, m *members, context uint64, tag int32) 
 
 // bindOwnContext is bindContext among all of c's members.
 func (a *agreement) bindOwnContext(c *Comm) error {
-	return a.bindContext(c, c.whole, c.context+collectiveLane, c.nextTag(false))
+	return a.bindContext(c, c.whole, c.context+collectiveLane, c.nextTag())
 }
 
 // complete runs a bound agreement, unless binding it failed.

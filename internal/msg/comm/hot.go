@@ -261,7 +261,7 @@ func (c *Comm) tryBind(k *Collective) bool {
 	if k.Kind >= Reduce && run.Kernel == 0 || k.Kind == ReduceScatter && c.remote != nil {
 		return false
 	}
-	if !run.TryBind(c.team, c.context+collectiveLane, c.nextTag(false)) {
+	if !run.TryBind(c.team, c.context+collectiveLane, c.nextTag()) {
 		c.sequence--
 		return false
 	}

@@ -57,7 +57,7 @@ func (c *Comm) repeat(k *Collective) bool {
 	r := c.blocking
 	r.precedent.valid = c.usable && r.precedent.covers(k) && (!rooted(k.Kind) || k.Root == r.run.Root || c.moveRoot(k))
 	if r.precedent.valid {
-		r.run.Retag(c.nextTag(false))
+		r.run.Retag(c.nextTag())
 	}
 	return r.precedent.valid
 }

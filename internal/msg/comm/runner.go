@@ -20,15 +20,27 @@ type runner struct {
 	after     func() // the last step, if any; it runs with the lock held
 }
 
-// nextTag gives each collective its own tag, so that several can be under way.
-// Persistent ones have tags that no later collective comes round to. Hot.
-func (c *Comm) nextTag(persistent bool) int32 {
-	const persistentBit = 1 << 30
+// Each collective has its own tag, so that several can be under way. Those that block
+// are counted apart from those that do not, since programs that start the two in
+// different orders on different ranks work with other libraries. Persistent ones have
+// tags that no later collective comes round to.
+const (
+	nonblockingTags = 1 << 29
+	persistentTags  = 1 << 30
+)
+
+// nextTag is for a blocking collective. Hot.
+func (c *Comm) nextTag() int32 {
 	c.sequence++
+	return int32(c.sequence % nonblockingTags)
+}
+
+func (c *Comm) nextRequestTag(persistent bool) int32 {
+	c.requested++
 	if persistent {
-		return int32(c.sequence%persistentBit | persistentBit)
+		return int32(c.requested%persistentTags | persistentTags)
 	}
-	return int32(c.sequence % persistentBit)
+	return int32(c.requested%nonblockingTags | nonblockingTags)
 }
 
 // prepare checks a collective, and makes r ready to bind.
@@ -89,7 +101,7 @@ func (c *Comm) Run(k *Collective) error {
 		if err := c.prepare(r, k); err != nil {
 			return err
 		}
-		r.run.Bind(c.team, c.context+collectiveLane, c.nextTag(false))
+		r.run.Bind(c.team, c.context+collectiveLane, c.nextTag())
 		r.setPrecedent(k)
 	}
 	r.run.Start(c.engine)
@@ -117,7 +129,7 @@ func (c *Comm) launch(k *Collective, persistent bool) (Request, error) {
 	if err := c.prepare(r, k); err != nil {
 		return 0, err
 	}
-	r.run.Bind(c.team, c.context+collectiveLane, c.nextTag(persistent))
+	r.run.Bind(c.team, c.context+collectiveLane, c.nextRequestTag(persistent))
 	return c.process.launchLocked(c.context, r, persistent)
 }
 

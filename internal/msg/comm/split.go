@@ -19,7 +19,7 @@ func (a *agreement) vote(c *Comm, color, key int) error {
 	a.ballots = slices.Grow(a.ballots[:0], c.whole.peerCount)[:c.whole.peerCount]
 	a.ballots[c.whole.rank] = ballot{int64(color), int64(key), c.process.newContext()}
 	k := Collective{Kind: Allgather, InPlace: true, Recv: bufferOf(a.ballots[:1])}
-	return a.complete(a.bind(c, c.whole, &k, c.context+collectiveLane, c.nextTag(false)))
+	return a.complete(a.bind(c, c.whole, &k, c.context+collectiveLane, c.nextTag()))
 }
 
 // Split returns a communicator of the ranks that gave the same color, ordered by

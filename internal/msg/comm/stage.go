@@ -9,6 +9,6 @@ func (c *Comm) Stage(k *Collective) (engine.Task, error) {
 	if err := c.prepare(r, k); err != nil {
 		return nil, err
 	}
-	r.run.Bind(c.team, c.context+collectiveLane, c.nextTag(false))
+	r.run.Bind(c.team, c.context+collectiveLane, c.nextTag())
 	return r, nil
 }
