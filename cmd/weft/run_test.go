@@ -43,6 +43,10 @@ func TestJobs(t *testing.T) {
 	t.Run("endless lines", testEndlessLines)
 	t.Run("stalled reader", testStalledReader)
 	t.Run("binding", testBinding)
+	t.Run("any characters reach other hosts", testAnyCharacters)
+	t.Run("signals across hosts", testSignalsAcrossHosts)
+	t.Run("stalled reader across hosts", testStalledReaderAcrossHosts)
+	t.Run("ranks of two releases", testRanksOfTwoReleases)
 }
 
 func runScripts(t *testing.T, bin string) {
@@ -50,11 +54,14 @@ func runScripts(t *testing.T, bin string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	other := buildAs(t, "v0.0.1", ".")
 	testscript.Run(t, testscript.Params{
 		Dir:      "testdata/run",
 		Deadline: time.Now().Add(5 * time.Minute),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("BIN", bin)
+			env.Setenv("OTHER_RELEASE", other)
+			env.Setenv("REMOTE_SHELL", remoteShell)
 			env.Setenv("PATH", bin+":"+env.Getenv("PATH"))
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("GOCACHE", string(cache[:len(cache)-1]))

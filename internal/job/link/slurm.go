@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"slices"
@@ -68,7 +69,7 @@ func (s *Step) Doors() ([]Door, error) {
 		details, err := readGreeting(s.reader)
 		if err != nil {
 			if len(details) == 0 {
-				details = slices.DeleteFunc(slices.Clone(s.hosts), func(host string) bool { return doors[slices.Index(s.hosts, host)].Key != nil })
+				details = slices.Sorted(maps.Keys(missing))
 			} else {
 				details = details[:1]
 			}

@@ -6,9 +6,10 @@ import (
 )
 
 // A rank's card stays on its host until somebody asks for it. The question goes
-// along the tree, and the answer brings all the cards that the host has by then.
-// Nodes on the way keep them, and have one question open for a host at a time,
-// so no link carries a host's cards twice once all are there.
+// along the tree. Nodes on the way keep the answer, and have one question open for a
+// host at a time. The first brings one card, which is all that collectives between
+// hosts need, and the next all that the host has by then. So once a host's cards are
+// there, a link carries them at most twice.
 
 // Shelf names the cards of one job's ranks on one node.
 type Shelf struct {
@@ -16,10 +17,11 @@ type Shelf struct {
 	Node       int
 }
 
-// Want asks for a shelf, once it has a rank's card.
+// Want asks for a rank's card, once there is one.
 type Want struct {
 	Shelf Shelf
 	Rank  int
+	All   bool // and for the rest of the shelf
 }
 
 // Cards answers Want.
@@ -37,6 +39,7 @@ type shelf struct {
 // waiter is a neighbour, or a local rank if found is set.
 type waiter struct {
 	rank, neighbour int
+	all             bool
 	found           func(card string)
 }
 
@@ -75,10 +78,14 @@ func (n *Node) stock(where Shelf, cards map[int]string) {
 
 func (n *Node) serve(where Shelf, s *shelf, w waiter) bool {
 	card, ok := s.cards[w.rank]
-	if ok && w.found != nil {
+	switch {
+	case !ok:
+	case w.found != nil:
 		w.found(card)
-	} else if ok {
+	case w.all:
 		n.send(w.neighbour, Cards{where, maps.Clone(s.cards)})
+	default:
+		n.send(w.neighbour, Cards{where, map[int]string{w.rank: card}})
 	}
 	return ok
 }
@@ -86,7 +93,7 @@ func (n *Node) serve(where Shelf, s *shelf, w waiter) bool {
 func (n *Node) ask(where Shelf, s *shelf) {
 	if len(s.waiters) > 0 && !s.asked && where.Node != n.ID {
 		s.asked = true
-		n.send(n.Toward(where.Node), Want{where, s.waiters[0].rank})
+		n.send(n.Toward(where.Node), Want{where, s.waiters[0].rank, s.waiters[0].all || len(s.cards) > 0})
 	}
 }
 

@@ -148,7 +148,7 @@ func (n *Node) Handle(from int, message any) bool {
 	case Reached:
 		n.Reach(m)
 	case Want:
-		n.want(m.Shelf, m.Rank, waiter{neighbour: from})
+		n.want(m.Shelf, m.Rank, waiter{neighbour: from, all: m.All})
 	case Cards:
 		n.stock(m.Shelf, m.Cards)
 	default:
