@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -36,8 +37,8 @@ type head struct {
 type record struct {
 	*jobSpec
 	shares    map[*site]int
-	spawned   func(error) // until its ranks have joined, or one has failed to
-	cancelled bool
+	spawned   func(error)      // until its ranks have joined
+	cancelled error            // why they cannot, which is the answer once all have ended
 	verdicts  map[int]*verdict // by rank
 	release   hello
 }
@@ -80,8 +81,8 @@ func (h *head) reached(j *record, stage tree.Stage) {
 	if j == nil {
 		return
 	}
-	if j.spawned != nil && stage == tree.Joined {
-		j.spawned(nil)
+	if j.spawned != nil && (stage == tree.Joined) == (j.cancelled == nil) {
+		j.spawned(j.cancelled)
 		j.spawned = nil
 	}
 	if stage == tree.Ended {
@@ -131,11 +132,10 @@ func (h *head) judge(f failure) {
 			at = len(h.verdicts)
 		}
 		h.verdicts = slices.Insert(h.verdicts, at, v)
-	case j == nil || j.cancelled || h.node.signalled:
+	case j == nil || j.cancelled != nil || h.node.signalled:
 		return
 	case j.spawned != nil && !f.Mild && !h.node.stopping():
-		j.spawned(&Failure{Lines: []string{v.String()}})
-		j.spawned, j.cancelled = nil, true
+		j.cancelled = errors.New(v.String())
 		h.node.obey(cancel{j.Number})
 		return
 	case j.verdicts[f.Rank] == nil || f.Rank < 0:

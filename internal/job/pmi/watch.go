@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 	"unsafe"
 
@@ -114,14 +115,14 @@ func (w *watch) lead(self *member) (segment, cpus int, err error) {
 			self.cpus[i] |= word
 		}
 		members = append(members, conn)
-		w.add(conn, int(m.rank))
+		w.add(conn, int(m.rank), working)
 	}
 	for _, word := range self.cpus {
 		cpus += bits.OnesCount64(word)
 	}
 	cpus = max(cpus, 1)
 	for _, conn := range members {
-		_, _, _ = conn.WriteMsgUnix(fmt.Appendf(nil, "%08d", cpus), unix.UnixRights(segment), nil) // if it has died, that is noticed
+		send(conn, fmt.Appendf(nil, "%08d", cpus), unix.UnixRights(segment)...)
 	}
 	return segment, cpus, nil
 }
@@ -144,7 +145,7 @@ func (w *watch) follow(self *member) (segment, cpus int, err error) {
 		return -1, 0, fmt.Errorf("cannot reach rank %d on the same host; it has ended, or is another user's or in another network namespace", leader)
 	}
 	answer, rights := make([]byte, 8), make([]byte, unix.CmsgSpace(4))
-	_, _ = conn.Write(self.bytes()) // if this fails, so does the rest
+	send(conn, self.bytes())
 	_, size, _, _, _ := conn.ReadMsgUnix(answer, rights)
 	var fds []int
 	if controls, err := unix.ParseSocketControlMessage(rights[:max(size, 0)]); err == nil && len(controls) == 1 {
@@ -153,7 +154,7 @@ func (w *watch) follow(self *member) (segment, cpus int, err error) {
 	if cpus, err = strconv.Atoi(string(answer)); err != nil || len(fds) != 1 {
 		return -1, 0, fmt.Errorf("rank %d did not hand over the shared memory of its host", leader)
 	}
-	w.add(conn, leader)
+	w.add(conn, leader, working)
 	return fds[0], cpus, nil
 }
 
@@ -177,15 +178,25 @@ func readWithin(conn net.Conn, p []byte) bool {
 	return err == nil
 }
 
-// add watches the connection to a rank.
-func (w *watch) add(conn net.Conn, rank int) {
+// send cannot raise SIGPIPE, which a C program's thread would die of. A rank that
+// has gone need not hear, and whoever reads from it notices.
+func send(conn net.Conn, data []byte, rights ...byte) {
+	if raw, err := conn.(syscall.Conn).SyscallConn(); err == nil {
+		_ = raw.Write(func(fd uintptr) bool {
+			return !errors.Is(unix.Sendmsg(int(fd), data, rights, nil, unix.MSG_NOSIGNAL), unix.EAGAIN)
+		})
+	}
+}
+
+// add watches the connection to a rank, which counts as in some state until it says another.
+func (w *watch) add(conn net.Conn, rank int, assumed byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.peers = append(w.peers, conn); w.state != working {
-		_, _ = conn.Write([]byte{w.state}) // its end is noticed below
+	if w.peers = append(w.peers, conn); w.state != assumed {
+		send(conn, []byte{w.state})
 	}
 	go func() {
-		said, err := []byte{working}, error(nil)
+		said, err := []byte{assumed}, error(nil)
 		for err == nil && said[0] != failed {
 			_, err = conn.Read(said)
 		}
@@ -234,6 +245,6 @@ func (w *watch) say(state byte) {
 	}
 	w.state = state
 	for _, conn := range w.peers {
-		_, _ = conn.Write([]byte{state}) // those that have gone need not know
+		send(conn, []byte{state})
 	}
 }

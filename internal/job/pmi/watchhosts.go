@@ -140,5 +140,6 @@ func (w *watch) addHost(conn net.Conn, rank int) {
 	interval := max(time.Second, w.patience/mostProbes)
 	probes := net.KeepAliveConfig{Enable: w.patience > 0, Idle: interval, Interval: interval, Count: max(1, int(w.patience/interval)-1)}
 	_ = conn.(*net.TCPConn).SetKeepAliveConfig(probes) // then only a rank's end is noticed
-	w.add(conn, rank)
+	// It may finish and exit before it has taken the connection in.
+	w.add(conn, rank, finished)
 }

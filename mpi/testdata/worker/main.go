@@ -14,7 +14,7 @@ func main() {
 		parents := world.Parent()
 		dir, err := os.Getwd()
 		report := fmt.Appendf(nil, "%d %s %q %s", world.AppNum(), dir, os.Args[1:], os.Getenv("GIVEN"))
-		for rank := range parents.RemoteSize() {
+		for rank := range parents.RemoteGroup().Size() {
 			err = errors.Join(err, mpi.Send(parents, report, rank, 0))
 		}
 		if err = errors.Join(err, parents.Disconnect()); world.Parent() != nil {
