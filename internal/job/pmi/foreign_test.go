@@ -50,7 +50,7 @@ func TestPMIxAgreesWithItsHeader(t *testing.T) {
 		"sizeof(pmix_value_t)": unsafe.Sizeof(pmixValue{}), "offsetof(pmix_value_t, data)": unsafe.Offsetof(pmixValue{}.data),
 		"sizeof(pmix_info_t)": unsafe.Sizeof(pmixInfo{}), "offsetof(pmix_info_t, value)": unsafe.Offsetof(pmixInfo{}.value),
 		"offsetof(pmix_byte_object_t, size)": 8, "PMIX_RANK_WILDCARD": pmixWholeJob, "PMIX_GLOBAL": pmixGlobal,
-		"PMIX_BOOL": pmixBool, "PMIX_UINT32": pmixUint32, "PMIX_BYTE_OBJECT": pmixByteObject,
+		"PMIX_BOOL": pmixBool, "PMIX_STRING": pmixString, "PMIX_UINT32": pmixUint32, "PMIX_BYTE_OBJECT": pmixByteObject,
 	} {
 		source += fmt.Sprintf("_Static_assert((%s) == %d, %q);\n", fact, value, fact)
 	}

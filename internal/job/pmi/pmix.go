@@ -2,9 +2,12 @@ package pmi
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"unsafe"
 
@@ -22,6 +25,7 @@ const (
 	pmixGlobal   = 3
 
 	pmixBool       = 1
+	pmixString     = 3
 	pmixUint32     = 14
 	pmixByteObject = 27
 )
@@ -46,17 +50,15 @@ type pmixInfo struct {
 type pmix struct {
 	self pmixProc
 
-	init         func(self *pmixProc, info *pmixInfo, count uintptr) int32
-	putValue     func(scope uint8, key string, value *pmixValue) int32
-	commit       func() int32
-	fenceAll     func(procs *pmixProc, procCount uintptr, info *pmixInfo, count uintptr) int32
-	getValue     func(of *pmixProc, key string, info *pmixInfo, count uintptr, value *uintptr) int32
-	resolveNodes func(namespace *[256]byte, list *uintptr) int32
-	resolvePeers func(node string, namespace *[256]byte, procs, count *uintptr) int32
-	end          func(info *pmixInfo, count uintptr) int32
-	abortAll     func(status int32, message string, procs *pmixProc, count uintptr) int32
-	errorString  func(status int32) string
-	free         func(uintptr)
+	init        func(self *pmixProc, info *pmixInfo, count uintptr) int32
+	putValue    func(scope uint8, key string, value *pmixValue) int32
+	commit      func() int32
+	fenceAll    func(procs *pmixProc, procCount uintptr, info *pmixInfo, count uintptr) int32
+	getValue    func(of *pmixProc, key string, info *pmixInfo, count uintptr, value *uintptr) int32
+	end         func(info *pmixInfo, count uintptr) int32
+	abortAll    func(status int32, message string, procs *pmixProc, count uintptr) int32
+	errorString func(status int32) string
+	free        func(uintptr)
 }
 
 func openPMIx() (store, error) {
@@ -68,8 +70,8 @@ func openPMIx() (store, error) {
 	p := &pmix{}
 	for name, function := range map[string]any{
 		"PMIx_Init": &p.init, "PMIx_Put": &p.putValue, "PMIx_Commit": &p.commit, "PMIx_Fence": &p.fenceAll, "PMIx_Get": &p.getValue,
-		"PMIx_Resolve_nodes": &p.resolveNodes, "PMIx_Resolve_peers": &p.resolvePeers, "PMIx_Finalize": &p.end,
-		"PMIx_Abort": &p.abortAll, "PMIx_Error_string": &p.errorString, "free": &p.free,
+		"PMIx_Finalize": &p.end,
+		"PMIx_Abort":    &p.abortAll, "PMIx_Error_string": &p.errorString, "free": &p.free,
 	} {
 		// The program's own allocator, if it has one, comes first.
 		address, err := purego.Dlsym(purego.RTLD_DEFAULT, name)
@@ -115,38 +117,53 @@ func (p *pmix) describe() (place wire.Place, size int, err error) {
 	if size, err = p.number(pmixWholeJob, "pmix.job.size"); err != nil {
 		return place, 0, err
 	}
-	place.Rank, place.Map = int(p.self.rank), p.hosts(size)
 	// A launcher need know neither.
 	place.AppNum, _ = p.number(p.self.rank, "pmix.appnum")
 	place.Universe, _ = p.number(pmixWholeJob, "pmix.univ.size")
-	return place, size, nil
+	place.Rank = int(p.self.rank)
+	place.Map, err = p.hosts(size)
+	return place, size, err
 }
 
-// hosts returns nil unless the launcher places every rank.
-func (p *pmix) hosts(size int) layout.Map {
-	var list uintptr
-	if p.resolveNodes(&p.self.namespace, &list) != 0 || list == 0 {
-		return nil
+// hosts has each host's first rank tell the others who is there. Asking the launcher
+// about another host would be simpler, but hangs under Open MPI 4.
+func (p *pmix) hosts(size int) (layout.Map, error) {
+	const peersKey = "weft-peers"
+	value, err := p.value(pmixWholeJob, "pmix.lpeers", pmixString)
+	if err != nil {
+		return nil, err
 	}
-	defer p.free(list)
-	hostOf, placed := make([]int, size), 0
-	for host, name := range strings.Split(unix.BytePtrToString(sys.At[byte](list)), ",") {
-		var procs, count uintptr
-		if p.resolvePeers(name, &p.self.namespace, &procs, &count) != 0 {
-			return nil
-		}
-		for _, proc := range unsafe.Slice(sys.At[pmixProc](procs), count) {
-			if int(proc.rank) < size && hostOf[proc.rank] == 0 {
-				hostOf[proc.rank], placed = host+1, placed+1
-			}
-		}
-		p.free(procs)
+	peers := unix.BytePtrToString(sys.At[byte](value.data[0]))
+	if p.free(value.data[0]); slices.Min(append(readRanks(peers, size), size)) == int(p.self.rank) {
+		err = p.put(peersKey, []byte(peers))
 	}
-	if placed < size {
-		return nil
+	if err = errors.Join(err, p.fence()); err != nil {
+		return nil, err
+	}
+	hostOf := make([]int, size)
+	for first := range hostOf {
+		if hostOf[first] != 0 {
+			continue
+		}
+		peers, err := p.get(first, peersKey)
+		if err != nil {
+			return nil, err
+		}
+		for _, rank := range readRanks(string(peers), size) {
+			hostOf[rank] = first + 1
+		}
 	}
 	m, _ := layout.New(hostOf)
-	return m
+	return m, nil
+}
+
+func readRanks(list string, size int) (ranks []int) {
+	for word := range strings.SplitSeq(list, ",") {
+		if rank, err := strconv.Atoi(word); err == nil && 0 <= rank && rank < size {
+			ranks = append(ranks, rank)
+		}
+	}
+	return ranks
 }
 
 // put marks each value, since an empty one would be dropped.
