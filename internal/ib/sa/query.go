@@ -108,7 +108,9 @@ func (s *Server) answer(a *account, r *request, limit int) (done bool) {
 	status := handle(s, q)
 	switch {
 	case isChange(r.Method()):
-		a.credit.spend(s.now, changePrice)
+		if status == mad.StatusOK {
+			a.credit.spend(s.now, changePrice)
+		}
 	case limit == smallQuery && q.work > limit:
 		return false
 	case limit > smallQuery:
