@@ -50,7 +50,7 @@ func FuzzKeyring(f *testing.F) {
 }
 
 func FuzzState(f *testing.F) {
-	f.Add(`{"version": 1, "partitions": [{"pkey": 16, "definition": "a: ALL;", "replaces": "a=0x10: 0x1;"}, {"pkey": 2, "definition": ""}],
+	f.Add(`{"version": 1, "partitions": [{"pkey": 16, "definition": "a: ALL;", "replaces": "a=0x10: 0x1;"}, {"pkey": 2, "definition": "", "replaces": "b=2: ALL;"}],
 		"drained": [{"node_guid": "0x0002000000000001", "port": 5}]}`)
 	s := &store{statePath: f.TempDir() + "/state"}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -56,6 +56,9 @@ func parseState(text string) (a settings.Amendments, err error) {
 		return a, fmt.Errorf("its version is %d, and this release reads version %d", state.Version, stateVersion)
 	}
 	for _, p := range state.Partitions {
+		if p.Definition == "" && p.Replaces == "" {
+			return a, fmt.Errorf("P_Key %#04x has no definition", p.Key)
+		}
 		a.Changes = append(a.Changes, partition.Change(p))
 	}
 	for _, p := range state.Drained {

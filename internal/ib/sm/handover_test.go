@@ -140,6 +140,24 @@ func TestAStandbyThatLosesItsRouteToTheMasterStaysOne(t *testing.T) {
 	}
 }
 
+func TestAMasterWhoseLinkGoesDownIsReplacedUntilItReturns(t *testing.T) {
+	r, master := pair(t, 5, secret)
+	lids, cable := r.lids(), r.peer(r.origin)
+	r.options.Priority = 0
+	standby := r.start(r.at("H20", 1), nil)
+	r.run(time.Second)
+	r.Unplug(r.origin)
+	r.run(3 * time.Second)
+	if r.settle(); standby.State() != mad.SMMaster {
+		r.fatalf("no takeover")
+	}
+	r.Plug(r.origin, cable, edr)
+	r.run(15 * time.Second)
+	if r.ledBy(master); !maps.Equal(lids, r.lids()) {
+		t.Errorf("LIDs were %v, and are %v", lids, r.lids())
+	}
+}
+
 func TestAPausedMasterGetsItsFabricBack(t *testing.T) {
 	r, master := pair(t, 5, secret)
 	lids := r.lids()

@@ -125,14 +125,13 @@ func (m *Manager) readMasks(next phase) phase {
 	switches := m.switches
 	m.each(len(switches), func(i int) {
 		n, t := switches[i], &switches[i].sw.masks
-		inForce := 0
+		upTo, inForce := min(m.trees.Blocks(), n.maskCapacity()), 0
 		if !t.checked && n.sw.used {
-			inForce = n.maskCapacity()
-			if top := int(n.sw.info.Get(mad.SwitchMFTTop)); n.hasMaskTop() && top != 0 {
-				inForce = min(inForce, (top+mad.MFTBlockSize-mad.MinMulticastLID)/mad.MFTBlockSize)
+			if !n.hasMaskTop() {
+				upTo = n.maskCapacity() // nothing else shuts out the rest
 			}
+			inForce = upTo
 		}
-		upTo := max(inForce, min(m.trees.Blocks(), n.maskCapacity()))
 		for block := t.known; block < upTo && !t.broken; block++ {
 			for position := range mcast.Positions(n.Ports) {
 				if b := m.maskBlock(n, position, block); block < inForce {

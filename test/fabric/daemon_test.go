@@ -104,3 +104,16 @@ func TestTheLaterWordOnAPartitionWins(t *testing.T) {
 		t.Errorf("the log has the events %v", events)
 	}
 }
+
+func TestAFloodOfTrapsHoldsUpNoRepair(t *testing.T) {
+	s := newSite(t).withSim(tree)
+	m := s.start(weft, "sm", "--api_socket", "api")
+	m.awaitLog(up, 1)
+	s.fault("trap", "H5/1", "144", "20000")
+	m.awaitLog(`"H5"[1] sends more than 50 traps a second`, 1)
+	s.fault("unplug", "S1/5")
+	s.awaitUp()
+	if metrics := s.metrics("api"); s.metric(metrics, "weft_sm_traps_over_limit_total") == 0 || s.metric(metrics, "weft_sm_sweeps_total") > 100 {
+		t.Errorf("metrics:\n%s", metrics)
+	}
+}
