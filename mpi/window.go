@@ -42,6 +42,7 @@ type window struct {
 	comm *Comm
 	*element
 	dynamic bool
+	addend  bool // processors add the elements atomically
 }
 
 // AllocateWindow returns a window with n zero elements at this rank. Ranks of one host
@@ -95,6 +96,7 @@ func (w *window) open(s rma.Spec, n int, hints []Info) (err error) {
 	if w.dynamic {
 		s.Unit = 1
 	}
+	w.addend = rma.Addend(w.datatype)
 	w.core, err = rma.New(w.comm.core, s)
 	return err
 }

@@ -123,6 +123,11 @@ func (w *Window[T]) RgetAccumulate(src, old []T, rank, index int, op Op[T]) (r R
 // FetchAndOp atomically combines a value into one element, and returns what that was.
 // Unlike the calls with slices, it waits for the answer.
 func (w *Window[T]) FetchAndOp(value T, rank, index int, op Op[T]) (T, error) {
+	if op.core == reduce.Sum && w != nil && w.addend {
+		if old, ok := w.core.TryAdd(int64(unsafe.Sizeof(value)), rank, int64(index), bitsOf(value)); ok {
+			return fromBits[T](old), nil
+		}
+	}
 	if op.core != nil && w.hasWords() {
 		if old, ok := w.core.TryWord(op.core, w.datatype, rank, int64(index), bitsOf(value), 0); ok {
 			return fromBits[T](old), nil

@@ -3,7 +3,6 @@ package face
 import (
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
-	"github.com/weft/weft/internal/msg/reduce"
 	"github.com/weft/weft/internal/msg/rma"
 	"github.com/weft/weft/internal/msg/rma/remote"
 	"github.com/weft/weft/internal/sys"
@@ -27,7 +26,7 @@ var scalars [predefinedHandles]struct{ size, addend uint8 }
 func measureScalars() {
 	for h, t := range types.predefined {
 		if t != nil && t.Scalar().Format != datatype.NoFormat {
-			if scalars[h].size = uint8(t.Size()); remote.IsWord(0, t.Size()) && reduce.Sum.Kernel(t.Type).AddsWords() {
+			if scalars[h].size = uint8(t.Size()); rma.Addend(t.Type) {
 				scalars[h].addend = uint8(t.Size())
 			}
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 // generals are the front's functions that take the calls which a short cut does not.
-var generals [shortcutEntries]uintptr
+var generals [shortcutEntries]uintptr //nolint:unused // the assembly reads it
 
 func linkShortcuts(shortcuts *[shortcutEntries]uintptr) {
 	generals = *shortcuts

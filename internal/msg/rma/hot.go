@@ -31,13 +31,19 @@ func (w *Window) locate(rank int, disp, size int64) uintptr {
 
 // TryPut is the twin of a Put of plain bytes.
 func (w *Window) TryPut(origin uintptr, size int64, rank int, disp int64) bool {
-	addr := w.locate(rank, disp, size)
-	if addr == 0 {
-		return w.tryBatch(origin, size, rank, disp)
+	if !w.has(rank) {
+		return false
 	}
-	if size == 8 {
+	t := sys.Index(w.targets, rank)
+	offset, ok := t.holds(disp, size)
+	switch addr := t.base + uintptr(offset); {
+	case !ok:
+		return false
+	case !t.isOpen():
+		return !t.direct && w.accessible(t) && w.tryBatch(rank, addr, origin, size)
+	case size == 8:
 		*sys.At[uint64](addr) = *sys.At[uint64](origin)
-	} else {
+	default:
 		sys.Copy(addr, origin, size)
 	}
 	w.engine.Stored()
@@ -45,18 +51,13 @@ func (w *Window) TryPut(origin uintptr, size int64, rank int, disp int64) bool {
 }
 
 // tryBatch is TryPut for a part that is not direct.
-func (w *Window) tryBatch(origin uintptr, size int64, rank int, disp int64) bool {
-	t := w.at(rank)
-	if t == nil || t.direct || size <= 0 || !w.accessible(t) {
+func (w *Window) tryBatch(rank int, addr, origin uintptr, size int64) bool {
+	if size == 0 || !w.engine.TryLock() {
 		return false
 	}
-	offset, ok := t.holds(disp, size)
-	if !ok || !w.engine.TryLock() {
-		return false
-	}
-	ok = w.port.TryPut(rank, t.base+uintptr(offset), origin, size)
+	done := w.port.TryPut(rank, addr, origin, size)
 	w.engine.Unlock()
-	return ok
+	return done
 }
 
 // TryGet is the twin of a Get of plain bytes.
@@ -70,7 +71,12 @@ func (w *Window) TryGet(result uintptr, size int64, rank int, disp int64) bool {
 	return true
 }
 
-// TryAdd is TryWord for a sum of integers of 4 or 8 bytes.
+// Addend reports whether a type is an integer that processors add atomically.
+func Addend(t *datatype.Type) bool {
+	return t.Predefined() && remote.IsWord(0, t.Size()) && reduce.Sum.Kernel(t).AddsWords()
+}
+
+// TryAdd is TryWord for a sum of Addends.
 func (w *Window) TryAdd(width int64, rank int, disp int64, operand uint64) (old uint64, ok bool) {
 	if !w.has(rank) {
 		return 0, false
@@ -148,11 +154,16 @@ func (w *Window) TryCompleted() (request comm.Request) {
 	return request
 }
 
+// Flushed reports whether a flush of a rank is allowed, and would have nothing to do.
+func (w *Window) Flushed(rank int) bool {
+	return sys.StoresInOrder && uint(rank) < uint(sys.LoadAcquire(&w.quick)) && sys.LoadAcquire(&sys.Index(w.targets, rank).epoch) >= unchecked
+}
+
 // TryFlush is the twin of Flush.
 func (w *Window) TryFlush(rank int) bool {
 	fence()
 	t := w.at(rank)
-	return t != nil && t.direct && sys.LoadAcquire(&t.epoch) >= unchecked && (sys.LoadAcquire(&w.quick) != 0 || !w.tick())
+	return t != nil && t.direct && sys.LoadAcquire(&t.epoch) >= unchecked && !w.tick()
 }
 
 // TryFlushAll is the twin of FlushAll.

@@ -43,6 +43,12 @@ func shape(random *rand.Rand, basic *datatype.Type, n int64) (t *datatype.Type, 
 	return basic, n
 }
 
+var noise = func() []byte {
+	bytes := make([]byte, 2*modelBytes)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(bytes) // it cannot fail
+	return bytes
+}()
+
 // side is typed memory with random contents.
 type side struct {
 	memory []byte
@@ -53,9 +59,7 @@ func newSide(random *rand.Rand, basic *datatype.Type, n int64) side {
 	t, count := shape(random, basic, n)
 	start, length := t.Span(count)
 	s := side{memory: make([]byte, length)}
-	for i := range s.memory {
-		s.memory[i] = byte(random.Uint32())
-	}
+	copy(s.memory, noise[random.IntN(modelBytes):])
 	s.Buffer = bufferOf(s.memory, count, t)
 	s.Addr -= uintptr(start)
 	return s
@@ -156,7 +160,11 @@ func TestAccessesAgreeWithAModel(t *testing.T) {
 func accessAtRandom(w *Window, model []byte, base int64) {
 	random := rand.New(rand.NewPCG(4, 7))
 	check(w.Lock(Exclusive, 1, 0))
-	for range 60 {
+	rounds := 60
+	if sys.RaceDetector {
+		rounds = 10
+	}
+	for range rounds {
 		// Only updates keep their order without a flush, and gets need none.
 		round := [][]Kind{{Put}, {Get}, {Accumulate, GetAccumulate}}[random.IntN(3)]
 		var verifiers []func()

@@ -2,7 +2,7 @@ package rma
 
 import "unsafe"
 
-// What assembly needs to do the commonest cases of TryPut, TryAdd and TryFlush itself.
+// What assembly needs to do the commonest cases of TryPut, TryAdd and Flushed itself.
 const (
 	WindowTargets = unsafe.Offsetof(Window{}.targets)
 	WindowSize    = unsafe.Offsetof(Window{}.size)
