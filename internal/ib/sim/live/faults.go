@@ -188,7 +188,10 @@ func (s *Server) check(lanes bool) (string, error) {
 		return "", err
 	}
 	loops := "no credit loop"
-	if lanes && report.Loop != nil {
+	if !lanes && report.Loop != nil {
+		return "", fmt.Errorf("%w, on one lane; if the routes use more, give --lanes", report.Err())
+	}
+	if report.Loop != nil {
 		report.Loop, loops = nil, "a credit loop unless lanes break it"
 	}
 	return fmt.Sprintf("the fabric of the manager on %s is up, with complete routes and %s; programs have sent %d packets",
