@@ -16,8 +16,9 @@ const (
 	burstBytes   = 32 << 10
 	burstGap     = 20 * time.Microsecond
 	// The timer is due within burstDelay, which leaves the watcher time to wake within
-	// 200 µs. Setting it is dear, so it is put off only once half of that has gone.
-	burstDelay = 120 * time.Microsecond
+	// 200 µs. Setting it takes 10 µs in a virtual machine, so it is put off only when near.
+	burstDelay = 150 * time.Microsecond
+	burstNear  = 25 * time.Microsecond
 )
 
 // burst is the latest run of nonblocking sends to a peer.
@@ -42,7 +43,7 @@ func (e *Engine) joinsBurst(t *Transfer) bool {
 	now := sys.Now()
 	follows := b.polls == e.far.polls && now-b.last < burstGap
 	if b.last, b.polls = now, e.far.polls; follows && e.far.held == 0 {
-		if sys.StoreRelease(&e.far.held, 1); e.far.timer-now < burstDelay/2 {
+		if sys.StoreRelease(&e.far.held, 1); e.far.timer-now < burstNear {
 			e.far.timer = now + burstDelay
 			e.net.SetTimer(burstDelay)
 		}
