@@ -4,7 +4,7 @@ GO ?= go
 
 LINKS = mpirun mpiexec mpicc mpicxx mpic++
 
-.PHONY: all program install test race lint generated conformance faults bench clean
+.PHONY: all program install test race lint generated conformance mpi4py faults bench clean
 
 # $(BUILD) has the layout of an installed tree, and works as one.
 all: program capi
@@ -41,6 +41,9 @@ generated:
 # The rest take minutes. CI runs a part of the first two.
 conformance: all
 	$(GO) run ./test/conformance -prefix $(BUILD) $(CONFORMANCE)
+
+mpi4py: all
+	$(GO) run ./test/mpi4py -prefix $(BUILD) $(MPI4PY)
 
 faults:
 	$(GO) test ./internal/ib/sm -timeout 0 -run 'FaultRuns|NoWrite' -fault-runs 10000

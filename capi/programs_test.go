@@ -20,6 +20,20 @@ func TestTopologies(t *testing.T)  { runCases(t, "topologies.c", 1, 2, 6) }
 func TestRequests(t *testing.T)    { runCases(t, "requests.c", 1, 3) }
 func TestSessions(t *testing.T)    { runCases(t, "sessions.c", 1, 3) }
 
+func TestSessionsInGo(t *testing.T) { launch(t, nil, 3, "./testdata/sessions").passes(t, 3) }
+
+func TestSessionsRequestsAndTopologiesOverTCP(t *testing.T) {
+	for source, names := range map[string][]string{
+		"sessions.c":   {"without_the_world", "around_the_world", "open_at_one_rank"},
+		"requests.c":   {"partitions", "partitions_match_in_order", "completed_by_another_thread"},
+		"topologies.c": {"distributed_graph", "large_halos"},
+	} {
+		for _, name := range names {
+			launch(t, []string{"WEFT_TRANSPORTS=tcp"}, 3, compile(t, source, "-lm"), name).passes(t, 3)
+		}
+	}
+}
+
 func TestCountsPast31Bits(t *testing.T) {
 	for _, name := range []string{"messages", "reductions"} {
 		launch(t, nil, 2, compile(t, "large.c"), name).passes(t, 2)

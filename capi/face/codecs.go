@@ -163,6 +163,7 @@ type pointerCell uintptr
 
 func (c *pointerCell) set(address uintptr) { *c = pointerCell(address) }
 
+//nolint:unparam // the thunks name every parameter
 func (pointerCodec) in(word uintptr, name string) *pointerCell {
 	return nonNull[pointerCell](word, name)
 }
@@ -204,6 +205,5 @@ func (t textSpace) write(s string, size int) int {
 
 type statusCodec struct{}
 
-//nolint:unparam // the thunks name every parameter
 func (statusCodec) in(word uintptr, name string) *status    { return nonNull[status](word, name) }
 func (statusCodec) optional(word uintptr, _ string) *status { return sys.At[status](word) }

@@ -53,9 +53,13 @@ func runSteps(steps []func() error) error {
 }
 
 func requireRunning() {
-	if users.Load() == 0 {
-		requireWorld()
+	if users.Load() != 0 {
+		return
 	}
+	if process != nil && world == nil {
+		reject(errs.Other, "every session has been finalized, and MPI_Init has not been called")
+	}
+	requireWorld()
 }
 
 func requireWorld() {

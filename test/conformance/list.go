@@ -103,9 +103,31 @@ func parseTest(dir, line string) (t test, err error) {
 	return t, err
 }
 
-// manyElements matches the arguments of a test that checks hundreds of elements of
-// each random datatype, one by one.
-var manyElements = regexp.MustCompile(`-(sendcnt|count)=\d{3,} .*-seed=`)
+var (
+	// manyElements matches the arguments of a test that checks hundreds of elements of
+	// each random datatype, or sends millions again and again.
+	manyElements = regexp.MustCompile(`-(sendcnt|count)=(\d{3,} .*-seed=|\d{7,})`)
+	sleeps       = regexp.MustCompile(`\b(MTestSleep|sleep)\(`)
+)
 
-// heavy reports whether a quick run leaves the test out.
-func (t test) heavy() bool { return t.memory >= 1 || manyElements.MatchString(t.String()) }
+// heavy reports whether a test takes much memory or time.
+func (t test) heavy(suite string) bool {
+	source, _ := os.ReadFile(filepath.Join(suite, t.program+".c")) // a variant has none of its own
+	return t.memory >= 1 || t.limit > defaultLimit || manyElements.MatchString(t.String()) || sleeps.Match(source) || slow[t.program]
+}
+
+// slow has the other programs that take seconds.
+var slow = map[string]bool{
+	"errors/spawn/connect_timeout_no_accept": true, "errors/spawn/connect_timeout_mismatch": true,
+}
+
+// quickPart leaves out the heavy tests, but keeps one in a directory that has no others.
+func quickPart(suite string, tests []test) []test {
+	light := slices.DeleteFunc(slices.Clone(tests), func(t test) bool { return t.heavy(suite) })
+	for _, t := range tests {
+		if !slices.ContainsFunc(light, func(kept test) bool { return kept.directory() == t.directory() }) {
+			light = append(light, t)
+		}
+	}
+	return light
+}

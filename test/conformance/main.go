@@ -77,7 +77,7 @@ func parseFlags() (o options, err error) {
 	flag.StringVar(&o.keep, "keep", "", "keep the programs in this directory, and reuse those that are there")
 	flag.DurationVar(&o.limit, "limit", time.Hour, "give no test longer than this")
 	only := flag.String("way", "", "run only one way: trampoline or cgo")
-	flag.BoolVar(&o.quick, "quick", false, "leave out the tests with a gigabyte of memory or long random datatypes")
+	flag.BoolVar(&o.quick, "quick", false, "leave out the tests that sleep, or take a gigabyte of memory or long random datatypes")
 	flag.BoolVar(&o.verbose, "v", false, "print every test")
 	flag.Float64Var(&o.memory, "memory", 0.5e-9*float64(system.Totalram)*float64(system.Unit), "skip tests that need more gigabytes than this")
 	flag.Parse()
@@ -136,7 +136,7 @@ func conform(ctx context.Context) error {
 	}
 	tests = slices.DeleteFunc(tests, func(t test) bool { return !o.selected.MatchString(t.String()) })
 	if o.quick {
-		tests = slices.DeleteFunc(tests, test.heavy)
+		tests = quickPart(suite, tests)
 	}
 	if len(tests) == 0 {
 		return errors.New("no test is selected")
