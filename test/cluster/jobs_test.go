@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,9 @@ import (
 
 // promise is how soon a fault ends a job.
 const promise = 10 * time.Second
+
+// chatter matches the lines that other launchers print when nothing is wrong.
+var chatter = regexp.MustCompile(`^$|^salloc: |^srun: job |plm:(ssh|rsh): Warning: setpgid`)
 
 // shell returns a script in which $job is testdata/job.c.
 func shell(t *testing.T, script string) []string {
@@ -25,9 +29,7 @@ func shell(t *testing.T, script string) []string {
 func prints(t *testing.T, script string, want ...string) {
 	t.Helper()
 	output, status := outcome(t, command(t, time.Minute, "bash", shell(t, script)...))
-	got := slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool {
-		return line == "" || strings.HasPrefix(line, "salloc: ") || strings.HasPrefix(line, "srun: job ")
-	})
+	got := slices.DeleteFunc(strings.Split(output, "\n"), chatter.MatchString)
 	if slices.Sort(got); status != 0 || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Errorf("%s\nended with status %d and printed\n%s\nwant %q", script, status, output, want)
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -47,6 +48,9 @@ func SpawnFor(socket int, name string, params *param.Set) error {
 		return err
 	}
 	config.Spawner, config.Timeout = socket, 0
+	if only := &config.Pool.Hosts[0]; !config.Pool.Remote() && only.Slots == 0 {
+		only.Slots = runtime.NumCPU() // which is the universe that the process was told of
+	}
 	config.Apps = []launch.App{{Args: []string{name}, Env: os.Environ(), Ranks: 1}}
 	return launch.Run(config)
 }

@@ -7,6 +7,7 @@
 package comm
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"slices"
@@ -56,6 +57,7 @@ type Process struct {
 
 // Init makes this process a rank of the job that it has joined.
 func Init(job *pmi.Client, params *param.Set, callers Callers) (*Process, error) {
+	job.Universe = cmp.Or(param.UniverseSize.Get(params), job.Universe)
 	site := newSite(job.Place, job)
 	segment, err := shm.Map(job.Segment, len(site.neighbours))
 	if err != nil {
