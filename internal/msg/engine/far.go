@@ -38,8 +38,13 @@ func (e *Engine) Attach(n *network.Network) {
 	go e.watch(n, e.far.watching)
 }
 
-// borrower gives a network's errors their class.
+// borrower is the engine as its network's goroutines see it.
 type borrower struct{ *Engine }
+
+func (b borrower) Borrow(fn func()) bool {
+	defer b.shm.Wake() // a caller may wait for a connection
+	return b.borrow(fn)
+}
 
 func (b borrower) Fail(err error) { b.Engine.Fail(errs.New(errs.ProcAborted, "%v", err)) }
 

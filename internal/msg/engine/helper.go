@@ -15,7 +15,7 @@ func (e *Engine) help() {
 		if sys.LoadAcquire(&e.closing) != 0 {
 			return
 		}
-		e.Borrow(func() {})
+		e.borrow(func() {})
 	}
 }
 
@@ -25,9 +25,9 @@ func (e *Engine) Rouse() {
 	e.shm.Nudge()
 }
 
-// Borrow is for threads other than the program's. Unless the engine has stopped, it takes
+// borrow is for threads other than the program's. Unless the engine has stopped, it takes
 // the lock, runs fn, and makes progress until nothing moves or the program wants it back.
-func (e *Engine) Borrow(fn func()) bool {
+func (e *Engine) borrow(fn func()) bool {
 	favoured := e.lock.seize()
 	defer e.lock.handBack(favoured)
 	sys.StoreRelease(&e.lock.wanted, 0)

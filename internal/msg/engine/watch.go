@@ -37,7 +37,7 @@ func (e *Engine) watch(n *network.Network, done chan<- struct{}) {
 			check, checkedPolls, checked = polls != checkedPolls, polls, time.Now()
 		}
 		needed := check || alarm&network.Kicked != 0 || alarm&network.Due != 0 && sys.LoadAcquire(&e.far.held) != 0
-		if (needed || !attended && (alarm != 0 || look != 0)) && !e.Borrow(func() { e.tend(check) }) {
+		if (needed || !attended && (alarm != 0 || look != 0)) && !e.borrow(func() { e.tend(check) }) {
 			return
 		}
 		if look = min(max(2*look, soonestLook), latestLook); !attended {

@@ -62,6 +62,7 @@ type Network struct {
 	alarms        alarms
 
 	port     *verbs.Port // nil until a link uses it
+	self     *verbs.Conn
 	retiring []*verbs.Conn
 	openPort func() (*verbs.Port, error)
 

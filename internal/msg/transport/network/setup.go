@@ -79,7 +79,8 @@ func (n *Network) establish(peer int32, c mesh.Channel) (way string, err error) 
 
 // upgrade returns a verbs connection, or nil if the socket is to carry the frames.
 func (n *Network) upgrade(peer int32, c mesh.Channel) (*verbs.Conn, error) {
-	neighbours := !c.Remote().IsValid() && n.allowed.SharedMemory
+	// Jobs on one host are well served by a Unix socket. Neighbours in one job connect only for RDMA.
+	neighbours := !c.Remote().IsValid() && n.allowed.SharedMemory && int(peer) >= n.config.Ranks
 	port, why := (*verbs.Port)(nil), errRuledOut
 	if !neighbours {
 		port, why = n.openPort()
@@ -110,7 +111,7 @@ func (n *Network) upgrade(peer int32, c mesh.Channel) (*verbs.Conn, error) {
 	switch {
 	case why == nil:
 		n.tried.Store(c.Remote(), nil)
-	case !neighbours && !n.allowed.TCP:
+	case !n.allowed.TCP && (c.Remote().IsValid() || !n.allowed.SharedMemory):
 		return nil, fmt.Errorf("the tunable transports (or btl) rules out TCP, and RDMA fails: %w", why)
 	case mine != unwilling:
 		n.warn.Do(func() {
@@ -129,10 +130,17 @@ func (n *Network) attachVerbs(peer int32, port *verbs.Port, conn *verbs.Conn) er
 	if l == nil {
 		return errNoMemory
 	}
-	n.port, l.verbs = port, sys.PtrTo(conn)
-	sys.StoreRelease(&n.alarms.port, uint32(port.Descriptor()+1))
-	n.Kick()
+	n.usePort(port)
+	l.verbs = sys.PtrTo(conn)
 	return nil
+}
+
+func (n *Network) usePort(port *verbs.Port) {
+	if n.port == nil {
+		n.port = port
+		sys.StoreRelease(&n.alarms.port, uint32(port.Descriptor()+1))
+		n.Kick()
+	}
 }
 
 func (n *Network) attachSocket(peer int32, fd int, conn *verbs.Conn) error {

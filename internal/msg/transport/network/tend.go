@@ -24,6 +24,8 @@ func (n *Network) Tend() {
 		p.Troubled = false
 		if err := p.Err(); err != nil {
 			n.owner.Fail(err)
+		} else if n.self != nil && n.self.Failed() {
+			n.owner.Fail(p.Failure(n.self))
 		}
 		for l, conn := range n.open {
 			if conn != nil && conn.Failed() && l.state == open {

@@ -15,9 +15,7 @@ type ibvContext struct {
 }
 
 type ibvDeviceAttr struct {
-	_            [132]byte
-	maxCQE       int32 `c:"max_cqe"`
-	_            [8]byte
+	_            [144]byte
 	maxReads     int32 `c:"max_qp_rd_atom"`
 	_            [8]byte
 	maxInitReads int32 `c:"max_qp_init_rd_atom"`
@@ -27,6 +25,9 @@ type ibvDeviceAttr struct {
 	ports        uint8 `c:"phys_port_cnt"`
 	_            [4]byte
 }
+
+// portAttrGrowth is room for the fields that later releases add to it.
+const portAttrGrowth = 32
 
 type ibvPortAttr struct {
 	state     int32 `c:"state"`
@@ -170,7 +171,6 @@ const (
 	linkLayerEthernet = 2
 	gidRoCEv2         = 2
 	atomicsNone       = 0
-	atomicsGlobal     = 2
 
 	reliableConnection = 2
 

@@ -98,10 +98,9 @@ func eachDevice(visit func(c *library, name string, context uintptr) (keep bool)
 }
 
 func (c *library) port(context uintptr, number int) (*ibvPortAttr, error) {
-	// Later releases have added fields.
 	attr := new(struct {
 		ibvPortAttr
-		_ [32]byte
+		_ [portAttrGrowth]byte
 	})
 	return &attr.ibvPortAttr, c.do("querying the port", c.queryPort, context, uintptr(number), uintptr(unsafe.Pointer(attr)))
 }

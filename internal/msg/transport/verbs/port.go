@@ -36,9 +36,8 @@ const (
 type Port struct {
 	Device
 	GIDIndex int
-	// Atomics says that the device has them, and Coherent that they are atomic with
-	// respect to the processor's too.
-	Atomics, Coherent bool
+	// Atomics says that the device has them.
+	Atomics bool
 	// Troubled is set when the port or a connection fails, for the caller to clear.
 	Troubled bool
 
@@ -110,7 +109,7 @@ func (p *Port) describe() error {
 		return err
 	}
 	p.reads = uint8(min(device.maxReads, device.maxInitReads, 16))
-	p.Atomics, p.Coherent = device.atomics != atomicsNone, device.atomics == atomicsGlobal
+	p.Atomics = device.atomics != atomicsNone
 	p.address = address{LID: port.lid, MTU: uint8(port.mtu), Ethernet: p.Ethernet, Reads: p.reads}
 	p.maxTransfer = min(int64(port.maxSize), 1<<30)
 	if err := p.findPKey(int(port.pkeys), p.choice.PKey); err != nil {
