@@ -1,10 +1,10 @@
 package mad
 
-// ClassAdmin is subnet administration, of which only version 2 is in use.
-const (
-	ClassAdmin   Class = 0x03
-	AdminVersion       = 2
-)
+// ClassAdmin is subnet administration.
+const ClassAdmin Class = 0x03
+
+// AdminVersion is the only version of it in use.
+const AdminVersion = 2
 
 // The methods that subnet administration adds. A response has the top bit set.
 const (

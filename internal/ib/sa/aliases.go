@@ -114,7 +114,7 @@ func (s *Server) getGUIDs(q *query) mad.Status {
 		if q.copying {
 			entries = len(s.aliasesOf(s.Fabric.Ports[p].GUID))
 		}
-		for block, end := q.span(mad.GUIDNumber, 0, (entries+mad.GUIDBlockSize-1)/mad.GUIDBlockSize); block < end && s.sees(q, p); block++ {
+		for block, end := q.span(mad.GUIDNumber, (entries+mad.GUIDBlockSize-1)/mad.GUIDBlockSize); block < end && s.sees(q, p); block++ {
 			r := s.guidRecord(p, block)
 			q.offer(&r)
 		}

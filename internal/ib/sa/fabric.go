@@ -29,7 +29,7 @@ func (s *Server) portsOf(q *query, ends []topo.PortID, c mad.Component) iter.Seq
 		for _, end := range ends {
 			first, limit := 0, 1
 			if node := s.Fabric.Ports[end].Node; s.Fabric.IsSwitch(node) {
-				first, limit = q.span(c, 0, int(s.Fabric.Nodes[node].NumPorts)+1)
+				first, limit = q.span(c, int(s.Fabric.Nodes[node].NumPorts)+1)
 			}
 			for p := end + topo.PortID(first); p < end+topo.PortID(limit); p++ {
 				if !q.spend() || s.sees(q, p) && !yield(p) {

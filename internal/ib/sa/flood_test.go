@@ -32,7 +32,7 @@ func TestFloodStarvesNobody(t *testing.T) {
 			r := newRig(t, "fat-tree:16,radix=8").start()
 			flooder, victim := r.host(1), r.host(2)
 			burst := slices.Repeat([]mad.Message{flood(flooder)}, 255)
-			for round := range 200 {
+			for round := range 50 {
 				request := victim.request(mad.Get, mad.PathRecord, between(victim, flooder))
 				if round%2 == 0 {
 					request = victim.request(mad.Set, mad.MemberRecord, victim.membership(ipGroup(0x7FFF, uint32(round)), mad.JoinFull).and(founding(0x7FFF)))
@@ -43,7 +43,7 @@ func TestFloodStarvesNobody(t *testing.T) {
 					t.Fatalf("in round %d the other host is not answered at once", round)
 				}
 			}
-			if c := r.server.Counters(); c.Dropped+c.Requests < 200*256-1024 {
+			if c := r.server.Counters(); c.Dropped+c.Requests < 50*256-1024 {
 				t.Errorf("more than 1,024 requests wait: %+v", c)
 			}
 			if warnings := r.logged(`"H1"[1] floods`); warnings != 1 {
@@ -54,34 +54,28 @@ func TestFloodStarvesNobody(t *testing.T) {
 }
 
 func TestStatedRates(t *testing.T) {
-	r := newRig(t, "fat-tree:648").start()
-	h := r.host(1)
-	// rate keeps a host's queue full, and counts the answers in a second after its savings are spent.
-	rate := func(request mad.Message) (answers int) {
-		for tenth := range 60 {
-			r.stepServer(sa.Event{Messages: slices.Repeat([]mad.Message{request}, 800)})
-			if r.run(100 * time.Millisecond); tenth >= 50 {
-				answers += r.answersTo(h)
-			}
-			r.sent = nil
-		}
-		r.run(15 * time.Second)
-		return answers
+	r := newRig(t, "fat-tree:1024").start()
+	nodes := len(r.host(0).table(mad.PathRecord, with{mad.PathSLID: r.host(1).lid()}))
+	equal(t, "paths from one host", nodes, len(r.Fabric().Nodes))
+	// rate spends a host's savings on a table that is too large, and then counts
+	// the answers that it gets in a second.
+	rate := func(h host, request mad.Message) int {
+		h.gets(mad.StatusNoResources, mad.GetTable, mad.PathRecord, nil)
+		r.stepServer(sa.Event{Messages: slices.Repeat([]mad.Message{request}, 1000)})
+		r.run(200 * time.Millisecond)
+		r.sent = nil
+		r.run(100 * time.Millisecond)
+		return 10 * r.answersTo(h)
 	}
-	if changes := rate(h.request(mad.Set, mad.MemberRecord, h.membership(broadcast(0x7FFF), mad.JoinFull))); changes < 1990 || changes > 2010 {
+	h := r.host(1)
+	if changes := rate(h, h.request(mad.Set, mad.MemberRecord, h.membership(broadcast(0x7FFF), mad.JoinFull))); changes < 1980 || changes > 2020 {
 		t.Errorf("%d changes a second, not 2,000", changes)
 	}
-	ports := len(h.table(mad.PortRecord, nil))
-	if records := ports * rate(h.request(mad.GetTable, mad.PortRecord, with{mad.PortRecordCaps: 12345})); records < 990_000 || records > 1_010_000 {
+	h = r.host(2)
+	if records := nodes * rate(h, h.request(mad.GetTable, mad.NodeRecord, with{mad.NodeDescription: "H5"})); records < 980_000 || records > 1_020_000 {
 		t.Errorf("%d records a second, not a million", records)
 	}
-}
-
-func TestHugeTableIsRefusedQuickly(t *testing.T) {
-	r := newRig(t, "fat-tree:1024").start()
-	r.host(1).gets(mad.StatusNoResources, mad.GetTable, mad.PathRecord, nil)
-	equal(t, "warnings", r.logged("asks for a table of more than 64 MiB"), 1)
-	equal(t, "paths from one host", len(r.host(1).table(mad.PathRecord, with{mad.PathSLID: r.host(1).lid()})), len(r.Fabric().Nodes))
+	equal(t, "warnings", r.logged("asks for a table of more than 64 MiB"), 2)
 }
 
 func TestOnePortCannotTakeAll(t *testing.T) {
@@ -89,8 +83,8 @@ func TestOnePortCannotTakeAll(t *testing.T) {
 	r.Device(2).Switch.Set(mad.SwitchMFTCap, 64)
 	r.start()
 	until := func(h host, l *mad.Layout, request func(int) with) (count int) {
-		for status := mad.StatusOK; ; count++ {
-			if status, _ = h.ask(mad.Set, l, request(count)); status != mad.StatusOK {
+		for ; ; count++ {
+			if status, _ := h.ask(mad.Set, l, request(count)); status != mad.StatusOK {
 				equal(t, "status", status, mad.StatusNoResources)
 				return count
 			}

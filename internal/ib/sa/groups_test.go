@@ -75,7 +75,7 @@ func TestNoJoinAcrossPartitions(t *testing.T) {
 	r := tenantRig(t)
 	red, both, blue := r.host(1), r.host(3), r.host(4)
 	private := mad.NewGID(0xFF12<<48, 1)
-	blue.join(0x22, private, mad.JoinFull)
+	blue.join(0x22, private)
 	for _, key := range []uint16{0x11, 0x22, 0x7FFF, 0} {
 		for _, mgid := range []mad.GID{broadcast(0x22), ipGroup(0x22, 7), private} {
 			join := red.membership(mgid, mad.JoinFull).and(founding(key))
@@ -114,7 +114,7 @@ func TestGroupsFollowThePartitions(t *testing.T) {
 	r := tenantRig(t)
 	var mlid uint16
 	for n := 1; n <= 3; n++ {
-		mlid = r.host(n).join(0x11, broadcast(0x11), mad.JoinFull)
+		mlid = r.host(n).join(0x11, broadcast(0x11))
 	}
 	r.host(2).must(mad.Set, mad.ServiceRecord, with{mad.ServiceID: 1, mad.ServiceGID: r.host(2).gid(), mad.ServicePKey: 0x11})
 	r.repartition("Default=0x7fff: ALL, SELF=full; red=0x11, ipoib: H1=full, H3=full; green=0x33, ipoib, scope=5: H3=full;")
@@ -134,7 +134,7 @@ func TestMembershipsEndWithTheirHost(t *testing.T) {
 	r := newRig(t, "fat-tree:16,radix=8").start()
 	var mlid uint16
 	for _, n := range []int{1, 5, 9, 13} {
-		mlid = r.host(n).join(0x7FFF, broadcast(0x7FFF), mad.JoinFull)
+		mlid = r.host(n).join(0x7FFF, broadcast(0x7FFF))
 	}
 	r.Unplug(r.host(5).port)
 	r.Reboot(r.Fabric().Ports[r.host(9).port].Node)
@@ -148,9 +148,9 @@ func TestSolicitedNodeGroupsShareALID(t *testing.T) {
 	r.server = sa.New(sa.Options{ShareSolicited: true})
 	r.start()
 	solicited := func(n int) mad.GID { return mad.NewGID(0xFF12601BFFFF0000, 0x1FF000000+uint64(n)) }
-	mlid := r.host(1).join(0x7FFF, solicited(1), mad.JoinFull)
-	equal(t, "LID", r.host(9).join(0x7FFF, solicited(9), mad.JoinFull), mlid)
-	equal(t, "LID", r.host(12).join(0x7FFF, solicited(12), mad.JoinFull), mlid)
+	mlid := r.host(1).join(0x7FFF, solicited(1))
+	equal(t, "LID", r.host(9).join(0x7FFF, solicited(9)), mlid)
+	equal(t, "LID", r.host(12).join(0x7FFF, solicited(12)), mlid)
 	r.host(12).must(mad.Delete, mad.MemberRecord, r.host(12).membership(solicited(12), mad.JoinFull))
 	r.run(soon)
 	r.host(1).reaches(mlid, 9)
@@ -181,7 +181,7 @@ func TestTreesAreRepaired(t *testing.T) {
 			members := map[uint16][]int{}
 			for g := range uint32(9) {
 				for _, n := range rng.Perm(r.hosts())[:max(2, r.hosts()>>(g%4))] {
-					mlid := r.host(n).join(0x7FFF, ipGroup(0x7FFF, g), mad.JoinFull)
+					mlid := r.host(n).join(0x7FFF, ipGroup(0x7FFF, g))
 					members[mlid] = append(members[mlid], n)
 				}
 			}

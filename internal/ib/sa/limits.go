@@ -22,6 +22,7 @@ const (
 const (
 	smallQuery   = 256 // records looked at
 	largeQuery   = 4 << 20
+	pathWork     = 4        // a path counts as so many records
 	maxReply     = 64 << 20 // bytes
 	maxRequest   = 16 << 10
 	maxQueueTime = 10 * time.Second // its sender has given up by then

@@ -68,7 +68,7 @@ func (s *Server) poll() {
 		s.tid++
 		p.InitAdmin(mad.GetTable, copied[m.next].Attr, copyModifier, s.tid)
 		p.SetSAKey(s.opt.Key)
-		s.send(m.master, &p, mad.PacketSize)
+		s.send(m.master, &p)
 		m.pending, m.askAt = true, s.now+Patience
 	}
 	s.wakeBy(m.askAt)

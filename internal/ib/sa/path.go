@@ -58,8 +58,8 @@ func (s *Server) getPaths(q *query) mad.Status {
 	if !validSources || !validTargets {
 		return mad.StatusInvalid
 	}
-	if pairs := len(sources) * len(targets); pairs > q.limit && q.Method() != mad.Get {
-		q.work += pairs // it cannot succeed, so spare the time
+	if work := len(sources) * len(targets) * pathWork; work > q.limit && q.Method() != mad.Get {
+		q.work += work // it cannot succeed, so spare the time
 	}
 	for i := range targets {
 		for k := range sources {
@@ -137,7 +137,7 @@ func (s *Server) addPaths(q *query, pq *pathQuery, from, to *end, most int) {
 	most += q.count
 	try := func(i, k uint16, preference uint64) {
 		var r mad.Record
-		if q.count < most && q.spend() && s.path(q, pq, from, to, from.lid+i, to.lid+k, &r) {
+		if q.count < most && q.afford(pathWork) && s.path(q, pq, from, to, from.lid+i, to.lid+k, &r) {
 			r.Set(mad.PathPreference, preference)
 			q.add(&r)
 		}

@@ -160,7 +160,7 @@ func (s *Server) finish(q *query, status mad.Status) {
 	}
 	if single {
 		clear(r.Record()[copy(r.Record()[:], reply[mad.AdminHeaderSize:]):])
-		s.send(r.from, &r.Packet, mad.PacketSize)
+		s.send(r.from, &r.Packet)
 		return
 	}
 	r.SetTransfer()
@@ -177,7 +177,7 @@ func (s *Server) refuse(r *request, attr mad.Attr, status mad.Status) {
 		s.count.Refused++
 	}
 	r.RespondAdmin(attr, status)
-	s.send(r.from, &r.Packet, mad.PacketSize)
+	s.send(r.from, &r.Packet)
 }
 
 // matchAllBut makes offer test each component of the request but some, which
@@ -206,14 +206,14 @@ func (q *query) offer(r *mad.Record) bool {
 	return true
 }
 
-// span returns the numbers from first up to end, or only the one that the
+// span returns the numbers from 0 up to end, or only the one that the
 // request gives for a component.
-func (q *query) span(c mad.Component, first, end int) (int, int) {
+func (q *query) span(c mad.Component, end int) (int, int) {
 	if q.mask.Has(c) {
 		n := int(q.want.Get(c))
-		return max(first, n), min(end, n+1)
+		return n, min(end, n+1)
 	}
-	return first, end
+	return 0, end
 }
 
 // sees reports whether the asker may know of a port.

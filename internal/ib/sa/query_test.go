@@ -37,8 +37,8 @@ func TestTablesDescribeTheDevices(t *testing.T) {
 func TestEachComponentSelects(t *testing.T) {
 	r := newRig(t, "fat-tree:16,radix=8").start()
 	h := r.host(1).trusted()
-	h.join(0x7FFF, broadcast(0x7FFF), mad.JoinFull)
-	r.host(9).join(0x7FFF, broadcast(0x7FFF), mad.JoinFull)
+	h.join(0x7FFF, broadcast(0x7FFF))
+	r.host(9).join(0x7FFF, broadcast(0x7FFF))
 	r.run(soon)
 	for _, l := range fabricLayouts {
 		all := h.table(l, nil)
@@ -119,7 +119,7 @@ func TestHostSeesOnlyItsPartitions(t *testing.T) {
 		if n > 3 {
 			key = 0x22
 		}
-		h.join(key, broadcast(key), mad.JoinFull)
+		h.join(key, broadcast(key))
 		h.must(mad.Set, mad.InformInfo, subscription(mad.TrapGIDIn))
 		h.must(mad.Set, mad.ServiceRecord, with{mad.ServiceID: n, mad.ServiceGID: h.gid(), mad.ServicePKey: key})
 		h.must(mad.Set, mad.ServiceRecord, with{mad.ServiceID: n, mad.ServiceGID: h.gid()})
@@ -179,8 +179,8 @@ func TestMulticastTablesHideOtherPartitions(t *testing.T) {
 	r := newRig(t, "fat-tree:16,radix=8")
 	r.policy.Partitions = r.partitions(tenants + "Default: ALL_SWITCHES=full;")
 	r.start()
-	mlid := r.host(4).join(0x22, broadcast(0x22), mad.JoinFull)
-	r.host(3).join(0x22, broadcast(0x22), mad.JoinFull)
+	mlid := r.host(4).join(0x22, broadcast(0x22))
+	r.host(3).join(0x22, broadcast(0x22))
 	r.run(soon)
 	for n, want := range map[int]bool{0: true, 1: false, 5: true} {
 		shown := slices.ContainsFunc(r.host(n).table(mad.MFTRecord, nil), func(record mad.Record) bool {

@@ -136,7 +136,7 @@ func TestReports(t *testing.T) {
 		h.must(mad.Set, mad.InformInfo, subscription(0xFFFF))
 	}
 	red.must(mad.Set, mad.InformInfo, subscription(mad.TrapGroupCreated)) // which must not double them
-	peer.join(0x11, ipGroup(0x11, 1), mad.JoinFull)
+	peer.join(0x11, ipGroup(0x11, 1))
 	r.run(soon)
 	equal(t, "group", red.hears(mad.TrapGroupCreated)[0].GID(), ipGroup(0x11, 1))
 
@@ -182,7 +182,7 @@ func TestSilentSubscriberHoldsUpNobody(t *testing.T) {
 		r.host(n).must(mad.Set, mad.InformInfo, subscription(mad.TrapGroupCreated))
 	}
 	for g := range uint32(100) {
-		r.host(3).join(0x7FFF, ipGroup(0x7FFF, g), mad.JoinFull)
+		r.host(3).join(0x7FFF, ipGroup(0x7FFF, g))
 	}
 	r.run(soon)
 	equal(t, "reports to the host that confirms", len(r.host(1).reports()), 100)
@@ -220,11 +220,11 @@ func TestStandbyInheritsWhatClientsRegistered(t *testing.T) {
 	r := tenantRig(t)
 	h := r.host(1)
 	for _, g := range []uint32{9, 8, 7} {
-		h.join(0x11, ipGroup(0x11, g), mad.JoinFull)
-		r.host(3).join(0x11, ipGroup(0x11, g), mad.JoinFull)
+		h.join(0x11, ipGroup(0x11, g))
+		r.host(3).join(0x11, ipGroup(0x11, g))
 	}
-	mlid := r.host(4).join(0x22, broadcast(0x22), mad.JoinFull)
-	r.host(5).join(0x22, broadcast(0x22), mad.JoinFull)
+	mlid := r.host(4).join(0x22, broadcast(0x22))
+	r.host(5).join(0x22, broadcast(0x22))
 	h.must(mad.Set, mad.GUIDRecord, h.alias(10, 0xA1))
 	h.must(mad.Set, mad.ServiceRecord, h.service(1).and(with{mad.ServiceKey: mad.GID{7}}))
 	h.must(mad.Set, mad.InformInfo, subscription(mad.TrapGroupDeleted))
@@ -249,7 +249,7 @@ func TestStandbyInheritsWhatClientsRegistered(t *testing.T) {
 
 func TestOnlyAManagerGetsTheCopy(t *testing.T) {
 	r := tenantRig(t)
-	r.host(4).join(0x22, broadcast(0x22), mad.JoinFull)
+	r.host(4).join(0x22, broadcast(0x22))
 	request := sa.New(sa.Options{Key: sa.PublicKey}).Step(sa.Event{Standby: true, Master: mad.Address{LID: 1}}, 0).Send[0]
 	request.LID = r.host(1).lid()
 	request.Data[17] = byte(mad.MemberRecord.Attr)

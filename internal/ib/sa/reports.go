@@ -159,7 +159,7 @@ func (s *Server) transmit(a *account, r *report) {
 	r.packet.InitAdmin(mad.Report, mad.AttrNotice, 0, s.tid)
 	r.packet.SetStride(mad.NoticeRecord.Size)
 	*r.packet.Record(), r.to.LID, r.tries = notice, s.lid(a.port), r.tries+1
-	s.send(r.to, &r.packet, mad.PacketSize)
+	s.send(r.to, &r.packet)
 	s.awaited.push(awaited{a, s.tid, s.now + reportPatience})
 }
 

@@ -307,9 +307,9 @@ func founding(key uint16) with {
 }
 
 // join joins a group, or makes it, and returns its LID.
-func (h host) join(key uint16, mgid mad.GID, state int) uint16 {
+func (h host) join(key uint16, mgid mad.GID) uint16 {
 	h.t.Helper()
-	return uint16(h.must(mad.Set, mad.MemberRecord, h.membership(mgid, state).and(founding(key))).Get(mad.MemberMLID))
+	return uint16(h.must(mad.Set, mad.MemberRecord, h.membership(mgid, mad.JoinFull).and(founding(key))).Get(mad.MemberMLID))
 }
 
 // reaches sends a multicast packet through the simulated switches, and requires

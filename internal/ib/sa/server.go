@@ -143,10 +143,10 @@ func (s *Server) Counters() Counters { return s.count }
 
 func (s *Server) wakeBy(at time.Duration) { s.out.Wake = min(s.out.Wake, max(at, s.now)) }
 
-// send queues a message of one packet, cut to the given length.
-func (s *Server) send(to mad.Address, p *mad.Packet, length int) {
+// send queues a message of one packet.
+func (s *Server) send(to mad.Address, p *mad.Packet) {
 	start := len(s.arena)
-	s.arena = append(s.arena, p[:length]...)
+	s.arena = append(s.arena, p[:]...)
 	s.out.Send = append(s.out.Send, mad.Message{Address: to, Data: s.arena[start:len(s.arena):len(s.arena)]})
 }
 

@@ -12,7 +12,7 @@ import (
 func (s *Server) getLFTs(q *query) mad.Status {
 	q.matchAllBut(mad.RecordLID.Mask)
 	for sw, r := range s.switches(q) {
-		for block, end := q.span(mad.LFTNumber, 0, s.Switches[sw].Top()/mad.LFTBlockSize+1); block < end; block++ {
+		for block, end := q.span(mad.LFTNumber, s.Switches[sw].Top()/mad.LFTBlockSize+1); block < end; block++ {
 			r.Set(mad.LFTNumber, uint64(block))
 			if *r.From(mad.LFTTable) = *s.Plan.Tables.Block(sw, block); !q.offer(&r) {
 				break
@@ -27,10 +27,10 @@ func (s *Server) getMFTs(q *query) mad.Status {
 	for sw, r := range s.switches(q) {
 		blocks := min(s.Multicast.Blocks(), (int(s.Switches[sw].Get(mad.SwitchMFTCap))+mad.MFTBlockSize-1)/mad.MFTBlockSize)
 		used := q.count // the table ends with its last block that is not empty
-		for block, end := q.span(mad.MFTNumber, 0, blocks); block < end && q.spend(); block++ {
+		for block, end := q.span(mad.MFTNumber, blocks); block < end && q.spend(); block++ {
 			empty := true
 			r.Set(mad.MFTNumber, uint64(block))
-			for position, end := q.span(mad.MFTPosition, 0, mcast.Positions(s.Fabric.Nodes[sw].NumPorts)); position < end; position++ {
+			for position, end := q.span(mad.MFTPosition, mcast.Positions(s.Fabric.Nodes[sw].NumPorts)); position < end; position++ {
 				masks := s.Multicast.Block(sw, block, position)
 				for i := range masks {
 					if masks[i] != 0 && !s.seesLID(q, uint16(mad.MinMulticastLID+block*mad.MFTBlockSize+i)) {
@@ -65,7 +65,7 @@ func (s *Server) getPKeys(q *query) mad.Status {
 	for p := range s.portsOf(q, s.named(q, mad.RecordLID), mad.PKeyPort) {
 		r, table := s.recordOf(p), s.Keys[p]
 		r.Set(mad.PKeyPort, uint64(s.Fabric.Ports[p].Num))
-		for block, end := q.span(mad.PKeyNumber, 0, (len(table)+mad.PKeyBlockSize-1)/mad.PKeyBlockSize); block < end; block++ {
+		for block, end := q.span(mad.PKeyNumber, (len(table)+mad.PKeyBlockSize-1)/mad.PKeyBlockSize); block < end; block++ {
 			var keys [mad.PKeyBlockSize]uint16
 			for i := range copy(keys[:], table[block*mad.PKeyBlockSize:]) {
 				if !q.operator && !q.inPartition(keys[i]) {
@@ -98,7 +98,7 @@ func (s *Server) getSL2VLs(q *query) mad.Status {
 		r, port, maps := s.recordOf(p), &s.Fabric.Ports[p], s.lanesOf(p).Maps
 		in, end, out := 0, 1, 0
 		if s.Fabric.IsSwitch(port.Node) {
-			in, end = q.span(mad.SL2VLIn, 0, int(s.Fabric.Nodes[port.Node].NumPorts)+1)
+			in, end = q.span(mad.SL2VLIn, int(s.Fabric.Nodes[port.Node].NumPorts)+1)
 			out = int(port.Num)
 		}
 		for r.Set(mad.SL2VLOut, uint64(out)); in < end; in++ {

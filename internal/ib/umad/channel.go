@@ -43,11 +43,7 @@ type Channel struct {
 // Dial opens a channel on the port with the given GUID, or for zero on the first
 // with a link, without announcing a manager.
 func Dial(guid uint64, service Service) (*Channel, error) {
-	c, err := load()
-	if err != nil {
-		return nil, err
-	}
-	device, err := choose(c.devices(), guid)
+	c, device, err := find(guid)
 	if err != nil {
 		return nil, err
 	}

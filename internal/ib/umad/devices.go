@@ -94,6 +94,16 @@ func (c *library) devices() []Device {
 	return found
 }
 
+// find loads the library, and chooses a port.
+func find(guid uint64) (*library, Device, error) {
+	c, err := load()
+	if err != nil {
+		return nil, Device{}, err
+	}
+	device, err := choose(c.devices(), guid)
+	return c, device, err
+}
+
 // choose picks the port with the given GUID or, for zero, the first with a link.
 func choose(devices []Device, guid uint64) (Device, error) {
 	if len(devices) == 0 {

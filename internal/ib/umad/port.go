@@ -32,11 +32,7 @@ type Port struct {
 // is zero, and announces a subnet manager on it. The kernel waits for each
 // response for the given time.
 func Open(guid uint64, timeout time.Duration) (*Port, error) {
-	c, err := load()
-	if err != nil {
-		return nil, err
-	}
-	device, err := choose(c.devices(), guid)
+	c, device, err := find(guid)
 	if err != nil {
 		return nil, err
 	}
