@@ -44,6 +44,8 @@ type Request struct {
 	// Lanes is how many lanes every link between switches has, if the manager
 	// writes their maps. Below 2, the routes are safe on one lane.
 	Lanes int
+	// UnicastOnly leaves out the trees, and so moves no route for their sake.
+	UnicastOnly bool
 	// Last is the previous plan, even if it was not written in full. Its routes
 	// are kept where they still work, unless the options differ.
 	Last *Plan
@@ -79,6 +81,7 @@ type state struct {
 	newCables  int
 	outage     outage
 	trees      []topo.Tree
+	treeless   bool
 
 	// lanes is nil unless the engine chooses service levels. With orders, the
 	// routes between two switches obey that of their lane alone.
@@ -122,6 +125,9 @@ func Compute(req Request) (*Plan, error) {
 	}
 	s.tables = s.tables.Clone() // which makes it safe to share
 	routing := topo.Routing{Tables: s.tables.Clone(), Lanes: s.lanes, Trees: s.trees}
+	if req.UnicastOnly {
+		routing.Trees = nil
+	}
 	if req.Last != nil {
 		j.reportLevels(req.Last.state, s)
 	}
@@ -145,7 +151,7 @@ func (j *job) follow(last *state) *state {
 
 // finish completes the state of an engine that has routed the whole fabric.
 func (j *job) finish(s *state, engine string) *state {
-	s.options, s.engine = j.Options, engine
+	s.options, s.engine, s.treeless = j.Options, engine, j.UnicastOnly
 	if s.trees == nil {
 		r := newRouter(s.routing)
 		if r.plantTrees(s, nil) {

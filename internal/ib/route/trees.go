@@ -16,6 +16,10 @@ const treesInLayers = 4
 // cycle with those of the routes. It keeps the links of the first seed that
 // serves, and reports whether routes had to make way.
 func (r *router) plantTrees(s *state, seeds [][]channel) (moved bool) {
+	if s.treeless {
+		s.trees = []topo.Tree{nil}
+		return false
+	}
 	if y := s.layers; y != nil {
 		s.trees = make([]topo.Tree, treesInLayers)
 		for i := range s.trees {

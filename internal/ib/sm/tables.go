@@ -120,7 +120,7 @@ func (m *Manager) unlessDerailed(next phase) phase {
 func (m *Manager) startPlanning() phase {
 	m.markUnheard()
 	job := &subnet.Job{Verifier: m.verifier, Whole: m.fabric, FromLanes: m.lanes}
-	job.Request = route.Request{Fabric: m.routable(), LIDs: m.lids, Options: m.policy.Routing, Last: m.plan, Lanes: m.usableLanes()}
+	job.Request = route.Request{Fabric: m.routable(), LIDs: m.lids, Options: m.policy.Routing, Last: m.plan, Lanes: m.usableLanes(), UnicastOnly: m.opt.FirstRelease}
 	if m.afresh {
 		job.Last = nil
 	}
