@@ -54,10 +54,15 @@ func (j *job) inLanes(engine string) *state {
 	return s
 }
 
+// weaveWork limits the attempts to weave, in attempts times switches squared.
+const weaveWork = 8_000_000
+
 // weavings lists the ways to route in lanes, best first. Lanes without an order
 // take the pairs that fit no other, now and after a fault.
 func weavings(g *graph, shape shape, lanes int, tryShortest bool) (ways []weaving) {
-	if lanes < 2 {
+	attempts := max(weaveWork/(g.Switches*g.Switches), 1)
+	// A large torus with faults fits no lanes, and finding that out takes long.
+	if lanes < 2 || shape.grid && shape.layers != nil && attempts < 16 {
 		return nil
 	}
 	if shape.grid {
@@ -72,14 +77,14 @@ func weavings(g *graph, shape shape, lanes int, tryShortest bool) (ways []weavin
 		}
 	}
 	orders := rootedOrders(g, lanes-1)
-	if tryShortest || lanes < 4 {
+	if tryShortest && attempts > 1 || lanes < 4 {
 		ways = append(ways, weaving{orders: orders[:lanes/2], shortest: true})
 	}
 	// With fewer orders, detours crowd their roots more than those of auto do.
 	if lanes >= 4 {
 		ways = append(ways, weaving{orders: orders}, weaving{orders: orders, caution: 20})
 	}
-	return ways
+	return ways[:min(len(ways), attempts)]
 }
 
 // weaveLanes returns nil if the routes need too many lanes. All LIDs of a switch
