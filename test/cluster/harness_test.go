@@ -149,7 +149,7 @@ const insideVariable = "WEFT_TEST_INSIDE"
 
 // inside reports whether the test is running on the head of a rig. If not, it has
 // been run there, in a process of its own, and should return.
-func inside(t *testing.T, name string, variables ...string) bool {
+func inside(t *testing.T, name string) bool {
 	t.Helper()
 	if os.Getenv(insideVariable) != "" {
 		return true
@@ -158,7 +158,7 @@ func inside(t *testing.T, name string, variables ...string) bool {
 	tree(t)
 	t.Parallel() // most of its time is spent waiting
 	cmd := command(t, 5*time.Minute, path, os.Args[0], "-test.v", "-test.run", "^"+t.Name()+"$")
-	cmd.Env = append(append(cmd.Env, insideVariable+"="+scratch), variables...)
+	cmd.Env = append(cmd.Env, insideVariable+"="+scratch)
 	output, status := outcome(t, cmd)
 	if t.Log(output); status != 0 || !strings.Contains(output, "--- PASS: "+t.Name()) {
 		t.Errorf("it failed in %s with status %d", name, status)

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/weft/weft/internal/param"
 )
@@ -101,7 +102,7 @@ func parseSlots(text, source string) (int, error) {
 // checkName keeps a name from being taken for a flag or a command by a remote shell.
 func checkName(name, source string) error {
 	odd := func(r rune) bool {
-		return !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("._-@:%", r))
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-@:%", r)
 	}
 	if name == "" || name[0] == '-' || name[len(name)-1] == '@' || strings.ContainsFunc(name, odd) {
 		return fmt.Errorf("%s: want a host's name, not %.60q", source, name)

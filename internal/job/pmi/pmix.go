@@ -42,7 +42,7 @@ type pmixValue struct {
 
 type pmixInfo struct {
 	key   [512]byte
-	flags uint32
+	_     uint32 // flags
 	value pmixValue
 }
 

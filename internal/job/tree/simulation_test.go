@@ -127,7 +127,7 @@ func (c *cluster) lookup(asker, rank int, answered *int) {
 func TestStartUpAtScale(t *testing.T) {
 	const fanout = 32
 	t.Log("ranks, hosts: steps to start, steps of a lookup, most links, most messages to start, bytes of the map; " +
-		"after a barrier: messages of the launcher, cards of the launcher, cards of a leaf")
+		"after a barrier: messages of the launcher, cards of the launcher, others' cards on a leaf")
 	for _, size := range []struct{ hosts, each int }{{16, 64}, {128, 64}, {1024, 64}, {8192, 8}} {
 		hostOf := make([]int, size.hosts*size.each)
 		for rank := range hostOf {
@@ -153,7 +153,7 @@ func TestStartUpAtScale(t *testing.T) {
 		leaf := 0
 		for id, n := range c.nodes {
 			if c.links[id] == 1 {
-				leaf = max(leaf, n.CardsHeld())
+				leaf = max(leaf, n.CardsHeld()-size.each)
 			}
 		}
 		t.Logf("%d, %d: %d, %d, %d, %d, %d; %d, %d, %d", len(hostOf), size.hosts, steps, slowest, mostLinks, busiest,
@@ -163,7 +163,7 @@ func TestStartUpAtScale(t *testing.T) {
 		if steps > 4*depth || slowest > 4*depth || answered != rounds*size.hosts {
 			t.Errorf("%d steps to start and %d to look up, at depth %d; %d answers", steps, slowest, depth, answered)
 		}
-		if mostLinks > fanout+1 || busiest > 2*fanout+2 || len(c.hosts) > 1 || leaf > size.each+rounds {
+		if mostLinks > fanout+1 || busiest > 2*fanout+2 || len(c.hosts) > 1 || leaf > rounds {
 			t.Errorf("a node has %d links or %d messages, a leaf %d cards, and the map %d blocks", mostLinks, busiest, leaf, len(c.hosts))
 		}
 	}
