@@ -232,19 +232,37 @@ func (m *Manager) setMaskTops() {
 	switches := m.switches
 	m.each(len(switches), func(i int) {
 		n := switches[i]
+		top := min(n.sw.masks.known*mad.MFTBlockSize, int(n.sw.info.Get(mad.SwitchMFTCap))) + mad.MinMulticastLID - 1
+		if top := uint32(min(top, mad.MaxMulticastLID)); n.hasMaskTop() && !n.sw.masks.broken && top != n.sw.info.Get(mad.SwitchMFTTop) {
+			m.setMaskTop(n, top)
+		}
+	})
+}
+
+// setMaskTop reads first. The Set also carries the top of the unicast table, so it
+// would put the rubbish in a switch that has just restarted in force, and hide the restart.
+func (m *Manager) setMaskTop(n *node, top uint32) {
+	failed := func(err error) bool {
+		if err != nil {
+			n.sw.infoFact.known = false
+			m.fail(item{&n.ports[0], mad.AttrMFT}, err)
+		}
+		return err != nil
+	}
+	m.get(&n.ports[0], mad.AttrSwitchInfo, 0, func(data *mad.Data, err error) {
 		want := n.sw.info
-		top := min(n.sw.masks.known*mad.MFTBlockSize, int(want.Get(mad.SwitchMFTCap))) + mad.MinMulticastLID - 1
-		if want.Set(mad.SwitchMFTTop, uint32(min(top, mad.MaxMulticastLID))); want == n.sw.info || !n.hasMaskTop() || n.sw.masks.broken {
+		if err == nil && (*mad.SwitchInfo)(data).Top() != want.Top() {
+			err = errNotKept
+		}
+		if failed(err) {
 			return
 		}
+		want.Set(mad.SwitchMFTTop, top)
 		want.Set(mad.SwitchPortsChanged, 0) // leaves it as it is
 		m.set(&n.ports[0], mad.AttrSwitchInfo, 0, (*mad.Data)(&want), func(_ *mad.Data, err error) {
-			if err != nil {
-				n.sw.infoFact.known = false
-				m.fail(item{&n.ports[0], mad.AttrMFT}, err)
-				return
+			if !failed(err) {
+				n.sw.info, m.outdated = want, true
 			}
-			n.sw.info, m.outdated = want, true
 		})
 	})
 }

@@ -131,6 +131,17 @@ func TestANewMasterKeepsTheTreesThatItWantsAndClearsTheRest(t *testing.T) {
 	}
 }
 
+func TestANewGroupDoesNotHideASwitchsRestart(t *testing.T) {
+	r := newRig(t, tree, 1)
+	r.options.SweepOnTrap = false
+	r.start(r.origin, nil)
+	r.settle()
+	r.Reboot(r.node("S7"))
+	r.join(firstGroup, r.hosts()...)
+	r.settle()
+	r.checkGroups()
+}
+
 func TestASwitchWhoseMulticastTableFailsKeepsItsRoutes(t *testing.T) {
 	r := up(t, tree)
 	r.device("S1").Lie = sim.Mute(mad.AttrMFT)

@@ -99,6 +99,8 @@ func (m *Manager) configureWith(p *port, next mad.LinkState, reregister bool) {
 			p.mkey, p.recalled = m.opt.MKey, p.recalled && !reregister
 			p.info.SetMKey(want.MKey())
 		}
+		// Lane tables are cut to the lanes that a port has, which its link may just have changed.
+		m.setback = m.setback || p.tables.lanes != nil && p.tables.lanesFor.operational != p.info.Get(mad.PortOperationalVLs) && next == mad.Active
 		if p.configured = err == nil; err != nil {
 			p.infoFact.known = false
 			m.derailed = m.derailed || p.node.sw != nil && (p.num == 0 || p.peer == nil || p.isTrunk())
