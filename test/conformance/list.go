@@ -118,6 +118,7 @@ func (t test) heavy(suite string) bool {
 
 // slow has the other programs that take seconds.
 var slow = map[string]bool{
+	"rma/lockcontention2": true, "rma/win_large_shm": true,
 	"errors/spawn/connect_timeout_no_accept": true, "errors/spawn/connect_timeout_mismatch": true,
 }
 

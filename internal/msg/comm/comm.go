@@ -38,8 +38,9 @@ type Comm struct {
 	// The engine's lock guards the rest.
 	requested     uint32 // nonblocking and persistent collectives so far
 	sequence      uint32
-	blocking      *runner // reused by blocking collectives
-	running       bool    // one of them is under way
+	blocking      *runner   // reused by blocking collectives
+	spareRunners  []*runner // reused by nonblocking ones
+	running       bool      // a blocking one is under way
 	sendBuffer    *SendBuffer
 	sessionBuffer *SendBuffer
 	lastPart      *members // what the last split gave

@@ -2,7 +2,6 @@ package comm
 
 import (
 	"runtime"
-	"slices"
 
 	"github.com/weft/weft/internal/msg/coll"
 	"github.com/weft/weft/internal/msg/engine"
@@ -17,7 +16,9 @@ type runner struct {
 	args      Collective    // keeps buffers, datatypes and the operator alive
 	spans     []engine.Span // the tables of both sides
 	precedent precedent
-	after     func() // the last step, if any; it runs with the lock held
+	parts     []Buffer // keeps alive those of the arguments
+	lender    *Comm    // takes the runner back when it has finished, unless nil
+	after     func()   // the last step, if any; it runs with the lock held
 }
 
 // Each collective has its own tag, so that several can be under way. Those that block
@@ -122,15 +123,37 @@ func (c *Comm) Irun(k *Collective) (Request, error) { return c.launch(k, false) 
 func (c *Comm) RunInit(k *Collective) (Request, error) { return c.launch(k, true) }
 
 func (c *Comm) launch(k *Collective, persistent bool) (Request, error) {
-	r := &runner{engine: c.engine, team: c.team, args: *k}
-	r.args.SendParts, r.args.RecvParts, r.args.Counts = slices.Clone(k.SendParts), slices.Clone(k.RecvParts), nil
 	c.engine.Lock()
 	defer c.engine.Unlock()
+	r := c.borrowRunner(k)
+	if persistent {
+		r.lender = nil
+	}
 	if err := c.prepare(r, k); err != nil {
 		return 0, err
 	}
 	r.run.Bind(c.team, c.context+collectiveLane, c.nextRequestTag(persistent))
 	return c.process.launchLocked(c.context, r, persistent)
+}
+
+// borrowRunner reuses the runners of nonblocking collectives, which are large. It needs the lock.
+func (c *Comm) borrowRunner(k *Collective) (r *runner) {
+	if last := len(c.spareRunners) - 1; last >= 0 {
+		r, c.spareRunners = c.spareRunners[last], c.spareRunners[:last]
+	} else {
+		r = &runner{engine: c.engine, team: c.team, lender: c}
+	}
+	r.args, r.parts = *k, append(append(r.parts[:0], k.SendParts...), k.RecvParts...)
+	r.args.SendParts, r.args.RecvParts, r.args.Counts = nil, nil, nil
+	return r
+}
+
+func (r *runner) giveBack() {
+	const mostSpare = 8
+	if c := r.lender; c != nil && len(c.spareRunners) < mostSpare {
+		clear(r.parts)
+		r.args, r.after, c.spareRunners = Collective{}, nil, append(c.spareRunners, r)
+	}
 }
 
 // wait takes a started run to its end. It needs the lock.
@@ -179,7 +202,9 @@ func (r *runner) Start() error {
 func (r *runner) Advance(mayCall bool) (engine.Advance, error) {
 	advance := r.advance(&r.args, mayCall)
 	if advance == engine.Finished {
-		return advance, r.run.Err(r.engine)
+		err := r.run.Err(r.engine)
+		r.giveBack()
+		return advance, err
 	}
 	return advance, nil
 }
