@@ -133,6 +133,7 @@ func TestTablesAgreeWithOpenSM(t *testing.T) {
 	const partitions = `
 Default=0x7fff, ipoib, rate=7, mtu=5: ALL=full;
 red=0x11, ipoib, sl=2: 0x0001000000000003=full, 0x0001000000000007, SELF=full;
+green=0x1000: ALL_CAS=full;
 blue=0x122, Q_Key=7, TClass=3:
 	mgid=ff12::77, sl=1, scope=2, scope=5
 	0x0001000000000007=full, 0x0001000000000013=full, SELF;`
