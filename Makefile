@@ -4,7 +4,7 @@ GO ?= go
 
 LINKS = mpirun mpiexec mpicc mpicxx mpic++
 
-.PHONY: all program install test race lint generated conformance mpi4py faults bench clean
+.PHONY: all program install test race lint generated conformance conformance-tcp conformance-roce mpi4py scale osmtest faults bench clean
 
 # $(BUILD) has the layout of an installed tree, and works as one.
 all: program capi
@@ -19,6 +19,8 @@ program:
 install: all
 	mkdir -p "$(DESTDIR)$(PREFIX)"
 	cp -RP --remove-destination $(BUILD)/bin $(BUILD)/include $(BUILD)/lib "$(DESTDIR)$(PREFIX)"
+	mkdir -p "$(DESTDIR)$(PREFIX)/lib/systemd/system"
+	sed 's|=weft |=$(PREFIX)/bin/weft |' packaging/weft-sm.service >"$(DESTDIR)$(PREFIX)/lib/systemd/system/weft-sm.service"
 
 test:
 	$(GO) test ./...
@@ -42,8 +44,31 @@ generated:
 conformance: all
 	$(GO) run ./test/conformance -prefix $(BUILD) $(CONFORMANCE)
 
+# The rigs need root, and have no network or are slow to compile. So each test is first
+# fetched, built and run here.
+SUITE = $(BUILD)/conformance -prefix $(BUILD) -keep $(BUILD)/suite -way trampoline -dirs pt2pt,coll,datatype,rma
+
+$(BUILD)/conformance: all
+	$(GO) build -o $@ ./test/conformance
+
+conformance-tcp: $(BUILD)/conformance
+	$(SUITE) -quick -run '^pt2pt/sendself'
+	test/rigs/three-hosts $(SUITE) $(CONFORMANCE)
+
+conformance-roce: $(BUILD)/conformance
+	$(SUITE) -quick $(CONFORMANCE) >/dev/null
+	RIG_TIMEOUT=7200 test/rigs/rxe-guest sh -c \
+		'WEFT_TRANSPORTS=verbs "$$@" && rdma statistic show link rxe0/1' sh $(SUITE) -quick $(CONFORMANCE)
+
+scale:
+	$(GO) test ./internal/msg/coll -v -run GrowLogarithmically -ranks 65536
+	$(GO) test ./internal/job/tree -v -run AtScale
+
 mpi4py: all
 	$(GO) run ./test/mpi4py -prefix $(BUILD) $(MPI4PY)
+
+osmtest:
+	$(GO) test ./test/fabric -timeout 30m -run 'Osmtest|TablesAgree' -all-flows
 
 faults:
 	$(GO) test ./internal/ib/sm -timeout 0 -run 'FaultRuns|NoWrite' -fault-runs 10000
@@ -51,10 +76,13 @@ faults:
 # Needs root the first time, to install the peers. Run nothing else meanwhile.
 bench: all
 	$(GO) build -o $(BUILD)/mpibench ./bench/mpibench
-	bench/compare-mpi --weft $(BUILD) --without-rma
-	bench/compare-mpi --weft $(BUILD) --without-rma --program $(abspath $(BUILD))/mpibench
-	bench/compare-mpi --weft $(BUILD) --without-rma --ranks 8
-	bench/compare-mpi --weft $(BUILD) --without-rma --ranks 8 --program $(abspath $(BUILD))/mpibench
+	bench/compare-mpi --weft $(BUILD)
+	bench/compare-mpi --weft $(BUILD) --program $(abspath $(BUILD))/mpibench
+	bench/compare-mpi --weft $(BUILD) --ranks 8
+	bench/compare-mpi --weft $(BUILD) --ranks 8 --program $(abspath $(BUILD))/mpibench
+	bench/compare-mpi --weft $(BUILD) --windows
+	bench/compare-mpi --weft $(BUILD) --tcp
+	bench/compare-io --weft $(BUILD)
 	bench/compare-startup --weft $(BUILD)
 
 clean:
