@@ -157,9 +157,10 @@ func (m *Manager) elect() phase {
 	if m.self.problem != "" {
 		return m.giveUp(m.self.problem)
 	}
-	m.rivals = slices.DeleteFunc(m.rivals, func(r rival) bool {
-		return r.port.node.gone || !m.inUse(r.port) || r.port.info.Get(mad.PortCapabilities)&mad.CapIsSM == 0
-	})
+	if m.dropRivals() {
+		m.forgetEndPorts()
+		return m.discover()
+	}
 	var leader *rival
 	for i := range m.rivals {
 		r := &m.rivals[i]
@@ -171,7 +172,10 @@ func (m *Manager) elect() phase {
 		m.giveWay(*leader)
 		return nil
 	}
-	if m.shy = false; !m.owned && m.rereadAddresses() {
+	if m.shy = false; m.awaitShyRival() {
+		return nil
+	}
+	if !m.owned && m.rereadAddresses() {
 		return m.discover()
 	}
 	if m.refreshing = false; m.state != mad.SMMaster {
@@ -179,18 +183,6 @@ func (m *Manager) elect() phase {
 		m.notef(slog.LevelInfo, aboutRole, "master on %v, port GUID %#016x", m.self, m.self.guid)
 	}
 	return m.adopt()
-}
-
-// rereadAddresses reports whether some port has had a manager, in which case all
-// end ports are read again: that manager may have lived and written until just now.
-func (m *Manager) rereadAddresses() bool {
-	m.owned = true
-	managed := func(p *port) bool { return p.info.Get(mad.PortSMLID) != 0 }
-	if m.opt.FirstRelease || m.opt.Resume || !slices.ContainsFunc(m.endPorts(), managed) {
-		return false
-	}
-	m.forgetEndPorts()
-	return true
 }
 
 // prefers reports whether r is a better manager to stand by for than other.
@@ -222,15 +214,6 @@ func (m *Manager) reportRival(r rival) {
 // knew reports whether the last snapshot has a manager.
 func (m *Manager) knew(r rival) bool {
 	return m.published != nil && slices.ContainsFunc(m.published.Managers, func(old subnet.Manager) bool { return old.GUID == r.GUID })
-}
-
-// noticePause has a master that was stopped for long distrust all that it knows:
-// a standby may have outwaited it, written to the fabric, and died.
-func (m *Manager) noticePause(late time.Duration) {
-	if m.state == mad.SMMaster && m.self != nil && !m.opt.FirstRelease && late > max(m.patience()/2, time.Second) {
-		m.notef(slog.LevelWarn, aboutRole, "this manager did not run for at least %v; reading the whole fabric again", late.Round(time.Second))
-		m.heavyAt = m.now
-	}
 }
 
 // giveWay ends a sweep as a standby.
@@ -291,5 +274,6 @@ func (m *Manager) takeOver(from mad.SMInfo) {
 		r.port.smFact.known = false
 	}
 	m.activity++
+	m.owned = m.owned && m.state == mad.SMMaster
 	m.state, m.refreshing, m.shy, m.wanted, m.leader = mad.SMMaster, false, false, true, rival{}
 }

@@ -23,6 +23,7 @@ type survey struct {
 
 	changed  bool // the fabric may differ from what is wanted of it
 	owned    bool // it was found to have no other master
+	awaited  bool // a better manager has had its second to show itself
 	outdated bool // the last snapshot is wrong about a port
 	failures []failure
 	doubts   []failure // failed writes that wait for their node to show life
