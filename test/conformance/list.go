@@ -119,6 +119,8 @@ func (t test) heavy(suite string) bool {
 // slow has the other programs that take seconds.
 var slow = map[string]bool{
 	"rma/lockcontention2": true, "rma/win_large_shm": true,
+	"spawn/disconnect_reconnect": true, "spawn/disconnect_reconnect2": true, "spawn/disconnect_reconnect3": true,
+	"threads/pt2pt/alltoall":                 true,
 	"errors/spawn/connect_timeout_no_accept": true, "errors/spawn/connect_timeout_mismatch": true,
 }
 
