@@ -4,7 +4,7 @@ GO ?= go
 
 LINKS = mpirun mpiexec mpicc mpicxx mpic++
 
-.PHONY: all program install test race lint generated conformance conformance-tcp conformance-roce mpi4py scale osmtest faults bench clean
+.PHONY: all program install test race lint generated conformance conformance-tcp conformance-roce mpi4py scale osmtest churn faults bench clean
 
 # $(BUILD) has the layout of an installed tree, and works as one.
 all: program capi
@@ -69,6 +69,9 @@ mpi4py: all
 
 osmtest:
 	$(GO) test ./test/fabric -timeout 30m -run 'Osmtest|TablesAgree' -all-flows
+
+churn:
+	$(GO) test ./test/fabric -timeout 2h -v -run Churn -churn 1h
 
 faults:
 	$(GO) test ./internal/ib/sm -timeout 0 -run 'FaultRuns|NoWrite' -fault-runs 10000

@@ -16,7 +16,8 @@ import (
 )
 
 // Each file lists the programs of one directory that do not pass, one a line with
-// its reason. One that starts to pass fails the run until it is taken off the list.
+// its reason. One that starts to pass fails the run until it is taken off the list,
+// unless a question mark after its name says that this depends on timing.
 //
 //go:embed exceptions/*.txt
 var exceptionFiles embed.FS
@@ -99,7 +100,7 @@ func runAll(ctx context.Context, o options, work string, tests []test, unbuilt m
 			switch {
 			case ctx.Err() != nil:
 				return fmt.Errorf("interrupted in %v (%s)", t, w.name)
-			case expected[t.program] && err != nil:
+			case expected[t.program] && err != nil || expected[t.program+"?"]:
 				n.excepted++
 			case expected[t.program]:
 				fmt.Printf("FAIL %v (%s): passes, but is listed in exceptions/\n", t, w.name)

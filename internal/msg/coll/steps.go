@@ -74,7 +74,7 @@ func (r *Run) send(e *engine.Engine, s *step) bool {
 		return true
 	}
 	overwrites := r.plan.Get().overwrites || r.InPlace && r.Kind == Alltoall
-	request := e.NewSend(&t, r.mode)
+	request := e.NewSend(&t, r.mode|engine.Awaited)
 	if request == nil || overwrites && !e.Snapshot(request) {
 		r.failure.refused = true
 		return true

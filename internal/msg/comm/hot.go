@@ -75,7 +75,7 @@ func (c *Comm) TrySend(b *Buffer, dest, tag int, mode Mode) Token {
 		e.Unlock()
 		return Done
 	}
-	return tryFinish(e, e.Send(&t, engine.Mode(mode)), nil)
+	return tryFinish(e, e.Send(&t, engine.Mode(mode)|engine.Awaited), nil)
 }
 
 // TryRecv is the twin of Recv. The status may be nil. Hot.

@@ -41,7 +41,7 @@ func (c *Comm) sendLater(t *engine.Transfer, mode Mode) error {
 	if mode == Buffered {
 		return c.sendBuffered(t)
 	}
-	r := e.Send(t, engine.Mode(mode))
+	r := e.Send(t, engine.Mode(mode)|engine.Awaited)
 	if r == nil {
 		return e.Refusal()
 	}

@@ -101,7 +101,7 @@ func (x *exchange) Start() error {
 		return e.Refusal()
 	}
 	if !e.SendNow(&x.out, engine.Unsplit) {
-		if x.send = e.Send(&x.out, 0); x.send == nil {
+		if x.send = e.Send(&x.out, engine.Awaited); x.send == nil {
 			e.Retire(receive)
 			return e.Refusal()
 		}

@@ -15,11 +15,12 @@ import (
 
 // far is the engine's state for all far peers.
 type far struct {
-	corked bool          // frames wait for a Flush that will follow
-	told   sys.Ptr[peer] // a list of those that have been told to hold back
-	skips  uint32        // polls that left the network out
-	held   uint32        // sends wait for the timer; see burst
-	timer  time.Duration // when that is due
+	corked  bool          // frames wait for a Flush that will follow
+	awaited bool          // the last poll was for one of them, and so took long
+	told    sys.Ptr[peer] // a list of those that have been told to hold back
+	skips   uint32        // polls that left the network out
+	held    uint32        // sends wait for the timer; see burst
+	timer   time.Duration // when that is due
 
 	// The watcher reads these without the lock.
 	polls    uint32
@@ -97,6 +98,7 @@ func (e *Engine) pollFarIfDue(waiting *farPeers) bool {
 	const skipsWhileServing = 16
 	sys.StoreRelease(&e.far.held, 0) // all that was held has been pushed
 	e.far.skips++
+	e.far.awaited = waiting.only != 0 || e.wildcards > 0
 	switch {
 	case waiting.several || e.wildcards > 0 || e.calls.serving > 0 && (e.far.skips >= skipsWhileServing || len(e.neighbours) == 1 || e.config.WithoutRings):
 		e.far.skips = 0

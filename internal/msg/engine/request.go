@@ -48,7 +48,7 @@ const (
 type flags uint16
 
 const (
-	persistent flags = 1 << (3 + iota)
+	persistent flags = 1 << (4 + iota)
 	held             // it has an entry in holds
 	orphan           // the program freed it while it was pending
 	detached         // completion frees it and lowers its tally
@@ -103,7 +103,7 @@ func (r *Request) aim(t *Transfer) *Request {
 
 func (r *Request) is(f flags) bool { return r.flags&f != 0 }
 
-func (r *Request) mode() Mode { return Mode(r.flags) & (Synchronous | Unsplit | calling) }
+func (r *Request) mode() Mode { return Mode(r.flags) & (Synchronous | Unsplit | Awaited | calling) }
 
 // Result is how a request ended.
 type Result struct {

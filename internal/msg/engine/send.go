@@ -17,6 +17,8 @@ const (
 	// Unsplit sends in the largest packets. It suits exchanges, where the
 	// receiver is too busy to work on one piece while the next is written.
 	Unsplit
+	// Awaited says that the caller waits for the send, and so will not cancel it.
+	Awaited
 	calling // see Call
 )
 
@@ -25,7 +27,7 @@ const (
 	MaxPacket = shm.MaxPayload
 
 	unsplitLimit = 12 << 10
-	// streamEagerness raises the eager limit where an offer and its answer take four system calls.
+	// streamEagerness raises the eager limit of Awaited sends where an offer and its answer take four system calls.
 	streamEagerness = 8
 )
 
@@ -53,7 +55,7 @@ func (e *Engine) pieceSize(p *peer, size int64, mode Mode) int64 {
 }
 
 func (e *Engine) eager(p *peer, size int64, mode Mode) bool {
-	small := size <= e.config.EagerLimit || size <= streamEagerness*e.config.EagerLimit && p.route != 0 && p.route.Get().Streams()
+	small := size <= e.config.EagerLimit || mode&Awaited != 0 && size <= streamEagerness*e.config.EagerLimit && p.route != 0 && p.route.Get().Streams()
 	return small && mode&Synchronous == 0 && !p.link.Throttled() || mode&calling != 0
 }
 

@@ -113,7 +113,9 @@ func (e *Engine) patience() uint32 {
 	return spins + yields
 }
 
-func (e *Engine) spinning(w *Waiter) bool { return w.idle <= spins && !e.config.Crowded }
+func (e *Engine) spinning(w *Waiter) bool {
+	return !e.config.Crowded && (w.idle <= spins/farBoredom || w.idle <= spins && !e.far.awaited)
+}
 
 func (e *Engine) noteIdle(w *Waiter) {
 	if w.idle++; w.idle == 1 {

@@ -29,11 +29,13 @@ type Spec struct {
 // card is what a rank tells the others of its part.
 type card struct {
 	Part
-	place, control shm.Place
-	room           int64 // the free memory of its host, if its part is large
-	identity       remote.Identity
-	failure        errs.Class
-	apart          bool // a Shared part need not follow the one before
+	place, control        shm.Place
+	room                  int64 // the free memory of its host, if its part is large
+	identity              remote.Identity
+	key                   uint32 // of the part, if it is registered
+	registered, intrinsic bool   // the second: its updates are to use its device
+	failure               errs.Class
+	apart                 bool // a Shared part need not follow the one before
 }
 
 // New returns a window of all of c's ranks. If it fails at one rank it does at all.
@@ -56,6 +58,8 @@ func New(c *comm.Comm, s Spec) (*Window, error) {
 
 func (w *Window) build(s *Spec) error {
 	w.SetHints(s.Hints)
+	intrinsic, _ := s.Hints.Get("acc_single_intrinsic")
+	w.intrinsic = intrinsic == "true"
 	noncontiguous, _ := w.hints.Get("alloc_shared_noncontig")
 	mine := card{Part: s.Part, apart: s.Flavor != Shared || noncontiguous == "true"}
 	failure := w.check(s)
@@ -88,6 +92,7 @@ func (w *Window) build(s *Spec) error {
 		return err
 	}
 	w.reach(cards, block.Base)
+	w.reachByDevice(cards)
 	return w.agree()
 }
 
@@ -216,7 +221,7 @@ func (w *Window) prepare(s *Spec, mine *card) (err error) {
 	w.port, err = remote.Open(e, remote.Config{
 		Context: w.comm.Context(), Ranks: w.comm.Group(), Rank: w.comm.Rank(), Guard: &own.control.Get().guard, Hear: w.hear,
 	})
-	if err == nil && s.Size > 0 {
+	if w.register(mine); err == nil && s.Size > 0 {
 		w.port.Exposed.Add(mine.Base, s.Size, s.Keep)
 		if param.WindowsAcross.Get(w.comm.Process().Params()) {
 			mine.identity = w.port.Identity()

@@ -136,7 +136,7 @@ func (w *Window) Try(a *Access) bool {
 	case p.Verb <= remote.Get:
 		w.copy(&p.Op)
 		return true
-	case !w.engine.TryLock():
+	case w.intrinsic || !w.engine.TryLock():
 		return false
 	}
 	done := w.tryUpdate(t, &p.Op)

@@ -121,6 +121,9 @@ func (w *Window) start(a *Access) (ticket remote.Ticket, pending bool, err error
 
 // issue is start for one operation. It needs the lock.
 func (w *Window) issue(a *Access, t *target, o *remote.Op) (ticket remote.Ticket, pending bool, err error) {
+	if w.intrinsic && o.Verb >= remote.Read && o.Width == 8 {
+		return ticket, false, w.port.UpdateByDevice(a.Rank, o)
+	}
 	if !t.direct && a.Rank != w.comm.Rank() {
 		ticket, err = w.port.Start(a.Rank, o, &remote.Keep{
 			Memory: [...]unsafe.Pointer{a.Origin.Keep, a.Result.Keep, a.Compare.Keep},

@@ -33,19 +33,21 @@ const (
 
 // Window is this rank's view of a window.
 type Window struct {
-	targets  []target
-	size     uint32 // how many targets there are; 0 once the window is freed
-	fenced   uint32 // a fence has opened an epoch on every rank
-	quick    uint32 // size if every part is direct for every rank, and otherwise 0
-	ticks    uint32 // see tick
-	tickSize uint32
-	updates  sys.Ptr[uint32] // how updates are kept atomic, one of the regimes
-	engine   *engine.Engine
-	port     *remote.Port
-	comm     *comm.Comm // a duplicate of the window's own
-	flavor   Flavor
-	mapped   []int     // the ranks whose parts are direct
-	owned    []uintptr // blocks of the shared heap
+	targets      []target
+	size         uint32 // how many targets there are; 0 once the window is freed
+	fenced       uint32 // a fence has opened an epoch on every rank
+	quick        uint32 // size if every part is direct for every rank, and otherwise 0
+	ticks        uint32 // see tick
+	tickSize     uint32
+	updates      sys.Ptr[uint32] // how updates are kept atomic, one of the regimes
+	engine       *engine.Engine
+	port         *remote.Port
+	comm         *comm.Comm // a duplicate of the window's own
+	flavor       Flavor
+	registration engine.Registration
+	intrinsic    bool      // updates of 8-byte elements use the devices' atomics
+	mapped       []int     // the ranks whose parts are direct
+	owned        []uintptr // blocks of the shared heap
 
 	// The engine's lock guards the rest.
 	passive          uint32   // locks that are held or asked for, or allRanks; hot code reads it without
@@ -221,6 +223,7 @@ func (w *Window) release() {
 	if w.port != nil {
 		w.port.Close()
 	}
+	w.engine.Unregister(w.registration)
 	for _, block := range w.owned {
 		w.engine.Deallocate(block)
 	}

@@ -23,6 +23,7 @@ type link struct {
 	pieceBytes   int64 // how much of the operation being sent fits a call with its strips
 	refusal      error // that nobody has been told of
 	crossing     crossing
+	device       device
 
 	streams   fifo[stream]
 	streamed  uint64 // how many have ended

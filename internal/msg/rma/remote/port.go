@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/weft/weft/internal/msg/engine"
@@ -29,13 +30,14 @@ type Port struct {
 	// Urgent says that targets may be computing, and must not be waited for.
 	Urgent bool
 
-	engine  *engine.Engine
-	links   []*link // by rank; made when first used
-	busy    []*link // with operations that are not known to be complete
-	stalled []*link // with operations that are not sent
-	pumping bool    // the Task that sends those is running
-	failure error   // of a call that nobody was there to be told of
-	secret  uint64  // see Identity
+	engine     *engine.Engine
+	links      []*link      // by rank; made when first used
+	registered []Registered // by rank, if any is
+	busy       []*link      // with operations that are not known to be complete
+	stalled    []*link      // with operations that are not sent
+	pumping    bool         // the Task that sends those is running
+	failure    error        // of a call that nobody was there to be told of
+	secret     uint64       // see Identity
 
 	serving fifo[*engine.Request] // halves of the streams that others have started
 	served  uint64                // how many more have ended
@@ -79,11 +81,13 @@ const (
 
 // Ticket names a started operation.
 type Ticket struct {
-	port    *Port
-	link    *link
-	number  uint64
-	fetch   bool
-	streams uint64 // for a stream, how many must have ended
+	port     *Port
+	link     *link
+	number   uint64
+	fetch    bool
+	streams  uint64 // for a stream, how many must have ended
+	work     uint32 // for RDMA, the wire's own
+	byDevice bool
 }
 
 // Start begins an operation whose Target has the addresses of a rank's own process.
@@ -98,6 +102,11 @@ func (p *Port) Start(rank int, o *Op, keep *Keep) (Ticket, error) {
 	}
 	if done, err := p.tryAcross(l, o); done {
 		return Ticket{port: p, link: l}, err
+	}
+	if started, err := p.tryDevice(l, o, keep); err != nil {
+		return Ticket{}, err
+	} else if started {
+		return Ticket{port: p, link: l, work: l.device.wire.Conn.Ticket(), byDevice: true}, nil
 	}
 	if o.streams() {
 		return p.startStream(l, o, keep)
@@ -132,6 +141,8 @@ func (t Ticket) Done() (bool, error) {
 	switch {
 	case p.failure != nil:
 		return true, p.failure
+	case t.byDevice:
+		return l.device.wire.Conn.Done(t.work), nil
 	case t.streams == 0 && !t.fetch:
 		return l.sent >= t.number, nil
 	case l.confirmed < t.number || l.streamed < t.streams:
@@ -153,7 +164,7 @@ func (p *Port) Signal(rank int, signal uint8) error {
 // SignalAfter is Signal as an operation, which takes effect after all earlier ones.
 func (p *Port) SignalAfter(rank int, signal uint8) error {
 	l := p.link(rank)
-	if err := p.endStreams(l, Local); err != nil {
+	if err := cmp.Or(p.endStreams(l, Local), p.awaitDevice(l)); err != nil {
 		return err
 	}
 	l.needsPing = false
@@ -167,7 +178,7 @@ func (p *Port) Flush(rank int, stage Stage) error {
 	if l == nil {
 		return nil
 	}
-	if err := p.endStreams(l, stage); err != nil {
+	if err := cmp.Or(p.endStreams(l, stage), p.awaitDevice(l)); err != nil {
 		return err
 	}
 	sent, confirmed := l.started, l.goal(stage)
@@ -215,7 +226,7 @@ func (p *Port) FlushAll(stage Stage) (first error) {
 		}
 	}
 	p.busy = slices.DeleteFunc(p.busy, func(l *link) bool {
-		l.isBusy = l.confirmed < l.started || l.refusal != nil || l.streams.len() > 0 || l.needsPing
+		l.isBusy = l.confirmed < l.started || l.refusal != nil || l.streams.len() > 0 || l.needsPing || l.device.reap() > 0
 		return !l.isBusy
 	})
 	return first
