@@ -127,7 +127,7 @@ func (s *Settings) Map(f *topo.Fabric, routed *topo.Lanes, out topo.PortID, in u
 			lanes[level] &= mask
 		}
 	}
-	if routed != nil && !(f.IsSwitch(f.Ports[out].Node) && f.IsSwitch(f.PeerNode(out))) {
+	if routed != nil && (!f.IsSwitch(f.Ports[out].Node) || !f.IsSwitch(f.PeerNode(out))) {
 		served := t.served(info)
 		for level, lane := range lanes {
 			if served>>lane&1 == 0 {
