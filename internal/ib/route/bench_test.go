@@ -92,7 +92,7 @@ func BenchmarkReturn(b *testing.B) {
 func BenchmarkLanes(b *testing.B) {
 	specs := []string{
 		"fat-tree:3456", "torus:12x12x6", "random:432,hosts=8,degree=8", "dragonfly:12",
-		"fat-tree:11664", "torus:18x18x9", "random:1458,hosts=8,degree=12",
+		"fat-tree:11664", "torus:18x18x9", "torus:18x18x9,remove=1", "random:1458,hosts=8,degree=12",
 	}
 	eachFabric(b, specs, func(b *testing.B, f fabric) {
 		for name, req := range map[string]route.Request{"dfsssp": inLanes("dfsssp", 8), "nue-8": inLanes("nue", 8), "nue-1": inLanes("nue", 1)} {

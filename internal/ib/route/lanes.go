@@ -25,7 +25,7 @@ func (j *job) laneBudget(engine string) int {
 }
 
 // inLanes runs dfsssp, lash or nue. A tree needs no lanes for its shortest routes.
-// Where the lanes do not suffice, the routes are those of auto, which need only one.
+// Where the lanes do not suffice, the routes keep to one.
 func (j *job) inLanes(engine string) *state {
 	g, most := j.graph, j.laneBudget(engine)
 	shape := recognise(g)
@@ -42,7 +42,10 @@ func (j *job) inLanes(engine string) *state {
 		}
 	}
 	if s == nil {
-		s = j.auto()
+		s = j.adoptFound(shape)
+	}
+	if s == nil {
+		s = onOneLane(g, withoutNegotiation(g, shape))
 	}
 	if s.offered = most; engine != "nue" && !shortest && !newRouter(s.routing).hostsTakeShortestRoutes() {
 		advice := ""
@@ -50,6 +53,27 @@ func (j *job) inLanes(engine string) *state {
 			advice = "; more lanes need -Q, and links that have them"
 		}
 		j.warn("%s takes some detours, as its shortest routes need more lanes than %d%s", engine, most, advice)
+	}
+	return s
+}
+
+// maxNegotiatedGrid is the most switches of a torus for which negotiation, whose
+// cost grows with the length of routes, takes only a few seconds.
+const maxNegotiatedGrid = 1000
+
+// withoutNegotiation gives a large torus with faults its dimension order, with the gaps bridged.
+func withoutNegotiation(g *graph, s shape) shape {
+	if !s.grid || s.layers == nil || g.Switches <= maxNegotiatedGrid {
+		return s
+	}
+	o, turns := cutOrders(g, 1)[0], newTurnTable(g)
+	turns.each(func(x turn, weight *float32) {
+		if g.near(x.in) != g.far[x.out] {
+			*weight = 1
+		}
+	})
+	if o, ok := turns.bridged(o); ok {
+		s.order, s.layers = o, nil
 	}
 	return s
 }

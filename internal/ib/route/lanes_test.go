@@ -228,3 +228,10 @@ func TestMulticastTreesOfAFatTreeAreShallowAndSpread(t *testing.T) {
 		t.Errorf("the trees have the roots %v", roots)
 	}
 }
+
+func TestALargeTorusWithFaultsIsRoutedOnOneLane(t *testing.T) {
+	plan := load("torus:11x10x10,hosts=0,remove=2").route(t, inLanes("nue", 8))
+	if wantWarning(t, plan, "nue", ""); plan.Lanes != nil {
+		t.Error("it uses lanes")
+	}
+}
