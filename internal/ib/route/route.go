@@ -154,7 +154,7 @@ func (j *job) finish(s *state, engine string) *state {
 	s.options, s.engine, s.treeless = j.Options, engine, j.UnicastOnly
 	if s.trees == nil {
 		r := newRouter(s.routing)
-		if r.plantTrees(s, nil) {
+		if r.plantTrees(s, nil) && (j.Found != nil || engine == "file") {
 			j.warn("some routes are moved, as no tree for multicast was found that is safe beside them")
 		}
 		s.routing = r.routing
