@@ -176,8 +176,10 @@ func (s lentSocket) Read(data []byte) (int, error) {
 }
 
 func (s lentSocket) Write(data []byte) (done int, err error) {
-	for n := 0; done < len(data) && err == nil; done += n {
+	for done < len(data) && err == nil {
+		var n int
 		n, err = s.retry(unix.POLLOUT, func() (int, error) { return unix.SendmsgN(int(s), data[done:], nil, nil, unix.MSG_NOSIGNAL) })
+		done += n
 	}
 	return done, err
 }

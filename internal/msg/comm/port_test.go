@@ -165,7 +165,7 @@ func TestJoinLeavesTheSocketAsItWas(t *testing.T) {
 	}
 	runJobs(t, []int{1, 1}, func(job int, world *Comm) error {
 		socket := os.NewFile(uintptr(fds[job]), "")
-		defer socket.Close()
+		defer socket.Close() //nolint:errcheck // all was read
 		inter, err := world.process.Join(fds[job])
 		if err != nil {
 			return err

@@ -198,7 +198,8 @@ func TestTransportMovesMessagesWhileEitherSideComputes(t *testing.T) {
 				var requests []Request
 				in := make([]byte, 5*size)
 				for part := range slices.Chunk(in, size) {
-					r, err := Request(0), error(nil)
+					var r Request
+					var err error
 					if world.Rank() == 0 {
 						r, err = world.Isend(bufferOf(bytes.Repeat([]byte{7}, size)), 1, 0, Standard)
 					} else {

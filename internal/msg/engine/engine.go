@@ -156,7 +156,9 @@ func (e *Engine) Close(reason error) {
 	e.Lock()
 	e.Fail(reason)
 	net, watching := e.net, e.far.watching
-	e.far.watching = nil
+	if e.far.watching = nil; watching != nil {
+		net.Abandon()
+	}
 	e.lock.unlock()
 	if watching != nil {
 		net.Kick()

@@ -49,7 +49,7 @@ func TestRDMANeedsNothingOfItsTarget(t *testing.T) {
 		check(spec.Hints.Set("acc_single_intrinsic", "true"))
 		w, me := must(New(world, spec)), int64(world.Rank())
 		check(w.LockAll(NoCheck))
-		access := func(kind Kind, at, value int64) int64 {
+		access := func(kind Kind, at, value int64) {
 			cells := []int64{value, 0}
 			a := Access{Kind: kind, Origin: bufferOf(cells, 1, datatype.Int64), Disp: at, Count: 1, Type: datatype.Int64}
 			if kind == GetAccumulate {
@@ -57,7 +57,6 @@ func TestRDMANeedsNothingOfItsTarget(t *testing.T) {
 			}
 			check(w.Do(&a))
 			check(w.Flush(0, AtTarget))
-			return cells[1]
 		}
 		access(GetAccumulate, 0, 1) // which connects
 		if check(world.Barrier()); me == 0 {

@@ -43,12 +43,18 @@ func (p *Port) SetRegistered(rank int, r Registered) {
 }
 
 // wireTo returns nil if there is no RDMA to a link's rank.
-func (p *Port) wireTo(l *link) (_ *network.Wire, err error) {
-	if d := &l.device; !d.asked && p.registered != nil && p.registered[l.rank].Valid {
-		d.wire, err = p.engine.Wire(l.peer)
-		d.asked = err == nil
+func (p *Port) wireTo(l *link) (*network.Wire, error) {
+	if err := p.engine.Err(); err != nil {
+		return nil, err
 	}
-	return l.device.wire, err
+	if d := &l.device; !d.asked && p.registered != nil && p.registered[l.rank].Valid {
+		wire, err := p.engine.Wire(l.peer)
+		if err != nil {
+			return nil, err
+		}
+		d.wire, d.asked = wire, true
+	}
+	return l.device.wire, nil
 }
 
 func (p *Port) targetOf(l *link, addr uintptr) transport.Target {

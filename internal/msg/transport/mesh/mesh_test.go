@@ -82,7 +82,7 @@ func TestStrangersChangeNothing(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		t.Cleanup(func() { conn.Close() })
+		t.Cleanup(func() { _ = conn.Close() })
 		return conn
 	}
 	garbage := make([]byte, 4096)

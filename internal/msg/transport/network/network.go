@@ -145,7 +145,14 @@ func (n *Network) Link(peer int32) *Link {
 	return place.Get()
 }
 
-// Close drops all links, once the engine has stopped. No lock is needed.
+// Abandon makes all links drop what they are given, once the engine has stopped.
+func (n *Network) Abandon() {
+	for l := range n.open {
+		l.state = gone
+	}
+}
+
+// Close releases everything, after Abandon and the last Await. No lock is needed.
 func (n *Network) Close() {
 	n.Mesh.Close()
 	n.setups.Lock()
@@ -158,6 +165,7 @@ func (n *Network) Close() {
 	if port, _ := n.openPort(); port != nil {
 		port.Close()
 	}
+	sys.Swap(&n.alarms.kicked, 1) // so that nothing writes to its descriptor again
 	for _, fd := range []int{n.alarms.sockets, n.alarms.kick, n.alarms.timer} {
 		_ = unix.Close(fd) // none holds data
 	}
