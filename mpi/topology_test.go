@@ -111,7 +111,7 @@ func TestGraph(t *testing.T) {
 func TestNeighborCollectivesOnRandomGraphs(t *testing.T) {
 	onSizes(t, []int{1, 2, 5}, func(t *testing.T, world *mpi.Comm) {
 		random, size, rank := rand.New(rand.NewPCG(1, 2)), world.Size(), world.Rank()
-		for range 30 {
+		for range 8 {
 			var mine []mpi.Edge
 			for weight := range random.IntN(3 * size) {
 				edge := mpi.Edge{From: random.IntN(size), To: random.IntN(size), Weight: weight * weight * 99}

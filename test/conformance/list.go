@@ -105,8 +105,9 @@ func parseTest(dir, line string) (t test, err error) {
 
 var (
 	// manyElements matches the arguments of a test that checks hundreds of elements of
-	// each random datatype, or sends millions again and again.
-	manyElements = regexp.MustCompile(`-(sendcnt|count)=(\d{3,} .*-seed=|\d{7,})`)
+	// each random datatype, or sends millions again and again. Partitions and windows
+	// make many more operations of each datatype, so only their simplest are light.
+	manyElements = regexp.MustCompile(`-(sendcnt|count)=(\d{3,} .*-seed=|\d{7,})|^(part|rma)/.*MPI_DOUBLE.*-seed=`)
 	sleeps       = regexp.MustCompile(`\b(MTestSleep|sleep)\(`)
 )
 
