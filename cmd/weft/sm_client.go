@@ -109,8 +109,11 @@ func smDrainCommand(name, short, done string) *cobra.Command {
 	return smClientCommand(&cobra.Command{Use: name + " PORT|SWITCH", Short: short, Long: short + ".\n\n" + names.Help, Args: cobra.ExactArgs(1)},
 		func(call caller, args []string) ([]byte, error) {
 			return call(http.MethodPost, "/v1/"+name, api.DrainRequest{Port: args[0]})
-		}, func(w io.Writer, link api.Link) error {
-			_, err := fmt.Fprintln(w, describeLink(link), done)
+		}, func(w io.Writer, drain api.Drain) error {
+			if drain.Pending {
+				done = "is noted; nothing changes until this manager is master"
+			}
+			_, err := fmt.Fprintln(w, describeLink(drain.Link), done)
 			return err
 		})
 }

@@ -31,7 +31,9 @@ func needsAttention(s api.Status) bool {
 	if s.Subnet == nil {
 		return s.Role != "standby"
 	}
-	return len(s.Alarms)+len(s.Subnet.Problems) > 0 || slices.ContainsFunc(s.Subnet.Managers, func(m api.Manager) bool { return m.Unknown })
+	return s.Trouble != "" || len(s.Alarms)+len(s.Subnet.Problems) > 0 ||
+		slices.ContainsFunc(s.Drained, func(d api.Drain) bool { return d.InUse }) ||
+		slices.ContainsFunc(s.Subnet.Managers, func(m api.Manager) bool { return m.Unknown })
 }
 
 func showStatus(w io.Writer, s api.Status) {
@@ -54,13 +56,18 @@ func showSubnet(w io.Writer, s api.Status) {
 		showRows(w, "manager", sum.Managers, func(m api.Manager) string {
 			text := fmt.Sprintf("%v is %s, with priority %d", m.Port, m.Role, m.Priority)
 			if m.Unknown {
-				text += "; it is UNKNOWN, as it lacks this subnet's SM_Key"
+				text += "; it is UNKNOWN, as it lacks this subnet's SM_Key or is not in allowed_sm_guids"
 			}
 			return text
 		})
 		showRows(w, "left out", sum.Problems, func(problem string) string { return problem })
 	}
-	showRows(w, "drained", s.Drained, describeLink)
+	showRows(w, "drained", s.Drained, func(d api.Drain) string {
+		if d.InUse {
+			return describeLink(d.Link) + ", but it is STILL IN USE, as no route can go round it"
+		}
+		return describeLink(d.Link)
+	})
 	showRows(w, "alarm", s.Alarms, func(a api.Alarm) string { return a.Text })
 }
 

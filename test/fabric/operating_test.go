@@ -65,9 +65,7 @@ func TestAnOperatorFindsAndDrainsABadCable(t *testing.T) {
 	s.fault("count", "S1/3", "PortRcvErrors", "40")
 	const alarm = `bad cable between "leaf one"[3] (0x0002000000000001) and "spine A"[2] (0x0002000000000004): PortRcvErrors`
 	m.awaitLog(alarm, 1)
-	if output, status := s.try(weft, "sm", "status"); status != 2 || !strings.Contains(output, alarm) {
-		t.Errorf("status %d: %s", status, output)
-	}
+	s.needsAttention(alarm)
 
 	uses := func() bool { return strings.Contains(s.run("ibroute", "-D", "0,1,3,2"), " 003 ") }
 	if s.contains(s.operate("drain", `"leaf one"[3]`), `"spine A"[2] carries no routes`); strings.Contains(s.operate("path", "H2", "H7"), `"leaf one"[3]`) || uses() {
@@ -109,10 +107,59 @@ func TestAStandbyKeepsADrainForItsTurn(t *testing.T) {
 	s.refuses("not the master", "path", "H0", "H1")
 	s.refuses("not the master", "counters", "--read")
 	s.refuses("only by its GUID", "drain", "S0/2")
-	s.operate("drain", "0x0002000000000000/2")
+	s.contains(s.operate("drain", "0x0002000000000000/2"), "nothing changes until")
+	s.operate("drain", "0x0002000000000000/1")
 	first.stop()
 	second.awaitLog("SUBNET UP", 1)
 	s.contains(s.operate("path", "H0", "H1"), "4 links")
+	s.needsAttention(`"H0"[1], but it is STILL IN USE`)
+}
+
+// needsAttention checks that the status shows a cause, and fails for it.
+func (s *site) needsAttention(cause string) {
+	s.t.Helper()
+	if output, status := s.try(weft, "sm", "status"); status != 2 || !strings.Contains(output, cause) {
+		s.t.Errorf("status %d, and not %q but: %s", status, cause, output)
+	}
+}
+
+func TestTheLastSpineIsNeverDrainedInSilence(t *testing.T) {
+	s := newSite(t).withSim("fat-tree:8,radix=4")
+	m := s.start(weft, "sm")
+	m.awaitLog("SUBNET UP", 1)
+	s.operate("drain", "S4")
+	s.operate("status")
+	s.refuses("no other link", "drain", "S5")
+	s.fault("unplug", "S5/2")
+	m.awaitLog("is drained, but no other link", 1)
+	s.operate("sweep")
+	s.needsAttention(`the switch "S4", but it is STILL IN USE`)
+}
+
+func TestAMasterThatIsCutOffSaysSo(t *testing.T) {
+	s := newSite(t).withSim("torus:3,hosts=1")
+	s.start(weft, "sm", "--api_socket", "api").awaitLog("SUBNET UP", 1)
+	s.fault("unplug", "H0/1")
+	s.refuses("is down", "sweep", "--api", "api")
+	if output, status := s.try(weft, "sm", "status", "--api", "api"); status != 2 {
+		t.Errorf("status %d: %s", status, output)
+	}
+	client, err := api.NewClient(filepath.Join(s.dir, "api"), "")
+	s.check(err)
+	metrics, err := client.Call(t.Context(), http.MethodGet, "/metrics", nil)
+	s.check(err)
+	s.contains(string(metrics), "weft_sm_subnet_up 0")
+	s.refuses("the change stands", "partitions", "set", "a=0x10 : ALL;", "--api", "api")
+}
+
+func TestManagersOnOneHostKeepEachOthersState(t *testing.T) {
+	s := newSite(t).withSim("torus:3,hosts=1")
+	s.start(weft, "sm", "-p", "1", "--api_socket", "first", "--state_file", "state").awaitLog("SUBNET UP", 1)
+	s.on("H2").start(weft, "sm", "--api_socket", "second", "--state_file", "state").awaitLog("standing by", 1)
+	s.operate("partitions", "set", "one=0x10 : ALL;", "--api", "first")
+	s.refuses("a state_file of its own", "partitions", "set", "two=0x11 : ALL;", "--api", "second")
+	s.operate("partitions", "set", "one=0x10 : ALL;", "--api", "second")
+	s.contains(s.read("state"), "one=0x10")
 }
 
 func TestCountersAreReadFromIbsimToo(t *testing.T) {
@@ -263,6 +310,13 @@ func TestSystemdHearsOfReadinessAndOfAHang(t *testing.T) {
 		t.Fatal("the manager never gets ready")
 	}
 	s.outside().run(weft, "sim", "check")
+
+	s.fault("unplug", "H0/1")
+	if s.refuses("is down", "sweep"); !hears("STATUS=the link of the local port", time.Minute) {
+		t.Error("the manager does not say that it is cut off")
+	}
+	s.fault("plug", "H0/1")
+	s.awaitUp()
 
 	// A log that takes no more makes the manager hang at its next line.
 	go func() { _, _ = logEnd.Write(make([]byte, 1<<20)) }()

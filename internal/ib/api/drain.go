@@ -7,8 +7,30 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/ib/names"
+	"github.com/weft/weft/internal/ib/subnet"
 	"github.com/weft/weft/internal/ib/topo"
 )
+
+func (s *State) drainAt(end topo.End) Drain {
+	return Drain{Link: s.linkAt(end), Pending: s.Snapshot == nil}
+}
+
+func (s *State) drains() []Drain {
+	var needed []topo.PortID
+	if s.Snapshot != nil {
+		_, needed = subnet.Drain(s.Snapshot.Fabric, s.Drains)
+	}
+	drains := []Drain{}
+	for _, end := range s.Drains {
+		drain := s.drainAt(end)
+		if !drain.Pending {
+			p := s.Snapshot.Find(end)
+			drain.InUse = p != topo.NoPort && subnet.StillCarries(s.Snapshot.Fabric, p, needed)
+		}
+		drains = append(drains, drain)
+	}
+	return drains
+}
 
 func endOf(f *topo.Fabric, place names.Place) topo.End {
 	if place.Port == topo.NoPort {

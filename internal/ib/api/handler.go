@@ -230,7 +230,7 @@ func (h *handler) drain(drained bool) endpoint {
 		if err != nil {
 			return nil, err
 		}
-		return r.linkAt(end), h.Drain(r.Context(), end, drained)
+		return r.drainAt(end), h.Drain(r.Context(), end, drained)
 	}
 }
 

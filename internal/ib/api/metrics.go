@@ -64,7 +64,7 @@ func (s stateCollector) Collect(out chan<- prometheus.Metric) {
 	for state, name := range roles {
 		role(truth(state == s.Role), name)
 	}
-	gauge("subnet_up", "1 while this manager is master of a subnet that is up.")(truth(status.Subnet != nil))
+	gauge("subnet_up", "1 while this manager is master of a subnet that is up.")(truth(status.Subnet != nil && s.Trouble == ""))
 	gauge("drained", "Ports and switches that are drained.")(float64(len(s.Drains)))
 	for _, count := range s.Counts {
 		if count.Gauge {

@@ -46,7 +46,7 @@ type Status struct {
 	Leader  GUID              `json:"leader_guid,omitzero"`
 	Trouble string            `json:"trouble,omitzero"`
 	Subnet  *Subnet           `json:"subnet"` // nil unless it is master, and up
-	Drained []Link            `json:"drained"`
+	Drained []Drain           `json:"drained"`
 	Alarms  []Alarm           `json:"alarms"`
 	Counts  map[string]uint64 `json:"counts"`
 }
@@ -70,7 +70,7 @@ type Manager struct {
 	Port     Port   `json:"port"`
 	Role     string `json:"role"`
 	Priority uint8  `json:"priority"`
-	Unknown  bool   `json:"unknown"` // it lacks the subnet's SM_Key
+	Unknown  bool   `json:"unknown"` // it lacks the subnet's SM_Key, or is not among the allowed
 }
 
 // Link is a port and, while it has a link, the far end.
@@ -78,6 +78,13 @@ type Link struct {
 	From Port   `json:"from"`
 	To   *Port  `json:"to,omitzero"`
 	Rate string `json:"rate,omitzero"`
+}
+
+// Drain is a link or, with port 0, a switch that routes are to stay off.
+type Drain struct {
+	Link
+	InUse   bool `json:"in_use,omitzero"`  // no route can go round it
+	Pending bool `json:"pending,omitzero"` // this manager is not master
 }
 
 // Alarm is a counter that has passed its threshold within the last hour.
@@ -153,7 +160,7 @@ type Partition struct {
 	Limited    int    `json:"limited_members"`
 }
 
-// DrainRequest is the body of a drain or an undrain, whose answer is a Link.
+// DrainRequest is the body of a drain or an undrain, whose answer is a Drain.
 type DrainRequest struct {
 	Port string `json:"port"`
 }

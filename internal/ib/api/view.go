@@ -69,13 +69,10 @@ func (s *State) find(f *topo.Fabric, text string) (names.Place, error) {
 func (s *State) status() Status {
 	status := Status{
 		Version: s.Version, Started: s.Started, Role: roles[s.Role], GUID: GUID(s.GUID), Leader: GUID(s.Leader),
-		Trouble: s.Trouble, Drained: []Link{}, Alarms: s.alarms(), Counts: map[string]uint64{},
+		Trouble: s.Trouble, Drained: s.drains(), Alarms: s.alarms(), Counts: map[string]uint64{},
 	}
 	for _, count := range s.Counts {
 		status.Counts[count.Name] = count.Value
-	}
-	for _, end := range s.Drains {
-		status.Drained = append(status.Drained, s.linkAt(end))
 	}
 	if s.Snapshot != nil {
 		status.Subnet = s.subnet()

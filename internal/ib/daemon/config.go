@@ -76,7 +76,10 @@ func (d *daemon) change(ctx context.Context, light bool, edit func(configuration
 	if err != nil {
 		return err
 	}
-	return d.await(ctx, done)
+	if err = d.await(ctx, done); err != nil {
+		return fmt.Errorf("the change stands, but the fabric does not have it yet: %w", err)
+	}
+	return nil
 }
 
 // Reload applies the configuration files again, unless anything is wrong with them.
@@ -184,20 +187,12 @@ func checkDrain(s *subnet.Snapshot, others []topo.End, end topo.End) error {
 	switch node, far := f.Ports[p].Node, f.PeerNode(p); {
 	case !f.IsSwitch(node) || far != topo.NoNode && !f.IsSwitch(far):
 		return fmt.Errorf("%s is on a host's link, which no route can go round; only links between switches can be drained", f.PortName(p))
-	case end.Port == 0 && slices.ContainsFunc(f.PortsOf(node), func(port topo.Port) bool {
-		return port.Peer != topo.NoPort && !f.IsSwitch(f.Ports[port.Peer].Node)
-	}):
+	case end.Port == 0 && subnet.HasHosts(f, node):
 		return fmt.Errorf("%s has hosts, which no route can reach without it; drain its links one by one", f.NodeName(node))
 	}
 	_, before := subnet.Drain(f, others)
-	spared, after := subnet.Drain(f, append(slices.Clone(others), end))
-	carrying := 0
-	for num := range f.PortsOf(f.Ports[p].Node) {
-		if q := f.Port(f.Ports[p].Node, uint8(num)); f.PeerNode(q) != topo.NoNode && !slices.Contains(spared, q) {
-			carrying++
-		}
-	}
-	if len(after) > len(before) || end.Port == 0 && carrying > 1 {
+	_, after := subnet.Drain(f, append(slices.Clone(others), end))
+	if len(after) > len(before) || subnet.StillCarries(f, p, after) {
 		return fmt.Errorf("%s cannot be drained: no other link can take its routes", f.PortName(p))
 	}
 	return nil

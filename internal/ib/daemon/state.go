@@ -41,6 +41,7 @@ func (s *store) readState() (a settings.Amendments, err error) {
 	} else if err != nil {
 		return a, err
 	}
+	s.state = text
 	if a, err = parseState(text); err != nil {
 		err = fmt.Errorf("%s: %w; it holds the partitions and drains that were set at run time, so mend it, or delete it to do without them", s.statePath, err)
 	}
@@ -72,7 +73,8 @@ func parseState(text string) (a settings.Amendments, err error) {
 	return a, err
 }
 
-// writeState returns once the amendments are on the disk.
+// writeState returns once the amendments are on the disk. It never overwrites
+// what someone else has stored there.
 func (s *store) writeState(a settings.Amendments) error {
 	if s.statePath == "" {
 		return nil
@@ -88,5 +90,13 @@ func (s *store) writeState(a settings.Amendments) error {
 	if len(text) >= conf.MaxFileSize {
 		return fmt.Errorf("%s would be larger than %d MiB", s.statePath, conf.MaxFileSize>>20)
 	}
-	return replaceFile(s.statePath, ownerOnly, func(w *bufio.Writer) { _, _ = w.Write(append(text, '\n')) })
+	next := string(text) + "\n"
+	if found, err := conf.Read(s.statePath); err == nil && found != s.state && found != next {
+		return fmt.Errorf("%s has changed since this manager read it; give each manager on a host a state_file of its own, or restart this one to load it", s.statePath)
+	}
+	err := replaceFile(s.statePath, ownerOnly, func(w *bufio.Writer) { _, _ = w.WriteString(next) })
+	if err == nil {
+		s.state = next
+	}
+	return err
 }

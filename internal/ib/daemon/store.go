@@ -26,6 +26,7 @@ type store struct {
 	simulated                    bool // so the books are read, if they are named, but never written
 	dumpDir                      string
 	logFlags                     uint8
+	state                        string // as this manager last read or wrote it
 
 	books     latest[subnet.LIDBook]
 	keyBooks  latest[subnet.KeyBook]

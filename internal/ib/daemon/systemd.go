@@ -56,7 +56,7 @@ func (d *daemon) notifySystemd() {
 // done all that it can: a restart would not bring up a link that is down.
 func (s *status) describe() (text string, settled bool) {
 	switch {
-	case s.Snapshot != nil:
+	case s.Snapshot != nil && s.Trouble == "":
 		f := s.Snapshot.Fabric
 		return fmt.Sprintf("master of %d switches and %d hosts; %d left out", f.Switches, len(f.Nodes)-f.Switches, len(s.Snapshot.Problems)), true
 	case s.Own.State == mad.SMStandby:

@@ -184,3 +184,31 @@ func TestTrapsNameTheirCause(t *testing.T) {
 		t.Errorf("passed on as %+v", last)
 	}
 }
+
+func TestResponsesThatWaitBehindAFloodOfTrapsAreNotLost(t *testing.T) {
+	r := up(t, "fat-tree:8,radix=4")
+	var trap, packet mad.Datagram
+	r.onReceive = func(d *mad.Datagram) {
+		if d.Method() == mad.Trap {
+			trap = *d
+		}
+	}
+	r.Trap(r.at("H5", 1), mad.TrapLocalState)
+	r.settle()
+	r.onReceive = nil
+	r.step(r.manager, sm.Event{Command: sm.Sweep})
+	var behind []mad.Datagram
+	for range 3000 {
+		for until := r.Now() + time.Millisecond; r.Receive(&packet, until) != topo.NoPort; {
+			behind = append(behind, packet)
+		}
+		r.step(r.manager, sm.Event{Packet: new(trap)})
+	}
+	for i := range behind {
+		r.step(r.manager, sm.Event{Packet: &behind[i]})
+	}
+	r.settle()
+	if r.warned("more than 50 traps"); len(r.warnings) != 1 || r.Counters().Retries > 0 {
+		r.fatalf("%d retries, and the warnings %q", r.Counters().Retries, r.warnings)
+	}
+}

@@ -20,6 +20,9 @@ const (
 	maxSilence = 3
 	// maxParked bounds the requests that are made ahead of their turn.
 	maxParked = 4096
+	// A response waits in one queue with the traps. While more than trapBacklog over
+	// the limit come in each timeout, it gets up to maxWaits timeouts more.
+	trapBacklog, maxWaits = 100, 50
 )
 
 var (
@@ -53,6 +56,8 @@ type request struct {
 	mkey     uint64 // of the last try
 	rekeyed  bool   // its tries have had different keys
 	deadline time.Duration
+	flooded  int // the count of such traps when the deadline was set
+	waits    int
 	next     *request
 }
 
@@ -197,8 +202,7 @@ func (m *Manager) transmit(r *request) {
 	key := m.keyFor(r)
 	r.mkey, r.rekeyed = key, r.rekeyed || r.tries > 0 && key != r.mkey
 	r.tries++
-	r.deadline = m.now + m.opt.Timeout
-	m.expiry = min(m.expiry, r.deadline)
+	m.startTimer(r)
 	m.out.Send = append(m.out.Send, mad.Datagram{LID: mad.PermissiveLID})
 	packet := &m.out.Send[len(m.out.Send)-1].Packet
 	packet.Init(mad.ClassDirected, r.method, r.attr, r.modifier, r.tid)
@@ -208,6 +212,11 @@ func (m *Manager) transmit(r *request) {
 	if m.count.Sent++; r.method == mad.Set {
 		m.count.Sets++
 	}
+}
+
+func (m *Manager) startTimer(r *request) {
+	r.deadline, r.flooded = m.now+m.opt.Timeout, m.count.Flooded
+	m.expiry = min(m.expiry, r.deadline)
 }
 
 func (m *Manager) finish(r *request, data *mad.Data, err error) {
@@ -246,10 +255,15 @@ func (m *Manager) expire() {
 	}
 	m.expiry = Never
 	for _, r := range &m.slots {
-		if r != nil && r.deadline <= m.now {
-			m.retry(r)
-		} else if r != nil {
+		switch {
+		case r == nil:
+		case r.deadline > m.now:
 			m.expiry = min(m.expiry, r.deadline)
+		case m.count.Flooded-r.flooded > trapBacklog && r.waits < maxWaits && m.reachable(r.to, r.through):
+			r.waits++
+			m.startTimer(r)
+		default:
+			m.retry(r)
 		}
 	}
 }
