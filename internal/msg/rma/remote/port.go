@@ -15,7 +15,7 @@ type Config struct {
 	Context uint64       // for the engine's calls; the same at all ranks
 	Ranks   *group.Group // the engine's peer for each rank
 	Rank    int
-	Guard   *Guard // held for the updates that others send
+	Guard   *Guard // held for the updates that others send; if nil, each is one word, changed by an atomic instruction
 	// Hear takes each Signal, in whichever thread makes progress. It must not wait.
 	Hear func(from int, signal uint8)
 }

@@ -65,6 +65,10 @@ func (p *Port) serveBatch(from int, start, end uintptr) engine.Span {
 			return engine.Span{View: datatype.Bytes(h.addr), Size: size}
 		case h.verb == Get:
 			sys.Copy(result, h.addr, size)
+		case p.Guard == nil:
+			o := h.op(h.addr, result)
+			o.Width = size
+			p.UpdateWords(&o)
 		default:
 			o := h.op(h.addr, result)
 			p.update(&o, p.Guard, size)

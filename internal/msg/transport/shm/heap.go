@@ -35,10 +35,15 @@ type stretch struct {
 // Allocate returns memory that peers can reach. Its pages are reserved, so touching
 // them cannot fail. The alignment is a power of two.
 func (e *Endpoint) Allocate(size, alignment int64) (uintptr, error) {
+	return e.allocate(size, alignment, 0)
+}
+
+// allocate is Allocate with a mode for back.
+func (e *Endpoint) allocate(size, alignment int64, mode uint32) (uintptr, error) {
 	if most := arenaSize(arenaCount - 1); size > most || alignment > most {
 		return 0, fmt.Errorf("one block can have %d GiB", most>>30)
 	}
-	if size >= weighedFrom {
+	if size >= weighedFrom && mode == 0 {
 		if free := sys.FreeMemory(); size > free {
 			return 0, fmt.Errorf("%d MiB are free", free>>20)
 		}
@@ -53,7 +58,7 @@ func (e *Endpoint) Allocate(size, alignment int64) (uintptr, error) {
 	i := slices.IndexFunc(h.gaps, fits)
 	gap := h.gaps[i]
 	block := stretch{roundUp(gap.start, unit), roundUp(gap.start, unit) + length, gap.arena}
-	if err := e.back(block, 0); err != nil {
+	if err := e.back(block, mode); err != nil {
 		return 0, err
 	}
 	rest := []stretch{{gap.start, block.start, gap.arena}, {block.end, gap.end, gap.arena}}

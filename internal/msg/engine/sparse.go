@@ -1,0 +1,18 @@
+package engine
+
+import "time"
+
+// AllocateSparse is Allocate for pages of zeros that take no memory yet.
+func (e *Engine) AllocateSparse(size, alignment int64) (uintptr, error) {
+	return e.shm.AllocateSparse(size, alignment)
+}
+
+// Commit reserves the pages between two offsets of a sparse block.
+func (e *Engine) Commit(block uintptr, from, to int64) error { return e.shm.Commit(block, from, to) }
+
+// Doze is Idle for a wait that a peer's plain store may end, which wakes nobody.
+func (e *Engine) Doze(w *Waiter) error {
+	const longest = 500 * time.Microsecond
+	w.nap = min(w.nap, longest)
+	return e.Idle(w)
+}

@@ -1,0 +1,173 @@
+package pgas
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/reduce"
+	"github.com/weft/weft/internal/sys"
+)
+
+// The collectives run the plans of package coll. They write to a PE's memory only while it
+// takes part, and so need no work arrays.
+
+// Sync waits for all members.
+func (t *Team) Sync() error { return t.comm.Barrier() }
+
+// Barrier is Quiet and then Sync.
+func (t *Team) Barrier() error {
+	if err := t.pe.Quiet(); err != nil {
+		return err
+	}
+	return t.Sync()
+}
+
+// TrySync is the hot twin of Sync.
+func (t *Team) TrySync() comm.Token {
+	k := comm.Collective{Kind: comm.Barrier}
+	return t.comm.TryRun(&k)
+}
+
+// TryBarrier is the hot twin of Barrier. The exchange itself orders this PE's stores.
+func (t *Team) TryBarrier() comm.Token {
+	if !t.pe.settled() {
+		return comm.Declined
+	}
+	return t.TrySync()
+}
+
+// Resume finishes a collective that a twin has begun.
+func (t *Team) Resume() error { return t.comm.Resume() }
+
+func (t *Team) check(dest, destSize, source, sourceSize uintptr) error {
+	if err := t.pe.checkOwn(dest, destSize, true); err != nil {
+		return err
+	}
+	return t.pe.checkOwn(source, sourceSize, false)
+}
+
+func bytesAt(addr, size uintptr) comm.Buffer {
+	return comm.Buffer{Addr: addr, Count: int64(size), Type: datatype.Byte}
+}
+
+// Reduction combines an array of each member, element by element.
+type Reduction struct {
+	Dest, Source, Count uintptr
+	Type                *datatype.Type
+	Op                  *reduce.Op
+}
+
+// TryReduce is the hot twin of Reduce.
+func (t *Team) TryReduce(r *Reduction) comm.Token {
+	size := Bytes(r.Count, uintptr(r.Type.Size()))
+	if t.pe.find(r.Dest, size) == nil || !t.pe.Readable(r.Source, size) {
+		return comm.Declined
+	}
+	k := comm.Collective{
+		Kind: comm.Allreduce, InPlace: r.Dest == r.Source, Op: r.Op,
+		Send: comm.Buffer{Addr: r.Source, Count: int64(r.Count), Type: r.Type}, Recv: comm.Buffer{Addr: r.Dest, Count: int64(r.Count), Type: r.Type},
+	}
+	return t.comm.TryRun(&k)
+}
+
+// Reduce gives every member the result, with the same bits.
+func (t *Team) Reduce(r *Reduction) error {
+	size := Bytes(r.Count, uintptr(r.Type.Size()))
+	if err := t.check(r.Dest, size, r.Source, size); err != nil {
+		return err
+	}
+	k := comm.Collective{Kind: comm.Allreduce, Op: r.Op, Recv: comm.Buffer{Addr: r.Dest, Count: int64(r.Count), Type: r.Type}}
+	k.Send = k.Recv
+	if k.InPlace = overlap(r.Dest, size, r.Source, size); !k.InPlace {
+		k.Send.Addr = r.Source
+	} else if r.Dest != r.Source {
+		sys.Move(r.Dest, r.Source, int64(size))
+	}
+	return t.comm.Run(&k)
+}
+
+func overlap(a, aSize, b, bSize uintptr) bool { return a < b+bSize && b < a+aSize }
+
+// Broadcast copies the root's source to every other member's dest, and if asked to its own.
+func (t *Team) Broadcast(dest, source, size uintptr, root int, toRoot bool) error {
+	if _, err := t.Resolve(root, source); err != nil {
+		return err
+	}
+	if err := t.check(dest, size, source, size); err != nil {
+		return err
+	}
+	k := comm.Collective{Kind: comm.Bcast, Root: root, Recv: bytesAt(dest, size)}
+	if t.Me() == root {
+		k.Recv.Addr = source
+	}
+	err := t.comm.Run(&k)
+	if err == nil && t.Me() == root && toRoot && dest != source {
+		sys.Move(dest, source, int64(size))
+	}
+	return err
+}
+
+// CollectEqual joins the members' sources, which have one size, in every dest.
+func (t *Team) CollectEqual(dest, source, size uintptr) error {
+	if err := t.check(dest, Bytes(size, uintptr(t.Size())), source, size); err != nil {
+		return err
+	}
+	sys.Move(dest+uintptr(t.Me())*size, source, int64(size))
+	return t.comm.Run(&comm.Collective{Kind: comm.Allgather, InPlace: true, Recv: bytesAt(dest, size)})
+}
+
+// Collect is CollectEqual for sizes that may differ. It returns their sum, which must not pass room.
+func (t *Team) Collect(dest, room, source, size uintptr) (total uintptr, err error) {
+	if err := t.pe.checkOwn(source, size, false); err != nil {
+		return 0, err
+	}
+	sizes, err := gather(t, size)
+	if err != nil {
+		return 0, err
+	}
+	parts := make([]comm.Buffer, len(sizes))
+	for i, size := range sizes {
+		parts[i], total = bytesAt(dest+total, size), total+size
+	}
+	if total > room {
+		return 0, fmt.Errorf("%d bytes do not fit the %d at address %#x of PE %d", total, room, dest, t.pe.me)
+	}
+	if err := t.pe.checkOwn(dest, total, true); err != nil {
+		return 0, err
+	}
+	sys.Move(parts[t.Me()].Addr, source, int64(size))
+	return total, t.comm.Run(&comm.Collective{Kind: comm.Allgather, InPlace: true, RecvParts: parts})
+}
+
+// Exchange is an all-to-all, with so many elements for each member.
+type Exchange struct {
+	Dest, Source, Count, Width uintptr
+	DestStride, SourceStride   int
+}
+
+// AllToAll sends block j of member i's source to block i of member j's dest.
+func (t *Team) AllToAll(x *Exchange) error {
+	if x.DestStride < 1 || x.SourceStride < 1 {
+		return errors.New("a stride is less than 1")
+	}
+	all, block := Bytes(x.Count, uintptr(t.Size())), x.Count*x.Width
+	destSize, sourceSize := strideSpan(all, x.Width, x.DestStride), strideSpan(all, x.Width, x.SourceStride)
+	if err := t.check(x.Dest, destSize, x.Source, sourceSize); err != nil {
+		return err
+	}
+	if x.DestStride == 1 && x.SourceStride == 1 && !overlap(x.Dest, destSize, x.Source, sourceSize) {
+		return t.comm.Run(&comm.Collective{Kind: comm.Alltoall, Send: bytesAt(x.Source, block), Recv: bytesAt(x.Dest, block)})
+	}
+	packed := buffer(make([]byte, all*x.Width)[:block], datatype.Byte)
+	copyPieces(packed.Addr, x.Source, x.Width, all, x.Width, uintptr(x.SourceStride)*x.Width)
+	k := comm.Collective{Kind: comm.Alltoall, InPlace: true, Recv: packed}
+	if err := t.comm.Run(&k); err != nil {
+		return err
+	}
+	copyPieces(x.Dest, packed.Addr, x.Width, all, uintptr(x.DestStride)*x.Width, x.Width)
+	runtime.KeepAlive(packed.Keep)
+	return nil
+}
