@@ -2,7 +2,7 @@ PREFIX ?= /usr/local
 BUILD ?= build
 GO ?= go
 
-LINKS = mpirun mpiexec mpicc mpicxx mpic++
+LINKS = mpirun mpiexec mpicc mpicxx mpic++ oshrun oshcc oshcxx oshc++
 
 .PHONY: all program install test race lint generated conformance conformance-tcp conformance-roce mpi4py scale osmtest churn faults bench clean
 

@@ -30,3 +30,18 @@ $(BUILD)/lib/libmpi_abi.so: $(BUILD)/lib/libmpi_abi.so.1
 $(BUILD)/include/mpi.h: capi/include/mpi.h
 	@mkdir -p $(@D)
 	cp $< $@
+
+# OpenSHMEM's front is 1,700 routines of one line, for which more effort buys only a longer build.
+SHMEM_HEADERS = $(patsubst capi/shmem/%,$(BUILD)/%,$(wildcard capi/shmem/include/*.h capi/shmem/include/mpp/*.h))
+capi: $(SHMEM_HEADERS) $(BUILD)/lib/libshmem.so
+
+$(BUILD)/lib/libshmem.so.1: $(wildcard capi/shmem/front/* capi/shmem/include/*.h) $(BUILD)/lib/libmpi_abi.so
+	$(CC) $(CFLAGS) -O1 -g0 -std=gnu11 -Wall -Wextra -fPIC -fno-stack-protector -Icapi/shmem/include -shared \
+		-Wl,-soname,libshmem.so.1,-z,nodelete,-z,defs,-rpath,'$$ORIGIN' $(LDFLAGS) -o $@ capi/shmem/front/*.c -L$(@D) -lmpi_abi -pthread
+
+$(BUILD)/lib/libshmem.so: $(BUILD)/lib/libshmem.so.1
+	ln -sf $(<F) $@
+
+$(SHMEM_HEADERS): $(BUILD)/%: capi/shmem/%
+	@mkdir -p $(@D)
+	cp $< $@

@@ -57,7 +57,7 @@ func TestExportsAreWhatTheHeaderDeclares(t *testing.T) {
 		}
 	}
 	_, want := prototypes(t)
-	want = append(want, "sigaction", "signal", "__sysv_signal")
+	want = append(want, "sigaction", "signal", "__sysv_signal", "weft_shmem_gate")
 	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(exported))); diff != "" {
 		t.Errorf("exports (-declared +exported):\n%s", diff)
 	}

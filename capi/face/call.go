@@ -53,6 +53,9 @@ func Call(number int, words uintptr, resume uint32, reply uintptr) (code int32) 
 			return MPI_ERR_INTERN
 		}
 		return MPI_SUCCESS
+	case entryShmem:
+		callShmem(words)
+		return MPI_SUCCESS
 	case entryNewThread:
 		newThread()
 		return MPI_SUCCESS

@@ -15,6 +15,13 @@ func cxxCommand() *cobra.Command {
 	return compilerCommand("cxx", "Compile and link an MPI program in C++ (also mpicxx and mpic++)", compiler.CXX)
 }
 
+func shmemCompilerCommands() []*cobra.Command {
+	return []*cobra.Command{
+		compilerCommand("oshcc", "Compile and link an OpenSHMEM program in C", compiler.C.WithSHMEM()),
+		compilerCommand("oshcxx", "Compile and link an OpenSHMEM program in C++ (also oshc++)", compiler.CXX.WithSHMEM()),
+	}
+}
+
 func compilerCommand(name, short string, language compiler.Language) *cobra.Command {
 	return &cobra.Command{
 		Use:   name + " [COMPILER ARGUMENTS]",

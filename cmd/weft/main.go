@@ -17,6 +17,7 @@ import (
 var links = map[string]string{
 	"mpirun": "run", "mpiexec": "run",
 	"mpicc": "cc", "mpicxx": "cxx", "mpic++": "cxx", "mpiCC": "cxx",
+	"oshrun": "run", "oshcc": "oshcc", "oshcxx": "oshcxx", "oshc++": "oshcxx", "oshCC": "oshcxx",
 }
 
 func main() {
@@ -29,6 +30,7 @@ func main() {
 	}
 	root.SetVersionTemplate(versionLine() + "\n")
 	root.AddCommand(runCommand(), ccCommand(), cxxCommand(), infoCommand(), versionCommand(), doctorCommand(), daemonCommand())
+	root.AddCommand(shmemCompilerCommands()...)
 	root.AddCommand(smCommand(), simCommand())
 	if subcommand, ok := links[filepath.Base(os.Args[0])]; ok {
 		root.SetArgs(append([]string{subcommand}, os.Args[1:]...))

@@ -16,9 +16,9 @@ var (
 	programs = []string{"cmd", "examples", "bench", "test"}
 	shared   = []string{"internal/param", "internal/sys"}
 
-	messaging = slices.Concat([]string{"capi", "mpi/mpitest", "mpi"},
+	messaging = slices.Concat([]string{"capi", "shmem", "mpi/mpitest", "mpi"},
 		in("internal/job/", "command doctor compiler launch link tree hosts output place"),
-		in("internal/msg/", "tool file rma comm"),
+		in("internal/msg/", "pgas tool file rma comm"),
 		in("internal/job/", "pmi"),
 		in("internal/msg/", "coll engine transport match reduce datatype softfloat topology group info attr errs"),
 		shared)

@@ -16,15 +16,21 @@ type Language struct {
 	compiler  string
 	flag      string   // MPICH's, to choose another
 	variables []string // the first that is set chooses another
+	libraries []string
 }
 
 // The languages. CC and CXX are not consulted: build systems set them to the wrapper.
 var (
-	C   = Language{"cc", "-cc=", []string{"WEFT_CC", "OMPI_CC", "MPICH_CC"}}
-	CXX = Language{"c++", "-cxx=", []string{"WEFT_CXX", "OMPI_CXX", "MPICH_CXX"}}
+	C   = Language{"cc", "-cc=", []string{"WEFT_CC", "OMPI_CC", "MPICH_CC"}, []string{"mpi_abi"}}
+	CXX = Language{"c++", "-cxx=", []string{"WEFT_CXX", "OMPI_CXX", "MPICH_CXX"}, []string{"mpi_abi"}}
 )
 
-const library = "mpi_abi"
+// WithSHMEM is the language for programs that use OpenSHMEM, and maybe MPI too.
+func (l Language) WithSHMEM() Language {
+	l.variables = slices.Insert(slices.Clone(l.variables), 1, strings.Replace(l.variables[0], "WEFT", "OSHMEM", 1))
+	l.libraries = slices.Concat([]string{"shmem"}, l.libraries, []string{"m"})
+	return l
+}
 
 // Run replaces this process with the compiler, or answers a query such as -show.
 func (l Language) Run(args []string, version string) error {
@@ -38,7 +44,10 @@ func (l Language) Run(args []string, version string) error {
 		return fmt.Errorf("%s is not in an installed tree, since there is no mpi.h in %s; use `make install PREFIX=DIR`", executable, include)
 	}
 	compile := []string{"-I" + include}
-	link := []string{"-L" + lib, "-Wl,-rpath," + lib, "-l" + library}
+	link := []string{"-L" + lib, "-Wl,-rpath," + lib}
+	for _, library := range l.libraries {
+		link = append(link, "-l"+library)
+	}
 	if strings.Contains(lib, ",") { // -Wl would split it
 		link = slices.Replace(link, 1, 2, "-Xlinker", "-rpath", "-Xlinker", lib)
 	}
@@ -65,7 +74,7 @@ func (l Language) Run(args []string, version string) error {
 	case "showme:libdirs":
 		command = []string{lib}
 	case "showme:libs":
-		command = []string{library}
+		command = l.libraries
 	case "showme:version":
 		command = []string{"Weft", version}
 	default:

@@ -7,8 +7,8 @@ func (e *Engine) AllocateSparse(size, alignment int64) (uintptr, error) {
 	return e.shm.AllocateSparse(size, alignment)
 }
 
-// Commit reserves the pages between two offsets of a sparse block.
-func (e *Engine) Commit(block uintptr, from, to int64) error { return e.shm.Commit(block, from, to) }
+// ReservePages reserves the pages between two offsets of a sparse block.
+func (e *Engine) ReservePages(block uintptr, from, to int64) error { return e.shm.ReservePages(block, from, to) }
 
 // Doze is Idle for a wait that a peer's plain store may end, which wakes nobody.
 func (e *Engine) Doze(w *Waiter) error {

@@ -53,38 +53,31 @@ func bytesAt(addr, size uintptr) comm.Buffer {
 	return comm.Buffer{Addr: addr, Count: int64(size), Type: datatype.Byte}
 }
 
-// Reduction combines an array of each member, element by element.
-type Reduction struct {
-	Dest, Source, Count uintptr
-	Type                *datatype.Type
-	Op                  *reduce.Op
-}
-
 // TryReduce is the hot twin of Reduce.
-func (t *Team) TryReduce(r *Reduction) comm.Token {
-	size := Bytes(r.Count, uintptr(r.Type.Size()))
-	if t.pe.find(r.Dest, size) == nil || !t.pe.Readable(r.Source, size) {
+func (t *Team) TryReduce(dest, source, count uintptr, element *datatype.Type, op *reduce.Op) comm.Token {
+	size := Bytes(count, uintptr(element.Size()))
+	if t.pe.find(dest, size) == nil || !t.pe.Readable(source, size) || dest != source && overlap(dest, size, source, size) {
 		return comm.Declined
 	}
 	k := comm.Collective{
-		Kind: comm.Allreduce, InPlace: r.Dest == r.Source, Op: r.Op,
-		Send: comm.Buffer{Addr: r.Source, Count: int64(r.Count), Type: r.Type}, Recv: comm.Buffer{Addr: r.Dest, Count: int64(r.Count), Type: r.Type},
+		Kind: comm.Allreduce, InPlace: dest == source, Op: op,
+		Send: comm.Buffer{Addr: source, Count: int64(count), Type: element}, Recv: comm.Buffer{Addr: dest, Count: int64(count), Type: element},
 	}
 	return t.comm.TryRun(&k)
 }
 
-// Reduce gives every member the result, with the same bits.
-func (t *Team) Reduce(r *Reduction) error {
-	size := Bytes(r.Count, uintptr(r.Type.Size()))
-	if err := t.check(r.Dest, size, r.Source, size); err != nil {
+// Reduce combines an array of each member, element by element. All get the same bits.
+func (t *Team) Reduce(dest, source, count uintptr, element *datatype.Type, op *reduce.Op) error {
+	size := Bytes(count, uintptr(element.Size()))
+	if err := t.check(dest, size, source, size); err != nil {
 		return err
 	}
-	k := comm.Collective{Kind: comm.Allreduce, Op: r.Op, Recv: comm.Buffer{Addr: r.Dest, Count: int64(r.Count), Type: r.Type}}
+	k := comm.Collective{Kind: comm.Allreduce, Op: op, Recv: comm.Buffer{Addr: dest, Count: int64(count), Type: element}}
 	k.Send = k.Recv
-	if k.InPlace = overlap(r.Dest, size, r.Source, size); !k.InPlace {
-		k.Send.Addr = r.Source
-	} else if r.Dest != r.Source {
-		sys.Move(r.Dest, r.Source, int64(size))
+	if k.InPlace = overlap(dest, size, source, size); !k.InPlace {
+		k.Send.Addr = source
+	} else if dest != source {
+		sys.Move(dest, source, int64(size))
 	}
 	return t.comm.Run(&k)
 }

@@ -29,7 +29,7 @@ var ErrNoRoom = errors.New("no room in the symmetric heap")
 func (p *PE) openHeap(size int64) error {
 	h := &p.heap
 	h.size = roundUp(uintptr(max(size, 1)), 4096)
-	h.alignment = min(1<<(bits.Len64(uint64(h.size))-1), mostAlignment)
+	h.alignment = min(uintptr(1)<<(bits.Len64(uint64(h.size))-1), mostAlignment)
 	p.EmptyHeap()
 	p.engine.Lock()
 	start, err := p.engine.AllocateSparse(int64(h.size), int64(h.alignment))
@@ -60,7 +60,7 @@ func (p *PE) reserve(end uintptr) error {
 	}
 	p.engine.Lock()
 	defer p.engine.Unlock()
-	if err := p.engine.Commit(start, int64(h.reserved), int64(end)); err != nil {
+	if err := p.engine.ReservePages(start, int64(h.reserved), int64(end)); err != nil {
 		return err
 	}
 	p.port.Exposed.Add(start+h.reserved, int64(end-h.reserved), nil)

@@ -123,14 +123,14 @@ type ActiveSet struct {
 	Sync uintptr
 }
 
-// Whole reports whether the set is the world. Hot.
+// Whole reports whether the set has every PE. Hot.
 func (p *PE) Whole(s *ActiveSet) bool {
-	return s.Start == 0 && s.LogStride == 0 && s.Size == p.count && s.Sync == 0
+	return s.Start == 0 && s.LogStride == 0 && s.Size == p.count
 }
 
 // Active returns the team of an active set, which its members make when they first use it.
 func (p *PE) Active(s ActiveSet) (*Team, error) {
-	if p.Whole(&s) {
+	if p.Whole(&s) && s.Sync == 0 {
 		return p.World, nil
 	}
 	p.setsLock.Lock()

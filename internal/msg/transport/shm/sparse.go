@@ -16,15 +16,15 @@ func (e *Endpoint) AllocateSparse(size, alignment int64) (uintptr, error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := e.Commit(block, size-1, size); err != nil { // the file must reach that far
+	if err := e.ReservePages(block, size-1, size); err != nil { // the file must reach that far
 		e.Deallocate(block)
 		return 0, err
 	}
 	return block, nil
 }
 
-// Commit reserves the pages between two offsets of a sparse block.
-func (e *Endpoint) Commit(block uintptr, from, to int64) error {
+// ReservePages reserves the pages between two offsets of a sparse block.
+func (e *Endpoint) ReservePages(block uintptr, from, to int64) error {
 	if to-from >= weighedFrom {
 		if free := sys.FreeMemory(); to-from > free {
 			return fmt.Errorf("%d MiB are free", free>>20)

@@ -1,0 +1,111 @@
+package face
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/weft/weft/capi/trampoline"
+	"github.com/weft/weft/internal/msg/pgas"
+	"github.com/weft/weft/internal/param"
+	"github.com/weft/weft/internal/sys"
+)
+
+// link mirrors the structure of front/front.h.
+type link struct {
+	trampoline         atomic.Uintptr
+	me, count, threads atomic.Int32
+	depth              atomic.Int32 // initializations that are not finalized
+	image              pgas.Image
+	twins              [64]uintptr
+}
+
+// Nothing is torn down at the end, so a late call or a late access finds all in place.
+var (
+	pe      *pgas.PE
+	front   *link
+	running atomic.Bool
+	// threaded says that the program asked for SHMEM_THREAD_MULTIPLE.
+	threaded     bool
+	noTrampoline uintptr
+	lifetime     sync.Mutex
+)
+
+// The thread levels.
+const (
+	threadSingle   = 0
+	threadMultiple = 3
+)
+
+type initWords struct {
+	head
+	link      sys.Ptr[link]
+	asked     uintptr // 0 for shmem_init, which gives every level
+	requested int
+}
+
+func initialize(w *initWords) error {
+	lifetime.Lock()
+	defer lifetime.Unlock()
+	if w.requested < threadSingle || w.requested > threadMultiple {
+		return fmt.Errorf("%d is none of the SHMEM_THREAD_ levels", w.requested)
+	}
+	if running.Load() {
+		front.depth.Add(1)
+		return nil
+	}
+	process, err := Host.Enter()
+	if err != nil {
+		return err
+	}
+	if pe == nil {
+		front = w.link.Get()
+		world, err := process.FromGroup(process.World.Group(), "weft://shmem")
+		if err != nil {
+			return err
+		}
+		if pe, err = pgas.Open(world, front.image); err != nil {
+			return err
+		}
+		noTrampoline = front.trampoline.Load()
+		predefineHandles()
+		for i, e := range Entries {
+			front.twins[i] = e.Twin
+		}
+	}
+	pe.EmptyHeap()
+	threaded = w.asked != 0 && w.requested == threadMultiple
+	front.me.Store(int32(pe.Me()))
+	front.count.Store(int32(pe.Count()))
+	front.threads.Store(int32(w.requested))
+	front.depth.Store(1)
+	running.Store(true)
+	if enter := trampoline.Address(); enter != 0 && param.FastCalls.Get(process.Params()) {
+		front.trampoline.Store(enter)
+	}
+	return pe.World.Barrier()
+}
+
+func finalize(*head) error {
+	lifetime.Lock()
+	defer lifetime.Unlock()
+	if !running.Load() {
+		return nil
+	}
+	if err := pe.World.Barrier(); err != nil || front.depth.Add(-1) > 0 {
+		return err
+	}
+	front.trampoline.Store(noTrampoline)
+	running.Store(false)
+	return Host.Leave()
+}
+
+type exitWords struct {
+	head
+	status int
+}
+
+func exit(w *exitWords) error {
+	Host.EndJob(w.status, "shmem_global_exit")
+	return nil
+}

@@ -1,0 +1,62 @@
+/* What the files of OpenSHMEM's front share. A routine packs its name and arguments into
+ * words, whose layouts are the structures of ../face, and the first word brings the result. */
+#ifndef WEFT_SHMEM_FRONT_H
+#define WEFT_SHMEM_FRONT_H
+
+#define _GNU_SOURCE
+#define WEFT_SHMEM_NO_GENERICS
+#include <pshmem.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "entries_generated.h"
+
+#pragma GCC visibility push(hidden)
+
+enum { FINISHED, DECLINED };
+enum { MOST_SEGMENTS = 3 };
+
+struct range {
+    uintptr_t start, size;
+};
+
+/* Its mirror is in ../face/lifetime.go. */
+struct link {
+    uint32_t (*trampoline)(uintptr_t *words, uintptr_t twin);
+    int32_t me, count, threads, depth;
+    struct range variables[MOST_SEGMENTS], constants;
+    uintptr_t twins[64];
+};
+
+extern struct link shared;
+
+/* lifetime.c */
+uintptr_t call(enum entry entry, uintptr_t *words, uint32_t token);
+void start(const char *name, bool asked, int level);
+void finish(const char *name);
+void end_job(const char *name, int status);
+
+/* image.c */
+void find_variables(void);
+void copy_variables(void);
+void drop_copy(void);
+void adopt_copy(void);
+
+static inline uintptr_t attempt(enum entry entry, uintptr_t *words) {
+    uint32_t token = shared.trampoline(words, shared.twins[entry]);
+    return __builtin_expect(token == FINISHED, 1) ? words[0] : call(entry, words, token);
+}
+
+/* The same out of line, for the many routines in which a nanosecond does not count. */
+uintptr_t attempt_apart(enum entry entry, uintptr_t *words);
+
+#pragma GCC visibility pop
+
+#define W(argument) ((uintptr_t)(argument))
+#define BITS(type, number) ((union { type value; uintptr_t word; }){.value = number}.word)
+#define VALUE(type, bits) ((union { type value; uintptr_t word; }){.word = bits}.value)
+#define ALIAS(name) __typeof__(p##name) name __attribute__((weak, alias("p" #name)))
+
+#define ACTIVE_SET UINTPTR_MAX
+
+#endif

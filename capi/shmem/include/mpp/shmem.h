@@ -1,0 +1,2 @@
+/* The older place of this header. */
+#include <shmem.h>

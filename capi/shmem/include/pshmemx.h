@@ -1,0 +1,2 @@
+/* The profiling names of extensions. Weft has none. */
+#include <pshmem.h>

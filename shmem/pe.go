@@ -1,0 +1,122 @@
+// Package shmem is OpenSHMEM 1.5 for Go: the processing elements (PEs) of a job make typed
+// arrays together, and then each reads and changes the others' copies without their help.
+//
+// [Main] runs a program under oshrun or mpirun, [Local] runs a whole job in one process,
+// as in a test, and [Run] makes PEs of the ranks of an MPI communicator.
+//
+// An access outside an array or to a PE that does not exist is a fault in the program, like
+// an index outside a slice. It writes nothing and panics with an [*Error], as does a call
+// that finds the job ended. Those three functions recover that panic in the PE's own goroutine.
+//
+// Any goroutine may access arrays. Allocations, and the collectives of one team, must be
+// called by every PE that takes part, one at a time and in the same order.
+package shmem
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/msg/pgas"
+	"github.com/weft/weft/mpi"
+)
+
+// A PE is one processing element. Its embedded Team has all PEs.
+type PE struct {
+	*Team
+	core  *pgas.PE
+	world *mpi.Comm
+}
+
+// An Error says which call failed at which PE.
+type Error struct {
+	PE   int
+	Call string
+	Err  error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("PE %d: shmem.%s: %v", e.PE, e.Call, e.Err) }
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Errors that every PE of a call gets alike, and after which they can go on.
+var (
+	ErrNoRoom = pgas.ErrNoRoom // the symmetric heap cannot hold an array
+	ErrShape  = pgas.ErrShape  // a split describes no team
+)
+
+func (pe *PE) must(call string, err error) {
+	if err != nil {
+		panic(&Error{pe.Me(), call, err})
+	}
+}
+
+// report returns an error after which the PEs can go on, and panics with any other.
+func (pe *PE) report(call string, err error) error {
+	if errors.Is(err, ErrNoRoom) || errors.Is(err, ErrShape) {
+		return &Error{pe.Me(), call, err}
+	}
+	pe.must(call, err)
+	return nil
+}
+
+// Main runs body as this process's PE of the job that started it, or of a job of one.
+// If body fails, Main prints why and ends the whole job with status 1. It is [mpi.Main]
+// around [Run], so a process can call only one of the two.
+func Main(body func(pe *PE) error) {
+	mpi.Main(func(world *mpi.Comm) error { return Run(world, body) })
+}
+
+// Local runs a job in this process, with a goroutine for each PE, and returns its first failure.
+func Local(size int, body func(pe *PE) error) error {
+	return mpi.Local(size, func(world *mpi.Comm) error { return Run(world, body) })
+}
+
+// Run runs body with the ranks of an intracommunicator as PEs, and then waits for all of
+// them and frees their arrays. After an error the job must end, since others may be waiting.
+func Run(world *mpi.Comm, body func(pe *PE) error) (err error) {
+	if world == nil || comm.Unwrap(world).RemoteGroup() != nil {
+		return &Error{-1, "Run", errors.New("it needs an intracommunicator")}
+	}
+	own, err := comm.Unwrap(world).Dup()
+	pe := &PE{world: world}
+	if err == nil {
+		pe.core, err = pgas.Open(own, pgas.Image{})
+	}
+	if err != nil {
+		return &Error{world.Rank(), "Run", err}
+	}
+	pe.Team = &Team{pe, pe.core.World}
+	defer func() {
+		thrown := recover()
+		if failure, ours := thrown.(*Error); ours {
+			err = failure
+		} else if thrown != nil {
+			panic(thrown)
+		}
+	}()
+	if err := body(pe); err != nil {
+		return err
+	}
+	pe.must("Run", pe.core.Close())
+	return nil
+}
+
+// Comm returns the communicator whose ranks the PEs are.
+func (pe *PE) Comm() *mpi.Comm { return pe.world }
+
+// Shared returns the team of the PEs whose arrays [Array.At] can return.
+func (pe *PE) Shared() *Team { return &Team{pe, pe.core.Shared} }
+
+// Fence makes this PE's updates so far reach each PE before its later ones.
+func (pe *PE) Fence() { pe.must("Fence", pe.core.Fence()) }
+
+// Quiet waits until all of this PE's operations have taken effect.
+func (pe *PE) Quiet() {
+	if !pe.core.TryQuiet() {
+		pe.must("Quiet", pe.core.Quiet())
+	}
+}
+
+// Exit ends the whole job with a status, and does not return.
+func (pe *PE) Exit(status int) { pe.world.Abort(status, nil) }

@@ -1,0 +1,120 @@
+package shmem
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/pgas"
+	"github.com/weft/weft/internal/msg/reduce"
+)
+
+// A Team is an ordered set of PEs, which run collectives together.
+type Team struct {
+	owner *PE
+	team  *pgas.Team
+}
+
+func (t *Team) wrap(team *pgas.Team) *Team {
+	if team == nil {
+		return nil
+	}
+	return &Team{t.owner, team}
+}
+
+// Me is this PE's number in the team.
+func (t *Team) Me() int { return t.team.Me() }
+
+// Size is the number of members.
+func (t *Team) Size() int { return t.team.Size() }
+
+// Translate returns a member's number in another team, or -1 if it has none.
+func (t *Team) Translate(member int, other *Team) int { return t.team.Translate(member, other.team) }
+
+// Sync waits for all members.
+func (t *Team) Sync() { t.owner.must("Sync", t.team.Sync()) }
+
+// Barrier is Quiet and then Sync.
+func (t *Team) Barrier() { t.owner.must("Barrier", t.team.Barrier()) }
+
+// Split returns the team of the members start, start+stride and so on, or nil outside it.
+// All members call it.
+func (t *Team) Split(start, stride, size int) (*Team, error) {
+	team, err := t.team.Split(start, stride, size)
+	return t.wrap(team), t.owner.report("Split", err)
+}
+
+// Split2D lays the members out in rows of a width, and returns this PE's row and column.
+func (t *Team) Split2D(width int) (row, column *Team, err error) {
+	x, y, err := t.team.Split2D(width)
+	return t.wrap(x), t.wrap(y), t.owner.report("Split2D", err)
+}
+
+// Destroy frees a team that a split returned. All members call it.
+func (t *Team) Destroy() { t.owner.must("Destroy", t.team.Destroy()) }
+
+// ends checks that dest has room for source, and returns their addresses.
+func ends[T any](call string, dest, source *Array[T]) (to, from uintptr) {
+	return dest.span(call, dest.pe.Me(), 0, source.length), source.span(call, source.pe.Me(), 0, 0)
+}
+
+// Broadcast copies the source of the member root to every member's dest.
+func Broadcast[T any](t *Team, dest, source *Array[T], root int) {
+	to, from := ends("Broadcast", dest, source)
+	t.owner.must("Broadcast", t.team.Broadcast(to, from, source.bytes(), root, true))
+}
+
+// Collect joins the members' sources, whose lengths may differ, in every dest. It returns
+// the part of this PE's dest that they fill.
+func Collect[T any](t *Team, dest, source *Array[T]) []T {
+	to, from := ends("Collect", dest, source)
+	total, err := t.team.Collect(to, dest.bytes(), from, source.bytes())
+	t.owner.must("Collect", err)
+	return dest.Local()[:total/max(dest.width(), 1)]
+}
+
+// AllToAll cuts each source into a block for each member, and sends block j of member i
+// to block i of member j's dest.
+func AllToAll[T any](t *Team, dest, source *Array[T]) {
+	if source.length%t.Size() != 0 {
+		t.owner.must("AllToAll", fmt.Errorf("%d elements do not make %d equal blocks", source.length, t.Size()))
+	}
+	to, from := ends("AllToAll", dest, source)
+	x := pgas.Exchange{Dest: to, Source: from, Count: uintptr(source.length / t.Size()), Width: source.width(), DestStride: 1, SourceStride: 1}
+	t.owner.must("AllToAll", t.team.AllToAll(&x))
+}
+
+// Number is the types that can be reduced.
+type Number interface {
+	Word | ~int8 | ~int16 | ~uint8 | ~uint16 | ~complex64 | ~complex128
+}
+
+// An Op is how Reduce combines elements.
+type Op uint8
+
+// The operators. Min and Max are not for complex numbers, and the bitwise ones only for integers.
+const (
+	Sum Op = iota
+	Product
+	Min
+	Max
+	BitAnd
+	BitOr
+	BitXor
+)
+
+var (
+	operators = [256]*reduce.Op{Sum: reduce.Sum, Product: reduce.Prod, Min: reduce.Min, Max: reduce.Max, BitAnd: reduce.BAnd, BitOr: reduce.BOr, BitXor: reduce.BXor}
+	scalars   = [...]*datatype.Type{
+		reflect.Int: datatype.Int64, reflect.Int8: datatype.Int8, reflect.Int16: datatype.Int16, reflect.Int32: datatype.Int32, reflect.Int64: datatype.Int64,
+		reflect.Uint: datatype.Uint64, reflect.Uint8: datatype.Uint8, reflect.Uint16: datatype.Uint16, reflect.Uint32: datatype.Uint32, reflect.Uint64: datatype.Uint64,
+		reflect.Float32: datatype.Float32, reflect.Float64: datatype.Float64,
+		reflect.Complex64: datatype.CFloatComplex, reflect.Complex128: datatype.CDoubleComplex,
+	}
+)
+
+// Reduce combines the members' sources element by element, in every dest. The two may be one array.
+func Reduce[T Number](t *Team, dest, source *Array[T], op Op) {
+	to, from := ends("Reduce", dest, source)
+	t.owner.must("Reduce", t.team.Reduce(to, from, uintptr(source.length), scalars[reflect.TypeFor[T]().Kind()], operators[op]))
+}

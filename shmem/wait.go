@@ -1,0 +1,76 @@
+package shmem
+
+import (
+	"runtime"
+	"unsafe"
+
+	"github.com/weft/weft/internal/msg/pgas"
+	"github.com/weft/weft/internal/sys"
+)
+
+// A Comparison relates an element to a value.
+type Comparison = pgas.Comparison
+
+// The comparisons.
+const (
+	Equal          = pgas.Equal
+	NotEqual       = pgas.NotEqual
+	Greater        = pgas.Greater
+	GreaterOrEqual = pgas.GreaterOrEqual
+	Less           = pgas.Less
+	LessOrEqual    = pgas.LessOrEqual
+)
+
+// look waits for, or tests, some elements of this PE's copy.
+func look[T Integer](a *Array[T], call string, wait bool, w pgas.Watch, i, count int, c Comparison, value T) uint64 {
+	w.Addr, w.Count, w.Width, w.Comparison, w.Value = a.span(call, a.pe.Me(), i, count), uintptr(count), a.width(), c, toBits(value)
+	if ^T(0) < 0 {
+		w.Signed = 1
+	}
+	var result uint64
+	var err error
+	if wait {
+		result, err = a.pe.core.Wait(&w)
+	} else {
+		result, err = a.pe.core.Test(&w)
+	}
+	a.pe.must(call, err)
+	return result
+}
+
+func some[T Integer](a *Array[T], call string, wait bool, c Comparison, value T) []int {
+	indices := make([]int, a.length)
+	defer runtime.KeepAlive(indices)
+	w := pgas.Watch{Quantity: pgas.Some, Indices: sys.HeapAddress(unsafe.Pointer(unsafe.SliceData(indices)))}
+	return indices[:look(a, call, wait, w, 0, a.length, c, value)]
+}
+
+// Wait waits until an element of this PE's copy compares so with a value, and returns the element.
+func Wait[T Integer](a *Array[T], i int, c Comparison, value T) T {
+	return T(look(a, "Wait", true, pgas.Watch{Quantity: pgas.One}, i, 1, c, value))
+}
+
+// Test reports whether Wait would return at once.
+func Test[T Integer](a *Array[T], i int, c Comparison, value T) bool {
+	return look(a, "Test", false, pgas.Watch{Quantity: pgas.All}, i, 1, c, value) != 0
+}
+
+// WaitAll is Wait for every element. [Array.Slice] chooses fewer.
+func WaitAll[T Integer](a *Array[T], c Comparison, value T) {
+	look(a, "WaitAll", true, pgas.Watch{Quantity: pgas.All}, 0, a.length, c, value)
+}
+
+// WaitAny is Wait for any element, and returns its index, or -1 for an empty array.
+func WaitAny[T Integer](a *Array[T], c Comparison, value T) int {
+	return int(look(a, "WaitAny", true, pgas.Watch{Quantity: pgas.Any}, 0, a.length, c, value))
+}
+
+// WaitSome is WaitAny that returns the indices of all such elements.
+func WaitSome[T Integer](a *Array[T], c Comparison, value T) []int {
+	return some(a, "WaitSome", true, c, value)
+}
+
+// TestSome is WaitSome that does not wait.
+func TestSome[T Integer](a *Array[T], c Comparison, value T) []int {
+	return some(a, "TestSome", false, c, value)
+}
