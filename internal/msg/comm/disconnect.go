@@ -78,7 +78,7 @@ func (p *Process) hangUp(leaves func(process int32) bool, among []int32) error {
 	}
 	for _, process := range among {
 		if leaves(process) {
-			p.site.network.Load().HangUp(process)
+			p.engine.HangUp(process)
 		}
 	}
 	return nil

@@ -198,3 +198,75 @@ func TestAPeerThatVanishesIsNamed(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAJobThatDiesBeforeItsFirstMessageIsNoticed(t *testing.T) {
+	t.Parallel()
+	names, server, client := make(chan string), newJob(t, 1, plain)[0], newJob(t, 1, plain)[0]
+	defer server.Stop(errFinalized)
+	go func() {
+		_, _ = link(client.World, false, names)
+		client.Stop(errFinalized)
+	}()
+	inter, err := link(server.World, true, names)
+	if err == nil {
+		_, err = inter.Recv(ints(nil), AnySource, 0)
+	}
+	if !errors.Is(err, errs.ProcAborted) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestASendToAJobThatHasFinalizedCanBeCancelled(t *testing.T) {
+	t.Parallel()
+	names := make(chan string)
+	runJobs(t, []int{1, 1}, func(job int, world *Comm) error {
+		inter, err := link(world, job == 0, names)
+		if err != nil || job == 1 {
+			return errors.Join(err, inter.Barrier())
+		}
+		r, err := inter.Isend(ints(nil), 0, 0, Synchronous)
+		err = errors.Join(err, inter.Barrier())
+		time.Sleep(100 * time.Millisecond)
+		if err := errors.Join(err, world.process.Cancel(r)); err != nil {
+			return err
+		}
+		if s, err := world.process.Wait(&r); err != nil || !s.Cancelled {
+			return fmt.Errorf("the send ended as %+v: %w", s, err)
+		}
+		return nil
+	})
+}
+
+func TestAJobThatWasHeldBackMayLeave(t *testing.T) {
+	names, left := make(chan string), make(chan bool)
+	server := newJob(t, 1, settings{cpus: 1, tunables: []string{"unexpected_limit", "1k"}})
+	data := ramp(1000, 0)
+	go func() {
+		defer close(left)
+		runJob(t, 1, plain, func(world *Comm) error {
+			inter, err := link(world, false, names)
+			if err != nil {
+				return err
+			}
+			return errors.Join(inter.Barrier(), inter.Send(ints(nil), 0, 1, Standard), inter.Disconnect())
+		})
+	}()
+	runRanks(t, server, func(world *Comm) error {
+		recv := func(c *Comm, tag int) error {
+			_, err := c.Recv(ints(make([]int64, len(data))), 0, tag)
+			return err
+		}
+		probe := func(c *Comm) error {
+			_, _, _, err := c.Probe(t.Context(), 0, AnyTag, UntilFound)
+			return err
+		}
+		inter, err := link(world, true, names)
+		if err != nil {
+			return err
+		}
+		// Its own message keeps the rank over its limit until the other has gone.
+		err = errors.Join(world.Send(ints(data), 0, 5, Standard), probe(world), inter.Barrier(), probe(inter), recv(inter, 1), inter.Disconnect())
+		<-left
+		return errors.Join(err, recv(world, 5))
+	})
+}

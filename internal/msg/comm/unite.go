@@ -45,6 +45,14 @@ func (c *Comm) unite(leader int, swap liaison) (*Comm, error) {
 	if i := slices.IndexFunc(processes, c.local.Contains); i >= 0 {
 		return nil, errs.New(errs.Comm, "the two groups overlap: both have rank %d of a job", c.process.nameOf(processes[i]).Rank)
 	}
+	// Unless two of them are connected, neither job would learn of the other's death.
+	if c.rank == 0 && c.process.foreign(processes[0]) {
+		c.engine.Lock()
+		_, err = c.engine.Wire(processes[0])
+		if c.engine.Unlock(); err != nil {
+			return nil, err
+		}
+	}
 	return c.process.newComm(c.subset(c.local, group.Of(processes)), both.Context), nil
 }
 

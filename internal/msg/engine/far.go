@@ -149,8 +149,9 @@ func (e *Engine) throttleFar(p *peer) {
 func (e *Engine) unthrottleFar() {
 	for e.far.told != 0 {
 		p := e.far.told.Get()
-		p.told, e.far.told = false, p.nextTold
-		e.notify(p, throttlePacket, &terms{})
+		if p.told, e.far.told = false, p.nextTold; !p.route.Get().Parted() {
+			e.notify(p, throttlePacket, &terms{})
+		}
 	}
 }
 
@@ -182,4 +183,26 @@ func (e *Engine) Deliver(filter func(peer int32) bool) error {
 		}
 	}
 	return nil
+}
+
+// HangUp closes the connection with a far peer, after Deliver.
+func (e *Engine) HangUp(rank int32) {
+	if p := e.peer(rank); p.route != 0 {
+		p.link.Dangle(false)
+	}
+	e.net.HangUp(rank)
+}
+
+// endWithdrawals cancels the sends whose peer has left before it could answer.
+func (e *Engine) endWithdrawals() {
+	for r := range e.Requests {
+		if r.state != withdrawing {
+			continue
+		}
+		if p := e.peer(r.peer); p.route != 0 && p.route.Get().Parted() {
+			p.expected--
+			e.finishCancelledSend(r)
+			e.shm.Wake()
+		}
+	}
 }

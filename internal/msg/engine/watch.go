@@ -56,6 +56,7 @@ func (e *Engine) tend(check bool) {
 	}
 	if check {
 		e.net.Check()
+		e.endWithdrawals()
 	}
 	e.net.Tend()
 }

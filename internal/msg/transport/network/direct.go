@@ -64,7 +64,7 @@ func (n *Network) CanPut(l *Link) bool {
 func (n *Network) Put(l *Link, p *Put) (ticket uint32, started bool) {
 	c := l.verbs.Get()
 	if c == nil {
-		l.stream.Put(&transport.Header{Length: uint32(p.Size), Kind: p.Kind, Flags: n.flags, Key: p.Key}, p.Source)
+		l.stream.Put(&transport.Header{Length: uint32(p.Size), Kind: p.Kind, Flags: n.flagsFor(l), Key: p.Key}, p.Source)
 		l.puts++
 		return l.puts, true
 	}
@@ -72,7 +72,7 @@ func (n *Network) Put(l *Link, p *Put) (ticket uint32, started bool) {
 		return 0, false
 	}
 	ticket, p.Key.Tag = c.Ticket(), int32(p.Size)
-	n.port.Commit(c, &transport.Header{Kind: p.Landed, Flags: n.flags, Key: p.Key})
+	n.port.Commit(c, &transport.Header{Kind: p.Landed, Flags: n.flagsFor(l), Key: p.Key})
 	return ticket, true
 }
 

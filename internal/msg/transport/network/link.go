@@ -60,6 +60,16 @@ func (n *Network) needTending(l *Link, s state) {
 	n.Kick()
 }
 
+func (n *Network) flagsFor(l *Link) transport.Flags {
+	if l.farewell {
+		return transport.Leaving
+	}
+	return n.flags
+}
+
+// Parted reports whether the peer's connection has ended in good order. Hot.
+func (l *Link) Parted() bool { return l.parted }
+
 // MaxPayload is the most that a frame to the peer carries. Hot.
 func (l *Link) MaxPayload() int64 {
 	if l.verbs != 0 {
@@ -97,7 +107,7 @@ func (n *Network) Reserve(l *Link, length int64) uintptr {
 // Commit sends the payload that was just reserved and written, at the latest with the
 // next Flush. Hot.
 func (n *Network) Commit(l *Link, kind uint8, key match.Key, length int64) {
-	h := transport.Header{Length: uint32(length), Kind: kind, Flags: n.flags, Key: key}
+	h := transport.Header{Length: uint32(length), Kind: kind, Flags: n.flagsFor(l), Key: key}
 	switch {
 	case l.state != open:
 	case l.verbs != 0:
@@ -115,7 +125,7 @@ func (n *Network) Flush(l *Link) (progress bool) {
 	}
 	var left bool
 	if c := l.verbs.Get(); c != nil {
-		progress, left = n.port.Repay(c, n.flags), c.Owes()
+		progress, left = n.port.Repay(c, n.flagsFor(l)), c.Owes()
 	} else {
 		progress, left = l.stream.Flush(), l.stream.Unsent()
 		if left != l.stalled {

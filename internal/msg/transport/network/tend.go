@@ -71,7 +71,6 @@ func (n *Network) excuse(l *Link) bool {
 	switch {
 	case l.state == ended && l.mayLeave && l.silence < maxSilence:
 		n.hangUp(l)
-		l.parted = true
 	case l.state == connecting && l.parted:
 		l.state = gone
 	}
@@ -109,7 +108,7 @@ func (n *Network) hangUp(l *Link) {
 	// A forked child would otherwise keep the socket in the set.
 	n.alarms.watch(l, watchNoMore)
 	l.stream.Close()
-	l.state, l.verbs, l.stalled, l.mayLeave = idle, 0, false, false
+	l.state, l.verbs, l.stalled, l.mayLeave, l.parted = idle, 0, false, false, true
 	delete(n.open, l)
 	n.Disconnected(l.peer)
 }
@@ -136,14 +135,15 @@ func (n *Network) SetLeaving(leaving bool) {
 // Delivered tells the peers that a filter accepts that their connection may end, and
 // reports whether they have that and all before it.
 func (n *Network) Delivered(filter func(peer int32) bool) bool {
-	all, flags := true, n.flags
-	defer func() { n.flags = flags }()
-	n.flags = transport.Leaving
+	all := true
 	for l, conn := range n.open {
 		if l.state != open || !filter(l.peer) {
 			continue
 		}
-		l.farewell = l.farewell || n.sendEmpty(l)
+		if !l.farewell {
+			l.farewell = true // which marks the frame
+			l.farewell = n.sendEmpty(l)
+		}
 		all = all && l.farewell && l.stream.Delivered() && (conn == nil || conn.Delivered())
 	}
 	return all
