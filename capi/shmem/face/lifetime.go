@@ -14,6 +14,8 @@ import (
 // link mirrors the structure of front/front.h.
 type link struct {
 	trampoline         atomic.Uintptr
+	direct, quiet      uintptr
+	pe                 atomic.Uintptr // while those two may be called
 	me, count, threads atomic.Int32
 	depth              atomic.Int32 // initializations that are not finalized
 	image              pgas.Image
@@ -81,6 +83,8 @@ func initialize(w *initWords) error {
 	front.depth.Store(1)
 	running.Store(true)
 	if enter := trampoline.Address(); enter != 0 && param.FastCalls.Get(process.Params()) {
+		front.direct, front.quiet = pgas.Shortcuts()
+		front.pe.Store(uintptr(sys.PtrTo(pe)))
 		front.trampoline.Store(enter)
 	}
 	return pe.World.Barrier()
@@ -95,6 +99,7 @@ func finalize(*head) error {
 	if err := pe.World.Barrier(); err != nil || front.depth.Add(-1) > 0 {
 		return err
 	}
+	front.pe.Store(0)
 	front.trampoline.Store(noTrampoline)
 	running.Store(false)
 	return Host.Leave()

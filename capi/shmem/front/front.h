@@ -23,6 +23,9 @@ struct range {
 /* Its mirror is in ../face/lifetime.go. */
 struct link {
     uint32_t (*trampoline)(uintptr_t *words, uintptr_t twin);
+    void *(*direct)(const void *addr, size_t width, size_t pe, void *core);
+    bool (*quiet)(void *core);
+    void *core;
     int32_t me, count, threads, depth;
     struct range variables[MOST_SEGMENTS], constants;
     uintptr_t twins[64];
@@ -32,6 +35,7 @@ extern struct link shared;
 
 /* lifetime.c */
 uintptr_t call(enum entry entry, uintptr_t *words, uint32_t token);
+uintptr_t attempt(enum entry entry, uintptr_t *words); /* the hot twin first */
 void start(const char *name, bool asked, int level);
 void finish(const char *name);
 void end_job(const char *name, int status);
@@ -42,20 +46,15 @@ void copy_variables(void);
 void drop_copy(void);
 void adopt_copy(void);
 
-static inline uintptr_t attempt(enum entry entry, uintptr_t *words) {
-    uint32_t token = shared.trampoline(words, shared.twins[entry]);
-    return __builtin_expect(token == FINISHED, 1) ? words[0] : call(entry, words, token);
-}
-
-/* The same out of line, for the many routines in which a nanosecond does not count. */
-uintptr_t attempt_apart(enum entry entry, uintptr_t *words);
-
 #pragma GCC visibility pop
 
 #define W(argument) ((uintptr_t)(argument))
 #define BITS(type, number) ((union { type value; uintptr_t word; }){.value = number}.word)
 #define VALUE(type, bits) ((union { type value; uintptr_t word; }){.word = bits}.value)
 #define ALIAS(name) __typeof__(p##name) name __attribute__((weak, alias("p" #name)))
+
+/* Where a number of the PE pe is mapped, or null. */
+#define DIRECT(ctx, addr) (shared.core && ctx == SHMEM_CTX_DEFAULT ? shared.direct(addr, sizeof *addr, pe, shared.core) : NULL)
 
 #define ACTIVE_SET UINTPTR_MAX
 

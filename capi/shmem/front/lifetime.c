@@ -30,7 +30,10 @@ uintptr_t call(enum entry entry, uintptr_t *words, uint32_t token) {
     return words[0];
 }
 
-uintptr_t attempt_apart(enum entry entry, uintptr_t *words) { return attempt(entry, words); }
+uintptr_t attempt(enum entry entry, uintptr_t *words) {
+    uint32_t token = shared.trampoline(words, shared.twins[entry]);
+    return __builtin_expect(token == FINISHED, 1) ? words[0] : call(entry, words, token);
+}
 
 static void note_status(int status, void *unused) {
     (void)unused;
@@ -68,6 +71,7 @@ static void become_child(void) {
     adopt_copy();
     if (shared.count < 0) return;
     forked = true;
+    shared.core = NULL;
     shared.trampoline = decline;
 }
 

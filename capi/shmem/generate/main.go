@@ -106,26 +106,22 @@ func (f family) routines() (all []routine) {
 var (
 	entryCall = regexp.MustCompile(`@(\w+)\(((?:[^()]|\([^()]*\))*)\)`)
 	argument  = regexp.MustCompile(`(?:[^ ,(]|\([^()]*\))+`)
-	// inline are the entries that take only some nanoseconds.
-	inline = []string{"put", "get", "fetch", "update", "quiet", "fence"}
+	valueCall = regexp.MustCompile(`VALUE\(TYPE, (.*)\);`)
 )
 
 func (f family) member(name, params, context string, s scalar) routine {
 	body := entryCall.ReplaceAllStringFunc(f.body, func(call string) string {
 		parts := entryCall.FindStringSubmatch(call)
 		entry, words := parts[1], "(uintptr_t[]){W(NAME), "+argument.ReplaceAllString(parts[2], "W($0)")+"}"
-		switch {
-		case slices.Contains(inline, entry):
+		if face.Entries[slices.IndexFunc(face.Entries, func(e face.Entry) bool { return e.Name == entry })].Twin != 0 {
 			return fmt.Sprintf("attempt(ENTRY_%s, %s)", entry, words)
-		case face.Entries[slices.IndexFunc(face.Entries, func(e face.Entry) bool { return e.Name == entry })].Twin != 0:
-			return fmt.Sprintf("attempt_apart(ENTRY_%s, %s)", entry, words)
 		}
 		return fmt.Sprintf("call(ENTRY_%s, %s, DECLINED)", entry, words)
 	})
 	// Parentheses keep the commas of the words from a macro.
-	body = regexp.MustCompile(`VALUE\(TYPE, (.*)\);`).ReplaceAllString(body, "VALUE(TYPE, ($1));")
+	body = valueCall.ReplaceAllString(body, "VALUE(TYPE, ($1));")
 	fill := strings.NewReplacer("TYPE", s.c, "WIDTH", s.width(), "SIGNED", strconv.FormatBool(s.signed()), "SCALAR", strconv.Itoa(s.place()),
-		"W(CTX)", "W("+context+")", "(NAME", "("+strconv.Quote(name)).Replace
+		"(CTX", "("+context, "(NAME", "("+strconv.Quote(name)).Replace
 	return routine{fill(f.result), name, fill(params), fill(body)}
 }
 

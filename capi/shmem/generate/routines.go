@@ -46,7 +46,7 @@ func setup() []family {
 		one("void", "shmem_info_get_name", "char *name", "strcpy(name, SHMEM_VENDOR_STRING);"),
 		// It is there for profilers to replace.
 		one("void", "shmem_pcontrol", "int level, ...", "(void)level;"),
-		{result: "void", name: "shmem_quiet", params: "void", body: "@quiet(CTX);", context: true},
+		{result: "void", name: "shmem_quiet", params: "void", body: "if (!shared.core || (CTX) != SHMEM_CTX_DEFAULT || !shared.quiet(shared.core)) @quiet(CTX);", context: true},
 		{result: "void", name: "shmem_fence", params: "void", body: "@fence(CTX);", context: true},
 		one("void", "shmem_set_lock", "long *lock", "@set_lock(lock);"),
 		one("int", "shmem_test_lock", "long *lock", "return @test_lock(lock);"),
@@ -107,8 +107,8 @@ func transfers() []family {
 		{"void", "get", plain, "@get" + in + ");", standard, all, true},
 		{"void", "put_nbi", plain, "@put_nbi" + out + ");", standard, all, true},
 		{"void", "get_nbi", plain, "@get_nbi" + in + ");", standard, all, true},
-		{"void", "p", "TYPE *dest, TYPE value, int pe", "@put(CTX, pe, dest, &value, 1, WIDTH);", standard, nil, true},
-		{"TYPE", "g", "const TYPE *source, int pe", "TYPE value; @get(CTX, pe, source, &value, 1, WIDTH); return value;", standard, nil, true},
+		{"void", "p", "TYPE *dest, TYPE value, int pe", "TYPE *at = DIRECT(CTX, dest); if (at) *at = value; else @put(CTX, pe, dest, &value, 1, WIDTH);", standard, nil, true},
+		{"TYPE", "g", "const TYPE *source, int pe", "TYPE value, *at = DIRECT(CTX, source); if (at) return *at; @get(CTX, pe, source, &value, 1, WIDTH); return value;", standard, nil, true},
 		{"void", "iput", strided, "@iput" + out + ", dst, sst);", standard, bits, true},
 		{"void", "iget", strided, "@iget" + in + ", sst, dst);", standard, bits, true},
 		{"void", "put_signal", signal, "@put_signal" + out + ", sig_addr, signal, sig_op);", standard, all, true},
@@ -144,8 +144,13 @@ func atomicOperations() (all []family) {
 				all = append(all, family{result, older, o.params, body, o.older, nil, false})
 			}
 		}
-		add("TYPE", o.fetching, "return VALUE(TYPE, @fetch"+words+"));")
-		add("void", o.plain, "@update"+words+");")
+		fetching, plain := "return VALUE(TYPE, @fetch"+words+"));", "@update"+words+");"
+		if addend, _, _ := strings.Cut(o.valueAndCompare, ","); o.verb == pgas.Add {
+			mapped, sum := "TYPE *at = DIRECT(CTX, dest); if (at) ", "__atomic_fetch_add(at, "+addend+", __ATOMIC_SEQ_CST); "
+			fetching, plain = mapped+"return "+sum+fetching, mapped+sum+"else "+plain
+		}
+		add("TYPE", o.fetching, fetching)
+		add("void", o.plain, plain)
 		all = append(all, family{"void", "atomic_" + strings.Fields(o.fetching)[0] + "_nbi", "TYPE *fetch, " + o.params, "@fetch_nbi" + words + ", fetch);", o.types, nil, true})
 	}
 	return append(all, one("long", "shmem_swap", "long *dest, long value, int pe", fmt.Sprintf("return @fetch(CTX, %d, dest, 8, pe, value, 0);", pgas.Store)))
