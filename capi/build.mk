@@ -45,3 +45,22 @@ $(BUILD)/lib/libshmem.so: $(BUILD)/lib/libshmem.so.1
 $(SHMEM_HEADERS): $(BUILD)/%: capi/shmem/%
 	@mkdir -p $(@D)
 	cp $< $@
+
+# OpenSHMEM's longer tests. The rigs need root.
+.PHONY: shmem-exits shmem-hosts shmem-verbs
+shmem-exits:
+	$(GO) test ./capi -run ShmemEveryWayOut -exit-runs 1000
+
+SHMEM_SUITE = sh -ec 'for n in 1 2 3 8; do $(abspath $(BUILD))/bin/oshrun $(1) -n $$n $(abspath $(BUILD))/shmem-routines; done; \
+	for case in computing threads fork; do $(abspath $(BUILD))/bin/oshrun $(1) -n 4 $(abspath $(BUILD))/shmem-process $$case; done'
+
+$(BUILD)/shmem-%: capi/testdata/shmem/%.c all
+	$(BUILD)/bin/oshcc -pthread -o $@ $<
+
+shmem-hosts: $(BUILD)/shmem-routines $(BUILD)/shmem-process
+	test/rigs/three-hosts $(call SHMEM_SUITE,--oversubscribe)
+
+shmem-verbs: $(BUILD)/shmem-routines $(BUILD)/shmem-process
+	RIG_TIMEOUT=$${RIG_TIMEOUT:-600} test/rigs/rxe-guest $(call SHMEM_SUITE,--mca btl $(SHMEM_VERBS))
+
+SHMEM_VERBS = self,verbs

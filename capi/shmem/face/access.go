@@ -9,7 +9,7 @@ import (
 )
 
 type transferWords struct {
-	head
+	_ head
 	target
 	symmetric, local, count, width uintptr
 }
@@ -168,7 +168,7 @@ func fetchLater(w *laterWords) error {
 }
 
 type orderWords struct {
-	head
+	_       head
 	context handle
 }
 

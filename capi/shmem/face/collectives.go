@@ -22,7 +22,7 @@ const activeSet = ^handle(0)
 // collectiveWords is the arguments of any collective. The front passes only the first
 // so many as that needs.
 type collectiveWords struct {
-	head
+	_                   head
 	handle              handle
 	set                 pgas.ActiveSet
 	dest, source, count uintptr

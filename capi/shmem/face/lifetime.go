@@ -40,7 +40,7 @@ const (
 )
 
 type initWords struct {
-	head
+	_         head
 	link      sys.Ptr[link]
 	asked     uintptr // 0 for shmem_init, which gives every level
 	requested int
@@ -106,7 +106,7 @@ func finalize(*head) error {
 }
 
 type exitWords struct {
-	head
+	_      head
 	status int
 }
 
