@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -150,7 +151,7 @@ func smPartitionsCommand(list func(caller, []string) ([]byte, error)) *cobra.Com
 	}, showPartitions), smClientCommand(&cobra.Command{
 		Use: "delete NAME|PKEY", Short: "Delete a partition, also for later starts", Args: cobra.ExactArgs(1),
 	}, func(call caller, args []string) ([]byte, error) {
-		return call(http.MethodDelete, "/v1/partitions/"+url.PathEscape(args[0]), nil)
+		return call(http.MethodDelete, "/v1/partitions/"+strings.ReplaceAll(url.PathEscape(args[0]), ".", "%2E"), nil)
 	}, showPartitions))
 	return cmd
 }

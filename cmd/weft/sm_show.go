@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+	"unicode"
 
 	"github.com/weft/weft/internal/ib/api"
 	"github.com/weft/weft/internal/ib/mad"
@@ -117,12 +118,19 @@ func showCounters(w io.Writer, counters api.Counters) error {
 	return nil
 }
 
+func printable(r rune) rune {
+	if r == '\n' || unicode.IsPrint(r) {
+		return r
+	}
+	return ' '
+}
+
 func showPartitions(w io.Writer, partitions []api.Partition) error {
 	for _, p := range partitions {
 		if fmt.Fprintf(w, "# %q, P_Key %s", p.Name, p.Key); p.Full+p.Limited > 0 { // a standby counts none
 			fmt.Fprintf(w, ": %d full and %d limited members", p.Full, p.Limited)
 		}
-		fmt.Fprintln(w, strings.TrimRight("\n"+p.Definition, "\n "))
+		fmt.Fprintln(w, strings.TrimRight("\n"+strings.Map(printable, p.Definition), "\n "))
 	}
 	return nil
 }

@@ -115,6 +115,22 @@ func TestReloadNeverOpensTheFabric(t *testing.T) {
 	s.contains(s.run(weft, "sm", "replay", "events"), regexp.MustCompile(up+".*").FindAllString(m.log(), -1)...)
 }
 
+func TestReloadRefusesASlipThatWouldUpsetTheFabric(t *testing.T) {
+	s := newSite(t)
+	s.write("p", "a=1: ALL=full;\n")
+	s.write("c", "routing_engine ar_updn,updn\n")
+	s.start(weft, "sm", "--sim", tree, "-F", "c", "-P", "p", "--api_socket", "api").awaitLog(up, 1)
+	s.write("p", "# cut short\r\n")
+	s.refuses("p defines no partition", "reload", "--api", "api")
+	s.write("p", "Default=0x7fff : ALL=limited;")
+	s.contains(s.operate("reload", "--api", "api"), "engine updn")
+	for engine, cause := range map[string]string{"torus-2QoS": "needs a torus-2QoS.conf"} {
+		s.write("c", "routing_engine "+engine)
+		s.refuses(cause, "reload", "--api", "api")
+	}
+	s.contains(s.operate("sweep", "--api", "api"), "engine updn")
+}
+
 // The faults that crashed OpenSM at random, in a run that can be had again.
 func TestReplayReproducesAFaultyRun(t *testing.T) {
 	s := newSite(t)

@@ -108,11 +108,18 @@ func TestAStandbyKeepsADrainForItsTurn(t *testing.T) {
 	s.refuses("not the master", "counters", "--read")
 	s.refuses("only by its GUID", "drain", "S0/2")
 	s.contains(s.operate("drain", "0x0002000000000000/2"), "nothing changes until")
-	s.operate("drain", "0x0002000000000000/1")
+	slips := []string{"0x0002000000000000/1", "0x0002000000000000/200", "0x0001000000000002"}
+	for _, slip := range slips {
+		s.operate("drain", slip)
+	}
 	first.stop()
 	second.awaitLog("SUBNET UP", 1)
 	s.contains(s.operate("path", "H0", "H1"), "4 links")
 	s.needsAttention(`"H0"[1], but it is STILL IN USE`)
+	for _, slip := range slips {
+		s.operate("undrain", slip)
+	}
+	s.operate("status")
 }
 
 // needsAttention checks that the status shows a cause, and fails for it.
@@ -191,6 +198,8 @@ func TestPartitionsChangeThroughTheAPIAndSurviveARestart(t *testing.T) {
 	s.contains(s.on("H1").run("smpquery", "-D", "pkeys", "0"), "0x7fff 0x8010")
 	s.refuses("membership", "partitions", "set", "c=0x11 : ALL=most;")
 	s.refuses("no such partition", "partitions", "delete", "c")
+	s.refuses("no such partition", "partitions", "delete", "..")
+	s.contains(s.operate("partitions", "set", "d\x1b[2J=0x12 : NONE;"), "\nd [2J=0x12")
 	m.stop()
 	start()
 	s.contains(s.operate("path", "H1", "H2"), `They may talk in the partitions ["a/b"]`)

@@ -3,6 +3,7 @@ package api
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,18 +42,25 @@ func endOf(f *topo.Fabric, place names.Place) topo.End {
 
 // drainTarget returns the port that text names. A standby sees no fabric, and a
 // master no switch that is off, so those are known by GUID or by the map's name.
+// What a standby took that way keeps its name, though it proves to be no switch's port.
 func (s *State) drainTarget(text string) (topo.End, error) {
-	var unseen error = &Error{http.StatusNotFound, fmt.Sprintf(
+	unseen, known := s.unseenTarget(text)
+	var failure error = &Error{http.StatusNotFound, fmt.Sprintf(
 		"%.80q: a manager that is not master knows a switch only by its GUID, or by the node-name map", text)}
-	if s.Snapshot != nil {
+	if s.Snapshot != nil && (!known || !slices.Contains(s.Drains, unseen)) {
 		place, err := s.find(s.Snapshot.Fabric, text)
 		if err == nil {
 			return endOf(s.Snapshot.Fabric, place), nil
 		}
-		if unseen = err; classify(err).Status != http.StatusNotFound {
-			return topo.End{}, err
-		}
+		failure, known = err, known && classify(err).Status == http.StatusNotFound
 	}
+	if !known {
+		return topo.End{}, failure
+	}
+	return unseen, nil
+}
+
+func (s *State) unseenTarget(text string) (topo.End, bool) {
 	var candidates topo.Builder
 	add := func(guid uint64) {
 		_ = candidates.Add(topo.Node{GUID: guid, Desc: s.Names[guid], Kind: topo.Switch, NumPorts: topo.MaxPorts}) // once is enough
@@ -69,7 +77,7 @@ func (s *State) drainTarget(text string) (topo.End, error) {
 	f := candidates.Freeze()
 	place, err := names.Find(f, text)
 	if err != nil {
-		return topo.End{}, unseen
+		return topo.End{}, false
 	}
-	return endOf(f, place), nil
+	return endOf(f, place), true
 }

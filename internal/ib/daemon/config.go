@@ -94,8 +94,8 @@ func (d *daemon) Reload(ctx context.Context) error {
 		if err == nil {
 			legend, err = s.Legend()
 		}
-		if err == nil && next.sources.Partitions == nil && old.sources.Partitions != nil {
-			err = fmt.Errorf("without %s, the fabric would be open to all", old.sources.Partitions.Name)
+		if err == nil {
+			err = next.sources.CheckAfter(old.sources)
 		}
 		if err != nil {
 			err = fmt.Errorf("keeping the present configuration: %w", err)

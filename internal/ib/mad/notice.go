@@ -82,10 +82,7 @@ func (n Notice) Port() uint8 { return n.Details[4] }
 // SetPort changes it.
 func (n *Notice) SetPort(num uint8) { n.Details[4] = num }
 
-// Capabilities returns the new PortCapabilities that trap 144 reports.
-func (n Notice) Capabilities() uint32 { return be.Uint32(n.Details[6:]) }
-
-// SetCapabilities changes them.
+// SetCapabilities stores the new PortCapabilities that trap 144 reports.
 func (n *Notice) SetCapabilities(mask uint32) { be.PutUint32(n.Details[6:], mask) }
 
 // What else trap 144 can report as changed.

@@ -2,6 +2,8 @@ package settings
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -60,13 +62,44 @@ func (s *Settings) Sources() (*Sources, error) {
 		Engines: s.Engines, Partitions: read(s.PartitionFile), Quirks: read(s.QuirkFile), Roots: read(s.RootFile),
 		LFTFile: s.LFTFile, NueLanes: s.NueLanes, FirstLane: s.FirstLane, QoS: s.QoS, Peers: s.Peers, Routers: read(s.RouterFile),
 	}
-	if strings.Contains(strings.ToLower(s.Engines), "torus-2qos") {
+	if sources.wantsTorus() {
 		sources.Torus = read(s.TorusFile)
 	}
 	if s.QoS {
 		sources.QoSValues, sources.QoSPolicy = s.qosValues(), read(s.QoSFile)
 	}
 	return sources, failure
+}
+
+func (s *Sources) engines() []string { return strings.Fields(strings.ReplaceAll(s.Engines, ",", " ")) }
+
+func (s *Sources) wantsTorus() bool {
+	return strings.Contains(strings.ToLower(s.Engines), "torus-2qos")
+}
+
+// CheckAfter refuses what a start accepts, but what in a running fabric can
+// only be a slip, and would upset all of it.
+func (s *Sources) CheckAfter(old *Sources) error {
+	switch {
+	case s.Partitions == nil && old.Partitions != nil:
+		return fmt.Errorf("without %s, the fabric would be open to all", old.Partitions.Name)
+	case s.Partitions.isBlank() && !old.Partitions.isBlank():
+		return fmt.Errorf("%s defines no partition, so no host could reach another; if that is meant, put 'Default=0x7fff : ALL=limited;' there", s.Partitions.Name)
+	case s.wantsTorus() && s.Torus == nil && (old.Torus != nil || !old.wantsTorus()):
+		return errors.New("torus-2QoS needs a torus-2QoS.conf, which --torus_config names")
+	}
+	return nil
+}
+
+// isBlank reports whether there is a file, with nothing but comments.
+func (f *File) isBlank() bool {
+	if f == nil {
+		return false
+	}
+	for range conf.Lines(f.Name, string(f.Text)) {
+		return false
+	}
+	return true
 }
 
 // Policy parses the sources.
@@ -112,7 +145,7 @@ func (s *Sources) Amend(policy *sm.Policy) (*sm.Policy, error) {
 }
 
 func (s *Sources) routing() (options route.Options, err error) {
-	options.Engines = strings.Fields(strings.ReplaceAll(s.Engines, ",", " "))
+	options.Engines = s.engines()
 	options.NueLanes, options.FirstLane = s.NueLanes, s.FirstLane
 	if f := s.Roots; f != nil {
 		options.Roots, err = route.ReadGUIDs(f.Name, strings.NewReader(string(f.Text)))
