@@ -191,6 +191,17 @@ CASE(errors_reach_their_handlers) {
     OK(MPI_File_close(&file));
 }
 
+CASE(a_lost_write_fails_the_sync) {
+    MPI_File file;
+    OK(MPI_File_open(WORLD, "/dev/full", MPI_MODE_WRONLY, MPI_INFO_NULL, &file));
+    if (rank == 0) OK(MPI_File_iwrite(file, OUT, &request));
+    CHECK(MPI_File_sync(file) == MPI_ERR_NO_SPACE);
+    if (rank == 0) CHECK(MPI_Wait(&request, IGNORE) == MPI_ERR_NO_SPACE);
+    OK(MPI_File_sync(file));
+    if (rank == 0) CHECK(!MPI_File_iwrite(file, OUT, &request) && !MPI_Request_free(&request));
+    CHECK(MPI_File_close(&file) == MPI_ERR_NO_SPACE);
+}
+
 /* A representation in which an int is a short. */
 static int short_extent(MPI_Datatype type, MPI_Aint *extent, void *state) {
     *extent = 2;

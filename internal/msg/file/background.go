@@ -15,6 +15,13 @@ type queue struct {
 	last    chan struct{} // is closed when the latest has run
 }
 
+// untold is the failed writes whose requests have not been waited for, and may have been
+// freed. Their data is not on disk, so no sync may say that it is. The engine's lock guards it.
+type untold struct {
+	count  int
+	latest error
+}
+
 // The indexes of a file's queues.
 const (
 	independent = iota
@@ -63,6 +70,7 @@ type job struct {
 	ran    atomic.Bool
 	err    error
 	status comm.Status
+	untold bool
 
 	next     atomic.Pointer[errand]
 	current  engine.Task
@@ -112,11 +120,20 @@ func (j *job) Advance(mayCall bool) (engine.Advance, error) {
 	if j.note(); j.outcome != nil {
 		j.file.engine.Offload(-1)
 	}
+	if j.untold = j.Write && j.err != nil && j.refusal == nil; j.untold {
+		j.file.untold = untold{j.file.untold.count + 1, j.err}
+	}
 	j.queue().pending--
 	return engine.Finished, j.err
 }
 
-func (j *job) Result() comm.Status { return j.status }
+func (j *job) Result() comm.Status {
+	if j.untold {
+		j.untold = false
+		j.file.untold.count--
+	}
+	return j.status
+}
 
 func (j *job) runErrand() engine.Advance {
 	var err error

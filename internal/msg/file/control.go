@@ -92,6 +92,9 @@ func (f *File) sync() error {
 	f.engine.Lock()
 	defer f.engine.Unlock()
 	f.engine.Note(engine.FileSynced, -1, nil, int64(sys.Now()-start))
+	if f.untold.count > 0 {
+		return f.untold.latest
+	}
 	return err
 }
 

@@ -75,6 +75,7 @@ type File struct {
 	closed atomic.Bool
 
 	queues [2]queue // of independent and of collective accesses
+	untold untold
 }
 
 // Open opens a file at all of c's ranks, or at none. The errors of its requests are

@@ -39,6 +39,9 @@ func (f *File) SeekIndividual(offset int64, whence Whence) error {
 
 // target returns where in the stream a seek goes.
 func (f *File) target(current, offset int64, whence Whence) (int64, error) {
+	if f.closed.Load() {
+		return 0, errClosed
+	}
 	v := f.view.Load()
 	if err := f.maySeek(); err != nil {
 		return 0, err
