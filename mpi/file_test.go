@@ -49,6 +49,7 @@ func TestFilesFitTheInterfacesOfPackageIO(t *testing.T) {
 		fails(t, errorOf(f.ReadAt(text, -1)), mpi.ErrArg)
 		ok(t, f.Close())
 		fails(t, errorOf(f.WriteAt(text, 0)), mpi.ErrFile, "closed")
+		fails(t, errorOf(f.Seek(0, io.SeekStart)), mpi.ErrFile, "closed")
 		fails(t, f.Close(), mpi.ErrFile)
 	})
 }
