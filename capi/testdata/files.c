@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include <pthread.h>
+#include <sys/resource.h>
 
 #define OK(call) CHECK((call) == MPI_SUCCESS)
 #define IGNORE MPI_STATUS_IGNORE
@@ -188,6 +189,16 @@ CASE(errors_reach_their_handlers) {
     OK(MPI_File_iwrite_all(file, OUT, &request));
     handled = 0;
     CHECK(MPI_Wait(&request, IGNORE) == MPI_ERR_NO_SPACE && handled == -MPI_ERR_NO_SPACE);
+    OK(MPI_File_close(&file));
+}
+
+CASE(a_limit_on_sizes_is_an_error) {
+    const MPI_Offset most = 1 << 30;
+    CHECK(!setrlimit(RLIMIT_FSIZE, &(struct rlimit){most, most}));
+    MPI_File file = scratch();
+    OK(MPI_File_write_at(file, most - sizeof rank, &size, 1, MPI_INT, IGNORE));
+    CHECK(MPI_File_write_at(file, most, OUT, IGNORE) == MPI_ERR_IO && MPI_File_write_at_all(file, most - 1, OUT, IGNORE) == MPI_ERR_IO);
+    CHECK(MPI_File_set_size(file, most + 1) == MPI_ERR_IO && MPI_File_preallocate(file, most + 1) == MPI_ERR_IO);
     OK(MPI_File_close(&file));
 }
 

@@ -57,7 +57,11 @@ func (f *File) resize(size int64, change func() error) error {
 	}
 	if f.comm.Rank() == 0 {
 		f.disk.touch()
-		err = change()
+		if now, _ := f.disk.size(); size > now && f.disk.exceeds(size) { // without a size, the limit alone decides
+			err = f.disk.fail("extend", unix.EFBIG)
+		} else {
+			err = change()
+		}
 	}
 	return f.agree(err)
 }

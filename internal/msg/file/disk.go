@@ -23,6 +23,8 @@ type disk struct {
 	readable   bool
 	regular    bool
 	created    bool // by this rank, and its name is not yet known to be on disk
+	// limit is ulimit -f at the opening. Past it the kernel would send a signal that kills.
+	limit uint64
 
 	caching     caching
 	maps        bool // a page that has been made writable has its space on disk
@@ -126,14 +128,18 @@ func (d *disk) directory() string {
 func (d *disk) inspect() error {
 	var status unix.Stat_t
 	var system unix.Statfs_t
-	if err := errors.Join(unix.Fstat(d.fd, &status), unix.Fstatfs(d.fd, &system)); err != nil {
+	var limit unix.Rlimit
+	if err := errors.Join(unix.Fstat(d.fd, &status), unix.Fstatfs(d.fd, &system), unix.Getrlimit(unix.RLIMIT_FSIZE, &limit)); err != nil {
 		return d.fail("open", err)
 	}
 	kind := status.Mode & unix.S_IFMT
 	if kind == unix.S_IFDIR || kind == unix.S_IFIFO {
 		return errs.New(errs.BadFile, "%q is a directory or a pipe, not a file", d.name)
 	}
-	if d.regular = kind == unix.S_IFREG; d.caching == onLocking || !d.regular {
+	if d.regular, d.limit = kind == unix.S_IFREG, limit.Cur; !d.regular {
+		d.limit = unix.RLIM_INFINITY
+	}
+	if d.caching == onLocking || !d.regular {
 		return nil
 	}
 	switch system.Type {
@@ -176,6 +182,9 @@ func (d *disk) move(writes bool, addr uintptr, n, at int64) (done int64, err err
 	call, verb := unix.Pread, "read"
 	if writes {
 		call, verb = unix.Pwrite, "write"
+		if n > 0 && d.exceeds(at+n) {
+			return 0, d.fail(verb, unix.EFBIG)
+		}
 		d.touch()
 	}
 	for done < n {
@@ -192,6 +201,9 @@ func (d *disk) move(writes bool, addr uintptr, n, at int64) (done int64, err err
 	return done, nil
 }
 
+// exceeds reports whether a size is more than ulimit -f allows. Hot.
+func (d *disk) exceeds(size int64) bool { return uint64(size) > d.limit }
+
 func (d *disk) touch() {
 	if !d.dirty.Load() {
 		d.dirty.Store(true)
@@ -201,7 +213,7 @@ func (d *disk) touch() {
 // reserve announces a write of n bytes without gaps. If that fails, so will the write.
 func (d *disk) reserve(at, n int64) {
 	const worthwhile = 256 << 10
-	if d.reserves && n >= worthwhile {
+	if d.reserves && n >= worthwhile && !d.exceeds(at+n) {
 		_ = unix.Fallocate(d.fd, unix.FALLOC_FL_KEEP_SIZE, at, n)
 	}
 }

@@ -25,7 +25,7 @@ func (f *File) TryDo(a *Access) int64 {
 		start = a.Offset * v.unit
 	}
 	at := v.within(start, size)
-	if at < 0 || sys.Divide(size, v.unit)*v.unit != size || a.Place == Individual && !f.position.CompareAndSwap(start, start+size) {
+	if at < 0 || a.Write && d.exceeds(at+size) || sys.Divide(size, v.unit)*v.unit != size || a.Place == Individual && !f.position.CompareAndSwap(start, start+size) {
 		return 0
 	}
 	if a.Write {
