@@ -182,3 +182,17 @@ func TestTheSimulatorNeedsNoPrivilege(t *testing.T) {
 		t.Errorf("%v: %s", err, output)
 	}
 }
+
+func TestAManagerDoesNotOutliveAKilledSimulator(t *testing.T) {
+	s := newSite(t).needs("opensm")
+	s.env = append(s.env, "TMPDIR="+s.dir)
+	run := s.start(weft, "sim", "run", "torus:3", "--",
+		"sh", "-c", `"$0" sm -F /dev/null -s 1 -f stdout & echo $! > pid; wait`, weft)
+	run.awaitLog(up, 1)
+	pid := strings.TrimSpace(s.read("pid"))
+	run.signal(syscall.SIGKILL)
+	s.await("the manager to end", func() bool {
+		stat, err := os.ReadFile("/proc/" + pid + "/stat")
+		return err != nil || strings.Contains(string(stat), ") Z")
+	})
+}

@@ -74,9 +74,9 @@ func (d *descriptor) register(service Service) (int, error) {
 	return agent, nil
 }
 
-// sendError is nil unless the device has gone.
+// sendError is nil unless the device has gone. ENOSYS is what a killed simulator leaves.
 func (d *descriptor) sendError(errno unix.Errno) error {
-	if errno == unix.ENODEV || errno == unix.EIO {
+	if errno == unix.ENODEV || errno == unix.EIO || errno == unix.ENOSYS {
 		return fmt.Errorf("sending on %v: %w", d.Device, errno)
 	}
 	return nil
