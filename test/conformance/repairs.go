@@ -33,6 +33,9 @@ var repairs = map[string][]repair{
 	"threads/pt2pt/mt_improbe_isendrecv":     {messageAsRequest},
 	"threads/pt2pt/mt_improbe_sendrecv":      {messageAsRequest},
 	"threads/pt2pt/mt_improbe_sendrecv_huge": {messageAsRequest},
+	// A rank that is alone on its host skips a call that all must make.
+	"rma/win_shared_create_allocshm":    {anyAlone},
+	"rma/win_shared_create_no_allocshm": {anyAlone},
 	// It sends an empty message with a null handle as its datatype.
 	"part/nonblocking_pready": {{`MPI_DATATYPE_NULL`, "MPI_BYTE"}},
 	// Without MPICH's own switch it uses requests that ROMIO had before MPI 2.
@@ -85,3 +88,5 @@ func repairInto(copied, source string, list []repair) error {
 	}
 	return os.WriteFile(copied, text, 0o644)
 }
+
+var anyAlone = repair{`if \(shm_nproc < 2\)`, "MPI_Allreduce(&shm_nproc, &i, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD); if (i < 2)"}
