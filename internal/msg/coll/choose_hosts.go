@@ -29,7 +29,7 @@ func (t *Team) chooseBetweenHosts(c *Call, bytes int64) (a algorithm, segment in
 	}
 	relayed := size > fewRanks && !c.Varied && bytes <= relayedBlock && bytes*size <= relayedTotal
 	slices := int64(slicesFor(t.size))
-	halving, halvingSegment := bytes > max(netSegment/2, 256*slices) && (size > 2 || bytes > netSegment), min(slices*(128<<10), 2<<20)
+	halving, halvingSegment := bytes > max(netSegment/2, 256*slices) && (size > 2 || bytes > netSegment), min(slices*(256<<10), 2<<20)
 	switch {
 	case c.Kind == Barrier:
 		return useBarrierLevels, unsegmented

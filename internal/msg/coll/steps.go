@@ -73,7 +73,8 @@ func (r *Run) send(e *engine.Engine, s *step) bool {
 	if sent {
 		return true
 	}
-	overwrites := r.plan.Get().overwrites || r.InPlace && r.Kind == Alltoall
+	writable := s.a.slot != inSlot || r.InPlace || r.In.View.Base == r.Out.View.Base
+	overwrites := r.plan.Get().overwrites && writable || r.InPlace && r.Kind == Alltoall
 	request := e.NewSend(&t, r.mode|engine.Awaited)
 	if request == nil || overwrites && !e.Snapshot(request) {
 		r.failure.refused = true

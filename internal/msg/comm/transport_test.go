@@ -41,7 +41,7 @@ func noise(seed, n int) []byte {
 
 // edges are sizes on both sides of every threshold of a protocol.
 func edges() (sizes []int) {
-	for _, edge := range []int{1, 40, 164, 1 << 10, 4 << 10, 8 << 10, 12 << 10, 16 << 10, 64 << 10, 80 << 10, 256 << 10, 512 << 10, 4 << 20} {
+	for _, edge := range []int{1, 40, 164, 1 << 10, 4 << 10, 8 << 10, 12 << 10, 16 << 10, 40 << 10, 64 << 10, 80 << 10, 256 << 10, 512 << 10, 4 << 20} {
 		sizes = append(sizes, edge-1, edge, edge+1)
 	}
 	return sizes

@@ -12,7 +12,7 @@ import (
 // program waits or tests, enough have gathered, or a timer sends the watcher.
 
 const (
-	burstMessage = 4 << 10 // the largest that is held
+	burstMessage = 4 << 10 // the largest that is held, but for those that are only offered
 	burstBytes   = 32 << 10
 	burstGap     = 20 * time.Microsecond
 	// The timer is due within burstDelay, which leaves the watcher time to wake within
@@ -29,8 +29,8 @@ type burst struct {
 }
 
 // joinsBurst reports whether a send should be held back.
-func (e *Engine) joinsBurst(t *Transfer) bool {
-	if t.Peer < 0 || t.Size > burstMessage {
+func (e *Engine) joinsBurst(t *Transfer, mode Mode) bool {
+	if t.Peer < 0 || mode&Awaited != 0 || t.Size > burstMessage && t.Size <= e.config.EagerLimit {
 		return false
 	}
 	p := e.peer(t.Peer)
@@ -56,7 +56,10 @@ func (e *Engine) holdBack(r *Request) *Request {
 	e.activate(r, queued)
 	e.Note(Sent, r.peer, r.match.Key(), r.span.Size)
 	e.enqueue(p, &p.envelopes, r)
-	if p.burst.bytes += transport.HeaderSize + r.span.Size; p.burst.bytes >= burstBytes {
+	if p.burst.bytes += transport.HeaderSize; r.span.Size <= burstMessage {
+		p.burst.bytes += r.span.Size
+	}
+	if p.burst.bytes >= burstBytes {
 		e.pushFar(p)
 		p.burst.last = sys.Now()
 	}

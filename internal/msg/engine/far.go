@@ -63,7 +63,9 @@ func (e *Engine) commit(p *peer, kind uint8, key match.Key, length int64) {
 		e.shm.Commit(&p.link, kind, key, length)
 		return
 	}
-	if e.net.Commit(p.route.Get(), kind, key, length); !e.far.corked {
+	if e.net.Commit(p.route.Get(), kind, key, length); e.far.corked {
+		e.net.Defer(p.route.Get())
+	} else {
 		e.net.Flush(p.route.Get())
 	}
 }
@@ -121,6 +123,7 @@ func (e *Engine) pollFar(only *network.Link) bool {
 }
 
 func (e *Engine) takeFrames() bool {
+	e.far.corked = true // so that the answers go together
 	for f := e.net.Next(); f != nil; f = e.net.Next() {
 		if f.Key.Context&(match.ByProcess|CallBit) == match.ByProcess && f.Kind&^continuedBit <= offerPacket {
 			f.Key.Source = f.Peer
@@ -134,6 +137,9 @@ func (e *Engine) takeFrames() bool {
 				p.route.Get().Land(addr)
 			}
 		}
+	}
+	if e.far.corked = false; e.net.Moved() {
+		e.net.FlushAll()
 	}
 	return e.net.Moved()
 }

@@ -126,7 +126,7 @@ func (e *Engine) Send(t *Transfer, mode Mode) *Request {
 	if !e.CanRequest() {
 		return nil
 	}
-	if e.net != nil && e.joinsBurst(t) {
+	if e.net != nil && e.joinsBurst(t, mode) {
 		return e.holdBack(e.NewSend(t, mode))
 	}
 	if e.SendNow(t, mode) {

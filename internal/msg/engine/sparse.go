@@ -8,7 +8,9 @@ func (e *Engine) AllocateSparse(size, alignment int64) (uintptr, error) {
 }
 
 // ReservePages reserves the pages between two offsets of a sparse block.
-func (e *Engine) ReservePages(block uintptr, from, to int64) error { return e.shm.ReservePages(block, from, to) }
+func (e *Engine) ReservePages(block uintptr, from, to int64) error {
+	return e.shm.ReservePages(block, from, to)
+}
 
 // Doze is Idle for a wait that a peer's plain store may end, which wakes nobody.
 func (e *Engine) Doze(w *Waiter) error {

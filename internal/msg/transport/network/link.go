@@ -120,7 +120,7 @@ func (n *Network) Commit(l *Link, kind uint8, key match.Key, length int64) {
 // Flush sends what it can of a link's frames, and reports whether any went. Poll sees
 // to the rest. Hot.
 func (n *Network) Flush(l *Link) (progress bool) {
-	if l.state != open {
+	if l.state != open || l.verbs == 0 && !l.stream.Unsent() {
 		return false
 	}
 	var left bool
@@ -140,7 +140,11 @@ func (n *Network) Flush(l *Link) (progress bool) {
 	return progress
 }
 
-func (n *Network) flushAll() (progress bool) {
+// Defer leaves a link's frames to FlushAll. Hot.
+func (n *Network) Defer(l *Link) { n.unsent.add(l, &l.inUnsent) }
+
+// FlushAll is Flush for every link that needs it. Hot.
+func (n *Network) FlushAll() (progress bool) {
 	next := n.unsent.first
 	for n.unsent.first = 0; next != 0; {
 		l := next.Get()

@@ -34,7 +34,7 @@ func linkOf(event *unix.EpollEvent) *Link {
 // Next. If it expects them from one link only, reading that saves a system call. Hot.
 func (n *Network) Poll(only *Link) {
 	r := &n.reader
-	r.moved = n.unsent.first != 0 && n.flushAll()
+	r.moved = n.unsent.first != 0 && n.FlushAll()
 	if n.port != nil && n.port.Poll() {
 		r.moved = true
 	}

@@ -15,7 +15,7 @@ import (
 
 const (
 	// MaxPayload is the most that a frame carries.
-	MaxPayload = 64 << 10
+	MaxPayload = 40 << 10
 
 	bufferSize = 80 << 10
 )
@@ -33,6 +33,8 @@ type Conn struct {
 
 	in   buffer
 	bulk bulk
+	// sip says that the last frame landed, so that the next may want to as well.
+	sip bool
 
 	ended   bool
 	failure unix.Errno

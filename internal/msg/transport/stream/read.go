@@ -15,8 +15,11 @@ type bulk struct {
 	asked            bool
 }
 
+// sipSize holds the headers before a put, and little of it that must then be copied.
+const sipSize = 2 << 10
+
 // Land names the place for the rest of a payload, when Next has asked. Hot.
-func (c *Conn) Land(addr uintptr) { c.bulk.landing = extent{addr, int64(c.bulk.Length)} }
+func (c *Conn) Land(addr uintptr) { c.bulk.landing, c.sip = extent{addr, int64(c.bulk.Length)}, true }
 
 // Read takes bytes from the socket, after Next has found no frame. It reports whether
 // there were any, and whether there may be more. Hot.
@@ -30,7 +33,9 @@ func (c *Conn) Read() (got, more bool) {
 			sys.Move(in.addr, in.first(), in.len())
 			in.start, in.end = 0, in.len()
 		}
-		room = extent{in.addr + uintptr(in.end), bufferSize - in.end}
+		if room = (extent{in.addr + uintptr(in.end), bufferSize - in.end}); c.sip {
+			room.size = min(room.size, sipSize)
+		}
 	}
 	n := sys.Syscall(unix.SYS_RECVFROM, c.fd, room.addr, uintptr(room.size), 0, 0, 0)
 	switch {
@@ -42,7 +47,7 @@ func (c *Conn) Read() (got, more bool) {
 	case c.bulk.landing.size != 0:
 		c.bulk.landing.advance(n)
 	default:
-		c.in.end += n
+		c.in.end, c.sip = c.in.end+n, false
 	}
 	return n > 0, n == room.size
 }
