@@ -25,8 +25,9 @@ install: all
 test:
 	$(GO) test ./...
 
+# The cluster tests only run programs that are built without the detector.
 race:
-	$(GO) test -race ./...
+	$(GO) test -race $$($(GO) list ./... | grep -v /test/cluster)
 
 lint:
 	$(GO) vet ./...

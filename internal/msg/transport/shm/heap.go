@@ -13,7 +13,8 @@ import (
 
 const (
 	// keptFree is the largest gap whose pages stay, to spare the next block their faults.
-	keptFree = 32 << 20
+	keptFree   = 32 << 20
+	smallBlock = 16 << 10
 	// weighedFrom is the size from which a block is held against the free memory first.
 	weighedFrom = 8 << 20
 )
@@ -24,6 +25,8 @@ type heap struct {
 	largest uint                  // no arena from this one on is open
 	gaps    []stretch             // in order of address
 	blocks  map[uintptr]stretch
+	// Small blocks wait for another of their size, so that their number costs no time.
+	spares [smallBlock / sys.CacheLine][]stretch
 }
 
 // stretch is a part of one arena.
@@ -49,6 +52,12 @@ func (e *Endpoint) allocate(size, alignment int64, mode uint32) (uintptr, error)
 		}
 	}
 	h, length, unit := &e.heap, roundUp(uintptr(max(size, 1)), sys.CacheLine), uintptr(max(alignment, sys.CacheLine))
+	if spares := h.sparesOf(length); spares != nil && len(*spares) > 0 && mode == 0 {
+		if block := (*spares)[len(*spares)-1]; block.start%unit == 0 {
+			*spares, h.blocks[block.start] = (*spares)[:len(*spares)-1], block
+			return block.start, nil
+		}
+	}
 	fits := func(g stretch) bool { return roundUp(g.start, unit)+length <= g.end }
 	if !slices.ContainsFunc(h.gaps, fits) {
 		if err := e.openArena(int64(length + max(unit, page) - page)); err != nil {
@@ -59,6 +68,7 @@ func (e *Endpoint) allocate(size, alignment int64, mode uint32) (uintptr, error)
 	gap := h.gaps[i]
 	block := stretch{roundUp(gap.start, unit), roundUp(gap.start, unit) + length, gap.arena}
 	if err := e.back(block, mode); err != nil {
+		e.release(block)
 		return 0, err
 	}
 	rest := []stretch{{gap.start, block.start, gap.arena}, {block.end, gap.end, gap.arena}}
@@ -75,6 +85,10 @@ func (e *Endpoint) Deallocate(addr uintptr) bool {
 		return false
 	}
 	delete(h.blocks, addr)
+	if spares := h.sparesOf(gap.end - gap.start); spares != nil {
+		*spares = append(*spares, gap)
+		return true
+	}
 	first := h.placeOf(gap)
 	end := first
 	if first > 0 && h.gaps[first-1].end == gap.start && h.gaps[first-1].arena == gap.arena {
@@ -86,10 +100,20 @@ func (e *Endpoint) Deallocate(addr uintptr) bool {
 		end++
 	}
 	if h.gaps = slices.Replace(h.gaps, first, end, gap); gap.end-gap.start > keptFree {
-		// Pages that stay are no loss but of memory.
-		_ = e.back(stretch{gap.start + keptFree/2, gap.end, gap.arena}, unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE)
+		e.release(stretch{gap.start + keptFree/2, gap.end, gap.arena})
 	}
 	return true
+}
+
+func (h *heap) sparesOf(length uintptr) *[]stretch {
+	if length > smallBlock {
+		return nil
+	}
+	return &h.spares[length/sys.CacheLine-1]
+}
+
+func (e *Endpoint) release(s stretch) {
+	_ = e.back(s, unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE) // pages that stay are no loss but of memory
 }
 
 func (h *heap) placeOf(s stretch) int {
