@@ -35,6 +35,7 @@ func Make[T any](pe *PE, length int) (*Array[T], error) {
 	for other := range a.copies {
 		a.copies[other] = pe.core.Direct(a.addr, 1, other)
 	}
+	pe.live[a.addr] = a.copies
 	return a, nil
 }
 
@@ -61,6 +62,7 @@ func (a *Array[T]) Free() {
 	}
 	a.pe.must("Free", a.pe.core.Free(a.addr))
 	clear(a.copies)
+	delete(a.pe.live, a.addr)
 	a.length, a.whole = 0, false
 }
 

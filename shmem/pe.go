@@ -26,6 +26,7 @@ type PE struct {
 	*Team
 	core  *pgas.PE
 	world *mpi.Comm
+	live  map[uintptr][]uintptr // the copies of each array, by its address
 }
 
 // An Error says which call failed at which PE.
@@ -79,7 +80,7 @@ func Run(world *mpi.Comm, body func(pe *PE) error) (err error) {
 		return &Error{-1, "Run", errors.New("it needs an intracommunicator")}
 	}
 	own, err := comm.Unwrap(world).Dup()
-	pe := &PE{world: world}
+	pe := &PE{world: world, live: map[uintptr][]uintptr{}}
 	if err == nil {
 		pe.core, err = pgas.Open(own, pgas.Image{})
 	}
@@ -88,6 +89,9 @@ func Run(world *mpi.Comm, body func(pe *PE) error) (err error) {
 	}
 	pe.Team = &Team{pe, pe.core.World}
 	defer func() {
+		for _, copies := range pe.live {
+			clear(copies) // so that a late access is an error
+		}
 		thrown := recover()
 		if failure, ours := thrown.(*Error); ours {
 			err = failure

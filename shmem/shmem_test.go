@@ -174,6 +174,16 @@ func TestFaultsEndTheJob(t *testing.T) {
 	}
 }
 
+func TestArraysEndWithTheirPE(t *testing.T) {
+	var a *shmem.Array[int]
+	same(t, shmem.Local(1, func(pe *shmem.PE) (err error) {
+		a, err = shmem.Make[int](pe, 1)
+		return err
+	}), nil)
+	defer func() { same(t, strings.Contains(fmt.Sprint(recover()), "has been freed"), true) }()
+	a.Set(0, 0, 1)
+}
+
 func ExampleLocal() {
 	err := shmem.Local(4, func(pe *shmem.PE) error {
 		counter, err := shmem.Make[int](pe, 1)
