@@ -30,6 +30,7 @@ const (
 type Waiter struct {
 	idle   uint32
 	ticket uint32
+	far    bool // the engine's far.awaited, for use without the lock
 	nap    time.Duration
 	napped time.Duration // on this ticket
 }
@@ -114,10 +115,11 @@ func (e *Engine) patience() uint32 {
 }
 
 func (e *Engine) spinning(w *Waiter) bool {
-	return !e.config.Crowded && (w.idle <= spins/farBoredom || w.idle <= spins && !e.far.awaited)
+	return !e.config.Crowded && (w.idle <= spins/farBoredom || w.idle <= spins && !w.far)
 }
 
 func (e *Engine) noteIdle(w *Waiter) {
+	w.far = e.far.awaited
 	if w.idle++; w.idle == 1 {
 		e.shm.SetUnattended(0, false)
 	}
