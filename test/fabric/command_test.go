@@ -124,7 +124,7 @@ func TestReloadRefusesASlipThatWouldUpsetTheFabric(t *testing.T) {
 	s.refuses("p defines no partition", "reload", "--api", "api")
 	s.write("p", "Default=0x7fff : ALL=limited;")
 	s.contains(s.operate("reload", "--api", "api"), "engine updn")
-	for engine, cause := range map[string]string{"torus-2QoS": "needs a torus-2QoS.conf"} {
+	for engine, cause := range map[string]string{"torus-2QoS": "needs a torus-2QoS.conf", "FTREE,no_fallback,dfssp": `"dfssp" is unknown`} {
 		s.write("c", "routing_engine "+engine)
 		s.refuses(cause, "reload", "--api", "api")
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/weft/weft/internal/ib/topo"
 	"github.com/weft/weft/internal/ib/verify"
@@ -36,7 +37,22 @@ func (j *job) run(engine string) (*state, error) {
 	case torusEngine:
 		return j.torus2QoS(nil)
 	}
-	return nil, errors.New("the engines are auto, ftree, updn, dnup, minhop, sssp, dfsssp, lash, nue, dor, torus-2QoS and file")
+	return nil, errUnknownEngine
+}
+
+const noFallback = "no_fallback"
+
+var (
+	engineNames      = []string{"auto", "ftree", "updn", "dnup", "minhop", "sssp", "dfsssp", "lash", "nue", "dor", "torus-2QoS", "file"}
+	errUnknownEngine = errors.New("the engines are " + strings.Join(engineNames, ", "))
+)
+
+// CheckEngine fails for a name that means nothing in Options.Engines.
+func CheckEngine(name string) error {
+	if strings.EqualFold(name, noFallback) || slices.ContainsFunc(engineNames, func(known string) bool { return strings.EqualFold(name, known) }) {
+		return nil
+	}
+	return fmt.Errorf("routing engine %.40q is unknown: %w", name, errUnknownEngine)
 }
 
 // shape is what a fabric is taken for, with the order that goes with that.

@@ -168,7 +168,7 @@ func (j *job) afresh() (*state, error) {
 	var names []string
 	fallBack := true
 	for _, name := range j.Options.Engines {
-		if name = strings.ToLower(strings.TrimSpace(name)); name == "no_fallback" {
+		if name = strings.ToLower(strings.TrimSpace(name)); name == noFallback {
 			fallBack = false
 		} else if name != "" {
 			names = append(names, name)

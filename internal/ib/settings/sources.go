@@ -88,6 +88,11 @@ func (s *Sources) CheckAfter(old *Sources) error {
 	case s.wantsTorus() && s.Torus == nil && (old.Torus != nil || !old.wantsTorus()):
 		return errors.New("torus-2QoS needs a torus-2QoS.conf, which --torus_config names")
 	}
+	for _, name := range s.engines() {
+		if err := route.CheckEngine(name); err != nil && !slices.Contains(old.engines(), name) {
+			return err
+		}
+	}
 	return nil
 }
 
