@@ -182,6 +182,17 @@ func setErrhandler(kind objectKind, object hasHandler, handler *errhandler) {
 	}
 }
 
+// unborn takes the errors of a call that is to make an object with a handler. It is nil
+// if the handler is for another kind.
+func unborn(kind *handleKind, handler *errhandler) *handled {
+	if handler.function != 0 && string(handler.kind) != kind.noun+"s" {
+		return nil
+	}
+	o := &handled{handle: kind.null}
+	o.handler.Store(handler)
+	return o
+}
+
 func callErrhandler(c *call, _ hasHandler, code int) {
 	text, _ := errorCodes.text(int32(code))
 	c.notify(int32(code), fmt.Sprintf("%s: the program raised the error code %d %q", c.name(), code, text))

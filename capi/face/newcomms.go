@@ -58,23 +58,21 @@ func intercommCreate(m *communicator, leader int, peer *communicator, remoteLead
 
 func intercommMerge(m *communicator, high bool) (handle, error) { return m.begets(m.Merge(high)) }
 
-// standIn is the parent of a communicator that is made from a group alone. It and
-// the call get the given error handler.
-func (c *call) standIn(g *group.Group, handler *errhandler) *communicator {
+// standIn is the parent of a communicator that is made from a group alone.
+func standIn(g *group.Group, handler *errhandler) *communicator {
 	m := &communicator{handled: handled{handle: MPI_COMM_NULL}, session: sessionOf(g)}
 	setErrhandler(onComms, m, handler)
-	c.target = &m.handled
 	return m
 }
 
-func commFromGroup(c *call, g *group.Group, tag string, hints *info.Info, handler *errhandler) (handle, error) {
-	parent := c.standIn(g, handler)
+func commFromGroup(g *group.Group, tag string, hints *info.Info, handler *errhandler) (handle, error) {
+	parent := standIn(g, handler)
 	h, err := parent.begets(process.FromGroup(g, tag))
 	return withHints(h, hints), err
 }
 
-func intercommFromGroups(c *call, local *group.Group, leader int, remote *group.Group, remoteLeader int, tag string, hints *info.Info, handler *errhandler) (handle, error) {
-	parent := c.standIn(local, handler)
+func intercommFromGroups(local *group.Group, leader int, remote *group.Group, remoteLeader int, tag string, hints *info.Info, handler *errhandler) (handle, error) {
+	parent := standIn(local, handler)
 	h, err := parent.begets(process.InterFromGroups(local, leader, remote, remoteLeader, tag))
 	return withHints(h, hints), err
 }

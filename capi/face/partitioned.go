@@ -20,7 +20,7 @@ func pready(partition int, request handle) error {
 
 func preadyRange(low, high int, request handle) error {
 	if low > high || high-low >= comm.MaxPartitions {
-		return errs.New(errs.Arg, "%d to %d is no range of partitions", low, high)
+		return process.Refuse(requests.required(request, "request"), errs.New(errs.Arg, "%d to %d is no range of partitions", low, high))
 	}
 	partitions := make([]int, high-low+1)
 	for i := range partitions {
@@ -30,7 +30,12 @@ func preadyRange(low, high int, request handle) error {
 }
 
 func preadyList(n int, partitions array[int32], request handle) error {
-	return process.Pready(requests.required(request, "request"), readInts(partitions, n, errs.Arg)...)
+	id := requests.required(request, "request")
+	list, err := atRoot(func() []int { return readInts(partitions, n, errs.Arg) })()
+	if err != nil {
+		return process.Refuse(id, err)
+	}
+	return process.Pready(id, list...)
 }
 
 func parrived(request handle, partition int) (bool, error) {

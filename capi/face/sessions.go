@@ -23,10 +23,9 @@ var sessions table[session]
 
 func predefineSessions() { sessions.handleKind = handleKind{"session", MPI_SESSION_NULL, errs.Session} }
 
-func sessionInit(c *call, hints *info.Info, handler *errhandler) (handle, error) {
+func sessionInit(hints *info.Info, handler *errhandler) (handle, error) {
 	s := &session{handled: handled{handle: MPI_SESSION_NULL}, threadLevel: MPI_THREAD_MULTIPLE}
 	setErrhandler(onSessions, s, handler)
-	c.target = &s.handled
 	if name, ok := hints.Get("thread_level"); ok {
 		s.threadLevel = threadLevelNamed(name)
 	}

@@ -4831,12 +4831,13 @@ func thunkCommCreateGroup(c *call) error {
 }
 
 func thunkCommCreateFromGroup(c *call) error {
+	a3 := errhandlers.in(c.word(3), "errhandler")
+	c.target = unborn(&comms.handleKind, a3)
 	a0 := groups.in(c.word(0), "group")
 	a1 := texts.in(c.word(1), "stringtag")
 	a2 := infos.optional(c.word(2), "info")
-	a3 := errhandlers.in(c.word(3), "errhandler")
 	a4 := comms.out(c.word(4), "newcomm")
-	r4, err := commFromGroup(c, a0, a1, a2, a3)
+	r4, err := commFromGroup(a0, a1, a2, a3)
 	if err != nil {
 		return err
 	}
@@ -4960,15 +4961,16 @@ func thunkIntercommCreate(c *call) error {
 }
 
 func thunkIntercommCreateFromGroups(c *call) error {
+	a6 := errhandlers.in(c.word(6), "errhandler")
+	c.target = unborn(&comms.handleKind, a6)
 	a0 := groups.in(c.word(0), "local_group")
 	a1 := ints.in(c.word(1), "local_leader")
 	a2 := groups.optional(c.word(2), "remote_group")
 	a3 := ints.in(c.word(3), "remote_leader")
 	a4 := texts.in(c.word(4), "stringtag")
 	a5 := infos.optional(c.word(5), "info")
-	a6 := errhandlers.in(c.word(6), "errhandler")
 	a7 := comms.out(c.word(7), "newcomm")
-	r7, err := intercommFromGroups(c, a0, a1, a2, a3, a4, a5, a6)
+	r7, err := intercommFromGroups(a0, a1, a2, a3, a4, a5, a6)
 	if err != nil {
 		return err
 	}
@@ -5247,10 +5249,11 @@ func thunkDistGraphNeighbors(c *call) error {
 }
 
 func thunkSessionInit(c *call) error {
-	a0 := infos.optional(c.word(0), "info")
 	a1 := errhandlers.in(c.word(1), "errhandler")
+	c.target = unborn(&sessions.handleKind, a1)
+	a0 := infos.optional(c.word(0), "info")
 	a2 := sessions.out(c.word(2), "session")
-	r2, err := sessionInit(c, a0, a1)
+	r2, err := sessionInit(a0, a1)
 	if err != nil {
 		return err
 	}

@@ -96,6 +96,14 @@ func writeThunk(t *text, f table.Function, target target) {
 			t.line("c.target = a%d.handling()", handler)
 		}
 	}
+	// A call that makes such an object from no other is given the handler.
+	given := slices.IndexFunc(f.Params, func(p table.Param) bool { return p.Kind.Codec == "errhandlers" && p.Direction == table.In })
+	made := slices.IndexFunc(f.Params, func(p table.Param) bool { return p.Kind.Handles && isOut(p) })
+	if handler < 0 && given >= 0 && made >= 0 {
+		handler = given
+		t.line("a%d := %s", given, decode(given, f.Params[given]))
+		t.line("c.target = unborn(&%s.handleKind, a%d)", f.Params[made].Kind.Codec, given)
+	}
 	var ins, outs []string
 	for i, p := range f.Params {
 		if i != handler {

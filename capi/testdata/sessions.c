@@ -117,6 +117,26 @@ BARE_CASE(handlers) {
     MPI_Session_finalize(&s);
 }
 
+/* With no world, any other handler than the given one would be fatal. */
+BARE_CASE(the_given_handler_takes_bad_arguments) {
+    MPI_Errhandler made;
+    MPI_Session s = open_session();
+    MPI_Group g;
+    MPI_Comm comm;
+    MPI_Session_create_errhandler(note, &made);
+    CHECK(MPI_Session_init(MPI_INFO_NULL, made, NULL) == MPI_ERR_ARG && blamed == MPI_SESSION_NULL && blamed_code == MPI_ERR_ARG);
+    MPI_Group_from_session_pset(s, "mpi://SELF", &g);
+    CHECK(MPI_Comm_create_from_group(MPI_GROUP_NULL, "", MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm) == MPI_ERR_GROUP);
+    CHECK(MPI_Comm_create_from_group(g, NULL, MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm) == MPI_ERR_ARG);
+    CHECK(MPI_Intercomm_create_from_groups(g, 0, g, 0, NULL, MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm) == MPI_ERR_ARG);
+
+    MPI_Request r;
+    MPI_Psend_init(&rank, 1, 1, MPI_INT, MPI_PROC_NULL, 0, comm_of(s, "mpi://SELF", ""), MPI_INFO_NULL, &r);
+    CHECK(MPI_Pready_range(1, 0, r) == MPI_ERR_ARG && MPI_Pready_list(-1, &rank, r) == MPI_ERR_ARG && MPI_Pready_list(1, NULL, r) == MPI_ERR_ARG);
+    MPI_Request_free(&r);
+    MPI_Session_finalize(&s);
+}
+
 /* The buffer serves communicators of the session, however they were derived, and no others. */
 BARE_CASE(buffers) {
     static char space[1024];

@@ -109,6 +109,11 @@ func (p *Process) withRequest(id Request, fn func(*engine.Request) error) error 
 	return nil
 }
 
+// Refuse blames an error in a call's other arguments on its request.
+func (p *Process) Refuse(id Request, err error) error {
+	return p.withRequest(id, func(*engine.Request) error { return err })
+}
+
 // Start starts an inactive persistent request.
 func (p *Process) Start(id Request) error {
 	return p.withRequest(id, func(r *engine.Request) error {
