@@ -83,7 +83,11 @@ func (c *Comm) Go(work func() error) (Request, error) {
 	}
 	operation, id, err := c.core.StartGeneralized()
 	if err == nil {
-		go func() { _ = operation.Complete(work()) }() // it fails only a second time
+		go func() {
+			result := errs.New(errs.Other, "the work ended its goroutine without returning")
+			defer func() { _ = operation.Complete(result) }() // it fails only a second time
+			result = work()
+		}()
 	}
 	return c.started("Go", 0, id, err)
 }

@@ -101,11 +101,13 @@ func (w *window) open(s rma.Spec, n int, hints []Info) (err error) {
 	return err
 }
 
-var errNilWindow = errs.New(errs.Win, "the window is nil")
+var errNilWindow = errs.New(errs.Win, "the window is nil, or was never made")
+
+func (w *Window[T]) made() bool { return w != nil && w.core != nil }
 
 // call calls the core, and gives its error a context.
 func (w *Window[T]) call(name string, do func(*rma.Window) error) error {
-	if w == nil {
+	if !w.made() {
 		return (*Comm)(nil).fail(name, errNilWindow)
 	}
 	return w.comm.report(name, do(w.core))

@@ -57,7 +57,7 @@ func (w *Window[T]) UnlockAll() error { return w.call("Window.UnlockAll", (*rma.
 
 // Flush completes the accesses to a rank that this one has locked.
 func (w *Window[T]) Flush(rank int) error {
-	if w != nil && (w.core.Flushed(rank) || w.core.TryFlush(rank)) {
+	if w.made() && (w.core.Flushed(rank) || w.core.TryFlush(rank)) {
 		return nil
 	}
 	return w.call("Window.Flush", func(core *rma.Window) error { return core.Flush(rank, rma.AtTarget) })
@@ -65,7 +65,7 @@ func (w *Window[T]) Flush(rank int) error {
 
 // FlushLocal waits only until the slices of the accesses to a rank may be used again.
 func (w *Window[T]) FlushLocal(rank int) error {
-	if w != nil && (w.core.Flushed(rank) || w.core.TryFlush(rank)) {
+	if w.made() && (w.core.Flushed(rank) || w.core.TryFlush(rank)) {
 		return nil
 	}
 	return w.call("Window.FlushLocal", func(core *rma.Window) error { return core.Flush(rank, rma.AtOrigin) })

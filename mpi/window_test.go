@@ -163,6 +163,7 @@ func TestWindowErrors(t *testing.T) {
 		fails(t, errorOf(mpi.AllocateWindow[int](world, world.Rank()*math.MaxInt)), mpi.ErrNoMem)
 		fails(t, errorOf(mpi.AllocateWindow[int](nil, 1)), mpi.ErrComm)
 		fails(t, (*mpi.Window[int])(nil).Put(nil, 0, 0), mpi.ErrWindow)
+		fails(t, new(mpi.Window[int]).Put(nil, 0, 0), mpi.ErrWindow)
 		w := must(mpi.AllocateWindow[int](world, 1, mpi.Info{"same_size": "true"}))
 		ok(t, w.SetInfo(mpi.Info{"no_locks": "true"}))
 		same(t, "the hints", w.Info()["same_size"]+w.Info()["no_locks"], "truetrue")
