@@ -36,6 +36,7 @@ var repairs = map[string][]repair{
 	// A rank that is alone on its host skips a call that all must make.
 	"rma/win_shared_create_allocshm":    {anyAlone},
 	"rma/win_shared_create_no_allocshm": {anyAlone},
+	"rma/win_shared_put_flush_get":      {{`if \(shm_nproc != 2\)`, "i = shm_nproc != 2; MPI_Allreduce(MPI_IN_PLACE, &i, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD); if (i)"}},
 	// It sends an empty message with a null handle as its datatype.
 	"part/nonblocking_pready": {{`MPI_DATATYPE_NULL`, "MPI_BYTE"}},
 	// Without MPICH's own switch it uses requests that ROMIO had before MPI 2.
