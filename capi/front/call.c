@@ -47,6 +47,7 @@ int weft_call(enum weft_entry entry, uintptr_t *words, uint32_t token) {
     int result = thread.core(entry, words, token, &notice);
     thread.in_go = false;
     weft_restore_traps(traps);
+    if (entry == ENTRY_Init || entry == ENTRY_Init_thread) weft_drop_tables();
 
     /* With no Go frame left on the stack, the handler may throw or longjmp. */
     if (!notice.handler) return result;

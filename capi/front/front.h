@@ -76,6 +76,7 @@ static inline int weft_try(enum weft_entry entry, uintptr_t *words) {
 
 /* load.c */
 weft_core *weft_load(void);
+void weft_drop_tables(void);
 weft_trampoline weft_decline;
 
 /* outside.c */

@@ -87,6 +87,23 @@ static void *open_core(void) {
     return library;
 }
 
+static int drop_tables(struct dl_phdr_info *object, size_t size, void *base) {
+    (void)size;
+    if (object->dlpi_addr != (uintptr_t)base) return 0;
+    uintptr_t page = sysconf(_SC_PAGESIZE);
+    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; part++) {
+        uintptr_t start = object->dlpi_addr + part->p_vaddr, first = (start + page - 1) & -page, end = (start + part->p_memsz) & -page;
+        if (part->p_type == PT_LOAD && part->p_flags == PF_R && first < end) madvise((void *)first, end - first, MADV_DONTNEED);
+    }
+    return 1;
+}
+
+/* Starting reads megabytes of relocations and stack tables, which a rank seldom needs again. */
+void weft_drop_tables(void) {
+    Dl_info found;
+    if (dladdr((void *)core, &found)) dl_iterate_phdr(drop_tables, found.dli_fbase);
+}
+
 static void load(void) {
     make_room();
     send_lines_at_once();
