@@ -25,9 +25,9 @@ install: all
 test:
 	$(GO) test ./...
 
-# The cluster tests only run programs that are built without the detector.
+# The tests that are left out only run programs that are built without the detector.
 race:
-	$(GO) test -race $$($(GO) list ./... | grep -v /test/cluster)
+	$(GO) test -race $$($(GO) list ./... | grep -v -e /test/cluster -e /test/fabric -e '/capi$$')
 
 lint:
 	$(GO) vet ./...
