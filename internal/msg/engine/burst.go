@@ -17,8 +17,8 @@ const (
 	burstGap     = 20 * time.Microsecond
 	// The timer is due within burstDelay, which leaves the watcher time to wake within
 	// 200 µs. Setting it takes 10 µs in a virtual machine, so it is put off only when near.
-	burstDelay = 150 * time.Microsecond
-	burstNear  = 25 * time.Microsecond
+	burstDelay = 90 * time.Microsecond
+	burstNear  = 20 * time.Microsecond
 )
 
 // burst is the latest run of nonblocking sends to a peer.
