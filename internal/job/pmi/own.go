@@ -27,6 +27,7 @@ type own struct {
 	answers   [maxQuestions]chan wire.Message
 	ended     chan struct{}
 	status    int // of the run, if the launcher gave one before it ended
+	orders
 }
 
 func joinOwn(socket int, address string) (*Client, error) {
@@ -57,20 +58,24 @@ func joinOwn(socket int, address string) (*Client, error) {
 	return newClient(place, fds[0], &own{socket: socket}), wire.Send(socket, wire.Message{Kind: wire.Hello, Text: release.Name()})
 }
 
-// listen starts to read answers. Most jobs never ask, and are spared the thread.
+// listen starts to read answers and orders.
 func (o *own) listen() {
 	o.free, o.ended = make(chan int, maxQuestions), make(chan struct{})
 	for i := range o.answers {
 		o.answers[i] = make(chan wire.Message, 1)
 		o.free <- i
 	}
+	o.watchSocket()
 	go func() {
 		defer close(o.ended)
 		for {
+			o.awaitMessage()
 			m, _, err := wire.Receive(o.socket)
 			switch {
 			case err != nil || len(m.Numbers) == 0:
 				return
+			case m.Numbers[0] == wire.Order:
+				o.obey(m)
 			case m.Kind == wire.Abort:
 				o.status = m.Numbers[0]
 			case uint(m.Numbers[0]) < maxQuestions:

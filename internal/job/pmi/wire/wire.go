@@ -60,6 +60,10 @@ const (
 	Answer Kind = "answer"
 )
 
+// Order, as its first number, marks a message that the launcher sends unasked. A rank ignores
+// one whose kind it does not know.
+const Order = -1
+
 // Message is a line of words, and then free text.
 type Message struct {
 	Kind    Kind
