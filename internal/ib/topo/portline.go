@@ -102,7 +102,7 @@ func parseAddress(text string) address {
 func parseLinkRate(text string) Rate {
 	var masks Rate
 	for word := range strings.FieldsSeq(text) {
-		if rate, ok := parseRate(word); ok {
+		if rate, ok := ParseRate(word); ok {
 			return rate
 		}
 		key, value, _ := strings.Cut(word, "=")

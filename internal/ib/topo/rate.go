@@ -52,8 +52,8 @@ func (r Rate) String() string { return fmt.Sprintf("%dx%s", r.Width, r.Speed) }
 // Gbps returns the data rate after line coding, or 0 if it is unknown.
 func (r Rate) Gbps() float64 { return float64(r.Width) * laneGbps[r.Speed.known()] }
 
-// parseRate reads a word such as 4xEDR. A speed newer than XDR is unknown.
-func parseRate(word string) (Rate, bool) {
+// ParseRate reads a word such as 4xEDR. A speed newer than XDR is unknown.
+func ParseRate(word string) (Rate, bool) {
 	lanes, speed, found := strings.Cut(strings.ToUpper(word), "X")
 	width, err := strconv.ParseUint(lanes, 10, 8)
 	if !found || err != nil || !slices.Contains(widths, uint8(width)) {

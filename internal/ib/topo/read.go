@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// maxNodes bounds what a file can make us allocate. A subnet has LIDs for fewer.
-const maxNodes = 1 << 16
+// MaxNodes bounds what a file can make us allocate. A subnet has LIDs for fewer.
+const MaxNodes = 1 << 16
 
 // Topology is a fabric together with what its file or generator says of it.
 type Topology struct {
@@ -136,8 +136,8 @@ func (r *reader) node(number int, kind Kind, ports, name, comment string) error 
 	if other, taken := r.byName[name]; taken {
 		return fmt.Errorf("%q is described on line %d already", name, r.nodes[other].line)
 	}
-	if len(r.nodes) == maxNodes {
-		return fmt.Errorf("more than %d nodes", maxNodes)
+	if len(r.nodes) == MaxNodes {
+		return fmt.Errorf("more than %d nodes", MaxNodes)
 	}
 	node := r.next
 	node.name, node.line, node.Kind, node.NumPorts, node.Desc = name, number, kind, uint8(count), name
