@@ -31,7 +31,7 @@ func main() {
 	root.SetVersionTemplate(versionLine() + "\n")
 	root.AddCommand(runCommand(), ccCommand(), cxxCommand(), infoCommand(), versionCommand(), doctorCommand(), daemonCommand())
 	root.AddCommand(shmemCompilerCommands()...)
-	root.AddCommand(smCommand(), simCommand())
+	root.AddCommand(smCommand(), simCommand(), fabricCommand())
 	if subcommand, ok := links[filepath.Base(os.Args[0])]; ok {
 		root.SetArgs(append([]string{subcommand}, os.Args[1:]...))
 	}

@@ -1,6 +1,8 @@
 package route
 
 import (
+	"bytes"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +20,8 @@ const maxDumpEntries = 1 << 28
 type Dump struct {
 	rows   map[uint64][]uint8 // by switch GUID
 	owners []uint64           // by LID: a port's GUID, or 0 if the file does not say
+	cut    error              // why the file seems to be cut off
+	end    string             // its name and last line
 }
 
 var (
@@ -31,6 +35,12 @@ type dumpReader struct {
 	guid    uint64
 	row     []uint8 // of the switch that is being read; nil before the first
 	entries int
+
+	number  int  // of the latest line
+	longest int  // the highest LID that an earlier table lists
+	top     int  // and that this one does
+	totals  bool // an earlier table ended with its total
+	open    bool // this one has not
 }
 
 // ReadDump parses forwarding tables as OpenSM dumps them (opensm-lfts.dump or
@@ -38,18 +48,55 @@ type dumpReader struct {
 // and the line.
 func ReadDump(name string, r io.Reader) (*Dump, error) {
 	d := dumpReader{Dump: Dump{rows: map[uint64][]uint8{}}}
-	if err := topo.ReadLines(name, r, d.line); err != nil {
+	if err := topo.ReadLineBytes(name, r, d.line); err != nil {
 		return nil, err
 	}
 	if d.row == nil {
 		return nil, fmt.Errorf(`%s: no line starts a table, as "Unicast lids [0-9] of switch Lid 1 guid 0x..." would`, name)
 	}
 	d.rows[d.guid] = d.row
+	if d.open && (d.totals || d.top < d.longest) {
+		d.cut = fmt.Errorf("%s:%d: the table of the switch %#016x does not end as the others do; is the file cut off?", name, d.number, d.guid)
+	}
+	d.end = fmt.Sprintf("%s:%d", name, d.number)
 	return &d.Dump, nil
 }
 
-func (d *dumpReader) line(_ int, text string) error {
-	text = strings.ReplaceAll(text, "\u00a0", " ")
+// quick takes an entry as the tools print it, once its LID's owner is settled.
+func (d *dumpReader) quick(line []byte) bool {
+	const shortest = len("0x0001 003")
+	if len(line) < shortest || line[0] != '0' || line[1] != 'x' || line[6] != ' ' {
+		return false
+	}
+	var pair [2]byte
+	if _, err := hex.Decode(pair[:], line[2:6]); err != nil {
+		return false
+	}
+	lid, rest := int(pair[0])<<8|int(pair[1]), bytes.TrimPrefix(line[7:], []byte(": "))
+	if len(rest) < 3 || len(rest) > 3 && rest[3] != ' ' || lid < len(d.row) || lid >= min(cap(d.row), len(d.owners)) {
+		return false
+	}
+	hundreds, tens, ones := rest[0]-'0', rest[1]-'0', rest[2]-'0'
+	port := 100*int(hundreds) + 10*int(tens) + int(ones)
+	if max(hundreds, tens, ones) > 9 || port > int(topo.NoRoute) || d.owners[lid] == 0 && bytes.ContainsAny(rest, "gG") {
+		return false
+	}
+	d.grow(lid)
+	d.row[lid], d.top = uint8(port), max(d.top, lid)
+	return true
+}
+
+func (d *dumpReader) grow(lid int) {
+	for len(d.row) <= lid {
+		d.row = append(d.row, topo.NoRoute)
+	}
+}
+
+func (d *dumpReader) line(number int, line []byte) error {
+	if d.number = number; d.quick(line) {
+		return nil
+	}
+	text := strings.ReplaceAll(string(line), "\u00a0", " ")
 	if len(text) > 2 && strings.EqualFold(text[:2], "0x") {
 		return d.entry(text[2:])
 	}
@@ -61,8 +108,15 @@ func (d *dumpReader) line(_ int, text string) error {
 		if d.rows[guid] != nil {
 			return fmt.Errorf("a second table for the switch %#016x", guid)
 		}
-		d.guid, d.row = guid, []uint8{}
+		if d.entries += len(d.row); d.entries > maxDumpEntries {
+			return fmt.Errorf("the tables have more than %d entries", maxDumpEntries)
+		}
+		d.guid, d.row = guid, make([]uint8, 0, len(d.row))
+		d.longest, d.top, d.open = max(d.longest, d.top), 0, true
 		return err
+	}
+	if d.row != nil && strings.HasSuffix(strings.ToLower(text), "dumped") {
+		d.totals, d.open = true, false
 	}
 	if d.row == nil || dumpNoise().MatchString(text) {
 		return nil
@@ -89,19 +143,14 @@ func (d *dumpReader) entry(text string) error {
 	if err != nil || lid > uint64(topo.MaxLID) {
 		return fmt.Errorf("%.20q is not a unicast LID", "0x"+lidText)
 	}
-	if strings.EqualFold(portText, "unreachable") {
+	if d.top = max(d.top, int(lid)); strings.EqualFold(portText, "unreachable") {
 		return nil
 	}
 	port, err := strconv.ParseUint(portText, 10, 8)
 	if err != nil {
 		return fmt.Errorf("%.20q is not a port number", portText)
 	}
-	for ; len(d.row) <= int(lid); d.entries++ {
-		d.row = append(d.row, topo.NoRoute)
-	}
-	if d.entries > maxDumpEntries {
-		return fmt.Errorf("the tables have more than %d entries", maxDumpEntries)
-	}
+	d.grow(int(lid))
 	if old := d.row[lid]; old != topo.NoRoute && old != uint8(port) {
 		return fmt.Errorf("LID %#04x has port %d already", lid, old)
 	}
@@ -147,10 +196,10 @@ func (d *Dump) tablesFor(g *graph, lids *topo.LIDs) *topo.Tables {
 	}
 	tables := topo.NewTables(g.Fabric, topo.LID(len(g.dests)-1))
 	for sw := range topo.NodeID(g.Switches) {
-		row := d.rows[g.Nodes[sw].GUID]
+		row, table := d.rows[g.Nodes[sw].GUID], tables.Edit(sw)
 		for lid, from := range source {
 			if from >= 0 && from < len(row) {
-				tables.Set(sw, topo.LID(lid), row[from])
+				table[lid] = row[from]
 			}
 		}
 	}

@@ -8,11 +8,17 @@ import (
 
 // Recognise returns what auto takes a fabric for and, if that is a fat tree, the
 // level of each switch, with leaves at 0.
-func Recognise(f *topo.Fabric, lids *topo.LIDs) (name string, level []int32) {
+func Recognise(f *topo.Fabric) (name string, level []int32) {
 	if f.Switches == 0 {
 		return "no switches", nil
 	}
-	shape := recognise(newGraph(f, lids, int(lids.Top())/topo.BlockSize+1))
+	g := newGraph(f, topo.NewLIDs(f), 1)
+	for p := range f.EndPorts() {
+		if sw, exit := f.Exit(p); sw != topo.NoNode && exit != 0 {
+			g.hosts[sw]++
+		}
+	}
+	shape := recognise(g)
 	if shape.tree {
 		for _, l := range shape.layers.level {
 			level = append(level, max(l, 0))

@@ -3,7 +3,6 @@ package subnet
 import (
 	"bufio"
 	"fmt"
-	"strings"
 
 	"github.com/weft/weft/internal/ib/mad"
 	"github.com/weft/weft/internal/ib/topo"
@@ -11,9 +10,6 @@ import (
 
 // The functions here write OpenSM's dump files. They leave errors to the
 // writer's Flush.
-
-// delimiters would end a description early in one of the dumps.
-var delimiters = strings.NewReplacer("{", "(", "}", ")", "'", "`")
 
 // DumpLinks writes opensm-subnet.lst: each link, once from either end.
 func (s *Snapshot) DumpLinks(w *bufio.Writer) {
@@ -43,7 +39,7 @@ func (s *Snapshot) dumpEnd(w *bufio.Writer, id topo.PortID, vendorDigits int) {
 	lid, _ := s.LIDs.Of(id)
 	fmt.Fprintf(w, "{ %s Ports:%02X SystemGUID:%016x NodeGUID:%016x PortGUID:%016x VenID:%0*X DevID:%04X Rev:%08X {%s} LID:%04X PN:%02X } ",
 		kind, node.Ports, node.SystemGUID, node.GUID, f.Ports[id].GUID, vendorDigits, node.Vendor, node.Device, node.Revision,
-		delimiters.Replace(f.Nodes[port.Node].Desc), lid, port.Num)
+		topo.DumpName(f.Nodes[port.Node].Desc), lid, port.Num)
 }
 
 // DumpRoutes writes opensm.fdbs: each switch's port for each LID, the length of
@@ -110,25 +106,4 @@ func distances(f *topo.Fabric, from topo.NodeID) []int {
 }
 
 // DumpTables writes opensm-lfts.dump, which the file engine loads.
-func (s *Snapshot) DumpTables(w *bufio.Writer) {
-	f := s.Fabric
-	owners := make([]string, s.LIDs.Top()+1)
-	for lid := range owners {
-		if p := s.LIDs.Owner(topo.LID(lid)); p != topo.NoPort {
-			node := &f.Nodes[f.Ports[p].Node]
-			kind := [...]string{topo.Adapter: "Channel Adapter", topo.Switch: "Switch", topo.Router: "Router"}[node.Kind]
-			owners[lid] = fmt.Sprintf("%s portguid 0x%016x: '%s'", kind, f.Ports[p].GUID, delimiters.Replace(node.Desc))
-		}
-	}
-	for sw := range topo.NodeID(f.Switches) {
-		own, _ := s.LIDs.Of(f.Port(sw, 0))
-		fmt.Fprintf(w, "Unicast lids [0-%d] of switch Lid %d guid 0x%016x ('%s'):\n",
-			s.LIDs.Top(), own, f.Nodes[sw].GUID, delimiters.Replace(f.Nodes[sw].Desc))
-		for lid, owner := range owners {
-			if owner != "" {
-				fmt.Fprintf(w, "0x%04x %03d # %s\n", lid, s.Plan.Tables.Get(sw, topo.LID(lid)), owner)
-			}
-		}
-		fmt.Fprintf(w, "%d lids dumped\n", s.LIDs.Top())
-	}
-}
+func (s *Snapshot) DumpTables(w *bufio.Writer) { s.Plan.Tables.Dump(w, s.Fabric, s.LIDs, true) }

@@ -39,7 +39,7 @@ type Network struct {
 // New returns the network of a fabric. The tables may be nil, for one without routes.
 func New(f *topo.Fabric, lids *topo.LIDs, routing topo.Routing) *Network {
 	n := &Network{Fabric: f, LIDs: lids}
-	n.Shape, n.Level = route.Recognise(f, lids)
+	n.Shape, n.Level = route.Recognise(f)
 	n.index(routing)
 	return n
 }

@@ -4,18 +4,22 @@ import "strings"
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
-// fatTree builds a tree with full bisection bandwidth. Unless told, it uses
-// 36-port switches in two levels where they suffice, and otherwise the smallest
-// switches that suffice in three.
+// fatTree builds a tree whose leaves have taper ports down for each one up, and
+// full bandwidth above that. With rails, a host has an adapter on each of so many
+// leaves. Unless told, it uses 36-port switches in two levels where they suffice,
+// and otherwise the smallest switches that suffice in three.
 func fatTree(k *sketch, s *spec) {
 	hosts := s.number("the number of hosts", s.size, 1, int(MaxLID))
 	radix := s.option("radix", 0, 2, MaxPorts)
 	levels := s.option("levels", 0, 2, 3)
+	taper := s.option("taper", 1, 1, MaxPorts-1)
+	k.rails = s.option("rails", 1, 1, 32)
 	capacity := func(radix, levels int) int {
-		if levels == 2 {
-			return radix * (radix / 2)
+		leaves := radix
+		if levels == 3 {
+			leaves *= radix / 2
 		}
-		return radix * (radix / 2) * (radix / 2)
+		return leaves / k.rails * (radix / (taper + 1) * taper)
 	}
 	if levels == 0 {
 		levels = 3
@@ -33,25 +37,26 @@ func fatTree(k *sketch, s *spec) {
 	}
 	if hosts > capacity(radix, levels) {
 		s.fail("%d levels of %d-port switches hold only %d hosts", levels, radix, capacity(radix, levels))
+		return
 	}
-	half := radix / 2
-	leaves := ceilDiv(hosts, half)
+	half, up := radix/2, radix/(taper+1)
+	down := up * taper
+	leaves := ceilDiv(hosts, down) * k.rails
 	pods, leavesPerPod, cores := 1, leaves, 0
 	if levels == 3 {
-		pods, leavesPerPod, cores = ceilDiv(leaves, half), half, half*half
+		pods, leavesPerPod, cores = ceilDiv(leaves, half), half, up*half
 	}
-	if !s.fits(hosts+leaves+pods*half+cores, radix) {
+	if !s.fits(hosts*k.rails+leaves+pods*up+cores, radix) {
 		return
 	}
 	k.radix = radix
 	var spines []int
-	for range pods {
+	for first := 0; first < leaves; first += leavesPerPod {
 		var pod []int
-		for len(pod) < leavesPerPod && hosts > 0 {
-			pod = append(pod, k.addSwitch(min(half, hosts)))
-			hosts -= half
+		for leaf := first; leaf < min(first+leavesPerPod, leaves); leaf++ {
+			pod = append(pod, k.addSwitch(min(down, hosts-leaf/k.rails*down)))
 		}
-		for range half {
+		for range up {
 			spine := k.addSwitch(0)
 			spines = append(spines, spine)
 			for _, leaf := range pod {
@@ -62,7 +67,7 @@ func fatTree(k *sketch, s *spec) {
 	for i := range cores {
 		core := k.addSwitch(0)
 		for pod := range pods {
-			k.connect(spines[pod*half+i/half], core)
+			k.connect(spines[pod*up+i/half], core)
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strings"
 	"sync"
 
 	"golang.org/x/text/encoding/unicode"
@@ -17,11 +16,16 @@ import (
 // ReadLines calls visit with the number and the trimmed text of each line that
 // is not blank, and puts the file's name and that number before any error.
 func ReadLines(name string, r io.Reader, visit func(number int, line string) error) error {
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	return ReadLineBytes(name, r, func(number int, line []byte) error { return visit(number, string(line)) })
+}
+
+// ReadLineBytes is ReadLines for files of gigabytes. A line is valid until visit returns.
+func ReadLineBytes(name string, r io.Reader, visit func(number int, line []byte) error) error {
+	lines := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(r, bufio.MaxScanTokenSize), unicode.BOMOverride(transform.Nop)))
 	lines.Split(scanLines)
 	number := 1
 	for ; lines.Scan(); number++ {
-		if line := strings.TrimSpace(lines.Text()); line != "" {
+		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
 			if err := visit(number, line); err != nil {
 				return fmt.Errorf("%s:%d: %w", name, number, err)
 			}

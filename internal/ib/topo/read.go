@@ -51,14 +51,18 @@ type reader struct {
 	byName  map[string]int
 	next    fileNode // settings seen since the last node
 	pending int      // the line of the latest such setting
+	listing listing  // in place of all that, if the file is opensm-subnet.lst
 }
 
-// Read parses the output of ibnetdiscover, or a topology file for ibsim. Errors
-// start with name and the line.
+// Read parses the output of ibnetdiscover, a topology file for ibsim, or
+// opensm-subnet.lst. Errors start with name and the line.
 func Read(name string, r io.Reader) (*Topology, error) {
 	file := reader{byName: map[string]int{}}
 	if err := ReadLines(name, r, file.line); err != nil {
 		return nil, err
+	}
+	if len(file.listing.links) > 0 {
+		return file.listing.topology(name)
 	}
 	if file.pending != 0 {
 		return nil, fmt.Errorf("%s:%d: no node follows this line; is the file cut off?", name, file.pending)
@@ -74,6 +78,9 @@ func Read(name string, r io.Reader) (*Topology, error) {
 }
 
 func (r *reader) line(number int, text string) error {
+	if len(r.listing.links) > 0 && text[0] != '#' || text[0] == '{' && len(r.nodes) == 0 {
+		return r.listing.line(number, text)
+	}
 	if text[0] == '[' && len(r.nodes) > 0 {
 		link, err := parsePortLine(text)
 		link.node, link.line = len(r.nodes)-1, number

@@ -20,6 +20,8 @@ type sketch struct {
 	hosts []int // by switch
 	used  []int // ports, by switch
 	links []sketchLink
+	rate  Rate
+	rails int // if above 1, so many switches in a row with hosts have the same ones
 }
 
 type sketchLink struct{ a, portA, b, portB int }
@@ -77,24 +79,28 @@ func (k *sketch) removeLinks(percent int) error {
 func (k *sketch) finish() (*Topology, error) {
 	var b Builder
 	var err error
-	rate := Rate{4, EDR}
 	radix := uint8(max(k.radix, slices.Max(k.used), 1))
-	host := uint64(0)
+	host, leaves, rails := uint64(0), 0, max(k.rails, 1)
 	for sw, hosts := range k.hosts {
 		guid := switchGUIDBase + uint64(sw)
 		err = errors.Join(err, b.Add(Node{GUID: guid, SystemGUID: guid, Desc: fmt.Sprint("S", sw), Kind: Switch, NumPorts: radix}))
 		for port := range uint8(hosts) {
 			end := End{hostGUIDBase + 2*host, 1}
+			adapter := Node{GUID: end.Node, SystemGUID: end.Node, Desc: fmt.Sprint("H", host), Kind: Adapter, NumPorts: 1}
+			if rails > 1 {
+				adapter.Desc = fmt.Sprintf("H%d mlx5_%d", leaves/rails*k.hosts[0]+int(port), leaves%rails)
+			}
 			err = errors.Join(err,
-				b.Add(Node{GUID: end.Node, SystemGUID: end.Node, Desc: fmt.Sprint("H", host), Kind: Adapter, NumPorts: 1}),
+				b.Add(adapter),
 				b.SetPortGUID(end, end.Node+1),
-				b.Link(end, End{guid, port + 1}, rate))
+				b.Link(end, End{guid, port + 1}, k.rate))
 			host++
 		}
+		leaves += min(hosts, 1)
 	}
 	for _, l := range k.links {
 		from, to := End{switchGUIDBase + uint64(l.a), uint8(l.portA)}, End{switchGUIDBase + uint64(l.b), uint8(l.portB)}
-		err = errors.Join(err, b.Link(from, to, rate))
+		err = errors.Join(err, b.Link(from, to, k.rate))
 	}
 	f := b.Freeze()
 	t := &Topology{Fabric: f, LIDs: NewLIDs(f), Origin: f.Port(0, 0)}

@@ -10,12 +10,13 @@ import (
 )
 
 // SpecHelp describes the specifications that Generate takes.
-const SpecHelp = `fat-tree:HOSTS[,radix=N][,levels=2|3]
+const SpecHelp = `fat-tree:HOSTS[,radix=N][,levels=2|3][,taper=N][,rails=N]
 torus:XxYxZ[,hosts=N]            any number of dimensions
 mesh:XxYxZ[,hosts=N]
 dragonfly:GROUP_SIZE[,hosts=N][,global=N]
 random:SWITCHES[,hosts=N][,degree=N]
-Each also takes remove=PERCENT, to leave out links between switches, and seed=N.`
+Each also takes remove=PERCENT, to leave out links between switches, seed=N and
+rate=4xNDR.`
 
 var generators = map[string]func(*sketch, *spec){
 	"fat-tree":  fatTree,
@@ -25,16 +26,21 @@ var generators = map[string]func(*sketch, *spec){
 	"random":    irregular,
 }
 
+// IsSpec reports whether source starts with the name of a generator and a colon.
+func IsSpec(source string) bool {
+	kind, _, colon := strings.Cut(source, ":")
+	return colon && generators[strings.ToLower(kind)] != nil
+}
+
 // Load generates the topology that source specifies or, if it does not start
 // with the name of a generator and a colon, reads the file of that name.
 func Load(source string) (*Topology, error) {
-	kind, _, colon := strings.Cut(source, ":")
-	if colon && generators[strings.ToLower(kind)] != nil {
+	if IsSpec(source) {
 		return Generate(source)
 	}
 	file, err := os.Open(source)
 	if err != nil {
-		if colon && errors.Is(err, os.ErrNotExist) {
+		if strings.Contains(source, ":") && errors.Is(err, os.ErrNotExist) {
 			return nil, fmt.Errorf("%w, and it is not one of:\n%s", err, SpecHelp)
 		}
 		return nil, err
@@ -55,6 +61,7 @@ func Generate(text string) (*Topology, error) {
 	s := parseSpec(rest)
 	k := &sketch{rng: rand.New(rand.NewPCG(uint64(s.option("seed", 1, 0, 1<<31-1)), 0))}
 	remove := s.option("remove", 0, 0, 100)
+	k.rate = s.rate()
 	generate(k, s)
 	for key := range s.options {
 		s.fail("%s takes no option %q", kind, key)
@@ -111,6 +118,19 @@ func (s *spec) option(key string, standard, least, most int) int {
 	}
 	delete(s.options, key)
 	return s.number(key, text, least, most)
+}
+
+func (s *spec) rate() Rate {
+	text, given := s.options["rate"]
+	if !given {
+		return Rate{4, EDR}
+	}
+	delete(s.options, "rate")
+	rate, _ := ParseRate(strings.TrimSpace(text))
+	if rate.Gbps() == 0 {
+		s.fail("rate must be a width and a speed, such as 4xNDR, not %q", text)
+	}
+	return rate
 }
 
 // fits reports whether the arguments are good and a subnet can hold the nodes.
