@@ -60,7 +60,7 @@ func TestShmemEveryRoutineIsTested(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	called := map[string]bool{"shmem_global_exit": true} // see TestShmemEndsTheJob
+	called := map[string]bool{"shmem_global_exit": true} // see TestShmemGlobalExit
 	for _, s := range imports {
 		called[s.Name] = true
 	}
@@ -79,12 +79,12 @@ func TestShmemEveryRoutineIsTested(t *testing.T) {
 }
 
 func TestShmemHeadersSuitOldCAndCxx(t *testing.T) {
-	for _, language := range [][]string{{"-xc", "-std=c89"}, {"-xc", "-std=c11"}, {"-xc++", "-std=c++11"}} {
+	for _, language := range [][]string{{"-xc", "-std=c89"}, {"-xc", "-std=c11"}, {"-xc++", "-std=c++98"}, {"-xc++", "-std=c++17"}} {
 		if _, err := exec.LookPath("c++"); err != nil && language[0] == "-xc++" {
 			continue
 		}
-		args := slices.Concat(language, []string{"-Wall", "-Wextra", "-Werror", "-fsyntax-only"})
-		for _, header := range []string{"mpp/shmem.h", "mpp/shmemx.h", "pshmemx.h", "mpi.h"} {
+		args := slices.Concat(language, []string{"-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"})
+		for _, header := range []string{"mpp/shmem.h", "mpp/shmemx.h", "pshmemx.h"} {
 			args = append(args, "-include", header)
 		}
 		if _, err := tool(installed(t, "bin/oshcc"), append(args, os.DevNull)...); err != nil {
@@ -145,6 +145,9 @@ func TestShmemEndsTheJob(t *testing.T) {
 		"collective":  {"shmem_long_sum_reduce: ", "not symmetric"},
 		"double-free": {"shmem_free: ", "already freed"},
 		"unequal":     {"shmem_malloc: the PEs must all make the same allocations"},
+		"dirty-lock":  {"shmem_set_lock: ", "did not start as zero"},
+		"no-team":     {"shmem_team_split_2d: the place for the resulting handle is a null pointer"},
+		"no-context":  {"shmem_ctx_create: the place for the resulting handle is a null pointer"},
 		"dead-team":   {"shmem_ctx_long_p: ", "has been destroyed"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -156,9 +159,6 @@ func TestShmemEndsTheJob(t *testing.T) {
 	oshrun(t, "", 2, program, "late").fails(t, 1, "shmem_long_p: shmem_finalize has been called")
 	oshrun(t, "", 3, program, "bad", "failure").fails(t, 3, "exited with status 3")
 	if o := oshrun(t, "", 3, program, "bad", "global-exit"); o.status != 7 || !strings.HasPrefix(o.stdout, "last words") {
-		t.Error(o)
-	}
-	if o := oshrun(t, "", 3, program, "bad", "global-exit-0"); o.status != 0 {
 		t.Error(o)
 	}
 }

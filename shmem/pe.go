@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/weft/weft/internal/job/pmi/wire"
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/pgas"
 	"github.com/weft/weft/mpi"
@@ -70,7 +71,11 @@ func Main(body func(pe *PE) error) {
 
 // Local runs a job in this process, with a goroutine for each PE, and returns its first failure.
 func Local(size int, body func(pe *PE) error) error {
-	return mpi.Local(size, func(world *mpi.Comm) error { return Run(world, body) })
+	err := mpi.Local(size, func(world *mpi.Comm) error { return Run(world, body) })
+	if errors.Is(err, errSuccess) {
+		return nil
+	}
+	return err
 }
 
 // Run runs body with the ranks of an intracommunicator as PEs, and then waits for all of
@@ -82,7 +87,7 @@ func Run(world *mpi.Comm, body func(pe *PE) error) (err error) {
 	own, err := comm.Unwrap(world).Dup()
 	pe := &PE{world: world, live: map[uintptr][]uintptr{}}
 	if err == nil {
-		pe.core, err = pgas.Open(own, pgas.Image{})
+		pe.core, err = pgas.Open(own, pgas.Image{}, nil)
 	}
 	if err != nil {
 		return &Error{world.Rank(), "Run", err}
@@ -122,5 +127,12 @@ func (pe *PE) Quiet() {
 	}
 }
 
-// Exit ends the whole job with a status, and does not return.
-func (pe *PE) Exit(status int) { pe.world.Abort(status, nil) }
+var errSuccess = errors.New(wire.GlobalExit)
+
+// Exit ends the whole job with a status, and does not return. With 0 that is no failure.
+func (pe *PE) Exit(status int) {
+	if status == 0 {
+		pe.world.Abort(0, errSuccess)
+	}
+	pe.world.Abort(status, errors.New("shmem.Exit"))
+}

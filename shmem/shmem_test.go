@@ -58,6 +58,8 @@ func TestTransfers(t *testing.T) {
 		same(t, shmem.Wait(flags, 1, shmem.Greater, 0), 7)
 		same(t, shmem.WaitSome(flags, shmem.Equal, 0), []int{0, 2})
 		same(t, shmem.TestSome(flags, shmem.Equal, 1), nil)
+		same(t, []int{shmem.TestAny(flags, shmem.Equal, 1), shmem.TestAny(flags.Slice(1, 2), shmem.NotEqual, 0)}, []int{-1, 0})
+		same(t, []bool{shmem.TestAll(flags, shmem.NotEqual, 1), shmem.TestAll(flags, shmem.Equal, 0)}, []bool{true, false})
 		same(t, shmem.Test(a, 1, shmem.Less, -1), false)
 		shmem.WaitAll(a.Slice(1, 5), shmem.GreaterOrEqual, 1)
 		got := make([]int, 6)
@@ -158,6 +160,8 @@ func TestFaultsEndTheJob(t *testing.T) {
 		"shmem.Reduce: 4 elements from index 0":        func(pe *shmem.PE, a *shmem.Array[int]) { shmem.Reduce(pe.Team, a.Slice(0, 1), a, shmem.Sum) },
 		"shmem.Free: the array is a slice":             func(_ *shmem.PE, a *shmem.Array[int]) { a.Slice(0, 1).Free() },
 		"cannot make 1 of string: the type must hold ": func(pe *shmem.PE, _ *shmem.Array[int]) { must(shmem.Make[string](pe, 1)) },
+		"shmem.Broadcast: the team is nil":             func(pe *shmem.PE, a *shmem.Array[int]) { shmem.Broadcast(must(pe.Split(1, 1, 1)), a, a, 0) },
+		"shmem.Sync: the team is nil":                  func(pe *shmem.PE, _ *shmem.Array[int]) { must(pe.Split(1, 1, 1)).Sync() },
 		"aborted with status 3":                        func(pe *shmem.PE, _ *shmem.Array[int]) { pe.Exit(3) },
 	} {
 		err := shmem.Local(2, func(pe *shmem.PE) error {
@@ -172,6 +176,27 @@ func TestFaultsEndTheJob(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func TestATeamOfOthersIsNil(t *testing.T) {
+	same(t, shmem.Local(2, func(pe *shmem.PE) error {
+		team := must(pe.Split(1, 1, 1))
+		got := []int{team.Me(), team.Size(), team.Translate(0, pe.Team), pe.Translate(1, team)}
+		same(t, got, [][]int{{-1, -1, -1, -1}, {0, 1, 1, 0}}[pe.Me()])
+		team.Destroy()
+		return nil
+	}), nil)
+}
+
+func TestExitWithZeroIsNoFailure(t *testing.T) {
+	same(t, shmem.Local(3, func(pe *shmem.PE) error {
+		if pe.Me() == 1 {
+			pe.Exit(0)
+		}
+		pe.Barrier()
+		t.Error("a PE has passed the barrier")
+		return nil
+	}), nil)
 }
 
 func TestArraysEndWithTheirPE(t *testing.T) {

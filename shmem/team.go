@@ -1,6 +1,7 @@
 package shmem
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -9,7 +10,8 @@ import (
 	"github.com/weft/weft/internal/msg/reduce"
 )
 
-// A Team is an ordered set of PEs, which run collectives together.
+// A Team is an ordered set of PEs, which run collectives together. A split gives nil to
+// the PEs that it leaves out, on which Me, Size and Translate return -1 and Destroy does nothing.
 type Team struct {
 	owner *PE
 	team  *pgas.Team
@@ -23,51 +25,85 @@ func (t *Team) wrap(team *pgas.Team) *Team {
 }
 
 // Me is this PE's number in the team.
-func (t *Team) Me() int { return t.team.Me() }
+func (t *Team) Me() int {
+	if t == nil {
+		return -1
+	}
+	return t.team.Me()
+}
 
 // Size is the number of members.
-func (t *Team) Size() int { return t.team.Size() }
+func (t *Team) Size() int {
+	if t == nil {
+		return -1
+	}
+	return t.team.Size()
+}
 
 // Translate returns a member's number in another team, or -1 if it has none.
-func (t *Team) Translate(member int, other *Team) int { return t.team.Translate(member, other.team) }
+func (t *Team) Translate(member int, other *Team) int {
+	if t == nil || other == nil {
+		return -1
+	}
+	return t.team.Translate(member, other.team)
+}
+
+// core is for collectives, which only members can call.
+func (t *Team) core(call string) *pgas.Team {
+	if t == nil {
+		panic(&Error{-1, call, errors.New("the team is nil, so this PE is not a member")})
+	}
+	return t.team
+}
 
 // Sync waits for all members.
-func (t *Team) Sync() { t.owner.must("Sync", t.team.Sync()) }
+func (t *Team) Sync() {
+	err := t.core("Sync").Sync()
+	t.owner.must("Sync", err)
+}
 
 // Barrier is Quiet and then Sync.
-func (t *Team) Barrier() { t.owner.must("Barrier", t.team.Barrier()) }
+func (t *Team) Barrier() {
+	err := t.core("Barrier").Barrier()
+	t.owner.must("Barrier", err)
+}
 
 // Split returns the team of the members start, start+stride and so on, or nil outside it.
 // All members call it.
 func (t *Team) Split(start, stride, size int) (*Team, error) {
-	team, err := t.team.Split(start, stride, size)
+	team, err := t.core("Split").Split(start, stride, size)
 	return t.wrap(team), t.owner.report("Split", err)
 }
 
 // Split2D lays the members out in rows of a width, and returns this PE's row and column.
 func (t *Team) Split2D(width int) (row, column *Team, err error) {
-	x, y, err := t.team.Split2D(width)
+	x, y, err := t.core("Split2D").Split2D(width)
 	return t.wrap(x), t.wrap(y), t.owner.report("Split2D", err)
 }
 
 // Destroy frees a team that a split returned. All members call it.
-func (t *Team) Destroy() { t.owner.must("Destroy", t.team.Destroy()) }
+func (t *Team) Destroy() {
+	if t != nil {
+		t.owner.must("Destroy", t.team.Destroy())
+	}
+}
 
-// ends checks that dest has room for source, and returns their addresses.
-func ends[T any](call string, dest, source *Array[T]) (to, from uintptr) {
+// ends checks the team and that dest has room for source, and returns their addresses.
+func ends[T any](t *Team, call string, dest, source *Array[T]) (to, from uintptr) {
+	t.core(call)
 	return dest.span(call, dest.pe.Me(), 0, source.length), source.span(call, source.pe.Me(), 0, 0)
 }
 
 // Broadcast copies the source of the member root to every member's dest.
 func Broadcast[T any](t *Team, dest, source *Array[T], root int) {
-	to, from := ends("Broadcast", dest, source)
+	to, from := ends(t, "Broadcast", dest, source)
 	t.owner.must("Broadcast", t.team.Broadcast(to, from, source.bytes(), root, true))
 }
 
 // Collect joins the members' sources, whose lengths may differ, in every dest. It returns
 // the part of this PE's dest that they fill.
 func Collect[T any](t *Team, dest, source *Array[T]) []T {
-	to, from := ends("Collect", dest, source)
+	to, from := ends(t, "Collect", dest, source)
 	total, err := t.team.Collect(to, dest.bytes(), from, source.bytes())
 	t.owner.must("Collect", err)
 	return dest.Local()[:total/max(dest.width(), 1)]
@@ -76,10 +112,10 @@ func Collect[T any](t *Team, dest, source *Array[T]) []T {
 // AllToAll cuts each source into a block for each member, and sends block j of member i
 // to block i of member j's dest.
 func AllToAll[T any](t *Team, dest, source *Array[T]) {
+	to, from := ends(t, "AllToAll", dest, source)
 	if source.length%t.Size() != 0 {
 		t.owner.must("AllToAll", fmt.Errorf("%d elements do not make %d equal blocks", source.length, t.Size()))
 	}
-	to, from := ends("AllToAll", dest, source)
 	x := pgas.Exchange{Dest: to, Source: from, Count: uintptr(source.length / t.Size()), Width: source.width(), DestStride: 1, SourceStride: 1}
 	t.owner.must("AllToAll", t.team.AllToAll(&x))
 }
@@ -115,6 +151,6 @@ var (
 
 // Reduce combines the members' sources element by element, in every dest. The two may be one array.
 func Reduce[T Number](t *Team, dest, source *Array[T], op Op) {
-	to, from := ends("Reduce", dest, source)
+	to, from := ends(t, "Reduce", dest, source)
 	t.owner.must("Reduce", t.team.Reduce(to, from, uintptr(source.length), scalars[reflect.TypeFor[T]().Kind()], operators[op]))
 }

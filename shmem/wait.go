@@ -60,9 +60,19 @@ func WaitAll[T Integer](a *Array[T], c Comparison, value T) {
 	look(a, "WaitAll", true, pgas.Watch{Quantity: pgas.All}, 0, a.length, c, value)
 }
 
+// TestAll reports whether WaitAll would return at once.
+func TestAll[T Integer](a *Array[T], c Comparison, value T) bool {
+	return look(a, "TestAll", false, pgas.Watch{Quantity: pgas.All}, 0, a.length, c, value) != 0
+}
+
 // WaitAny is Wait for any element, and returns its index, or -1 for an empty array.
 func WaitAny[T Integer](a *Array[T], c Comparison, value T) int {
 	return int(look(a, "WaitAny", true, pgas.Watch{Quantity: pgas.Any}, 0, a.length, c, value))
+}
+
+// TestAny is WaitAny that does not wait, and returns -1 if there is no such element.
+func TestAny[T Integer](a *Array[T], c Comparison, value T) int {
+	return int(look(a, "TestAny", false, pgas.Watch{Quantity: pgas.Any}, 0, a.length, c, value))
 }
 
 // WaitSome is WaitAny that returns the indices of all such elements.

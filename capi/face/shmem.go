@@ -12,6 +12,7 @@ const entryShmem = 1 << 20
 
 func init() {
 	shmem.Host.EndJob = endJob
+	shmem.Host.CallC = func(function uintptr) { new(callback).call(function) }
 	shmem.Host.Leave = func() error { return leave(false) }
 	shmem.Host.Enter = func() (*comm.Process, error) {
 		lifetime.Lock()

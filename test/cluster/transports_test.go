@@ -88,6 +88,7 @@ func TestVerbs(t *testing.T) {
 		{"from C", run + "$T" + counters, []string{right, byVerbs, "!tcp"}},
 		{"the transport suite", testBinary(t, "internal/msg/comm") + " -test.v -test.run Transport -transports verbs", []string{"PASS: TestTransport.*/verbs", "(?m)^PASS$"}},
 		{"windows", testBinary(t, "internal/msg/rma") + " -test.v -test.run RDMA -verbs", []string{"PASS: TestRDMA", "(?m)^PASS$"}},
+		{"symmetric memory", testBinary(t, "internal/msg/pgas") + " -test.v -test.run RDMA -test.timeout 2m -verbs", []string{"PASS: TestRDMA", "(?m)^PASS$"}},
 		{"choices", run + "--mca verbs_device rxe0:1 --mca verbs_gid_index 1 --mca verbs_pkey 0x7fff --mca verbs_service_level 3 $T", []string{right}},
 		{"a wrong device", run + "--mca btl_openib_if_include mlx5_0 $T", []string{`verbs_device mlx5_0 names no active port among \[rxe0:1\]`}},
 		{"a wrong partition", run + "--mca verbs_pkey 0x8001 $T", []string{"rxe0:1 is not in partition 0x8001"}},

@@ -66,7 +66,7 @@ var Entries []Entry
 
 func init() {
 	Entries = []Entry{
-		anytime(entry("init", initialize)), anytime(entry("finalize", finalize)), anytime(entry("exit", exit)),
+		anytime(entry("init", initialize)), anytime(entry("finalize", finalize)), anytime(entry("adjourn", adjourn)), anytime(entry("exit", exit)),
 		hot("put", put, tryPut), hot("get", get, tryGet), hot("put_nbi", putLater, tryPut), hot("get_nbi", getLater, tryGet),
 		entry("iput", putStrided), entry("iget", getStrided), hot("put_signal", putSignal, tryPutSignal),
 		hot("fetch", fetch, tryAtomic), hot("update", update, tryAtomic), hot("fetch_nbi", fetchLater, tryFetchLater),
@@ -94,6 +94,7 @@ var Host struct {
 	Enter  func() (*comm.Process, error)
 	Leave  func() error
 	EndJob func(status int, message string)
+	CallC  func(function uintptr)
 }
 
 // Request is a call from the front.

@@ -130,6 +130,17 @@ func (t *target) resolve(addr uintptr) (int, error) {
 	return team.Resolve(t.member, addr)
 }
 
+// invalidate gives the handles that a routine returns the value that they have if it fails.
+func invalidate(results ...sys.Ptr[handle]) error {
+	for _, result := range results {
+		if result == 0 {
+			return errors.New("the place for the resulting handle is a null pointer")
+		}
+		*result.Get() = invalid
+	}
+	return nil
+}
+
 type contextWords struct {
 	head
 	handle  handle
@@ -139,7 +150,9 @@ type contextWords struct {
 
 func createContext(w *contextWords) error {
 	const knownOptions = 7
-	*w.result.Get() = invalid
+	if err := invalidate(w.result); err != nil {
+		return err
+	}
 	if w.reply(-1); w.handle == invalid || w.options&^knownOptions != 0 {
 		return nil
 	}
@@ -166,7 +179,9 @@ func destroyContext(w *contextWords) error {
 }
 
 func contextTeam(w *contextWords) error {
-	*w.result.Get() = invalid
+	if err := invalidate(w.result); err != nil {
+		return err
+	}
 	if w.reply(-1); w.handle == invalid {
 		return nil
 	}

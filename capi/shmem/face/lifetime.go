@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/weft/weft/capi/trampoline"
+	"github.com/weft/weft/internal/job/pmi/wire"
 	"github.com/weft/weft/internal/msg/pgas"
 	"github.com/weft/weft/internal/param"
 	"github.com/weft/weft/internal/sys"
@@ -15,6 +17,7 @@ import (
 type link struct {
 	trampoline         atomic.Uintptr
 	direct, quiet      uintptr
+	flush              uintptr
 	pe                 atomic.Uintptr // while those two may be called
 	me, count, threads atomic.Int32
 	depth              atomic.Int32 // initializations that are not finalized
@@ -42,7 +45,6 @@ const (
 type initWords struct {
 	_         head
 	link      sys.Ptr[link]
-	asked     uintptr // 0 for shmem_init, which gives every level
 	requested int
 }
 
@@ -54,6 +56,7 @@ func initialize(w *initWords) error {
 	}
 	if running.Load() {
 		front.depth.Add(1)
+		setThreadLevel(max(w.requested, int(front.threads.Load())))
 		return nil
 	}
 	process, err := Host.Enter()
@@ -66,7 +69,7 @@ func initialize(w *initWords) error {
 		if err != nil {
 			return err
 		}
-		if pe, err = pgas.Open(world, front.image); err != nil {
+		if pe, err = pgas.Open(world, front.image, func() { Host.CallC(front.flush) }); err != nil {
 			return err
 		}
 		noTrampoline = front.trampoline.Load()
@@ -76,10 +79,9 @@ func initialize(w *initWords) error {
 		}
 	}
 	pe.EmptyHeap()
-	threaded = w.asked != 0 && w.requested == threadMultiple
+	setThreadLevel(w.requested)
 	front.me.Store(int32(pe.Me()))
 	front.count.Store(int32(pe.Count()))
-	front.threads.Store(int32(w.requested))
 	front.depth.Store(1)
 	running.Store(true)
 	if enter := trampoline.Address(); enter != 0 && param.FastCalls.Get(process.Params()) {
@@ -88,6 +90,11 @@ func initialize(w *initWords) error {
 		front.trampoline.Store(enter)
 	}
 	return pe.World.Barrier()
+}
+
+func setThreadLevel(level int) {
+	threaded = level == threadMultiple
+	front.threads.Store(int32(level))
 }
 
 func finalize(*head) error {
@@ -110,7 +117,17 @@ type exitWords struct {
 	status int
 }
 
+// adjourn begins a global exit. The program's exit handlers come next, and may wait for ever.
+func adjourn(w *exitWords) error {
+	if running.Load() {
+		pe.Adjourn()
+	}
+	status := w.status
+	time.AfterFunc(pgas.ExitPatience, func() { Host.EndJob(status, wire.GlobalExit) })
+	return nil
+}
+
 func exit(w *exitWords) error {
-	Host.EndJob(w.status, "shmem_global_exit")
+	Host.EndJob(w.status, wire.GlobalExit)
 	return nil
 }

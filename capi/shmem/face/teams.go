@@ -115,7 +115,9 @@ type stridedWords struct {
 }
 
 func splitStrided(w *stridedWords) error {
-	*w.made.result.Get() = invalid
+	if err := invalidate(w.made.result); err != nil {
+		return err
+	}
 	return w.with(func(parent *pgas.Team) (int, error) {
 		if !w.made.valid() {
 			return -1, nil
@@ -132,7 +134,9 @@ type gridWords struct {
 }
 
 func split2D(w *gridWords) error {
-	*w.row.result.Get(), *w.column.result.Get() = invalid, invalid
+	if err := invalidate(w.row.result, w.column.result); err != nil {
+		return err
+	}
 	return w.with(func(parent *pgas.Team) (int, error) {
 		if !w.row.valid() || !w.column.valid() {
 			return -1, nil

@@ -25,6 +25,7 @@ struct link {
     uint32_t (*trampoline)(uintptr_t *words, uintptr_t twin);
     void *(*direct)(const void *addr, size_t width, size_t pe, void *core);
     bool (*quiet)(void *core);
+    void (*flush)(void);
     void *core;
     int32_t me, count, threads, depth;
     struct range variables[MOST_SEGMENTS], constants;
@@ -36,9 +37,9 @@ extern struct link shared;
 /* lifetime.c */
 uintptr_t call(enum entry entry, uintptr_t *words, uint32_t token);
 uintptr_t attempt(enum entry entry, uintptr_t *words); /* the hot twin first */
-void start(const char *name, bool asked, int level);
+void start(const char *name, int level);
 void finish(const char *name);
-void end_job(const char *name, int status);
+_Noreturn void end_job(const char *name, int status);
 
 /* image.c */
 void find_variables(void);

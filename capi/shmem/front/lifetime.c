@@ -2,7 +2,9 @@
 #include "front.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,10 +15,38 @@ static uint32_t decline(uintptr_t *words, uintptr_t twin) {
     return DECLINED;
 }
 
-struct link shared = {.trampoline = decline, .me = -1, .count = -1};
+/* For a process that is about to end. A thread that waits for input holds the lock of stdin. */
+static void flush_streams(void) {
+    __fsetlocking(stdin, FSETLOCKING_BYCALLER);
+    fflush(NULL);
+}
+
+struct link shared = {.trampoline = decline, .flush = flush_streams, .me = -1, .count = -1};
 
 static bool forked, failing;
-static __thread __attribute__((tls_model("initial-exec"))) bool inside;
+static _Atomic bool adjourned; /* a thread has called shmem_global_exit */
+static int last_status;
+static __thread __attribute__((tls_model("initial-exec"))) bool inside, adjourning;
+
+static void enter(enum entry entry, uintptr_t *words, uint32_t token) {
+    inside = true;
+    weft_shmem_gate((uintptr_t[]){FINGERPRINT, entry, W(words), token});
+    inside = false;
+}
+
+/* Ends the job after shmem_global_exit, or waits for the thread that will. */
+static _Noreturn void conclude(void) {
+    while (!adjourning) pause();
+    flush_streams();
+    enter(ENTRY_exit, (uintptr_t[]){W("shmem_global_exit"), W(last_status)}, DECLINED);
+    _exit(last_status);
+}
+
+/* Exit handlers tidy up with these, which the end of the job makes needless. */
+static bool tidies(enum entry entry) {
+    return entry == ENTRY_finalize || entry == ENTRY_free || entry == ENTRY_team_destroy || entry == ENTRY_ctx_destroy ||
+           entry == ENTRY_barrier || entry == ENTRY_sync || entry == ENTRY_quiet || entry == ENTRY_fence;
+}
 
 uintptr_t call(enum entry entry, uintptr_t *words, uint32_t token) {
     if (forked || inside) {
@@ -24,9 +54,9 @@ uintptr_t call(enum entry entry, uintptr_t *words, uint32_t token) {
                 forked ? "a forked child is not a PE" : "called from a signal handler that interrupted another call");
         _exit(1);
     }
-    inside = true;
-    weft_shmem_gate((uintptr_t[]){FINGERPRINT, entry, W(words), token});
-    inside = false;
+    if (adjourning && tidies(entry)) return 0;
+    if (adjourned) conclude();
+    enter(entry, words, token);
     return words[0];
 }
 
@@ -40,12 +70,12 @@ static void note_status(int status, void *unused) {
     failing = status != 0;
 }
 
-void start(const char *name, bool asked, int level) {
+void start(const char *name, int level) {
     if (shared.count < 0) {
         find_variables();
         on_exit(note_status, NULL);
     }
-    call(ENTRY_init, (uintptr_t[]){W(name), W(&shared), asked, W(level)}, DECLINED);
+    call(ENTRY_init, (uintptr_t[]){W(name), W(&shared), W(level)}, DECLINED);
 }
 
 void finish(const char *name) {
@@ -56,15 +86,27 @@ void finish(const char *name) {
 }
 
 void end_job(const char *name, int status) {
-    fflush(NULL);
-    if (!forked && !inside) call(ENTRY_exit, (uintptr_t[]){W(name), W(status)}, DECLINED);
-    _exit(status);
+    if (forked || inside) {
+        flush_streams();
+        _exit(status);
+    }
+    if (atomic_exchange(&adjourned, true)) conclude();
+    adjourning = true;
+    last_status = status;
+    shared.trampoline = decline;
+    enter(ENTRY_adjourn, (uintptr_t[]){W(name), W(status)}, DECLINED);
+    exit(status);
+}
+
+static void after_exit_handlers(int status, void *unused) {
+    (void)status, (void)unused;
+    if (adjourned && !forked) conclude();
 }
 
 /* This runs after the program's atexit handlers and destructors, which may still communicate.
  * A PE that fails does not wait for the others: the launcher ends them. */
 __attribute__((destructor)) static void finish_at_exit(void) {
-    while (shared.depth > 0 && !forked && !failing && !inside) finish("shmem_finalize at exit");
+    while (shared.depth > 0 && !forked && !failing && !inside && !adjourned) finish("shmem_finalize at exit");
 }
 
 static void become_child(void) {
@@ -75,5 +117,8 @@ static void become_child(void) {
     shared.trampoline = decline;
 }
 
-/* Coming before the program's own handlers, these run closest to the fork. */
-__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(copy_variables, drop_copy, become_child); }
+/* Coming before the program's own handlers, these run closest to a fork and last at exit. */
+__attribute__((constructor)) static void watch_process(void) {
+    pthread_atfork(copy_variables, drop_copy, become_child);
+    on_exit(after_exit_handlers, NULL);
+}

@@ -45,10 +45,16 @@ extern "C" {
 
 #endif
 `
+	// C89 and C++98 lack some of the types.
+	lenientFrame = `#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wlong-long"
+#pragma GCC diagnostic ignored "-Wpedantic"
+%s#pragma GCC diagnostic pop
+`
 )
 
 func files() map[string]string {
-	var prototypes, profiled, definitions, generics, entries strings.Builder
+	var prototypes, profiled, definitions, generics, overloads, entries strings.Builder
 	for _, f := range families() {
 		for _, r := range f.routines() {
 			prototypes.WriteString(r.declare("") + ";\n")
@@ -56,11 +62,12 @@ func files() map[string]string {
 			fmt.Fprintf(&definitions, "%s { %s }\nALIAS(%s);\n", r.declare("p"), r.body, r.name)
 		}
 		generics.WriteString(f.generic())
+		overloads.WriteString(f.overloads())
 	}
 	for _, e := range face.Entries {
 		fmt.Fprintf(&entries, "    ENTRY_%s,\n", e.Name)
 	}
-	values := []string{"@PROTOTYPES@", prototypes.String(), "@GENERICS@", generics.String()}
+	values := []string{"@PROTOTYPES@", fmt.Sprintf(lenientFrame, &prototypes), "@GENERICS@", generics.String(), "@OVERLOADS@", overloads.String()}
 	for name, value := range map[string]any{
 		"MAJOR": pgas.Major, "MINOR": pgas.Minor, "VENDOR": pgas.Vendor, "SET": pgas.Store, "ADD": pgas.Add,
 		"EQ": pgas.Equal, "NE": pgas.NotEqual, "GT": pgas.Greater, "GE": pgas.GreaterOrEqual, "LT": pgas.Less, "LE": pgas.LessOrEqual,
@@ -69,7 +76,7 @@ func files() map[string]string {
 	}
 	return map[string]string{
 		"include/shmem.h":            banner + strings.NewReplacer(values...).Replace(headerFrame),
-		"include/pshmem.h":           banner + fmt.Sprintf(profileFrame, &profiled),
+		"include/pshmem.h":           banner + fmt.Sprintf(profileFrame, fmt.Sprintf(lenientFrame, &profiled)),
 		"front/routines_generated.c": banner + "#include \"front.h\"\n\n" + definitions.String(),
 		"front/entries_generated.h":  banner + fmt.Sprintf("#define FINGERPRINT %#xu\n\nenum entry {\n%s};\n", face.Fingerprint, &entries),
 	}
@@ -125,9 +132,36 @@ func (f family) member(name, params, context string, s scalar) routine {
 	return routine{fill(f.result), name, fill(params), fill(body)}
 }
 
-// generic returns the family's C11 form, if it has one.
+// genericTypes are those among which the family's generic form chooses, if it has one.
+func (f family) genericTypes() []scalar {
+	if f.name == "wait" || strings.HasSuffix(f.name, "_to_all") {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(f.types), func(s scalar) bool {
+		return slices.ContainsFunc(f.types, func(other scalar) bool { return other.name == s.same })
+	})
+}
+
+var parameterType = regexp.MustCompile(`[^,]*[ *]`)
+
+// overloads returns the family's generic form for C++.
+func (f family) overloads() (text string) {
+	f.types, f.sizes = f.genericTypes(), nil
+	if len(f.types) == 0 {
+		return ""
+	}
+	for _, r := range f.routines() {
+		typed := r.name
+		r.name = "shmem_" + f.name
+		text += fmt.Sprintf("template <int = 0> %s { return %s(%s); }\n", r.declare(""), typed,
+			strings.ReplaceAll(parameterType.ReplaceAllString(r.params, ""), ",", ", "))
+	}
+	return text
+}
+
+// generic returns the family's C11 form.
 func (f family) generic() string {
-	if f.types == nil || f.name == "wait" || strings.HasSuffix(f.name, "_to_all") {
+	if len(f.genericTypes()) == 0 {
 		return ""
 	}
 	subject := "WEFT_SHMEM_FIRST"
@@ -137,10 +171,7 @@ func (f family) generic() string {
 		subject = "WEFT_SHMEM_SECOND"
 	}
 	text := fmt.Sprintf("#define shmem_%s(...) _Generic(*%s(__VA_ARGS__, 0)", f.name, subject)
-	for _, s := range f.types {
-		if slices.ContainsFunc(f.types, func(other scalar) bool { return other.name == s.same }) {
-			continue
-		}
+	for _, s := range f.genericTypes() {
 		choice := "shmem_" + s.name + "_" + f.name
 		if f.context {
 			choice = fmt.Sprintf("WEFT_SHMEM_IF_CTX(shmem_ctx_%s_%s, %s, __VA_ARGS__)", s.name, f.name, choice)

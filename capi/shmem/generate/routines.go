@@ -29,12 +29,12 @@ func families() []family {
 
 func setup() []family {
 	all := []family{
-		one("void", "shmem_init", "void", "start(NAME, false, SHMEM_THREAD_MULTIPLE);"),
-		one("int", "shmem_init_thread", "int requested, int *provided", "start(NAME, true, requested); if (provided) *provided = shared.threads; return 0;"),
-		one("void", "start_pes", "int npes", "(void)npes; if (!shared.depth) start(NAME, false, SHMEM_THREAD_MULTIPLE);"),
+		one("void", "shmem_init", "void", "start(NAME, SHMEM_THREAD_SERIALIZED);"),
+		one("int", "shmem_init_thread", "int requested, int *provided", "start(NAME, requested); if (provided) *provided = shared.threads; return 0;"),
+		one("void", "start_pes", "int npes", "(void)npes; if (!shared.depth) start(NAME, SHMEM_THREAD_SERIALIZED);"),
 		one("void", "shmem_query_thread", "int *provided", "*provided = shared.threads;"),
 		one("void", "shmem_finalize", "void", "finish(NAME);"),
-		one("void", "shmem_global_exit", "int status", "end_job(NAME, status);"),
+		one("WEFT_SHMEM_NORETURN void", "shmem_global_exit", "int status", "end_job(NAME, status);"),
 		one("int", "shmem_my_pe", "void", "return shared.me;"),
 		one("int", "_my_pe", "void", "return shared.me;"),
 		one("int", "shmem_n_pes", "void", "return shared.count;"),

@@ -38,7 +38,7 @@ var (
 	standard      = scalars[:24]
 	atomics       = pick("int long longlong uint ulong ulonglong int32 int64 uint32 uint64 size ptrdiff")
 	extended      = slices.Concat(atomics, pick("float double"))
-	bitwise       = pick("uint ulong ulonglong int32 int64 uint32 uint64")
+	bitwise       = pick("int long longlong uint ulong ulonglong int32 int64 uint32 uint64") // the first three are Open MPI's
 	watchable     = slices.Concat(pick("short ushort"), atomics)
 	olderAtomics  = pick("int long longlong")
 	olderExtended = pick("int long longlong float double")

@@ -110,7 +110,7 @@ static void accesses(void) {
     ATOMIC_TYPES(X)
 #undef X
 #define X(T, N) fresh(); EVERY_FORM(BITWISE, T, N)
-    BITWISE_TYPES(X)
+    BITWISE_TYPES(X) OLDER_TYPES(X)
 #undef X
 #define X(T, N) fresh(); EVERY_FORM(EXTENDED, T, N) OLDER_EXTENDED(T, N, TYPED) OLDER_EXTENDED(T, N, GENERIC)
     FLOAT_TYPES(X)

@@ -69,7 +69,9 @@ static void bad_input(void) {
         CASE("collective") shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &own, block, 1);
         CASE("failure") exit(3);
         CASE("global-exit") printf("last words"), shmem_global_exit(7);
-        CASE("global-exit-0") shmem_global_exit(0);
+        CASE("dirty-lock") lock = -1, shmem_set_lock(&lock);
+        CASE("no-team") shmem_team_split_2d(SHMEM_TEAM_WORLD, 1, NULL, 0, &team, NULL, 0, NULL);
+        CASE("no-context") shmem_ctx_create(0, NULL);
     }
     shmem_long_wait_until(block + 1, SHMEM_CMP_EQ, 12345);
 }
@@ -81,8 +83,9 @@ int main(int argc, char **argv) {
     CASE("atexit") atexit(leave);
     if (!strncmp(wanted, "mpi", 3)) MPI_Init(NULL, NULL);
     CASE("mpi-over") MPI_Finalize();
+    start_pes(0);
+    shmem_query_thread(&provided), CHECK(provided == SHMEM_THREAD_SERIALIZED);
     CASE("threads") shmem_init_thread(SHMEM_THREAD_MULTIPLE, &provided);
-    else start_pes(0);
     me = shmem_my_pe(), n = shmem_n_pes();
     if (!strncmp(wanted, "shmem-", 6) && strcmp(wanted, "shmem-over")) MPI_Init(NULL, NULL);
 

@@ -22,6 +22,7 @@ static void fresh(void) {
 
 #include "access.h"
 #include "collectives.h"
+#include "corners.h"
 #include "objects.h"
 
 int main(void) {
@@ -30,12 +31,12 @@ int main(void) {
     CHECK(shmem_init_thread(SHMEM_THREAD_FUNNELED, &provided) == 0 && provided == SHMEM_THREAD_FUNNELED);
     shmem_query_thread(&level);
     CHECK(level == provided);
-    shmem_init(), start_pes(0), shmem_finalize(); /* nested, so they change nothing */
+    shmem_init(), start_pes(0), shmem_finalize(); /* nested, so the library stays up */
     me = shmem_my_pe(), n = shmem_n_pes(), next = (me + 1) % n, previous = (me + n - 1) % n;
     CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, n - 1, -1, n, NULL, 0, &reversed) == 0);
     CHECK(shmem_team_create_ctx(reversed, 0, &ctx) == 0);
 
-    queries(), heap(), teams(), contexts(), locks(), large();
+    queries(), heap(), teams(), contexts(), locks(), large(), empties(), order();
     area = statics;
     accesses();
     area = shmem_malloc(AREA);

@@ -63,6 +63,8 @@ func (h *head) conclude() error {
 		if len(h.verdicts) > 0 && !h.verdicts[0].Provisional {
 			outcome.Status = h.verdicts[0].Status
 		}
+	case len(h.verdicts) > 0 && h.verdicts[0].Status == 0 && h.verdicts[0].What == "":
+		// A rank has ended the job normally, and what befell the others is no news.
 	case len(h.verdicts) > 0:
 		outcome = &Failure{h.verdicts[0].Status, h.describeFailures()}
 	case len(last.Lost) > 0:

@@ -148,7 +148,9 @@ func (c *Client) Abort(code int, message string) {
 }
 
 func sayAborted(rank, code int, message string) {
-	fmt.Fprintf(os.Stderr, "weft: rank %d %s\n", rank, wire.DescribeAbort(code, message))
+	if what := wire.DescribeAbort(code, message); what != "" {
+		fmt.Fprintf(os.Stderr, "weft: rank %d %s\n", rank, what)
+	}
 }
 
 // nobody is the launcher of a job of one.

@@ -140,7 +140,7 @@ func (p *PE) operate(a *Atomic, result uintptr, keepResult unsafe.Pointer, later
 	o.Verb, o.Kernel = a.onWire()
 	p.engine.Lock()
 	defer p.engine.Unlock()
-	if err := p.start(a.PE, &o, &remote.Keep{Memory: [3]unsafe.Pointer{operands, keepResult}}); err != nil || later {
+	if err := p.start(a.PE, &o, &remote.Keep{Memory: [3]unsafe.Pointer{operands, keepResult}}, remote.Registered{}); err != nil || later {
 		return err
 	}
 	return p.port.Flush(a.PE, remote.Local)

@@ -40,9 +40,11 @@ func (p *PE) openHeap(size int64) error {
 	if err := p.publish(&p.regions[0], start, start, int64(h.size)); err != nil {
 		return err
 	}
-	err = p.reserve(1)
-	p.regions[0].Size = h.reserved
-	return err
+	if err := p.reserve(1); err != nil {
+		return err
+	}
+	p.regions[0].Size, p.pinning.wanted = h.reserved, len(p.neighbours()) < p.count
+	return p.registerHeap()
 }
 
 // EmptyHeap frees every block.
@@ -96,7 +98,7 @@ func (p *PE) claim(asked, alignment, preferred uintptr, zeroed bool) (uintptr, e
 	}
 	h.take(offset, size)
 	r.Size = max(r.Size, h.extent(offset+size))
-	return r.Start + offset, nil
+	return r.Start + offset, p.registerHeap()
 }
 
 func (h *heap) take(offset, size uintptr) {

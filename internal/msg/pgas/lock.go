@@ -23,8 +23,15 @@ func (p *PE) lockAt(addr uintptr) (lock, error) {
 	if _, _, err := p.locateWord(&Atomic{Verb: Store, Addr: addr, Width: 8, PE: p.me}); err != nil {
 		return lock{}, err
 	}
+	if own := sys.LoadAcquire(sys.At[uint32](addr + 4)); own != 0 && (own&queued == 0 || int(own%queued) > p.count) {
+		return lock{}, errNotZero(addr, p.me)
+	}
 	home := int((addr - p.find(addr, 8).Start) / 8 % uintptr(p.count))
 	return lock{Atomic{Addr: addr, Width: 4, PE: home, Value: uint64(p.me + 1)}, sys.At[uint32](addr + 4)}, nil
+}
+
+func errNotZero(addr uintptr, pe int) error {
+	return fmt.Errorf("the lock at address %#x of PE %d did not start as zero", addr, pe)
 }
 
 // tell sets bits in another PE's second half.
@@ -53,7 +60,7 @@ func (p *PE) Lock(addr uintptr) error {
 		return err
 	}
 	if last > uint64(p.count) {
-		return fmt.Errorf("the lock at address %#x of PE %d did not start as zero", addr, l.tail.PE)
+		return errNotZero(addr, l.tail.PE)
 	}
 	if err := p.tell(&l, int(last-1), l.tail.Value); err != nil {
 		return err
@@ -71,6 +78,8 @@ func (p *PE) TryLock(addr uintptr) (bool, error) {
 		l.tail.Verb = CompareAndSwap
 		if last, err := p.Fetch(&l.tail); err != nil || last == 0 {
 			return err == nil, err
+		} else if last > uint64(p.count) {
+			return false, errNotZero(addr, l.tail.PE)
 		}
 		sys.StoreRelease(l.own, 0)
 	}

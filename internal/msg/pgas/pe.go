@@ -38,6 +38,12 @@ type PE struct {
 	heap   heap
 	dice   uint32 // for waits that may choose
 
+	pinning pinning
+
+	flush      func()
+	adjourning sync.Once
+	adjourned  chan struct{}
+
 	setsLock sync.Mutex
 	sets     map[ActiveSet]*Team
 }
@@ -54,22 +60,23 @@ func (r *Range) holds(addr, size uintptr) bool {
 // MostSegments is how many segments of variables a program may have.
 const MostSegments = 3
 
-// Image is where a program keeps its global and static variables.
+// Image is where a C program keeps its global and static variables.
 type Image struct {
 	Variables [MostSegments]Range // whole pages
 	Constants Range               // the same at every PE
 }
 
 // Open makes PEs of the ranks of a communicator, which all call it and hand it over.
-func Open(c *comm.Comm, image Image) (*PE, error) {
+// If any will call Adjourn, flush must write out what the program has buffered.
+func Open(c *comm.Comm, image Image, flush func()) (*PE, error) {
 	p := &PE{me: c.Rank(), count: c.Size(), engine: c.Process().Engine(), constants: image.Constants, sets: map[ActiveSet]*Team{}}
-	p.World = &Team{pe: p, comm: c}
+	p.World, p.flush, p.adjourned = &Team{pe: p, comm: c}, flush, make(chan struct{})
 	settings, err := readSettings()
 	if err != nil {
 		return nil, err
 	}
 	if err := p.locked(func() (err error) {
-		p.port, err = remote.Open(p.engine, remote.Config{Context: c.Context(), Ranks: c.Group(), Rank: p.me})
+		p.port, err = remote.Open(p.engine, remote.Config{Context: c.Context(), Ranks: c.Group(), Rank: p.me, Hear: p.hearOfExit})
 		return err
 	}); err != nil {
 		return nil, err
@@ -102,6 +109,9 @@ func (p *PE) Close() error {
 	}
 	p.engine.Lock()
 	p.port.Close()
+	for _, r := range p.pinning.all {
+		p.engine.Unregister(r)
+	}
 	p.engine.Deallocate(p.regions[0].Start)
 	p.regions[0].Size = 0
 	p.engine.Unlock()
@@ -208,7 +218,7 @@ func (p *PE) Fence() error {
 	if p.TryFence() {
 		return nil
 	}
-	return p.Quiet()
+	return p.locked(func() error { return p.port.FlushAll(remote.Ordered) })
 }
 
 // Quiet completes every operation that this PE has begun.

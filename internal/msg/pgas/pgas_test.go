@@ -59,11 +59,15 @@ func FuzzParseSize(f *testing.F) {
 
 // Two PEs add to a word with instructions, while those of another host add through the port.
 func TestAtomicsFromNearAndFar(t *testing.T) {
+	runOnHosts(t, []int{0, 0, 1, 1}, func(rank *comm.Process) error { return addAndCount(t, rank) })
+}
+
+func runOnHosts(t *testing.T, hostOfRank []int, body func(*comm.Process) error) {
 	params, err := param.Load()
 	if err != nil {
 		t.Fatal(err)
 	}
-	hosts, _ := layout.New([]int{0, 0, 1, 1})
+	hosts, _ := layout.New(hostOfRank)
 	ranks, err := comm.NewJobOn(hosts, 2, params)
 	if err != nil {
 		t.Fatal(err)
@@ -71,7 +75,7 @@ func TestAtomicsFromNearAndFar(t *testing.T) {
 	var running sync.WaitGroup
 	for _, rank := range ranks {
 		running.Go(func() {
-			if err := addAndCount(t, rank); err != nil {
+			if err := body(rank); err != nil {
 				t.Error(err)
 				for _, other := range ranks {
 					other.Stop(err)
@@ -83,7 +87,7 @@ func TestAtomicsFromNearAndFar(t *testing.T) {
 }
 
 func addAndCount(t *testing.T, rank *comm.Process) error {
-	p, err := Open(rank.World, Image{})
+	p, err := Open(rank.World, Image{}, nil)
 	if err != nil {
 		return err
 	}

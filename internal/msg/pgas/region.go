@@ -17,6 +17,8 @@ type region struct {
 	Range
 	near []uintptr // where each PE's copy is in this process, or 0
 	far  []uintptr // where it is in its own
+
+	stretches []stretch
 }
 
 // publish tells all PEs of a region at start, which is a block of the shared heap too.
@@ -73,8 +75,13 @@ func (p *PE) shareVariables(r *region, segment Range) error {
 		return errno
 	}
 	err = p.publish(r, segment.Start, block, size)
-	r.Size = segment.Size
-	return err
+	if r.Size = segment.Size; err != nil || !p.pinning.wanted {
+		return err
+	}
+	// By the other address, since libibverbs may keep registered pages from a forked child.
+	return p.register(r, block, r.Size, func() error {
+		return p.locked(func() error { return p.engine.ReservePages(block, 0, size) })
+	})
 }
 
 // find returns the region that holds some bytes, or nil. Hot.

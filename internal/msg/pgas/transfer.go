@@ -76,22 +76,40 @@ func (p *PE) move(t *Transfer, span, size, pieces, step, localStep uintptr) erro
 	}
 	p.engine.Lock()
 	defer p.engine.Unlock()
-	keep := remote.Keep{Memory: [3]unsafe.Pointer{t.Keep}}
-	for i := range pieces {
-		o := remote.Op{Verb: remote.Put, Width: 1, Size: int64(size), Target: datatype.Bytes(at + i*step)}
-		if local := datatype.Bytes(t.Local + i*localStep); t.Get {
-			o.Verb, o.Fetch, o.Result = remote.Get, true, local
-		} else {
-			o.Origin = local
-		}
-		if err := p.start(t.PE, &o, &keep); err != nil {
-			return err
+	if pieces == 1 {
+		err = p.startDense(t, at, size)
+	} else { // many small pieces go faster in one message
+		for i := uintptr(0); i < pieces && err == nil; i++ {
+			err = p.startPiece(t, at+i*step, t.Local+i*localStep, size, remote.Registered{})
 		}
 	}
-	if t.Later {
-		return nil
+	if err != nil || t.Later {
+		return err
 	}
 	return p.port.Flush(t.PE, remote.Local)
+}
+
+// startDense starts a piece for each registration that some bytes lie in.
+func (p *PE) startDense(t *Transfer, at, size uintptr) error {
+	r := p.find(t.Symmetric, size)
+	for done := uintptr(0); done < size; {
+		way, n := r.route(t.PE, t.Symmetric-r.Start+done, size-done)
+		if err := p.startPiece(t, at+done, t.Local+done, n, way); err != nil {
+			return err
+		}
+		done += n
+	}
+	return nil
+}
+
+func (p *PE) startPiece(t *Transfer, at, local, size uintptr, way remote.Registered) error {
+	o := remote.Op{Verb: remote.Put, Width: 1, Size: int64(size), Target: datatype.Bytes(at)}
+	if t.Get {
+		o.Verb, o.Fetch, o.Result = remote.Get, true, datatype.Bytes(local)
+	} else {
+		o.Origin = datatype.Bytes(local)
+	}
+	return p.start(t.PE, &o, &remote.Keep{Memory: [3]unsafe.Pointer{t.Keep}}, way)
 }
 
 func copyPieces(to, from, size, pieces, toStep, fromStep uintptr) {
@@ -101,13 +119,13 @@ func copyPieces(to, from, size, pieces, toStep, fromStep uintptr) {
 }
 
 // start hands an operation to the port. It needs the engine's lock.
-func (p *PE) start(pe int, o *remote.Op, keep *remote.Keep) error {
-	_, err := p.port.Start(pe, o, keep)
+func (p *PE) start(pe int, o *remote.Op, keep *remote.Keep, way remote.Registered) error {
+	err := p.port.StartInOrder(pe, o, keep, way)
 	p.begun.Add(1)
 	return err
 }
 
-// PutSignal does a put, and once its data has arrived an update of a signal at the same PE.
+// PutSignal does a put, and an update of a signal at the same PE, which takes effect after it.
 func (p *PE) PutSignal(t *Transfer, signal *Atomic) error {
 	_, near, err := p.locateWord(signal)
 	if err != nil {
@@ -116,7 +134,7 @@ func (p *PE) PutSignal(t *Transfer, signal *Atomic) error {
 	if t.Later = true; near {
 		err = p.Move(t)
 	} else if err = p.Move(t); err == nil && t.Count > 0 {
-		err = p.locked(func() error { return p.port.Flush(t.PE, remote.Complete) })
+		err = p.locked(func() error { return p.port.OrderUpdates(t.PE) })
 	}
 	if err != nil {
 		return err

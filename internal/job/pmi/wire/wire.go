@@ -107,8 +107,14 @@ func AbortStatus(code int) int {
 	return code & 0xFF
 }
 
-// DescribeAbort completes a sentence that starts with the rank.
+// GlobalExit is the text of an Abort that, with a code of 0, is a normal end.
+const GlobalExit = "shmem_global_exit"
+
+// DescribeAbort completes a sentence that starts with the rank, unless there is nothing to say.
 func DescribeAbort(code int, message string) string {
+	if code == 0 && message == GlobalExit {
+		return ""
+	}
 	if message = strings.TrimSpace(message); message != "" {
 		message = ": " + message
 	}

@@ -27,6 +27,8 @@ type device struct {
 	wire    *network.Wire
 	asked   bool // whether there is a wire
 	pending fifo[deviceWork]
+	// How many operations have begun, and the latest that needs its buffer until it completes.
+	begun, lastBorrower int
 }
 
 type deviceWork struct {
@@ -42,12 +44,19 @@ func (p *Port) SetRegistered(rank int, r Registered) {
 	p.registered[rank] = r
 }
 
-// wireTo returns nil if there is no RDMA to a link's rank.
-func (p *Port) wireTo(l *link) (*network.Wire, error) {
-	if err := p.engine.Err(); err != nil {
+func (p *Port) registeredAt(rank int) Registered {
+	if p.registered == nil {
+		return Registered{}
+	}
+	return p.registered[rank]
+}
+
+// wireTo returns nil if there is no RDMA to some memory of a link's rank.
+func (p *Port) wireTo(l *link, r Registered) (*network.Wire, error) {
+	if err := p.engine.Err(); err != nil || !r.Valid {
 		return nil, err
 	}
-	if d := &l.device; !d.asked && p.registered != nil && p.registered[l.rank].Valid {
+	if d := &l.device; !d.asked {
 		wire, err := p.engine.Wire(l.peer)
 		if err != nil {
 			return nil, err
@@ -57,17 +66,16 @@ func (p *Port) wireTo(l *link) (*network.Wire, error) {
 	return l.device.wire, nil
 }
 
-func (p *Port) targetOf(l *link, addr uintptr) transport.Target {
-	r := &p.registered[l.rank]
+func (r Registered) target(addr uintptr) transport.Target {
 	return transport.Target{Addr: uint64(addr + r.Shift), Key: r.Key}
 }
 
 // tryDevice starts a put or a get without gaps, if it can go by RDMA.
-func (p *Port) tryDevice(l *link, o *Op, keep *Keep) (started bool, err error) {
-	if p.registered == nil || o.Verb > Get || !o.Target.Dense() || !o.Origin.Dense() || !o.Result.Dense() || p.engine.SharesMemory(l.peer) {
+func (p *Port) tryDevice(l *link, o *Op, keep *Keep, r Registered) (started bool, err error) {
+	if !r.Valid || o.Verb > Get || !o.Target.Dense() || !o.Origin.Dense() || !o.Result.Dense() || p.engine.SharesMemory(l.peer) {
 		return false, nil
 	}
-	w, err := p.wireTo(l)
+	w, err := p.wireTo(l, r)
 	if w == nil {
 		return err != nil, err
 	}
@@ -83,15 +91,19 @@ func (p *Port) tryDevice(l *link, o *Op, keep *Keep) (started bool, err error) {
 		if err := p.until(func() bool { return w.CanAccess(w.Conn) }); err != nil {
 			return true, err
 		}
-		if n := min(o.Size-at, piece); move(w.Conn, p.targetOf(l, o.Target.Base+uintptr(at)), here+uintptr(at), n) {
+		if n := min(o.Size-at, piece); move(w.Conn, r.target(o.Target.Base+uintptr(at)), here+uintptr(at), n) {
 			at += n
 		} else {
 			piece = verbs.MaxPayload // which needs no locked memory
 		}
 	}
 	p.enlist(l)
-	l.device.reap()
-	*l.device.pending.push() = deviceWork{w.Conn.Ticket(), *keep}
+	d := &l.device
+	d.reap()
+	*d.pending.push() = deviceWork{w.Conn.Ticket(), *keep}
+	if d.begun++; o.Verb == Get || o.Size-o.From >= max(w.Threshold, verbs.MaxPayload+1) {
+		d.lastBorrower = d.begun
+	}
 	return true, nil
 }
 
@@ -103,22 +115,24 @@ func (d *device) reap() int {
 	return d.pending.len()
 }
 
-// awaitDevice waits until a link's RDMA operations so far are complete.
-func (p *Port) awaitDevice(l *link) error {
+// awaitDevice waits until a link's RDMA operations so far have reached a stage.
+func (p *Port) awaitDevice(l *link, stage Stage) error {
 	d := &l.device
-	if d.reap() == 0 {
+	goal := d.begun
+	if stage == Local {
+		goal = d.lastBorrower
+	}
+	if d.pending.len() == 0 {
 		return nil
 	}
-	defer d.reap()
-	ticket := d.wire.Conn.Ticket()
-	return p.until(func() bool { return d.wire.Conn.Done(ticket) })
+	return p.until(func() bool { return d.begun-d.reap() >= goal })
 }
 
 // UpdateByDevice does an update of 8-byte elements with the atomics of its target's device,
 // and waits for it. Those do not exclude the processor's, so all must update so.
 func (p *Port) UpdateByDevice(rank int, o *Op) error {
-	l := p.link(rank)
-	w, err := p.wireTo(l)
+	r := p.registeredAt(rank)
+	w, err := p.wireTo(p.link(rank), r)
 	if err == nil && w == nil {
 		err = errs.New(errs.Other, "acc_single_intrinsic needs RDMA between all ranks of the window, and there is none to rank %d", rank)
 	}
@@ -137,7 +151,7 @@ func (p *Port) UpdateByDevice(rank int, o *Op) error {
 				return errs.New(errs.RMARange, "with acc_single_intrinsic, an element of 8 bytes must start at a multiple of 8")
 			}
 			for addr := start; addr < start+runs.Length; addr, at = addr+8, at+8 {
-				if err := a.update(o, at, p.targetOf(l, uintptr(addr))); err != nil {
+				if err := a.update(o, at, r.target(uintptr(addr))); err != nil {
 					return err
 				}
 			}

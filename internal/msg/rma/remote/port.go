@@ -76,6 +76,7 @@ type Stage uint8
 // The stages, in order.
 const (
 	Local    Stage = iota // it has left, its Origin may be reused, and its Result is there
+	Ordered               // nothing from a later StartInOrder can overtake it
 	Complete              // it has taken effect at its target
 )
 
@@ -103,7 +104,7 @@ func (p *Port) Start(rank int, o *Op, keep *Keep) (Ticket, error) {
 	if done, err := p.tryAcross(l, o); done {
 		return Ticket{port: p, link: l}, err
 	}
-	if started, err := p.tryDevice(l, o, keep); err != nil {
+	if started, err := p.tryDevice(l, o, keep, p.registeredAt(rank)); err != nil {
 		return Ticket{}, err
 	} else if started {
 		return Ticket{port: p, link: l, work: l.device.wire.Conn.Ticket(), byDevice: true}, nil
@@ -164,7 +165,7 @@ func (p *Port) Signal(rank int, signal uint8) error {
 // SignalAfter is Signal as an operation, which takes effect after all earlier ones.
 func (p *Port) SignalAfter(rank int, signal uint8) error {
 	l := p.link(rank)
-	if err := cmp.Or(p.endStreams(l, Local), p.awaitDevice(l)); err != nil {
+	if err := cmp.Or(p.endStreams(l, Local), p.awaitDevice(l, Complete)); err != nil {
 		return err
 	}
 	l.needsPing = false
@@ -178,7 +179,7 @@ func (p *Port) Flush(rank int, stage Stage) error {
 	if l == nil {
 		return nil
 	}
-	if err := cmp.Or(p.endStreams(l, stage), p.awaitDevice(l)); err != nil {
+	if err := cmp.Or(p.endStreams(l, stage), p.awaitDevice(l, stage)); err != nil {
 		return err
 	}
 	sent, confirmed := l.started, l.goal(stage)
@@ -197,7 +198,7 @@ func (p *Port) Flush(rank int, stage Stage) error {
 
 // goal is the operation that must be confirmed for those started so far to reach a stage.
 func (l *link) goal(stage Stage) uint64 {
-	return [...]uint64{Local: l.lastFetch, Complete: l.started}[stage]
+	return [...]uint64{Local: l.lastFetch, Ordered: l.lastFetch, Complete: l.started}[stage]
 }
 
 // ask has an operation confirmed, once it is sent, unless that is in hand.
