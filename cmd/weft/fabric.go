@@ -32,7 +32,8 @@ func fabricCommand() *cobra.Command {
 
 func fabricCommands() []*cobra.Command {
 	return []*cobra.Command{
-		fabricGenCommand(), fabricCheckCommand(),
+		fabricGenCommand(), fabricCheckCommand(), fabricRouteCommand(), fabricWhatIfCommand(),
+		fabricDiffCommand(), fabricLoadCommand(), fabricExportCommand(),
 	}
 }
 

@@ -164,14 +164,27 @@ func (l *Load) MeanHops() float64 {
 	return total / max(l.Sent-l.Lost, 1e-300)
 }
 
-// Speed returns how fast the traffic can flow if all of it keeps pace, as a
-// share of what the adapters' own links allow.
+// Speed returns how fast the traffic can flow if all of it keeps pace, as a share
+// of what the adapters' own links allow. One slow adapter does not set that pace.
 func (l *Load) Speed() float64 {
-	hosts := l.Strain(l.BusiestAtHost())
-	if hosts == 0 {
+	pace := l.Pace()
+	if pace == 0 {
 		return 0
 	}
-	return hosts / max(hosts, l.Strain(l.Busiest()))
+	return pace / max(pace, l.Strain(l.Busiest()))
+}
+
+// Pace returns the strain on the busiest adapter's link, had it the median rate of those.
+func (l *Load) Pace() float64 {
+	var most float64
+	var capacities []float64
+	for _, p := range l.n.adapters {
+		most, capacities = max(most, l.Ports[p], l.Ports[l.n.Fabric.Ports[p].Peer]), append(capacities, l.n.Capacity(p))
+	}
+	if slices.Sort(capacities); most == 0 {
+		return 0
+	}
+	return most / capacities[len(capacities)/2]
 }
 
 // Format formats an amount in the load's unit.

@@ -145,7 +145,11 @@ func (c *checker) compareUplinks(sw topo.NodeID, siblings []topo.NodeID, up []up
 	}
 	for _, g := range gaps {
 		rule := fmt.Sprintf("%d of the %d switches like it have %d", g.count, len(siblings), g.usual)
-		has := fmt.Sprintf("%s has %s to %s", c.f.NodeName(sw), survey.Count(len(up[sw][g.above]), "cable"), c.f.NodeName(g.above))
+		cables := survey.Count(len(up[sw][g.above]), "cable")
+		if up[sw][g.above] == nil {
+			cables = "no cable"
+		}
+		has := fmt.Sprintf("%s has %s to %s", c.f.NodeName(sw), cables, c.f.NodeName(g.above))
 		finding := Finding{Severity: Warning, Kind: MissingCable, Nodes: []topo.NodeID{sw, g.above}, Text: has + ", where " + rule, Advice: missingAdvice}
 		if len(strays) > 0 {
 			finding.Kind, finding.Ports, finding.Advice = MisplacedCable, c.ends(strays[0]), misplacedAdvice

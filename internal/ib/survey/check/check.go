@@ -99,6 +99,8 @@ type Options struct {
 	Expect *topo.Fabric
 	// Ignore lists kinds of finding to leave out.
 	Ignore []string
+	// RoutesOnly leaves the cabling unjudged.
+	RoutesOnly bool
 }
 
 type checker struct {
@@ -119,14 +121,9 @@ func Run(n *survey.Network, options Options) *Report {
 	routes, cables := &checker{Network: n, f: n.Fabric}, &checker{Network: n, f: n.Fabric}
 	var wg sync.WaitGroup
 	wg.Go(func() { routes.checkRoutes(r) })
-	if options.Expect != nil {
-		cables.checkPlan(options.Expect)
-	} else {
-		cables.checkRates()
-		cables.checkCabling()
+	if !options.RoutesOnly {
+		cables.checkCables(options.Expect)
 	}
-	cables.checkSinglePoints()
-	cables.noteDrains()
 	load := n.AllToAll(nil)
 	wg.Wait()
 	r.Load, r.Balance, r.Pairs, r.UnreachablePairs = load, BalanceOf(n, load), int64(load.Sent), int64(load.Lost)
@@ -147,6 +144,17 @@ func Run(n *survey.Network, options Options) *Report {
 		return cmp.Or(cmp.Compare(b.Severity, a.Severity), slices.Index(Kinds(), a.Kind)-slices.Index(Kinds(), b.Kind))
 	})
 	return r
+}
+
+func (c *checker) checkCables(plan *topo.Fabric) {
+	if plan != nil {
+		c.checkPlan(plan)
+	} else {
+		c.checkRates()
+		c.checkCabling()
+	}
+	c.checkSinglePoints()
+	c.noteDrains()
 }
 
 // Count returns the number of findings of a severity.

@@ -131,8 +131,9 @@ func sum(f *topo.Fabric, parts []*tally) Routes {
 		for _, t := range parts {
 			entries += t.entries[sw]
 		}
-		if r.Entries += entries; entries > 0 {
-			r.Switches = append(r.Switches, Switch{survey.NodeOf(f, sw), entries})
+		// Nobody writes to a switch that has lost all its links.
+		if entries > 0 && slices.ContainsFunc(f.PortsOf(sw), func(port topo.Port) bool { return port.Peer != topo.NoPort }) {
+			r.Entries, r.Switches = r.Entries+entries, append(r.Switches, Switch{survey.NodeOf(f, sw), entries})
 		}
 	}
 	slices.SortStableFunc(r.Switches, func(a, b Switch) int { return cmp.Compare(b.Entries, a.Entries) })
