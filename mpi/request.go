@@ -90,6 +90,9 @@ func (r *Request) keep(s comm.Status) {
 
 // record keeps the outcome of a request that has completed, and checks its size.
 func (r *Request) record(s comm.Status, err error) error {
+	if stillPending(err) {
+		return err
+	}
 	if r.keep(s); r.element != 0 {
 		_, err = r.received().received(s, err)
 	}
@@ -123,8 +126,10 @@ func (r *Request) complete(ctx context.Context, call string, how comm.Completion
 	if r.id = ids[0]; err != nil {
 		return false, r.comm.interrupted(ctx, call, err)
 	}
-	return done, r.comm.report(call, failure)
+	return done && !stillPending(failure), r.comm.report(call, failure)
 }
+
+func stillPending(err error) bool { return err != nil && errors.Is(err, ErrProcFailedPending) }
 
 // interrupted is fail for a wait, whose context may have ended.
 func (c *Comm) interrupted(ctx context.Context, call string, err error) error {

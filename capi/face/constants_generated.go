@@ -224,6 +224,9 @@ const (
 	MPI_ERR_SESSION               = 60
 	MPI_ERR_ERRHANDLER            = 61
 	MPI_ERR_ABI                   = 62
+	MPIX_ERR_PROC_FAILED          = 63
+	MPIX_ERR_PROC_FAILED_PENDING  = 64
+	MPIX_ERR_REVOKED              = 65
 	MPI_ERR_LASTCODE              = 16383
 )
 

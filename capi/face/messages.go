@@ -9,8 +9,7 @@ import (
 
 // resume waits for the request that a twin started and could not see through.
 func (c *call) resume(s *status) error {
-	request := comm.Request(c.token)
-	return s.report(process.Wait(&request))
+	return s.report(process.Finish(comm.Request(c.token)))
 }
 
 func send(c *call, mode comm.Mode, buf uintptr, count int64, t *typeObject, dest, tag int, m *communicator) error {

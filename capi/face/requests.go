@@ -119,7 +119,7 @@ func (c *call) first(list []handle, how comm.Completion, flag *flagCell, s *stat
 	done, err := c.complete(list, comm.Any|how, func(i int, result comm.Status, err error) {
 		index, failure = i, s.report(result, err)
 	})
-	if flag.set(done); done && index == MPI_UNDEFINED {
+	if flag.set(done && errs.ClassOf(failure) != errs.ProcFailedPending); done && index == MPI_UNDEFINED {
 		s.empty()
 	}
 	if err != nil {

@@ -4,7 +4,7 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0x6b2a247f
+const fingerprint = 0x69267753
 
 var entries = [...]entry{
 	{"MPI_Send", false, false, false},
@@ -653,6 +653,16 @@ var entries = [...]entry{
 	{"MPI_T_event_copy", false, true, true},
 	{"MPI_T_event_get_timestamp", false, true, true},
 	{"MPI_T_event_get_source", false, true, true},
+	{"MPIX_Comm_revoke", false, false, false},
+	{"MPIX_Comm_is_revoked", false, false, false},
+	{"MPIX_Comm_shrink", false, false, false},
+	{"MPIX_Comm_agree", false, false, false},
+	{"MPIX_Comm_iagree", false, false, false},
+	{"MPIX_Comm_get_failed", false, false, false},
+	{"MPIX_Comm_ack_failed", false, false, false},
+	{"MPIX_Comm_failure_ack", false, false, false},
+	{"MPIX_Comm_failure_get_acked", false, false, false},
+	{"MPIX_Exact_sum", false, false, false},
 	{"MPI_Status_c2f", false, true, false},
 	{"MPI_Status_f2c", false, true, false},
 	{"MPI_Comm_toint", false, true, false},
@@ -1957,8 +1967,28 @@ func (c *call) dispatch() error {
 	case 645:
 		return thunkTEventGetSource(c)
 	case 646:
-		return thunkStatusC2f(c)
+		return thunkCommRevoke(c)
 	case 647:
+		return thunkCommIsRevoked(c)
+	case 648:
+		return thunkCommShrink(c)
+	case 649:
+		return thunkCommAgree(c)
+	case 650:
+		return thunkCommIagree(c)
+	case 651:
+		return thunkCommGetFailed(c)
+	case 652:
+		return thunkCommAckFailed(c)
+	case 653:
+		return thunkCommFailureAck(c)
+	case 654:
+		return thunkCommFailureGetAcked(c)
+	case 655:
+		return thunkExactSum(c)
+	case 656:
+		return thunkStatusC2f(c)
+	case 657:
 		return thunkStatusF2c(c)
 	}
 	panic("the front called an entry that has no thunk")
@@ -7435,6 +7465,100 @@ func thunkTEventGetSource(c *call) error {
 	r1 := instanceSource(a0)
 	a1.set(r1)
 	return nil
+}
+
+func thunkCommRevoke(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	return commRevoke(a0)
+}
+
+func thunkCommIsRevoked(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := flags.out(c.word(1), "flag")
+	r1 := commIsRevoked(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkCommShrink(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := comms.out(c.word(1), "newcomm")
+	r1, err := commShrink(a0)
+	if err != nil {
+		return err
+	}
+	a1.set(r1)
+	return nil
+}
+
+func thunkCommAgree(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := ints.inout(c.word(1), "flag")
+	return commAgree(a0, a1)
+}
+
+func thunkCommIagree(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := ints.inout(c.word(1), "flag")
+	a2 := requests.out(c.word(2), "request")
+	r2, err := commIagree(a0, a1)
+	if err != nil {
+		return err
+	}
+	a2.set(r2)
+	return nil
+}
+
+func thunkCommGetFailed(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := groups.out(c.word(1), "failedgrp")
+	r1 := commGetFailed(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkCommAckFailed(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := ints.in(c.word(1), "num_to_ack")
+	a2 := ints.out(c.word(2), "num_acked")
+	r2, err := commAckFailed(a0, a1)
+	if err != nil {
+		return err
+	}
+	a2.set(r2)
+	return nil
+}
+
+func thunkCommFailureAck(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	return commFailureAck(a0)
+}
+
+func thunkCommFailureGetAcked(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := groups.out(c.word(1), "failedgrp")
+	r1 := commGetAcked(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkExactSum(c *call) error {
+	a4 := comms.in(c.word(4), "comm")
+	c.target = a4.handling()
+	a0 := addresses.in(c.word(0), "values")
+	a1 := longs.in(c.word(1), "count")
+	a2 := types.in(c.word(2), "datatype")
+	a3 := addresses.in(c.word(3), "sum")
+	return exactSum(a0, a1, a2, a3, a4)
 }
 
 func thunkStatusC2f(c *call) error {

@@ -649,6 +649,16 @@ const char weft_entry_names[] =
     "MPI_T_event_copy\0"
     "MPI_T_event_get_timestamp\0"
     "MPI_T_event_get_source\0"
+    "MPIX_Comm_revoke\0"
+    "MPIX_Comm_is_revoked\0"
+    "MPIX_Comm_shrink\0"
+    "MPIX_Comm_agree\0"
+    "MPIX_Comm_iagree\0"
+    "MPIX_Comm_get_failed\0"
+    "MPIX_Comm_ack_failed\0"
+    "MPIX_Comm_failure_ack\0"
+    "MPIX_Comm_failure_get_acked\0"
+    "MPIX_Exact_sum\0"
     "MPI_Status_c2f\0"
     "MPI_Status_f2c\0"
     "MPI_Comm_toint\0"
@@ -3921,6 +3931,56 @@ WEFT_EXPORT int PMPI_T_event_get_source(MPI_T_event_instance event_instance, int
     return weft_call(ENTRY_T_event_get_source, (uintptr_t[]){(uintptr_t)event_instance, (uintptr_t)source_index}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_T_event_get_source);
+
+WEFT_EXPORT int PMPIX_Comm_revoke(MPI_Comm comm) {
+    return weft_call(ENTRY_Comm_revoke, (uintptr_t[]){(uintptr_t)comm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPIX_Comm_revoke);
+
+WEFT_EXPORT int PMPIX_Comm_is_revoked(MPI_Comm comm, int *flag) {
+    return weft_call(ENTRY_Comm_is_revoked, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)flag}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPIX_Comm_is_revoked);
+
+WEFT_EXPORT int PMPIX_Comm_shrink(MPI_Comm comm, MPI_Comm *newcomm) {
+    return weft_call(ENTRY_Comm_shrink, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)newcomm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPIX_Comm_shrink);
+
+WEFT_EXPORT int PMPIX_Comm_agree(MPI_Comm comm, int *flag) {
+    return weft_call(ENTRY_Comm_agree, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)flag}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPIX_Comm_agree);
+
+WEFT_EXPORT int PMPIX_Comm_iagree(MPI_Comm comm, int *flag, MPI_Request *request) {
+    return weft_call(ENTRY_Comm_iagree, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)flag, (uintptr_t)request}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPIX_Comm_iagree);
+
+WEFT_EXPORT int PMPIX_Comm_get_failed(MPI_Comm comm, MPI_Group *failedgrp) {
+    return weft_call(ENTRY_Comm_get_failed, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)failedgrp}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPIX_Comm_get_failed);
+
+WEFT_EXPORT int PMPIX_Comm_ack_failed(MPI_Comm comm, int num_to_ack, int *num_acked) {
+    return weft_call(ENTRY_Comm_ack_failed, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)num_to_ack, (uintptr_t)num_acked}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPIX_Comm_ack_failed);
+
+WEFT_EXPORT int PMPIX_Comm_failure_ack(MPI_Comm comm) {
+    return weft_call(ENTRY_Comm_failure_ack, (uintptr_t[]){(uintptr_t)comm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPIX_Comm_failure_ack);
+
+WEFT_EXPORT int PMPIX_Comm_failure_get_acked(MPI_Comm comm, MPI_Group *failedgrp) {
+    return weft_call(ENTRY_Comm_failure_get_acked, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)failedgrp}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPIX_Comm_failure_get_acked);
+
+WEFT_EXPORT int PMPIX_Exact_sum(const void *values, MPI_Count count, MPI_Datatype datatype, void *sum, MPI_Comm comm) {
+    return weft_call(ENTRY_Exact_sum, (uintptr_t[]){(uintptr_t)values, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)sum, (uintptr_t)comm}, WEFT_DECLINED);
+}
+WEFT_ALIAS(MPIX_Exact_sum);
 
 WEFT_EXPORT int PMPI_Status_c2f(const MPI_Status *c_status, int f_status[]) {
     return weft_call(ENTRY_Status_c2f, (uintptr_t[]){(uintptr_t)c_status, (uintptr_t)f_status}, WEFT_DECLINED);

@@ -106,6 +106,8 @@ func Chapters() []Chapter {
 		{"One-sided communication", windows()},
 		{"Files", all(OnFiles, files())},
 		{"The tool interface", all(Tool, tools())},
+		{"Surviving a lost rank", resilience()},
+		{"Exact sums", exactSums()},
 		{"Handles as integers", conversions()},
 	}
 }

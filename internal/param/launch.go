@@ -38,6 +38,12 @@ var (
 		Help:    "How long a job may run. Zero is for ever.",
 		Also:    "MPIEXEC_TIMEOUT",
 	})
+	Survive = declare(boolean, Info{
+		Name:    "survive",
+		Default: "false",
+		Help:    "Whether the job goes on when a rank or a host is lost.",
+		OpenMPI: []string{"mpi_ft_enable"},
+	})
 	KillGrace = declare(duration, Info{
 		Name:    "kill_grace",
 		Default: "5s",

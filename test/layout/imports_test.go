@@ -20,7 +20,7 @@ var (
 		in("internal/job/", "command doctor compiler launch link tree hosts output place"),
 		in("internal/msg/", "pgas tool file rma comm"),
 		in("internal/job/", "pmi"),
-		in("internal/msg/", "coll engine transport match reduce datatype softfloat topology group info attr errs"),
+		in("internal/msg/", "coll engine transport match reduce datatype exact softfloat topology group info attr errs"),
 		shared)
 
 	fabric = slices.Concat(

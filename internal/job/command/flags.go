@@ -40,6 +40,7 @@ func flags() []flag {
 			return u.params.Assign(u.values[0], u.values[1], param.CommandLine)
 		}},
 		{"timeout", "SECONDS", "end the job after so long", tunable(param.Timeout.Info, "%s")},
+		{"survive disable-auto-cleanup", "", "go on when a rank or a host is lost", tunable(param.Survive.Info, "true")},
 		{"tag-output l prepend-rank", "", "start each line of output with its rank", tunable(param.TagOutput.Info, "true")},
 		{"merge-stderr-to-stdout", "", "send standard error to standard output", always(func(u use) { u.mergeOutput = true })},
 		{"stdin", "RANK|none", "who reads standard input (default: rank 0)", input},
@@ -77,6 +78,7 @@ func flags() []flag {
 		{"output", "tag", "", options(param.TagOutput.Info, "tag")},
 		{"launcher bootstrap", "NAME", "", tunable(param.LaunchMethod.Info, "%s")},
 		{"launcher-exec bootstrap-exec", "PROGRAM", "", tunable(param.LaunchAgent.Info, "%s")},
+		{"with-ft", "ulfm", "", options(param.Survive.Info, "ulfm", "mpi")},
 		{"iface", "NAME", "", forRanks("btl_tcp_if_include")},
 		{"initial-errhandler", "NAME", "", forRanks("initial_errhandler")},
 		{"memory-alloc-kinds", "KINDS", "", forRanks("memory_alloc_kinds")},

@@ -24,7 +24,8 @@ type branch struct {
 	link    *link.Link // nil until the daemon has answered
 	abandon context.CancelFunc
 	ready   bool
-	gone    bool // nothing more is expected of it but output
+	ended   []int // the jobs that have, there
+	gone    bool  // nothing more is expected of it but output
 
 	done     chan struct{} // closes once its output is with the relay
 	farewell farewell      // valid from then on
@@ -126,6 +127,9 @@ func (n *node) fromBranch(b *branch, message any) {
 	case gone:
 		b.gone = true
 	default:
+		if r, ok := m.(tree.Reached); ok && r.Stage == tree.Ended && n.Survive {
+			b.ended = append(b.ended, r.Job)
+		}
 		if !n.tree.Handle(b.nodes.First, m) {
 			n.report(m)
 		}
@@ -143,7 +147,8 @@ func (n *node) lose(b *branch, reason error) {
 		if b.nodes.Count > 1 {
 			what = fmt.Sprintf("was lost, with the %d more that were reached through it: %v", b.nodes.Count-1, reason)
 		}
-		n.tell(failure{Node: b.nodes.First, Rank: -1, Status: 1, What: what})
+		n.tell(failure{Node: b.nodes.First, Rank: -1, Status: 1, What: what, Hosts: b.nodes.Count})
+		n.writeOff(b)
 		return
 	}
 	from := ""

@@ -86,13 +86,15 @@ func (n *node) changed(r *rank, status unix.WaitStatus) {
 		if status.CoreDump() {
 			what += " and dumped core"
 		}
-		n.fail(r, 128+int(status.Signal()), what)
+		n.died(r, failure{Status: 128 + int(status.Signal()), What: what})
 	case r.joins > 0 && !r.finalized:
-		n.fail(r, max(code, 1), fmt.Sprintf("exited with status %d without finalizing", code))
+		n.died(r, failure{Status: max(code, 1), What: fmt.Sprintf("exited with status %d without finalizing", code)})
 	case code != 0:
+		n.depart(r, false)
 		// If nobody waits for this rank, the others may be saving their results.
 		n.record(r, failure{Status: code, What: fmt.Sprintf("exited with status %d", code), Mild: r.finalized && r.joins >= r.job.opened})
 	default:
+		n.depart(r, false)
 		n.checkDeserter(r)
 	}
 	n.ended(r.job, 1)
@@ -107,7 +109,7 @@ func signalName(signal unix.Signal) string {
 
 func (n *node) checkDeserter(r *rank) {
 	switch {
-	case !r.exited || r.joins >= r.job.opened:
+	case !r.exited || r.lost || r.joins >= r.job.opened:
 	case r.joins == 0 && r.job.Place.Parent != "":
 		n.fail(r, 1, "exited without calling MPI_Init, as a spawned program must")
 	default:

@@ -22,6 +22,7 @@ type site struct {
 	hosts.Host
 	node     int // or -1 without a daemon
 	ready    bool
+	lost     bool // in a run that survives
 	capacity capacity
 	used     int // by ranks that have not ended
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft/internal/job/pmi/names"
 	weft "github.com/weft/weft/internal/job/pmi/release"
+	"github.com/weft/weft/internal/job/pmi/wire"
 	"github.com/weft/weft/internal/job/tree"
 )
 
@@ -31,6 +32,7 @@ type head struct {
 	interruptedAt  time.Time
 	interruptedVia string
 	outputLost     bool
+	mourning
 }
 
 // record is what the head knows of a job that has not ended.
@@ -41,6 +43,7 @@ type record struct {
 	cancelled error            // why they cannot, which is the answer once all have ended
 	verdicts  map[int]*verdict // by rank
 	release   hello
+	joined    bool // by all its ranks
 }
 
 func newHead(n *node, config Config) *head {
@@ -64,6 +67,8 @@ func (h *head) hear(report any) {
 		h.reached(h.jobs[m.Job], m.Stage)
 	case failure:
 		h.judge(m)
+	case wire.Departure:
+		h.hearDeparture(m)
 	case question:
 		h.answer(m)
 	case notice:
@@ -81,6 +86,7 @@ func (h *head) reached(j *record, stage tree.Stage) {
 	if j == nil {
 		return
 	}
+	j.joined = j.joined || stage == tree.Joined
 	if j.spawned != nil && (stage == tree.Joined) == (j.cancelled == nil) {
 		j.spawned(j.cancelled)
 		j.spawned = nil
@@ -125,6 +131,8 @@ func (h *head) judge(f failure) {
 	j := h.jobs[f.Job]
 	v := &verdict{f, h.subject(j, f), time.Now()}
 	switch {
+	case h.outlives(v):
+		return
 	case f.Job == 0:
 		// Ranks that talk to a lost host may be first to say so, but it is the cause.
 		at := slices.IndexFunc(h.verdicts, func(e *verdict) bool { return e.Job != 0 && v.at.Sub(e.at) < time.Second })

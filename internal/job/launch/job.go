@@ -33,11 +33,12 @@ type rank struct {
 	pid                int    // of the process that was started, and of its group; 0 once reaped
 	exited             bool
 
-	joins     int // a wrapper may run several programs in turn
-	socket    int // or -1
-	member    int // the process that has joined: pid, or one below a wrapper
-	finalized bool
-	failed    bool
+	joins           int // a wrapper may run several programs in turn
+	socket          int // or -1
+	member          int // the process that has joined: pid, or one below a wrapper
+	finalized       bool
+	failed          bool
+	published, lost bool
 }
 
 func (n *node) newJob(spec *jobSpec) *job {

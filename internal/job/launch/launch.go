@@ -43,6 +43,7 @@ type Settings struct {
 	ReportBindings bool
 	TagOutput      bool
 	MergeOutput    bool          // the ranks' standard error goes to standard output
+	Survive        bool          // the death of a rank does not end its job
 	KillGrace      time.Duration // between a forwarded signal and SIGKILL
 	Way            link.Way
 	Fanout         int
@@ -80,6 +81,7 @@ func Run(config Config) error {
 		n.head.submit(&request{apps: config.Apps, policy: config.Policy})
 	}
 	n.supervise()
+	n.head.mournAll()
 	return n.head.conclude()
 }
 

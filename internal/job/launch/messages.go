@@ -79,6 +79,9 @@ type (
 		// Provisional says that the rank's exit status will tell more, and Mild
 		// that the other ranks may go on.
 		Provisional, Mild bool
+		// What a run that survives has lost: a rank of the world with that identity, or so many nodes.
+		Lost  uint64
+		Hosts int
 	}
 
 	// interrupted says that a daemon has caught a signal that asks it to end.
@@ -108,6 +111,7 @@ type (
 var registerMessages = sync.OnceFunc(func() {
 	for _, message := range append(tree.Messages(),
 		setup{}, &jobSpec{}, cancel{}, forget{}, forward{}, stop{}, quit{}, answer{},
+		wire.Departure{}, []wire.Departure{},
 		ready{}, opened{}, hello{}, failure{}, interrupted{}, notice{}, question{}, gone{}, farewell{}) {
 		gob.Register(message)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/job/link"
 	"github.com/weft/weft/internal/job/output"
+	"github.com/weft/weft/internal/job/pmi/wire"
 	"github.com/weft/weft/internal/job/tree"
 )
 
@@ -38,6 +39,7 @@ type node struct {
 	starter
 	server
 	ending
+	obituaries
 }
 
 // inbox holds work that other goroutines have for the event loop.
@@ -187,6 +189,8 @@ func (n *node) obey(order any) {
 		n.forward(m)
 	case stop:
 		n.stop(m.Delay)
+	case []wire.Departure:
+		n.announce(m)
 	case quit:
 		n.quitting = true
 		n.abandonUnlinked()
@@ -198,6 +202,10 @@ func (n *node) report(message any) {
 	switch m := message.(type) {
 	case opened:
 		if !n.open(n.jobs[m.Job], m.Worlds) {
+			return
+		}
+	case wire.Departure:
+		if !n.isNews(m) {
 			return
 		}
 	case hello:

@@ -87,14 +87,14 @@ func (h *head) try(r *request) (started bool, err error) {
 }
 
 func (h *head) candidates(app *App) []*site {
-	if len(app.Hosts) == 0 {
-		return h.sites
-	}
 	sites := make([]*site, len(app.Hosts))
 	for i, host := range app.Hosts {
 		sites[i] = h.sites[host]
 	}
-	return sites
+	if len(sites) == 0 {
+		sites = slices.Clone(h.sites)
+	}
+	return slices.DeleteFunc(sites, func(s *site) bool { return s.lost })
 }
 
 // slots returns how many ranks fill a site, or 0 if only its daemon can tell.
@@ -113,6 +113,9 @@ func (r *request) slots(s *site) int {
 // deal returns the site of each rank of one app, and adds them to the job's shares.
 func (h *head) deal(r *request, app int, shares map[*site]int) ([]*site, error) {
 	sites, ranks := h.candidates(&r.apps[app]), r.apps[app].Ranks
+	if len(sites) == 0 {
+		return nil, errors.New("every host that it could run on has been lost")
+	}
 	if r.wishes != nil && r.wishes[app].arch != "" {
 		arch := r.wishes[app].arch
 		if sites = slices.DeleteFunc(slices.Clone(sites), func(s *site) bool { return !sameArch(s.capacity.Arch, arch) }); len(sites) == 0 {

@@ -103,7 +103,7 @@ func (n *node) welcome(r *rank, socket, pid int) error {
 	}
 	w, place := j.worlds[r.joins], j.Place
 	place.Rank, place.AppNum, place.CPUs, place.Home = r.number, j.Apps[r.app].Number, j.cpus, r.spot.Home
-	if place.Job += uint64(r.joins); r.joins > 0 {
+	if place.Job, place.Survives = j.identity(r.joins+1), n.Survive; r.joins > 0 {
 		place.Parent = ""
 	}
 	if err = wire.Send(socket, place.Message(), w.segment, leash); err != nil && !errors.Is(err, unix.EPIPE) {
@@ -148,12 +148,16 @@ func (n *node) serve(r *rank, m wire.Message) bool {
 			}
 		}
 	case m.Kind == wire.Finalize:
+		if len(m.Numbers) > 0 {
+			n.depart(r, true)
+		}
 		if r.finalized = true; r.address == "" { // a spawner, which the launcher does not outlive
 			n.ended(j, 1)
 		}
 	case m.Kind == wire.Resume:
 		r.finalized = false
 	case m.Kind == wire.Publish:
+		r.published = true
 		n.tree.Publish(j.Number, r.joins, r.number, m.Text)
 	case len(m.Numbers) == 0:
 		return false
@@ -180,6 +184,8 @@ func (n *node) ask(r *rank, m wire.Message) bool {
 		}
 		shelf := tree.Shelf{Job: j.Number, World: joins, Node: j.Nodes.At(j.Place.Map.Of(m.Numbers[0]))}
 		n.tree.Lookup(shelf, m.Numbers[0], func(card string) { reply(wire.Message{Kind: wire.Answer, Text: card}) })
+	case wire.Departures:
+		return len(m.Numbers) == 1 && n.recount(m.Numbers[0], reply)
 	case wire.HostName, wire.Spawn, wire.NamePublish, wire.NameLookup, wire.NameUnpublish:
 		n.lastTicket++
 		n.tickets[n.lastTicket] = reply
@@ -206,7 +212,7 @@ func (n *node) hangUp(r *rank) {
 	release(r.socket)
 	r.socket = -1
 	if !r.finalized && !r.failed {
-		n.record(r, failure{Status: 1, What: "ended without finalizing", Provisional: true})
+		n.died(r, failure{Status: 1, What: "ended without finalizing", Provisional: true})
 	}
 }
 

@@ -121,7 +121,13 @@ func (o *own) hostName(host int) (string, error) {
 	return m.Text, err
 }
 
-func (o *own) finalize(bool) error { return wire.Send(o.socket, wire.Message{Kind: wire.Finalize}) }
+func (o *own) finalize(mayResume bool) error {
+	m := wire.Message{Kind: wire.Finalize}
+	if !mayResume {
+		m.Numbers = []int{wire.EveryRank}
+	}
+	return wire.Send(o.socket, m)
+}
 
 func (o *own) resume() error { return wire.Send(o.socket, wire.Message{Kind: wire.Resume}) }
 

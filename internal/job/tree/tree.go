@@ -66,6 +66,11 @@ func (l List) Index(node int) (index int) {
 	return -1
 }
 
+// Meets reports whether any of l's nodes is in a range.
+func (l List) Meets(other Range) bool {
+	return slices.ContainsFunc(l, func(r Range) bool { return r.Has(other.First) || other.Has(r.First) })
+}
+
 // Node is one place in the tree.
 type Node struct {
 	ID       int
@@ -121,7 +126,7 @@ func (n *Node) Spread(job int, nodes List, start any) {
 		parts++
 	}
 	for _, child := range n.children {
-		if slices.ContainsFunc(nodes, func(r Range) bool { return r.Has(child.First) || child.Has(r.First) }) {
+		if nodes.Meets(child) {
 			n.send(child.First, start)
 			parts++
 		}

@@ -133,7 +133,7 @@ func (r *Run) Advance(e *engine.Engine) State {
 		if r.sending > 0 {
 			return state
 		}
-		if r.extent-r.start <= r.segment || r.Failed() {
+		if r.extent-r.start <= r.segment || r.Failed() || e.Barred(r.key.Context) {
 			break
 		}
 		r.start, r.next = r.start+r.segment, 0
@@ -141,6 +141,9 @@ func (r *Run) Advance(e *engine.Engine) State {
 	if r.temps != 0 {
 		e.Heap().Free(r.temps, r.tempSize)
 		r.temps = 0
+	}
+	if e.Barred(r.key.Context) { // then its sends went nowhere
+		r.failure.refused = true
 	}
 	return Finished
 }
@@ -160,6 +163,9 @@ func (r *Run) Failed() bool { return r.failure.refused || r.failure.mismatched }
 func (r *Run) Err(e *engine.Engine) error {
 	if !r.Failed() {
 		return nil
+	}
+	if err := e.Obstruction(r.key.Context, engine.NoPeer); err != nil {
+		return err
 	}
 	f := &r.failure
 	if f.refused {

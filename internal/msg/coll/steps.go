@@ -120,7 +120,12 @@ func (r *Run) collect(e *engine.Engine, s *step) bool {
 		return false
 	}
 	sent, _ := request.Sizes()
-	r.compare(s.peer, piece{sent, request.Continued()}, r.expected)
+	if request.Failed() {
+		// Unless the context is shut, the ranks after this one must still get something; see comm.agreement.
+		r.failure.refused = e.Barred(r.key.Context)
+	} else {
+		r.compare(s.peer, piece{sent, request.Continued()}, r.expected)
+	}
 	e.Retire(request)
 	r.receive = 0
 	return true

@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -125,7 +126,7 @@ func (c *Comm) sendBuffered(t *engine.Transfer) error {
 	if s == nil || !s.attached {
 		s = &c.process.sendBuffer
 	}
-	if err := s.reserve(t.Size); err != nil || e.SendNow(t, 0) {
+	if err := cmp.Or(e.Obstruction(c.context, t.Peer), s.reserve(t.Size)); err != nil || e.SendNow(t, 0) {
 		return err
 	}
 	data, copied := packedCopy(&t.Span), *t

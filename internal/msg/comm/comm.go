@@ -46,6 +46,7 @@ type Comm struct {
 	lastPart      *members // what the last split gave
 	hints         *info.Info
 	older, newer  *Comm
+	health
 }
 
 func (p *Process) closedComm(m *members) *Comm {
@@ -64,6 +65,7 @@ func (c *Comm) open(context uint64) *Comm {
 	if c.older, c.process.live = c.process.live, c; c.older != nil {
 		c.older.newer = c
 	}
+	c.catchUp()
 	return c
 }
 
@@ -122,7 +124,9 @@ func (c *Comm) Free() error {
 		c.older.newer = c.newer
 	}
 	c.usable, c.older, c.newer = false, nil, nil
-	p.bury(c)
+	if p.bury(c); !p.site.Survives && p.ledgers[c.context].idle() {
+		delete(p.ledgers, c.context)
+	}
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/weft/weft/internal/msg/engine"
+	"github.com/weft/weft/internal/msg/errs"
 )
 
 // until makes progress until ready, or without block just once. It needs the lock.
@@ -44,8 +45,24 @@ func (p *Process) Wait(id *Request) (Status, error) {
 	if err != nil {
 		return emptyStatus, err
 	}
+	if err := p.await(r); err != nil {
+		return emptyStatus, err
+	} else if r.Pending() {
+		return emptyStatus, p.blame(r, p.stalled(r, errs.ProcFailedPending))
+	}
 	if !r.Persistent() {
 		*id = 0
+	}
+	return p.collect(r)
+}
+
+// Finish is Wait for the request of a blocking call, which never stays pending.
+func (p *Process) Finish(id Request) (Status, error) {
+	p.engine.Lock()
+	defer p.engine.Unlock()
+	r, err := p.lookup(id)
+	if err != nil {
+		return emptyStatus, err
 	}
 	return p.finish(r)
 }
@@ -61,7 +78,7 @@ func (p *Process) WaitEach(ids []Request, statuses []Status) (done int) {
 		if done += e.Reap(ids[done:], statuses[done:]); done == len(ids) {
 			return done
 		}
-		if r := e.Lookup(ids[done]); r == nil || !r.Pending() || e.Await(r) != nil {
+		if r := e.Lookup(ids[done]); r == nil || !p.awaited(r) || p.await(r) != nil {
 			return done
 		}
 	}
@@ -131,6 +148,8 @@ func (p *Process) Complete(ctx context.Context, ids []Request, how Completion, r
 			status = r.Result()
 		case r == nil && ids[i] != 0: // it stood in the list twice
 			_, failure = p.lookup(ids[i])
+		case r != nil && r.Pending() && !p.awaited(r):
+			failure, r = p.blame(r, p.stalled(r, errs.ProcFailedPending)), nil // it stays as it is
 		case r == nil || r.Inactive() || r.Pending():
 			if quorum != All {
 				continue
@@ -154,7 +173,7 @@ func (p *Process) Complete(ctx context.Context, ids []Request, how Completion, r
 // skipSettled returns the first pending request from an index on, or len(ids).
 func (p *Process) skipSettled(ids []Request, from int) int {
 	for ; from < len(ids); from++ {
-		if r := p.engine.Lookup(ids[from]); r != nil && r.Pending() {
+		if r := p.engine.Lookup(ids[from]); r != nil && p.awaited(r) {
 			break
 		}
 	}
@@ -166,7 +185,7 @@ func (p *Process) anySettled(ids []Request) bool {
 	pending := false
 	for _, id := range ids {
 		if r := p.engine.Lookup(id); r != nil && !r.Inactive() {
-			if !r.Pending() {
+			if !p.awaited(r) {
 				return true
 			}
 			pending = true

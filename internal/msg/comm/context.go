@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/weft/weft/internal/msg/coll"
+	"github.com/weft/weft/internal/msg/errs"
 )
 
 // A context tells one communicator's messages from another's. One member makes it
@@ -78,7 +79,10 @@ func (a *agreement) bind(c *Comm, m *members, k *Collective, context uint64, tag
 
 // bindContext is bind for a broadcast of a new context from the first of m.
 func (a *agreement) bindContext(c *Comm, m *members, context uint64, tag int32) error {
-	a.context[0] = c.process.newContext()
+	// A rank that waits in vain for a lost one passes on what it has, which must be no context.
+	if a.context[0] = worldContext; m.rank == 0 {
+		a.context[0] = c.process.newContext()
+	}
 	return a.bind(c, m, &Collective{Kind: coll.Bcast, Recv: bufferOf(a.context[:])}, context, tag)
 }
 
@@ -101,6 +105,9 @@ func (a *agreement) complete(err error) error {
 func (a *agreement) found(p *Process, m *members, bound error) (*Comm, error) {
 	if err := a.complete(bound); err != nil || m == nil {
 		return nil, err
+	}
+	if a.context[0] == worldContext {
+		return nil, errs.New(errs.ProcFailed, "a rank of the group has been lost")
 	}
 	return p.closedComm(m).open(a.context[0]), nil
 }

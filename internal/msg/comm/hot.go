@@ -8,7 +8,7 @@ import (
 )
 
 // Token is the answer of a hot twin. Besides the constants it may be a Request,
-// which the twin has started and which the full path must pass to Process.Wait.
+// which the twin has started and which the full path must pass to Process.Finish.
 //
 // Twins leave every error to the full path. They keep nothing alive: see Process.Outlive.
 type Token uint32
@@ -39,7 +39,7 @@ func spin(e *engine.Engine, r *engine.Request) bool {
 			return false
 		}
 	}
-	if r.Truncated() {
+	if r.Truncated() || r.Failed() {
 		e.Unlock()
 		return false
 	}

@@ -71,6 +71,16 @@ func (p *partitioned) piece(o *offer, partition int) *engine.Transfer {
 	return &t
 }
 
+// obstruction says why the operation cannot succeed, or is nil. If the reason is not the
+// peer's loss, it makes the partitions in a context fail too.
+func (p *partitioned) obstruction(partitions uint64) error {
+	err := p.engine.Obstruction(p.whole.Key.Context, p.whole.Peer)
+	if errs.ClassOf(err) == errs.Revoked && partitions != 0 {
+		p.engine.Shut(partitions, engine.Revoked, engine.NoPeer)
+	}
+	return err
+}
+
 func (p *partitioned) checkPartition(partition int) error {
 	if uint64(partition) >= uint64(p.own.partitions) {
 		return errs.New(errs.Arg, "partition %d is not one of the request's %d", partition, p.own.partitions)
@@ -114,10 +124,11 @@ func (s *partitionedSend) Start() error {
 }
 
 func (s *partitionedSend) Advance(bool) (engine.Advance, error) {
-	if s.whole.Peer != ProcNull && (s.unready > 0 || s.sending > 0) {
+	err := s.obstruction(s.own.context)
+	if s.whole.Peer != ProcNull && (s.unready > 0 && err == nil || s.sending > 0) {
 		return engine.Stalled, nil
 	}
-	return engine.Finished, nil
+	return engine.Finished, err
 }
 
 func (*partitionedSend) Result() Status { return emptyStatus }
@@ -216,7 +227,7 @@ func (v *partitionedReceive) Start() error {
 }
 
 func (v *partitionedReceive) Advance(bool) (engine.Advance, error) {
-	e, advance := v.engine, engine.Stalled
+	e, advance, err := v.engine, engine.Stalled, v.obstruction(v.theirs.context)
 	if v.matching != nil {
 		if v.matching.Pending() {
 			return advance, nil
@@ -234,11 +245,11 @@ func (v *partitionedReceive) Advance(bool) (engine.Advance, error) {
 	if v.arrived < int(v.theirs.partitions) {
 		return advance, nil
 	}
-	if sent := v.sent(); sent > v.whole.Size {
+	if sent := v.sent(); sent > v.whole.Size && err == nil {
 		return engine.Finished, errs.New(errs.Truncate, "the partitioned message from rank %d with tag %d has %d bytes, and the buffer holds %d",
 			v.whole.Key.Source, v.whole.Key.Tag, sent, v.whole.Size)
 	}
-	return engine.Finished, nil
+	return engine.Finished, err
 }
 
 func (v *partitionedReceive) sent() int64 { return v.theirs.partitions * v.theirs.size }
@@ -276,6 +287,9 @@ func (p *Process) Parrived(id Request, partition int) (arrived bool, err error) 
 		err := v.checkPartition(partition)
 		if err == nil && r.Pending() && !v.has(partition) {
 			err = p.engine.Glance()
+		}
+		if err == nil && !r.Inactive() {
+			err = v.obstruction(0)
 		}
 		arrived = err == nil && (!r.Pending() || v.has(partition))
 		return err

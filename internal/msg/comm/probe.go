@@ -40,10 +40,16 @@ func (c *Comm) Probe(ctx context.Context, source, tag int, how Probing) (s Statu
 	e := c.engine
 	e.Lock()
 	defer e.Unlock()
+	var failure error
 	err = c.process.until(ctx, how&UntilFound != 0, func() bool {
-		s, found = e.Probe(t.Peer, t.Key)
-		return found
+		if s, found = e.Probe(t.Peer, t.Key); !found || e.Barred(c.context) {
+			found, failure = false, c.probeFailure(&t)
+		}
+		return found || failure != nil
 	})
+	if failure != nil {
+		return Status{}, 0, false, failure
+	}
 	if found && how&Claim != 0 {
 		if m = Message(e.Claim(t.Key)); m == 0 {
 			return s, 0, false, e.Refusal()

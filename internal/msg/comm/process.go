@@ -53,6 +53,7 @@ type Process struct {
 	spareAgreement *agreement
 	connected      bool // it has met another job
 	finalized      bool
+	recovery
 }
 
 // Init makes this process a rank of the job that it has joined.
@@ -66,6 +67,9 @@ func Init(job *pmi.Client, params *param.Set, callers Callers) (*Process, error)
 	p := newProcess(site, segment, params, engine.Config{Callers: callers})
 	p.job = job
 	if err = p.reachJob(job.Hosts.Count() > 1); err == nil {
+		if job.Survives {
+			p.Survive(job.Departures())
+		}
 		err = p.meetParent()
 	}
 	if err != nil {
@@ -123,6 +127,9 @@ func newProcess(s *site, segment *shm.Segment, params *param.Set, config engine.
 	config.Warnings = os.Stderr
 	p := &Process{engine: engine.New(segment.Open(s.localRank()), config), site: s, params: params, crowded: crowded}
 	p.sendBuffer.process, p.strict = p, param.Strict.Get(params)
+	p.engine.Lock()
+	p.engine.OnNotice(p.hearNotice)
+	p.engine.Unlock()
 	p.World = p.newComm(p.newMembers(group.Range(config.Ranks), nil, config.Rank), worldContext)
 	p.Self = p.newComm(p.newMembers(group.Of([]int32{int32(config.Rank)}), nil, 0), selfContext)
 	return p
@@ -150,7 +157,7 @@ func (p *Process) Finalize() error {
 func (p *Process) Leave(together bool) error {
 	err := p.flush()
 	if err == nil && together {
-		err = p.World.Barrier()
+		err = p.meetLast()
 	}
 	if err == nil {
 		err = p.setLeaving(true)

@@ -66,8 +66,10 @@ func (p *Process) collect(r *engine.Request) (Status, error) {
 // finish waits for a request and collects it.
 func (p *Process) finish(r *engine.Request) (Status, error) {
 	if r.Pending() {
-		if err := p.engine.Await(r); err != nil {
+		if err := p.await(r); err != nil {
 			return emptyStatus, err
+		} else if r.Pending() {
+			return emptyStatus, p.withdrawStalled(r)
 		}
 	}
 	return p.collect(r)

@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"cmp"
 	"runtime"
 
 	"github.com/weft/weft/internal/msg/datatype"
@@ -60,8 +61,7 @@ func (c *Comm) Sendrecv(args *Exchange) (status Status, err error) {
 	case Declined:
 		status, err = c.sendrecv(args)
 	default:
-		receive := Request(token)
-		status, err = c.process.Wait(&receive)
+		status, err = c.process.Finish(Request(token))
 	}
 	runtime.KeepAlive(args)
 	return status, err
@@ -75,11 +75,16 @@ func (c *Comm) sendrecv(args *Exchange) (Status, error) {
 	c.engine.Lock()
 	defer c.engine.Unlock()
 	err := x.Start()
-	if err == nil && x.send != nil {
-		_, err = c.process.finish(x.send)
-	}
 	if err == nil {
+		var sendErr error
+		if x.send != nil {
+			_, sendErr = c.process.finish(x.send)
+		}
+		if sendErr != nil && c.engine.Err() == nil {
+			c.engine.Cancel(x.receive) // its buffer must not be written later
+		}
 		x.status, err = c.process.finish(x.receive)
+		err = cmp.Or(sendErr, err)
 	}
 	runtime.KeepAlive(&x)
 	return x.status, err
@@ -112,15 +117,19 @@ func (x *exchange) Start() error {
 }
 
 func (x *exchange) Advance(bool) (engine.Advance, error) {
-	if x.receive.Pending() || x.send != nil && x.send.Pending() {
+	p := x.process
+	if x.send != nil && x.send.Failed() {
+		p.engine.Cancel(x.receive)
+	}
+	if p.awaited(x.receive) || x.send != nil && x.send.Pending() {
 		return engine.Stalled, nil
 	}
+	var sendErr, err error
 	if x.send != nil {
-		x.process.engine.Retire(x.send)
+		_, sendErr = p.collect(x.send)
 	}
-	var err error
-	x.status, err = x.process.collect(x.receive)
-	return engine.Finished, err
+	x.status, err = p.finish(x.receive)
+	return engine.Finished, cmp.Or(sendErr, err)
 }
 
 func (x *exchange) Result() Status { return x.status }

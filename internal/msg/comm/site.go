@@ -167,7 +167,7 @@ func (p *Process) startNetwork() (*network.Network, error) {
 	}
 	n, err := network.New(network.Config{
 		Name: p.nameOf(int32(s.Rank)), Secret: s.Secret, Release: release.Name(), Ranks: s.Map.Size(), LocalRank: s.localRank(),
-		Lookup: s.cards.Lookup, Params: p.params, Messages: os.Stderr,
+		Lookup: s.cards.Lookup, Params: p.params, Messages: os.Stderr, Survives: s.Survives,
 	})
 	if err != nil {
 		return nil, errs.New(errs.Other, "%v", err)

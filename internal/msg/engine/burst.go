@@ -52,10 +52,10 @@ func (e *Engine) joinsBurst(t *Transfer, mode Mode) bool {
 }
 
 func (e *Engine) holdBack(r *Request) *Request {
-	p := e.peer(r.peer)
-	e.activate(r, queued)
-	e.Note(Sent, r.peer, r.match.Key(), r.span.Size)
-	e.enqueue(p, &p.envelopes, r)
+	p := e.lineUp(r)
+	if p == nil {
+		return r
+	}
 	if p.burst.bytes += transport.HeaderSize; r.span.Size <= burstMessage {
 		p.burst.bytes += r.span.Size
 	}

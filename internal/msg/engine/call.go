@@ -28,6 +28,7 @@ type calls struct {
 	unanswered  peerSet
 	first, last sys.Ptr[arrival]
 	handlers    map[uint64]Handler
+	onNotice    func(from int32, payload []byte)
 }
 
 func isCall(key *match.Key) bool { return key.Context&CallBit != 0 }
@@ -156,8 +157,12 @@ func (e *Engine) serveCall() {
 	e.calls.first = a.nextCall
 	key := *a.match.Key()
 	key.Context &^= CallBit
-	if handler := e.calls.handlers[key.Context]; handler != nil && e.fault.cause == none {
-		handler(key, sys.Slice[byte](a.data(), int(a.size)))
+	switch handler, payload := e.calls.handlers[key.Context], sys.Slice[byte](a.data(), int(a.size)); {
+	case e.fault.cause != none:
+	case handler != nil:
+		handler(key, payload)
+	case key.Context == noticeContext:
+		e.calls.onNotice(a.peer, payload)
 	}
 	e.freeArrival(a)
 }

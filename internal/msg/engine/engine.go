@@ -101,6 +101,8 @@ type Engine struct {
 	woken    chan struct{} // if others wait for that one, it closes this
 
 	fault    fault
+	wary     bool          // there is a fault, a lost peer or a shut context
+	shut     []shutContext // in ascending order
 	journal  *Journal
 	heap     *sys.Heap
 	bounce   *[bounceSize]byte

@@ -173,7 +173,7 @@ func (e *Engine) onThrottle(p *peer, t *terms) bool {
 func (e *Engine) Deliver(filter func(peer int32) bool) error {
 	queued := func() bool {
 		for i := range e.blocked.count {
-			if p := e.blocked.at(i); p.far && filter(p.rank) {
+			if p := e.blocked.at(i); p.far && filter(p.rank) && !p.unreached() {
 				return true
 			}
 		}

@@ -15,6 +15,7 @@ type peer struct {
 	rank    int32
 	relayed bool // see relay
 	far     bool // it is reached by route, and its link leads nowhere
+	lost    bool
 
 	expected  int32 // receives, transfers and answers that are awaited from it
 	notes     int32 // that are among its envelopes

@@ -64,7 +64,7 @@ func (e *Engine) sendTerms(p *peer, packet uint8, key match.Key, t *terms) bool 
 // notify sends a packet that has no envelope, now or as soon as there is room. Such
 // packets stay in order.
 func (e *Engine) notify(p *peer, packet uint8, t *terms) {
-	if p.notes == 0 && e.sendTerms(p, packet, match.Key{}, t) {
+	if p.lost || p.notes == 0 && e.sendTerms(p, packet, match.Key{}, t) {
 		return
 	}
 	note := e.newRequest(noting)
@@ -110,7 +110,7 @@ type fault struct {
 
 func (e *Engine) fail(f fault) {
 	if e.fault.cause == none {
-		e.fault = f
+		e.fault, e.wary = f, true
 		e.shm.Wake()
 	}
 }
@@ -132,11 +132,15 @@ func (e *Engine) Err() error {
 	return e.describeFault()
 }
 
-func (e *Engine) describeFault() error {
-	peer := fmt.Sprintf("rank %d of the job", e.fault.peer)
-	if int(e.fault.peer) >= e.config.Ranks {
-		peer = "a rank of a connected job"
+func (e *Engine) describePeer(rank int32) string {
+	if int(rank) >= e.config.Ranks {
+		return "a rank of a connected job"
 	}
+	return fmt.Sprintf("rank %d of the job", rank)
+}
+
+func (e *Engine) describeFault() error {
+	peer := e.describePeer(e.fault.peer)
 	switch e.fault.cause {
 	case unknownPacket:
 		return errs.New(errs.Intern, "%s sent a packet of unknown kind %d; its memory is corrupt, or it runs another version", peer, e.fault.packet)

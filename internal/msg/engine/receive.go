@@ -36,6 +36,9 @@ func (e *Engine) startReceive(r *Request) {
 		e.finish(r)
 		return
 	}
+	if e.wary && e.turnAway(r) {
+		return
+	}
 	if m := e.unexpected.Find(r.match.Key(), e.heap); m != nil {
 		e.unexpected.Remove(m)
 		e.receiveStored(r, arrivalOf(m))
@@ -53,7 +56,7 @@ func (e *Engine) startReceive(r *Request) {
 // nothing else to do and the message is next from its peer, now or in a moment.
 // The merge and the result may be nil. Hot.
 func (e *Engine) ReceiveNow(t *Transfer, merge *Merge, result *Result) bool {
-	if t.Peer < 0 || e.requests.active != 0 || e.unexpected.Oldest() != nil || e.fault.cause != none {
+	if t.Peer < 0 || e.requests.active != 0 || e.unexpected.Oldest() != nil || e.hindered(t) {
 		return false
 	}
 	p := e.peer(t.Peer)
@@ -172,7 +175,12 @@ func (e *Engine) beginReceive(r *Request, p *peer, envelope *match.Key, t *terms
 	r.source, r.tag, r.total = envelope.Source, envelope.Tag, t.size
 	e.Note(Received, p.rank, envelope, t.size)
 	x := r.extra()
-	x.length, x.moved, x.exposure = t.size, have, 0
+	x.length, x.moved, x.exposure, x.partner = t.size, have, 0, p.rank
+	if p.lost && (t.sender != 0 || have < t.size) { // it was claimed before its sender died
+		r.state = moving
+		e.giveUp(r)
+		return
+	}
 	if t.sender != 0 {
 		e.accept(r, p, t)
 	}

@@ -54,6 +54,7 @@ const (
 	detached         // completion frees it and lowers its tally
 	ownsData         // completion frees its span
 	merging
+	failed  // it met an Obstacle
 	sharing // the receiver of this send is copying its share
 )
 
@@ -75,7 +76,8 @@ type Request struct {
 type extra struct {
 	length  int64 // bytes of the message that will move
 	moved   int64
-	remote  ID // the peer's request for the same message
+	remote  ID    // the peer's request for the same message
+	partner int32 // the peer of a receive that has its message, or of a request that failed
 	packet  uint8
 	tally   sys.Ptr[int32]
 	message sys.Ptr[arrival]
@@ -135,7 +137,7 @@ func (r *Request) Context() uint64 { return r.match.Key().Context }
 // tag and size. Hot.
 func (r *Request) Result() Result {
 	if r.kind != receiving || r.state == inactive || r.cancelled {
-		return Result{Source: match.AnySource, Tag: match.AnyTag, Cancelled: r.cancelled && r.state != inactive}
+		return Result{Source: match.AnySource, Tag: match.AnyTag, Cancelled: r.cancelled && r.state != inactive && !r.is(failed)}
 	}
 	return Result{Source: r.source, Tag: r.tag, Bytes: min(r.total, r.span.Size)}
 }

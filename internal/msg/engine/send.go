@@ -66,7 +66,7 @@ func (e *Engine) SendNow(t *Transfer, mode Mode) bool {
 	}
 	p := e.peer(t.Peer)
 	e.relay.sent = true
-	if p.envelopes.first != 0 || !e.eager(p, t.Size, mode) || e.fault.cause != none {
+	if p.envelopes.first != 0 || !e.eager(p, t.Size, mode) || e.hindered(t) {
 		return false
 	}
 	var sent bool
@@ -108,7 +108,7 @@ func (e *Engine) SendShared(t *Transfer, shared *Copy) (sent, retry bool) {
 	if size <= shm.InlineLimit || p.far {
 		return e.SendNow(t, Unsplit), false
 	}
-	if p.envelopes.first != 0 || !e.eager(p, size, Unsplit) || size > MaxPacket || e.fault.cause != none {
+	if p.envelopes.first != 0 || !e.eager(p, size, Unsplit) || size > MaxPacket || e.hindered(t) {
 		return false, false
 	}
 	if *shared == 0 || !e.shm.Repeat(&p.link, marked(wholePacket, t.Continued), t.Key, size, uint64(*shared)) {
@@ -172,7 +172,7 @@ func (r *Request) Persist() { r.flags |= persistent }
 
 // Start starts an inactive send or receive. Hot.
 func (e *Engine) Start(r *Request) {
-	r.cancelled = false
+	r.cancelled, r.flags = false, r.flags&^failed
 	switch {
 	case r.kind == receiving:
 		e.startReceive(r)
@@ -185,13 +185,21 @@ func (e *Engine) Start(r *Request) {
 }
 
 func (e *Engine) queueSend(r *Request) {
-	e.activate(r, queued)
-	e.Note(Sent, r.peer, r.match.Key(), r.span.Size)
-	if e.fault.cause == none {
-		p := e.meet(r.peer)
-		e.enqueue(p, &p.envelopes, r)
+	if p := e.lineUp(r); p != nil {
 		e.push(p)
 	}
+}
+
+// lineUp starts a send at the end of its peer's queue, and returns that peer, unless it cannot go.
+func (e *Engine) lineUp(r *Request) *peer {
+	e.activate(r, queued)
+	if e.wary && (e.fault.cause != none || e.turnAway(r)) {
+		return nil
+	}
+	e.Note(Sent, r.peer, r.match.Key(), r.span.Size)
+	p := e.meet(r.peer)
+	e.enqueue(p, &p.envelopes, r)
+	return p
 }
 
 func (e *Engine) finishSend(r *Request) {
@@ -199,7 +207,7 @@ func (e *Engine) finishSend(r *Request) {
 	if r.is(ownsData) {
 		e.heap.Free(r.span.View.Base, r.span.Size)
 	}
-	if r.mode()&calling != 0 {
+	if r.mode()&calling != 0 && !r.is(failed) {
 		e.announceCall(e.peer(r.peer), r.match.Key())
 	}
 	if r.is(detached) {

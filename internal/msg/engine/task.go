@@ -141,7 +141,7 @@ func (e *Engine) advanceTask(task *runningTask, mayCall bool) Advance {
 // Outcome is Result for any request, with the error that a task ended in.
 func (e *Engine) Outcome(r *Request) (Result, error) {
 	if r.kind != running || r.state == inactive {
-		return r.Result(), nil
+		return r.Result(), e.Failure(r)
 	}
 	task := e.holdOf(r).task
 	return task.Result(), task.err
@@ -150,7 +150,7 @@ func (e *Engine) Outcome(r *Request) (Result, error) {
 // Ordinary reports whether Result says all that there is to say of a request: it
 // is a send or a receive that has completed without an error. Hot.
 func (r *Request) Ordinary() bool {
-	return r.state == complete && (r.kind == sending || r.kind == receiving && r.total <= r.span.Size)
+	return r.state == complete && !r.is(failed) && (r.kind == sending || r.kind == receiving && r.total <= r.span.Size)
 }
 
 // RetireAny is Retire for any request.

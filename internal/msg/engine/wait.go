@@ -57,7 +57,7 @@ func (e *Engine) Spin(w *Waiter) bool {
 
 // needsRuntime reports whether there is work that hot code cannot do.
 func (e *Engine) needsRuntime() bool {
-	return len(e.tasks) != 0 || e.fault.cause != none || e.shm.Ringing()
+	return len(e.tasks) != 0 || e.wary && (e.fault.cause != none || e.wildcards > 0) || e.shm.Ringing()
 }
 
 // Idle is Spin that also serves calls and runs Tasks, sleeps when the wait is long, and always

@@ -71,8 +71,15 @@ const (
 	ABI
 )
 
-// Last is the highest of the standard's classes.
-const Last = ABI
+// The classes of ULFM, which the standard does not have yet.
+const (
+	ProcFailed Class = ABI + 1 + iota
+	ProcFailedPending
+	Revoked
+)
+
+// Last is the highest class.
+const Last = Revoked
 
 var classes = [...]struct{ name, text string }{
 	Success:              {"MPI_SUCCESS", "no error"},
@@ -138,6 +145,9 @@ var classes = [...]struct{ name, text string }{
 	Session:              {"MPI_ERR_SESSION", "invalid session"},
 	Errhandler:           {"MPI_ERR_ERRHANDLER", "invalid error handler"},
 	ABI:                  {"MPI_ERR_ABI", "incompatible ABI setting"},
+	ProcFailed:           {"MPIX_ERR_PROC_FAILED", "a rank has been lost"},
+	ProcFailedPending:    {"MPIX_ERR_PROC_FAILED_PENDING", "a possible sender has been lost"},
+	Revoked:              {"MPIX_ERR_REVOKED", "the communicator has been revoked"},
 }
 
 // Name is the class's name in C, such as MPI_ERR_RANK.

@@ -88,6 +88,7 @@ func Open(c *comm.Comm, name string, mode Mode, hints *info.Info, owner any) (*F
 	if err != nil {
 		return nil, err
 	}
+	dup.Fragile("an open file")
 	dup.Attrs.Owner = owner
 	f := &File{comm: dup, engine: c.Process().Engine(), mode: mode}
 	f.disk.fd = -1

@@ -47,6 +47,7 @@ func New(c *comm.Comm, s Spec) (*Window, error) {
 	if err != nil {
 		return nil, err
 	}
+	dup.Fragile("a window")
 	w := &Window{comm: dup, engine: c.Process().Engine(), flavor: s.Flavor, targets: make([]target, c.Size())}
 	if err := w.build(&s); err != nil {
 		w.release()

@@ -19,6 +19,8 @@ type Place struct {
 	Universe int
 	// Cluster is set if the launcher has other hosts than this one to put processes on.
 	Cluster bool
+	// Survives is set if the job goes on when a rank dies; see Departures.
+	Survives bool
 
 	Job    uint64   // random, and the same on all ranks of a job
 	Secret [32]byte // proves membership of the job
@@ -31,11 +33,7 @@ const placeNumbers = 8
 // Message returns the Welcome that holds p. In every release its first number is
 // the version, and its text starts with the launcher's release and a newline.
 func (p *Place) Message() Message {
-	cluster := 0
-	if p.Cluster {
-		cluster = 1
-	}
-	numbers := []int{Version, p.Rank, p.AppNum, p.CPUs, p.Home, p.Universe, cluster, int(p.Job)}
+	numbers := []int{Version, p.Rank, p.AppNum, p.CPUs, p.Home, p.Universe, bit(p.Cluster) | bit(p.Survives)<<1, int(p.Job)}
 	return Message{Welcome, append(numbers, p.Map.Numbers()...), release.Name() + "\n" + string(p.Secret[:]) + p.Parent}
 }
 
@@ -52,7 +50,7 @@ func ReadPlace(m Message) (p Place, err error) {
 	if len(n) < placeNumbers || len(text) < len(p.Secret) {
 		return p, errors.New("malformed welcome")
 	}
-	p = Place{Rank: n[1], AppNum: n[2], CPUs: n[3], Home: n[4], Universe: n[5], Cluster: n[6] != 0, Job: uint64(n[7])}
+	p = Place{Rank: n[1], AppNum: n[2], CPUs: n[3], Home: n[4], Universe: n[5], Cluster: n[6]&1 != 0, Survives: n[6]&2 != 0, Job: uint64(n[7])}
 	p.Parent = text[copy(p.Secret[:], text):]
 	p.Map, err = layout.FromNumbers(n[placeNumbers:])
 	return p, err

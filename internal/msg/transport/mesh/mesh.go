@@ -95,6 +95,12 @@ func (m *Mesh) Introduce(c *Contact) (int32, error) {
 	return number, nil
 }
 
+// NumberOf returns a process's number, if it has one.
+func (m *Mesh) NumberOf(name Name) (number int32, known bool) {
+	m.locked(func() { number, known = m.numberOf(name) })
+	return number, known
+}
+
 func (m *Mesh) numberOf(name Name) (int32, bool) {
 	if name.Job == m.config.Name.Job {
 		return name.Rank, uint(name.Rank) < uint(m.config.Ranks)

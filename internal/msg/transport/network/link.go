@@ -15,6 +15,7 @@ type Link struct {
 	// mayLeave says that the peer's end would be no failure.
 	mayLeave bool
 	parted   bool // it did end so, and has not been introduced again
+	lost     bool // it has died, and the rank goes on
 	farewell bool // it has been told that this rank may end
 	// stalled says that the socket is watched for room.
 	stalled bool
@@ -69,6 +70,9 @@ func (n *Network) flagsFor(l *Link) transport.Flags {
 
 // Parted reports whether the peer's connection has ended in good order. Hot.
 func (l *Link) Parted() bool { return l.parted }
+
+// Open reports whether there is a connection.
+func (l *Link) Open() bool { return l.state == open }
 
 // MaxPayload is the most that a frame to the peer carries. Hot.
 func (l *Link) MaxPayload() int64 {

@@ -31,6 +31,8 @@ type Config struct {
 	Lookup    func(rank int) ([]byte, error)
 	Params    *param.Set
 	Messages  io.Writer
+	// Survives says that a peer which has died will be given to Forsake.
+	Survives bool
 }
 
 // Owner is the engine, as the network's goroutines see it.

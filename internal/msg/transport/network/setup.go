@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/weft/weft/internal/msg/transport"
 	"github.com/weft/weft/internal/msg/transport/mesh"
 	"github.com/weft/weft/internal/msg/transport/verbs"
 	"github.com/weft/weft/internal/param"
@@ -27,7 +26,7 @@ const (
 // dial runs in a goroutine of its own.
 func (n *Network) dial(l *Link, peer int32) {
 	if err := n.Connect(peer); err != nil {
-		n.lose(l, fmt.Errorf("cannot reach %s: %w", n.Describe(peer), err))
+		n.lose(peer, l, fmt.Errorf("cannot reach %s: %w", n.Describe(peer), err))
 	}
 }
 
@@ -42,7 +41,7 @@ func (n *Network) connected(peer int32, c mesh.Channel, dialled bool) {
 	way, err := n.establish(peer, c)
 	switch {
 	case err != nil:
-		go n.lose(nil, fmt.Errorf("cannot connect to %s: %w", n.Describe(peer), err))
+		go n.lose(peer, nil, fmt.Errorf("cannot connect to %s: %w", n.Describe(peer), err))
 	case dialled && param.DisplayTransports.Get(n.config.Params):
 		n.say("rank %d reaches %s by %s", n.config.Name.Rank, n.Describe(peer), way)
 	}
@@ -122,13 +121,23 @@ func (n *Network) upgrade(peer int32, c mesh.Channel) (*verbs.Conn, error) {
 	return conn, nil
 }
 
-var errNoMemory = errors.New("no memory for the connection")
+// linkToAttach returns the link that a new connection is for.
+func (n *Network) linkToAttach(peer int32) (*Link, error) {
+	n.Grow(int(peer) + 1)
+	switch l := n.Link(peer); {
+	case l == nil:
+		return nil, errors.New("no memory for the connection")
+	case l.lost:
+		return nil, errors.New("it has been lost")
+	default:
+		return l, nil
+	}
+}
 
 func (n *Network) attachVerbs(peer int32, port *verbs.Port, conn *verbs.Conn) error {
-	n.Grow(int(peer) + 1)
-	l := n.Link(peer)
-	if l == nil {
-		return errNoMemory
+	l, err := n.linkToAttach(peer)
+	if err != nil {
+		return err
 	}
 	n.usePort(port)
 	l.verbs = sys.PtrTo(conn)
@@ -144,10 +153,9 @@ func (n *Network) usePort(port *verbs.Port) {
 }
 
 func (n *Network) attachSocket(peer int32, fd int, conn *verbs.Conn) error {
-	n.Grow(int(peer) + 1)
-	l := n.Link(peer)
-	if l == nil {
-		return errors.Join(errNoMemory, unix.Close(fd))
+	l, err := n.linkToAttach(peer)
+	if err != nil {
+		return errors.Join(err, unix.Close(fd))
 	}
 	l.stream.Open(fd, n.heap)
 	if result := n.alarms.watch(l, watchAnew); result < 0 {
@@ -158,7 +166,7 @@ func (n *Network) attachSocket(peer int32, fd int, conn *verbs.Conn) error {
 	if conn == nil {
 		n.streams++
 	}
-	if n.flags&transport.Leaving != 0 {
+	if n.leaving() {
 		l.farewell = n.sendEmpty(l)
 	}
 	return nil

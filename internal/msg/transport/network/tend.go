@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft/weft/internal/msg/match"
 	"github.com/weft/weft/internal/msg/transport"
+	"github.com/weft/weft/internal/param"
 )
 
 const (
@@ -62,7 +63,7 @@ func (n *Network) judge(l *Link) {
 		why = errors.New("its host has stopped answering")
 	}
 	if !n.excuse(l) {
-		go func(peer int32) { n.lose(l, fmt.Errorf("lost the connection to %s: %w", n.Describe(peer), why)) }(l.peer)
+		go func(peer int32) { n.lose(peer, l, fmt.Errorf("lost the connection to %s: %w", n.Describe(peer), why)) }(l.peer)
 	}
 }
 
@@ -71,25 +72,41 @@ func (n *Network) excuse(l *Link) bool {
 	switch {
 	case l.state == ended && l.mayLeave && l.silence < maxSilence:
 		n.hangUp(l)
-	case l.state == connecting && l.parted:
+	case l.state == connecting && (l.parted || n.leaving()):
 		l.state = gone
 	}
 	return l.state != ended && l.state != connecting
 }
 
-// lose stops the engine, unless there is a link and an excuse for it. It runs in a
-// goroutine of its own.
-func (n *Network) lose(l *Link, why error) {
+// lose stops the engine, unless the peer is forsaken, or there is a link and an excuse for
+// it. It runs in a goroutine of its own.
+func (n *Network) lose(peer int32, l *Link, why error) {
 	excused := false
-	n.owner.Borrow(func() { excused = l != nil && n.excuse(l) })
-	if !excused {
-		time.Sleep(grace)
-		n.owner.Borrow(func() {
-			if l == nil || !n.excuse(l) {
-				n.owner.Fail(why)
-			}
-		})
+	excuse := func() { excused = n.forsaken(peer) || l != nil && n.excuse(l) || l == nil && n.leaving() }
+	if n.owner.Borrow(excuse); excused {
+		return
 	}
+	time.Sleep(grace)
+	if n.config.Survives { // the launcher may take that long to give up on a host
+		time.Sleep(2 * param.HostTimeout.Get(n.config.Params))
+	}
+	n.owner.Borrow(func() {
+		if excuse(); !excused {
+			n.owner.Fail(why)
+		}
+	})
+}
+
+// Forsake closes the link to a peer that has died, for good.
+func (n *Network) Forsake(peer int32) {
+	n.HangUp(peer)
+	l := n.links[peer].Get()
+	l.state, l.verbs, l.lost = gone, 0, true
+	n.Kick() // so that Tend retires its queues
+}
+
+func (n *Network) forsaken(peer int32) bool {
+	return int(peer) < len(n.links) && n.links[peer] != 0 && n.links[peer].Get().lost
 }
 
 // HangUp closes the connection with a peer, if there is one, after Delivered.
@@ -116,11 +133,14 @@ func (n *Network) hangUp(l *Link) {
 // Welcome lets a peer that has left be reached again.
 func (n *Network) Welcome(peer int32) {
 	if l := n.links[peer].Get(); l != nil {
-		if l.parted = false; l.state == gone {
+		if l.parted = false; l.state == gone && !l.lost {
 			l.state = idle
 		}
 	}
 }
+
+// leaving reports whether the rank needs no connection that it does not have.
+func (n *Network) leaving() bool { return n.flags&transport.Leaving != 0 }
 
 // SetLeaving says, with each frame from now on, whether this rank may end at any time.
 func (n *Network) SetLeaving(leaving bool) {

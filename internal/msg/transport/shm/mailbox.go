@@ -46,8 +46,11 @@ func (m *mailbox) sender(i int) *uint32 {
 	return sys.At[uint32](uintptr(unsafe.Pointer(m)) + unsafe.Sizeof(*m) + 4*uintptr(i))
 }
 
+// addSender leaves no gap in the list, even if its rank is killed on the way.
 func (m *mailbox) addSender(rank uint32) {
-	sys.StoreRelease(m.sender(int(sys.Add(&m.senders, 1)-1)), rank+1)
+	for i := int(sys.LoadAcquire(&m.senders)); !sys.CompareAndSwap(m.sender(i), 0, rank+1); i++ {
+	}
+	sys.Add(&m.senders, 1)
 }
 
 // Sender returns the ith rank that ever sent to this one, or -1 past the last. Hot.
@@ -151,6 +154,13 @@ func (e *Endpoint) Ringing() bool { return sys.LoadAcquire(&e.mailbox.bell) != 0
 
 // SetRinging rings this rank's own bell, or answers it. Hot.
 func (e *Endpoint) SetRinging(on bool) { sys.Swap(&e.mailbox.bell, flag(on)) }
+
+// Forsake does for a peer that has died what it no longer will: it gives back all
+// packets, and answers the bell.
+func (l *Link) Forsake() {
+	sys.StoreRelease(tail(l.out), l.head)
+	sys.StoreRelease(&l.mailbox.Get().bell, 0)
+}
 
 // Nudge wakes the peer's helper thread. Hot.
 func (l *Link) Nudge() { l.mailbox.Get().nudge() }
