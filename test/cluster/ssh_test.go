@@ -93,6 +93,16 @@ func TestFaultsOverSSH(t *testing.T) {
 		r := begin(t, 6, chain)
 		r.endsOn(t, "host node2 was lost", func() { do(t, "kill", "-KILL", parentOf(t, r.on(t, "node2"))) })
 	})
+	t.Run("all three, survived", func(t *testing.T) {
+		defer do(t, "heal-node", "node3")
+		r := begin(t, 6, `mpirun --survive -H node1:2,node2:2,node3:2 --mca host_timeout 3s $job survive 1`)
+		do(t, "kill", "-KILL", r.on(t, "node1"), parentOf(t, r.on(t, "node2")))
+		do(t, "cut-node", "node3")
+		if status := r.wait(); status != 0 || strings.Count(r.errors.String(), "; the job goes on\n") != 3 {
+			t.Errorf("status %d: %s", status, &r.errors)
+		}
+		awaitNoProcess(t, time.Now())
+	})
 	t.Run("a host cut off", func(t *testing.T) {
 		defer do(t, "heal-node", "node2")
 		begin(t, 6, chain).endsOn(t, "host node2 was lost", func() { do(t, "cut-node", "node2") })

@@ -61,6 +61,16 @@ int main(int argc, char **argv) {
         fflush(stdout);
         for (time_t end = time(NULL) + atoi(argv[2]); !rank && time(NULL) < end;) usleep(1000);
         MPI_Barrier(MPI_COMM_WORLD);
+    } else if (!strcmp(task, "survive")) {
+        /* Ranks talk until only so many are left. */
+        MPI_Comm living = MPI_COMM_WORLD;
+        printf("%d\n", getpid());
+        fflush(stdout);
+        for (MPI_Comm_set_errhandler(living, MPI_ERRORS_RETURN); size > atoi(argv[2]); MPI_Comm_size(living, &size)) {
+            while (MPI_Barrier(living) == MPI_SUCCESS) usleep(1000);
+            MPIX_Comm_shrink(living, &living);
+        }
+        check(living);
     } else if (!strcmp(task, "spawn")) {
         MPI_Info info;
         MPI_Info_create(&info);
