@@ -70,7 +70,9 @@ func (e *Engine) Idle(w *Waiter) error {
 		w.idle, e.quiet = 0, 0
 		return nil
 	}
-	e.noteIdle(w)
+	if e.noteIdle(w); w.idle == 1 { // the last wait may have ended by a store, and not by a message
+		e.quiet = 0
+	}
 	// Many waiters share their patience, or a thousand goroutines would spin for seconds.
 	if e.quiet++; w.idle > e.patience() || e.quiet > 2*e.patience() && w.idle > 8 {
 		e.sleep(w)
