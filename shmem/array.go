@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
 	"unsafe"
 
 	"github.com/weft/weft/internal/msg/pgas"
@@ -119,6 +120,15 @@ func (a *Array[T]) transfer(call string, pe, i, stride int, values []T) pgas.Tra
 }
 
 func (a *Array[T]) move(call string, pe, i, stride int, values []T, get, later bool) {
+	if at := a.direct(pe, i); at != 0 && stride == 1 && len(values) <= a.length-i {
+		to, from := at, sys.HeapAddress(unsafe.Pointer(unsafe.SliceData(values)))
+		if get {
+			to, from = from, to
+		}
+		pgas.Copy(to, from, uintptr(len(values))*unsafe.Sizeof(values[0]))
+		runtime.KeepAlive(values)
+		return
+	}
 	t := a.transfer(call, pe, i, stride, values)
 	t.Get, t.Later = get, later
 	a.pe.must(call, a.pe.core.MoveStrided(&t, stride, 1))

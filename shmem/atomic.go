@@ -1,10 +1,11 @@
 package shmem
 
 import (
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/weft/weft/internal/msg/pgas"
-	"github.com/weft/weft/internal/msg/rma/remote"
+	"github.com/weft/weft/internal/sys"
 )
 
 // Integer is the types on which every atomic operation works, and for which a PE can wait.
@@ -29,6 +30,9 @@ func operation[T Word](a *Array[T], call string, verb pgas.Verb, pe, i int, valu
 }
 
 func fetch[T Word](a *Array[T], call string, verb pgas.Verb, pe, i int, value, compare T) T {
+	if at := a.direct(pe, i); at != 0 {
+		return fromBits[T]((&pgas.Atomic{Verb: verb, Width: unsafe.Sizeof(value), Value: toBits(value), Compare: toBits(compare)}).Apply(at))
+	}
 	o := operation(a, call, verb, pe, i, value)
 	o.Compare = toBits(compare)
 	old, err := a.pe.core.Fetch(&o)
@@ -76,10 +80,14 @@ func Xor[T Integer](a *Array[T], pe, i int, value T) { update(a, "Xor", pgas.Xor
 
 // FetchAdd is Add that returns what the element was.
 func FetchAdd[T Integer](a *Array[T], pe, i int, value T) T {
-	if at := a.direct(pe, i); at != 0 {
-		return T(remote.AddWord(at, int64(unsafe.Sizeof(value)), uint64(value)))
+	switch at := a.direct(pe, i); {
+	case at == 0:
+		return fetch(a, "FetchAdd", pgas.Add, pe, i, value, 0)
+	case unsafe.Sizeof(value) == 4:
+		return T(atomic.AddUint32(sys.At[uint32](at), uint32(value))) - value
+	default:
+		return T(atomic.AddUint64(sys.At[uint64](at), uint64(value))) - value
 	}
-	return fetch(a, "FetchAdd", pgas.Add, pe, i, value, 0)
 }
 
 // FetchAnd is And that returns what the element was.

@@ -92,7 +92,7 @@ func Run(world *mpi.Comm, body func(pe *PE) error) (err error) {
 	if err != nil {
 		return &Error{world.Rank(), "Run", err}
 	}
-	pe.Team = &Team{pe, pe.core.World}
+	pe.Team = &Team{owner: pe, team: pe.core.World}
 	defer func() {
 		for _, copies := range pe.live {
 			clear(copies) // so that a late access is an error
@@ -115,7 +115,7 @@ func Run(world *mpi.Comm, body func(pe *PE) error) (err error) {
 func (pe *PE) Comm() *mpi.Comm { return pe.world }
 
 // Shared returns the team of the PEs whose arrays [Array.At] can return.
-func (pe *PE) Shared() *Team { return &Team{pe, pe.core.Shared} }
+func (pe *PE) Shared() *Team { return pe.wrap(pe.core.Shared) }
 
 // Fence makes this PE's updates so far reach each PE before its later ones.
 func (pe *PE) Fence() { pe.must("Fence", pe.core.Fence()) }

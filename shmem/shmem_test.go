@@ -162,7 +162,14 @@ func TestFaultsEndTheJob(t *testing.T) {
 		"cannot make 1 of string: the type must hold ": func(pe *shmem.PE, _ *shmem.Array[int]) { must(shmem.Make[string](pe, 1)) },
 		"shmem.Broadcast: the team is nil":             func(pe *shmem.PE, a *shmem.Array[int]) { shmem.Broadcast(must(pe.Split(1, 1, 1)), a, a, 0) },
 		"shmem.Sync: the team is nil":                  func(pe *shmem.PE, _ *shmem.Array[int]) { must(pe.Split(1, 1, 1)).Sync() },
-		"aborted with status 3":                        func(pe *shmem.PE, _ *shmem.Array[int]) { pe.Exit(3) },
+		"shmem.Put: 2 elements from index 3":           func(_ *shmem.PE, a *shmem.Array[int]) { a.Put(1, 3, []int{1, 2}) },
+		"shmem.Reduce: the operator is not one for":    func(pe *shmem.PE, a *shmem.Array[int]) { shmem.Reduce(pe.Team, a, a, 77) },
+		"shmem.Sync: the team has been destroyed": func(pe *shmem.PE, _ *shmem.Array[int]) {
+			alone := must(pe.Split(0, 1, 1))
+			alone.Destroy()
+			alone.Sync()
+		},
+		"aborted with status 3": func(pe *shmem.PE, _ *shmem.Array[int]) { pe.Exit(3) },
 	} {
 		err := shmem.Local(2, func(pe *shmem.PE) error {
 			a := must(shmem.Make[int](pe, 4))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/pgas"
 	"github.com/weft/weft/internal/msg/reduce"
@@ -13,15 +14,16 @@ import (
 // A Team is an ordered set of PEs, which run collectives together. A split gives nil to
 // the PEs that it leaves out, on which Me, Size and Translate return -1 and Destroy does nothing.
 type Team struct {
-	owner *PE
-	team  *pgas.Team
+	owner     *PE
+	team      *pgas.Team
+	destroyed bool
 }
 
 func (t *Team) wrap(team *pgas.Team) *Team {
 	if team == nil {
 		return nil
 	}
-	return &Team{t.owner, team}
+	return &Team{owner: t.owner, team: team}
 }
 
 // Me is this PE's number in the team.
@@ -52,20 +54,32 @@ func (t *Team) Translate(member int, other *Team) int {
 func (t *Team) core(call string) *pgas.Team {
 	if t == nil {
 		panic(&Error{-1, call, errors.New("the team is nil, so this PE is not a member")})
+	} else if t.destroyed {
+		t.owner.must(call, errors.New("the team has been destroyed"))
 	}
 	return t.team
 }
 
+// finish completes what a collective's hot twin has begun, and reports whether it began anything.
+func (t *Team) finish(call string, token comm.Token) bool {
+	if token == comm.Unfinished {
+		t.owner.must(call, t.team.Resume())
+	}
+	return token != comm.Declined
+}
+
 // Sync waits for all members.
 func (t *Team) Sync() {
-	err := t.core("Sync").Sync()
-	t.owner.must("Sync", err)
+	if team := t.core("Sync"); !t.finish("Sync", team.TrySync()) {
+		t.owner.must("Sync", team.Sync())
+	}
 }
 
 // Barrier is Quiet and then Sync.
 func (t *Team) Barrier() {
-	err := t.core("Barrier").Barrier()
-	t.owner.must("Barrier", err)
+	if team := t.core("Barrier"); !t.finish("Barrier", team.TryBarrier()) {
+		t.owner.must("Barrier", team.Barrier())
+	}
 }
 
 // Split returns the team of the members start, start+stride and so on, or nil outside it.
@@ -84,7 +98,8 @@ func (t *Team) Split2D(width int) (row, column *Team, err error) {
 // Destroy frees a team that a split returned. All members call it.
 func (t *Team) Destroy() {
 	if t != nil {
-		t.owner.must("Destroy", t.team.Destroy())
+		t.owner.must("Destroy", t.core("Destroy").Destroy())
+		t.destroyed = true
 	}
 }
 
@@ -97,7 +112,9 @@ func ends[T any](t *Team, call string, dest, source *Array[T]) (to, from uintptr
 // Broadcast copies the source of the member root to every member's dest.
 func Broadcast[T any](t *Team, dest, source *Array[T], root int) {
 	to, from := ends(t, "Broadcast", dest, source)
-	t.owner.must("Broadcast", t.team.Broadcast(to, from, source.bytes(), root, true))
+	if !t.finish("Broadcast", t.team.TryBroadcast(to, from, source.bytes(), root, true)) {
+		t.owner.must("Broadcast", t.team.Broadcast(to, from, source.bytes(), root, true))
+	}
 }
 
 // Collect joins the members' sources, whose lengths may differ, in every dest. It returns
@@ -152,5 +169,12 @@ var (
 // Reduce combines the members' sources element by element, in every dest. The two may be one array.
 func Reduce[T Number](t *Team, dest, source *Array[T], op Op) {
 	to, from := ends(t, "Reduce", dest, source)
-	t.owner.must("Reduce", t.team.Reduce(to, from, uintptr(source.length), scalars[reflect.TypeFor[T]().Kind()], operators[op]))
+	count, element, operator := uintptr(source.length), scalars[reflect.TypeFor[T]().Kind()], operators[op]
+	if t.finish("Reduce", t.team.TryReduce(to, from, count, element, operator)) {
+		return
+	}
+	if operator == nil || operator.Kernel(element) == 0 {
+		t.owner.must("Reduce", fmt.Errorf("the operator is not one for %v", reflect.TypeFor[T]()))
+	}
+	t.owner.must("Reduce", t.team.Reduce(to, from, count, element, operator))
 }

@@ -72,6 +72,22 @@ func (w *spacedWords) moveStrided(get bool) error {
 	return pe.MoveStrided(&t, w.symmetricStride, w.localStride)
 }
 
+// finished is a twin's answer. Hot.
+func finished(done bool) comm.Token {
+	if done {
+		return comm.Done
+	}
+	return comm.Declined
+}
+
+func (w *spacedWords) tryMove(get bool) comm.Token {
+	t := pgas.Transfer{Get: get, PE: w.inWorld(), Symmetric: w.symmetric, Local: w.local, Count: w.count, Width: w.width}
+	return finished(pe.TryMoveStrided(&t, w.symmetricStride, w.localStride))
+}
+
+func tryPutStrided(w *spacedWords) comm.Token { return w.tryMove(false) }
+func tryGetStrided(w *spacedWords) comm.Token { return w.tryMove(true) }
+
 func putStrided(w *spacedWords) error { return w.moveStrided(false) }
 func getStrided(w *spacedWords) error { return w.moveStrided(true) }
 
@@ -175,19 +191,8 @@ type orderWords struct {
 // usable is true for SHMEM_CTX_INVALID too, on which there is nothing to complete. Hot.
 func (w *orderWords) usable() bool { return w.context <= defaultContext || w.context.find(true) != nil }
 
-func tryQuiet(w *orderWords) comm.Token {
-	if w.usable() && pe.TryQuiet() {
-		return comm.Done
-	}
-	return comm.Declined
-}
-
-func tryFence(w *orderWords) comm.Token {
-	if w.usable() && pe.TryFence() {
-		return comm.Done
-	}
-	return comm.Declined
-}
+func tryQuiet(w *orderWords) comm.Token { return finished(w.usable() && pe.TryQuiet()) }
+func tryFence(w *orderWords) comm.Token { return finished(w.usable() && pe.TryFence()) }
 
 func (w *orderWords) order(how func() error) error {
 	if !w.usable() {
@@ -205,14 +210,16 @@ type watchWords struct {
 	pgas.Watch
 }
 
-func tryWait(w *watchWords) comm.Token {
-	result, done := pe.TryWait(&w.Watch)
-	if !done {
-		return comm.Declined
+// answer leaves the routine's name for the full path, unless the twin is done. Hot.
+func (h *head) answer(result uint64, done bool) comm.Token {
+	if done {
+		h.word = uintptr(result)
 	}
-	w.word = uintptr(result)
-	return comm.Done
+	return finished(done)
 }
+
+func tryWait(w *watchWords) comm.Token { return w.answer(pe.TryWait(&w.Watch)) }
+func tryTest(w *watchWords) comm.Token { return w.answer(pe.TryTest(&w.Watch)) }
 
 func wait(w *watchWords) error {
 	result, err := pe.Wait(&w.Watch)

@@ -93,6 +93,13 @@ func reduction(w *collectiveWords) error {
 	})
 }
 
+func tryBroadcast(w *collectiveWords) comm.Token {
+	if team := w.known(); team != nil {
+		return team.TryBroadcast(w.dest, w.source, w.size(), w.detail, w.handle != activeSet)
+	}
+	return comm.Declined
+}
+
 func broadcast(w *collectiveWords) error {
 	return w.with(func(t *pgas.Team) error {
 		return t.Broadcast(w.dest, w.source, w.size(), w.detail, w.handle != activeSet)
@@ -106,8 +113,22 @@ func collect(w *collectiveWords) error {
 	})
 }
 
+func tryCollectEqual(w *collectiveWords) comm.Token {
+	if team := w.known(); team != nil {
+		return team.TryCollectEqual(w.dest, w.source, w.size())
+	}
+	return comm.Declined
+}
+
 func collectEqual(w *collectiveWords) error {
 	return w.with(func(t *pgas.Team) error { return t.CollectEqual(w.dest, w.source, w.size()) })
+}
+
+func tryAllToAll(w *collectiveWords) comm.Token {
+	if team := w.known(); team != nil && w.detail == 1 && w.sourceStride == 1 {
+		return team.TryAllToAll(w.dest, w.source, w.size())
+	}
+	return comm.Declined
 }
 
 func allToAll(w *collectiveWords) error {

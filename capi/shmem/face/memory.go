@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/pgas"
 )
 
@@ -42,8 +43,12 @@ func reallocate(w *addressWords) error { return w.replyBlock(pe.Reallocate(w.add
 
 func free(w *addressWords) error { return pe.Free(w.addr) }
 
+func tryPointer(w *addressWords) comm.Token {
+	return w.answer(uint64(pe.Pointer(w.addr, int(w.size))), true)
+}
+
 func pointer(w *addressWords) error {
-	w.word = pe.Pointer(w.addr, int(w.size))
+	tryPointer(w)
 	return nil
 }
 
@@ -57,6 +62,10 @@ func accessible(w *addressWords) error {
 	w.replyTruth(w.size < uintptr(pe.Count()) && pe.Readable(w.addr, 1))
 	return nil
 }
+
+func tryLock(w *addressWords) comm.Token { return w.answer(0, pe.LockIfFree(w.addr)) }
+
+func tryClearLock(w *addressWords) comm.Token { return finished(pe.UnlockIfUnwanted(w.addr)) }
 
 func setLock(w *addressWords) error { return pe.Lock(w.addr) }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/pgas"
 	"github.com/weft/weft/internal/sys"
 )
@@ -28,6 +29,20 @@ func (w *teamWords) with(fn func(*pgas.Team) (int, error)) error {
 	}
 	w.reply(result)
 	return err
+}
+
+func tryTeamMe(w *teamWords) comm.Token {
+	if team := w.team.find(false); team != nil {
+		return w.answer(uint64(team.Me()), true)
+	}
+	return comm.Declined
+}
+
+func tryTeamSize(w *teamWords) comm.Token {
+	if team := w.team.find(false); team != nil {
+		return w.answer(uint64(team.Size()), true)
+	}
+	return comm.Declined
 }
 
 func teamMe(w *teamWords) error {

@@ -26,8 +26,14 @@ func (p *PE) lockAt(addr uintptr) (lock, error) {
 	if own := sys.LoadAcquire(sys.At[uint32](addr + 4)); own != 0 && (own&queued == 0 || int(own%queued) > p.count) {
 		return lock{}, errNotZero(addr, p.me)
 	}
-	home := int((addr - p.find(addr, 8).Start) / 8 % uintptr(p.count))
+	home := p.homeOf(addr - p.find(addr, 8).Start)
 	return lock{Atomic{Addr: addr, Width: 4, PE: home, Value: uint64(p.me + 1)}, sys.At[uint32](addr + 4)}, nil
+}
+
+// homeOf returns the PE that has the tail of the lock at an offset. Hot.
+func (p *PE) homeOf(offset uintptr) int {
+	word, count := int64(offset/8), int64(p.count)
+	return int(word - sys.Divide(word, count)*count)
 }
 
 func errNotZero(addr uintptr, pe int) error {
@@ -47,6 +53,9 @@ func (p *PE) tell(l *lock, pe int, bits uint64) error {
 
 // Lock waits for the lock at an address, which started as zero at every PE.
 func (p *PE) Lock(addr uintptr) error {
+	if p.LockIfFree(addr) {
+		return nil
+	}
 	l, err := p.lockAt(addr)
 	if err != nil {
 		return err
@@ -88,6 +97,9 @@ func (p *PE) TryLock(addr uintptr) (bool, error) {
 
 // Unlock completes this PE's operations, and passes a lock on.
 func (p *PE) Unlock(addr uintptr) error {
+	if p.UnlockIfUnwanted(addr) {
+		return nil
+	}
 	l, err := p.lockAt(addr)
 	if err != nil {
 		return err

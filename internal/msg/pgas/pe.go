@@ -37,6 +37,7 @@ type PE struct {
 	port   *remote.Port
 	heap   heap
 	dice   uint32 // for waits that may choose
+	tests  uint32 // that have found nothing
 
 	pinning pinning
 
@@ -71,6 +72,7 @@ type Image struct {
 func Open(c *comm.Comm, image Image, flush func()) (*PE, error) {
 	p := &PE{me: c.Rank(), count: c.Size(), engine: c.Process().Engine(), constants: image.Constants, sets: map[ActiveSet]*Team{}}
 	p.World, p.flush, p.adjourned = &Team{pe: p, comm: c}, flush, make(chan struct{})
+	c.Fragile("OpenSHMEM")
 	settings, err := readSettings()
 	if err != nil {
 		return nil, err

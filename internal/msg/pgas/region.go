@@ -104,7 +104,7 @@ func (p *PE) Direct(addr, size uintptr, pe int) uintptr {
 	return r.near[pe] + (addr - r.Start)
 }
 
-// Pointer is Direct for one byte, which may be a constant.
+// Pointer is Direct for one byte, which may be a constant. Hot.
 func (p *PE) Pointer(addr uintptr, pe int) uintptr {
 	if p.constants.holds(addr, 1) && p.Direct(p.regions[0].Start, 0, pe) != 0 {
 		return addr

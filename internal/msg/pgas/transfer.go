@@ -113,8 +113,23 @@ func (p *PE) startPiece(t *Transfer, at, local, size uintptr, way remote.Registe
 }
 
 func copyPieces(to, from, size, pieces, toStep, fromStep uintptr) {
-	for i := range pieces {
-		Copy(to+i*toStep, from+i*fromStep, size)
+	switch size {
+	case 8:
+		copyNumbers[uint64](to, from, pieces, toStep, fromStep)
+	case 4:
+		copyNumbers[uint32](to, from, pieces, toStep, fromStep)
+	case 1:
+		copyNumbers[byte](to, from, pieces, toStep, fromStep)
+	default:
+		for i := range pieces {
+			Copy(to+i*toStep, from+i*fromStep, size)
+		}
+	}
+}
+
+func copyNumbers[T any](to, from, count, toStep, fromStep uintptr) {
+	for ; count > 0; count, to, from = count-1, to+toStep, from+fromStep {
+		*sys.At[T](to) = *sys.At[T](from)
 	}
 }
 

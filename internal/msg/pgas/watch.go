@@ -128,14 +128,6 @@ func (p *PE) explainWatch(w *Watch) error {
 	return p.errStray(w.Addr, Bytes(w.Count, w.Width), p.me)
 }
 
-// TryWait is Wait if that is over at once. Hot.
-func (p *PE) TryWait(w *Watch) (result uint64, done bool) {
-	if !p.sound(w) {
-		return 0, false
-	}
-	return p.scan(w)
-}
-
 // Wait waits until the condition holds, or returns at once if no variable counts.
 func (p *PE) Wait(w *Watch) (result uint64, err error) {
 	if !p.sound(w) {
@@ -155,7 +147,7 @@ func (p *PE) Test(w *Watch) (uint64, error) {
 		return 0, p.explainWatch(w)
 	}
 	result, done := p.scan(w)
-	if done {
+	if done || p.skipsGlance() {
 		return result, nil
 	}
 	return result, p.glance()
