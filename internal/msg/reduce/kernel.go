@@ -40,11 +40,7 @@ func (k Kernel) Width() int64 { return int64(uint8(k >> 24)) }
 
 type vectorSet uint8
 
-const (
-	noVectors vectorSet = iota
-	avx2
-	avx512
-)
+const noVectors vectorSet = 0
 
 // vectors is the best that this processor has.
 var vectors = bestVectors()

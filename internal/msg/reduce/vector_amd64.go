@@ -4,6 +4,11 @@ import "golang.org/x/sys/cpu"
 
 //go:generate go -C generate run . -out ../routines_amd64.s
 
+const (
+	avx2 = noVectors + 1 + iota
+	avx512
+)
+
 func bestVectors() vectorSet {
 	switch {
 	case cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL:
