@@ -121,11 +121,16 @@ func (pe *PE) Shared() *Team { return pe.wrap(pe.core.Shared) }
 func (pe *PE) Fence() { pe.must("Fence", pe.core.Fence()) }
 
 // Quiet waits until all of this PE's operations have taken effect.
-func (pe *PE) Quiet() {
+func (pe *PE) Quiet() { pe.quietOr((*PE).awaitQuiet) }
+
+// quietOr takes the slow path as an argument, which makes Quiet small enough to inline.
+func (pe *PE) quietOr(await func(*PE)) {
 	if !pe.core.TryQuiet() {
-		pe.must("Quiet", pe.core.Quiet())
+		await(pe)
 	}
 }
+
+func (pe *PE) awaitQuiet() { pe.must("Quiet", pe.core.Quiet()) }
 
 var errSuccess = errors.New(wire.GlobalExit)
 

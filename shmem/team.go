@@ -105,7 +105,10 @@ func (t *Team) Destroy() {
 
 // ends checks the team and that dest has room for source, and returns their addresses.
 func ends[T any](t *Team, call string, dest, source *Array[T]) (to, from uintptr) {
-	t.core(call)
+	me := t.core(call).InWorld(t.team.Me())
+	if dest.direct(me, source.length-1) != 0 && source.direct(me, 0) != 0 {
+		return dest.addr, source.addr
+	}
 	return dest.span(call, dest.pe.Me(), 0, source.length), source.span(call, source.pe.Me(), 0, 0)
 }
 
