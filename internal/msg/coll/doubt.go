@@ -18,7 +18,7 @@ func (r *Run) Tag() int32 { return r.key.Tag }
 // doubts reports whether a completed receive holds up the run. Hot.
 func (r *Run) doubts(receive *engine.Request) bool {
 	stamp := receive.Result().Source
-	return stamp != r.key.Source && stamp != r.trusted && stamp != 0 && r.key.Source != 0
+	return stamp != r.key.Source && stamp != r.trusted && stamp != 0 && r.key.Source != 0 && !receive.Failed()
 }
 
 // Doubt is a message with another stamp.
@@ -34,7 +34,7 @@ func (r *Run) Doubt() (d Doubt, doubted bool) {
 	if receive == nil || receive.Pending() || !r.doubts(receive) {
 		return d, false
 	}
-	d = Doubt{receive.Peer(), receive.Result().Source, -1}
+	d = Doubt{r.plan.Get().steps[r.next].peer, receive.Result().Source, -1}
 	if sent, room := receive.Sizes(); r.start == 0 && !receive.Continued() && room == r.extent && !r.expected.continued {
 		d.Size = sent
 	}

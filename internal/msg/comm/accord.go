@@ -117,6 +117,9 @@ func (c *Comm) account() *accord.Account {
 		s.Second = int32(c.Size())
 	}
 	switch {
+	case c.engine.Barred(c.context + collectiveLane): // each rank gives up where it hears of that
+		s.Counts, s.Excused = accord.Counts{}, true
+		return (*accord.Ledger)(nil).Account(s, nil)
 	case !c.usable:
 		s.End = accord.Freed
 	case p.audit.leaving || c == p.World && p.audit.met:

@@ -9,21 +9,17 @@ import (
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/accord"
-	"github.com/weft/weft/internal/msg/match"
 )
 
 // Ranks that may disagree on a collective compare their ledgers, by calls. A rank that finds
 // a difference tells all members, and the collective that it is in then fails wherever it
 // waits. Later collectives work again. All here needs the lock.
 
-// auditContext is that of the calls, and of no communicator.
-const auditContext = laneMask
-
 // The calls, by their tag.
 const (
 	// probeCall has the account of a rank that has long been waiting. It is answered only
 	// if it differs, which its target may find out when it has caught up.
-	probeCall = iota
+	probeCall = iota + 1
 	// queryCall has an account too, and is answered at once.
 	queryCall
 	answerCall
@@ -83,8 +79,7 @@ func (c *Comm) told() bool { return c.dispute != nil && len(c.dispute.verdicts) 
 
 func (p *Process) post(to int32, tag int32, m memo, body func([]byte) []byte) {
 	head, _ := binary.Append(nil, binary.LittleEndian, &m) // its size is fixed
-	// A call fails only if the engine has, which every wait reports.
-	_ = p.engine.Call(to, match.Key{Context: auditContext | match.ByProcess, Tag: tag}, body(head), nil)
+	p.engine.Memo(to, tag, body(head))
 	p.engine.Summon()
 }
 
@@ -99,7 +94,7 @@ func (c *Comm) query(peer int32) uint64 {
 	return c.process.audit.serial
 }
 
-func (p *Process) hear(from int32, tag int32, payload []byte) {
+func (p *Process) hearMemo(from, tag int32, payload []byte) {
 	var m memo
 	n, err := binary.Decode(payload, binary.LittleEndian, &m)
 	if err != nil {

@@ -2,7 +2,6 @@ package comm
 
 import (
 	"slices"
-	"time"
 	"unsafe"
 
 	"github.com/weft/weft/internal/msg/datatype"
@@ -10,7 +9,6 @@ import (
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/accord"
 	"github.com/weft/weft/internal/msg/reduce"
-	"github.com/weft/weft/internal/sys"
 )
 
 // meetingTag is the same whatever the ranks have called before, so that they do meet.
@@ -55,7 +53,7 @@ func (p *Process) meet(leaving bool) error {
 			c.reconsider()
 		}
 	}
-	if p.audit.excused || !p.audit.on {
+	if p.audit.excused || !p.audit.on || len(p.revocations) > 0 {
 		excused = 1
 	}
 	sums, err := a.addUp(p.World, share, excused)
@@ -92,10 +90,8 @@ func (p *Process) reckon(noneExcused bool) error {
 			p.audit.awaited[c.query(peer)] = true
 		}
 	}
-	// Only a rank that has died does not answer.
-	const patience = 10 * time.Second
-	for w, start := new(engine.Waiter), sys.Now(); len(p.audit.awaited) > 0 && sys.Now()-start < patience; {
-		if err := p.engine.Idle(w); err != nil {
+	for w := new(engine.Waiter); len(p.audit.awaited) > 0; {
+		if err := p.engine.Idle(w); err != nil || p.engine.Barred(worldContext+collectiveLane) {
 			return err
 		}
 	}

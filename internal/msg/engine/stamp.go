@@ -35,26 +35,14 @@ func (e *Engine) Partners(yield func(match.Key, int32) bool) {
 // Drowsy reports whether waiting callers have begun to sleep between their polls.
 func (e *Engine) Drowsy() bool { return e.quiet >= e.patience() }
 
-// Overhear is Serve for rare calls, for whose sake nobody need poll any harder.
-func (e *Engine) Overhear(context uint64, handler Handler) {
-	e.calls.rare = append(e.calls.rare, rareCalls{context, handler})
-}
+// OnMemo names the handler of memos, which are notices with a positive tag.
+func (e *Engine) OnMemo(handler func(from, tag int32, payload []byte)) { e.calls.onMemo = handler }
 
-type rareCalls struct {
-	context uint64
-	handler Handler
-}
-
-func (c *calls) handler(context uint64) Handler {
-	if handler := c.handlers[context]; handler != nil {
-		return handler
+// Memo sends one.
+func (e *Engine) Memo(to, tag int32, payload []byte) {
+	if err := e.Call(to, match.Key{Context: noticeContext, Tag: tag}, payload, nil); err != nil {
+		e.Fail(err)
 	}
-	for _, rare := range c.rare {
-		if rare.context == context {
-			return rare.handler
-		}
-	}
-	return nil
 }
 
 // Unreceived is a message that has come and has met no receive.
