@@ -68,3 +68,21 @@ func (r *Request) SetLabel(label uint32) { r.extra().label = label }
 
 // Label returns the request's number, which means nothing unless SetLabel was called.
 func (r *Request) Label() uint32 { return r.extra().label }
+
+// Sender is the peer whose message a receive has met.
+func (r *Request) Sender() int32 { return r.extra().partner }
+
+// Redirect gives a receive other memory of the same size, unless it has met its message.
+func (r *Request) Redirect(s *Span) bool {
+	if r.state == posted {
+		r.span = *s
+	}
+	return r.state == posted
+}
+
+// ServeCalls acts on the calls that have come.
+func (e *Engine) ServeCalls() {
+	for e.calls.first != 0 {
+		e.serveCall()
+	}
+}
