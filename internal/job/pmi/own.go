@@ -9,6 +9,7 @@ import (
 
 	"github.com/weft/weft/internal/job/pmi/release"
 	"github.com/weft/weft/internal/job/pmi/wire"
+	"github.com/weft/weft/internal/msg/trail"
 )
 
 // maxQuestions that are open at once keep their answers within the socket's buffer.
@@ -55,7 +56,7 @@ func joinOwn(socket int, address string) (*Client, error) {
 	if mask := unix.NewCPUSet(1 << 13); unix.SchedGetaffinityDynamic(0, mask) != nil || place.Home < 0 || !mask.IsSet(place.Home) {
 		place.Home = -1
 	}
-	return newClient(place, fds[0], &own{socket: socket}), wire.Send(socket, wire.Message{Kind: wire.Hello, Text: release.Name()})
+	return newClient(place, fds[0], &own{socket: socket}), wire.Send(socket, wire.Message{Kind: wire.Hello, Text: release.Name()}, trail.Process().Share()...)
 }
 
 // listen starts to read answers and orders.

@@ -18,6 +18,7 @@ import (
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/group"
+	"github.com/weft/weft/internal/msg/trail"
 	"github.com/weft/weft/internal/msg/transport/shm"
 	"github.com/weft/weft/internal/param"
 	"github.com/weft/weft/internal/sys"
@@ -64,7 +65,7 @@ func Init(job *pmi.Client, params *param.Set, callers Callers) (*Process, error)
 	if err != nil {
 		return nil, errs.New(errs.Other, "%v", err)
 	}
-	p := newProcess(site, segment, params, engine.Config{Callers: callers})
+	p := newProcess(site, segment, params, engine.Config{Callers: callers, Trail: trail.Process()})
 	p.job = job
 	if err = p.reachJob(job.Hosts.Count() > 1); err == nil {
 		if job.Survives {

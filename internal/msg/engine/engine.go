@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/msg/trail"
 	"github.com/weft/weft/internal/msg/transport/network"
 	"github.com/weft/weft/internal/msg/transport/shm"
 	"github.com/weft/weft/internal/sys"
@@ -51,6 +52,7 @@ type Config struct {
 	SharedProcess   bool  // other ranks are goroutines of this process
 	Helper          bool  // a thread makes progress while the program computes
 	Warnings        io.Writer
+	Trail           *trail.Trail // or nil for one of its own
 }
 
 // Transfer is the arguments of a send or a receive.
@@ -123,6 +125,9 @@ type Engine struct {
 
 // New returns a rank's engine, which needs Close. No lock is needed.
 func New(endpoint *shm.Endpoint, config Config) *Engine {
+	if config.Trail == nil {
+		config.Trail = trail.New()
+	}
 	e := &Engine{config: config, shm: endpoint, heap: new(sys.Heap), bounce: new([bounceSize]byte)}
 	runtime.AddCleanup(e, (*sys.Heap).Close, e.heap)
 	e.lock.init(config.Callers)

@@ -1,0 +1,6 @@
+package comm
+
+import "github.com/weft/weft/internal/msg/trail"
+
+// Trail has the program's last calls. Hot.
+func (p *Process) Trail() *trail.Trail { return p.engine.Trail() }

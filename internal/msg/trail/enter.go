@@ -1,0 +1,48 @@
+package trail
+
+import "reflect"
+
+// callers returns the return address of the function that calls it, that of the function
+// above, and the goroutine.
+func callers() (callee, site, goroutine uintptr)
+
+func goText() uintptr { return reflect.ValueOf(callers).Pointer() }
+
+// Visit is a Go program's call, from Enter to Leave.
+type Visit struct{}
+
+// Enter notes a call of the function that calls it, which must not be inlined: one that
+// defers Leave never is. The trail may be nil.
+//
+//go:norace
+//go:noinline
+func (t *Trail) Enter() Visit {
+	callee, site, goroutine := callers()
+	if t == nil {
+		return Visit{}
+	}
+	h, call := t.head, fromGo|Call(callee)<<32|Call(uint32(site))
+	l := &h.lanes[0]
+	if h.owners[0] != goroutine {
+		h.admit(goroutine, call)
+	}
+	next := l.next
+	l.calls[next%laneLength], l.next = call, next+1
+	return Visit{}
+}
+
+// admit is for the first goroutine that calls, and from a second one on for every call.
+//
+//go:norace
+func (h *head) admit(goroutine uintptr, call Call) {
+	*h.recentOf(goroutine) = goroutineCall{goroutine, call}
+	if first := h.owners[0]; first != 0 {
+		*h.recentOf(first) = goroutineCall{first, h.lanes[0].last()}
+		h.owners[0], h.several = 0, 1
+	} else if h.several == 0 {
+		h.owners[0] = goroutine
+	}
+}
+
+// Leave ends a call.
+func (v Visit) Leave() {}
