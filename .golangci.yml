@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [manual]
 linters:
   default: standard
   enable: [errorlint, misspell, unconvert, unparam, wastedassign, copyloopvar, intrange, nolintlint]

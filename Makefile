@@ -4,23 +4,17 @@ GO ?= go
 
 LINKS = mpirun mpiexec mpicc mpicxx mpic++ oshrun oshcc oshcxx oshc++
 
-.PHONY: all program install test race lint generated conformance conformance-tcp conformance-roce mpi4py scale osmtest churn faults bench clean
+.PHONY: all program test race lint generated conformance conformance-tcp conformance-roce mpi4py scale osmtest churn faults bench clean
 
 # $(BUILD) has the layout of an installed tree, and works as one.
 all: program capi
 
 include capi/build.mk
+include packaging/build.mk
 
 program:
 	CGO_ENABLED=0 $(GO) build -trimpath -o $(BUILD)/bin/weft ./cmd/weft
 	for name in $(LINKS); do ln -sf weft $(BUILD)/bin/$$name; done
-
-# Files are replaced, not overwritten, so that running jobs keep theirs.
-install: all
-	mkdir -p "$(DESTDIR)$(PREFIX)"
-	cp -RP --remove-destination $(BUILD)/bin $(BUILD)/include $(BUILD)/lib "$(DESTDIR)$(PREFIX)"
-	mkdir -p "$(DESTDIR)$(PREFIX)/lib/systemd/system"
-	sed 's|=weft |=$(PREFIX)/bin/weft |' packaging/weft-sm.service >"$(DESTDIR)$(PREFIX)/lib/systemd/system/weft-sm.service"
 
 test:
 	$(GO) test ./...

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +21,9 @@ var links = map[string]string{
 	"oshrun": "run", "oshcc": "oshcc", "oshcxx": "oshcxx", "oshc++": "oshcxx", "oshCC": "oshcxx",
 }
 
+// extraCommands come from files with build tags.
+var extraCommands []*cobra.Command
+
 func main() {
 	root := &cobra.Command{
 		Use:           "weft",
@@ -32,7 +36,9 @@ func main() {
 	root.AddCommand(runCommand(), ccCommand(), cxxCommand(), infoCommand(), versionCommand(), doctorCommand(), daemonCommand())
 	root.AddCommand(shmemCompilerCommands()...)
 	root.AddCommand(smCommand(), simCommand(), fabricCommand())
-	if subcommand, ok := links[filepath.Base(os.Args[0])]; ok {
+	root.AddCommand(extraCommands...)
+	// Packages add a suffix, to stand beside other libraries' programs.
+	if subcommand, ok := links[strings.TrimSuffix(filepath.Base(os.Args[0]), ".weft")]; ok {
 		root.SetArgs(append([]string{subcommand}, os.Args[1:]...))
 	}
 	err := root.Execute()

@@ -29,6 +29,9 @@ func runCommand() *cobra.Command {
 		Use:                "run",
 		Short:              "Run a parallel job (also mpirun and mpiexec)",
 		DisableFlagParsing: true,
+		ValidArgsFunction: func(_ *cobra.Command, _ []string, word string) ([]string, cobra.ShellCompDirective) {
+			return command.Complete(word), cobra.ShellCompDirectiveDefault
+		},
 		RunE: func(run *cobra.Command, args []string) error {
 			params, err := param.Load()
 			if err != nil {
@@ -47,6 +50,6 @@ func runCommand() *cobra.Command {
 			return line.Run()
 		},
 	}
-	run.SetHelpFunc(func(*cobra.Command, []string) { fmt.Print(runHelp, command.Usage()) })
+	run.SetHelpFunc(func(*cobra.Command, []string) { fmt.Fprint(run.OutOrStdout(), runHelp, command.Usage()) })
 	return run
 }
