@@ -61,7 +61,8 @@ func fabricLoadCommand() *cobra.Command {
 	}
 	in, source, present := addFabricInput(cmd), addTrafficFlags(cmd), addJSONFlag(cmd)
 	top := cmd.Flags().Uint("top", 10, "list so `many` links")
-	output := cmd.Flags().StringP("output", "o", "", "write a better placement on the same hosts to this host`file`")
+	output := cmd.Flags().StringP("output", "o", "", "write a better placement to this host`file`")
+	spareFile := cmd.Flags().String("spare", "", "host`file` of idle hosts that the placement may use besides the job's own")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		n, err := in.load(cmd, args[0])
 		if err != nil {
@@ -70,6 +71,12 @@ func fabricLoadCommand() *cobra.Command {
 		job, err := source.job(n)
 		if err != nil {
 			return err
+		}
+		var spare []survey.Host
+		if *spareFile != "" {
+			if spare, _, err = listedHosts(n, *spareFile); err != nil {
+				return err
+			}
 		}
 		bar := startProgress("following routes")
 		defer bar.stop()
@@ -82,7 +89,7 @@ func fabricLoadCommand() *cobra.Command {
 			r.Ranks += ranks
 		}
 		if *output != "" {
-			better, flags, err := placeBetter(n, job, source.recorded, bar)
+			better, flags, err := placeBetter(n, job, spare, source.recorded, bar)
 			if err != nil {
 				return err
 			}
@@ -114,11 +121,11 @@ func figuresOf(n *survey.Network, job *survey.Job, shown int) loadFigures {
 }
 
 // placeBetter returns the best placement that a hostfile can express, and the flags that go with it.
-func placeBetter(n *survey.Network, job *survey.Job, recorded *traffic.Matrix, bar *progress) (best *survey.Job, flags string, err error) {
+func placeBetter(n *survey.Network, job *survey.Job, spare []survey.Host, recorded *traffic.Matrix, bar *progress) (best *survey.Job, flags string, err error) {
 	improve := func(job *survey.Job) *survey.Job {
 		const steps = 1000
 		bar.begin("placing ranks", steps)
-		return place.Improve(n, job, func(share float64) { bar.done.Store(int64(steps * share)) })
+		return place.Improve(n, job, spare, func(share float64) { bar.done.Store(int64(steps * share)) })
 	}
 	switch {
 	case job.Everyone:

@@ -11,12 +11,15 @@ import (
 	"github.com/weft/weft/internal/ib/topo"
 )
 
-// Improve returns the job on its hosts in a better order, or else the job itself.
-// The same input always gives the same result. It reports the share of its work that is done.
-func Improve(n *survey.Network, job *survey.Job, progress func(share float64)) *survey.Job {
+// Improve returns the job placed better on its own and some spare hosts, or else
+// as it is. A spare host takes as many ranks as the job's first. The same input
+// always gives the same result. It reports the share of its work that is done.
+func Improve(n *survey.Network, job *survey.Job, spare []survey.Host, progress func(share float64)) *survey.Job {
 	if len(job.Flows) == 0 {
 		return job
 	}
+	better := *job
+	job = withSpares(job, spare)
 	s := newSearch(n, job)
 	best, bestScore := slices.Clone(s.home), s.score()
 	consider := func(home []int32) {
@@ -47,12 +50,26 @@ func Improve(n *survey.Network, job *survey.Job, progress func(share float64)) *
 			best, bestScore = slices.Clone(s.home), s.score()
 		}
 	})
-	better := *job
-	better.Hosts = make([]survey.Host, len(best))
-	for crew, host := range best {
-		better.Hosts[crew] = job.Hosts[host]
+	better.Hosts = make([]survey.Host, len(better.Hosts))
+	for crew := range better.Hosts {
+		better.Hosts[crew] = job.Hosts[best[crew]]
 	}
 	return &better
+}
+
+// withSpares gives each spare host a crew that sends nothing.
+func withSpares(job *survey.Job, spare []survey.Host) *survey.Job {
+	wide, own := *job, map[topo.PortID]bool{}
+	wide.Hosts, wide.Ranks = slices.Clone(job.Hosts), slices.Clone(job.Ranks)
+	for _, host := range job.Hosts {
+		own[host.Ports[0]] = true
+	}
+	for _, host := range spare {
+		if !own[host.Ports[0]] {
+			wide.Hosts, wide.Ranks = append(wide.Hosts, host), append(wide.Ranks, job.Ranks[0])
+		}
+	}
+	return &wide
 }
 
 // classes groups the crews by their number of ranks.
