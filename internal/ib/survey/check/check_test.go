@@ -84,7 +84,7 @@ func TestMissingAndMisplacedCables(t *testing.T) {
 
 	torus := Fabric("torus:5x5")
 	expect(t, Route(torus.Without(Port(torus, "S0/5"))), nil, `warning missing-cable: "S0" has 3 cables`, `warning missing-cable: "S5" has 3 cables`)
-	expect(t, Route(Fabric("fat-tree:127,radix=8")), plan, `warning missing-node: "H127" is in the plan`)
+	expect(t, Route(Fabric("mesh:2,hosts=0")), Fabric("mesh:3,hosts=0"), `warning missing-node: "S2" is in the plan`)
 }
 
 func TestSinglePointsAndIslands(t *testing.T) {

@@ -22,11 +22,11 @@ func edited(f *topo.Fabric, pairs ...string) *topo.Fabric {
 }
 
 func TestEachKindOfChange(t *testing.T) {
-	old, now := Fabric("fat-tree:8,radix=8"), Fabric("fat-tree:7,radix=8")
-	rate := now.Ports[Port(now, "H0")].Rate
-	now = now.Without(Port(now, "S0/5")).With(Port(now, "H1"), Port(now, "S1/4"), rate).With(Port(now, "S2/7"), Port(now, "S3/7"), rate)
+	old := Fabric("fat-tree:8,radix=8")
+	rate := old.Ports[Port(old, "H0")].Rate
+	now := old.Without(Port(old, "S0/5")).With(Port(old, "H1"), Port(old, "S1/4"), rate).With(Port(old, "S2/7"), Port(old, "S3/7"), rate)
 	now = now.With(Port(now, "S1/8"), Port(now, "S5/2"), topo.Rate{Width: 1, Speed: topo.EDR})
-	now = edited(now, `"H2"`, `"H2 mlx5_0"`, "1000000000006", "1000000000066")
+	now = edited(now, `"H2"`, `"H2 mlx5_0"`, "1000000000006", "1000000000066", "100000000000e", "10000000000ee", `"H7"`, `"H8"`)
 	var got []string
 	for _, change := range diff.Cabling(old, now) {
 		got = append(got, change.Kind+": "+change.Text)
@@ -35,6 +35,7 @@ func TestEachKindOfChange(t *testing.T) {
 		`node-removed: "H7" is gone, with 1 cable to "S1"[4]`,
 		`node-renamed: "H2" is now called "H2 mlx5_0"`,
 		`node-replaced: "H3" has the GUID 0x0001000000000066, and had 0x0001000000000006`,
+		`node-added: "H8" is new, with 0 cables`,
 		`cable-moved: "H1"[1] goes to "S1"[4], and went to "S0"[2]`,
 		`cable-removed: "S0"[5] - "S2"[1] is gone`,
 		`rate-changed: "S1"[8] - "S5"[2] runs at 1xEDR, and ran at 4xEDR`,

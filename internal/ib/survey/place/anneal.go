@@ -22,6 +22,7 @@ type search struct {
 	scale   float64
 	squares int
 	undo    []change
+	moving  []int32 // flows
 	path    []topo.PortID
 }
 
@@ -108,30 +109,62 @@ func (s *search) lay(flow survey.Flow, sign float64) (rise float64) {
 	return rise
 }
 
-// try swaps the hosts of two crews, unless the cost would rise by more than so much.
-func (s *search) try(a, b int32, allowed float64) {
-	layBoth := func(sign float64) (rise float64) {
-		for _, i := range s.flows[a] {
-			rise += s.lay(s.Flows[i], sign)
+// try swaps the crews of two lists of hosts, unless the cost would rise by more
+// than so much. It returns how many flows it has laid.
+func (s *search) try(one, other []int32, allowed float64) (laid int) {
+	fits := func(a, b int32) bool { return a != b && s.Ranks[a] == s.Ranks[b] }
+	if !slices.EqualFunc(one, other, fits) {
+		return 0
+	}
+	swap := func() {
+		for i, a := range one {
+			b := other[i]
+			s.guest[a], s.guest[b] = s.guest[b], s.guest[a]
+			s.home[s.guest[a]], s.home[s.guest[b]] = a, b
 		}
-		for _, i := range s.flows[b] {
-			if flow := s.Flows[i]; flow.From != a && flow.To != a {
-				rise += s.lay(flow, sign)
-			}
+	}
+	s.moving, s.undo = s.moving[:0], s.undo[:0]
+	for i := range one {
+		s.moving = append(append(s.moving, s.flows[s.guest[one[i]]]...), s.flows[s.guest[other[i]]]...)
+	}
+	slices.Sort(s.moving)
+	s.moving = slices.Compact(s.moving)
+	rise := 0.0
+	for _, i := range s.moving {
+		rise += s.lay(s.Flows[i], -1)
+	}
+	swap()
+	for _, i := range s.moving {
+		rise += s.lay(s.Flows[i], 1)
+	}
+	if rise > allowed {
+		swap()
+		for _, c := range slices.Backward(s.undo) {
+			s.strain[c.port] = c.was
 		}
-		return rise
 	}
-	s.undo = s.undo[:0]
-	rise := layBoth(-1)
-	s.home[a], s.home[b] = s.home[b], s.home[a]
-	if rise += layBoth(1); rise <= allowed {
-		s.guest[s.home[a]], s.guest[s.home[b]] = a, b
-		return
+	return 2 * len(s.moving)
+}
+
+// propose returns hosts whose crews might better trade places, for the sake of a
+// flow. Mostly one crew goes to the switch of its partner or, for other routes,
+// elsewhere on its own. Now and then all crews of a switch move beside the partner's.
+func (s *search) propose(rng *rand.Rand, flow survey.Flow, beside map[topo.NodeID][]int32) (one, other []int32) {
+	ends := [2]int32{s.home[flow.From], s.home[flow.To]}
+	side := rng.IntN(2)
+	own, partner := beside[s.site.leaf[ends[side]]], s.site.leaf[ends[1-side]]
+	if rng.IntN(2*len(own)) == 0 {
+		f := s.site.Fabric
+		if other = beside[f.PeerNode(f.Port(partner, uint8(rng.IntN(len(f.PortsOf(partner))))))]; other == nil {
+			other = beside[s.site.leaf[rng.IntN(len(s.home))]]
+		}
+		return own, other
 	}
-	s.home[a], s.home[b] = s.home[b], s.home[a]
-	for _, c := range slices.Backward(s.undo) {
-		s.strain[c.port] = c.was
+	at := slices.Index(own, ends[side])
+	if other = own; rng.IntN(2) == 0 {
+		other = beside[partner]
 	}
+	return own[at:][:1], other[rng.IntN(len(other)):][:1]
 }
 
 // anneal swaps crews, with ever less tolerance of a loss and ever more weight on
@@ -144,7 +177,7 @@ func (s *search) anneal(pause func(share float64)) {
 		beside[leaf] = append(beside[leaf], int32(host))
 	}
 	rails := len(s.Hosts[0].Ports)
-	routes := int(min(mostRoutes, 4000*float64(len(s.Flows)*rails))) / rounds
+	routes := int(min(mostRoutes, 8000*float64(len(s.Flows)*rails))) / rounds
 	for round := 0; round < rounds && s.score() != (score{}); round++ {
 		s.scale, s.squares = 1/slices.Max(s.strain), 1+3*round/rounds
 		used := 0
@@ -153,20 +186,15 @@ func (s *search) anneal(pause func(share float64)) {
 				used++
 			}
 		}
-		heat := 0.2 * s.cost() / float64(used) * (1 - float64(round+1)/rounds)
+		heat := 0.4 * s.cost() / float64(used) * (1 - float64(round+1)/rounds)
 		suspects := s.suspects()
 		for spent := 0; spent < routes; spent++ {
-			// A crew moves to the switch of a partner or, for other routes, within its own.
 			flow := s.Flows[rng.IntN(len(s.Flows))]
 			if len(suspects) > 0 && rng.IntN(2) == 0 {
 				flow = suspects[rng.IntN(len(suspects))]
 			}
-			ends := [2]int32{flow.From, flow.To}
-			a, near := ends[rng.IntN(2)], beside[s.site.leaf[s.home[ends[rng.IntN(2)]]]]
-			if b := s.guest[near[rng.IntN(len(near))]]; a != b && s.Ranks[a] == s.Ranks[b] {
-				s.try(a, b, heat*rng.ExpFloat64())
-				spent += 2 * rails * (len(s.flows[a]) + len(s.flows[b]))
-			}
+			one, other := s.propose(rng, flow, beside)
+			spent += rails * s.try(one, other, heat*float64(len(one))*rng.ExpFloat64())
 		}
 		pause(float64(round+1) / rounds)
 	}
