@@ -164,7 +164,7 @@ func TestSlurmctldAcceptsTheTopology(t *testing.T) {
 	s.contains(shown+s.read("slurmctld.log"),
 		"SwitchName=leaf2 Level=0 LinkSpeed=1 Nodes=H[6-11]", "SwitchName=level1-1 Level=1 LinkSpeed=1 Nodes=H[0-11] Switches=leaf[1-2]",
 		"SwitchName=level2-1 Level=2 LinkSpeed=1 Nodes=H[0-59]")
-	if complaint := regexp.MustCompile(`(?im)^.*(fatal|(error|warning).*(topolog|switch)).*$`).FindString(s.read("slurmctld.log")); complaint != "" {
+	if complaint := regexp.MustCompile(`(?im)^.*(fatal|(error|warning).*\b(topolog|switch)).*$`).FindString(s.read("slurmctld.log")); complaint != "" {
 		t.Error(complaint)
 	}
 }

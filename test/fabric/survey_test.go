@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,11 +24,13 @@ type verdict struct {
 	Findings    []struct{ Severity, Kind, Text string }
 }
 
-// survey runs a command of `weft fabric`, which needs no simulator, and requires one of some statuses.
+// survey runs a command of `weft fabric`, which needs no ibsim, and requires one of some statuses.
 func (s *site) survey(statuses string, args ...string) string {
 	s.t.Helper()
 	plain := *s
-	plain.prefix = nil
+	if plain.env = append(slices.Clone(s.env), "WEFT_SM_API="); slices.Contains(s.prefix, "ibsim-run") {
+		plain.prefix = nil
+	}
 	output, status := plain.try(append([]string{weft, "fabric"}, args...)...)
 	if !strings.Contains(statuses, fmt.Sprint(status)) || strings.Contains(output, "goroutine ") {
 		s.t.Fatalf("%v has status %d, not %s:\n%s", args, status, statuses, output)
