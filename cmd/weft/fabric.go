@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -135,10 +134,7 @@ func addJSONFlag(cmd *cobra.Command) (present func(result any, show func(sheet))
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
 	return func(result any, show func(sheet)) error {
 		if *asJSON {
-			encoder := json.NewEncoder(cmd.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			encoder.SetEscapeHTML(false)
-			return encoder.Encode(result)
+			return survey.WriteJSON(cmd.OutOrStdout(), result, "  ")
 		}
 		s := sheet{bufio.NewWriter(cmd.OutOrStdout()), terminalWidth(os.Stdout) > 0 && os.Getenv("NO_COLOR") == ""}
 		show(s)

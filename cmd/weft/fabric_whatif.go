@@ -35,7 +35,7 @@ With nothing to take out, rank all single failures.
 		Example: "  weft fabric what-if sm 'leaf 3/19' spine2\n  weft fabric what-if fabric.net --top 20",
 	}
 	in, present := addFabricInput(cmd), addJSONFlag(cmd)
-	top := cmd.Flags().Uint("top", 10, "show so `many` switches and cables")
+	top := cmd.Flags().Uint("top", 5, "show so `many` cables, and switches of each level")
 	exact := cmd.Flags().Bool("exact", false, "simulate every failure, however long that takes")
 	output := cmd.Flags().StringP("output", "o", "", "write a snapshot of the fabric afterwards to this `file`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -123,17 +123,24 @@ func showWhatIf(s sheet, r whatIfResult, shown int) {
 		return
 	}
 	s.row("busiest", "%s", survey.Count(r.Ranking.Busiest, "route"))
-	showFailures(s, "switch", r.Ranking.Switches, shown)
-	showFailures(s, "cable", r.Cables, shown)
+	levels := r.ByLevel()
+	for level, failures := range levels {
+		where := ""
+		if len(levels) > 1 {
+			where = fmt.Sprint(" at level ", level)
+		}
+		showFailures(s, "switch", where, failures, shown)
+	}
+	showFailures(s, "cable", " between switches", r.Cables, shown)
 	s.line("")
 	s.advise("", "Name one of these after the fabric to see its failure in full. A host's own cable cuts off just that adapter.")
 }
 
-func showFailures(s sheet, kind string, failures []*whatif.Failure, shown int) {
+func showFailures(s sheet, kind, where string, failures []*whatif.Failure, shown int) {
 	if len(failures) == 0 {
 		return
 	}
-	s.heading(fmt.Sprintf("The worst of %s", survey.Count(len(failures), kind)))
+	s.heading(fmt.Sprintf("The worst of %s%s", survey.Count(len(failures), kind), where))
 	rows := [][]string{{"cut off", "bandwidth lost", "busiest then", "routes carried", kind}}
 	for _, f := range failures[:min(shown, len(failures))] {
 		name := fmt.Sprint(f.Switch)

@@ -35,7 +35,7 @@ func seeded(seed int) (spec, flags string) {
 		{"fat-tree:%d,radix=12,taper=2", "-R file -U holes"},
 		{"torus:5x4x3,hosts=1,remove=3", "-R nue"},
 		{"dragonfly:4,remove=2", ""},
-		{"fat-tree:%d,radix=16,rails=2,remove=3", "-R updn"},
+		{"fat-tree:%d,radix=16,remove=9", "-R updn"},
 		{"torus:6x5,hosts=2,remove=4", "-R file -U holes"},
 	}
 	c := cases[seed%len(cases)]

@@ -54,7 +54,7 @@ func TestAnOperatorTriesAChange(t *testing.T) {
 
 	s.contains(s.survey("0", "what-if", "before.json", "S1/5", "-o", "after.json"), "cut off     nobody", "56 routes, until", "28 -> 40 routes", "22.5% of the bandwidth")
 	s.contains(s.survey("2", "what-if", "before.json", "S1"), "First move the jobs off H[4-7]")
-	s.contains(s.survey("0", "what-if", "before.json"), "The worst of 12 switches", "The worst of 32 cables")
+	s.contains(s.survey("0", "what-if", "before.json"), "The worst of 4 switches at level 1", "The worst of 32 cables")
 	s.contains(s.survey("2", "diff", "before.json", "after.json"), `- "S1"[5] - "S8"[2] is gone`, "56 of 992 routes")
 	s.contains(s.survey("2", "check", "after.json", "--expect", "plan.net"), "warning: missing-cable")
 	s.survey("0", "check", "after.json", "--ignore", "missing-cable")
@@ -137,7 +137,7 @@ func TestRealDumpsAreReadAndTheirNamesStayText(t *testing.T) {
 	s.contains(s.survey("2", "check", "real.net"), "2 switches, 3 adapters, 5 links", `"spine \"one\" #1"[2] - "leaf"[4] runs at 1xDDR`)
 	for _, args := range []string{
 		"check real.net --expect torus:3", "route real.net -o -", "what-if real.net leaf", "what-if real.net", "diff real.net torus:3", "load real.net",
-		"export real.net -f slurm", "export real.net -f dot --adapters", "export real.net -f csv",
+		"export real.net -f slurm", "export real.net -f dot --adapters", "export real.net -f csv", "export real.net --json", "load real.net --json",
 	} {
 		if output := s.survey("02", strings.Fields(args)...); strings.ContainsAny(output, "\x1b\x07\u202e\u009b") || strings.Contains(output, "\x9b") {
 			t.Errorf("%s prints %q", args, output)

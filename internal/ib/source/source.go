@@ -115,7 +115,7 @@ func ask(ctx context.Context, client *api.Client) (*survey.Network, error) {
 func parse(name string, r io.Reader) (*survey.Network, error) {
 	file := bufio.NewReader(r)
 	head, _ := file.Peek(4096) // an error comes again when the file is read
-	if start := bytes.TrimLeft(head, "\ufeff \t\r\n"); bytes.HasPrefix(start, []byte("{")) && bytes.HasPrefix(bytes.TrimSpace(start[1:]), []byte(`"`)) {
+	if topo.Pattern(`(?m)^[\s\x{feff}]*\{\s*"`)().Match(head) {
 		return survey.ReadSnapshot(name, file)
 	}
 	hasTables := bytes.Contains(head, []byte("Unicast lids")) || bytes.Contains(head, []byte("dump_ucast_routes"))
@@ -193,11 +193,17 @@ func (s Source) withDump(cabling *survey.Network) (*survey.Network, error) {
 			return nil, err
 		}
 	}
-	if err := address(f, lids, 0); err != nil { // a port that the dump lacks is one that nobody reaches
+	unaddressed := map[topo.PortID]bool{}
+	for p := range f.EndPorts() {
+		if base, _ := lids.Of(p); base == 0 {
+			unaddressed[p] = true
+		}
+	}
+	if err := address(f, lids, 0); err != nil {
 		return nil, err
 	}
 	n := survey.New(f, lids, routing)
-	n.Name, n.Origin = cabling.Name, "from "+s.Routes
+	n.Name, n.Origin, n.Unaddressed = cabling.Name, "from "+s.Routes, unaddressed
 	return n, nil
 }
 

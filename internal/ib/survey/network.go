@@ -24,6 +24,8 @@ type Network struct {
 	Engine  string        // that made the routes, if it is known
 	Plan    *route.Plan   // nil unless the routes were computed here
 	Drained []topo.PortID // ports whose links are up, but are to carry no route
+	// Unaddressed holds the ports that the routes know no LID for. Each has a made-up one, which nothing reaches.
+	Unaddressed map[topo.PortID]bool
 
 	Shape string  // such as "fat tree of 3 levels"
 	Level []int32 // by switch, with leaves at 0; nil unless it is a tree

@@ -1,7 +1,6 @@
 package survey
 
 import (
-	"encoding/json"
 	"io"
 
 	"github.com/weft/weft/internal/ib/topo"
@@ -105,7 +104,7 @@ func (n *Network) WriteSnapshot(w io.Writer) error {
 			return err
 		}
 	}
-	return json.NewEncoder(w).Encode(s)
+	return WriteJSON(w, s, "")
 }
 
 // Routed reports whether the network is known to have routes.

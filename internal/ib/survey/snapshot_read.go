@@ -51,7 +51,7 @@ func ReadSnapshot(name string, r io.Reader) (*Network, error) {
 	switch {
 	case s.Format != snapshotFormat:
 		err = errors.New("this JSON is not a snapshot from `weft fabric export --format json`")
-	case s.Version != snapshotVersion:
+	case s.Version > snapshotVersion || s.Version < 1 && err == nil:
 		err = fmt.Errorf("the snapshot has version %d, and this Weft reads %d", s.Version, snapshotVersion)
 	case err == nil:
 		n, err = s.network()
@@ -71,9 +71,13 @@ func (s *snapshot) fabric() (*topo.Fabric, error) {
 	}
 	var b topo.Builder
 	for _, node := range s.Nodes {
+		kind := slices.Index(kindNames(), node.Kind)
+		if kind < 1 {
+			return nil, fmt.Errorf("the kind of %.70q is %.20q, and not switch, adapter or router", node.Name, node.Kind)
+		}
 		err := b.Add(topo.Node{
 			GUID: uint64(node.GUID), SystemGUID: uint64(node.SystemGUID), Desc: node.Name, Vendor: node.Vendor, Device: node.Device,
-			Kind: topo.Kind(max(slices.Index(kindNames(), node.Kind), 0)), NumPorts: node.Ports,
+			Kind: topo.Kind(kind), NumPorts: node.Ports,
 		})
 		for i := 0; i < len(node.Addresses) && err == nil; i++ {
 			err = b.SetPortGUID(snapshotEnd{node.GUID, node.Addresses[i].Port}.end(), uint64(node.Addresses[i].GUID))

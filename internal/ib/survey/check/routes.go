@@ -196,6 +196,9 @@ func (c *checker) endName(p topo.PortID) string { return c.f.NodeName(c.f.Ports[
 func (c *checker) explain(route verify.Route) (text string, at topo.NodeID) {
 	to := c.LIDs.Owner(route.LID)
 	from := c.sender(route.From, to)
+	if c.Unaddressed[to] {
+		return fmt.Sprintf("%s has no LID, so no subnet manager has set it up", c.f.PortName(to)), route.From
+	}
 	path, _ := c.AppendRoute(nil, from, route.LID)
 	at = route.From
 	for _, p := range path {

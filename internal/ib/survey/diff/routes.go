@@ -31,7 +31,7 @@ func Addresses(old, now *survey.Network) (changes []Change) {
 	m := newMatch(old.Fabric, now.Fabric)
 	for p := range now.Fabric.EndPorts() {
 		was := m.inOld(p)
-		if was == topo.NoPort {
+		if was == topo.NoPort || old.Unaddressed[was] || now.Unaddressed[p] {
 			continue
 		}
 		oldLID, oldLMC := old.LIDs.Of(was)

@@ -12,6 +12,7 @@ import (
 type Failure struct {
 	Switch *survey.NodeRef `json:"switch,omitzero"`
 	Cable  *survey.LinkRef `json:"cable,omitzero"`
+	Level  int32           `json:"level"` // of a switch in a tree, and otherwise 0
 
 	CutOff  int     `json:"adapters_cut_off"`
 	Carried int64   `json:"routes_carried"`
@@ -30,14 +31,26 @@ type Ranking struct {
 	Cables   []*Failure `json:"cables"`
 }
 
+// ByLevel returns the failures of switches for each level. Those of leaves cut
+// off hosts, and would otherwise hide all the rest.
+func (r *Ranking) ByLevel() (levels [][]*Failure) {
+	for _, failure := range r.Switches {
+		for len(levels) <= int(failure.Level) {
+			levels = append(levels, nil)
+		}
+		levels[failure.Level] = append(levels[failure.Level], failure)
+	}
+	return levels
+}
+
 // Affordable returns how many failures of each kind Rank can simulate in about a second.
 func (b *Bench) Affordable() int {
 	const entries = 1 << 26
 	return entries / (b.Fabric.Switches*int(b.LIDs.Top()) + 1<<13)
 }
 
-// Rank estimates the cost of every failure, and then simulates so many of each
-// kind, from the worst down. It calls step after each, from any goroutine.
+// Rank estimates the cost of every failure, and then simulates so many cables,
+// and switches of each level, from the worst down. It calls step after each, from any goroutine.
 func (b *Bench) Rank(simulate int, step func(of int)) (*Ranking, error) {
 	f := b.request.Fabric
 	r := &Ranking{Busiest: b.load.Strain(b.load.Busiest()), Switches: []*Failure{}, Cables: []*Failure{}}
@@ -51,6 +64,9 @@ func (b *Bench) Rank(simulate int, step func(of int)) (*Ranking, error) {
 	}
 	for sw := range topo.NodeID(f.Switches) {
 		failure := &Failure{Switch: new(survey.NodeOf(f, sw)), CutOff: cuts.Switches[sw], ports: PortsOf(f, sw)}
+		if b.Level != nil {
+			failure.Level = b.Level[sw]
+		}
 		for _, p := range failure.ports {
 			failure.Carried += int64(b.load.Ports[p])
 		}
@@ -64,7 +80,10 @@ func (b *Bench) Rank(simulate int, step func(of int)) (*Ranking, error) {
 		}
 	}
 	r.sort()
-	chosen := slices.Concat(r.Switches[:min(simulate, len(r.Switches))], r.Cables[:min(simulate, len(r.Cables))])
+	var chosen []*Failure
+	for _, kind := range append(r.ByLevel(), r.Cables) {
+		chosen = append(chosen, kind[:min(simulate, len(kind))]...)
+	}
 	faults := make([]error, len(chosen))
 	topo.Parallel(len(chosen), func(i int) {
 		faults[i] = b.simulate(chosen[i])
