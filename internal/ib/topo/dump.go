@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"strings"
-	"unicode"
 )
 
 // DumpName returns a description without what would end it early in one of OpenSM's dumps.
@@ -12,11 +11,9 @@ func DumpName(desc string) string {
 	return strings.Map(func(r rune) rune {
 		if i := strings.IndexRune("{}'", r); i >= 0 {
 			return rune("()`"[i])
-		} else if !unicode.IsPrint(r) {
-			return ' '
 		}
 		return r
-	}, desc)
+	}, Printable(desc))
 }
 
 // Dump writes the tables as opensm-lfts.dump, which the file engine loads. Unless

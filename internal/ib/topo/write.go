@@ -77,11 +77,14 @@ func fileName(node *Node) string {
 }
 
 // fileDesc quotes a description so that it cannot start a line of its own.
-func fileDesc(node *Node) string {
-	return `"` + strings.Map(func(r rune) rune {
+func fileDesc(node *Node) string { return `"` + Printable(node.Desc) + `"` }
+
+// Printable returns a description with a space for each character that does not print.
+func Printable(desc string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r
 		}
 		return ' '
-	}, node.Desc) + `"`
+	}, desc)
 }

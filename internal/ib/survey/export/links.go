@@ -7,20 +7,10 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/weft/weft/internal/ib/survey"
 	"github.com/weft/weft/internal/ib/topo"
 )
-
-func printable(desc string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, desc)
-}
 
 // Graphviz writes the cabling for dot, with a tree's levels from the top down.
 // Unless adapters are wanted, a switch only says how many it has.
@@ -31,7 +21,7 @@ func Graphviz(w io.Writer, n *survey.Network, adapters bool) error {
 	fmt.Fprint(out, "graph fabric {\n\trankdir=BT; ranksep=1.5; overlap=false\n\tnode [fontname=Helvetica]\n\tedge [color=\"#00000060\"]\n")
 	for id := range topo.NodeID(len(f.Nodes)) {
 		ref := survey.NodeOf(f, id)
-		label, style := escape.Replace(printable(ref.Node)), ""
+		label, style := escape.Replace(topo.Printable(ref.Node)), ""
 		if label == "" {
 			label = ref.GUID
 		}
@@ -87,7 +77,7 @@ func CSV(w io.Writer, n *survey.Network, load *survey.Load) error {
 // cell keeps a spreadsheet from taking a description for a formula, also one
 // that splits rows at semicolons.
 func cell(desc string) string {
-	parts := strings.Split(printable(desc), ";")
+	parts := strings.Split(topo.Printable(desc), ";")
 	for i, part := range parts {
 		if start := strings.TrimLeft(part, ` "`); start != "" && strings.Contains("=+-@", start[:1]) {
 			parts[i] = "'" + part
