@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/weft/weft/internal/ib/api"
@@ -115,7 +116,7 @@ func ask(ctx context.Context, client *api.Client) (*survey.Network, error) {
 func parse(name string, r io.Reader) (*survey.Network, error) {
 	file := bufio.NewReader(r)
 	head, _ := file.Peek(4096) // an error comes again when the file is read
-	if topo.Pattern(`(?m)^[\s\x{feff}]*\{\s*"`)().Match(head) {
+	if regexp.MustCompile(`(?m)^[\s\x{feff}]*\{\s*"`).Match(head) {
 		return survey.ReadSnapshot(name, file)
 	}
 	hasTables := bytes.Contains(head, []byte("Unicast lids")) || bytes.Contains(head, []byte("dump_ucast_routes"))

@@ -4,14 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 )
 
-var laneTitle = Pattern(`(?i)^(?:switch|channel\s+adapter|router)\s+0x([0-9a-f]{1,16})\b`)
-
 // readSections calls visit with the words of each line, and the end port that its title names.
 func readSections(name string, r io.Reader, f *Fabric, visit func(p PortID, words []string) error) error {
+	title := regexp.MustCompile(`(?i)^(?:switch|channel\s+adapter|router)\s+0x([0-9a-f]{1,16})\b`)
 	ports, current := map[uint64]PortID{}, NoPort
 	for p := range f.EndPorts() {
 		ports[f.Ports[p].GUID] = p
@@ -20,7 +20,7 @@ func readSections(name string, r io.Reader, f *Fabric, visit func(p PortID, word
 		if line[0] >= '0' && line[0] <= '9' && current != NoPort {
 			return visit(current, strings.Fields(strings.ReplaceAll(line, ":", " ")))
 		}
-		if m := laneTitle().FindStringSubmatch(line); m != nil {
+		if m := title.FindStringSubmatch(line); m != nil {
 			guid, _ := parseHex(m[1], 64) // the pattern admits nothing else
 			var known bool
 			if current, known = ports[guid]; !known {

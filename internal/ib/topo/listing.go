@@ -3,6 +3,7 @@ package topo
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,6 +14,7 @@ import (
 type listing struct {
 	Builder
 	links []listedLink
+	tail  *regexp.Regexp
 }
 
 type listedLink struct {
@@ -22,6 +24,10 @@ type listedLink struct {
 }
 
 func (l *listing) line(number int, text string) error {
+	if l.tail == nil {
+		// A description may hold braces, so it ends only where the LID and the port follow.
+		l.tail = regexp.MustCompile(`(?i)\}\s+(LID:\w+\s+PN:\w+)\s*\}`)
+	}
 	near, lid, rest, err := l.end(text)
 	if err != nil {
 		return err
@@ -50,13 +56,10 @@ func keyed(text, separator string) map[string]string {
 	return fields
 }
 
-// A description may hold braces, so it ends only where the LID and the port follow.
-var listedEnd = Pattern(`(?i)\}\s+(LID:\w+\s+PN:\w+)\s*\}`)
-
 // end adds the node of one end, and returns the text after it.
 func (l *listing) end(text string) (end End, lid LID, rest string, err error) {
 	head, tail, found := cutBetween(text, "{", "{")
-	at := listedEnd().FindStringSubmatchIndex(tail)
+	at := l.tail.FindStringSubmatchIndex(tail)
 	if !found || at == nil {
 		return end, 0, "", fmt.Errorf("expected a port such as { SW Ports:24 ... {name} LID:0001 PN:01 }, not %.40q; is the file cut off?", strings.TrimSpace(text))
 	}
