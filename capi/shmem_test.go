@@ -105,7 +105,7 @@ func TestShmemEveryWayOut(t *testing.T) {
 }
 
 func TestShmemInAProcess(t *testing.T) {
-	for _, name := range []string{"fork", "computing", "threads", "profile"} {
+	for _, name := range []string{"fork", "computing", "threads", "profile", "shmem-testing"} {
 		for _, setting := range []string{"", overTCP} {
 			t.Run(name+"/"+setting, func(t *testing.T) { oshrun(t, setting, 3, compileShmem(t, "process"), name).passes(t, 3) })
 		}

@@ -27,11 +27,13 @@ func look[T Integer](a *Array[T], call string, wait bool, w pgas.Watch, i, count
 	if ^T(0) < 0 {
 		w.Signed = 1
 	}
-	var result uint64
 	var err error
+	result, done := uint64(0), false
 	if wait {
-		result, err = a.pe.core.Wait(&w)
-	} else {
+		if result, done = a.pe.core.TryWait(&w); !done {
+			result, err = a.pe.core.Wait(&w)
+		}
+	} else if result, done = a.pe.core.TryTest(&w); !done {
 		result, err = a.pe.core.Test(&w)
 	}
 	a.pe.must(call, err)

@@ -101,6 +101,16 @@ int main(int argc, char **argv) {
     CASE("mpi-over") leave();
     CASE("shmem-over") leave(), MPI_Init(NULL, NULL), use_mpi(), MPI_Finalize();
     CASE("profile") shmem_quiet(), shmem_barrier_all(), CHECK(quiets == 1);
+    /* PE 0 only tests, while the others need it for a collective of MPI's. */
+    CASE("shmem-testing") {
+        MPI_Request request;
+        int count = 1;
+        MPI_Iallreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+        while (me == 0 && !shmem_long_test(&global, SHMEM_CMP_EQ, n - 1)) continue;
+        MPI_Wait(&request, MPI_STATUS_IGNORE), CHECK(count == n);
+        if (me) shmem_long_atomic_inc(&global, 0);
+        MPI_Finalize();
+    }
     CASE("exhausted") {
         long *kept = shmem_malloc(2 << 20);
         *kept = 5;

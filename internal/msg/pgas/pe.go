@@ -167,10 +167,8 @@ func gather[T any](t *Team, mine T) ([]T, error) {
 }
 
 // await waits until something that other PEs do to this one's memory makes ready true.
+// It always takes the lock, whose release tells the helper of a twin that has given up waiting.
 func (p *PE) await(ready func() bool) error {
-	if ready() {
-		return nil
-	}
 	p.engine.Lock()
 	defer p.engine.Unlock()
 	err := p.release()

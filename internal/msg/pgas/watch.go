@@ -147,7 +147,7 @@ func (p *PE) Test(w *Watch) (uint64, error) {
 		return 0, p.explainWatch(w)
 	}
 	result, done := p.scan(w)
-	if done || p.skipsGlance() {
+	if done {
 		return result, nil
 	}
 	return result, p.glance()
