@@ -28,7 +28,8 @@ func look[T Integer](a *Array[T], call string, wait bool, w pgas.Watch, i, count
 		w.Signed = 1
 	}
 	var err error
-	result, done := uint64(0), false
+	var result uint64
+	var done bool
 	if wait {
 		if result, done = a.pe.core.TryWait(&w); !done {
 			result, err = a.pe.core.Wait(&w)
