@@ -122,6 +122,9 @@ func TestHeaderAgreesWithMPICH(t *testing.T) {
 			lines = append(lines, fmt.Sprintf("SHOW(_Generic((%s)0, struct %s *: 1))", family.Type, family.Struct))
 		}
 		for _, c := range family.Values {
+			if strings.HasPrefix(c.Name, "MPIX_") { // no part of the ABI
+				continue
+			}
 			if lines = append(lines, "SHOW("+c.Name+")"); family.Type != "" && !family.Enum {
 				lines = append(lines, fmt.Sprintf("SHOW(_Generic(%s, %s: 1))", c.Name, family.Type))
 			}
