@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/weft/weft/internal/job/pmi"
 	"github.com/weft/weft/internal/msg/comm"
@@ -30,6 +31,7 @@ type process struct {
 
 func newProcess(core *comm.Process, abort func(status int, reason error)) *process {
 	p := &process{Process: core, abort: abort}
+	p.CountThreadsWith(runtimeThreads)
 	p.self = p.wrap(p.Self, nil)
 	p.self.SetName("MPI_COMM_SELF")
 	if core := p.Parent(); core != nil {
@@ -142,7 +144,8 @@ const maxLocalRanks = 4096
 // returns when they have all ended.
 //
 // If a rank returns an error, panics or aborts, the calls of the others fail with
-// [ErrAborted], and Local returns that first failure.
+// [ErrAborted], and Local returns that first failure. It does the same, with a report of who
+// waits for whom, once it has proven that the ranks are deadlocked.
 func Local(size int, body func(world *Comm) error) error {
 	if size < 1 || size > maxLocalRanks {
 		return &Error{Undefined, "Local", errs.New(errs.Arg, "size %d is not between 1 and %d", size, maxLocalRanks)}
@@ -155,11 +158,24 @@ func Local(size int, body func(world *Comm) error) error {
 	if job.ranks, err = comm.NewJob(size, runtime.GOMAXPROCS(0), params); err != nil {
 		return &Error{Undefined, "Local", err}
 	}
-	var running sync.WaitGroup
+	ended, abandoned := make(chan struct{}, size), make(chan struct{})
+	comm.WatchTogether(job.ranks, func(report []string) {
+		job.stop(errors.New(strings.Join(report, "\n")), "its ranks were deadlocked")
+		// A rank that is stuck outside MPI will never end.
+		time.AfterFunc(time.Second, func() { close(abandoned) })
+	})
 	for rank := range job.ranks {
-		running.Go(func() { job.run(rank, body) })
+		go func() {
+			defer func() { ended <- struct{}{} }()
+			job.run(rank, body)
+		}()
 	}
-	running.Wait()
+	for range size {
+		select {
+		case <-ended:
+		case <-abandoned:
+		}
+	}
 	return job.failure
 }
 
@@ -190,11 +206,13 @@ func (j *localJob) run(rank int, body func(world *Comm) error) {
 	err = p.run(body, p.Finalize)
 }
 
-func (j *localJob) fail(rank int, err error) {
+func (j *localJob) fail(rank int, err error) { j.stop(err, fmt.Sprintf("rank %d failed", rank)) }
+
+func (j *localJob) stop(err error, cause string) {
 	j.once.Do(func() {
 		j.failure = err
 		for _, p := range j.ranks {
-			p.Stop(errs.New(errs.ProcAborted, "the job ended because rank %d failed", rank))
+			p.Stop(errs.New(errs.ProcAborted, "the job ended because %s", cause))
 		}
 	})
 }

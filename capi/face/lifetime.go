@@ -160,6 +160,9 @@ func initThread(_, _ uintptr, required int) (provided int, err error) {
 	if err := enter(callers); err != nil {
 		return 0, err
 	}
+	if required == MPI_THREAD_FUNNELED || required == MPI_THREAD_SERIALIZED {
+		process.PromiseOneCaller()
+	}
 	threadLevel, mainThread = required, sys.Caller(true)
 	world, self = predefineComm(MPI_COMM_WORLD, process.World), predefineComm(MPI_COMM_SELF, process.Self)
 	setFacts(infos.get(MPI_INFO_ENV), "thread_level", threadLevels[required])

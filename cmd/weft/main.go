@@ -33,7 +33,7 @@ func main() {
 		SilenceErrors: true,
 	}
 	root.SetVersionTemplate(versionLine() + "\n")
-	root.AddCommand(runCommand(), ccCommand(), cxxCommand(), infoCommand(), versionCommand(), doctorCommand(), daemonCommand())
+	root.AddCommand(runCommand(), stacksCommand(), ccCommand(), cxxCommand(), infoCommand(), versionCommand(), doctorCommand(), daemonCommand())
 	root.AddCommand(shmemCompilerCommands()...)
 	root.AddCommand(smCommand(), simCommand(), fabricCommand())
 	root.AddCommand(extraCommands...)

@@ -17,10 +17,11 @@ type trial struct {
 	status, lines  int
 	expected, bans []string
 	only           bool
+	until          string
 }
 
 var (
-	directive = regexp.MustCompile(`^(?://|!) (build:|run:|status:|never:|lines:|only$|>) ?(.*)$`)
+	directive = regexp.MustCompile(`^(?://|!) (build:|run:|status:|never:|lines:|until:|only$|>) ?(.*)$`)
 	marker    = regexp.MustCompile(`@(\w+)$`)
 )
 
@@ -62,6 +63,8 @@ func (r *trial) expect(what, text string) (err error) {
 		r.lines, err = strconv.Atoi(text)
 	case "never:":
 		r.bans = append(r.bans, text)
+	case "until:":
+		r.until = text
 	case "only":
 		r.only = true
 	default:
@@ -119,7 +122,7 @@ func TestDiagnoses(t *testing.T) {
 					for _, arg := range r.args {
 						args = append(args, strings.ReplaceAll(arg, "{}", program))
 					}
-					output, status := outcome(t, weft(t, args...))
+					output, status := start(t, weft(t, args...)).end(r.until)
 					r.judge(t, output, status, marks)
 				})
 			})

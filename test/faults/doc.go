@@ -9,6 +9,7 @@
 //	// > weft: rank 0 ... {x}   a whole line of the output, after those before it
 //	// only                     the output has no other lines
 //	// never: deadlock          no line has this text
+//	// until: runs on           end the run, with status 143, once a line has this text
 //	// lines: 24                the output has at most so many
 //
 // A file may have several runs, each with the lines that follow it. In an expected line,

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"bufio"
 	"context"
 	"flag"
 	"fmt"
@@ -124,4 +125,43 @@ func outcome(t *testing.T, cmd *exec.Cmd) (output string, status int) {
 		t.Fatal(err)
 	}
 	return string(text), cmd.ProcessState.ExitCode()
+}
+
+// job is a command under way, whose output can be watched.
+type job struct {
+	*exec.Cmd
+	lines  *bufio.Scanner
+	output strings.Builder
+}
+
+func start(t *testing.T, cmd *exec.Cmd) *job {
+	t.Helper()
+	pipe, err := cmd.StdoutPipe()
+	if cmd.Stderr = cmd.Stdout; err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &job{Cmd: cmd, lines: bufio.NewScanner(pipe)}
+}
+
+// await reads as far as a line that has some text, or with none to the end.
+func (j *job) await(text string) bool {
+	for j.lines.Scan() {
+		if j.output.WriteString(j.lines.Text() + "\n"); text != "" && strings.Contains(j.lines.Text(), text) {
+			return true
+		}
+	}
+	return false
+}
+
+// end waits for the job, which it interrupts at a line that has some text, unless that is empty.
+func (j *job) end(text string) (output string, status int) {
+	if j.await(text) {
+		_ = j.Process.Signal(syscall.SIGTERM) // if it has ended, its status tells
+		j.await("")
+	}
+	_ = j.Wait()
+	return j.output.String(), j.ProcessState.ExitCode()
 }

@@ -19,7 +19,7 @@ var (
 	messaging = slices.Concat([]string{"capi", "shmem", "mpi/mpitest", "mpi"},
 		in("internal/job/", "command doctor compiler launch crash witness profile symbols link tree hosts output place"),
 		in("internal/msg/", "pgas tool file rma comm"),
-		in("internal/job/", "pmi"),
+		in("internal/job/", "inspect pmi"),
 		in("internal/msg/", "coll engine transport match reduce datatype exact softfloat topology group info attr errs trail"),
 		shared)
 

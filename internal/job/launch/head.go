@@ -21,6 +21,7 @@ type head struct {
 	Config
 	node *node
 	fleet
+	rounds
 	requests []*request // that wait for hosts
 	jobs     map[int]*record
 	lastJob  int
@@ -69,6 +70,10 @@ func (h *head) hear(report any) {
 		h.judge(m)
 	case wire.Departure:
 		h.hearDeparture(m)
+	case stalled:
+		h.suspect()
+	case findings:
+		h.collect(m)
 	case question:
 		h.answer(m)
 	case notice:
@@ -95,6 +100,7 @@ func (h *head) reached(j *record, stage tree.Stage) {
 		for s, ranks := range j.shares {
 			s.used -= ranks
 		}
+		h.arbiter.Admit(int(j.Place.Job), j.Number)
 		delete(h.jobs, j.Number)
 		go h.names.Withdraw(j.Number)
 		if h.quitIfIdle(); !h.node.quitting {
@@ -179,10 +185,6 @@ func (h *head) subject(j *record, f failure) string {
 func (h *head) giveUp(status int, what string) {
 	h.verdicts = append(h.verdicts, &verdict{failure: failure{Status: status, What: what}})
 	h.node.obey(stop{})
-}
-
-func (h *head) expire() {
-	h.giveUp(StatusTimeout, fmt.Sprintf("the job ran past its timeout of %v", h.Timeout))
 }
 
 // interrupt forwards a signal that asks the job to end.

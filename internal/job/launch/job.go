@@ -32,6 +32,7 @@ type rank struct {
 	address            string // from which it joins
 	pid                int    // of the process that was started, and of its group; 0 once reaped
 	exited             bool
+	activity
 
 	joins           int // a wrapper may run several programs in turn
 	socket          int // or -1

@@ -112,7 +112,8 @@ var registerMessages = sync.OnceFunc(func() {
 	for _, message := range append(tree.Messages(),
 		setup{}, &jobSpec{}, cancel{}, forget{}, forward{}, stop{}, quit{}, answer{},
 		wire.Departure{}, []wire.Departure{},
-		ready{}, opened{}, hello{}, failure{}, interrupted{}, notice{}, question{}, gone{}, farewell{}) {
+		ready{}, opened{}, hello{}, failure{}, interrupted{}, notice{}, question{}, gone{}, farewell{},
+		stalled{}, survey{}, findings{}) {
 		gob.Register(message)
 	}
 })

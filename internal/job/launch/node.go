@@ -39,6 +39,7 @@ type node struct {
 	starter
 	server
 	ending
+	watching
 	obituaries
 }
 
@@ -185,6 +186,8 @@ func (n *node) obey(order any) {
 		n.cancel(n.jobs[m.Job])
 	case forget:
 		n.forget(n.jobs[m.Job])
+	case survey:
+		n.survey(m)
 	case forward:
 		n.forward(m)
 	case stop:

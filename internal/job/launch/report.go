@@ -66,7 +66,7 @@ func (h *head) conclude() error {
 	case len(h.verdicts) > 0 && h.verdicts[0].Status == 0 && h.verdicts[0].What == "":
 		// A rank has ended the job normally, and what befell the others is no news.
 	case len(h.verdicts) > 0:
-		outcome = &Failure{h.verdicts[0].Status, h.describeFailures()}
+		outcome = &Failure{h.verdicts[0].Status, append(h.describeFailures(), h.details...)}
 	case len(last.Lost) > 0:
 		outcome = &Failure{1, last.Lost}
 	}

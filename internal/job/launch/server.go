@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/weft/weft/internal/job/inspect"
 	"github.com/weft/weft/internal/job/pmi/wire"
 	"github.com/weft/weft/internal/job/tree"
 )
@@ -29,7 +30,7 @@ type world struct {
 }
 
 func (n *node) listen() (err error) {
-	n.address = "@weft/job/" + rand.Text()
+	n.address = n.newAddress()
 	n.byAddress, n.bySocket, n.tickets = map[string]*rank{}, map[int]*rank{}, map[int]func(wire.Message){}
 	if n.listener, err = unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0); err != nil {
 		return err
@@ -56,6 +57,9 @@ func (n *node) accept() {
 			release(n.listener)
 			n.listener = -1
 		}
+		return
+	}
+	if n.serveAsker(socket, from) {
 		return
 	}
 	var r *rank
@@ -159,6 +163,10 @@ func (n *node) serve(r *rank, m wire.Message) bool {
 	case m.Kind == wire.Publish:
 		r.published = true
 		n.tree.Publish(j.Number, r.joins, r.number, m.Text)
+	case m.Kind == inspect.Stalled:
+		n.noteStall(r)
+	case m.Kind == inspect.Tell:
+		return n.hearLook(r, m)
 	case len(m.Numbers) == 0:
 		return false
 	case m.Kind == wire.Abort:
@@ -185,7 +193,11 @@ func (n *node) ask(r *rank, m wire.Message) bool {
 		shelf := tree.Shelf{Job: j.Number, World: joins, Node: j.Nodes.At(j.Place.Map.Of(m.Numbers[0]))}
 		n.tree.Lookup(shelf, m.Numbers[0], func(card string) { reply(wire.Message{Kind: wire.Answer, Text: card}) })
 	case wire.Departures:
-		return len(m.Numbers) == 1 && n.recount(m.Numbers[0], reply)
+		if len(m.Numbers) != 1 {
+			return false
+		}
+		r.heard = m.Numbers[0]
+		return n.recount(r.heard, reply)
 	case wire.HostName, wire.Spawn, wire.NamePublish, wire.NameLookup, wire.NameUnpublish:
 		n.lastTicket++
 		n.tickets[n.lastTicket] = reply

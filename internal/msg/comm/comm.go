@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/internal/msg/group"
 	"github.com/weft/weft/internal/msg/info"
 	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/msg/trail"
 )
 
 // Ranks, tags and colours with a special meaning, numbered as in the standard ABI.
@@ -33,7 +34,8 @@ type Comm struct {
 	process *Process
 	engine  *engine.Engine
 	context uint64
-	usable  bool // its context is agreed, and it is not freed
+	origin  trail.Call // that made it
+	usable  bool       // its context is agreed, and it is not freed
 
 	// The engine's lock guards the rest.
 	requested     uint32 // nonblocking and persistent collectives so far
@@ -45,12 +47,13 @@ type Comm struct {
 	sessionBuffer *SendBuffer
 	lastPart      *members // what the last split gave
 	hints         *info.Info
+	tenant        Tenant
 	older, newer  *Comm
 	health
 }
 
 func (p *Process) closedComm(m *members) *Comm {
-	return &Comm{members: m, process: p, engine: p.engine}
+	return &Comm{members: m, process: p, engine: p.engine, origin: p.Trail().Current()}
 }
 
 func (p *Process) newComm(m *members, context uint64) *Comm {

@@ -2,13 +2,15 @@ package comm
 
 import (
 	"context"
+	"slices"
 
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
 )
 
-// until makes progress until ready, or without block just once. It needs the lock.
-func (p *Process) until(ctx context.Context, block bool, ready func() bool) error {
+// until makes progress until ready, or without block just once. It needs the lock. If a
+// report needs to know what it waits for, it calls explain, unless that is nil.
+func (p *Process) until(ctx context.Context, block bool, explain func() any, ready func() bool) error {
 	e := p.engine
 	if ready() {
 		return nil
@@ -22,6 +24,10 @@ func (p *Process) until(ctx context.Context, block bool, ready func() bool) erro
 	const unwatched = 64
 	var w engine.Waiter
 	for round := 0; ; round++ {
+		if w.Asked() && w.Subject == nil && explain != nil {
+			w.Subject = explain()
+			_, w.Outside = w.Subject.(outsider)
+		}
 		if round == unwatched && ctx.Done() != nil {
 			defer context.AfterFunc(ctx, e.Interrupt)()
 		}
@@ -125,7 +131,8 @@ func (p *Process) Complete(ctx context.Context, ids []Request, how Completion, r
 		e.Progress() // so that what is all but complete is reported with the rest
 	}
 	quorum, settled, seen := how&quorumMask, 0, e.Completions()-1
-	err = p.until(ctx, how&Block != 0, func() bool {
+	explain := func() any { return someRequests{slices.Clone(ids), quorum != All} }
+	err = p.until(ctx, how&Block != 0, explain, func() bool {
 		if seen == e.Completions() {
 			return false
 		}

@@ -68,7 +68,7 @@ func (p *Process) endAgreement(a *agreement) {
 
 // bind makes a collective of bytes among some of c's members ready to start.
 func (a *agreement) bind(c *Comm, m *members, k *Collective, context uint64, tag int32) error {
-	a.engine, a.team, a.args = c.engine, m.team, *k
+	a.engine, a.team, a.args, a.among = c.engine, m.team, *k, c
 	view := Comm{members: m, process: c.process, usable: c.usable}
 	if err := view.prepare(&a.runner, k); err != nil {
 		return err

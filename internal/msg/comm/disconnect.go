@@ -34,7 +34,7 @@ func (c *Comm) settle() (last bool, err error) {
 		return false, c.explain(flawComm, 0)
 	}
 	seen, idle := c.engine.Completions()-1, false
-	if err := p.until(context.Background(), true, func() bool {
+	if err := p.until(context.Background(), true, nil, func() bool {
 		if seen != c.engine.Completions() {
 			seen, idle = c.engine.Completions(), !p.pendingIn(c.context)
 		}

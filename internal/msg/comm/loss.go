@@ -184,7 +184,7 @@ func (p *Process) stalled(r *engine.Request, class errs.Class) error {
 
 // await waits until a request is no longer pending, or is stalled.
 func (p *Process) await(r *engine.Request) error {
-	var w engine.Waiter
+	w := engine.Waiter{Subject: r}
 	for p.awaited(r) {
 		if err := p.engine.Idle(&w); err != nil {
 			return err

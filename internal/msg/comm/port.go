@@ -135,7 +135,7 @@ func (p *Process) aside(swap liaison) liaison {
 		}()
 		p.engine.Lock()
 		defer p.engine.Unlock()
-		if err := p.until(context.Background(), true, done.Load); err != nil {
+		if err := p.until(context.Background(), true, func() any { return outsider{} }, done.Load); err != nil {
 			return nil, err
 		}
 		if _, classed := errors.AsType[errs.Class](failure); failure != nil && !classed {

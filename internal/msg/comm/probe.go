@@ -41,7 +41,7 @@ func (c *Comm) Probe(ctx context.Context, source, tag int, how Probing) (s Statu
 	e.Lock()
 	defer e.Unlock()
 	var failure error
-	err = c.process.until(ctx, how&UntilFound != 0, func() bool {
+	err = c.process.until(ctx, how&UntilFound != 0, func() any { return probing{t.Key, t.Peer} }, func() bool {
 		if s, found = e.Probe(t.Peer, t.Key); !found || e.Barred(c.context) {
 			found, failure = false, c.probeFailure(&t)
 		}

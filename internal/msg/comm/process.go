@@ -45,6 +45,7 @@ type Process struct {
 	params  *param.Set
 	crowded bool
 	strict  bool
+	assured assurances
 
 	// The engine's lock guards the rest.
 	live           *Comm // a list of the communicators that are not freed
@@ -67,6 +68,7 @@ func Init(job *pmi.Client, params *param.Set, callers Callers) (*Process, error)
 	}
 	p := newProcess(site, segment, params, engine.Config{Callers: callers, Trail: trail.Process()})
 	p.job = job
+	p.watchForDeadlock()
 	if err = p.reachJob(job.Hosts.Count() > 1); err == nil {
 		if job.Survives {
 			p.Survive(job.Departures())

@@ -17,6 +17,7 @@ type runner struct {
 	spans     []engine.Span // the tables of both sides
 	precedent precedent
 	parts     []Buffer // keeps alive those of the arguments
+	among     *Comm    // for a report, if it is an agreement
 	lender    *Comm    // takes the runner back when it has finished, unless nil
 	after     func()   // the last step, if any; it runs with the lock held
 }
@@ -158,7 +159,7 @@ func (r *runner) giveBack() {
 
 // wait takes a started run to its end. It needs the lock.
 func (r *runner) wait(k *Collective) error {
-	var w engine.Waiter
+	w := engine.Waiter{Subject: r}
 	for {
 		switch r.advance(k, true) {
 		case engine.Finished:

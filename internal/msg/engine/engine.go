@@ -98,6 +98,7 @@ type Engine struct {
 	home     home
 	relay    relay
 	glances  glances
+	stall    stall
 	quiet    uint32        // fruitless polls by all waiters together
 	sleeping bool          // a caller sleeps in the kernel
 	woken    chan struct{} // if others wait for that one, it closes this

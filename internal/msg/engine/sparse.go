@@ -15,6 +15,6 @@ func (e *Engine) ReservePages(block uintptr, from, to int64) error {
 // Doze is Idle for a wait that a peer's plain store may end, which wakes nobody.
 func (e *Engine) Doze(w *Waiter) error {
 	const longest = 500 * time.Microsecond
-	w.nap = min(w.nap, longest)
+	w.nap, w.OnMemory = min(w.nap, longest), true
 	return e.Idle(w)
 }

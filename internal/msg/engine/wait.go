@@ -31,8 +31,15 @@ type Waiter struct {
 	idle   uint32
 	ticket uint32
 	far    bool // the engine's far.awaited, for use without the lock
-	nap    time.Duration
-	napped time.Duration // on this ticket
+	slept  bool
+	// Outside says that something other than a rank or a thread of the program may end the
+	// wait, and OnMemory that a plain store may.
+	Outside, OnMemory bool
+	inquiry           uint32 // the latest that it has seen
+	nap               time.Duration
+	napped            time.Duration // on this ticket
+	// Subject is what is awaited, for a report. It may be left until Asked.
+	Subject any
 }
 
 // Reset notes that the caller has got further, so that its patience starts anew. Hot.
@@ -180,7 +187,11 @@ func (e *Engine) sleep(w *Waiter) {
 	if w.nap > firstNap {
 		e.nudgePeers()
 	}
-	e.explainStall(w)
+	if e.explainStall(w); e.attend(w) {
+		return
+	}
+	e.stall.asleep++
+	defer func() { e.stall.asleep-- }()
 	if e.sleeping {
 		e.awaitSleeper()
 		return
@@ -218,7 +229,7 @@ func (e *Engine) Interrupt() { e.shm.Wake() }
 
 // Await waits until a request is no longer pending.
 func (e *Engine) Await(r *Request) error {
-	var w Waiter
+	w := Waiter{Subject: r}
 	for r.Pending() {
 		if err := e.Idle(&w); err != nil {
 			return err

@@ -49,6 +49,7 @@ func New(c *comm.Comm, s Spec) (*Window, error) {
 	}
 	dup.Fragile("a window")
 	w := &Window{comm: dup, engine: c.Process().Engine(), flavor: s.Flavor, targets: make([]target, c.Size())}
+	dup.Let(w)
 	if err := w.build(&s); err != nil {
 		w.release()
 		return nil, err

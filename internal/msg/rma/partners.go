@@ -80,7 +80,9 @@ func (w *Window) Start(targets *group.Group, assert Assert) error {
 			return err
 		}
 		var posted int
-		if err := w.until(func() bool { return w.allPosted(&posted, assert) }); err != nil {
+		w.starting = true
+		err := w.until(func() bool { return w.allPosted(&posted, assert) })
+		if w.starting = false; err != nil {
 			return err
 		}
 		w.startAll(assert)

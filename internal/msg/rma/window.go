@@ -53,6 +53,7 @@ type Window struct {
 	passive          uint32   // locks that are held or asked for, or allRanks; hot code reads it without
 	access, exposure partners // of Start, and of Post
 	completions      uint32   // what the control's count must reach for Wait
+	starting         bool     // a Start waits for posts
 	proxies          []proxy
 	hints            info.Info
 	alignment        int64
@@ -107,7 +108,7 @@ func (w *Window) locked(fn func() error) error {
 
 // until makes progress until ready. It needs the lock.
 func (w *Window) until(ready func() bool) error {
-	var waiter engine.Waiter
+	waiter := engine.Waiter{Subject: w}
 	for !ready() {
 		if err := w.engine.Idle(&waiter); err != nil {
 			return err

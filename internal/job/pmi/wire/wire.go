@@ -19,6 +19,10 @@ const (
 	AddressVariable  = "WEFT_RANK_ADDRESS"
 )
 
+// Unwatching starts the address of a launcher whose release does not look for deadlocks,
+// and would take a word about them for a fault.
+const Unwatching = "@weft/job/"
+
 // Version changes whenever launchers and ranks of two releases cannot work together.
 const Version = 2
 

@@ -1,0 +1,170 @@
+package launch
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/job/inspect"
+	"github.com/weft/weft/internal/job/pmi/wire"
+)
+
+// This is a node's part in looking at ranks. The head's is in rounds.go.
+
+type (
+	// stalled tells the head that some rank is.
+	stalled struct{}
+	// survey starts a round. In a roll call no rank is asked: a node only says whether all
+	// of its own seem idle, so that a job in which any rank works is never disturbed.
+	survey struct {
+		Round    int
+		Depth    inspect.Depth
+		RollCall bool
+	}
+	findings struct {
+		Round int
+		Busy  bool // in a roll call
+		Ranks []sighting
+	}
+	// sighting is what a node has learned of a living rank.
+	sighting struct {
+		Job, Rank int
+		World     int // the job's identity
+		Look      *inspect.Look
+		Stacks    [][]string // each with its innermost frame first
+		Silence   string     // why there is no Look; a phrase with a verb in the plural
+	}
+)
+
+const unjoined = "have not called MPI_Init"
+
+// answerLimit is how long a node waits for its ranks' answers.
+const answerLimit = 2 * time.Second
+
+// watching is a node's state for that.
+type watching struct {
+	toldAt   time.Time
+	inquests map[int]*inquest // by round
+}
+
+type inquest struct {
+	findings
+	awaited map[*rank]int // an index into Ranks
+	timer   *time.Timer
+}
+
+// activity is what a node knows of how busy a rank is.
+type activity struct {
+	stalledAt, sampledAt time.Time
+	cpu                  time.Duration
+	heard                int // departures that it has acted on
+}
+
+func (n *node) noteStall(r *rank) {
+	if r.stalledAt = time.Now(); r.stalledAt.Sub(n.toldAt) > inspect.Pulse/2 {
+		n.toldAt = r.stalledAt
+		n.tell(stalled{})
+	}
+}
+
+// living yields the ranks that could still do something, those yet to start too.
+func (n *node) living(yield func(*rank) bool) {
+	for _, j := range n.jobs {
+		for _, r := range j.ranks {
+			if j.unended > 0 && (!r.exited || r.socket >= 0 && !r.finalized) && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+// seemsIdle reports whether a rank has lately said that it is stalled, or has used no CPU to
+// speak of since the last roll call, as when all its goroutines wait for each other.
+func (r *rank) seemsIdle(now time.Time) bool {
+	if r.socket < 0 || now.Sub(r.stalledAt) < 3*inspect.Pulse {
+		return r.socket >= 0
+	}
+	const processClock, share = 2, 100
+	var used unix.Timespec
+	if unix.ClockGettime(int32(^r.member<<3|processClock), &used) != nil {
+		return false
+	}
+	before := r.activity
+	r.sampledAt, r.cpu = now, time.Duration(used.Nano())
+	return !before.sampledAt.IsZero() && r.cpu-before.cpu < now.Sub(before.sampledAt)/share
+}
+
+func (n *node) survey(s survey) {
+	q, now := &inquest{findings: findings{Round: s.Round}, awaited: map[*rank]int{}}, time.Now()
+	for r := range n.living {
+		if s.RollCall {
+			q.Busy = !r.seemsIdle(now) || q.Busy
+			continue
+		}
+		seen := sighting{Job: r.job.Number, Rank: r.number, World: int(r.job.identity(r.joins))}
+		if s.Depth == inspect.Stacks {
+			seen.Stacks = r.threads()
+		}
+		switch {
+		case r.joins == 0:
+			seen.Silence = unjoined
+		case r.heard < len(n.departures) && s.Depth != inspect.Stacks:
+			seen.Silence = "have yet to hear of a loss"
+		case r.socket >= 0 && stopped(r.member):
+			seen.Silence = "are stopped"
+		case r.address != "" && r.order(wire.Message{Kind: inspect.Ask, Numbers: []int{s.Round, int(s.Depth)}}):
+			q.awaited[r] = len(q.Ranks)
+			seen.Silence = "do not answer"
+		default:
+			seen.Silence = "are out of reach"
+		}
+		q.Ranks = append(q.Ranks, seen)
+	}
+	if len(q.awaited) == 0 {
+		n.tell(q.findings)
+		return
+	}
+	if n.inquests == nil {
+		n.inquests = map[int]*inquest{}
+	}
+	n.inquests[s.Round], q.timer = q, time.AfterFunc(answerLimit, func() { n.post(func() { n.adjourn(s.Round) }) })
+}
+
+// stopped reports whether a signal has stopped a process.
+func stopped(pid int) bool {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // then it is asked
+	return bytes.Contains(status, []byte("\nState:\tT"))
+}
+
+// hearLook takes a rank's answer, and reports whether it made sense.
+func (n *node) hearLook(r *rank, m wire.Message) bool {
+	look, round, err := inspect.ReadLook(m)
+	q := n.inquests[round]
+	if err != nil || q == nil {
+		return err == nil
+	}
+	if at, awaited := q.awaited[r]; awaited {
+		seen := &q.Ranks[at]
+		if look.Goroutines != "" {
+			seen.Stacks, look.Goroutines = goroutineStacks(look.Goroutines), ""
+		}
+		seen.Look, seen.Silence = &look, ""
+		// On a crowded host answers take long, but keep coming.
+		q.timer.Reset(answerLimit)
+		if delete(q.awaited, r); len(q.awaited) == 0 {
+			n.adjourn(round)
+		}
+	}
+	return true
+}
+
+func (n *node) adjourn(round int) {
+	if q := n.inquests[round]; q != nil {
+		q.timer.Stop()
+		delete(n.inquests, round)
+		n.tell(q.findings)
+	}
+}
