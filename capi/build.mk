@@ -31,6 +31,8 @@ $(BUILD)/include/mpi.h: capi/include/mpi.h
 	@mkdir -p $(@D)
 	cp $< $@
 
+include capi/foreign/foreign.mk
+
 # OpenSHMEM's front is 1,700 routines of one line, for which more effort buys only a longer build.
 SHMEM_HEADERS = $(patsubst capi/shmem/%,$(BUILD)/%,$(wildcard capi/shmem/include/*.h capi/shmem/include/mpp/*.h))
 capi: $(SHMEM_HEADERS) $(BUILD)/lib/libshmem.so

@@ -18,13 +18,13 @@ func libraryVersion(space textSpace) int {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		release = build.Main.Version
 	}
-	text := fmt.Sprintf("Weft %s, MPI %d.%d standard ABI, %s", release, MPI_VERSION, MPI_SUBVERSION, runtime.Version())
-	return space.write(text, MPI_MAX_LIBRARY_VERSION_STRING)
+	text := fmt.Sprintf("Weft %s, MPI %d.%d %s ABI, %s", release, MPI_VERSION, MPI_SUBVERSION, abiName(), runtime.Version())
+	return space.write(text, int(dialect.libraryVersion))
 }
 
 func processorName(space textSpace) (int, error) {
 	host, err := os.Hostname()
-	return space.write(host, MPI_MAX_PROCESSOR_NAME), err
+	return space.write(host, int(dialect.processorName)), err
 }
 
 // describeTypes adds a key such as mpi_aint_size for each type.

@@ -63,7 +63,7 @@ func (k *keyval) copy(owner, value any) (any, bool, error) {
 		return nil, false, nil
 	case MPI_COMM_DUP_FN:
 	default:
-		b := new(callback)
+		b := callbackOf(onAttribute)
 		if code := b.call(k.copyFunction, handleOf(owner), uintptr(k.handle), k.state, value.(uintptr), b.cell(0), b.cell(1)); code != MPI_SUCCESS {
 			return nil, false, programsCode(code)
 		}
@@ -78,7 +78,7 @@ func (k *keyval) copy(owner, value any) (any, bool, error) {
 
 func (k *keyval) delete(owner, value any) error {
 	if k.deleteFunction != MPI_COMM_NULL_DELETE_FN {
-		if code := new(callback).call(k.deleteFunction, handleOf(owner), uintptr(k.handle), value.(uintptr), k.state); code != MPI_SUCCESS {
+		if code := callbackOf(onAttribute).call(k.deleteFunction, handleOf(owner), uintptr(k.handle), value.(uintptr), k.state); code != MPI_SUCCESS {
 			return programsCode(code)
 		}
 	}
@@ -155,7 +155,7 @@ func (l *label) set(name string) { l.text.Store(&name) }
 // write stores the name, or if none was set the name of a predefined handle.
 func (l *label) write(space textSpace, h handle) int {
 	if name := l.text.Load(); name != nil {
-		return space.write(*name, MPI_MAX_OBJECT_NAME)
+		return space.write(*name, int(dialect.objectName))
 	}
-	return space.write(h.name(), MPI_MAX_OBJECT_NAME)
+	return space.write(h.name(), int(dialect.objectName))
 }

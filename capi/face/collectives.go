@@ -83,7 +83,7 @@ func parts(reuse *[]comm.Buffer, n int, base uintptr, counts, displacements numb
 // empty part null.
 func typedParts(reuse *[]comm.Buffer, n int, base uintptr, counts, displacements numbers, handles array[handle]) []comm.Buffer {
 	parts := parts(reuse, n, base, counts, displacements, nil)
-	for i, h := range handles.first(int64(len(parts))) {
+	for i, h := range untranslatedHandles(handles, int64(len(parts))) {
 		if t := types.get(h); t != nil {
 			parts[i].Type = t.Type
 		} else if parts[i].Count == 0 {

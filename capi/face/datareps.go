@@ -43,7 +43,7 @@ func registerDatarep(c *call, name string, read, write, extent, state uintptr) e
 
 func sizerFrom(function, state uintptr) datatype.Sizer {
 	return func(scalar *datatype.Type) (int64, error) {
-		b := new(callback)
+		b := callbackOf(extentQuery)
 		code := b.call(function, uintptr(objectOf(scalar).handle), b.cell(0), state)
 		switch size := int64(b.cells[0]); {
 		case code != MPI_SUCCESS:
@@ -68,7 +68,7 @@ func conversionFrom(function, state uintptr, large bool) file.Conversion {
 		}
 		h, done := lendHandle(t)
 		defer done()
-		if code := new(callback).call(function, addr, uintptr(h), uintptr(count), stored, uintptr(position), state); code != MPI_SUCCESS {
+		if code := callbackOf(conversion).call(function, addr, uintptr(h), uintptr(count), stored, uintptr(position), state); code != MPI_SUCCESS {
 			return programsCode(code)
 		}
 		return nil

@@ -40,7 +40,7 @@ func (b *codeBook) remember(code int32, message string) {
 func (b *codeBook) class(code int32) (int32, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if standardCode(code) || code == MPI_ERR_LASTCODE {
+	if standardCode(code) || code == dialect.lastCode {
 		return code, nil
 	}
 	if added := b.added[code]; added != nil {
@@ -55,7 +55,7 @@ func (b *codeBook) text(code int32) (string, error) {
 	switch class := errs.Class(code); {
 	case b.added[code] != nil:
 		return b.added[code].text, nil
-	case code == MPI_ERR_LASTCODE:
+	case code == dialect.lastCode:
 		return "MPI_ERR_LASTCODE: the bound on the library's error codes", nil
 	case !standardCode(code):
 		return "", unknownCode(code)
@@ -84,7 +84,7 @@ func (b *codeBook) add(class int32) int {
 // remove needs the lock.
 func (b *codeBook) remove(code int32) {
 	delete(b.added, code)
-	for b.lastUsed > MPI_ERR_LASTCODE && b.added[b.lastUsed] == nil {
+	for b.lastUsed > dialect.lastCode && b.added[b.lastUsed] == nil {
 		b.lastUsed--
 	}
 }
@@ -109,7 +109,7 @@ func errorString(code int, space textSpace) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return space.write(text, MPI_MAX_ERROR_STRING), nil
+	return space.write(text, int(dialect.errorString)), nil
 }
 
 func addErrorClass() int {
@@ -128,8 +128,8 @@ func addErrorCode(class int) (int, error) {
 }
 
 func addErrorString(code int, text string) error {
-	if len(text) >= MPI_MAX_ERROR_STRING {
-		return errs.New(errs.Arg, "string has %d bytes; the limit is %d", len(text), MPI_MAX_ERROR_STRING-1)
+	if len(text) >= int(dialect.errorString) {
+		return errs.New(errs.Arg, "string has %d bytes; the limit is %d", len(text), dialect.errorString-1)
 	}
 	return errorCodes.change(code, func(added *addedCode) error {
 		added.text = text

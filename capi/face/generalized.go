@@ -64,11 +64,11 @@ func grequestComplete(h handle) error {
 	return g.release()
 }
 
-func (g *generalized) call(function uintptr, argument uintptr) error {
+func (g *generalized) call(s signature, function, argument uintptr) error {
 	if function == 0 {
 		return nil
 	}
-	if code := new(callback).call(function, g.state, argument); code != MPI_SUCCESS {
+	if code := callbackOf(s).call(function, g.state, argument); code != MPI_SUCCESS {
 		return programsCode(code)
 	}
 	return nil
@@ -77,7 +77,7 @@ func (g *generalized) call(function uintptr, argument uintptr) error {
 func (g *generalized) release() error {
 	generalizedRequests.Delete(g.handle)
 	generalizedCount.Add(-1)
-	return g.call(g.free, 0)
+	return g.call(returnsCode, g.free, 0)
 }
 
 // abandon follows MPI_Request_free.
@@ -89,7 +89,7 @@ func (g *generalized) abandon() error {
 }
 
 func (g *generalized) withdraw() error {
-	return g.call(g.cancel, uintptr(g.steps.Load()&completedStep))
+	return g.call(returnsCode, g.cancel, uintptr(g.steps.Load()&completedStep))
 }
 
 // outcome asks the program for a completed request's status, and unless the request
@@ -97,7 +97,7 @@ func (g *generalized) withdraw() error {
 func (g *generalized) outcome(keep bool) (comm.Status, error) {
 	s := new(status)
 	s.empty()
-	err := g.call(g.query, sys.HeapAddress(unsafe.Pointer(s)))
+	err := g.call(query, g.query, sys.HeapAddress(unsafe.Pointer(s)))
 	if !keep {
 		err = cmp.Or(g.release(), err)
 	}

@@ -97,7 +97,12 @@ func infoFree(v variable[info.Info]) {
 	v.free()
 }
 
-func infoSet(i *info.Info, key, value string) error { return i.Set(key, value) }
+func infoSet(i *info.Info, key, value string) error {
+	if len(key) >= int(dialect.infoKey) {
+		return errs.New(errs.InfoKey, "the key has %d bytes; the limit is %d", len(key), dialect.infoKey-1)
+	}
+	return i.Set(key, value)
+}
 
 func infoDelete(i *info.Info, key string) error { return i.Delete(key) }
 
@@ -106,7 +111,7 @@ func infoKeyCount(i *info.Info) int { return i.Len() }
 func infoKey(i *info.Info, n int, space textSpace) error {
 	key, err := i.Key(n)
 	if err == nil {
-		space.write(key, MPI_MAX_INFO_KEY)
+		space.write(key, int(dialect.infoKey))
 	}
 	return err
 }

@@ -20,6 +20,8 @@ type link struct {
 	// C functions.
 	callBack, flush, allocate, release uintptr
 
+	dialect uintptr // of another ABI's front
+
 	places                               atomic.Uintptr
 	placeCount                           atomic.Uint64
 	initialized, finalized, errorsReturn atomic.Int32
@@ -112,9 +114,12 @@ var CallC func(gate, function, words uintptr) int32
 // callback is a call of a C function. It lies on the heap, where nothing moves,
 // so that C can be handed the address of a cell.
 type callback struct {
-	words [6]uintptr
-	cells [2]uintptr
+	words     [6]uintptr
+	signature signature // the front reads it as a seventh word
+	cells     [2]uintptr
 }
+
+func callbackOf(s signature) *callback { return &callback{signature: s} }
 
 func (b *callback) cell(i int) uintptr { return sys.HeapAddress(unsafe.Pointer(&b.cells[i])) }
 

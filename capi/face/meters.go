@@ -72,7 +72,7 @@ func meterCreate(s *meterSession, index int, object uintptr) (h handle, count in
 	v := item(tool.Variables, index)
 	var c *comm.Comm
 	if v.OfComm {
-		c = comms.in(*nonNull[uintptr](object, "obj_handle"), "obj_handle").Comm
+		c = comms.in(uintptr(untranslatedHandles(array[handle]{object, "obj_handle"}, 1)[0]), "obj_handle").Comm
 	}
 	m := &meter{tools.observer.Meter(v, c), s}
 	h = meters.add(m)

@@ -26,7 +26,7 @@ func opCreate(c *call, function uintptr, commutative bool) handle {
 	return ops.add(reduce.NewUser(func(in, inout uintptr, count int64, t *datatype.Type) {
 		h, done := lendHandle(t)
 		defer done()
-		b := new(callback)
+		b := callbackOf(operator)
 		for done := int64(0); done < count; done += min(count-done, most) {
 			// An int is the low half of its cell, on the processors that Weft runs on.
 			b.cells = [2]uintptr{uintptr(min(count-done, most)), uintptr(h)}

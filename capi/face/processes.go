@@ -69,13 +69,13 @@ func spawnMultiple(count int, programs, argvs, ranks, hints uintptr, root int, m
 		if n < 1 {
 			reject(errs.Arg, "count is %d; there must be a command", n)
 		}
-		counts, each := array[int32]{ranks, "array_of_maxprocs"}.first(n), array[uintptr]{hints, "array_of_info"}.first(n)
+		counts, each := array[int32]{ranks, "array_of_maxprocs"}.first(n), untranslatedHandles(array[handle]{hints, "array_of_info"}, n)
 		for i, program := range (array[uintptr]{programs, "array_of_commands"}).first(n) {
 			argv := uintptr(MPI_ARGV_NULL)
 			if argvs != MPI_ARGVS_NULL {
 				argv = array[uintptr]{argvs, "array_of_argv"}.first(n)[i]
 			}
-			commands = append(commands, readCommand(program, argv, int(counts[i]), each[i]))
+			commands = append(commands, readCommand(program, argv, int(counts[i]), uintptr(each[i])))
 		}
 		return commands
 	})
@@ -86,7 +86,7 @@ func (m *communicator) spawn(root int, codes uintptr, commands func() []comm.Com
 	for _, command := range outcome {
 		for i := int32(0); i < command.Asked && codes != MPI_ERRCODES_IGNORE; i, codes = i+1, codes+4 {
 			if *sys.At[int32](codes) = MPI_SUCCESS; i >= command.Started {
-				*sys.At[int32](codes) = MPI_ERR_SPAWN
+				*sys.At[int32](codes) = dialect.spawnFailure
 			}
 		}
 	}
@@ -96,8 +96,18 @@ func (m *communicator) spawn(root int, codes uintptr, commands func() []comm.Com
 func openPort(_ *info.Info, space textSpace) error {
 	nonNull[byte](space.address, space.name)
 	port, err := process.OpenPort()
-	space.write(port, MPI_MAX_PORT_NAME)
-	return err
+	if err != nil {
+		return err
+	}
+	return writePort(port, space)
+}
+
+func writePort(port string, space textSpace) error {
+	if len(port) >= int(dialect.portName) {
+		return errs.New(errs.Port, "the port's name has %d bytes, and MPI_MAX_PORT_NAME is %d in the program's ABI", len(port), dialect.portName)
+	}
+	space.write(port, len(port)+1)
+	return nil
 }
 
 func closePort(port string) error { return process.ClosePort(port) }
@@ -160,8 +170,8 @@ func unpublishName(service string, _ *info.Info, port string) error {
 
 func lookupName(service string, _ *info.Info, space textSpace) error {
 	port, err := process.LookupName(service)
-	if err == nil {
-		space.write(port, MPI_MAX_PORT_NAME)
+	if err != nil {
+		return err
 	}
-	return err
+	return writePort(port, space)
 }

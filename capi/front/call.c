@@ -51,6 +51,7 @@ int weft_call(enum weft_entry entry, uintptr_t *words, uint32_t token) {
 
     /* With no Go frame left on the stack, the handler may throw or longjmp. */
     if (!notice.handler) return result;
+    if (weft_link.dialect) return weft_link.dialect->postpone(&notice, result);
     notice.handler(&notice.comm, &notice.code);
     /* As in other libraries, a call that failed returns the code as its handler left it. */
     return result == MPI_SUCCESS ? result : notice.code;

@@ -39,6 +39,7 @@ struct weft_link {
     void (*flush)(void);
     int (*allocate)(void **block, size_t alignment, size_t size);
     void (*release)(void *block);
+    const struct weft_dialect *dialect; /* null in the standard ABI's front */
     struct weft_place *places; /* this rank in each communicator */
     uint64_t place_count;
     int32_t initialized, finalized, errors_return, rank;
@@ -52,6 +53,16 @@ struct weft_notice {
     MPI_Comm comm;
     int32_t code;
 };
+
+/* What differs in another ABI. These two have their mirrors in face/dialect.go. */
+struct weft_dialect {
+    const char *name;
+    int (*postpone)(const struct weft_notice *notice, int result);
+    void *read_handles;
+    int32_t processor_name, error_string, object_name, library_version, port_name, info_key, last_code, spawn_failure;
+};
+
+enum weft_signature { WEFT_PLAIN, WEFT_RETURNS_CODE, WEFT_ON_ATTRIBUTE, WEFT_OPERATOR, WEFT_QUERY, WEFT_EXTENT, WEFT_CONVERSION };
 
 typedef int weft_core(intptr_t entry, uintptr_t *words, uint32_t token, struct weft_notice *notice);
 

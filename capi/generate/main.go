@@ -44,6 +44,7 @@ func generate(capi string) (map[string][]byte, error) {
 		"front/entries_generated.h": writeEntryNumbers(entries),
 		"front/mpi_abi_generated.c": writeFront(entries),
 	}
+	addForeignFronts(files, entries)
 	for name, source := range map[string][]byte{
 		"face/thunks_generated.go":    thunks,
 		"face/twins_generated.go":     writeTwins(entries),

@@ -46,6 +46,9 @@ func Subarray(sizes, subsizes, starts []int64, order Order, old *Type) (*Type, e
 	}, []*Type{old}})
 }
 
+// literalDarg stands for a block as long as DefaultDarg's number, which other ABIs can ask for.
+const literalDarg = -1 << 31
+
 // Darray is the part of an array of old that one rank of a grid of processes owns.
 func Darray(size, rank int64, gsizes, distribs, dargs, psizes []int64, order Order, old *Type) (*Type, error) {
 	if len(distribs) != len(gsizes) || len(dargs) != len(gsizes) || len(psizes) != len(gsizes) {
@@ -80,6 +83,10 @@ func distribute(dimension int, size, how, length, processes, coordinate int64) (
 		return selection{}, errs.New(errs.Arg, "array_of_gsizes[%d] is %d, not positive", dimension, size)
 	}
 	even := (size-1)/processes + 1
+	byDefault := length == DefaultDarg
+	if length == literalDarg {
+		length = DefaultDarg
+	}
 	switch {
 	case how == DistributeNone && processes != 1:
 		return selection{}, errs.New(errs.Arg, "dimension %d is not distributed, but has %d processes", dimension, processes)
@@ -87,9 +94,9 @@ func distribute(dimension int, size, how, length, processes, coordinate int64) (
 		length = size
 	case how != DistributeBlock && how != DistributeCyclic:
 		return selection{}, errs.New(errs.Arg, "array_of_distribs[%d] is %d, which is no distribution", dimension, how)
-	case length == DefaultDarg && how == DistributeBlock:
+	case byDefault && how == DistributeBlock:
 		length = even
-	case length == DefaultDarg:
+	case byDefault:
 		length = 1
 	case length < 1:
 		return selection{}, errs.New(errs.Arg, "array_of_dargs[%d] is %d, not positive", dimension, length)
