@@ -21,7 +21,8 @@ type Failure struct {
 	// Simulated says that the last two come from repaired routes, and not from an estimate.
 	Simulated bool `json:"simulated"`
 
-	ports []topo.PortID
+	ports  []topo.PortID
+	beside float64 // the estimated strain on the links that take over
 }
 
 // Ranking lists every single failure, the worst first.
@@ -57,7 +58,8 @@ func (b *Bench) Rank(simulate int, step func(of int)) (*Ranking, error) {
 	serving := b.With(f, topo.Routing{})
 	cuts, pace := serving.Cuts(), b.load.Pace()
 	estimate := func(failure *Failure) *Failure {
-		if failure.Busiest = max(r.Busiest, b.spread(serving, failure.ports)); pace > 0 {
+		failure.beside = b.spread(serving, failure.ports)
+		if failure.Busiest = max(r.Busiest, failure.beside); pace > 0 {
 			failure.Loss = loss(pace/max(pace, r.Busiest), pace/max(pace, failure.Busiest))
 		}
 		return failure
@@ -103,7 +105,8 @@ func (r *Ranking) sort() {
 			case b.Simulated && !a.Simulated:
 				return 1
 			}
-			return cmp.Or(cmp.Compare(b.CutOff, a.CutOff), cmp.Compare(b.Loss, a.Loss), cmp.Compare(b.Busiest, a.Busiest), cmp.Compare(b.Carried, a.Carried))
+			return cmp.Or(cmp.Compare(b.CutOff, a.CutOff), cmp.Compare(b.Loss, a.Loss), cmp.Compare(b.Busiest, a.Busiest),
+				cmp.Compare(b.beside, a.beside), cmp.Compare(b.Carried, a.Carried))
 		})
 	}
 }
