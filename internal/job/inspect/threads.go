@@ -26,6 +26,7 @@ type thread struct {
 	switches uint64 // how often it has left its CPU
 	caught   uint64 // the signals with handlers
 	asleep   bool
+	ended    bool     // as the first thread may have, while others go on
 	call     []uint64 // if it sleeps in one: the number, six arguments, SP and PC
 }
 
@@ -49,7 +50,7 @@ func readThread(id int) thread {
 		case "Name":
 			t.name = value
 		case "State":
-			t.asleep = strings.HasPrefix(value, "S")
+			t.asleep, t.ended = strings.HasPrefix(value, "S"), strings.HasPrefix(value, "Z")
 		case "SigCgt":
 			t.caught, _ = strconv.ParseUint(value, 16, 64)
 		case "voluntary_ctxt_switches", "nonvoluntary_ctxt_switches":
@@ -96,7 +97,7 @@ func Threads(callers []int, onMemory bool) (mark int, doubt string) {
 	others, caught := false, uint64(0)
 	for _, id := range ids {
 		t := readThread(id)
-		if caught |= t.caught; t.name == RuntimeThread || slices.Contains(callers, id) {
+		if caught |= t.caught; t.name == RuntimeThread || t.ended || slices.Contains(callers, id) {
 			continue
 		}
 		// One that is parked inside the library, on one of its goroutines, may be woken by those.

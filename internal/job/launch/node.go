@@ -211,6 +211,10 @@ func (n *node) report(message any) {
 		if !n.isNews(m) {
 			return
 		}
+	case stalled:
+		if !n.stallIsNews() {
+			return
+		}
 	case hello:
 		j := n.jobs[m.Job]
 		if j == nil || j.releases[m.Release] {

@@ -22,7 +22,7 @@ type rounds struct {
 
 type round struct {
 	findings
-	unheard int // nodes
+	unheard map[int]bool // nodes
 	timer   *time.Timer
 	then    func(*round)
 }
@@ -34,10 +34,10 @@ const roundLimit = 4 * answerLimit
 func (h *head) begin(s survey, then func(*round)) {
 	h.lastRound++
 	s.Round = h.lastRound
-	r := &round{then: then, unheard: 1}
+	r := &round{then: then, unheard: map[int]bool{0: true}}
 	for node, site := range h.byNode {
-		if node > 0 && site.node == node && site.ready && !site.lost {
-			r.unheard++
+		if site.node == node && site.ready && !site.lost {
+			r.unheard[node] = true
 		}
 	}
 	if h.open == nil {
@@ -49,9 +49,9 @@ func (h *head) begin(s survey, then func(*round)) {
 }
 
 func (h *head) collect(f findings) {
-	if r := h.open[f.Round]; r != nil {
+	if r := h.open[f.Round]; r != nil && r.unheard[f.Node] {
 		r.Busy, r.Ranks = r.Busy || f.Busy, append(r.Ranks, f.Ranks...)
-		if r.unheard--; r.unheard == 0 {
+		if delete(r.unheard, f.Node); len(r.unheard) == 0 {
 			h.end(f.Round)
 		}
 	}
@@ -85,14 +85,14 @@ func (h *head) suspect() {
 	}
 	h.weighing = true
 	h.begin(survey{RollCall: true}, func(r *round) {
-		if h.weighing = !r.Busy && r.unheard == 0 && h.settled(); !h.weighing {
+		if h.weighing = !r.Busy && len(r.unheard) == 0 && h.settled(); !h.weighing {
 			return
 		}
 		begun, era := time.Now(), h.era()
 		depth := h.arbiter.Depth(begun)
 		h.begin(survey{Depth: depth}, func(r *round) {
 			looks := r.looks()
-			if r.unheard > 0 || len(looks) < len(r.Ranks) || era != h.era() || !h.settled() {
+			if len(r.unheard) > 0 || len(looks) < len(r.Ranks) || era != h.era() || !h.settled() {
 				looks = nil // not all who live were seen
 			}
 			h.weighing = false
@@ -144,10 +144,10 @@ func (h *head) portray(then func(lines []string, joined bool)) {
 			}
 			lines = append(lines, h.arbiter.Name(ranks)+" "+silence)
 		}
-		if r.unheard > 0 {
-			lines = append(lines, fmt.Sprintf("%d of the hosts did not answer", r.unheard))
+		if len(r.unheard) > 0 {
+			lines = append(lines, fmt.Sprintf("%d of the hosts did not answer", len(r.unheard)))
 		}
-		then(lines, r.unheard > 0 || len(silent[unjoined]) < len(r.Ranks))
+		then(lines, len(r.unheard) > 0 || len(silent[unjoined]) < len(r.Ranks))
 	})
 }
 

@@ -25,9 +25,9 @@ type (
 		RollCall bool
 	}
 	findings struct {
-		Round int
-		Busy  bool // in a roll call
-		Ranks []sighting
+		Round, Node int
+		Busy        bool // in a roll call
+		Ranks       []sighting
 	}
 	// sighting is what a node has learned of a living rank.
 	sighting struct {
@@ -64,10 +64,17 @@ type activity struct {
 }
 
 func (n *node) noteStall(r *rank) {
-	if r.stalledAt = time.Now(); r.stalledAt.Sub(n.toldAt) > inspect.Pulse/2 {
-		n.toldAt = r.stalledAt
-		n.tell(stalled{})
+	r.stalledAt = time.Now()
+	n.report(stalled{})
+}
+
+// stallIsNews lets a whole subtree tell of a stall only a few times a second.
+func (w *watching) stallIsNews() bool {
+	if time.Since(w.toldAt) < inspect.Pulse/2 {
+		return false
 	}
+	w.toldAt = time.Now()
+	return true
 }
 
 // living yields the ranks that could still do something, those yet to start too.
@@ -98,7 +105,7 @@ func (r *rank) seemsIdle(now time.Time) bool {
 }
 
 func (n *node) survey(s survey) {
-	q, now := &inquest{findings: findings{Round: s.Round}, awaited: map[*rank]int{}}, time.Now()
+	q, now := &inquest{findings: findings{Round: s.Round, Node: n.tree.ID}, awaited: map[*rank]int{}}, time.Now()
 	for r := range n.living {
 		if s.RollCall {
 			q.Busy = !r.seemsIdle(now) || q.Busy

@@ -94,10 +94,7 @@ func lookAt(ranks []*Process, depth inspect.Depth) []inspect.Look {
 		l.Who, l.Size = inspect.Who{Job: int(p.site.Job), Rank: p.site.Rank}, p.site.Map.Size()
 		if q != nil {
 			defer q.End()
-			p.visitUntil(func() bool {
-				_, unmoved := q.Mark()
-				return q.Answered() || !unmoved && depth != inspect.Stacks
-			})
+			p.visitUntil(q.Settled)
 		}
 		if q == nil || !p.engine.Examine(func() { sleepers = append(sleepers, p.fillLook(l, q, depth)...) }) {
 			l.Still = false
@@ -156,7 +153,7 @@ func (p *Process) examine(sleepers []engine.Sleeper) (mark int, doubt string) {
 	var threads []int
 	onMemory, threaded, guest, ownThreads := false, true, true, func() int { return 0 }
 	p.engine.Visit(func() {
-		if threaded, guest = p.engine.Threaded(), p.engine.Guest(); p.assured.ownThreads != nil {
+		if threaded, guest = p.engine.Threaded() || p.hasGeneralized(), p.engine.Guest(); p.assured.ownThreads != nil {
 			ownThreads = p.assured.ownThreads
 		}
 	})
@@ -170,6 +167,17 @@ func (p *Process) examine(sleepers []engine.Sleeper) (mark int, doubt string) {
 		return 0, ""
 	}
 	return inspect.Threads(threads, onMemory)
+}
+
+// hasGeneralized reports whether the program has a request to complete, which it may well leave
+// to another thread, whatever it has promised. It needs the lock.
+func (p *Process) hasGeneralized() bool {
+	for r := range p.engine.Requests {
+		if _, is := p.engine.Task(r).(generalizedTask); is && r.Pending() {
+			return true
+		}
+	}
+	return false
 }
 
 // ties returns the other jobs whose processes this one could still hear from. It needs the lock.

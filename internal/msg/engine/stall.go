@@ -119,6 +119,10 @@ func (e *Engine) Inquire() *Inquiry {
 	return q
 }
 
+// Settled reports whether no caller is still asleep. One that wakes keeps the lock until it
+// is held or has found something.
+func (q *Inquiry) Settled() bool { return len(q.Sleepers) == q.engine.stall.asleep }
+
 // Answered reports whether as many callers are held as were asleep.
 func (q *Inquiry) Answered() bool { return len(q.Sleepers) >= q.expected }
 
