@@ -32,6 +32,7 @@ $(BUILD)/include/mpi.h: capi/include/mpi.h
 	cp $< $@
 
 include capi/foreign/foreign.mk
+include capi/fortran/build.mk
 
 # OpenSHMEM's front is 1,700 routines of one line, for which more effort buys only a longer build.
 SHMEM_HEADERS = $(patsubst capi/shmem/%,$(BUILD)/%,$(wildcard capi/shmem/include/*.h capi/shmem/include/mpp/*.h))

@@ -24,15 +24,19 @@ type keyval struct {
 	freed  atomic.Bool
 
 	copyFunction, deleteFunction, state uintptr
+	fortran                             *fortranState // nil if the functions are C's
 }
 
 var keyvals table[keyval]
 
 func predefineKeyvals() { keyvals.handleKind = handleKind{"keyval", MPI_KEYVAL_INVALID, errs.Keyval} }
 
-func keyvalCreate(kind objectKind, copyFunction, deleteFunction, state uintptr) int {
+func keyvalCreate(c *call, kind objectKind, copyFunction, deleteFunction, state uintptr) int {
 	k := &keyval{kind: kind, copyFunction: copyFunction, deleteFunction: deleteFunction, state: state}
 	k.Key = attr.Key{Copy: k.copy, Delete: k.delete}
+	if c.fromFortran() {
+		k.speakFortran()
+	}
 	return int(keyvals.share(k, &k.handle))
 }
 
@@ -64,13 +68,13 @@ func (k *keyval) copy(owner, value any) (any, bool, error) {
 	case MPI_COMM_DUP_FN:
 	default:
 		b := callbackOf(onAttribute)
-		if code := b.call(k.copyFunction, handleOf(owner), uintptr(k.handle), k.state, value.(uintptr), b.cell(0), b.cell(1)); code != MPI_SUCCESS {
+		if code := b.call(k.copyFunction, handleOf(owner), uintptr(k.handle), k.state, attributeWord(value, k.fortran != nil), b.cell(0), b.cell(1)); code != MPI_SUCCESS {
 			return nil, false, programsCode(code)
 		}
 		if b.cells[1] == 0 {
 			return nil, false, nil
 		}
-		value = b.cells[0]
+		value = storedAttribute(b.cells[0], k.fortran != nil)
 	}
 	keyvals.share(k, &k.handle)
 	return value, true, nil
@@ -78,7 +82,7 @@ func (k *keyval) copy(owner, value any) (any, bool, error) {
 
 func (k *keyval) delete(owner, value any) error {
 	if k.deleteFunction != MPI_COMM_NULL_DELETE_FN {
-		if code := callbackOf(onAttribute).call(k.deleteFunction, handleOf(owner), uintptr(k.handle), value.(uintptr), k.state); code != MPI_SUCCESS {
+		if code := callbackOf(onAttribute).call(k.deleteFunction, handleOf(owner), uintptr(k.handle), attributeWord(value, k.fortran != nil), k.state); code != MPI_SUCCESS {
 			return programsCode(code)
 		}
 	}
@@ -86,7 +90,7 @@ func (k *keyval) delete(owner, value any) error {
 	return nil
 }
 
-func (k *keyval) put(set *attr.Set, value uintptr) error {
+func (k *keyval) put(set *attr.Set, value any) error {
 	keyvals.share(k, &k.handle)
 	err := set.Put(&k.Key, value)
 	if err != nil {
@@ -95,10 +99,10 @@ func (k *keyval) put(set *attr.Set, value uintptr) error {
 	return err
 }
 
-func (k *keyval) get(set *attr.Set, result *pointerCell) bool {
+func (k *keyval) get(set *attr.Set, result *pointerCell, forFortran bool) bool {
 	value, found := set.Get(&k.Key)
 	if found {
-		result.set(value.(uintptr))
+		result.set(attributeWord(value, forFortran))
 	}
 	return found
 }
@@ -126,21 +130,21 @@ func predefinedAttribute(number int) *int32 {
 	return nil
 }
 
-func commAttr(m *communicator, number int, result *pointerCell) bool {
+func commAttr(c *call, m *communicator, number int, result *pointerCell) bool {
 	// The standard puts these on MPI_COMM_WORLD, but libraries ask what they are handed.
 	if value := predefinedAttribute(number); value != nil {
 		result.set(sys.HeapAddress(unsafe.Pointer(value)))
 		return true
 	}
-	return getAttr(onComms, m, number, result)
+	return getAttr(c, onComms, m, number, result)
 }
 
-func getAttr(kind objectKind, owner attributed, number int, result *pointerCell) bool {
-	return kind.find(number).get(owner.attributes(), result)
+func getAttr(c *call, kind objectKind, owner attributed, number int, result *pointerCell) bool {
+	return kind.find(number).get(owner.attributes(), result, c.fromFortran())
 }
 
-func setAttr(kind objectKind, owner attributed, number int, value uintptr) error {
-	return kind.find(number).put(owner.attributes(), value)
+func setAttr(c *call, kind objectKind, owner attributed, number int, value uintptr) error {
+	return kind.find(number).put(owner.attributes(), storedAttribute(value, c.fromFortran()))
 }
 
 func deleteAttr(kind objectKind, owner attributed, number int) error {

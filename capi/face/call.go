@@ -43,6 +43,8 @@ type call struct {
 	notice *notice
 	target *handled // whose handler takes an error, if any's does
 	spare  *scratch
+	// staging fills and empties the copies of array sections, until a collective takes that over.
+	staging *comm.Staging
 }
 
 // Call runs an entry of the front, and returns its error code.
@@ -72,7 +74,7 @@ func Call(number int, words uintptr, resume uint32, reply uintptr) (code int32) 
 	if !entries[number].anytime {
 		requireRunning()
 	}
-	err := c.dispatch()
+	err := c.dispatchAny()
 	if listening.Load() && !entries[number].anytime {
 		deliverEvents()
 	}

@@ -16,13 +16,13 @@ func (c *call) runCollective(m *communicator, k comm.Collective) error {
 	return m.Run(&k)
 }
 
-func (*call) startCollective(m *communicator, k comm.Collective) (handle, error) {
-	return requestHandle(m.Irun(&k))
+func (c *call) startCollective(m *communicator, k comm.Collective) (handle, error) {
+	return requestHandle(m.Irun(c.staged(&k)))
 }
 
 // initCollective takes hints, none of which Weft has a use for.
-func (*call) initCollective(m *communicator, k comm.Collective, _ *info.Info) (handle, error) {
-	return requestHandle(m.RunInit(&k))
+func (c *call) initCollective(m *communicator, k comm.Collective, _ *info.Info) (handle, error) {
+	return requestHandle(m.RunInit(c.staged(&k)))
 }
 
 func barrier(*communicator) comm.Collective { return comm.Collective{Kind: comm.Barrier} }

@@ -92,7 +92,7 @@ func (c *call) notify(code int32, message string) {
 	}
 	switch handler := target.errhandler(); {
 	case handler.function != 0:
-		*c.notice = notice{handler.function, target.handle, code}
+		*c.notice = notice{handler: handler.function, owner: target.handle, code: code}
 	case handler.handle != MPI_ERRORS_RETURN:
 		class, _ := errorCodes.class(code)
 		if class <= MPI_SUCCESS || class > int32(errs.Last) {

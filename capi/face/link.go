@@ -42,6 +42,7 @@ type notice struct {
 	handler uintptr
 	owner   handle
 	code    int32
+	fortran uintptr // from the front: the address of a fortranCall, or 0
 }
 
 // Entry numbers that are no MPI function.

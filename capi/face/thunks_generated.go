@@ -5424,7 +5424,7 @@ func thunkCommCreateKeyval(c *call) error {
 	a1 := addresses.in(c.word(1), "delete_fn")
 	a2 := ints.out(c.word(2), "keyval")
 	a3 := addresses.in(c.word(3), "extra_state")
-	r2 := keyvalCreate(onComms, a0, a1, a3)
+	r2 := keyvalCreate(c, onComms, a0, a1, a3)
 	a2.set(r2)
 	return nil
 }
@@ -5440,7 +5440,7 @@ func thunkCommSetAttr(c *call) error {
 	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := addresses.in(c.word(2), "attribute_val")
-	return setAttr(onComms, a0, a1, a2)
+	return setAttr(c, onComms, a0, a1, a2)
 }
 
 func thunkCommGetAttr(c *call) error {
@@ -5449,7 +5449,7 @@ func thunkCommGetAttr(c *call) error {
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := pointers.in(c.word(2), "attribute_val")
 	a3 := flags.out(c.word(3), "flag")
-	r3 := commAttr(a0, a1, a2)
+	r3 := commAttr(c, a0, a1, a2)
 	a3.set(r3)
 	return nil
 }
@@ -5466,7 +5466,7 @@ func thunkTypeCreateKeyval(c *call) error {
 	a1 := addresses.in(c.word(1), "delete_fn")
 	a2 := ints.out(c.word(2), "keyval")
 	a3 := addresses.in(c.word(3), "extra_state")
-	r2 := keyvalCreate(onTypes, a0, a1, a3)
+	r2 := keyvalCreate(c, onTypes, a0, a1, a3)
 	a2.set(r2)
 	return nil
 }
@@ -5481,7 +5481,7 @@ func thunkTypeSetAttr(c *call) error {
 	a0 := types.in(c.word(0), "datatype")
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := addresses.in(c.word(2), "attribute_val")
-	return setAttr(onTypes, a0, a1, a2)
+	return setAttr(c, onTypes, a0, a1, a2)
 }
 
 func thunkTypeGetAttr(c *call) error {
@@ -5489,7 +5489,7 @@ func thunkTypeGetAttr(c *call) error {
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := pointers.in(c.word(2), "attribute_val")
 	a3 := flags.out(c.word(3), "flag")
-	r3 := getAttr(onTypes, a0, a1, a2)
+	r3 := getAttr(c, onTypes, a0, a1, a2)
 	a3.set(r3)
 	return nil
 }
@@ -5505,7 +5505,7 @@ func thunkKeyvalCreate(c *call) error {
 	a1 := addresses.in(c.word(1), "delete_fn")
 	a2 := ints.out(c.word(2), "keyval")
 	a3 := addresses.in(c.word(3), "extra_state")
-	r2 := keyvalCreate(onComms, a0, a1, a3)
+	r2 := keyvalCreate(c, onComms, a0, a1, a3)
 	a2.set(r2)
 	return nil
 }
@@ -5521,7 +5521,7 @@ func thunkAttrPut(c *call) error {
 	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := addresses.in(c.word(2), "attribute_val")
-	return setAttr(onComms, a0, a1, a2)
+	return setAttr(c, onComms, a0, a1, a2)
 }
 
 func thunkAttrGet(c *call) error {
@@ -5530,7 +5530,7 @@ func thunkAttrGet(c *call) error {
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := pointers.in(c.word(2), "attribute_val")
 	a3 := flags.out(c.word(3), "flag")
-	r3 := commAttr(a0, a1, a2)
+	r3 := commAttr(c, a0, a1, a2)
 	a3.set(r3)
 	return nil
 }
@@ -6193,7 +6193,7 @@ func thunkWinCreateKeyval(c *call) error {
 	a1 := addresses.in(c.word(1), "delete_fn")
 	a2 := ints.out(c.word(2), "keyval")
 	a3 := addresses.in(c.word(3), "extra_state")
-	r2 := keyvalCreate(onWindows, a0, a1, a3)
+	r2 := keyvalCreate(c, onWindows, a0, a1, a3)
 	a2.set(r2)
 	return nil
 }
@@ -6209,7 +6209,7 @@ func thunkWinSetAttr(c *call) error {
 	c.target = a0.handling()
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := addresses.in(c.word(2), "attribute_val")
-	return setAttr(onWindows, a0, a1, a2)
+	return setAttr(c, onWindows, a0, a1, a2)
 }
 
 func thunkWinGetAttr(c *call) error {
@@ -6218,7 +6218,7 @@ func thunkWinGetAttr(c *call) error {
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := pointers.in(c.word(2), "attribute_val")
 	a3 := flags.out(c.word(3), "flag")
-	r3 := winAttr(a0, a1, a2)
+	r3 := winAttr(c, a0, a1, a2)
 	a3.set(r3)
 	return nil
 }

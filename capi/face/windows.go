@@ -103,7 +103,7 @@ func winName(w *window, space textSpace) int {
 
 func setWinName(w *window, name string) { w.label.set(name) }
 
-func winAttr(w *window, number int, result *pointerCell) bool {
+func winAttr(c *call, w *window, number int, result *pointerCell) bool {
 	switch number {
 	case MPI_WIN_BASE:
 		result.set(w.Own().Base)
@@ -116,7 +116,7 @@ func winAttr(w *window, number int, result *pointerCell) bool {
 	case MPI_WIN_MODEL:
 		result.set(sys.HeapAddress(unsafe.Pointer(&w.model)))
 	default:
-		return getAttr(onWindows, w, number, result)
+		return getAttr(c, onWindows, w, number, result)
 	}
 	return true
 }

@@ -40,7 +40,8 @@ int weft_call(enum weft_entry entry, uintptr_t *words, uint32_t token) {
     if (forked || thread.in_go) return weft_answer_outside(entry, words, forked);
     if (entry == ENTRY_Abort && weft_on_signal_stack()) return weft_answer_outside(entry, words, false);
 
-    struct weft_notice notice = {0};
+    struct weft_notice notice = {.fortran = weft_fortran_next};
+    weft_fortran_next = NULL;
     unsigned traps = weft_mask_traps();
     thread.in_go = true;
     if (!thread.core) introduce_thread();

@@ -52,6 +52,7 @@ struct weft_notice {
     MPI_Comm_errhandler_function *handler;
     MPI_Comm comm;
     int32_t code;
+    const void *fortran; /* for the core: see fortran.h */
 };
 
 /* What differs in another ABI. These two have their mirrors in face/dialect.go. */
@@ -84,6 +85,9 @@ static inline int weft_try(enum weft_entry entry, uintptr_t *words) {
     (__builtin_expect(weft_link.trampoline != weft_decline, 1)                                                     \
          ? ((__typeof__(&weft_general_MPI_##name))weft_link.shortcuts[SHORTCUT_##name])(__VA_ARGS__)                   \
          : weft_general_MPI_##name(__VA_ARGS__))
+
+/* fortran.c */
+extern __thread __attribute__((tls_model("initial-exec"))) const void *weft_fortran_next;
 
 /* load.c */
 weft_core *weft_load(void);

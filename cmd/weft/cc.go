@@ -15,6 +15,10 @@ func cxxCommand() *cobra.Command {
 	return compilerCommand("cxx", "Compile and link an MPI program in C++ (also mpicxx and mpic++)", compiler.CXX)
 }
 
+func fortranCommand() *cobra.Command {
+	return compilerCommand("fort", "Compile and link an MPI program in Fortran (also mpifort, mpif90 and mpif77)", compiler.Fortran)
+}
+
 func shmemCompilerCommands() []*cobra.Command {
 	return []*cobra.Command{
 		compilerCommand("oshcc", "Compile and link an OpenSHMEM program in C", compiler.C.WithSHMEM()),
@@ -28,7 +32,7 @@ func compilerCommand(name, short string, language compiler.Language) *cobra.Comm
 		Short: short,
 		Long: short + `.
 
-All arguments go to the compiler, which WEFT_CC or WEFT_CXX can name, apart from:
+All arguments go to the compiler, which WEFT_CC, WEFT_CXX or WEFT_FC can name, apart from:
   -show, --showme     print the command and do not run it
   --showme:compile    print the flags for compiling
   --showme:link       print the flags for linking`,

@@ -18,6 +18,7 @@ import (
 var links = map[string]string{
 	"mpirun": "run", "mpiexec": "run",
 	"mpicc": "cc", "mpicxx": "cxx", "mpic++": "cxx", "mpiCC": "cxx",
+	"mpifort": "fort", "mpif90": "fort", "mpif77": "fort",
 	"oshrun": "run", "oshcc": "oshcc", "oshcxx": "oshcxx", "oshc++": "oshcxx", "oshCC": "oshcxx",
 }
 
@@ -33,7 +34,7 @@ func main() {
 		SilenceErrors: true,
 	}
 	root.SetVersionTemplate(versionLine() + "\n")
-	root.AddCommand(runCommand(), stacksCommand(), ccCommand(), cxxCommand(), infoCommand(), versionCommand(), doctorCommand(), daemonCommand())
+	root.AddCommand(runCommand(), stacksCommand(), ccCommand(), cxxCommand(), fortranCommand(), infoCommand(), versionCommand(), doctorCommand(), daemonCommand())
 	root.AddCommand(shmemCompilerCommands()...)
 	root.AddCommand(smCommand(), simCommand(), fabricCommand())
 	root.AddCommand(extraCommands...)

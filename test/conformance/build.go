@@ -62,7 +62,7 @@ const enabled = `
 `
 
 // builder compiles programs of the suite into work.
-type builder struct{ suite, work, compiler string }
+type builder struct{ suite, work, compiler, fortran string }
 
 func (b builder) compile(ctx context.Context, args ...string) error {
 	flags := []string{"-w", "-pthread", "-I" + b.work, "-I" + b.suite + "/include", "-I" + b.suite + "/dtpools/include"}
@@ -80,15 +80,24 @@ func (b builder) build(ctx context.Context, tests []test) (map[string]error, err
 	for _, t := range tests {
 		programs = append(programs, t.program)
 	}
+	bindings := slices.DeleteFunc([]string{"f77", "f90", "f08"}, func(binding string) bool {
+		return !slices.ContainsFunc(programs, func(program string) bool { return bindingOf(program) == binding })
+	})
+	if err := inParallel(bindings, func(binding string) error { return b.prepareFortran(ctx, binding) }); err != nil {
+		return nil, err
+	}
 	err := inParallel(slices.Compact(slices.Sorted(slices.Values(programs))), func(program string) error {
 		if b.has(program) && repairs[program] == nil {
 			return nil
 		}
-		args, err := b.recipe(program)
-		if err != nil {
+		var failure error
+		if bindingOf(program) != "" {
+			failure = b.buildFortran(ctx, program)
+		} else if args, err := b.recipe(program); err != nil {
 			return err
+		} else {
+			failure = b.compile(ctx, append(args, "-O1", "-o", program, "helpers.a", "-lm", "-Wl,--gc-sections")...)
 		}
-		failure := b.compile(ctx, append(args, "-O1", "-o", program, "helpers.a", "-lm", "-Wl,--gc-sections")...)
 		mu.Lock()
 		defer mu.Unlock()
 		failures[program] = failure
@@ -119,6 +128,12 @@ func (b builder) buildHelpers(ctx context.Context) error {
 		if err := os.WriteFile(filepath.Join(b.work, name), []byte(configuration+enabled), 0o644); err != nil {
 			return err
 		}
+	}
+	if err := os.MkdirAll(b.work+"/include", 0o755); err != nil {
+		return err
+	}
+	if err := os.WriteFile(b.work+"/include/mpitestconf.h", []byte(configuration), 0o644); err != nil {
+		return err
 	}
 	sources, err := filepath.Glob(b.suite + "/dtpools/src/*.c")
 	if err != nil {

@@ -56,7 +56,7 @@ func listTests(ctx context.Context, suite, work string, dirs []string) ([]test, 
 			if err != nil && !errors.Is(err, os.ErrNotExist) {
 				return nil, err
 			}
-			for line := range strings.Lines(string(text)) {
+			for line := range strings.Lines(fortranSettings.Replace(string(text))) {
 				t, err := parseTest(dir, line)
 				if err != nil {
 					return nil, fmt.Errorf("%s: %q: %w", name, line, err)
@@ -127,9 +127,11 @@ var slow = map[string]bool{
 
 // quickPart leaves out the heavy tests, but keeps one in a directory that has no others.
 func quickPart(suite string, tests []test) []test {
-	light := slices.DeleteFunc(slices.Clone(tests), func(t test) bool { return t.heavy(suite) })
+	light := slices.DeleteFunc(slices.Clone(tests), func(t test) bool {
+		return t.heavy(suite) || bindingOf(t.program) != "" && !quickFortran.MatchString(t.program)
+	})
 	for _, t := range tests {
-		if !slices.ContainsFunc(light, func(kept test) bool { return kept.directory() == t.directory() }) {
+		if bindingOf(t.program) == "" && !slices.ContainsFunc(light, func(kept test) bool { return kept.directory() == t.directory() }) {
 			light = append(light, t)
 		}
 	}

@@ -26,16 +26,17 @@ import (
 // mpich is the suite that the exceptions describe.
 var mpich = debian.Source{Suite: "bookworm", Package: "mpich", Version: "4.0.2", Directory: "test/mpi"}
 
-// directories are those of the suite's C programs that its own `make testing` runs
+// directories are those of the suite's programs that its own `make testing` runs
 // against any MPI. The rest are for MPICH alone (impls), or are switched off in the
 // suite itself (basic, perf, ft, ckpoint, manual, errors/faults).
-var directories = strings.Fields(`
+var directories = append(strings.Fields(`
 	pt2pt coll datatype comm group attr info topo part errhan init rma io spawn mpi_t
 	errors/attr errors/coll errors/comm errors/datatype errors/group errors/io errors/pt2pt errors/rma errors/spawn errors/topo
-	threads/coll threads/comm threads/init threads/mpi_t threads/part threads/pt2pt threads/rma threads/spawn`)
+	threads/coll threads/comm threads/init threads/mpi_t threads/part threads/pt2pt threads/rma threads/spawn`), fortranDirectories...)
 
 type options struct {
 	compiler, launcher string
+	fortran            string
 	ways               []way
 	dirs               []string
 	keep               string
@@ -71,7 +72,8 @@ func parseFlags() (o options, err error) {
 		return o, err
 	}
 	prefix := flag.String("prefix", "build", "the tree to test, which may be another MPI's")
-	compiler := flag.String("cc", "mpicc", "the tree's C compiler")
+	compiler := flag.String("cc", "mpicc", "the tree's C compiler, or another's by its absolute path")
+	fortran := flag.String("fc", "mpifort", "the tree's Fortran compiler, or another's by its absolute path")
 	pattern := flag.String("run", "", "run only the tests whose line matches, such as ^coll/allred")
 	dirs := flag.String("dirs", "", "run only these directories and those below them, such as rma,errors/rma or threads")
 	flag.StringVar(&o.keep, "keep", "", "keep the programs in this directory, and reuse those that are there")
@@ -93,7 +95,13 @@ func parseFlags() (o options, err error) {
 	if err != nil {
 		return o, err
 	}
-	o.compiler, o.launcher = filepath.Join(bin, *compiler), filepath.Join(bin, "mpiexec")
+	inTree := func(name string) string {
+		if filepath.IsAbs(name) {
+			return name
+		}
+		return filepath.Join(bin, name)
+	}
+	o.compiler, o.fortran, o.launcher = inTree(*compiler), inTree(*fortran), inTree("mpiexec")
 	o.selected, err = regexp.Compile(*pattern)
 	return o, err
 }
@@ -141,7 +149,7 @@ func conform(ctx context.Context) error {
 	if len(tests) == 0 {
 		return errors.New("no test is selected")
 	}
-	b := builder{suite: suite, work: work, compiler: o.compiler}
+	b := builder{suite: suite, work: work, compiler: o.compiler, fortran: o.fortran}
 	failures, err := b.build(ctx, tests)
 	if err != nil {
 		return err

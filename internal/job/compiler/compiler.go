@@ -1,4 +1,4 @@
-// Package compiler runs the C and C++ compilers with the flags that MPI programs need.
+// Package compiler runs the C, C++ and Fortran compilers with the flags that MPI programs need.
 package compiler
 
 import (
@@ -17,12 +17,15 @@ type Language struct {
 	flag      string   // MPICH's, to choose another
 	variables []string // the first that is set chooses another
 	libraries []string
+	fortran   bool
 }
 
-// The languages. CC and CXX are not consulted: build systems set them to the wrapper.
+// The languages. CC, CXX and FC are not consulted: build systems set them to the wrapper.
 var (
-	C   = Language{"cc", "-cc=", []string{"WEFT_CC", "OMPI_CC", "MPICH_CC"}, []string{"mpi_abi"}}
-	CXX = Language{"c++", "-cxx=", []string{"WEFT_CXX", "OMPI_CXX", "MPICH_CXX"}, []string{"mpi_abi"}}
+	C   = Language{"cc", "-cc=", []string{"WEFT_CC", "OMPI_CC", "MPICH_CC"}, []string{"mpi_abi"}, false}
+	CXX = Language{"c++", "-cxx=", []string{"WEFT_CXX", "OMPI_CXX", "MPICH_CXX"}, []string{"mpi_abi"}, false}
+
+	Fortran = Language{"gfortran", "-fc=", []string{"WEFT_FC", "OMPI_FC", "MPICH_FC"}, []string{"mpi_fortran", "mpi_abi"}, true}
 )
 
 // WithSHMEM is the language for programs that use OpenSHMEM, and maybe MPI too.
@@ -53,13 +56,20 @@ func (l Language) Run(args []string, version string) error {
 	}
 
 	compiler, query, args := l.split(args)
+	if l.fortran && query != "showme:version" {
+		flags, err := l.fortranFlags(compiler, include)
+		if err != nil {
+			return err
+		}
+		compile = append(flags, compile...)
+	}
 	command := slices.Concat(compiler, compile, args)
 	if links(args) || query != "" && !stopsEarly(args) {
 		command = append(command, link...)
 	}
 	switch query {
 	case "":
-		return execute(command)
+		return l.execute(command)
 	case "show", "showme", "link-info", "link_info":
 	case "compile-info", "compile_info":
 		command = slices.Concat(compiler, compile, args)
@@ -137,13 +147,21 @@ func links(args []string) bool {
 // callerVariable stops a wrapper that was told to use itself as the compiler.
 const callerVariable = "WEFT_WRAPPED_COMPILER"
 
-func execute(command []string) error {
-	path, err := exec.LookPath(command[0])
+func (l Language) find(compiler string) (string, error) {
+	path, err := exec.LookPath(compiler)
 	if err != nil {
-		return fmt.Errorf("no compiler: %w; install one, or name it in WEFT_CC or WEFT_CXX", err)
+		return "", fmt.Errorf("no compiler: %w; install %s, or name another in %s", err, l.compiler, l.variables[0])
 	}
 	if os.Getenv(callerVariable) == path {
-		return fmt.Errorf("the compiler %s calls this wrapper again; name a real one in WEFT_CC or WEFT_CXX", path)
+		return "", fmt.Errorf("the compiler %s calls this wrapper again; name a real one in %s", path, l.variables[0])
+	}
+	return path, nil
+}
+
+func (l Language) execute(command []string) error {
+	path, err := l.find(command[0])
+	if err != nil {
+		return err
 	}
 	if err := os.Setenv(callerVariable, path); err != nil {
 		return err

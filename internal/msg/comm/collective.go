@@ -49,6 +49,8 @@ type Collective struct {
 	// Counts, unless nil, gives the size of each of Comm.Size ranks' blocks in a
 	// ReduceScatter, in place of Count.
 	Counts []int64
+
+	Staging *Staging
 }
 
 // side is how much of a buffer a rank uses in a collective.

@@ -196,6 +196,9 @@ func (r *runner) advance(k *Collective, mayCall bool) engine.Advance {
 }
 
 func (r *runner) Start() error {
+	if r.args.Staging != nil {
+		r.args.Staging.Before()
+	}
 	r.run.Start(r.engine)
 	return nil
 }
@@ -204,6 +207,9 @@ func (r *runner) Advance(mayCall bool) (engine.Advance, error) {
 	advance := r.advance(&r.args, mayCall)
 	if advance == engine.Finished {
 		err := r.run.Err(r.engine)
+		if r.args.Staging != nil {
+			r.args.Staging.After()
+		}
 		r.giveBack()
 		return advance, err
 	}
