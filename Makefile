@@ -12,6 +12,7 @@ all: program capi
 include capi/build.mk
 include packaging/build.mk
 include test/fabric/survey.mk
+include internal/page/build.mk
 
 program:
 	CGO_ENABLED=0 $(GO) build -trimpath -o $(BUILD)/bin/weft ./cmd/weft

@@ -32,7 +32,7 @@ func fabricCommand() *cobra.Command {
 func fabricCommands() []*cobra.Command {
 	return []*cobra.Command{
 		fabricGenCommand(), fabricCheckCommand(), fabricRouteCommand(), fabricWhatIfCommand(),
-		fabricDiffCommand(), fabricLoadCommand(), fabricExportCommand(),
+		fabricDiffCommand(), fabricLoadCommand(), fabricExportCommand(), fabricReportCommand(),
 	}
 }
 

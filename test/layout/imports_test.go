@@ -14,7 +14,7 @@ const module = "github.com/weft/weft/"
 // comes after it in its half, and the packages in its own folder.
 var (
 	programs = []string{"cmd", "examples", "bench", "test"}
-	shared   = []string{"internal/traffic", "internal/param", "internal/sys"}
+	shared   = []string{"internal/page", "internal/traffic", "internal/param", "internal/sys"}
 
 	messaging = slices.Concat([]string{"capi", "shmem", "mpi/mpitest", "mpi"},
 		in("internal/job/", "command doctor compiler launch crash witness profile symbols link tree hosts output place"),
@@ -24,7 +24,7 @@ var (
 		shared)
 
 	fabric = slices.Concat(
-		in("internal/ib/", "daemon settings source api perf sa sm subnet survey route mcast qos partition sim verify names topo umad conf mad"),
+		in("internal/ib/", "daemon settings source api perf sa sm subnet report survey route mcast qos partition sim verify names topo umad conf mad"),
 		shared)
 )
 

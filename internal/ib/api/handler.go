@@ -23,7 +23,7 @@ const (
 	readTime   = time.Minute
 )
 
-var largeAnswers = []string{"/v1/fabric", "/v1/topology", "/v1/routes", "/v1/counters", "/metrics/ports"}
+var largeAnswers = []string{"/v1/fabric", "/v1/topology", "/v1/routes", "/v1/snapshot", "/v1/counters", "/metrics/ports", "/", "/page-data"}
 
 // handler serves one listener.
 type handler struct {
@@ -32,6 +32,7 @@ type handler struct {
 	token   string // that makes another caller trusted; if empty, nothing does
 	granted func(what, to string)
 	readers chan struct{}
+	page    livePage
 }
 
 // A request is an HTTP request with what every endpoint needs.
@@ -52,6 +53,9 @@ func (h *handler) routes() http.Handler {
 		"GET /v1/fabric":   whenUp(func(r *request) (any, error) { return r.fabric(), nil }),
 		"GET /v1/topology": whenUp(topologyFile),
 		"GET /v1/routes":   whenUp(routesFile),
+		"GET /v1/snapshot": whenUp(snapshotFile),
+		"GET /{$}":         whenUp(h.page.html),
+		"GET /page-data":   whenUp(h.page.data),
 		"GET /v1/path":     whenUp(pathBetween),
 		"GET /v1/counters": func(r *request) (any, error) { return r.counters(r.URL.Query().Get("port")) },
 		"GET /metrics":     func(r *request) (any, error) { return managerMetrics(&r.State), nil },

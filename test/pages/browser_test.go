@@ -1,0 +1,200 @@
+// Package pages tries Weft's HTML pages in Chromium, as a reader would.
+package pages
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+)
+
+var shots = flag.String("shots", "", "keep screenshots in this `directory`")
+
+// One program and one browser serve all tests.
+var (
+	scratch      string
+	closeBrowser = func() {}
+
+	program = sync.OnceValues(func() (string, error) {
+		path := filepath.Join(scratch, "weft")
+		if out, err := exec.Command("go", "build", "-o", path, "../../cmd/weft").CombinedOutput(); err != nil {
+			return "", fmt.Errorf("%w: %s", err, out)
+		}
+		return path, nil
+	})
+	browser = sync.OnceValues(func() (context.Context, error) {
+		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU,
+			chromedp.UserDataDir(filepath.Join(scratch, "browser")), chromedp.StartTimeout(patience),
+			chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+			chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+		allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+		ctx, _ := chromedp.NewContext(allocator)
+		closeBrowser = func() {
+			_ = chromedp.Cancel(ctx)
+			stop()
+		}
+		return ctx, chromedp.Do(ctx)
+	})
+)
+
+const patience = 2 * time.Minute
+
+func TestMain(m *testing.M) {
+	scratch = must(os.MkdirTemp("", "weft-pages"))
+	m.Run()
+	closeBrowser()
+	_ = os.RemoveAll(scratch)
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func needBrowser(t *testing.T) {
+	t.Helper()
+	if _, err := exec.LookPath("chromium"); err != nil && os.Getenv("WEFT_REQUIRE_PEERS") == "1" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skip(err)
+	}
+}
+
+func weft(t *testing.T, args ...string) string {
+	t.Helper()
+	needBrowser(t)
+	out, err := exec.Command(must(program()), args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("weft %v: %v\n%s", args, err, out)
+	}
+	return string(out)
+}
+
+// A tab shows one page. Anything on its console fails the test, such as an exception or a load that the policy refused.
+type tab struct {
+	*testing.T
+	ctx context.Context
+}
+
+func open(t *testing.T, address string) tab {
+	t.Helper()
+	needBrowser(t)
+	if filepath.IsAbs(address) {
+		address = (&url.URL{Scheme: "file", Path: address}).String()
+	}
+	ctx, cancel := chromedp.NewContext(must(browser()))
+	b := tab{t, ctx}
+	b.do(chromedp.EmulateViewport(1440, 860))
+	messages, heard := chromedp.Console(ctx), make(chan struct{})
+	go func() {
+		defer close(heard)
+		for message, err := range messages {
+			if err == nil && !strings.Contains(message.Text, "ERR_CONNECTION") && !strings.Contains(message.Text, "willReadFrequently") {
+				t.Errorf("the console says: %s", message.Text)
+			}
+		}
+	}()
+	t.Cleanup(func() {
+		cancel()
+		<-heard
+	})
+	b.do(chromedp.Navigate(address))
+	b.await(`document.body.ariaBusy === 'false'`)
+	return b
+}
+
+func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	if err := chromedp.Do(b.ctx, steps...); err != nil {
+		b.Fatal(err)
+	}
+}
+
+// value evaluates an expression once the page has drawn what it was asked to.
+func value[T any](b tab, expression string) T {
+	b.Helper()
+	script := `new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))).then(() => (` + expression + `))`
+	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
+	if err != nil {
+		b.Fatalf("%s: %v", expression, err)
+	}
+	return result
+}
+
+func (b tab) await(condition string) {
+	b.Helper()
+	for deadline := time.Now().Add(patience); !value[bool](b, "!!("+condition+")"); {
+		if b.Failed() || time.Now().After(deadline) {
+			b.Fatalf("never true: %s\nThe page reads:\n%.3000s", condition, b.text("body"))
+		}
+	}
+}
+
+func (b tab) text(selector string) string {
+	b.Helper()
+	return value[string](b, fmt.Sprintf(`document.querySelector(%q).innerText`, selector))
+}
+
+func (b tab) texts(selector string) []string {
+	b.Helper()
+	return value[[]string](b, fmt.Sprintf(`[...document.querySelectorAll(%q)].map((e) => e.textContent)`, selector))
+}
+
+// reads waits until an element holds a text.
+func (b tab) reads(selector, text string) {
+	b.Helper()
+	b.await(fmt.Sprintf(`document.querySelector(%q)?.textContent.includes(%q) && document.body.ariaBusy === 'false'`, selector, text))
+}
+
+func (b tab) press(keys ...string) {
+	b.Helper()
+	for _, key := range keys {
+		b.do(chromedp.KeyEvent(key))
+	}
+}
+
+// choose presses Enter on the first button or link that holds a text.
+func (b tab) choose(text string) {
+	b.Helper()
+	b.await(fmt.Sprintf(`[...document.querySelectorAll('a, button')].find((e) => e.textContent.includes(%q) && (e.focus(), true))`, text))
+	b.press("\r")
+}
+
+// hotPixels counts the pixels of a canvas that have the ramp's hottest colour.
+func (b tab) hotPixels(id string) int {
+	b.Helper()
+	return value[int](b, fmt.Sprintf(`(() => {
+		const canvas = document.getElementById(%q);
+		const hottest = parseInt(getComputedStyle(canvas).getPropertyValue('--ramp').trim().slice(-6), 16);
+		const pixels = new DataView(canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.buffer);
+		let count = 0;
+		for (let i = 0; i < pixels.byteLength; i += 4) count += pixels.getUint32(i) >>> 8 === hottest;
+		return count;
+	})()`, id))
+}
+
+func (b tab) shoot(name string) {
+	b.Helper()
+	if *shots != "" {
+		b.save(filepath.Join(*shots, name+".png"))
+	}
+}
+
+func (b tab) save(path string) {
+	b.Helper()
+	b.await("true")
+	if err := os.WriteFile(path, must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot())), 0o644); err != nil {
+		b.Fatal(err)
+	}
+}
