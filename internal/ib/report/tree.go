@@ -8,7 +8,7 @@ import (
 )
 
 // treeGroups finds the pods and planes of a tree: leaves that have the same switches above them, and other switches
-// that have the same below. Each level is ordered by where its cables come from.
+// that have the same below. A group stands over the rest of its pod.
 func (c *cabling) treeGroups(levels []int32) []group {
 	groups := []group{}
 	if len(levels) == 0 {
@@ -21,15 +21,15 @@ func (c *cabling) treeGroups(levels []int32) []group {
 			return slices.DeleteFunc(slices.Clone(c.around[sw]), func(far topo.NodeID) bool { return levels[far] != towards })
 		}
 		row := alike(slices.DeleteFunc(slices.Clone(c.byName), func(sw topo.NodeID) bool { return levels[sw] != level }), beside)
-		var found []placedGroup
+		var found []group
 		for _, members := range evenOut(row) {
-			g := placedGroup{group: group{Members: members, Level: int(level), Pod: -1}}
+			g := group{Members: members, Level: int(level), Pod: -1}
 			if level > 0 {
 				g.standAbove(groupOf, beside)
 			}
 			found = append(found, g)
 		}
-		slices.SortStableFunc(found, func(a, b placedGroup) int { return cmp.Compare(a.middle, b.middle) })
+		slices.SortStableFunc(found, func(a, b group) int { return cmp.Compare(a.Pod, b.Pod) })
 		for _, g := range found {
 			if g.Pod < 0 || level == top {
 				g.Pod = len(groups)
@@ -39,19 +39,14 @@ func (c *cabling) treeGroups(levels []int32) []group {
 			for _, sw := range g.Members {
 				groupOf[sw] = len(groups)
 			}
-			groups = append(groups, g.group)
+			groups = append(groups, g)
 		}
 	}
 	return groups
 }
 
-type placedGroup struct {
-	group
-	middle int // the median of the groups to which its cables lead down
-}
-
-// standAbove places a group over those below it, and puts it in the pod of one that takes most of its cables.
-func (g *placedGroup) standAbove(groupOf []int, below func(topo.NodeID) []topo.NodeID) {
+// standAbove puts a group in the pod of one below it that takes most of its cables.
+func (g *group) standAbove(groupOf []int, below func(topo.NodeID) []topo.NodeID) {
 	var targets []int
 	for _, sw := range g.Members {
 		for _, far := range below(sw) {
@@ -62,8 +57,8 @@ func (g *placedGroup) standAbove(groupOf []int, below func(topo.NodeID) []topo.N
 		return
 	}
 	slices.Sort(targets)
-	if g.middle = targets[len(targets)/2]; targets[len(targets)/8] == targets[len(targets)*7/8] {
-		g.Pod = g.middle
+	if targets[len(targets)/8] == targets[len(targets)*7/8] {
+		g.Pod = targets[len(targets)/2]
 	}
 }
 

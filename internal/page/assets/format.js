@@ -18,25 +18,24 @@ export function counted(count, one, many = `${one}s`) {
 
 /**
  * @param {number} value in the first unit
- * @param {number} step
  * @param {string[]} units
  */
-function scaled(value, step, units) {
+function scaled(value, units) {
   let unit = 0;
-  for (; value >= step - 0.5 && unit < units.length - 1; unit++) value /= step;
+  for (; value >= 999.5 && unit < units.length - 1; unit++) value /= 1000;
   return `${number(value)} ${units[unit]}`;
 }
 
 /** @param {number} count */
 export function byteSize(count) {
-  return scaled(count, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB']);
+  return scaled(count, ['B', 'kB', 'MB', 'GB', 'TB', 'PB', 'EB']);
 }
 
 /** @param {number} seconds */
 export function duration(seconds) {
   if (seconds === 0) return '0';
   if (seconds >= 7200) return `${number(seconds / 3600)} h`;
-  return scaled(seconds * 1e9, 1000, ['ns', 'µs', 'ms', 's']);
+  return scaled(seconds * 1e9, ['ns', 'µs', 'ms', 's']);
 }
 
 /** @param {number} share of 1 */

@@ -127,3 +127,12 @@ export function fitCells(count, width, height, largest = 12) {
   }
   return best;
 }
+
+/**
+ * Returns the characters that a box's label needs, with the count of a folded one.
+ * @param {Fabric} fabric
+ * @param {Box[]} boxes
+ */
+export function longestLabel(fabric, boxes) {
+  return boxes.reduce((most, { switches }) => Math.max(most, fabric.shortName(switches[0]).length + (switches.length > 1 ? 4 : 0)), 0);
+}

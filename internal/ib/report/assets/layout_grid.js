@@ -1,4 +1,5 @@
 // A torus or mesh: its planes side by side. A link that wraps round, or leads to another plane, is a stub at each end.
+import { clamp } from '../../../page/assets/format.js';
 import { fitCells } from './fold.js';
 /** @import { Diagram } from './fold.js' */
 /** @import { Fabric } from './model.js' */
@@ -32,15 +33,16 @@ export function layOutGrid(fabric, { boxes }, width, height) {
   const area = across * down;
   const regular = sizes.slice(2).reduce((product, size) => product * size, 1);
   const planes = regular + Math.ceil(cells.filter((cell) => cell < 0).length / area);
-  const [gap, heading] = [16, planes > 1 ? 22 : 0];
+  const [gap, heading] = [28, planes > 1 ? 22 : 0];
 
   let [columns, pitch] = [1, 0];
   for (let n = 1; n <= planes; n++) {
-    const fit = Math.min(((width - gap) / n - gap) / across, ((height - gap) / Math.ceil(planes / n) - heading - 4) / down);
+    const fit = Math.min(((width - gap) / n - gap) / across, ((height - 12) / Math.ceil(planes / n) - heading - 4) / down);
     if (fit > pitch) [columns, pitch] = [n, fit];
   }
   pitch = Math.max(pitch, 1);
-  const [planeWidth, planeHeight] = [across * pitch + gap, down * pitch + heading + 4];
+  const wide = clamp(((width - gap) / columns - gap) / across, pitch, 1.5 * pitch);
+  const [planeWidth, planeHeight] = [across * wide + gap, down * pitch + heading + 4];
   const corner = (/** @type {number} */ plane) => ({
     x: (width - columns * planeWidth + gap) / 2 + (plane % columns) * planeWidth,
     y: (height - Math.ceil(planes / columns) * planeHeight) / 2 + Math.floor(plane / columns) * planeHeight + heading,
@@ -51,7 +53,7 @@ export function layOutGrid(fabric, { boxes }, width, height) {
   for (const box of boxes) {
     const cell = cells[box.switches[0]] < 0 ? spare++ : cells[box.switches[0]];
     const { x, y } = corner(Math.floor(cell / area));
-    Object.assign(box, { x: x + ((cell % across) + 0.5) * pitch, y: y + (Math.floor((cell % area) / across) + 0.5) * pitch, width: side, height: side, angle: 0 });
+    Object.assign(box, { x: x + ((cell % across) + 0.5) * wide, y: y + (Math.floor((cell % area) / across) + 0.5) * pitch, width: side, height: side, angle: 0 });
     const label = side >= 26 ? side * 0.45 : 0;
     const patch = fitCells(box.hosts.length, side * 0.8, side * 0.8 - label, 9);
     box.patch = { top: (label - Math.ceil(box.hosts.length / patch.columns) * patch.size) / 2, ...patch };
@@ -68,8 +70,8 @@ export function layOutGrid(fabric, { boxes }, width, height) {
   };
   /** @type {(box: Box, axis: number, direction: number) => Curve} */
   const stub = ({ x, y }, axis, direction) => {
-    const [angle, length] = [2 * Math.PI * stubTurns[axis % stubTurns.length], direction * pitch * (axis < 2 ? 0.5 : 0.58)];
-    const [dx, dy] = [length * Math.cos(angle), length * Math.sin(angle)];
+    const [angle, length] = [2 * Math.PI * stubTurns[axis % stubTurns.length], direction * pitch * (axis < 2 ? 0.48 : 0.62)];
+    const [dx, dy] = [length * Math.cos(angle) * (axis ? 1 : wide / pitch), length * Math.sin(angle)];
     return [x, y, x + dx / 2, y + dy / 2, x + dx, y + dy];
   };
 

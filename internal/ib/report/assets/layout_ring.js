@@ -1,6 +1,6 @@
 // A dragonfly, or a fabric without a shape: switches round a circle, cables inside it and hosts outside.
 import { clamp } from '../../../page/assets/format.js';
-import { fitCells, shareOut } from './fold.js';
+import { fitCells, longestLabel, shareOut } from './fold.js';
 /** @import { Diagram } from './fold.js' */
 /** @import { Fabric } from './model.js' */
 /** @import { Box, Curve, Scene } from './types.js' */
@@ -15,7 +15,7 @@ import { fitCells, shareOut } from './fold.js';
 export function layOutRing(fabric, { boxes, bundles }, width, height) {
   const [x, y, outer] = [width / 2, height / 2, Math.max(Math.min(width, height) / 2 - 10, 60)];
   const hostsDepth = Math.min(outer / 9, 60);
-  const longest = boxes.reduce((most, box) => Math.max(most, fabric.shortName(box.switches[0]).length + (box.switches.length > 1 ? 4 : 0)), 0);
+  const longest = longestLabel(fabric, boxes);
   const labelled = clamp(6.2 * longest + 12, 30, outer / 4);
   const depth = (2 * Math.PI * (outer - hostsDepth - labelled)) / boxes.length >= 10 ? labelled : 12;
   const inner = outer - hostsDepth - depth - 4;

@@ -1,6 +1,6 @@
 // A tree: a row for each level, with the hosts below their leaves.
 import { clamp } from '../../../page/assets/format.js';
-import { fitCells, shareOut } from './fold.js';
+import { fitCells, longestLabel, shareOut } from './fold.js';
 /** @import { Diagram } from './fold.js' */
 /** @import { Fabric } from './model.js' */
 /** @import { Box, Curve, Scene } from './types.js' */
@@ -16,7 +16,7 @@ export function layOutTree(fabric, { boxes, bundles }, width, height) {
   const { groups } = fabric.data.shape;
   const levels = (groups.at(-1)?.level ?? 0) + 1;
   const [left, right, above, below] = [62, 14, 30, 14];
-  const longest = boxes.reduce((most, box) => Math.max(most, fabric.shortName(box.switches[0]).length + (box.switches.length > 1 ? 4 : 0)), 0);
+  const longest = longestLabel(fabric, boxes);
 
   const rows = Array.from({ length: levels }, (_, level) => {
     const row = boxes.filter((box) => groups[box.group].level === level);

@@ -112,7 +112,9 @@ class FabricPage {
   showPanel(content, chosen) {
     const panel = byId('panel');
     const focused = panel.contains(document.activeElement) ? document.activeElement : null;
+    const unfolded = [...panel.querySelectorAll('details')].filter(({ open }) => open).map(({ dataset }) => dataset.kind);
     fill(panel, ...content);
+    for (const details of panel.querySelectorAll('details')) details.open = unfolded.includes(details.dataset.kind);
     const same = chosen ? undefined : [...panel.querySelectorAll('a')].find((link) => link.getAttribute('href') === focused?.getAttribute('href'));
     if (focused) (same ?? panel).focus({ preventScroll: true });
     if (!chosen) return;

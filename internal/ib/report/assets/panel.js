@@ -8,7 +8,7 @@ import { heatOf, hottestEnd, valueText } from './model.js';
 import { findPath } from './path.js';
 /** @import { Child } from '../../../page/assets/dom.js' */
 /** @import { Fabric } from './model.js' */
-/** @import { Focus, Layer, Place } from './types.js' */
+/** @import { Finding, Focus, Layer, Place } from './types.js' */
 
 /** @typedef {{content: Child[], focus: Focus}} View */
 
@@ -144,15 +144,23 @@ export class Panel {
     };
   }
 
-  /** @param {number[]} indexes */
+  /**
+   * Shows the first few findings of each kind, and folds the rest, so that no kind hides another.
+   * @param {number[]} indexes
+   */
   findingList(indexes) {
-    const items = indexes.slice(0, mostRows).map((i) => {
-      const { severity, title, text } = this.fabric.data.findings[i];
-      return el('li', {}, el('a', { href: addressOf({ finding: findingKey(text) }) },
-        el('strong', {}, el('span', { class: `severity ${severity}` }, severity), title), el('span', { class: 'faint' }, text)));
+    const findings = indexes.map((i) => this.fabric.data.findings[i]);
+    const kindOf = (/** @type {Finding} */ { severity, title }) => `${severity} ${title}`;
+    const card = (/** @type {Finding} */ { severity, title, text }) => el('a', { href: addressOf({ finding: findingKey(text) }) },
+      el('strong', {}, el('span', { class: `severity ${severity}` }, severity), title), el('span', { class: 'faint' }, text));
+    const kinds = [...new Set(findings.map(kindOf))].map((kind) => {
+      const alike = findings.filter((finding) => kindOf(finding) === kind);
+      const rest = alike.splice(alike.length > 3 ? 2 : 3);
+      return el('div', {}, ...alike.map(card), rest.length > 0 && el('details', { 'data-kind': kind },
+        el('summary', {}, `${number(rest.length)} more of this kind`), ...rest.slice(0, mostRows).map(card),
+        rest.length > mostRows && el('p', { class: 'faint' }, `and ${number(rest.length - mostRows)} more, which weft fabric check --json lists`)));
     });
-    const rest = indexes.length > mostRows && el('li', { class: 'faint' }, `and ${number(indexes.length - mostRows)} more`);
-    return items.length > 0 && el('ul', { class: 'findings' }, ...items, rest);
+    return kinds.length > 0 && el('div', { class: 'findings' }, ...kinds);
   }
 
   /** @param {number[]} ends */
