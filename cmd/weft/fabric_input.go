@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -158,7 +159,7 @@ type trafficFlags struct {
 func addTrafficFlags(cmd *cobra.Command) *trafficFlags {
 	t, flags := &trafficFlags{}, cmd.Flags()
 	flags.StringVar(&t.pattern, "pattern", "all-to-all", "the traffic's `name`: all-to-all, shift[:N], ring-allreduce or random[:SEED]")
-	flags.StringVar(&t.matrix, "traffic", "", "`file` with a job's traffic matrix, from weft run --profile")
+	flags.StringVar(&t.matrix, "traffic", "", "the `directory` of weft run --profile, or a file with a traffic matrix")
 	flags.StringVar(&t.hostfile, "hostfile", "", "`file` with the hosts of the pattern, in order (default: all, by name)")
 	cmd.MarkFlagsMutuallyExclusive("traffic", "pattern")
 	cmd.MarkFlagsMutuallyExclusive("traffic", "hostfile")
@@ -186,6 +187,9 @@ func listedHosts(n *survey.Network, path string) (found []survey.Host, slots []i
 }
 
 func (t *trafficFlags) job(n *survey.Network) (job *survey.Job, err error) {
+	if info, err := os.Stat(t.matrix); err == nil && info.IsDir() {
+		t.matrix = filepath.Join(t.matrix, "traffic.txt")
+	}
 	if t.matrix != "" {
 		if t.recorded, err = readWith(t.matrix, traffic.Read); err != nil {
 			return nil, err

@@ -57,7 +57,7 @@ func fabricLoadCommand() *cobra.Command {
 		Use: "load FABRIC", Short: "Show the hot links of a pattern or a job, and place it better", Args: cobra.ExactArgs(1),
 		Long: "Lay a pattern or a recorded job on the routes, show the hot links, and write a better placement.\n\nThe patterns are:\n" + survey.PatternHelp,
 		Example: `  weft fabric load sm --pattern shift:18
-  weft fabric load sm --traffic job.traffic -o better.hosts && weft run --hostfile better.hosts ./solver`,
+  weft fabric load sm --traffic profile -o better.hosts && weft run --hostfile better.hosts ./solver`,
 	}
 	in, source, present := addFabricInput(cmd), addTrafficFlags(cmd), addJSONFlag(cmd)
 	top := cmd.Flags().Uint("top", 10, "list so `many` links")
