@@ -9,3 +9,10 @@ TEXT ·callers(SB), NOSPLIT|NOFRAME, $0-24
 	MOVQ (TLS), AX
 	MOVQ AX, goroutine+16(FP)
 	RET
+
+TEXT ·Ticks(SB), NOSPLIT, $0-8
+	RDTSC
+	SHLQ $32, DX
+	ORQ  DX, AX
+	MOVQ AX, ret+0(FP)
+	RET
