@@ -6,6 +6,7 @@ import (
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/info"
+	"github.com/weft/weft/internal/msg/trail"
 )
 
 // Ranks, tags and colours with a special meaning.
@@ -27,12 +28,13 @@ const (
 type Comm struct {
 	core    *comm.Comm
 	process *process
+	calls   *trail.Trail
 	handler atomic.Pointer[ErrorHandler]
 	name    atomic.Pointer[string]
 }
 
 func (p *process) wrap(core *comm.Comm, parent *Comm) *Comm {
-	c := &Comm{core: core, process: p}
+	c := &Comm{core: core, process: p, calls: p.Trail()}
 	core.Attrs.Owner = c
 	if parent != nil {
 		c.handler.Store(parent.handler.Load())
@@ -78,6 +80,7 @@ func (c *Comm) derive(call string, construct func() (*comm.Comm, error)) (*Comm,
 // Dup returns a communicator with the same ranks, and with the attributes that ask
 // to be copied. It is collective, like the other calls that make communicators.
 func (c *Comm) Dup() (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	dup, err := c.derive("Dup", func() (*comm.Comm, error) { return c.core.Dup() })
 	if err != nil {
 		return nil, err
@@ -92,6 +95,7 @@ func (c *Comm) Dup() (*Comm, error) {
 // Idup starts a [Comm.Dup]. The communicator can be used once the request has
 // completed. If an attribute cannot be copied, both come with the error.
 func (c *Comm) Idup() (*Comm, Request, error) {
+	defer c.trail().Enter().Leave()
 	r := Request{comm: c}
 	dup, err := c.derive("Idup", func() (core *comm.Comm, err error) {
 		core, r.id, err = c.core.Idup()
@@ -106,23 +110,27 @@ func (c *Comm) Idup() (*Comm, Request, error) {
 // Split returns the communicator of the ranks that give the same color, ordered by
 // key and then by rank. A color is [Undefined], which gives nil, or not negative.
 func (c *Comm) Split(color, key int) (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	return c.derive("Split", func() (*comm.Comm, error) { return c.core.Split(color, key) })
 }
 
 // SplitShared is [Comm.Split] into the ranks that share a host's memory.
 func (c *Comm) SplitShared(key int) (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	return c.derive("SplitShared", func() (*comm.Comm, error) { return c.core.SplitShared(true, key) })
 }
 
 // Create returns the communicator of a group of c's ranks, or nil outside it. All
 // of c's ranks call it, and the members of a group all give that group.
 func (c *Comm) Create(g Group) (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	return c.derive("Create", func() (*comm.Comm, error) { return c.core.Create(g.core()) })
 }
 
 // CreateGroup is [Comm.Create] that only the group's members call. The tag tells
 // apart calls that are under way at once.
 func (c *Comm) CreateGroup(g Group, tag int) (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	return c.derive("CreateGroup", func() (*comm.Comm, error) { return c.core.CreateGroup(g.core(), tag) })
 }
 
@@ -130,6 +138,7 @@ func (c *Comm) CreateGroup(g Group, tag int) (*Comm, error) {
 // communicator, which call it too. Rank leader of c reaches the other leader as
 // rank remoteLeader of bridge; those two arguments count only there.
 func (c *Comm) CreateInter(leader int, bridge *Comm, remoteLeader, tag int) (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	var peer *comm.Comm
 	if bridge != nil {
 		peer = bridge.core
@@ -140,11 +149,15 @@ func (c *Comm) CreateInter(leader int, bridge *Comm, remoteLeader, tag int) (*Co
 // Merge returns one communicator of both groups of an intercommunicator. The group
 // that gives high comes last.
 func (c *Comm) Merge(high bool) (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	return c.derive("Merge", func() (*comm.Comm, error) { return c.core.Merge(high) })
 }
 
 // Free deletes c's attributes and releases it. Operations that have started complete.
-func (c *Comm) Free() error { return c.end("Free", (*comm.Comm).Free) }
+func (c *Comm) Free() error {
+	defer c.trail().Enter().Leave()
+	return c.end("Free", (*comm.Comm).Free)
+}
 
 func (c *Comm) end(call string, release func(*comm.Comm) error) error {
 	if c == nil {
@@ -191,6 +204,7 @@ func hintsOf(sets ...Info) (*info.Info, error) {
 
 // SetInfo gives c hints. Those that it does not know are ignored.
 func (c *Comm) SetInfo(hints Info) error {
+	defer c.trail().Enter().Leave()
 	if c == nil {
 		return c.fail("SetInfo", errNilComm)
 	}

@@ -10,6 +10,7 @@ import (
 // neither the values' order nor how they are divided among however many ranks. Ranks
 // may give different numbers of them. It is collective.
 func ExactSum[T ~float32 | ~float64](c *Comm, values []T) (T, error) {
+	defer c.trail().Enter().Leave()
 	if c == nil {
 		return 0, c.fail("ExactSum", errNilComm)
 	}

@@ -59,6 +59,7 @@ type File struct {
 
 // OpenFile opens a file at all of c's ranks, or at none. It is collective.
 func OpenFile(c *Comm, name string, mode FileMode, hints ...Info) (*File, error) {
+	defer c.trail().Enter().Leave()
 	if c == nil {
 		return nil, c.fail("OpenFile", errNilComm)
 	}
@@ -74,7 +75,10 @@ func OpenFile(c *Comm, name string, mode FileMode, hints ...Info) (*File, error)
 }
 
 // DeleteFile removes a file. One rank calls it.
-func DeleteFile(c *Comm, name string) error { return c.report("DeleteFile", file.Delete(name)) }
+func DeleteFile(c *Comm, name string) error {
+	defer c.trail().Enter().Leave()
+	return c.report("DeleteFile", file.Delete(name))
+}
 
 func (f *File) call(name string, do func(*file.File) error) error {
 	if f == nil || f.core == nil {
@@ -92,10 +96,16 @@ func (f *File) ask(name string, ask func(*file.File) (int64, error)) (n int64, e
 }
 
 // Close waits for the file's requests, forces its data to disk and closes it. It is collective.
-func (f *File) Close() error { return f.call("File.Close", (*file.File).Close) }
+func (f *File) Close() error {
+	defer f.trail().Enter().Leave()
+	return f.call("File.Close", (*file.File).Close)
+}
 
 // Sync forces what any rank has written to disk. It is collective.
-func (f *File) Sync() error { return f.call("File.Sync", (*file.File).Sync) }
+func (f *File) Sync() error {
+	defer f.trail().Enter().Leave()
+	return f.call("File.Sync", (*file.File).Sync)
+}
 
 // Name returns the name that the file was opened by.
 func (f *File) Name() string { return f.core.Name() }
@@ -108,17 +118,20 @@ func (f *File) Size() (int64, error) { return f.ask("File.Size", (*file.File).Si
 
 // Truncate gives the file a size in bytes. It is collective.
 func (f *File) Truncate(size int64) error {
+	defer f.trail().Enter().Leave()
 	return f.call("File.Truncate", func(core *file.File) error { return core.SetSize(size) })
 }
 
 // Preallocate makes sure of the space for the file's first size bytes. It is collective.
 func (f *File) Preallocate(size int64) error {
+	defer f.trail().Enter().Leave()
 	return f.call("File.Preallocate", func(core *file.File) error { return core.Preallocate(size) })
 }
 
 // SetAtomic says whether accesses that overlap take effect one after the other, and
 // each is seen by all ranks once it has completed. It is collective.
 func (f *File) SetAtomic(on bool) error {
+	defer f.trail().Enter().Leave()
 	return f.call("File.SetAtomic", func(core *file.File) error { return core.SetAtomic(on) })
 }
 
@@ -130,6 +143,7 @@ func (f *File) Info() Info { return infoOf(f.core.Hints()) }
 
 // SetInfo gives the file hints. It is collective.
 func (f *File) SetInfo(hints Info) error {
+	defer f.trail().Enter().Leave()
 	return f.call("File.SetInfo", func(core *file.File) error {
 		converted, err := hintsOf(hints)
 		return cmp.Or(core.SetHints(converted), err)
@@ -151,6 +165,7 @@ func whenceOf(whence int) file.Whence {
 // Seek moves this rank's own pointer, and returns where it is. Offsets count the
 // elements of the view.
 func (f *File) Seek(offset int64, whence int) (int64, error) {
+	defer f.trail().Enter().Leave()
 	return f.ask("File.Seek", func(core *file.File) (int64, error) {
 		if err := core.SeekIndividual(offset, whenceOf(whence)); err != nil {
 			return 0, err
@@ -161,11 +176,13 @@ func (f *File) Seek(offset int64, whence int) (int64, error) {
 
 // SeekShared moves the pointer that all ranks share. It is collective.
 func (f *File) SeekShared(offset int64, whence int) error {
+	defer f.trail().Enter().Leave()
 	return f.call("File.SeekShared", func(core *file.File) error { return core.SeekShared(offset, whenceOf(whence)) })
 }
 
 // SharedOffset returns where the pointer is that all ranks share.
 func (f *File) SharedOffset() (int64, error) {
+	defer f.trail().Enter().Leave()
 	return f.ask("File.SharedOffset", (*file.File).SharedPosition)
 }
 
@@ -181,6 +198,7 @@ func (f *File) ByteOffset(offset int64) (int64, error) {
 // Without an encoding, the elements are as in memory. The view of a [Sequential] file
 // starts at its shared pointer, whatever the displacement.
 func SetView[T any](f *File, displacement int64, layout Layout[T], encoding ...Encoding) error {
+	defer f.trail().Enter().Leave()
 	return f.call("SetView", func(core *file.File) error {
 		e := elementOf[T]()
 		view := file.View{Displacement: displacement, Representation: file.Native}

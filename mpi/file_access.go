@@ -72,22 +72,26 @@ func (v View[T]) start(call string, f *File, kind file.Kind, at Position) (r Req
 // elements and encoding. If it reads fewer than len(p), it returns why: at the end of
 // the file, [io.EOF].
 func (f *File) ReadAt(p []byte, offset int64) (int, error) {
+	defer f.trail().Enter().Leave()
 	return Whole(p).move("File.ReadAt", f, reading, Position{file.Raw, offset})
 }
 
 // WriteAt is the reverse of [File.ReadAt].
 func (f *File) WriteAt(p []byte, offset int64) (int, error) {
+	defer f.trail().Enter().Leave()
 	return Whole(p).move("File.WriteAt", f, writing, Position{file.Raw, offset})
 }
 
 // Read fills buf from the file, and returns how many elements it read. If the file ends
 // before buf does, the error is [io.EOF].
 func Read[T any](f *File, buf []T, at Position) (int, error) {
+	defer f.trail().Enter().Leave()
 	return Whole(buf).move("Read", f, reading, at)
 }
 
 // Write writes buf to the file.
 func Write[T any](f *File, buf []T, at Position) error {
+	defer f.trail().Enter().Leave()
 	_, err := Whole(buf).move("Write", f, writing, at)
 	return err
 }
@@ -95,12 +99,14 @@ func Write[T any](f *File, buf []T, at Position) error {
 // ReadAll is a [Read] that all of the file's ranks call, each with a buf of any length.
 // Where their views interleave, it is much faster.
 func ReadAll[T any](f *File, buf []T, at Position) (int, error) {
+	defer f.trail().Enter().Leave()
 	return Whole(buf).move("ReadAll", f, readingAll, at)
 }
 
 // WriteAll is to [Write] what [ReadAll] is to Read. If any rank's data cannot be
 // written, it fails at all of them.
 func WriteAll[T any](f *File, buf []T, at Position) error {
+	defer f.trail().Enter().Leave()
 	_, err := Whole(buf).move("WriteAll", f, writingAll, at)
 	return err
 }
@@ -108,60 +114,74 @@ func WriteAll[T any](f *File, buf []T, at Position) error {
 // Iread starts a [Read]. The request's status counts the elements, and the end of the
 // file is no error.
 func Iread[T any](f *File, buf []T, at Position) (Request, error) {
+	defer f.trail().Enter().Leave()
 	return Whole(buf).start("Iread", f, reading, at)
 }
 
 // Iwrite starts a [Write].
 func Iwrite[T any](f *File, buf []T, at Position) (Request, error) {
+	defer f.trail().Enter().Leave()
 	return Whole(buf).start("Iwrite", f, writing, at)
 }
 
 // IreadAll starts a [ReadAll]. At the shared pointer it first waits for all ranks.
 func IreadAll[T any](f *File, buf []T, at Position) (Request, error) {
+	defer f.trail().Enter().Leave()
 	return Whole(buf).start("IreadAll", f, readingAll, at)
 }
 
 // IwriteAll starts a [WriteAll]. At the shared pointer it first waits for all ranks.
 func IwriteAll[T any](f *File, buf []T, at Position) (Request, error) {
+	defer f.trail().Enter().Leave()
 	return Whole(buf).start("IwriteAll", f, writingAll, at)
 }
 
 // Read is [Read] for a view.
-func (v View[T]) Read(f *File, at Position) (int, error) { return v.move("View.Read", f, reading, at) }
+func (v View[T]) Read(f *File, at Position) (int, error) {
+	defer f.trail().Enter().Leave()
+	return v.move("View.Read", f, reading, at)
+}
 
 // Write is [Write] for a view.
 func (v View[T]) Write(f *File, at Position) error {
+	defer f.trail().Enter().Leave()
 	_, err := v.move("View.Write", f, writing, at)
 	return err
 }
 
 // ReadAll is [ReadAll] for a view.
 func (v View[T]) ReadAll(f *File, at Position) (int, error) {
+	defer f.trail().Enter().Leave()
 	return v.move("View.ReadAll", f, readingAll, at)
 }
 
 // WriteAll is [WriteAll] for a view.
 func (v View[T]) WriteAll(f *File, at Position) error {
+	defer f.trail().Enter().Leave()
 	_, err := v.move("View.WriteAll", f, writingAll, at)
 	return err
 }
 
 // Iread is [Iread] for a view.
 func (v View[T]) Iread(f *File, at Position) (Request, error) {
+	defer f.trail().Enter().Leave()
 	return v.start("View.Iread", f, reading, at)
 }
 
 // Iwrite is [Iwrite] for a view.
 func (v View[T]) Iwrite(f *File, at Position) (Request, error) {
+	defer f.trail().Enter().Leave()
 	return v.start("View.Iwrite", f, writing, at)
 }
 
 // IreadAll is [IreadAll] for a view.
 func (v View[T]) IreadAll(f *File, at Position) (Request, error) {
+	defer f.trail().Enter().Leave()
 	return v.start("View.IreadAll", f, readingAll, at)
 }
 
 // IwriteAll is [IwriteAll] for a view.
 func (v View[T]) IwriteAll(f *File, at Position) (Request, error) {
+	defer f.trail().Enter().Leave()
 	return v.start("View.IwriteAll", f, writingAll, at)
 }

@@ -49,7 +49,12 @@ func (p *process) run(body func(world *Comm) error, leave func() error) error {
 	if err := body(world); err != nil {
 		return err
 	}
-	return world.report("Finalize", leave())
+	return world.finalize(leave)
+}
+
+func (c *Comm) finalize(leave func() error) error {
+	defer c.trail().Enter().Leave()
+	return c.report("Finalize", leave())
 }
 
 var mainCalled atomic.Bool
@@ -219,4 +224,7 @@ func (j *localJob) stop(err error, cause string) {
 
 // Abort ends the whole job with an exit status, prints the reason unless it is nil,
 // and does not return. In a job from [Local] it ends the rank by a panic.
-func (c *Comm) Abort(status int, reason error) { c.process.abort(status, reason) }
+func (c *Comm) Abort(status int, reason error) {
+	defer c.trail().Enter().Leave()
+	c.process.abort(status, reason)
+}

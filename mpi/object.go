@@ -12,6 +12,7 @@ import (
 // or a struct with slices, to be received by [RecvObject]. As with gob, unexported
 // fields stay behind. It costs microseconds, where [Send] costs nanoseconds.
 func SendObject[T any](c *Comm, value T, dest, tag int, mode ...Mode) error {
+	defer c.trail().Enter().Leave()
 	encoded, err := encode(value)
 	if err == nil {
 		err = c.send(memoryOf(encoded), dest, tag, mode)
@@ -22,6 +23,7 @@ func SendObject[T any](c *Comm, value T, dest, tag int, mode ...Mode) error {
 // RecvObject receives a value from [SendObject]. The status counts bytes. From
 // [ProcNull] it gives the zero value.
 func RecvObject[T any](c *Comm, source, tag int) (value T, status Status, err error) {
+	defer c.trail().Enter().Leave()
 	encoded, status, err := recvSlice[byte](c, source, tag)
 	if err == nil && source != ProcNull {
 		value, err = decode[T](encoded)
@@ -31,6 +33,7 @@ func RecvObject[T any](c *Comm, source, tag int) (value T, status Status, err er
 
 // BcastObject is [BcastValue] for the values that [SendObject] takes.
 func BcastObject[T any](c *Comm, value T, root int) (T, error) {
+	defer c.trail().Enter().Leave()
 	const name = "BcastObject"
 	if c == nil {
 		return value, c.fail(name, errNilComm)
@@ -53,11 +56,13 @@ func BcastObject[T any](c *Comm, value T, root int) (T, error) {
 
 // GatherObject is [GatherValue] for the values that [SendObject] takes.
 func GatherObject[T any](c *Comm, value T, root int) ([]T, error) {
+	defer c.trail().Enter().Leave()
 	return gatherObject(c, call{"GatherObject", comm.Gather, blocking}, value, root)
 }
 
 // AllgatherObject is [AllgatherValue] for the values that [SendObject] takes.
 func AllgatherObject[T any](c *Comm, value T) ([]T, error) {
+	defer c.trail().Enter().Leave()
 	return gatherObject(c, call{"AllgatherObject", comm.Allgather, blocking}, value, 0)
 }
 

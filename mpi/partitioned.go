@@ -22,6 +22,7 @@ type PartitionedRecv struct {
 // PsendInit returns an inactive send of buf in a number of partitions. It matches a
 // [PrecvInit] and nothing else, once and for all, in the order of those calls.
 func PsendInit[T any](c *Comm, buf []T, partitions, dest, tag int) (*PartitionedSend, error) {
+	defer c.trail().Enter().Leave()
 	var id comm.Request
 	part, err := c.partition(memoryOf(buf), partitions)
 	if err == nil {
@@ -37,6 +38,7 @@ func PsendInit[T any](c *Comm, buf []T, partitions, dest, tag int) (*Partitioned
 // PrecvInit returns an inactive receive of what a [PsendInit] sends. The two may have
 // different numbers of partitions. The source and tag cannot be wildcards.
 func PrecvInit[T any](c *Comm, buf []T, partitions, source, tag int) (*PartitionedRecv, error) {
+	defer c.trail().Enter().Leave()
 	var id comm.Request
 	part, err := c.partition(memoryOf(buf), partitions)
 	if err == nil {
@@ -61,12 +63,14 @@ func (c *Comm) partition(m memory, partitions int) (memory, error) {
 // Ready says that partitions have been filled, and will not be written again until
 // the request has completed. Any goroutine may call it, also while another waits.
 func (s *PartitionedSend) Ready(partitions ...int) error {
+	defer s.fixed.comm.trail().Enter().Leave()
 	return s.fixed.control("Ready", func(p *comm.Process, id comm.Request) error { return p.Pready(id, partitions...) })
 }
 
 // Arrived reports whether a partition can be read. Any goroutine may call it, also
 // while another waits.
 func (r *PartitionedRecv) Arrived(partition int) (arrived bool, err error) {
+	defer r.fixed.comm.trail().Enter().Leave()
 	err = r.fixed.control("Arrived", func(p *comm.Process, id comm.Request) (err error) {
 		arrived, err = p.Parrived(id, partition)
 		return err

@@ -10,24 +10,28 @@ import (
 // Probe waits for a message and describes it, counting elements of type T, without
 // receiving it. Another goroutine may then receive it first; [Mprobe] prevents that.
 func Probe[T any](ctx context.Context, c *Comm, source, tag int) (Status, error) {
+	defer c.trail().Enter().Leave()
 	m, _, err := probe[T](ctx, c, "Probe", source, tag, comm.UntilFound)
 	return m.Status, err
 }
 
 // Iprobe is [Probe] that does not wait, and reports whether there was a message.
 func Iprobe[T any](c *Comm, source, tag int) (status Status, found bool, err error) {
+	defer c.trail().Enter().Leave()
 	m, found, err := probe[T](context.Background(), c, "Iprobe", source, tag, 0)
 	return m.Status, found, err
 }
 
 // Mprobe is [Probe] that claims the message, so that no other receive can match it.
 func Mprobe[T any](ctx context.Context, c *Comm, source, tag int) (Message[T], error) {
+	defer c.trail().Enter().Leave()
 	m, _, err := probe[T](ctx, c, "Mprobe", source, tag, comm.UntilFound|comm.Claim)
 	return m, err
 }
 
 // Improbe is [Mprobe] that does not wait, and reports whether there was a message.
 func Improbe[T any](c *Comm, source, tag int) (m Message[T], found bool, err error) {
+	defer c.trail().Enter().Leave()
 	return probe[T](context.Background(), c, "Improbe", source, tag, comm.Claim)
 }
 
@@ -57,6 +61,7 @@ var errNoMessage = errs.New(errs.Request, "the message is zero, because no probe
 
 // Recv is [Recv] for this message.
 func (m Message[T]) Recv(buf []T) (Status, error) {
+	defer m.comm.trail().Enter().Leave()
 	if m.id == 0 {
 		return Status{}, m.comm.fail("Message.Recv", errNoMessage)
 	}
@@ -66,6 +71,7 @@ func (m Message[T]) Recv(buf []T) (Status, error) {
 
 // Irecv starts a [Message.Recv].
 func (m Message[T]) Irecv(buf []T) (Request, error) {
+	defer m.comm.trail().Enter().Leave()
 	if m.id == 0 {
 		return Request{}, m.comm.fail("Message.Irecv", errNoMessage)
 	}

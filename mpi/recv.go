@@ -9,8 +9,12 @@ import (
 
 // Recv receives a message from rank source into the start of buf. If the message is
 // longer, buf is filled, the rest is dropped, and the error is [ErrTruncate].
+//
+//go:noinline
 func Recv[T any](c *Comm, buf []T, source, tag int) (Status, error) {
+	visit := c.trail().Enter()
 	status, err := c.recv(memoryOf(buf), source, tag)
+	visit.Leave()
 	return status, c.report("Recv", err)
 }
 
@@ -26,18 +30,23 @@ func (c *Comm) recv(m memory, source, tag int) (Status, error) {
 }
 
 // Irecv starts a [Recv].
+//
+//go:noinline
 func Irecv[T any](c *Comm, buf []T, source, tag int) (Request, error) {
+	visit := c.trail().Enter()
 	m := memoryOf(buf)
 	var id comm.Request
 	err := c.admit(m.element)
 	if err == nil {
 		id, err = c.core.Irecv(m.buffer(), source, tag)
 	}
+	visit.Leave()
 	return c.started("Irecv", m.number, id, err)
 }
 
 // RecvInit returns a persistent [Recv].
 func RecvInit[T any](c *Comm, buf []T, source, tag int) (Request, error) {
+	defer c.trail().Enter().Leave()
 	m := memoryOf(buf)
 	var id comm.Request
 	err := c.admit(m.element)
@@ -49,6 +58,7 @@ func RecvInit[T any](c *Comm, buf []T, source, tag int) (Request, error) {
 
 // RecvValue is [Recv] for a message of one value. From [ProcNull] it gives the zero value.
 func RecvValue[T any](c *Comm, source, tag int) (T, Status, error) {
+	defer c.trail().Enter().Leave()
 	pair, e := borrowPair[T]()
 	clear(pair[:1])
 	status, err := c.recv(memoryOf(pair[:1]), source, tag)
@@ -62,6 +72,7 @@ func RecvValue[T any](c *Comm, source, tag int) (T, Status, error) {
 
 // RecvSlice is [Recv] into a new slice, as long as the message.
 func RecvSlice[T any](c *Comm, source, tag int) ([]T, Status, error) {
+	defer c.trail().Enter().Leave()
 	buf, status, err := recvSlice[T](c, source, tag)
 	return buf, status, c.report("RecvSlice", err)
 }

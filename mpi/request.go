@@ -102,6 +102,7 @@ func (r *Request) record(s comm.Status, err error) error {
 // Wait waits for the operation to complete. If ctx ends first, it returns the cause
 // and the request stays active: wait again, perhaps after [Request.Cancel].
 func (r *Request) Wait(ctx context.Context) (Status, error) {
+	defer r.comm.trail().Enter().Leave()
 	if r.id != 0 && !r.completed && ctx.Done() == nil {
 		s, err := r.comm.process.Wait(&r.id)
 		err = r.record(s, err)
@@ -112,7 +113,10 @@ func (r *Request) Wait(ctx context.Context) (Status, error) {
 }
 
 // Test reports whether the operation has completed, without waiting.
-func (r *Request) Test() (done bool, err error) { return r.complete(context.Background(), "Test", 0) }
+func (r *Request) Test() (done bool, err error) {
+	defer r.comm.trail().Enter().Leave()
+	return r.complete(context.Background(), "Test", 0)
+}
 
 func (r *Request) complete(ctx context.Context, call string, how comm.Completion) (done bool, err error) {
 	if r.id == 0 {
@@ -147,7 +151,10 @@ func (r *Request) control(call string, do func(*comm.Process, comm.Request) erro
 }
 
 // Start starts an inactive persistent request.
-func (r *Request) Start() error { return r.start("Start") }
+func (r *Request) Start() error {
+	defer r.comm.trail().Enter().Leave()
+	return r.start("Start")
+}
 
 func (r *Request) start(call string) error {
 	r.completed = false
@@ -157,6 +164,7 @@ func (r *Request) start(call string) error {
 // Cancel asks for a send or a receive to be withdrawn. It must still be waited for,
 // and its status then says whether it was.
 func (r *Request) Cancel() error {
+	defer r.comm.trail().Enter().Leave()
 	if r.id == 0 {
 		return nil
 	}
@@ -166,6 +174,7 @@ func (r *Request) Cancel() error {
 // Free releases a persistent request, or gives up on hearing of a send or a receive,
 // which still completes.
 func (r *Request) Free() error {
+	defer r.comm.trail().Enter().Leave()
 	if r.id == 0 {
 		return nil
 	}

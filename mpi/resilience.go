@@ -21,6 +21,7 @@ var (
 // Revoke makes every rank's calls on c fail with [ErrRevoked], those that are waiting too,
 // apart from [Comm.Agree] and [Comm.Shrink]. One rank calls it, and does not wait.
 func (c *Comm) Revoke() error {
+	defer c.trail().Enter().Leave()
 	if c == nil {
 		return c.fail("Revoke", errNilComm)
 	}
@@ -28,11 +29,15 @@ func (c *Comm) Revoke() error {
 }
 
 // Revoked reports whether this rank has heard that c is revoked.
-func (c *Comm) Revoked() bool { return c.core.Revoked() }
+func (c *Comm) Revoked() bool {
+	defer c.trail().Enter().Leave()
+	return c.core.Revoked()
+}
 
 // Shrink returns a communicator of c's living ranks, in their order. They all call it,
 // and all get the same, whoever is lost meanwhile.
 func (c *Comm) Shrink() (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	return c.derive("Shrink", func() (*comm.Comm, error) { return c.core.Shrink() })
 }
 
@@ -40,6 +45,7 @@ func (c *Comm) Shrink() (*Comm, error) {
 // They all call it, and all get the same, whoever is lost meanwhile. They also all get
 // [ErrProcFailed] beside it, or none does: it says that not all have acknowledged some loss.
 func (c *Comm) Agree(flag int) (int, error) {
+	defer c.trail().Enter().Leave()
 	if c == nil {
 		return 0, c.fail("Agree", errNilComm)
 	}
@@ -49,6 +55,7 @@ func (c *Comm) Agree(flag int) (int, error) {
 
 // Iagree starts a [Comm.Agree], whose result replaces the flag.
 func (c *Comm) Iagree(flag *int) (Request, error) {
+	defer c.trail().Enter().Leave()
 	if c == nil {
 		return Request{}, c.fail("Iagree", errNilComm)
 	}
@@ -58,6 +65,7 @@ func (c *Comm) Iagree(flag *int) (Request, error) {
 
 // Failed returns c's ranks that this one knows to be lost, in the order in which it heard.
 func (c *Comm) Failed() Group {
+	defer c.trail().Enter().Leave()
 	failed, _ := c.core.Failed()
 	return Group{failed}
 }
@@ -65,6 +73,7 @@ func (c *Comm) Failed() Group {
 // AckFailed acknowledges every loss that is known here, and returns those ranks. They
 // no longer trouble a receive from [AnySource].
 func (c *Comm) AckFailed() Group {
+	defer c.trail().Enter().Leave()
 	_, _ = c.core.Acknowledge(math.MaxInt) // it refuses only a negative number
 	_, acknowledged := c.core.Failed()
 	return Group{acknowledged}

@@ -29,8 +29,13 @@ func (c *Comm) admitSend(e *element, modes []Mode) (comm.Mode, error) {
 
 // Send sends buf to rank dest, and returns once buf may be reused. Messages from one
 // rank to another that match the same receive arrive in the order sent.
+//
+//go:noinline
 func Send[T any](c *Comm, buf []T, dest, tag int, mode ...Mode) error {
-	return c.report("Send", c.send(memoryOf(buf), dest, tag, mode))
+	visit := c.trail().Enter()
+	err := c.send(memoryOf(buf), dest, tag, mode)
+	visit.Leave()
+	return c.report("Send", err)
 }
 
 func (c *Comm) send(m memory, dest, tag int, modes []Mode) error {
@@ -42,18 +47,23 @@ func (c *Comm) send(m memory, dest, tag int, modes []Mode) error {
 }
 
 // Isend starts a [Send].
+//
+//go:noinline
 func Isend[T any](c *Comm, buf []T, dest, tag int, mode ...Mode) (Request, error) {
+	visit := c.trail().Enter()
 	m := memoryOf(buf)
 	var id comm.Request
 	how, err := c.admitSend(m.element, mode)
 	if err == nil {
 		id, err = c.core.Isend(m.buffer(), dest, tag, how)
 	}
+	visit.Leave()
 	return c.started("Isend", 0, id, err)
 }
 
 // SendInit returns a persistent [Send].
 func SendInit[T any](c *Comm, buf []T, dest, tag int, mode ...Mode) (Request, error) {
+	defer c.trail().Enter().Leave()
 	m := memoryOf(buf)
 	var id comm.Request
 	how, err := c.admitSend(m.element, mode)
@@ -65,6 +75,7 @@ func SendInit[T any](c *Comm, buf []T, dest, tag int, mode ...Mode) (Request, er
 
 // SendValue is [Send] for one value.
 func SendValue[T any](c *Comm, value T, dest, tag int, mode ...Mode) error {
+	defer c.trail().Enter().Leave()
 	pair, e := borrowPair[T]()
 	pair[0] = value
 	err := c.send(memoryOf(pair[:1]), dest, tag, mode)
@@ -75,6 +86,7 @@ func SendValue[T any](c *Comm, value T, dest, tag int, mode ...Mode) error {
 // Sendrecv sends and receives at once, so that ranks in a ring cannot deadlock.
 // If send and recv are the same slice, the message received replaces the one sent.
 func Sendrecv[S, R any](c *Comm, send []S, dest, sendTag int, recv []R, source, recvTag int) (Status, error) {
+	defer c.trail().Enter().Leave()
 	x, in := comm.Exchange{Dest: dest, SendTag: sendTag, Source: source, RecvTag: recvTag}, memoryOf(recv)
 	if err := c.exchange(&x, memoryOf(send), in); err != nil {
 		return Status{}, c.fail("Sendrecv", err)
@@ -86,6 +98,7 @@ func Sendrecv[S, R any](c *Comm, send []S, dest, sendTag int, recv []R, source, 
 
 // Isendrecv starts a [Sendrecv].
 func Isendrecv[S, R any](c *Comm, send []S, dest, sendTag int, recv []R, source, recvTag int) (Request, error) {
+	defer c.trail().Enter().Leave()
 	x, in := comm.Exchange{Dest: dest, SendTag: sendTag, Source: source, RecvTag: recvTag}, memoryOf(recv)
 	var id comm.Request
 	err := c.exchange(&x, memoryOf(send), in)

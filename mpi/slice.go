@@ -10,6 +10,7 @@ import (
 // BcastSlice is [Bcast] that returns the root's buf: itself at the root, and a new
 // slice at the ranks that receive.
 func BcastSlice[T any](c *Comm, buf []T, root int) ([]T, error) {
+	defer c.trail().Enter().Leave()
 	return bcastSlice(c, "BcastSlice", buf, root)
 }
 
@@ -30,11 +31,13 @@ func bcastSlice[T any](c *Comm, name string, buf []T, root int) ([]T, error) {
 
 // GatherSlice is [Gatherv] that returns every rank's send at the root, and nil elsewhere.
 func GatherSlice[T any](c *Comm, send []T, root int) ([][]T, error) {
+	defer c.trail().Enter().Leave()
 	return gatherSlice(c, call{"GatherSlice", comm.Gather, blocking}, send, root)
 }
 
 // AllgatherSlice is [Allgatherv] that returns every rank's send.
 func AllgatherSlice[T any](c *Comm, send []T) ([][]T, error) {
+	defer c.trail().Enter().Leave()
 	return gatherSlice(c, call{"AllgatherSlice", comm.Allgather, blocking}, send, 0)
 }
 
@@ -52,6 +55,7 @@ func gatherSlice[T any](c *Comm, call call, send []T, root int) ([][]T, error) {
 
 // ScatterSlice is [Scatterv] that returns, at rank i, a copy of the root's send[i].
 func ScatterSlice[T any](c *Comm, send [][]T, root int) ([]T, error) {
+	defer c.trail().Enter().Leave()
 	call := call{"ScatterSlice", comm.Scatter, blocking}
 	length, err := scatterValue(c, call.name, lengthsOf(send), root)
 	if err != nil {
@@ -66,6 +70,7 @@ func ScatterSlice[T any](c *Comm, send [][]T, root int) ([]T, error) {
 
 // AlltoallSlice is [Alltoallv] that returns what each rank sent to this one.
 func AlltoallSlice[T any](c *Comm, send [][]T) ([][]T, error) {
+	defer c.trail().Enter().Leave()
 	call := call{"AlltoallSlice", comm.Alltoall, blocking}
 	if c != nil && len(send) != c.core.Peers() {
 		return nil, c.fail(call.name, errs.New(errs.Count, "len(send) is %d, for %d ranks", len(send), c.core.Peers()))

@@ -51,6 +51,7 @@ func (c Command) core() (comm.Command, error) {
 // From then on the jobs end together if either fails. A program that Weft's launcher did
 // not start needs weft on PATH, and its Main returns only when its children have ended.
 func (c *Comm) Spawn(root int, commands ...Command) (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	return c.derive("Spawn", func() (*comm.Comm, error) {
 		children, _, err := c.core.Spawn(root, func() (converted []comm.Command, err error) {
 			converted = make([]comm.Command, len(commands))
@@ -76,6 +77,7 @@ func (c *Comm) AppNum() int { return c.process.AppNum() }
 // OpenPort returns the name of a new port of the caller's, for [Comm.Accept]. Whoever knows
 // the name can connect to it, from any host.
 func (c *Comm) OpenPort() (port string, err error) {
+	defer c.trail().Enter().Leave()
 	err = c.local("OpenPort", func() (err error) {
 		port, err = c.process.OpenPort()
 		return err
@@ -85,6 +87,7 @@ func (c *Comm) OpenPort() (port string, err error) {
 
 // ClosePort closes a port that the caller opened.
 func (c *Comm) ClosePort(port string) error {
+	defer c.trail().Enter().Leave()
 	return c.local("ClosePort", func() error { return c.process.ClosePort(port) })
 }
 
@@ -100,17 +103,20 @@ func (c *Comm) local(call string, do func() error) error {
 // intercommunicator with them. The port, which the root must have opened, and the timeout,
 // which is zero for none, count only at the root.
 func (c *Comm) Accept(port string, root int, timeout time.Duration) (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	return c.derive("Accept", func() (*comm.Comm, error) { return c.core.Accept(port, root, timeout) })
 }
 
 // Connect is the other side of [Comm.Accept].
 func (c *Comm) Connect(port string, root int, timeout time.Duration) (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	return c.derive("Connect", func() (*comm.Comm, error) { return c.core.Connect(port, root, timeout) })
 }
 
 // Join returns an intercommunicator between the caller and the process at the other end of
 // a connected stream socket, such as a *net.TCPConn, which calls it too. The socket stays open.
 func (c *Comm) Join(socket syscall.Conn) (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	return c.derive("Join", func() (joined *comm.Comm, err error) {
 		if socket == nil {
 			return nil, errs.New(errs.Arg, "the socket is nil")
@@ -128,20 +134,26 @@ func (c *Comm) Join(socket syscall.Conn) (*Comm, error) {
 
 // Disconnect is a [Comm.Free] that first waits for c's operations, and for all its ranks.
 // Jobs that share no other communicator no longer depend on each other.
-func (c *Comm) Disconnect() error { return c.end("Disconnect", (*comm.Comm).Disconnect) }
+func (c *Comm) Disconnect() error {
+	defer c.trail().Enter().Leave()
+	return c.end("Disconnect", (*comm.Comm).Disconnect)
+}
 
 // PublishName lets all jobs of this user find a port by a name, until it is withdrawn or the caller's job ends.
 func (c *Comm) PublishName(service, port string) error {
+	defer c.trail().Enter().Leave()
 	return c.local("PublishName", func() error { return c.process.PublishName(service, port) })
 }
 
 // UnpublishName undoes [Comm.PublishName].
 func (c *Comm) UnpublishName(service, port string) error {
+	defer c.trail().Enter().Leave()
 	return c.local("UnpublishName", func() error { return c.process.UnpublishName(service, port) })
 }
 
 // LookupName returns the port that is published under a name, or at once [ErrName].
 func (c *Comm) LookupName(service string) (port string, err error) {
+	defer c.trail().Enter().Leave()
 	err = c.local("LookupName", func() (err error) {
 		port, err = c.process.LookupName(service)
 		return err

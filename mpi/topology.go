@@ -87,6 +87,7 @@ func splitDims(dims []Dim) (lengths []int, periodic []bool) {
 // counts along the last dimension first. Lengths of 0 are chosen as by [BalanceDims],
 // to fit all ranks. Ranks for which the grid has no place get nil.
 func (c *Comm) CreateCart(dims ...Dim) (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	return c.derive("CreateCart", func() (*comm.Comm, error) {
 		lengths, periodic := splitDims(dims)
 		if slices.Contains(lengths, 0) {
@@ -105,6 +106,7 @@ func (c *Comm) CreateCart(dims ...Dim) (*Comm, error) {
 // SubCart splits a grid into the grids of the dimensions that are kept: into its
 // rows, say.
 func (c *Comm) SubCart(keep ...bool) (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	return c.derive("SubCart", func() (*comm.Comm, error) { return c.core.SubGrid(keep) })
 }
 
@@ -154,6 +156,7 @@ func (c *Comm) Shift(dim, steps int) (source, dest int, err error) {
 // CreateGraph returns a communicator of c's first ranks, of which rank i has the
 // neighbours in graph[i]. All ranks give the whole graph, and those beyond it get nil.
 func (c *Comm) CreateGraph(graph [][]int) (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	return c.derive("CreateGraph", func() (*comm.Comm, error) {
 		var ends, edges []int
 		for _, neighbours := range graph {
@@ -187,6 +190,7 @@ type Edge struct{ From, To, Weight int }
 // give. Any rank may give any edge, so senders can name receivers that do not know
 // of them; [Comm.Neighbors] tells those afterwards.
 func (c *Comm) CreateDistGraph(edges []Edge) (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	arcs := make([]comm.Arc, len(edges))
 	for i, e := range edges {
 		arcs[i] = comm.Arc(e)
@@ -197,6 +201,7 @@ func (c *Comm) CreateDistGraph(edges []Edge) (*Comm, error) {
 // CreateDistGraphAdjacent is [Comm.CreateDistGraph] where each rank gives all the
 // edges that end and start at it, which is cheaper.
 func (c *Comm) CreateDistGraphAdjacent(sources, destinations []Neighbor) (*Comm, error) {
+	defer c.trail().Enter().Leave()
 	return c.derive("CreateDistGraphAdjacent", func() (*comm.Comm, error) {
 		return c.core.CreateAdjacent(convertEdges[topology.Edge](sources), convertEdges[topology.Edge](destinations), true)
 	})

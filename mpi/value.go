@@ -4,6 +4,7 @@ import "github.com/weft/weft/internal/msg/comm"
 
 // BcastValue is [Bcast] that returns the root's value.
 func BcastValue[T any](c *Comm, value T, root int) (T, error) {
+	defer c.trail().Enter().Leave()
 	return bcastValue(c, "BcastValue", value, root)
 }
 
@@ -18,11 +19,13 @@ func bcastValue[T any](c *Comm, name string, value T, root int) (T, error) {
 
 // GatherValue is [Gather] that returns every rank's value at the root, and nil elsewhere.
 func GatherValue[T any](c *Comm, value T, root int) ([]T, error) {
+	defer c.trail().Enter().Leave()
 	return gatherValue(c, call{"GatherValue", comm.Gather, blocking}, value, root)
 }
 
 // AllgatherValue is [Allgather] that returns every rank's value.
 func AllgatherValue[T any](c *Comm, value T) ([]T, error) {
+	defer c.trail().Enter().Leave()
 	return gatherValue(c, call{"AllgatherValue", comm.Allgather, blocking}, value, 0)
 }
 
@@ -41,6 +44,7 @@ func gatherValue[T any](c *Comm, call call, value T, root int) ([]T, error) {
 
 // ScatterValue is [Scatter] that returns, at rank i, the root's values[i].
 func ScatterValue[T any](c *Comm, values []T, root int) (T, error) {
+	defer c.trail().Enter().Leave()
 	return scatterValue(c, "ScatterValue", values, root)
 }
 
@@ -52,21 +56,25 @@ func scatterValue[T any](c *Comm, name string, values []T, root int) (T, error) 
 
 // ReduceValue is [Reduce] that returns the result at the root, and the zero value elsewhere.
 func ReduceValue[T any](c *Comm, value T, op Op[T], root int) (T, error) {
+	defer c.trail().Enter().Leave()
 	return reduceValue(c, call{"ReduceValue", comm.Reduce, blocking}, value, op, root)
 }
 
 // AllreduceValue is [Allreduce] that returns the result.
 func AllreduceValue[T any](c *Comm, value T, op Op[T]) (T, error) {
+	defer c.trail().Enter().Leave()
 	return reduceValue(c, call{"AllreduceValue", comm.Allreduce, blocking}, value, op, 0)
 }
 
 // ScanValue is [Scan] that returns the result.
 func ScanValue[T any](c *Comm, value T, op Op[T]) (T, error) {
+	defer c.trail().Enter().Leave()
 	return reduceValue(c, call{"ScanValue", comm.Scan, blocking}, value, op, 0)
 }
 
 // ExscanValue is [Exscan] that returns the result, which at rank 0 is the zero value.
 func ExscanValue[T any](c *Comm, value T, op Op[T]) (T, error) {
+	defer c.trail().Enter().Leave()
 	return reduceValue(c, call{"ExscanValue", comm.Exscan, blocking}, value, op, 0)
 }
 

@@ -145,6 +145,7 @@ func (v View[T]) outward(c *Comm, modes []Mode) (comm.Buffer, comm.Mode, error) 
 
 // Send is [Send] for a view.
 func (v View[T]) Send(c *Comm, dest, tag int, mode ...Mode) error {
+	defer c.trail().Enter().Leave()
 	b, how, err := v.outward(c, mode)
 	if err == nil {
 		err = c.core.Send(b, dest, tag, how)
@@ -154,11 +155,13 @@ func (v View[T]) Send(c *Comm, dest, tag int, mode ...Mode) error {
 
 // Isend is [Isend] for a view.
 func (v View[T]) Isend(c *Comm, dest, tag int, mode ...Mode) (Request, error) {
+	defer c.trail().Enter().Leave()
 	return v.startSend("View.Isend", (*comm.Comm).Isend, c, dest, tag, mode)
 }
 
 // SendInit is [SendInit] for a view.
 func (v View[T]) SendInit(c *Comm, dest, tag int, mode ...Mode) (Request, error) {
+	defer c.trail().Enter().Leave()
 	return v.startSend("View.SendInit", (*comm.Comm).SendInit, c, dest, tag, mode)
 }
 
@@ -173,6 +176,7 @@ func (v View[T]) startSend(call string, start func(*comm.Comm, comm.Buffer, int,
 
 // Recv is [Recv] for a view.
 func (v View[T]) Recv(c *Comm, source, tag int) (status Status, err error) {
+	defer c.trail().Enter().Leave()
 	b, err := v.on(c)
 	if err == nil {
 		status, err = elementOf[T]().received(c.core.Recv(b, source, tag))
@@ -182,11 +186,13 @@ func (v View[T]) Recv(c *Comm, source, tag int) (status Status, err error) {
 
 // Irecv is [Irecv] for a view.
 func (v View[T]) Irecv(c *Comm, source, tag int) (Request, error) {
+	defer c.trail().Enter().Leave()
 	return v.startRecv("View.Irecv", (*comm.Comm).Irecv, c, source, tag)
 }
 
 // RecvInit is [RecvInit] for a view.
 func (v View[T]) RecvInit(c *Comm, source, tag int) (Request, error) {
+	defer c.trail().Enter().Leave()
 	return v.startRecv("View.RecvInit", (*comm.Comm).RecvInit, c, source, tag)
 }
 
@@ -202,6 +208,7 @@ func (v View[T]) startRecv(call string, start func(*comm.Comm, comm.Buffer, int,
 // Sendrecv is [Sendrecv] for two views. They may be of the same slice, but must have
 // no element in common.
 func (v View[T]) Sendrecv(c *Comm, dest, sendTag int, recv View[T], source, recvTag int) (status Status, err error) {
+	defer c.trail().Enter().Leave()
 	out, err := v.on(c)
 	in, refusal := recv.buffer()
 	if err = cmp.Or(err, refusal); err == nil {
@@ -213,6 +220,7 @@ func (v View[T]) Sendrecv(c *Comm, dest, sendTag int, recv View[T], source, recv
 
 // Bcast is [Bcast] for a view.
 func (v View[T]) Bcast(c *Comm, root int) error {
+	defer c.trail().Enter().Leave()
 	b, err := v.on(c)
 	if err == nil {
 		err = c.core.Run(&comm.Collective{Kind: comm.Bcast, Root: root, Recv: b})
@@ -222,17 +230,20 @@ func (v View[T]) Bcast(c *Comm, root int) error {
 
 // Put is [Window.Put] for a view, to the elements that a layout picks from an index on.
 func (v View[T]) Put(w *Window[T], rank, index int, target Layout[T]) error {
+	defer w.trail().Enter().Leave()
 	return v.reach("View.Put", w, rma.Access{Kind: rma.Put}, rank, index, target)
 }
 
 // Get is [Window.Get] for a view, from the elements that a layout picks from an index on.
 func (v View[T]) Get(w *Window[T], rank, index int, target Layout[T]) error {
+	defer w.trail().Enter().Leave()
 	return v.reach("View.Get", w, rma.Access{Kind: rma.Get}, rank, index, target)
 }
 
 // Accumulate is [Window.Accumulate] for a view, into the elements that a layout picks
 // from an index on.
 func (v View[T]) Accumulate(w *Window[T], rank, index int, target Layout[T], op Op[T]) error {
+	defer w.trail().Enter().Leave()
 	return v.reach("View.Accumulate", w, rma.Access{Kind: rma.Accumulate, Op: op.core}, rank, index, target)
 }
 

@@ -14,6 +14,7 @@ const batch = 64
 
 // StartAll starts persistent requests in order, and stops at an error.
 func StartAll(requests []Request) error {
+	defer trailOf(requests).Enter().Leave()
 	for i := range requests {
 		if err := requests[i].start("StartAll"); err != nil {
 			return err
@@ -26,6 +27,7 @@ func StartAll(requests []Request) error {
 // joined. [Request.Status] then describes each. If ctx ends first, some requests
 // stay active, and WaitAll can be called again.
 func WaitAll(ctx context.Context, requests []Request) error {
+	defer trailOf(requests).Enter().Leave()
 	var failures []error
 	var space [batch]comm.Request
 	for first := 0; first < len(requests); first += batch {
@@ -85,6 +87,7 @@ func waitOrdinary(c *Comm, some []Request, ids []comm.Request, first int, failur
 // WaitAny waits for one of the active requests, and returns its index and its
 // error. The index is -1 if none is active, or if ctx ends first.
 func WaitAny(ctx context.Context, requests []Request) (index int, err error) {
+	defer trailOf(requests).Enter().Leave()
 	var space [batch]comm.Request
 	c, ids, err := collect(requests, space[:0])
 	index = -1

@@ -49,6 +49,7 @@ type window struct {
 // reach each other's with plain loads and stores, so this is the fastest kind. It is
 // collective, like the other calls that make windows, and n may differ between ranks.
 func AllocateWindow[T any](c *Comm, n int, hints ...Info) (*Window[T], error) {
+	defer c.trail().Enter().Leave()
 	return newWindow[T](c, "AllocateWindow", rma.Spec{Flavor: rma.Allocated, Zero: true}, n, hints)
 }
 
@@ -56,18 +57,21 @@ func AllocateWindow[T any](c *Comm, n int, hints ...Info) (*Window[T], error) {
 // [Comm.SplitShared]), and so can all use [Window.Shared]. Each rank's elements follow
 // those of the rank before, unless all give the hint "alloc_shared_noncontig": "true".
 func AllocateSharedWindow[T any](c *Comm, n int, hints ...Info) (*Window[T], error) {
+	defer c.trail().Enter().Leave()
 	return newWindow[T](c, "AllocateSharedWindow", rma.Spec{Flavor: rma.Shared, Zero: true}, n, hints)
 }
 
 // NewWindow returns a window of the caller's own slice, which stays alive and in place
 // until the window is freed.
 func NewWindow[T any](c *Comm, memory []T, hints ...Info) (*Window[T], error) {
+	defer c.trail().Enter().Leave()
 	b := memoryOf(memory).buffer()
 	return newWindow[T](c, "NewWindow", rma.Spec{Flavor: rma.Created, Part: rma.Part{Base: b.Addr}, Keep: b.Keep}, len(memory), hints)
 }
 
 // NewDynamicWindow returns a window that has no elements but those of [Window.Attach].
 func NewDynamicWindow[T any](c *Comm, hints ...Info) (*Window[T], error) {
+	defer c.trail().Enter().Leave()
 	return newWindow[T](c, "NewDynamicWindow", rma.Spec{Flavor: rma.Dynamic}, 0, hints)
 }
 
@@ -135,6 +139,7 @@ func (w *Window[T]) Shared(rank int) (elements []T, err error) {
 // [Window.Detach]. It returns the index by which other ranks reach the first element;
 // the rest follow it.
 func (w *Window[T]) Attach(memory []T) (index int, err error) {
+	defer w.trail().Enter().Leave()
 	err = w.call("Window.Attach", func(core *rma.Window) error {
 		b := w.bytes(memoryOf(memory))
 		index = int(b.Addr/w.size | b.Addr%w.size<<w.indexBits())
@@ -170,6 +175,7 @@ func (w *window) bytes(m memory) comm.Buffer {
 
 // Detach undoes the [Window.Attach] of a slice with the same start.
 func (w *Window[T]) Detach(memory []T) error {
+	defer w.trail().Enter().Leave()
 	return w.call("Window.Detach", func(core *rma.Window) error {
 		defer runtime.KeepAlive(memory)
 		return core.Detach(sys.HeapAddress(unsafe.Pointer(unsafe.SliceData(memory))))
@@ -184,6 +190,7 @@ func (w *Window[T]) Info() Info { return infoOf(w.core.Hints()) }
 
 // SetInfo gives the window hints. Those that it does not know are ignored.
 func (w *Window[T]) SetInfo(hints Info) error {
+	defer w.trail().Enter().Leave()
 	return w.call("Window.SetInfo", func(core *rma.Window) error {
 		converted, err := hintsOf(hints)
 		core.SetHints(converted)
@@ -194,6 +201,7 @@ func (w *Window[T]) SetInfo(hints Info) error {
 // Free releases the window, once every rank has called it. No lock or epoch of
 // [Window.Start] or [Window.Post] may be open, and no other call under way.
 func (w *Window[T]) Free() error {
+	defer w.trail().Enter().Leave()
 	return w.call("Window.Free", func(core *rma.Window) error {
 		freed, err := core.Free()
 		if freed {

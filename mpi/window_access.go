@@ -71,6 +71,7 @@ func (w *Window[T]) Put(src []T, rank, index int) error {
 		runtime.KeepAlive(first)
 		return nil
 	}
+	defer w.trail().Enter().Leave()
 	return w.access("Window.Put", rma.Put, nil, src, nil, rank, index, nil)
 }
 
@@ -80,6 +81,7 @@ func (w *Window[T]) Get(dst []T, rank, index int) error {
 		runtime.KeepAlive(first)
 		return nil
 	}
+	defer w.trail().Enter().Leave()
 	return w.access("Window.Get", rma.Get, nil, nil, dst, rank, index, nil)
 }
 
@@ -87,35 +89,41 @@ func (w *Window[T]) Get(dst []T, rank, index int) error {
 // changes atomically, and one rank's accumulates take effect in order. The operator
 // cannot be one of [NewOp].
 func (w *Window[T]) Accumulate(src []T, rank, index int, op Op[T]) error {
+	defer w.trail().Enter().Leave()
 	return w.access("Window.Accumulate", rma.Accumulate, op.core, src, nil, rank, index, nil)
 }
 
 // GetAccumulate is [Window.Accumulate] that also fills old, which is as long as src,
 // with what the elements were. With [NoOp], src may be nil.
 func (w *Window[T]) GetAccumulate(src, old []T, rank, index int, op Op[T]) error {
+	defer w.trail().Enter().Leave()
 	return w.access("Window.GetAccumulate", rma.GetAccumulate, op.core, src, old, rank, index, nil)
 }
 
 // Rput is [Window.Put] with a request, after which src may be reused.
 func (w *Window[T]) Rput(src []T, rank, index int) (r Request, err error) {
+	defer w.trail().Enter().Leave()
 	err = w.access("Window.Rput", rma.Put, nil, src, nil, rank, index, &r)
 	return r, err
 }
 
 // Rget is [Window.Get] with a request, after which dst is filled.
 func (w *Window[T]) Rget(dst []T, rank, index int) (r Request, err error) {
+	defer w.trail().Enter().Leave()
 	err = w.access("Window.Rget", rma.Get, nil, nil, dst, rank, index, &r)
 	return r, err
 }
 
 // Raccumulate is [Window.Accumulate] with a request, after which src may be reused.
 func (w *Window[T]) Raccumulate(src []T, rank, index int, op Op[T]) (r Request, err error) {
+	defer w.trail().Enter().Leave()
 	err = w.access("Window.Raccumulate", rma.Accumulate, op.core, src, nil, rank, index, &r)
 	return r, err
 }
 
 // RgetAccumulate is [Window.GetAccumulate] with a request, after which old is filled.
 func (w *Window[T]) RgetAccumulate(src, old []T, rank, index int, op Op[T]) (r Request, err error) {
+	defer w.trail().Enter().Leave()
 	err = w.access("Window.RgetAccumulate", rma.GetAccumulate, op.core, src, old, rank, index, &r)
 	return r, err
 }
@@ -133,6 +141,7 @@ func (w *Window[T]) FetchAndOp(value T, rank, index int, op Op[T]) (T, error) {
 			return fromBits[T](old), nil
 		}
 	}
+	defer w.trail().Enter().Leave()
 	return w.exchange("Window.FetchAndOp", rma.FetchAndOp, op.core, value, value, rank, index)
 }
 
@@ -144,6 +153,7 @@ func (w *Window[T]) CompareAndSwap(expected, value T, rank, index int) (T, error
 			return fromBits[T](old), nil
 		}
 	}
+	defer w.trail().Enter().Leave()
 	return w.exchange("Window.CompareAndSwap", rma.CompareAndSwap, nil, value, expected, rank, index)
 }
 

@@ -24,17 +24,20 @@ func allOf(asserts []Assert) (all rma.Assert) {
 
 // Fence completes every rank's accesses, and opens an epoch on all ranks. It is collective.
 func (w *Window[T]) Fence(asserts ...Assert) error {
+	defer w.trail().Enter().Leave()
 	return w.call("Window.Fence", func(core *rma.Window) error { return core.Fence(allOf(asserts)) })
 }
 
 // Lock opens an epoch on one rank, during which no other rank has a lock on it. The
 // lock belongs to this rank, not to a goroutine.
 func (w *Window[T]) Lock(rank int, asserts ...Assert) error {
+	defer w.trail().Enter().Leave()
 	return w.lock("Window.Lock", rma.Exclusive, rank, allOf(asserts))
 }
 
 // LockShared is [Window.Lock] that excludes only exclusive locks.
 func (w *Window[T]) LockShared(rank int, asserts ...Assert) error {
+	defer w.trail().Enter().Leave()
 	return w.lock("Window.LockShared", rma.SharedLock, rank, allOf(asserts))
 }
 
@@ -44,22 +47,28 @@ func (w *Window[T]) lock(name string, kind rma.LockType, rank int, assert rma.As
 
 // Unlock completes the accesses to a rank, and ends the epoch of either kind of lock.
 func (w *Window[T]) Unlock(rank int) error {
+	defer w.trail().Enter().Leave()
 	return w.call("Window.Unlock", func(core *rma.Window) error { return core.Unlock(rank) })
 }
 
 // LockAll is [Window.LockShared] on every rank. It is not collective.
 func (w *Window[T]) LockAll(asserts ...Assert) error {
+	defer w.trail().Enter().Leave()
 	return w.call("Window.LockAll", func(core *rma.Window) error { return core.LockAll(allOf(asserts)) })
 }
 
 // UnlockAll completes all accesses, and ends the epoch of [Window.LockAll].
-func (w *Window[T]) UnlockAll() error { return w.call("Window.UnlockAll", (*rma.Window).UnlockAll) }
+func (w *Window[T]) UnlockAll() error {
+	defer w.trail().Enter().Leave()
+	return w.call("Window.UnlockAll", (*rma.Window).UnlockAll)
+}
 
 // Flush completes the accesses to a rank that this one has locked.
 func (w *Window[T]) Flush(rank int) error {
 	if w.made() && (w.core.Flushed(rank) || w.core.TryFlush(rank)) {
 		return nil
 	}
+	defer w.trail().Enter().Leave()
 	return w.call("Window.Flush", func(core *rma.Window) error { return core.Flush(rank, rma.AtTarget) })
 }
 
@@ -68,41 +77,56 @@ func (w *Window[T]) FlushLocal(rank int) error {
 	if w.made() && (w.core.Flushed(rank) || w.core.TryFlush(rank)) {
 		return nil
 	}
+	defer w.trail().Enter().Leave()
 	return w.call("Window.FlushLocal", func(core *rma.Window) error { return core.Flush(rank, rma.AtOrigin) })
 }
 
 // FlushAll is [Window.Flush] for every locked rank.
 func (w *Window[T]) FlushAll() error {
+	defer w.trail().Enter().Leave()
 	return w.call("Window.FlushAll", func(core *rma.Window) error { return core.FlushAll(rma.AtTarget) })
 }
 
 // FlushLocalAll is [Window.FlushLocal] for every locked rank.
 func (w *Window[T]) FlushLocalAll() error {
+	defer w.trail().Enter().Leave()
 	return w.call("Window.FlushLocalAll", func(core *rma.Window) error { return core.FlushAll(rma.AtOrigin) })
 }
 
 // Sync orders this rank's own loads and stores on the window against the accesses of others.
-func (w *Window[T]) Sync() error { return w.call("Window.Sync", (*rma.Window).Sync) }
+func (w *Window[T]) Sync() error {
+	defer w.trail().Enter().Leave()
+	return w.call("Window.Sync", (*rma.Window).Sync)
+}
 
 // Post opens this rank's elements to a group of origins, each of which calls [Window.Start].
 func (w *Window[T]) Post(origins Group, asserts ...Assert) error {
+	defer w.trail().Enter().Leave()
 	return w.call("Window.Post", func(core *rma.Window) error { return core.Post(origins.core(), allOf(asserts)) })
 }
 
 // Start opens an epoch on a group of targets, once each has called [Window.Post].
 func (w *Window[T]) Start(targets Group, asserts ...Assert) error {
+	defer w.trail().Enter().Leave()
 	return w.call("Window.Start", func(core *rma.Window) error { return core.Start(targets.core(), allOf(asserts)) })
 }
 
 // Complete ends the epoch of [Window.Start]. The slices of its accesses may then be used again.
-func (w *Window[T]) Complete() error { return w.call("Window.Complete", (*rma.Window).Complete) }
+func (w *Window[T]) Complete() error {
+	defer w.trail().Enter().Leave()
+	return w.call("Window.Complete", (*rma.Window).Complete)
+}
 
 // Wait ends the epoch of [Window.Post], once every origin has called [Window.Complete]
 // and its accesses have taken effect.
-func (w *Window[T]) Wait() error { return w.call("Window.Wait", (*rma.Window).Wait) }
+func (w *Window[T]) Wait() error {
+	defer w.trail().Enter().Leave()
+	return w.call("Window.Wait", (*rma.Window).Wait)
+}
 
 // Test is [Window.Wait] if that need not wait, and reports whether it was.
 func (w *Window[T]) Test() (done bool, err error) {
+	defer w.trail().Enter().Leave()
 	err = w.call("Window.Test", func(core *rma.Window) (err error) {
 		done, err = core.Test()
 		return err

@@ -25,6 +25,7 @@ type Array[T any] struct {
 // Make returns an array of zeros. All PEs call it. T must hold no pointers, so no
 // strings, slices or maps either.
 func Make[T any](pe *PE, length int) (*Array[T], error) {
+	defer pe.calls.Enter().Leave()
 	a := &Array[T]{pe: pe, length: length, whole: true, copies: make([]uintptr, pe.Size())}
 	if t := reflect.TypeFor[T](); !plain(t) || length < 0 {
 		return nil, &Error{pe.Me(), "Make", fmt.Errorf("cannot make %d of %v: the type must hold no pointers, and the length not be negative", length, t)}
@@ -58,6 +59,7 @@ func plain(t reflect.Type) bool {
 
 // Free frees an array that Make returned. All PEs call it. Slices of it must not be used afterwards.
 func (a *Array[T]) Free() {
+	defer a.pe.calls.Enter().Leave()
 	if !a.whole {
 		a.pe.must("Free", errors.New("the array is a slice of another, or is already freed"))
 	}
@@ -154,26 +156,38 @@ func (a *Array[T]) Get(pe, i int) T {
 }
 
 // Put copies values to a PE from an index on. They may be changed once it returns.
-func (a *Array[T]) Put(pe, i int, values []T) { a.move("Put", pe, i, 1, values, false, false) }
+func (a *Array[T]) Put(pe, i int, values []T) {
+	defer a.pe.calls.Enter().Leave()
+	a.move("Put", pe, i, 1, values, false, false)
+}
 
 // Read fills values from a PE, from an index on.
-func (a *Array[T]) Read(pe, i int, values []T) { a.move("Read", pe, i, 1, values, true, false) }
+func (a *Array[T]) Read(pe, i int, values []T) {
+	defer a.pe.calls.Enter().Leave()
+	a.move("Read", pe, i, 1, values, true, false)
+}
 
 // StartPut is Put for values that stay unchanged until the next Quiet or Barrier.
-func (a *Array[T]) StartPut(pe, i int, values []T) { a.move("StartPut", pe, i, 1, values, false, true) }
+func (a *Array[T]) StartPut(pe, i int, values []T) {
+	defer a.pe.calls.Enter().Leave()
+	a.move("StartPut", pe, i, 1, values, false, true)
+}
 
 // StartRead is Read for values that are not used until the next Quiet or Barrier.
 func (a *Array[T]) StartRead(pe, i int, values []T) {
+	defer a.pe.calls.Enter().Leave()
 	a.move("StartRead", pe, i, 1, values, true, true)
 }
 
 // PutStrided is Put to the indices i, i+stride and so on.
 func (a *Array[T]) PutStrided(pe, i, stride int, values []T) {
+	defer a.pe.calls.Enter().Leave()
 	a.move("PutStrided", pe, i, stride, values, false, false)
 }
 
 // ReadStrided is Read from the indices i, i+stride and so on.
 func (a *Array[T]) ReadStrided(pe, i, stride int, values []T) {
+	defer a.pe.calls.Enter().Leave()
 	a.move("ReadStrided", pe, i, stride, values, true, false)
 }
 
@@ -187,6 +201,7 @@ type Signal struct {
 
 // PutSignal is Put, followed by a signal at the same PE.
 func (a *Array[T]) PutSignal(pe, i int, values []T, s Signal) {
+	defer a.pe.calls.Enter().Leave()
 	t, signal := a.transfer("PutSignal", pe, i, 1, values), operation(s.Array, "PutSignal", pgas.Store, pe, s.Index, s.Value)
 	if s.Add {
 		signal.Verb = pgas.Add

@@ -110,6 +110,7 @@ type Lock struct{ word *Array[uint64] }
 
 // NewLock returns a lock that nobody holds. All PEs call it.
 func NewLock(pe *PE) (*Lock, error) {
+	defer pe.calls.Enter().Leave()
 	word, err := Make[uint64](pe, 1)
 	if err != nil {
 		return nil, err
@@ -118,19 +119,29 @@ func NewLock(pe *PE) (*Lock, error) {
 }
 
 // Free frees a lock that nobody holds. All PEs call it.
-func (l *Lock) Free() { l.word.Free() }
+func (l *Lock) Free() {
+	defer l.word.pe.calls.Enter().Leave()
+	l.word.Free()
+}
 
 func (l *Lock) addr(call string) uintptr { return l.word.span(call, l.word.pe.Me(), 0, 1) }
 
 // Lock waits for the lock.
-func (l *Lock) Lock() { l.word.pe.must("Lock", l.word.pe.core.Lock(l.addr("Lock"))) }
+func (l *Lock) Lock() {
+	defer l.word.pe.calls.Enter().Leave()
+	l.word.pe.must("Lock", l.word.pe.core.Lock(l.addr("Lock")))
+}
 
 // TryLock takes the lock if it is free.
 func (l *Lock) TryLock() bool {
+	defer l.word.pe.calls.Enter().Leave()
 	taken, err := l.word.pe.core.TryLock(l.addr("TryLock"))
 	l.word.pe.must("TryLock", err)
 	return taken
 }
 
 // Unlock completes this PE's operations, and releases the lock.
-func (l *Lock) Unlock() { l.word.pe.must("Unlock", l.word.pe.core.Unlock(l.addr("Unlock"))) }
+func (l *Lock) Unlock() {
+	defer l.word.pe.calls.Enter().Leave()
+	l.word.pe.must("Unlock", l.word.pe.core.Unlock(l.addr("Unlock")))
+}

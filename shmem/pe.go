@@ -19,12 +19,14 @@ import (
 	"github.com/weft/weft/internal/job/pmi/wire"
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/pgas"
+	"github.com/weft/weft/internal/msg/trail"
 	"github.com/weft/weft/mpi"
 )
 
 // A PE is one processing element. Its embedded Team has all PEs.
 type PE struct {
 	*Team
+	calls *trail.Trail
 	core  *pgas.PE
 	world *mpi.Comm
 	live  map[uintptr][]uintptr // the copies of each array, by its address
@@ -85,7 +87,7 @@ func Run(world *mpi.Comm, body func(pe *PE) error) (err error) {
 		return &Error{-1, "Run", errors.New("it needs an intracommunicator")}
 	}
 	own, err := comm.Unwrap(world).Dup()
-	pe := &PE{world: world, live: map[uintptr][]uintptr{}}
+	pe := &PE{world: world, calls: comm.Unwrap(world).Trail(), live: map[uintptr][]uintptr{}}
 	if err == nil {
 		pe.core, err = pgas.Open(own, pgas.Image{}, nil)
 	}
@@ -118,10 +120,16 @@ func (pe *PE) Comm() *mpi.Comm { return pe.world }
 func (pe *PE) Shared() *Team { return pe.wrap(pe.core.Shared) }
 
 // Fence makes this PE's updates so far reach each PE before its later ones.
-func (pe *PE) Fence() { pe.must("Fence", pe.core.Fence()) }
+func (pe *PE) Fence() {
+	defer pe.calls.Enter().Leave()
+	pe.must("Fence", pe.core.Fence())
+}
 
 // Quiet waits until all of this PE's operations have taken effect.
-func (pe *PE) Quiet() { pe.quietOr((*PE).awaitQuiet) }
+func (pe *PE) Quiet() {
+	defer pe.calls.Enter().Leave()
+	pe.quietOr((*PE).awaitQuiet)
+}
 
 // quietOr takes the slow path as an argument, which makes Quiet small enough to inline.
 func (pe *PE) quietOr(await func(*PE)) {
@@ -136,6 +144,7 @@ var errSuccess = errors.New(wire.GlobalExit)
 
 // Exit ends the whole job with a status, and does not return. With 0 that is no failure.
 func (pe *PE) Exit(status int) {
+	defer pe.calls.Enter().Leave()
 	if status == 0 {
 		pe.world.Abort(0, errSuccess)
 	}

@@ -50,40 +50,48 @@ func some[T Integer](a *Array[T], call string, wait bool, c Comparison, value T)
 
 // Wait waits until an element of this PE's copy compares so with a value, and returns the element.
 func Wait[T Integer](a *Array[T], i int, c Comparison, value T) T {
+	defer a.pe.calls.Enter().Leave()
 	return T(look(a, "Wait", true, pgas.Watch{Quantity: pgas.One}, i, 1, c, value))
 }
 
 // Test reports whether Wait would return at once.
 func Test[T Integer](a *Array[T], i int, c Comparison, value T) bool {
+	defer a.pe.calls.Enter().Leave()
 	return look(a, "Test", false, pgas.Watch{Quantity: pgas.All}, i, 1, c, value) != 0
 }
 
 // WaitAll is Wait for every element. [Array.Slice] chooses fewer.
 func WaitAll[T Integer](a *Array[T], c Comparison, value T) {
+	defer a.pe.calls.Enter().Leave()
 	look(a, "WaitAll", true, pgas.Watch{Quantity: pgas.All}, 0, a.length, c, value)
 }
 
 // TestAll reports whether WaitAll would return at once.
 func TestAll[T Integer](a *Array[T], c Comparison, value T) bool {
+	defer a.pe.calls.Enter().Leave()
 	return look(a, "TestAll", false, pgas.Watch{Quantity: pgas.All}, 0, a.length, c, value) != 0
 }
 
 // WaitAny is Wait for any element, and returns its index, or -1 for an empty array.
 func WaitAny[T Integer](a *Array[T], c Comparison, value T) int {
+	defer a.pe.calls.Enter().Leave()
 	return int(look(a, "WaitAny", true, pgas.Watch{Quantity: pgas.Any}, 0, a.length, c, value))
 }
 
 // TestAny is WaitAny that does not wait, and returns -1 if there is no such element.
 func TestAny[T Integer](a *Array[T], c Comparison, value T) int {
+	defer a.pe.calls.Enter().Leave()
 	return int(look(a, "TestAny", false, pgas.Watch{Quantity: pgas.Any}, 0, a.length, c, value))
 }
 
 // WaitSome is WaitAny that returns the indices of all such elements.
 func WaitSome[T Integer](a *Array[T], c Comparison, value T) []int {
+	defer a.pe.calls.Enter().Leave()
 	return some(a, "WaitSome", true, c, value)
 }
 
 // TestSome is WaitSome that does not wait.
 func TestSome[T Integer](a *Array[T], c Comparison, value T) []int {
+	defer a.pe.calls.Enter().Leave()
 	return some(a, "TestSome", false, c, value)
 }

@@ -58,6 +58,12 @@ func Call(number int, words uintptr, resume uint32, reply uintptr) (code int32) 
 	case entryShmem:
 		callShmem(words)
 		return MPI_SUCCESS
+	case entryTrail:
+		startTrail(words)
+		return MPI_SUCCESS
+	case entryAccount:
+		account(words)
+		return MPI_SUCCESS
 	case entryNewThread:
 		newThread()
 		return MPI_SUCCESS

@@ -85,8 +85,9 @@ func enter(callers comm.Callers) (err error) {
 	if callers == comm.Threads {
 		process.Engine().AdmitThreads()
 	}
+	gate := frontTrampoline()
 	if enter := trampoline.Address(); enter != 0 && param.FastCalls.Get(process.Params()) && !process.Strict() {
-		front.trampoline.Store(enter)
+		gate.Store(enter)
 	}
 	if users.Add(1); first {
 		return runSteps(whenStarted)
@@ -134,7 +135,7 @@ func leave(together bool) error {
 	if err := process.Leave(together); err != nil {
 		return err
 	}
-	front.trampoline.Store(noTrampoline)
+	frontTrampoline().Store(noTrampoline)
 	users.Store(0)
 	return nil
 }

@@ -23,8 +23,8 @@ type tracing struct {
 }
 
 var (
-	traced *tracing
-	meter  *trail.Meter
+	traced    *tracing
+	timesheet *trail.Meter
 )
 
 func startTrail(words uintptr) {
@@ -39,7 +39,7 @@ func startTrail(words uintptr) {
 // frontTrampoline is where the front looks for the trampoline. If calls are timed, that is
 // not on its fast path.
 func frontTrampoline() *atomic.Uintptr {
-	if meter = trail.Process().Meter(); meter == nil {
+	if timesheet = trail.Process().Meter(); timesheet == nil {
 		return &front.trampoline
 	}
 	traced.account.Store(trampoline.Code(tryAccount))
@@ -53,7 +53,7 @@ type accountWords struct {
 
 // tryAccount leaves a new site to account, since its library may have just been loaded. Hot.
 func tryAccount(w *accountWords) token {
-	if meter.Account(w.call, w.start, w.end) {
+	if timesheet.Account(w.call, w.start, w.end) {
 		w.start = 0
 		return declined
 	}

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "entries_generated.h"
+#include "site.h"
 
 #define WEFT_EXPORT __attribute__((visibility("default")))
 #define WEFT_ALIAS(name) WEFT_EXPORT __typeof__(P##name) name __attribute__((weak, alias("P" #name)))
@@ -20,7 +21,10 @@
 enum { WEFT_FINISHED, WEFT_DECLINED };
 
 /* Entry numbers that are no MPI function. */
-enum { ENTRY_LINK = -1, ENTRY_NEW_THREAD = -2 };
+enum { ENTRY_LINK = -1, ENTRY_NEW_THREAD = -2, ENTRY_TRAIL = -10, ENTRY_ACCOUNT = -11, ENTRY_SHMEM = 1 << 20 };
+
+/* Some of the words of ENTRY_SHMEM. */
+enum { SHMEM_WORDS = 2, SHMEM_TOKEN, SHMEM_TWIN, SHMEM_CALL };
 
 typedef uint32_t weft_trampoline(uintptr_t *words, uintptr_t twin);
 typedef int weft_callback(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
@@ -71,13 +75,20 @@ extern struct weft_link weft_link;
 extern const char weft_entry_names[]; /* in order, each with its zero */
 
 /* call.c */
-int weft_call(enum weft_entry entry, uintptr_t *words, uint32_t token);
+int weft_enter(enum weft_entry entry, uintptr_t *words, uint32_t token, uintptr_t call);
 int weft_call_back(weft_callback *function, const uintptr_t *words);
 void weft_after_fork(void);
 
-static inline int weft_try(enum weft_entry entry, uintptr_t *words) {
+/* These two note the call of the exported function that they are inlined into. */
+WEFT_INLINE int weft_call(enum weft_entry entry, uintptr_t *words, uint32_t token) {
+    weft_note(weft_this_call(entry + 1));
+    return weft_enter(entry, words, token, weft_this_call(entry + 1));
+}
+
+WEFT_INLINE int weft_try(enum weft_entry entry, uintptr_t *words) {
+    weft_note(weft_this_call(entry + 1));
     uint32_t token = weft_link.trampoline(words, weft_link.twins[entry]);
-    return __builtin_expect(token == WEFT_FINISHED, 1) ? MPI_SUCCESS : weft_call(entry, words, token);
+    return __builtin_expect(token == WEFT_FINISHED, 1) ? 0 : weft_enter(entry, words, token, weft_this_call(entry + 1));
 }
 
 /* Short cuts are on while the trampoline is. */

@@ -3,7 +3,7 @@
  * A handler without SA_ONSTACK would run on the stack of whatever goroutine it
  * interrupts, and overflow it. The runtime adds the flag to the handlers that it
  * finds when it starts; the functions here add it to later ones. */
-#include "front.h"
+#include "trail.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -21,7 +21,7 @@ static struct sigaction programs[TAKEN], runtimes[TAKEN];
 static bool runtime_loaded;
 static pthread_key_t stack_key;
 
-static int next_sigaction(int number, const struct sigaction *action, struct sigaction *old) {
+int weft_next_sigaction(int number, const struct sigaction *action, struct sigaction *old) {
     static __typeof__(sigaction) *next;
     if (!next) next = (__typeof__(next))dlsym(RTLD_NEXT, "sigaction");
     if (!next) next = (__typeof__(next))dlsym(RTLD_DEFAULT, "__sigaction"); /* libc came before this library */
@@ -29,10 +29,11 @@ static int next_sigaction(int number, const struct sigaction *action, struct sig
 }
 
 WEFT_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
-    if (!action || !runtime_loaded) return next_sigaction(number, action, old);
+    if (weft_change_watched(number, action, old)) return 0;
+    if (!action || !runtime_loaded) return weft_next_sigaction(number, action, old);
     struct sigaction changed = *action;
     changed.sa_flags |= SA_ONSTACK;
-    return next_sigaction(number, &changed, old);
+    return weft_next_sigaction(number, &changed, old);
 }
 
 static sighandler_t install(int number, sighandler_t handler, int flags) {
@@ -83,7 +84,15 @@ void weft_signals_after_runtime(void) {
     }
 }
 
+void weft_signals_after_trail(void) {
+    for (int i = 0; i < TAKEN; i++)
+        if (taken[i] != SIGURG && taken[i] != SIGPIPE) weft_watch_fault(taken[i], &programs[i]);
+    weft_watch_fault(SIGILL, NULL);
+    weft_watch_fault(SIGABRT, NULL);
+}
+
 void weft_signals_after_fork(void) {
+    weft_unwatch_faults();
     for (int i = 0; i < TAKEN; i++) {
         struct sigaction current;
         if (!sigaction(taken[i], NULL, &current) && current.sa_handler == runtimes[i].sa_handler) sigaction(taken[i], &programs[i], NULL);

@@ -9,6 +9,7 @@ import (
 	"github.com/weft/weft/capi/trampoline"
 	"github.com/weft/weft/internal/job/pmi/wire"
 	"github.com/weft/weft/internal/msg/pgas"
+	"github.com/weft/weft/internal/msg/trail"
 	"github.com/weft/weft/internal/param"
 	"github.com/weft/weft/internal/sys"
 )
@@ -23,6 +24,7 @@ type link struct {
 	depth              atomic.Int32 // initializations that are not finalized
 	image              pgas.Image
 	twins              [64]uintptr
+	names              uintptr
 }
 
 // Nothing is torn down at the end, so a late call or a late access finds all in place.
@@ -65,6 +67,7 @@ func initialize(w *initWords) error {
 	}
 	if pe == nil {
 		front = w.link.Get()
+		process.Trail().SetNames(trail.SHMEM, front.names)
 		world, err := process.FromGroup(process.World.Group(), "weft://shmem")
 		if err != nil {
 			return err
@@ -84,7 +87,7 @@ func initialize(w *initWords) error {
 	front.count.Store(int32(pe.Count()))
 	front.depth.Store(1)
 	running.Store(true)
-	if enter := trampoline.Address(); enter != 0 && param.FastCalls.Get(process.Params()) {
+	if enter := trampoline.Address(); enter != 0 && process.Trail().Meter() == nil && param.FastCalls.Get(process.Params()) {
 		front.direct, front.quiet = pgas.Shortcuts()
 		front.pe.Store(uintptr(sys.PtrTo(pe)))
 		front.trampoline.Store(enter)

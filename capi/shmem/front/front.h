@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "../../front/site.h"
 #include "entries_generated.h"
 
 #pragma GCC visibility push(hidden)
@@ -30,9 +31,11 @@ struct link {
     int32_t me, count, threads, depth;
     struct range variables[MOST_SEGMENTS], constants;
     uintptr_t twins[64];
+    const char *names;
 };
 
 extern struct link shared;
+extern const char routine_names[]; /* in order, each with its zero */
 
 /* lifetime.c */
 uintptr_t call(enum entry entry, uintptr_t *words, uint32_t token);
@@ -56,6 +59,9 @@ void adopt_copy(void);
 
 /* Where a number of the PE pe is mapped, or null. */
 #define DIRECT(ctx, addr) (shared.core && ctx == SHMEM_CTX_DEFAULT ? shared.direct(addr, sizeof *addr, pe, shared.core) : NULL)
+
+/* Notes the call of the routine with that number, from 1. */
+#define NOTE(number) weft_note(weft_this_call(1 << WEFT_LIBRARY_BITS | (number)))
 
 #define ACTIVE_SET UINTPTR_MAX
 

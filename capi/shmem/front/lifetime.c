@@ -21,7 +21,7 @@ static void flush_streams(void) {
     fflush(NULL);
 }
 
-struct link shared = {.trampoline = decline, .flush = flush_streams, .me = -1, .count = -1};
+struct link shared = {.trampoline = decline, .flush = flush_streams, .me = -1, .count = -1, .names = routine_names};
 
 static bool forked, failing;
 static _Atomic bool adjourned; /* a thread has called shmem_global_exit */
@@ -30,7 +30,9 @@ static __thread __attribute__((tls_model("initial-exec"))) bool inside, adjourni
 
 static void enter(enum entry entry, uintptr_t *words, uint32_t token) {
     inside = true;
-    weft_shmem_gate((uintptr_t[]){FINGERPRINT, entry, W(words), token});
+    const struct weft_lane *lane = weft_caller.lane;
+    uintptr_t twin = shared.depth > 0 && !adjourned ? shared.twins[entry] : 0; /* for a call that is timed */
+    weft_shmem_gate((uintptr_t[]){FINGERPRINT, entry, W(words), token, twin, lane->calls[(lane->next - 1) % WEFT_LANE_LENGTH]});
     inside = false;
 }
 
@@ -106,7 +108,10 @@ static void after_exit_handlers(int status, void *unused) {
 /* This runs after the program's atexit handlers and destructors, which may still communicate.
  * A PE that fails does not wait for the others: the launcher ends them. */
 __attribute__((destructor)) static void finish_at_exit(void) {
-    while (shared.depth > 0 && !forked && !failing && !inside && !adjourned) finish("shmem_finalize at exit");
+    while (shared.depth > 0 && !forked && !failing && !inside && !adjourned) {
+        NOTE(ROUTINE_shmem_finalize);
+        finish("shmem_finalize at exit");
+    }
 }
 
 static void become_child(void) {

@@ -54,12 +54,16 @@ extern "C" {
 )
 
 func files() map[string]string {
-	var prototypes, profiled, definitions, generics, overloads, entries strings.Builder
+	var prototypes, profiled, definitions, generics, overloads, entries, names strings.Builder
+	numbers := map[string]int{}
 	for _, f := range families() {
 		for _, r := range f.routines() {
 			prototypes.WriteString(r.declare("") + ";\n")
 			profiled.WriteString(r.declare("p") + ";\n")
-			fmt.Fprintf(&definitions, "%s { %s }\nALIAS(%s);\n", r.declare("p"), r.body, r.name)
+			numbers[r.name] = len(numbers) + 1
+			fmt.Fprintf(&names, "    \"%s\\0\"\n", r.name)
+			body := intoCore.ReplaceAllString(r.body, fmt.Sprintf("(NOTE(%d), $1)(", numbers[r.name]))
+			fmt.Fprintf(&definitions, "%s { %s }\nALIAS(%s);\n", r.declare("p"), body, r.name)
 		}
 		generics.WriteString(f.generic())
 		overloads.WriteString(f.overloads())
@@ -77,8 +81,8 @@ func files() map[string]string {
 	return map[string]string{
 		"include/shmem.h":            banner + strings.NewReplacer(values...).Replace(headerFrame),
 		"include/pshmem.h":           banner + fmt.Sprintf(profileFrame, fmt.Sprintf(lenientFrame, &profiled)),
-		"front/routines_generated.c": banner + "#include \"front.h\"\n\n" + definitions.String(),
-		"front/entries_generated.h":  banner + fmt.Sprintf("#define FINGERPRINT %#xu\n\nenum entry {\n%s};\n", face.Fingerprint, &entries),
+		"front/routines_generated.c": banner + "#include \"front.h\"\n\n" + definitions.String() + "\nconst char routine_names[] =\n" + names.String() + "    ;\n",
+		"front/entries_generated.h":  banner + fmt.Sprintf("#define FINGERPRINT %#xu\n#define ROUTINE_shmem_finalize %d\n\nenum entry {\n%s};\n", face.Fingerprint, numbers["shmem_finalize"], &entries),
 	}
 }
 
@@ -113,6 +117,7 @@ func (f family) routines() (all []routine) {
 var (
 	entryCall = regexp.MustCompile(`@(\w+)\(((?:[^()]|\([^()]*\))*)\)`)
 	argument  = regexp.MustCompile(`(?:[^ ,(]|\([^()]*\))+`)
+	intoCore  = regexp.MustCompile(`\b(attempt|call|start|finish|end_job)\(`)
 	valueCall = regexp.MustCompile(`VALUE\(TYPE, (.*)\);`)
 )
 

@@ -61,7 +61,9 @@ func (n *node) outputFailed() {
 func (n *node) record(r *rank, f failure) {
 	if r.failed = true; !n.signalled {
 		f.Node, f.Job, f.Rank = n.tree.ID, r.job.Number, r.number
+		f.What = n.symbols.Expand(f.What)
 		n.tell(f)
+		n.examine(r, f)
 	}
 }
 
@@ -80,13 +82,14 @@ func (n *node) changed(r *rank, status unix.WaitStatus) {
 	n.receive(r)
 	r.pid, r.exited = 0, true
 	n.running--
+	n.collectProfile(r)
 	switch code := status.ExitStatus(); {
 	case status.Signaled():
 		what := fmt.Sprintf("was killed by %s (%v)", signalName(status.Signal()), status.Signal())
 		if status.CoreDump() {
 			what += " and dumped core"
 		}
-		n.died(r, failure{Status: 128 + int(status.Signal()), What: what})
+		n.died(r, failure{Status: 128 + int(status.Signal()), What: what, Signal: status.Signal()})
 	case r.joins > 0 && !r.finalized:
 		n.died(r, failure{Status: max(code, 1), What: fmt.Sprintf("exited with status %d without finalizing", code)})
 	case code != 0:
@@ -132,7 +135,7 @@ func (n *node) advance(now time.Time) (wait time.Duration, over bool) {
 	} else if n.running == 0 && (n.quitting || n.stopping()) {
 		if n.family.gone() {
 			n.lingerUntil = time.Time{}
-			if n.branchesGone() {
+			if n.branchesGone() && n.studying == 0 {
 				return 0, true
 			}
 		} else if n.lingerUntil.IsZero() {

@@ -25,6 +25,7 @@ type head struct {
 	requests []*request // that wait for hosts
 	jobs     map[int]*record
 	lastJob  int
+	profiles map[int]*measurements // by job
 	names    *names.Registry
 
 	verdicts       []*verdict // the first cause first
@@ -76,6 +77,10 @@ func (h *head) hear(report any) {
 		h.collect(m)
 	case question:
 		h.answer(m)
+	case findings:
+		h.hearFindings(m)
+	case measured:
+		h.hearMeasured(m)
 	case notice:
 		fmt.Fprintln(os.Stderr, "weft:", m.Text)
 	case interrupted:
@@ -135,7 +140,7 @@ func (j *record) nodeOf(rank int) int { return j.Nodes.At(j.Place.Map.Of(rank)) 
 // fails the spawn. Anywhere else it is the run's.
 func (h *head) judge(f failure) {
 	j := h.jobs[f.Job]
-	v := &verdict{f, h.subject(j, f), time.Now()}
+	v := &verdict{failure: f, subject: h.subject(j, f), at: time.Now()}
 	switch {
 	case h.outlives(v):
 		return

@@ -8,6 +8,8 @@ import (
 
 	"github.com/weft/weft/internal/job/place"
 	"github.com/weft/weft/internal/job/tree"
+	"github.com/weft/weft/internal/job/witness"
+	"github.com/weft/weft/internal/msg/trail"
 )
 
 // job is a node's part of a job. A node on the way to others may have no ranks of it.
@@ -16,6 +18,7 @@ type job struct {
 	ranks    []*rank
 	programs map[int]*program // by app
 	cpus     int
+	began    trail.Clock
 	ledger   place.HostLedger
 
 	unjoined, unended int      // ranks
@@ -34,12 +37,14 @@ type rank struct {
 	exited             bool
 	activity
 
-	joins           int // a wrapper may run several programs in turn
-	socket          int // or -1
-	member          int // the process that has joined: pid, or one below a wrapper
-	finalized       bool
-	failed          bool
-	published, lost bool
+	joins             int // a wrapper may run several programs in turn
+	socket            int // or -1
+	member            int // the process that has joined: pid, or one below a wrapper
+	finalized         bool
+	witness, profiled *witness.Rank // of the process that joined last; the last one whose meter was read
+	examined          bool
+	failed            bool
+	published, lost   bool
 }
 
 func (n *node) newJob(spec *jobSpec) *job {
@@ -47,7 +52,10 @@ func (n *node) newJob(spec *jobSpec) *job {
 	if spec.Place.Parent != "" {
 		j.opened = 1 // its parents wait for it
 	}
-	n.jobs[spec.Number] = j
+	n.jobs[spec.Number], j.began = j, trail.ReadClock()
+	if n.head != nil {
+		n.head.expectProfile(spec)
+	}
 	n.tree.Spread(spec.Number, spec.Nodes, spec)
 	if host := spec.Nodes.Index(n.tree.ID); host >= 0 {
 		for local, number := range spec.Place.Map.Ranks(host) {

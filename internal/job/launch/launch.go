@@ -19,6 +19,7 @@ import (
 	"github.com/weft/weft/internal/job/hosts"
 	"github.com/weft/weft/internal/job/link"
 	"github.com/weft/weft/internal/job/place"
+	"github.com/weft/weft/internal/job/profile"
 )
 
 // App is one of a job's programs.
@@ -46,6 +47,7 @@ type Settings struct {
 	Survive        bool          // the death of a rank does not end its job
 	KillGrace      time.Duration // between a forwarded signal and SIGKILL
 	Way            link.Way
+	ProfileDir     string // where the launcher writes a profile, or empty
 	Fanout         int
 }
 
@@ -66,6 +68,11 @@ type Config struct {
 // Run runs a job. Unless every rank ends well, the error says what happened,
 // and is a *Failure if ranks may have been started.
 func Run(config Config) error {
+	if config.ProfileDir != "" {
+		if err := profile.Save(config.ProfileDir, nil); err != nil {
+			return fmt.Errorf("cannot write a profile: %w", err)
+		}
+	}
 	var stderr io.Writer = os.Stderr
 	if config.MergeOutput = config.MergeOutput || sameFile(os.Stdout, os.Stderr); config.MergeOutput {
 		stderr = os.Stdout

@@ -76,6 +76,7 @@ type (
 		Rank   int // or -1 for all on the node
 		Status int
 		What   string
+		Signal unix.Signal // that killed the rank
 		// Provisional says that the rank's exit status will tell more, and Mild
 		// that the other ranks may go on.
 		Provisional, Mild bool
@@ -113,7 +114,7 @@ var registerMessages = sync.OnceFunc(func() {
 		setup{}, &jobSpec{}, cancel{}, forget{}, forward{}, stop{}, quit{}, answer{},
 		wire.Departure{}, []wire.Departure{},
 		ready{}, opened{}, hello{}, failure{}, interrupted{}, notice{}, question{}, gone{}, farewell{},
-		stalled{}, survey{}, findings{}) {
+		stalled{}, survey{}, findings{}, autopsy{}, measured{}) {
 		gob.Register(message)
 	}
 })

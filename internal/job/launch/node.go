@@ -40,6 +40,7 @@ type node struct {
 	server
 	ending
 	watching
+	examiner
 	obituaries
 }
 

@@ -35,7 +35,9 @@ func (n *node) prepareProgram(j *job, app *App) (p *program, err error) {
 	}
 	switch {
 	case n.parent != nil && app.Image != nil:
-		return p, p.load(app.Image)
+		err = p.load(app.Image)
+		n.symbols.AddCopy(p.path)
+		return p, err
 	case p.path != "" && unix.Access(p.path, unix.X_OK) == nil:
 		return p, nil
 	}

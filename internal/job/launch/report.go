@@ -29,8 +29,9 @@ func (f *Failure) Error() string { return strings.Join(f.Lines, "\n") }
 // verdict is a failure as the user will read it.
 type verdict struct {
 	failure
-	subject string
-	at      time.Time
+	subject  string
+	at       time.Time
+	findings findings
 }
 
 func (v *verdict) String() string { return v.subject + v.What }
@@ -70,6 +71,7 @@ func (h *head) conclude() error {
 	case len(last.Lost) > 0:
 		outcome = &Failure{1, last.Lost}
 	}
+	h.writeProfiles(outcome)
 	if outcome.Lines = append(outcome.Lines, last.Notes...); outcome.Status == 0 && len(outcome.Lines) == 0 {
 		return nil
 	}
@@ -83,24 +85,24 @@ func (h *head) conclude() error {
 // describeFailures gives the first cause a line, and sums up what followed.
 func (h *head) describeFailures() []string {
 	const shown = 4
-	lines := []string{h.verdicts[0].String()}
+	lines := append([]string{h.verdicts[0].String()}, h.verdicts[0].findings.Lines...)
 	var kinds []*verdict
 	alike := map[string]int{}
 	for _, v := range h.verdicts[1:] {
-		if alike[v.What]++; alike[v.What] == 1 {
+		if alike[v.outcome()]++; alike[v.outcome()] == 1 {
 			kinds = append(kinds, v)
 		}
 	}
 	rest := len(h.verdicts) - 1
 	for _, v := range kinds[:min(len(kinds), shown)] {
-		line := "then " + v.String()
-		if others := alike[v.What] - 1; others > 0 {
+		line := "then " + v.subject + v.outcome()
+		if others := alike[v.outcome()] - 1; others > 0 {
 			line += fmt.Sprintf(", like %d more", others)
 		}
-		lines, rest = append(lines, line), rest-alike[v.What]
+		lines, rest = append(lines, line), rest-alike[v.outcome()]
 	}
 	if rest > 0 {
 		lines = append(lines, fmt.Sprintf("then %d more failed", rest))
 	}
-	return lines
+	return append(lines, h.describeBystanders()...)
 }

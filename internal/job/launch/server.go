@@ -130,6 +130,9 @@ func (n *node) attach(r *rank, socket, pid int) {
 func (n *node) receive(r *rank) {
 	for r.socket >= 0 {
 		m, fds, err := wire.Receive(r.socket)
+		if m.Kind == wire.Hello {
+			n.meet(r, fds)
+		}
 		if release(fds...); errors.Is(err, unix.EAGAIN) {
 			return
 		} else if err != nil {

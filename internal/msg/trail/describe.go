@@ -6,6 +6,9 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"unsafe"
+
+	"github.com/weft/weft/internal/sys"
 )
 
 // Library is a C library whose functions are numbered, from 1.
@@ -20,8 +23,15 @@ const (
 	libraryBits = 14
 )
 
-// SetNames gives the names of a library's functions, each ending in a zero byte.
-func (t *Trail) SetNames(library Library, names string) {
+// SetNames gives the names of a library's functions, from C's memory. Each ends in a zero
+// byte, and an empty one ends them all.
+func (t *Trail) SetNames(library Library, address uintptr) {
+	text := sys.Slice[byte](address, namesRoom)
+	end := 1
+	for text[end-1] != 0 || text[end] != 0 {
+		end++
+	}
+	names := unsafe.String(&text[0], end)
 	t.names[library] = names
 	if at := namesAt + int(library)*namesRoom; t.memory != nil {
 		t.nameBytes[library] = uint32(copy(t.memory[at:at+namesRoom], names))
@@ -114,6 +124,7 @@ func (t *Trail) Describe(call Call) string {
 type ownCode struct {
 	sync.Mutex
 	mappings Mappings
+	noted    Mappings // in the trail
 }
 
 func (o *ownCode) find(address uint64) *Mapping {

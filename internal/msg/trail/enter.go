@@ -9,7 +9,11 @@ func callers() (callee, site, goroutine uintptr)
 func goText() uintptr { return reflect.ValueOf(callers).Pointer() }
 
 // Visit is a Go program's call, from Enter to Leave.
-type Visit struct{}
+type Visit struct {
+	metered *Trail
+	call    Call
+	start   uint64
+}
 
 // Enter notes a call of the function that calls it, which must not be inlined: one that
 // defers Leave never is. The trail may be nil.
@@ -28,7 +32,12 @@ func (t *Trail) Enter() Visit {
 	}
 	next := l.next
 	l.calls[next%laneLength], l.next = call, next+1
-	return Visit{}
+	if t.meter == nil {
+		return Visit{}
+	}
+	start := Ticks()
+	l.Since = start
+	return Visit{t, call, start}
 }
 
 // admit is for the first goroutine that calls, and from a second one on for every call.
@@ -37,7 +46,7 @@ func (t *Trail) Enter() Visit {
 func (h *head) admit(goroutine uintptr, call Call) {
 	*h.recentOf(goroutine) = goroutineCall{goroutine, call}
 	if first := h.owners[0]; first != 0 {
-		*h.recentOf(first) = goroutineCall{first, h.lanes[0].last()}
+		*h.recentOf(first) = goroutineCall{first, h.lanes[0].Last()}
 		h.owners[0], h.several = 0, 1
 	} else if h.several == 0 {
 		h.owners[0] = goroutine
@@ -45,4 +54,13 @@ func (h *head) admit(goroutine uintptr, call Call) {
 }
 
 // Leave ends a call.
-func (v Visit) Leave() {}
+func (v Visit) Leave() {
+	if v.metered != nil {
+		v.account()
+	}
+}
+
+func (v Visit) account() {
+	v.metered.lanes[0].Since = 0
+	v.metered.meter.Account(v.call, v.start, Ticks())
+}

@@ -22,7 +22,8 @@ const (
 	namesAt, namesRoom = 64 << 10, 64 << 10 // for each library
 	mapsAt, mapsRoom   = 256 << 10, 4<<20 - mapsAt
 	stackAt, stackRoom = 4 << 20, 17 << 20 // or, in a Go program, what the runtime says as it dies
-	fileBytes          = 32 << 20
+	meterAt            = 22 << 20
+	fileBytes          = 56 << 20
 
 	seals = unix.F_SEAL_SHRINK | unix.F_SEAL_GROW
 )
@@ -110,6 +111,16 @@ func (t *Trail) NoteMappings() {
 		n, _ := io.ReadFull(maps, room) // it is shorter
 		atomic.StoreUint32(&t.mapsBytes, uint32(n))
 		t.putAway(mapsAt, mapsRoom)
+	}
+}
+
+// Cover calls NoteMappings if a call comes from code that was loaded since the last time.
+func (t *Trail) Cover(call Call) {
+	t.own.Lock()
+	defer t.own.Unlock()
+	if !t.own.noted.Find(t.Site(call)).IsCode() {
+		t.NoteMappings()
+		t.own.noted = t.Mappings()
 	}
 }
 

@@ -216,3 +216,6 @@ func (c Clock) Since(earlier Clock) (length func(ticks uint64) time.Duration, wh
 	length = func(ticks uint64) time.Duration { return time.Duration(float64(int64(ticks)) * rate) }
 	return length, func(tick uint64) time.Time { return earlier.at.Add(length(tick - earlier.ticks)) }
 }
+
+// Ticks returns the counter as it was read.
+func (c Clock) Ticks() uint64 { return c.ticks }

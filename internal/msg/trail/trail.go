@@ -6,6 +6,8 @@
 package trail
 
 import (
+	"unsafe"
+
 	"github.com/weft/weft/internal/sys"
 )
 
@@ -34,7 +36,8 @@ type Lane struct {
 	// own stack can be unwound.
 	Inside     Call
 	PC, SP, FP uintptr
-	_          [3]uintptr
+	Since      uint64 // the tick at which a call that is being timed began, or 0
+	_          [2]uintptr
 	calls      [laneLength]Call
 }
 
@@ -45,12 +48,16 @@ type head struct {
 	goText    uintptr // an address in a Go program's code, or 0 for C
 	mapsBytes uint32
 	nameBytes [Libraries]uint32
-	_         uint32
+	metered   uint32
 	fault     Fault
 	owners    [lanes]uintptr // as sys.Caller gives them
+	_         [40]byte       // to a cache line
 	lanes     [lanes]Lane
 	recent    [1 << recentBits]goroutineCall
 }
+
+// FrontBytes is how much of a trail the C front knows.
+const FrontBytes = unsafe.Offsetof(head{}.recent)
 
 type goroutineCall struct {
 	goroutine uintptr
@@ -62,6 +69,7 @@ type Trail struct {
 	*head
 	memory []byte // nil if only this process can see the trail
 	file   int
+	meter  *Meter
 	names  [Libraries]string
 	own    ownCode
 }
@@ -69,8 +77,10 @@ type Trail struct {
 // New returns a trail for a rank that is a goroutine.
 func New() *Trail { return &Trail{head: &head{version: version, goText: goText()}, file: -1} }
 
+// Last returns the latest call. Hot.
+//
 //go:norace
-func (l *Lane) last() Call { return l.calls[(l.next-1)%laneLength] }
+func (l *Lane) Last() Call { return l.calls[(l.next-1)%laneLength] }
 
 // Calls returns what the lane remembers, oldest first.
 func (l *Lane) Calls() (calls []Call) {
@@ -85,11 +95,10 @@ func (l *Lane) Calls() (calls []Call) {
 // Lanes returns the lanes that have been used. The first is of the first thread that called.
 func (t *Trail) Lanes() (used []*Lane) {
 	for i := range t.lanes {
-		if l := &t.lanes[i]; l.next != 0 {
-			used = append(used, l)
-		} else if l.last() == 0 {
+		if l := &t.lanes[i]; l.Last() == 0 {
 			break
 		}
+		used = append(used, &t.lanes[i])
 	}
 	return used
 }
@@ -99,7 +108,7 @@ func (t *Trail) Lanes() (used []*Lane) {
 //go:norace
 func (t *Trail) Current() Call {
 	if h := t.head; h.several == 0 {
-		return h.lanes[0].last()
+		return h.lanes[0].Last()
 	}
 	return t.find()
 }
@@ -116,7 +125,7 @@ func (h *head) find() Call {
 	}
 	for i := range h.owners {
 		if h.owners[i] == caller {
-			return h.lanes[i].last()
+			return h.lanes[i].Last()
 		}
 	}
 	return 0

@@ -1,0 +1,114 @@
+package profile
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/google/renameio/v2"
+)
+
+// SummaryFile is the file to read first.
+const SummaryFile = "summary.txt"
+
+// Files says how to write each file of a profile's directory, by name.
+type Files map[string]func(io.Writer) error
+
+// Files returns those of a profile, which was merged from these records.
+func (p *Profile) Files(records []*Record) Files {
+	return Files{
+		SummaryFile:     p.writeSummary,
+		"sites.json":    p.writeSites,
+		"timeline.json": func(w io.Writer) error { return p.writeTimeline(w, records) },
+		"traffic.txt":   p.Traffic.Write,
+	}
+}
+
+// Save writes files into a directory, each whole or not at all. With none it only checks that it could.
+func Save(dir string, files Files) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	if len(files) == 0 {
+		trial, err := renameio.TempFile(dir, SummaryFile)
+		if err != nil {
+			return err
+		}
+		return trial.Cleanup()
+	}
+	var failures []error
+	for name, write := range files {
+		failures = append(failures, save(dir, name, write))
+	}
+	return errors.Join(failures...)
+}
+
+func save(dir, name string, write func(io.Writer) error) error {
+	file, err := renameio.NewPendingFile(filepath.Join(dir, name), renameio.WithTempDir(dir), renameio.WithPermissions(0o666))
+	if err != nil {
+		return err
+	}
+	defer file.Cleanup() //nolint:errcheck // only after another failure
+	buffered := bufio.NewWriterSize(file, 1<<16)
+	if err := errors.Join(write(buffered), buffered.Flush()); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
+}
+
+func (p *Profile) writeSites(w io.Writer) error {
+	return json.NewEncoder(w).Encode(struct {
+		Format           string
+		Version          int
+		Command, Failure string
+		Ranks            []Rank
+		Sites            []Site
+	}{"weft-profile", 1, p.Command, p.Failure, p.Ranks, p.Sites})
+}
+
+func quoted(text string) []byte {
+	encoded, _ := json.Marshal(text) // a string cannot fail
+	return encoded
+}
+
+// writeTimeline writes the Trace Event Format, in which a rank is a process. Calls of threads
+// may overlap, which one track cannot show, so those go to further tracks.
+func (p *Profile) writeTimeline(w io.Writer, records []*Record) error {
+	origin := slices.MinFunc(records, func(a, b *Record) int { return a.Start.Round(0).Compare(b.Start.Round(0)) }).Start.Round(0)
+	fmt.Fprintf(w, `{"displayTimeUnit":"ns","traceEvents":[`)
+	for i, r := range records {
+		if i > 0 {
+			fmt.Fprint(w, ",")
+		}
+		name := fmt.Sprintf("rank %d on %s", r.Rank, p.Ranks[r.Rank].Host)
+		if r.Shortest > 0 {
+			name += ", calls from " + short(r.Shortest)
+		}
+		fmt.Fprintf(w, "\n"+`{"ph":"M","name":"process_name","pid":%d,"args":{"name":%s}},{"ph":"M","name":"process_sort_index","pid":%[1]d,"args":{"sort_index":%[1]d}}`, r.Rank+1, quoted(name))
+		labels := make([]string, len(r.Sites))
+		for i, s := range r.Sites {
+			labels[i] = fmt.Sprintf(`"name":%s,"args":{"site":%s`, quoted(s.Call), quoted(s.Where))
+		}
+		slices.SortFunc(r.Events, func(a, b Event) int { return int(a.Start - b.Start) })
+		var busyUntil []time.Duration
+		offset := r.Start.Round(0).Sub(origin)
+		for _, e := range r.Events {
+			track := slices.IndexFunc(busyUntil, func(end time.Duration) bool { return end <= e.Start })
+			if track < 0 {
+				track, busyUntil = len(busyUntil), append(busyUntil, 0)
+			}
+			busyUntil[track] = e.Start + e.Length
+			start := max(offset+e.Start, 0)
+			fmt.Fprintf(w, ",\n"+`{"ph":"X","pid":%d,"tid":%d,"ts":%d.%03d,"dur":%d.%03d,%s,"bytes":%d}}`,
+				r.Rank+1, r.Rank+1+track*len(p.Ranks), start/1000, start%1000, e.Length/1000, e.Length%1000, labels[e.Site], e.Bytes)
+		}
+	}
+	_, err := fmt.Fprintln(w, "\n]}")
+	return err
+}
