@@ -26,7 +26,7 @@ func TestHotCodeNeedsNoRuntime(t *testing.T) {
 			}
 		}
 	}
-	verdict := core.Check(twins...)
+	verdict := core.Check(append(twins, "github.com/weft/weft/capi/face.tryAccount")...)
 	for _, fault := range verdict.Faults {
 		t.Error(fault)
 	}

@@ -42,6 +42,7 @@ type window struct {
 	comm *Comm
 	*element
 	dynamic bool
+	quick   bool // it is made, and no profile needs to see each access
 	addend  bool // processors add the elements atomically
 }
 
@@ -102,12 +103,15 @@ func (w *window) open(s rma.Spec, n int, hints []Info) (err error) {
 	}
 	w.addend = rma.Addend(w.datatype)
 	w.core, err = rma.New(w.comm.core, s)
+	w.quick = err == nil && w.comm.calls.Meter() == nil
 	return err
 }
 
 var errNilWindow = errs.New(errs.Win, "the window is nil, or was never made")
 
 func (w *Window[T]) made() bool { return w != nil && w.core != nil }
+
+func (w *Window[T]) untimed() bool { return w != nil && w.quick }
 
 // call calls the core, and gives its error a context.
 func (w *Window[T]) call(name string, do func(*rma.Window) error) error {

@@ -67,7 +67,7 @@ func (w *Window[T]) access(name string, kind rma.Kind, op *reduce.Op, src, dst [
 
 // Put starts to copy src to a rank's elements from an index on.
 func (w *Window[T]) Put(src []T, rank, index int) error {
-	if first := unsafe.Pointer(unsafe.SliceData(src)); w.made() && w.core.TryPut(sys.HeapAddress(first), int64(len(src))*int64(unsafe.Sizeof(src[0])), rank, int64(index)) {
+	if first := unsafe.Pointer(unsafe.SliceData(src)); w.untimed() && w.core.TryPut(sys.HeapAddress(first), int64(len(src))*int64(unsafe.Sizeof(src[0])), rank, int64(index)) {
 		runtime.KeepAlive(first)
 		return nil
 	}
@@ -77,7 +77,7 @@ func (w *Window[T]) Put(src []T, rank, index int) error {
 
 // Get starts to fill dst with a rank's elements from an index on.
 func (w *Window[T]) Get(dst []T, rank, index int) error {
-	if first := unsafe.Pointer(unsafe.SliceData(dst)); w.made() && w.core.TryGet(sys.HeapAddress(first), int64(len(dst))*int64(unsafe.Sizeof(dst[0])), rank, int64(index)) {
+	if first := unsafe.Pointer(unsafe.SliceData(dst)); w.untimed() && w.core.TryGet(sys.HeapAddress(first), int64(len(dst))*int64(unsafe.Sizeof(dst[0])), rank, int64(index)) {
 		runtime.KeepAlive(first)
 		return nil
 	}
@@ -131,7 +131,7 @@ func (w *Window[T]) RgetAccumulate(src, old []T, rank, index int, op Op[T]) (r R
 // FetchAndOp atomically combines a value into one element, and returns what that was.
 // Unlike the calls with slices, it waits for the answer.
 func (w *Window[T]) FetchAndOp(value T, rank, index int, op Op[T]) (T, error) {
-	if op.core == reduce.Sum && w.made() && w.addend {
+	if op.core == reduce.Sum && w.untimed() && w.addend {
 		if old, ok := w.core.TryAdd(int64(unsafe.Sizeof(value)), rank, int64(index), bitsOf(value)); ok {
 			return fromBits[T](old), nil
 		}
@@ -160,7 +160,7 @@ func (w *Window[T]) CompareAndSwap(expected, value T, rank, index int) (T, error
 // hasWords reports whether the elements are scalars that bitsOf can take.
 func (w *Window[T]) hasWords() bool {
 	size := unsafe.Sizeof(w.local[0])
-	return (size == 8 || size == 4) && w.made() && w.datatype.Scalar().Format != datatype.NoFormat
+	return (size == 8 || size == 4) && w.untimed() && w.datatype.Scalar().Format != datatype.NoFormat
 }
 
 func bitsOf[T any](value T) uint64 {

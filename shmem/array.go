@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/weft/weft/internal/msg/pgas"
+	"github.com/weft/weft/internal/msg/trail"
 	"github.com/weft/weft/internal/sys"
 )
 
@@ -18,6 +19,7 @@ type Array[T any] struct {
 	offset uintptr
 	length int
 	pe     *PE
+	meter  *trail.Meter // counts loads and stores, if there is a profile
 	addr   uintptr
 	whole  bool // Make returned it
 }
@@ -26,7 +28,7 @@ type Array[T any] struct {
 // strings, slices or maps either.
 func Make[T any](pe *PE, length int) (*Array[T], error) {
 	defer pe.calls.Enter().Leave()
-	a := &Array[T]{pe: pe, length: length, whole: true, copies: make([]uintptr, pe.Size())}
+	a := &Array[T]{pe: pe, meter: pe.calls.Meter(), length: length, whole: true, copies: make([]uintptr, pe.Size())}
 	if t := reflect.TypeFor[T](); !plain(t) || length < 0 {
 		return nil, &Error{pe.Me(), "Make", fmt.Errorf("cannot make %d of %v: the type must hold no pointers, and the length not be negative", length, t)}
 	}
@@ -90,7 +92,7 @@ func (a *Array[T]) At(pe int) []T {
 // Slice returns the elements from one index up to another, as an array.
 func (a *Array[T]) Slice(from, to int) *Array[T] {
 	addr := a.span("Slice", a.pe.Me(), from, to-from)
-	return &Array[T]{copies: a.copies, offset: a.offset + addr - a.addr, length: to - from, pe: a.pe, addr: addr}
+	return &Array[T]{meter: a.meter, copies: a.copies, offset: a.offset + addr - a.addr, length: to - from, pe: a.pe, addr: addr}
 }
 
 // direct returns the address of an element if it exists and is mapped, and otherwise 0.
@@ -99,6 +101,13 @@ func (a *Array[T]) direct(pe, i int) uintptr {
 		return a.copies[pe] + a.offset + uintptr(i)*unsafe.Sizeof(*new(T))
 	}
 	return 0
+}
+
+// count adds a direct access to the traffic. It is too short to be timed.
+func (a *Array[T]) count(pe int, out, back bool) {
+	if m := a.meter; m != nil {
+		m.Touched(int(a.pe.ranks[pe]), uint64(unsafe.Sizeof(*new(T))), out, back)
+	}
 }
 
 // span checks some elements, and returns the symmetric address of the first.
@@ -139,17 +148,21 @@ func (a *Array[T]) move(call string, pe, i, stride int, values []T, get, later b
 // Set puts one element. Like every put, it is sure to have arrived only after Quiet or Barrier.
 func (a *Array[T]) Set(pe, i int, value T) {
 	if at := a.direct(pe, i); at != 0 {
+		a.count(pe, true, false)
 		*sys.At[T](at) = value
 		return
 	}
+	defer a.pe.calls.Enter().Leave()
 	a.move("Set", pe, i, 1, []T{value}, false, false)
 }
 
 // Get returns one element.
 func (a *Array[T]) Get(pe, i int) T {
 	if at := a.direct(pe, i); at != 0 {
+		a.count(pe, false, true)
 		return *sys.At[T](at)
 	}
+	defer a.pe.calls.Enter().Leave()
 	value := make([]T, 1)
 	a.move("Get", pe, i, 1, value, true, false)
 	return value[0]

@@ -31,8 +31,10 @@ func operation[T Word](a *Array[T], call string, verb pgas.Verb, pe, i int, valu
 
 func fetch[T Word](a *Array[T], call string, verb pgas.Verb, pe, i int, value, compare T) T {
 	if at := a.direct(pe, i); at != 0 {
+		a.count(pe, verb != pgas.Load, true)
 		return fromBits[T]((&pgas.Atomic{Verb: verb, Width: unsafe.Sizeof(value), Value: toBits(value), Compare: toBits(compare)}).Apply(at))
 	}
+	defer a.pe.calls.Enter().Leave()
 	o := operation(a, call, verb, pe, i, value)
 	o.Compare = toBits(compare)
 	old, err := a.pe.core.Fetch(&o)
@@ -42,9 +44,11 @@ func fetch[T Word](a *Array[T], call string, verb pgas.Verb, pe, i int, value, c
 
 func update[T Word](a *Array[T], call string, verb pgas.Verb, pe, i int, value T) {
 	if at := a.direct(pe, i); at != 0 {
+		a.count(pe, true, false)
 		(&pgas.Atomic{Verb: verb, Width: unsafe.Sizeof(value), Value: toBits(value)}).Apply(at)
 		return
 	}
+	defer a.pe.calls.Enter().Leave()
 	o := operation(a, call, verb, pe, i, value)
 	a.pe.must(call, a.pe.core.Update(&o))
 }
@@ -81,7 +85,7 @@ func Xor[T Integer](a *Array[T], pe, i int, value T) { update(a, "Xor", pgas.Xor
 // FetchAdd is Add that returns what the element was.
 func FetchAdd[T Integer](a *Array[T], pe, i int, value T) T {
 	switch at := a.direct(pe, i); {
-	case at == 0:
+	case at == 0 || a.meter != nil:
 		return fetch(a, "FetchAdd", pgas.Add, pe, i, value, 0)
 	case unsafe.Sizeof(value) == 4:
 		return T(atomic.AddUint32(sys.At[uint32](at), uint32(value))) - value

@@ -26,6 +26,7 @@ import (
 // A PE is one processing element. Its embedded Team has all PEs.
 type PE struct {
 	*Team
+	ranks []int32 // of the PEs in their job, if there is a profile
 	calls *trail.Trail
 	core  *pgas.PE
 	world *mpi.Comm
@@ -93,6 +94,9 @@ func Run(world *mpi.Comm, body func(pe *PE) error) (err error) {
 	}
 	if err != nil {
 		return &Error{world.Rank(), "Run", err}
+	}
+	for i := 0; i < world.Size() && pe.calls.Meter() != nil; i++ {
+		pe.ranks = append(pe.ranks, own.Group().At(i))
 	}
 	pe.Team = &Team{owner: pe, team: pe.core.World}
 	defer func() {

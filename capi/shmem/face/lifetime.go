@@ -2,6 +2,8 @@ package face
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -78,7 +80,10 @@ func initialize(w *initWords) error {
 		noTrampoline = front.trampoline.Load()
 		predefineHandles()
 		for i, e := range Entries {
-			front.twins[i] = e.Twin
+			// Only the full paths count one-sided traffic for a profile.
+			if oneSided := slices.ContainsFunc([]string{"put", "get", "fetch", "update"}, func(verb string) bool { return strings.HasPrefix(e.Name, verb) }); !oneSided || process.Trail().Meter() == nil {
+				front.twins[i] = e.Twin
+			}
 		}
 	}
 	pe.EmptyHeap()

@@ -94,8 +94,9 @@ func (l *Line) config() (c launch.Config, err error) {
 		Settings: launch.Settings{
 			CPUSet: l.cpuSet, ReportBindings: param.ReportBindings.Get(l.params),
 			MergeOutput: l.mergeOutput, TagOutput: param.TagOutput.Get(l.params),
-			Survive:   param.Survive.Get(l.params),
-			KillGrace: param.KillGrace.Get(l.params), Fanout: l.Fanout(),
+			ProfileDir: param.Profile.Get(l.params),
+			Survive:    param.Survive.Get(l.params),
+			KillGrace:  param.KillGrace.Get(l.params), Fanout: l.Fanout(),
 		},
 	}
 	if c.Policy, err = l.policy(); err != nil {

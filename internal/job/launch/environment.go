@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/job/pmi/wire"
-	"github.com/weft/weft/internal/msg/trail"
 )
 
 // The variables in which programs and scripts written for Open MPI and MPICH
@@ -43,9 +42,6 @@ func (n *node) environment(j *job, app *App) []string {
 		}
 	}
 	env = slices.Concat(env, app.Given, []string{wire.LauncherVariable + "=" + n.address})
-	if env = withoutVariables(env, trail.MeterVariable); n.ProfileDir != "" {
-		env = append(env, trail.MeterVariable+"=1")
-	}
 	env = setAll(env, sizeVariables, j.Place.Map.Size())
 	env = setAll(env, localSizeVariables, len(j.ranks))
 	return lastValues(env, slices.Concat(rankVariables, localRankVariables, []string{wire.AddressVariable}))

@@ -66,6 +66,9 @@ func Init(job *pmi.Client, params *param.Set, callers Callers) (*Process, error)
 	if err != nil {
 		return nil, errs.New(errs.Other, "%v", err)
 	}
+	if param.Profile.Get(params) != "" {
+		trail.Process().StartMeter(job.Size)
+	}
 	p := newProcess(site, segment, params, engine.Config{Callers: callers, Trail: trail.Process()})
 	p.job = job
 	p.watchForDeadlock()

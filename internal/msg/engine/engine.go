@@ -103,13 +103,14 @@ type Engine struct {
 	sleeping bool          // a caller sleeps in the kernel
 	woken    chan struct{} // if others wait for that one, it closes this
 
-	fault    fault
-	wary     bool          // there is a fault, a lost peer or a shut context
-	shut     []shutContext // in ascending order
-	journal  *Journal
-	heap     *sys.Heap
-	bounce   *[bounceSize]byte
-	requests requestTable
+	fault     fault
+	wary      bool          // there is a fault, a lost peer or a shut context
+	shut      []shutContext // in ascending order
+	journal   *Journal
+	unmetered []uint64 // contexts
+	heap      *sys.Heap
+	bounce    *[bounceSize]byte
+	requests  requestTable
 
 	// Go objects that requests refer to. Hot code only counts them.
 	holds      []hold
@@ -131,6 +132,7 @@ func New(endpoint *shm.Endpoint, config Config) *Engine {
 	}
 	e := &Engine{config: config, shm: endpoint, heap: new(sys.Heap), bounce: new([bounceSize]byte)}
 	runtime.AddCleanup(e, (*sys.Heap).Close, e.heap)
+	e.Observe(nil)
 	e.lock.init(config.Callers)
 	e.home = newHome(config)
 	endpoint.SetHome(config.Home)

@@ -54,16 +54,20 @@ type Journal struct {
 	records [journalLength]Record
 }
 
-// note counts a happening, while the engine holds stored bytes of early messages. Hot.
+// note counts a happening. Hot.
 //
 //go:noinline
-func (j *Journal) note(what Happening, peer int32, key *match.Key, amount, stored int64) {
+func (e *Engine) note(what Happening, peer int32, key *match.Key, amount int64) {
+	j := e.journal
 	if what >= Happenings {
 		return
 	}
+	if m := e.Trail().Meter(); m != nil && what <= Received {
+		e.meter(m, what, peer, key.Context, amount)
+	}
 	j.Tallies[what].Count++
 	j.Tallies[what].Amount += amount
-	j.MostStored = max(j.MostStored, stored)
+	j.MostStored = max(j.MostStored, e.stored)
 	switch {
 	case !j.Recorded[what]:
 	case j.waiting == journalLength:
@@ -84,8 +88,12 @@ func (j *Journal) Take(records []Record) []Record {
 	return records
 }
 
-// Observe makes the engine keep a journal, or with nil none.
-func (e *Engine) Observe(j *Journal) { e.journal = j }
+// Observe makes the engine keep a journal, or with nil none unless a profile needs one.
+func (e *Engine) Observe(j *Journal) {
+	if e.journal = j; j == nil && e.Trail().Meter() != nil {
+		e.journal = new(Journal)
+	}
+}
 
 // Observed reports whether there is a journal. Without the lock the answer may be stale. Hot.
 func (e *Engine) Observed() bool { return e.journal != nil }
@@ -93,7 +101,7 @@ func (e *Engine) Observed() bool { return e.journal != nil }
 // Note tells the journal of a happening, if there is a journal. The key may be nil. Hot.
 func (e *Engine) Note(what Happening, peer int32, key *match.Key, amount int64) {
 	if e.journal != nil {
-		e.journal.note(what, peer, key, amount, e.stored)
+		e.note(what, peer, key, amount)
 	}
 }
 

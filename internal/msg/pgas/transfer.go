@@ -62,6 +62,9 @@ func strideSpan(count, width uintptr, stride int) uintptr {
 // move moves pieces of a size, which lie steps apart and within a span of symmetric memory.
 func (p *PE) move(t *Transfer, span, size, pieces, step, localStep uintptr) error {
 	at, near, err := p.locate(t.Symmetric, span, t.PE, !t.Get)
+	if err == nil && span != 0 {
+		p.meter(t.PE, size*pieces, !t.Get, t.Get)
+	}
 	switch {
 	case err != nil || span == 0:
 		return err

@@ -92,6 +92,7 @@ func (w *Window) start(a *Access) (ticket remote.Ticket, pending bool, err error
 	if t == nil {
 		return ticket, false, nil
 	}
+	w.meter(a.Rank, &p)
 	if p.Verb <= remote.Get && t.isOpen() {
 		if w.copy(&p.Op); p.Verb == remote.Put || !w.tick() {
 			return ticket, false, nil

@@ -9,9 +9,6 @@ import (
 	"github.com/weft/weft/internal/sys"
 )
 
-// MeterVariable, in a rank's environment, asks it to keep a Meter.
-const MeterVariable = "WEFT_METER"
-
 const (
 	siteBitsInMeter = 13
 	siteSlots       = 1 << siteBitsInMeter
@@ -77,38 +74,33 @@ func (t *Trail) StartMeter(ranks int) {
 // Meter returns the rank's meter, or nil if it keeps none. Hot.
 func (t *Trail) Meter() *Meter { return t.meter }
 
-// Moved counts data that this rank sent or put to a rank of its job. A nil meter counts nothing.
+// Moved counts data that this rank sent or put to a rank of its job.
 // It takes no lock, so that threads which put at the same instant may lose a count. Hot.
 func (m *Meter) Moved(rank int, bytes uint64) {
-	if m != nil {
-		m.sent += bytes
-		m.Stored(rank, bytes)
+	if uint(rank) < uint(m.ranks) {
+		m.Touched(rank, bytes, true, false)
 	}
+	m.sent += bytes
 }
 
 // Fetched is Moved for data that this rank got from another's memory. Hot.
 func (m *Meter) Fetched(rank int, bytes uint64) {
-	if m != nil {
-		m.received += bytes
-		m.Loaded(rank, bytes)
+	if uint(rank) < uint(m.ranks) {
+		m.Touched(rank, bytes, false, true)
 	}
+	m.received += bytes
 }
 
-// Stored is Moved for a plain store, which is no call. Hot.
-func (m *Meter) Stored(rank int, bytes uint64) {
-	if m != nil && uint(rank) < mostPeers {
-		f := &m.peers[rank].To
-		f.Bytes += bytes
-		f.Messages++
+// Touched counts only the traffic, as for a plain load or store, which is no call. Hot.
+func (m *Meter) Touched(rank int, bytes uint64, out, back bool) {
+	p := &m.peers[uint(rank)%mostPeers]
+	if out {
+		p.To.Bytes += bytes
+		p.To.Messages++
 	}
-}
-
-// Loaded is Fetched for a plain load. Hot.
-func (m *Meter) Loaded(rank int, bytes uint64) {
-	if m != nil && uint(rank) < mostPeers {
-		f := &m.peers[rank].From
-		f.Bytes += bytes
-		f.Messages++
+	if back {
+		p.From.Bytes += bytes
+		p.From.Messages++
 	}
 }
 

@@ -57,12 +57,14 @@ func Open(e *engine.Engine, c Config) (*Port, error) {
 	p := &Port{Config: c, engine: e, links: make([]*link, c.Ranks.Size())}
 	p.outgoing, p.staging, p.fetched = space, space+engine.MaxCall, space+2*engine.MaxCall
 	e.Serve(c.Context, p.serve)
+	e.Unmeter(c.Context, true)
 	return p, nil
 }
 
 // Close stops serving. Every rank must have flushed its operations.
 func (p *Port) Close() {
 	p.engine.Serve(p.Context, nil)
+	p.engine.Unmeter(p.Context, false)
 	for ; p.serving.len() > 0; p.serving.pop() {
 		p.engine.Free(*p.serving.front())
 	}
