@@ -77,8 +77,8 @@ func (h *head) hear(report any) {
 		h.collect(m)
 	case question:
 		h.answer(m)
-	case findings:
-		h.hearFindings(m)
+	case autopsy:
+		h.hearAutopsy(m)
 	case measured:
 		h.hearMeasured(m)
 	case notice:

@@ -27,8 +27,8 @@ type examiner struct {
 	memoryKills string // as the first rank joined
 }
 
-// findings follow a rank's failure up to the head.
-type findings struct {
+// autopsy follows a rank's failure up to the head.
+type autopsy struct {
 	Job, Rank int
 	crash.Report
 	Bystanders int // the job's other ranks, unless they may have finished
@@ -76,7 +76,7 @@ func (n *node) examine(r *rank, f failure) {
 		d.Host, _ = os.Hostname() // it has no way to fail
 	}
 	d.OutOfMemory = d.Signal == unix.SIGKILL && crash.MemoryKills() != n.memoryKills
-	found := findings{Job: r.job.Number, Rank: r.number}
+	found := autopsy{Job: r.job.Number, Rank: r.number}
 	if !r.finalized {
 		found.Bystanders = r.job.Place.Map.Size() - 1
 	}
@@ -88,10 +88,10 @@ func (n *node) examine(r *rank, f failure) {
 	})
 }
 
-func (h *head) hearFindings(f findings) {
+func (h *head) hearAutopsy(f autopsy) {
 	concerns := func(v *verdict) bool { return v.Job == f.Job && v.Rank == f.Rank }
 	if i := slices.IndexFunc(h.verdicts, concerns); i >= 0 {
-		h.verdicts[i].findings = f
+		h.verdicts[i].autopsy = f
 	} else if slices.ContainsFunc(h.losses, concerns) {
 		fmt.Fprintf(os.Stderr, "weft: what is known of %s:\n", rankName(f.Job, f.Rank))
 		for _, line := range f.Lines {
@@ -102,23 +102,23 @@ func (h *head) hearFindings(f findings) {
 
 // outcome is what befell a rank, and where in its program.
 func (v *verdict) outcome() string {
-	if v.findings.Brief == "" {
+	if v.autopsy.Brief == "" {
 		return v.What
 	}
-	return v.What + " in " + v.findings.Brief
+	return v.What + " in " + v.autopsy.Brief
 }
 
 // describeBystanders sums up the ranks that a crash took with it.
 func (h *head) describeBystanders() []string {
 	first := h.verdicts[0]
-	others := first.findings.Bystanders + 1
+	others := first.autopsy.Bystanders + 1
 	for _, v := range h.verdicts {
 		if v.Job == first.Job {
 			others--
 		}
 	}
 	switch {
-	case others <= 0 || first.findings.Brief == "" && first.Signal == 0:
+	case others <= 0 || first.autopsy.Brief == "" && first.Signal == 0:
 		return nil
 	case others == 1:
 		return []string{"1 other rank was stopped"}

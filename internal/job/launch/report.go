@@ -29,9 +29,9 @@ func (f *Failure) Error() string { return strings.Join(f.Lines, "\n") }
 // verdict is a failure as the user will read it.
 type verdict struct {
 	failure
-	subject  string
-	at       time.Time
-	findings findings
+	subject string
+	at      time.Time
+	autopsy autopsy
 }
 
 func (v *verdict) String() string { return v.subject + v.What }
@@ -85,7 +85,7 @@ func (h *head) conclude() error {
 // describeFailures gives the first cause a line, and sums up what followed.
 func (h *head) describeFailures() []string {
 	const shown = 4
-	lines := append([]string{h.verdicts[0].String()}, h.verdicts[0].findings.Lines...)
+	lines := append([]string{h.verdicts[0].String()}, h.verdicts[0].autopsy.Lines...)
 	var kinds []*verdict
 	alike := map[string]int{}
 	for _, v := range h.verdicts[1:] {

@@ -51,7 +51,6 @@ type head struct {
 	metered   uint32
 	fault     Fault
 	owners    [lanes]uintptr // as sys.Caller gives them
-	_         [40]byte       // to a cache line
 	lanes     [lanes]Lane
 	recent    [1 << recentBits]goroutineCall
 }
