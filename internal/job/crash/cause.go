@@ -25,8 +25,8 @@ const (
 	byKernel   = 0x80 // with no address
 )
 
-func explain(f *witness.Fault, d Death) string {
-	cause, signal := explainFault(f), unix.Signal(f.Signal)
+func explain(f *witness.Fault, d Death, pid int) string {
+	cause, signal := explainFault(f, pid), unix.Signal(f.Signal)
 	if len(f.Stack) > 0 && f.Stack[0].Ours && f.Code > 0 && !d.Aborted {
 		cause += fmt.Sprintf("; that was inside %s, so check the buffers and counts of that call and of pending ones", f.Stack[0].Function)
 	}
@@ -36,12 +36,14 @@ func explain(f *witness.Fault, d Death) string {
 	return cause
 }
 
-func explainFault(f *witness.Fault) string {
+func explainFault(f *witness.Fault, pid int) string {
 	const nullPages, reach = 64 << 10, 64 << 10
 	signal, m, sp := unix.Signal(f.Signal), f.Mappings.Find(f.Address), f.Registers[symbols.StackPointer]
 	switch {
 	case f.Code <= 0 && slices.ContainsFunc(f.Stack, func(f symbols.Frame) bool { return strings.TrimPrefix(f.Function, "__GI_") == "abort" }):
 		return "it called abort"
+	case int(f.Sender) == pid:
+		return "it raised the signal itself"
 	case f.Code <= 0:
 		return fmt.Sprintf("process %d sent the signal", f.Sender)
 	case signal == unix.SIGFPE && arithmetic[f.Code] != "":

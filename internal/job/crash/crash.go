@@ -38,7 +38,7 @@ func Examine(r *witness.Rank, d Death) (report Report) {
 	var stack []symbols.Frame
 	thread := 0
 	if f := r.Fault(); f != nil && (unix.Signal(f.Signal) == d.Signal || d.Time-f.Time < lastGasp) {
-		cause, stack, thread = explain(f, d), f.Stack, int(f.Thread)
+		cause, stack, thread = explain(f, d, r.PID), f.Stack, int(f.Thread)
 	} else if words := r.LastWords(); words != "" {
 		cause, stack = readPanic(words)
 	} else if d.Aborted {

@@ -123,8 +123,8 @@ func readCommon(r *reader) *common {
 func readSection(data []byte, address uint64, forDebuggers bool) (all []description) {
 	commons := map[uint64]*common{}
 	for section := (reader{data: data, address: address}); len(section.data) > 0; {
-		offset, length := section.address-address, section.fixed(4)
-		r := &reader{address: section.address, data: section.take(length)}
+		offset := section.address - address
+		r := &reader{address: address + offset + 4, data: section.take(section.fixed(4))}
 		id := r.fixed(4)
 		if id == 0 && !forDebuggers || id == 0xffffffff {
 			commons[offset] = readCommon(r)

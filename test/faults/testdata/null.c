@@ -28,7 +28,7 @@ struct node {
     long weight;
 };
 
-static inline long weight_of(const struct node *n) { return n->weight; } // @read
+static inline long weight_of(const volatile struct node *n) { return n->weight; } // @read
 
 __attribute__((noinline)) long total(const struct node *n) {
     return n->weight + weight_of(n->next); // @inlined

@@ -2,16 +2,14 @@
 //
 // build: -O2 -s
 // run: -n 1 {}
-// status: 136
-// > weft: rank 0 (stripped) was killed by SIGFPE (floating point exception)...
+// status: 139
+// > weft: rank 0 (stripped) was killed by SIGSEGV (segmentation fault)...
 // > weft:   stack:
 // > weft:     stripped+0x...
 // > weft:     MPI_Init at stripped+0x...
 #include <mpi.h>
-#include <signal.h>
 
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
-    raise(SIGFPE);
-    return MPI_Finalize();
+    return *(volatile int *)argv[argc];
 }
