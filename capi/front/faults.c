@@ -25,6 +25,12 @@ static void run_programs(struct watched *signal, siginfo_t *info, ucontext_t *co
     else action.sa_handler(signal - watched);
 }
 
+/* A handler that gives up restores the default, perhaps through libc's own sigaction. */
+static bool still_handled(int number) {
+    struct sigaction current;
+    return !weft_next_sigaction(number, NULL, &current) && current.sa_handler != SIG_DFL && watched[number].programs.sa_handler != SIG_DFL;
+}
+
 static void on_fault(int number, siginfo_t *info, void *context) {
     struct watched *signal = &watched[number];
     bool by_kernel = info->si_code > 0, fatal = signal->programs.sa_handler == SIG_DFL;
@@ -41,7 +47,7 @@ static void on_fault(int number, siginfo_t *info, void *context) {
         if (!by_kernel) raise(number);
     } else if (signal->programs.sa_handler != SIG_IGN) {
         run_programs(signal, info, context);
-        if (signal->on && number != SIGABRT && signal->programs.sa_handler != SIG_DFL) weft_tracing.trail->fault.state = WEFT_NO_FAULT;
+        if (signal->on && number != SIGABRT && still_handled(number)) weft_tracing.trail->fault.state = WEFT_NO_FAULT;
     }
 }
 

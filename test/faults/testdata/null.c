@@ -20,7 +20,7 @@
 // run: -n 16 {} all
 // status: 139
 // > weft:     weight_of ({read})
-// lines: 12
+// lines: 14
 #include <mpi.h>
 
 struct node {
