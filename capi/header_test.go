@@ -57,7 +57,7 @@ func TestExportsAreWhatTheHeaderDeclares(t *testing.T) {
 		}
 	}
 	_, want := prototypes(t)
-	want = append(want, "sigaction", "signal", "__sysv_signal", "weft_shmem_gate")
+	want = append(want, "sigaction", "signal", "__sysv_signal", "weft_shmem_gate", "weft_fortran_announce", "weft_fortran_call")
 	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(exported))); diff != "" {
 		t.Errorf("exports (-declared +exported):\n%s", diff)
 	}

@@ -23,7 +23,7 @@ func (c *call) dispatchAny() error {
 }
 
 // fortranState mirrors the struct callbacks of fortran/glue/glue.h.
-type fortranState [5]uintptr
+type fortranState [6]uintptr
 
 // An attribute is a uintptr if C set it, and a *fortranValue if Fortran did. Fortran
 // reads either as a number, and C reads Fortran's through a pointer.

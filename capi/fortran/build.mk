@@ -49,7 +49,8 @@ $(MPICH_FORTRAN): $(BUILD)/lib/libweft-mpich-fortran.so
 $(OPENMPI_FORTRAN): $(BUILD)/lib/libweft-openmpi-fortran.so
 capi: $(MPICH_FORTRAN) $(OPENMPI_FORTRAN)
 
-LINKS += mpifort mpif90 mpif77
+# Meson asks every name of a wrapper, and would find another library's mpiCC.
+LINKS += mpifort mpif90 mpif77 mpiCC
 
 # For pkg-config. Build systems also ask for MPI by the names of Open MPI's and MPICH's files.
 PACKAGE_FILES = $(patsubst %,$(BUILD)/lib/pkgconfig/%.pc,weft mpi mpi-c mpi-cxx ompi ompi-c ompi-cxx mpich weft-fort mpi-fort ompi-fort)

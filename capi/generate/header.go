@@ -85,11 +85,23 @@ func writeHeader() []byte {
 	return t.Bytes()
 }
 
+// Fortran's sentinels are weak, and so null in a program that has no Fortran.
+const fortranStatuses = `extern MPI_Fint weft_status_ignore_[] __attribute__((weak)), weft_statuses_ignore_[] __attribute__((weak));
+#define MPI_F_STATUS_IGNORE (weft_status_ignore_ + 0)
+#define MPI_F_STATUSES_IGNORE (weft_statuses_ignore_ + 0)
+typedef MPI_Status MPI_F08_status;
+#define MPI_F08_STATUS_IGNORE ((MPI_F08_status *)weft_status_ignore_)
+#define MPI_F08_STATUSES_IGNORE ((MPI_F08_status *)weft_statuses_ignore_)
+#define MPI_Status_c2f08(from, to) MPI_Status_c2f(from, (MPI_Fint *)(to))
+#define MPI_Status_f082c(from, to) MPI_Status_f2c((const MPI_Fint *)(from), to)
+#define MPI_Status_f2f08 MPI_Status_f2c
+#define MPI_Status_f082f MPI_Status_c2f`
+
 // writeFortranConversions gives source code the conversions of handles that the standard
 // has and its ABI leaves out. They add no symbol, so a binary still runs on any library.
 func writeFortranConversions(t *text) {
 	t.line("\n/* Handles and statuses for Fortran, in terms of the ABI */\ntypedef int MPI_Fint;")
-	t.line("#define MPI_F_STATUS_IGNORE ((MPI_Fint *)0)\n#define MPI_F_STATUSES_IGNORE ((MPI_Fint *)0)")
+	t.line(fortranStatuses)
 	for _, e := range numberEntries() {
 		if object, ok := strings.CutSuffix(e.symbol(), "_toint"); ok {
 			t.line("#define %s_c2f %[1]s_toint\n#define %[1]s_f2c %[1]s_fromint", object)

@@ -521,8 +521,16 @@ typedef enum MPI_T_source_order {
 
 /* Handles and statuses for Fortran, in terms of the ABI */
 typedef int MPI_Fint;
-#define MPI_F_STATUS_IGNORE ((MPI_Fint *)0)
-#define MPI_F_STATUSES_IGNORE ((MPI_Fint *)0)
+extern MPI_Fint weft_status_ignore_[] __attribute__((weak)), weft_statuses_ignore_[] __attribute__((weak));
+#define MPI_F_STATUS_IGNORE (weft_status_ignore_ + 0)
+#define MPI_F_STATUSES_IGNORE (weft_statuses_ignore_ + 0)
+typedef MPI_Status MPI_F08_status;
+#define MPI_F08_STATUS_IGNORE ((MPI_F08_status *)weft_status_ignore_)
+#define MPI_F08_STATUSES_IGNORE ((MPI_F08_status *)weft_statuses_ignore_)
+#define MPI_Status_c2f08(from, to) MPI_Status_c2f(from, (MPI_Fint *)(to))
+#define MPI_Status_f082c(from, to) MPI_Status_f2c((const MPI_Fint *)(from), to)
+#define MPI_Status_f2f08 MPI_Status_f2c
+#define MPI_Status_f082f MPI_Status_c2f
 #define MPI_Comm_c2f MPI_Comm_toint
 #define MPI_Comm_f2c MPI_Comm_fromint
 #define MPI_Errhandler_c2f MPI_Errhandler_toint

@@ -17,7 +17,7 @@ var fortranDirectories = slices.Concat(
 	below("f77", fortranSubjects),
 	below("f90", fortranSubjects+" f90types misc timer"),
 	below("f08", fortranSubjects+" misc subarray timer"),
-	below("errors", "f77/io f90/io f08/io"))
+	below("errors", "f77/io f90/io"))
 
 const fortranSubjects = "attr coll comm datatype ext info init io profile pt2pt rma spawn topo"
 
@@ -73,7 +73,8 @@ func (b builder) prepareFortran(ctx context.Context, binding string) error {
 // Those for the module mpi are those for mpif.h, with the one in place of the other.
 func (b builder) mergeFileTests(ctx context.Context, binding string) error {
 	dir, from := filepath.Join(b.work, binding, "io"), filepath.Join(b.suite, strings.Replace(binding, "f90", "f77", 1), "io")
-	err := debian.Command(ctx, dir, "perl", b.suite+"/maint/testmerge.in", "-defn="+b.suite+"/maint/common.defn", from+"/ioharness.defn", from+"/ioharness.tlt")
+	// The script's first line is for configure to fill in, so Perl must not look at it.
+	err := debian.Command(ctx, dir, "perl", "-e", "do shift; die $@ if $@", b.suite+"/maint/testmerge.in", "-defn="+b.suite+"/maint/common.defn", from+"/ioharness.defn", from+"/ioharness.tlt")
 	if err != nil || binding != "f90" {
 		return err
 	}

@@ -20,7 +20,7 @@ func (r routine) opaque(p table.Param) argument {
 			procedures = append(procedures, r.keyword(p.Name))
 		}
 	}
-	callbacks := fmt.Sprintf("&(struct callbacks){{%s}, *$, %t}", strings.Join(procedures, ", "), r.mpi1())
+	callbacks := fmt.Sprintf("&(struct callbacks){{%s}, *$, %t, (MPI_Aint *)$}", strings.Join(procedures, ", "), r.mpi1())
 	switch {
 	case r.has("keyval") && p.Name == "extra_state": // the core keeps a copy
 		a.value = callbacks

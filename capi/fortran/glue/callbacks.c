@@ -41,19 +41,26 @@ MPI_Aint fortran_attribute(int keyval, void *value) {
     return (MPI_Aint)value;
 }
 
+/* The state is a copy, since the program may reuse its variable. But other libraries pass
+ * the variable itself, and programs count requests down in it. */
+#define CALL_FOR_REQUEST(...)                                 \
+    MPI_Aint before = ((struct callbacks *)context)->state;   \
+    CALL(__VA_ARGS__);                                        \
+    if (*state != before) *callbacks->variable += *state - before
+
 int call_query_fn(void *context, MPI_Status *status) {
-    CALL(0, state, status);
+    CALL_FOR_REQUEST(0, state, status);
     return code;
 }
 
 int call_free_fn(void *context) {
-    CALL(1, state);
+    CALL_FOR_REQUEST(1, state);
     free(context);
     return code;
 }
 
 int call_cancel_fn(void *context, int complete) {
-    CALL(2, state, &(int){complete != 0});
+    CALL_FOR_REQUEST(2, state, &(int){complete != 0});
     return code;
 }
 

@@ -91,6 +91,7 @@ struct callbacks {
     procedure *procedures[3];
     MPI_Aint state;
     bool default_integers;
+    MPI_Aint *variable; /* where the program had the state */
 };
 
 struct callbacks *keep(const struct callbacks *callbacks);
