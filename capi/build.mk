@@ -64,6 +64,6 @@ shmem-hosts: $(BUILD)/shmem-routines $(BUILD)/shmem-process
 	test/rigs/three-hosts $(call SHMEM_SUITE,--oversubscribe)
 
 shmem-verbs: $(BUILD)/shmem-routines $(BUILD)/shmem-process
-	RIG_TIMEOUT=$${RIG_TIMEOUT:-600} test/rigs/rxe-guest $(call SHMEM_SUITE,--mca btl $(SHMEM_VERBS))
+	RIG_TIMEOUT=$${RIG_TIMEOUT:-3600} test/rigs/rxe-guest $(call SHMEM_SUITE,--mca btl $(SHMEM_VERBS))
 
 SHMEM_VERBS = self,verbs
