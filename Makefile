@@ -10,6 +10,7 @@ LINKS = mpirun mpiexec mpicc mpicxx mpic++ oshrun oshcc oshcxx oshc++
 all: program capi
 
 include capi/build.mk
+include test/apps/apps.mk
 include packaging/build.mk
 include test/fabric/survey.mk
 include internal/page/build.mk

@@ -1322,7 +1322,7 @@ DEFINE(int, MPI_Request_get_status, (abi_handle request, int *flag, abi_status *
 DEFINE(int, MPI_Request_get_status_all, (int count, const abi_handle requests[], int *flag, abi_status *statuses)) {
     struct scratch our_requests;
     struct scratch our_statuses;
-    int code = weft_call(ENTRY_Request_get_status_all, (uintptr_t[]){(uintptr_t)count, handles_in(&our_requests, requests, count), (uintptr_t)flag, statuses_blank(&our_statuses, statuses, count)}, WEFT_DECLINED);
+    int code = weft_call(ENTRY_Request_get_status_all, (uintptr_t[]){(uintptr_t)count, requests_in(&our_requests, requests, count), (uintptr_t)flag, statuses_blank(&our_statuses, statuses, count)}, WEFT_DECLINED);
     release(&our_requests);
     statuses_out(&our_statuses, statuses);
     return result_of(code);
@@ -1331,7 +1331,7 @@ DEFINE(int, MPI_Request_get_status_all, (int count, const abi_handle requests[],
 DEFINE(int, MPI_Request_get_status_any, (int count, const abi_handle requests[], int *indx, int *flag, abi_status *status)) {
     struct scratch our_requests;
     struct status our_status;
-    int code = weft_call(ENTRY_Request_get_status_any, (uintptr_t[]){(uintptr_t)count, handles_in(&our_requests, requests, count), (uintptr_t)indx, (uintptr_t)flag, status_blank(&our_status, status)}, WEFT_DECLINED);
+    int code = weft_call(ENTRY_Request_get_status_any, (uintptr_t[]){(uintptr_t)count, requests_in(&our_requests, requests, count), (uintptr_t)indx, (uintptr_t)flag, status_blank(&our_status, status)}, WEFT_DECLINED);
     release(&our_requests);
     status_out(&our_status, status);
     return result_of(code);
@@ -1340,7 +1340,7 @@ DEFINE(int, MPI_Request_get_status_any, (int count, const abi_handle requests[],
 DEFINE(int, MPI_Request_get_status_some, (int count, const abi_handle requests[], int *outcount, int indices[], abi_status *statuses)) {
     struct scratch our_requests;
     struct scratch our_statuses;
-    int code = weft_call(ENTRY_Request_get_status_some, (uintptr_t[]){(uintptr_t)count, handles_in(&our_requests, requests, count), (uintptr_t)outcount, (uintptr_t)indices, statuses_blank(&our_statuses, statuses, count)}, WEFT_DECLINED);
+    int code = weft_call(ENTRY_Request_get_status_some, (uintptr_t[]){(uintptr_t)count, requests_in(&our_requests, requests, count), (uintptr_t)outcount, (uintptr_t)indices, statuses_blank(&our_statuses, statuses, count)}, WEFT_DECLINED);
     release(&our_requests);
     statuses_out(&our_statuses, statuses);
     return result_of(code);

@@ -28,7 +28,7 @@ static int refuse_other_mpi(struct dl_phdr_info *object, size_t size, void *unus
         char core[4096];
         snprintf(core, sizeof core, "%.*s/%slibweft.so", (int)(base - path), path, strcmp(abi, "standard") ? "../../" : "");
         if (!access(core, F_OK)) continue;
-        dprintf(STDERR_FILENO, "weft: this rank is starting another MPI library, %s, and would be a job of its own; give the launcher --abi %s\n",
+        dprintf(STDERR_FILENO, "weft: this rank has loaded another MPI library, %s, with which it cannot join the job; give the launcher --abi %s\n",
                 path, base[stem] || i ? abi : "mpich or --abi openmpi");
         _exit(1);
     }
@@ -36,8 +36,10 @@ static int refuse_other_mpi(struct dl_phdr_info *object, size_t size, void *unus
 }
 
 char *getenv(const char *name) {
-    if (!strcmp(name, "PMI_FD") || !strcmp(name, "PMI_PORT") || !strcmp(name, "PMIX_NAMESPACE") || !strcmp(name, "PMIX_RANK"))
-        dl_iterate_phdr(refuse_other_mpi, NULL);
+    /* Weft itself asks for the last, when it has taken the calls meant for a library of another ABI. */
+    static const char *const signs[] = {"PMI_FD", "PMI_PORT", "PMIX_NAMESPACE", "PMIX_RANK", "WEFT_LAUNCHER"};
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        if (!strcmp(name, signs[i])) dl_iterate_phdr(refuse_other_mpi, NULL);
     return look_up(name);
 }
 

@@ -97,6 +97,8 @@ func (x *translation) param(f table.Function, p table.Param) {
 		add("struct status @;", "status_in(&@, $)", "status_out(&@, $);")
 	case meaning == "request" && written:
 		add("struct scratch @;", "requests_in(&@, $, #)", "requests_out(&@, $);")
+	case meaning == "request" && length != "":
+		add("struct scratch @;", "requests_in(&@, $, #)", "release(&@);")
 	case length != "" && cell == "int" && written:
 		add("struct scratch @;", "ints_blank(&@, $, #)", "ints_out(&@, $, ~_out);")
 	case length != "" && cell == "int":

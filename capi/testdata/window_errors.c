@@ -81,7 +81,7 @@ WINDOW_CASE(bad_arguments) {
     MPI_Op_create(unused_operator, 1, &own);
     MPI_Type_contiguous(2, MPI_LONG, &pair);
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
-    CHECK(MPI_Win_fence(1, win) == MPI_ERR_ASSERT && MPI_Win_lock(5, 0, 0, win) == MPI_ERR_LOCKTYPE);
+    CHECK(MPI_Win_fence(64, win) == MPI_ERR_ASSERT && MPI_Win_lock(5, 0, 0, win) == MPI_ERR_LOCKTYPE);
     CHECK(MPI_Win_lock(MPI_LOCK_SHARED, size, 0, win) == MPI_ERR_RANK && MPI_Win_post(MPI_GROUP_NULL, 0, win) == MPI_ERR_GROUP);
     MPI_Win_fence(0, win);
     CHECK(MPI_Put(v, 1, MPI_LONG, size, 0, 1, MPI_LONG, win) == MPI_ERR_RANK);

@@ -131,8 +131,8 @@ typedef struct { int MPI_SOURCE, MPI_TAG, MPI_ERROR, cancelled; uint64_t count; 
 #define ABI_MPI_ERR_TRUNCATE (15)
 #define ABI_MPI_ERR_OTHER (16)
 #define ABI_MPI_ERR_INTERN (17)
-#define ABI_MPI_ERR_PENDING (18)
-#define ABI_MPI_ERR_IN_STATUS (19)
+#define ABI_MPI_ERR_PENDING (19)
+#define ABI_MPI_ERR_IN_STATUS (18)
 #define ABI_MPI_ERR_ACCESS (20)
 #define ABI_MPI_ERR_AMODE (21)
 #define ABI_MPI_ERR_ASSERT (22)
@@ -820,6 +820,8 @@ static inline intptr_t buffer_out(intptr_t value) {
 static inline intptr_t code_in(intptr_t value) {
     if (value < 1 || value > 81) return value;
     switch (value) {
+    case 19: return 18;
+    case 18: return 19;
     case 69: return 46;
     case 46: return 47;
     case 68: return 48;
@@ -859,6 +861,8 @@ static inline intptr_t code_in(intptr_t value) {
 static inline intptr_t code_out(intptr_t value) {
     if (value < 1 || value > 81) return value;
     switch (value) {
+    case 18: return 19;
+    case 19: return 18;
     case 46: return 69;
     case 47: return 46;
     case 48: return 68;

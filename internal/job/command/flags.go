@@ -59,6 +59,7 @@ func flags() []flag {
 		{"hostfile machinefile default-hostfile f", "FILE", "hosts for the job, in lines such as `node1 slots=4`", tunable(param.Hostfile.Info, "%s")},
 		{"nolocal", "", "put no rank on this host", always(func(u use) { u.noLocal = true })},
 		{"prefix", "DIR", "look for weft in DIR/bin on other hosts", tunable(param.LaunchPrefix.Info, "%s")},
+		{"abi", "mpich|openmpi", "the MPI library that a script or interpreter will load", forRanks("abi")},
 		{"preload-binary s", "", "copy the programs to the other hosts", always(func(u use) { u.preload = true })},
 		{"display", "bind,transports", "print each rank's CPUs, or how it reaches its peers", display},
 		{"usize", "N", "the value of MPI_UNIVERSE_SIZE", tunable(param.UniverseSize.Info, "%s")},

@@ -19,7 +19,15 @@ type program struct {
 	image     *os.File
 }
 
-func (n *node) prepareProgram(j *job, app *App) (p *program, err error) {
+func (n *node) prepareProgram(j *job, app *App) (*program, error) {
+	p, err := n.findProgram(j, app)
+	if err != nil {
+		return p, err
+	}
+	return p, p.chooseFront(app)
+}
+
+func (n *node) findProgram(j *job, app *App) (p *program, err error) {
 	p = &program{path: app.Path, dir: app.Dir, env: n.environment(j, app)}
 	switch {
 	case p.dir != "":

@@ -30,7 +30,7 @@ func (m *Mesh) OpenPort() string {
 	c.Rank, c.Key = m.lastPort, p.key
 
 	m.ports[c.Rank] = p
-	return portPrefix + base64.RawURLEncoding.EncodeToString([]byte(c.Encode()))
+	return portPrefix + base64.RawURLEncoding.EncodeToString(c.pack())
 }
 
 // ErrNoPort says that a name is not that of a port.
@@ -43,7 +43,7 @@ func ParsePort(name string) (*Contact, error) {
 	if !ours || err != nil {
 		return nil, ErrNoPort
 	}
-	c, err := ParseContact(string(text))
+	c, err := ParseContact(unpack(text))
 	if err == nil && c.Rank >= 0 {
 		err = ErrNoPort
 	}

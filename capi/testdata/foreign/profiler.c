@@ -1,0 +1,7 @@
+#include <mpi.h>
+#include <stdio.h>
+
+int MPI_Finalize(void) {
+    puts("ok");
+    return PMPI_Finalize();
+}

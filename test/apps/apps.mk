@@ -1,0 +1,15 @@
+# Ready-built applications, on Weft and on their own MPI. Installing them needs root.
+.PHONY: apps apps-quick conformance-fronts
+apps: all
+	test/apps/install
+	test/apps/check --weft $(BUILD) $(APPS)
+
+apps-quick: all
+	test/apps/install --quick
+	test/apps/check --weft $(BUILD) --quick
+
+# MPICH's C suite, built by Debian's MPICH and Open MPI and run on Weft.
+conformance-fronts: all
+	test/apps/install
+	$(GO) run ./test/conformance -prefix $(BUILD) -cc /usr/bin/mpicc.mpich $(CONFORMANCE)
+	$(GO) run ./test/conformance -prefix $(BUILD) -cc /usr/bin/mpicc.openmpi $(CONFORMANCE)
