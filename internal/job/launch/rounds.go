@@ -27,8 +27,8 @@ type round struct {
 	then    func(*round)
 }
 
-// roundLimit is how long the head waits for a host that has gone silent.
-const roundLimit = 4 * answerLimit
+// roundLimit is how long the head waits for a host, which may have a large program's symbols to read.
+const roundLimit = 20 * time.Second
 
 // begin starts a round, which ends once every node has answered or is overdue.
 func (h *head) begin(s survey, then func(*round)) {

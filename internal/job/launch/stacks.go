@@ -46,21 +46,51 @@ func (n *node) serveAsker(socket int, from unix.Sockaddr) bool {
 	return true
 }
 
-// threads returns the stacks of a C or Fortran rank. A Go rank sends its own.
-func (r *rank) threads() (stacks [][]string) {
+// stacks returns those of a rank's goroutines if it has sent them, and otherwise of its threads.
+func (s *sighting) stacks() (stacks [][]string) {
+	switch {
+	case s.Look != nil && s.Look.Goroutines != "":
+		for _, g := range symbols.Goroutines(s.Look.Goroutines) {
+			stacks = append(stacks, frameNames(outsideLibrary(g.Frames)))
+		}
+	case s.witness != nil && !s.witness.InGo():
+		threads, err := s.witness.Threads()
+		if err != nil {
+			return [][]string{{"(its memory cannot be read)"}}
+		}
+		for _, t := range threads {
+			stacks = append(stacks, frameNames(t.Frames))
+		}
+	}
 	return stacks
 }
 
-func goroutineStacks(dump string) (stacks [][]string) {
-	for _, g := range symbols.Goroutines(dump) {
-		stacks = append(stacks, frameNames(g.Frames))
+// outsideLibrary keeps of each run of the library's frames only the call that the program made.
+func outsideLibrary(frames []symbols.Frame) (kept []symbols.Frame) {
+	if first := slices.IndexFunc(frames, aboveRuntime); first > 0 && frames[first].Ours {
+		frames = frames[first:]
 	}
-	return stacks
+	for i, f := range frames {
+		switch {
+		case !f.Ours:
+			kept = append(kept, f)
+		case i+1 < len(frames) && !frames[i+1].Ours:
+			kept = append(kept, symbols.Frame{Function: f.Function})
+		}
+	}
+	return kept
+}
+
+func aboveRuntime(f symbols.Frame) bool {
+	return !slices.ContainsFunc([]string{"syscall.", "unix.", "runtime.", "sync."}, func(pkg string) bool { return strings.HasPrefix(f.Function, pkg) })
 }
 
 func frameNames(frames []symbols.Frame) (names []string) {
 	for _, frame := range frames {
 		names = append(names, frame.String())
+	}
+	if names == nil {
+		return []string{"(it cannot be traced)"}
 	}
 	return names
 }
@@ -101,7 +131,7 @@ func (j Running) Stacks() (string, error) {
 		return "", err
 	}
 	defer release(socket)
-	patience := unix.NsecToTimeval(int64(4 * roundLimit))
+	patience := unix.NsecToTimeval(int64(2 * roundLimit))
 	if err := errors.Join(unix.Bind(socket, &unix.SockaddrUnix{Name: askerPrefix + rand.Text()}),
 		unix.SetsockoptTimeval(socket, unix.SOL_SOCKET, unix.SO_RCVTIMEO, &patience), unix.Connect(socket, &unix.SockaddrUnix{Name: j.address})); err != nil {
 		return "", err

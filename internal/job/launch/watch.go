@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/internal/job/inspect"
 	"github.com/weft/weft/internal/job/pmi/wire"
+	"github.com/weft/weft/internal/job/witness"
 )
 
 // This is a node's part in looking at ranks. The head's is in rounds.go.
@@ -36,6 +37,9 @@ type (
 		Look      *inspect.Look
 		Stacks    [][]string // each with its innermost frame first
 		Silence   string     // why there is no Look; a phrase with a verb in the plural
+
+		answer  wire.Message // these stay on the node
+		witness *witness.Rank
 	}
 )
 
@@ -52,6 +56,7 @@ type watching struct {
 
 type inquest struct {
 	findings
+	depth   inspect.Depth
 	awaited map[*rank]int // an index into Ranks
 	timer   *time.Timer
 }
@@ -105,15 +110,15 @@ func (r *rank) seemsIdle(now time.Time) bool {
 }
 
 func (n *node) survey(s survey) {
-	q, now := &inquest{findings: findings{Round: s.Round, Node: n.tree.ID}, awaited: map[*rank]int{}}, time.Now()
+	q, now := &inquest{findings: findings{Round: s.Round, Node: n.tree.ID}, depth: s.Depth, awaited: map[*rank]int{}}, time.Now()
 	for r := range n.living {
 		if s.RollCall {
 			q.Busy = !r.seemsIdle(now) || q.Busy
 			continue
 		}
 		seen := sighting{Job: r.job.Number, Rank: r.number, World: int(r.job.identity(r.joins))}
-		if s.Depth == inspect.Stacks {
-			seen.Stacks = r.threads()
+		if r.socket >= 0 {
+			seen.witness = r.witness
 		}
 		switch {
 		case r.joins == 0:
@@ -131,7 +136,7 @@ func (n *node) survey(s survey) {
 		q.Ranks = append(q.Ranks, seen)
 	}
 	if len(q.awaited) == 0 {
-		n.tell(q.findings)
+		n.present(q)
 		return
 	}
 	if n.inquests == nil {
@@ -155,10 +160,7 @@ func (n *node) hearLook(r *rank, m wire.Message) bool {
 	}
 	if at, awaited := q.awaited[r]; awaited {
 		seen := &q.Ranks[at]
-		if look.Goroutines != "" {
-			seen.Stacks, look.Goroutines = goroutineStacks(look.Goroutines), ""
-		}
-		seen.Look, seen.Silence = &look, ""
+		seen.Look, seen.answer, seen.Silence = &look, m, ""
 		// On a crowded host answers take long, but keep coming.
 		q.timer.Reset(answerLimit)
 		if delete(q.awaited, r); len(q.awaited) == 0 {
@@ -172,6 +174,27 @@ func (n *node) adjourn(round int) {
 	if q := n.inquests[round]; q != nil {
 		q.timer.Stop()
 		delete(n.inquests, round)
-		n.tell(q.findings)
+		n.present(q)
 	}
+}
+
+// present gives the head a round's findings, with source lines in place of addresses.
+func (n *node) present(q *inquest) {
+	if q.depth == inspect.Proof {
+		n.tell(q.findings)
+		return
+	}
+	n.study(func() any {
+		for i := range q.Ranks {
+			seen := &q.Ranks[i]
+			if q.depth == inspect.Stacks {
+				seen.Stacks = seen.stacks()
+			}
+			seen.answer.Text = n.symbols.Expand(seen.answer.Text)
+			if look, _, err := inspect.ReadLook(seen.answer); err == nil {
+				seen.Look, look.Goroutines = &look, ""
+			}
+		}
+		return q.findings
+	})
 }
