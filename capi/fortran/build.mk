@@ -7,7 +7,7 @@ endif
 FORTRAN_GLUE = $(wildcard capi/fortran/glue/*) $(wildcard capi/front/*.h)
 FORTRAN_OBJECTS = $(BUILD)/obj/fortran
 FORTRAN_MAJOR := $(shell $(FC) --version 2>/dev/null | grep -q "^GNU Fortran" && $(FC) -dumpversion | cut -d. -f1)
-FORTRAN_MODULES = $(if $(filter-out 4 5 6 7,$(FORTRAN_MAJOR)),$(FORTRAN_OBJECTS)/modules-$(FORTRAN_MAJOR).o)
+FORTRAN_MODULES = $(if $(filter-out 4 5 6 7 8,$(FORTRAN_MAJOR)),$(FORTRAN_OBJECTS)/modules-$(FORTRAN_MAJOR).o)
 
 capi: $(BUILD)/include/mpif.h $(BUILD)/include/mpi.f90 $(BUILD)/lib/libmpi_fortran.so
 

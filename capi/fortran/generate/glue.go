@@ -31,8 +31,10 @@ func writeGlue(all []routine, often bool) []byte {
 		} else if r.isIn(f08) {
 			r.writeEntry(&standard, f08)
 		}
-		if r.isIn(module) && r.takesArrays(module) {
-			r.writeFork(&standard)
+		for _, b := range []binding{module, f08} {
+			if r.isIn(b) && r.label(b) != "" {
+				r.writeBound(&standard, b)
+			}
 		}
 	}
 	var t text
@@ -122,21 +124,34 @@ func anyScattered(arrays []string) string {
 	return "(scattered(" + strings.Join(arrays, ") || scattered(") + "))"
 }
 
-// writeFork writes an entry of the module mpi that takes descriptors. Contiguous buffers
-// go on to the entry of mpif.h, which is the one that profilers replace.
-func (r routine) writeFork(t *text) {
-	declarations, names := r.parameters(module)
-	bases := slices.Clone(names)
-	for i, a := range r.arguments(module) {
+// label is the symbol of a routine that has C's descriptors, or nothing. gfortran passes a
+// temporary copy of a section such as points%x to all but procedures with BIND(C).
+func (r routine) label(b binding) string {
+	if b == header || !r.keepsBuffers() {
+		return ""
+	}
+	return strings.ToLower(r.specific(b))
+}
+
+// writeBound writes the entry behind a label. It goes on to the entry that profilers
+// replace, which in the module mpi is that of mpif.h, unless a buffer is scattered.
+func (r routine) writeBound(t *text, b binding) {
+	declarations, names := r.parameters(b)
+	bases, described := slices.Clone(names), slices.Clone(names)
+	for i, a := range r.arguments(b) {
 		if a.shape == "(..)" {
-			bases[i] += "->base"
+			bases[i], described[i] = a.name+"->base", "DESCRIBED("+a.name+")"
 		}
 	}
-	fork := ""
-	if _, arrays := r.sections(module); arrays != nil {
-		fork = "if " + anyScattered(arrays) + " p" + r.symbol(f08) + "(" + strings.Join(names, ", ") + ");\n    else "
-	}
+	declarations = strings.ReplaceAll(declarations, "struct array", "struct c_array")
+	_, arrays := r.sections(b)
 	for _, p := range []string{"", "p"} {
-		t.line("\nFORK void %s%s(%s) {\n    WEFT_CALLED_FROM_HERE;\n    %s%[1]s%[5]s(%s);\n}", p, r.symbol(module), declarations, fork, r.symbol(header), strings.Join(bases, ", "))
+		call := p + r.symbol(header) + "(" + strings.Join(bases, ", ") + ");"
+		if b == f08 {
+			call = p + r.symbol(f08) + "(" + strings.Join(described, ", ") + ");"
+		} else if arrays != nil {
+			call = "if " + strings.ReplaceAll(anyScattered(arrays), "scattered", "c_scattered") + " p" + r.symbol(f08) + "(" + strings.Join(described, ", ") + ");\n    else " + call
+		}
+		t.line("\nENTRY void weft_%s%s(%s) {\n    WEFT_CALLED_FROM_HERE;\n    %s\n}", p, r.label(b), declarations, call)
 	}
 }

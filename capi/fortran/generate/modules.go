@@ -11,6 +11,7 @@ type procedure struct {
 	name      string
 	result    string // with its prefixes, for a function
 	arguments []argument
+	label     string // if it has BIND(C)
 }
 
 func (p procedure) write(t *text) {
@@ -22,7 +23,7 @@ func (p procedure) write(t *text) {
 	if p.result != "" {
 		start, kind = p.result+" function", "function"
 	}
-	t.line("    %s %s(%s)\n      import", start, p.name, continued(names))
+	t.line("    %s %s(%s)%s\n      import", start, p.name, continued(names), p.binding(" &\n        ", ""))
 	for _, a := range p.arguments {
 		if a.typ == anyType && a.shape == "(*)" {
 			t.line("      !GCC$ attributes no_arg_check :: %s", a.name)
@@ -35,6 +36,13 @@ func (p procedure) write(t *text) {
 	t.line("    end %s", kind)
 }
 
+func (p procedure) binding(before, twin string) string {
+	if p.label == "" {
+		return ""
+	}
+	return before + `bind(C, name="weft_` + twin + p.label + `")`
+}
+
 // continued joins names into lines that Fortran allows.
 func continued(names []string) string {
 	var lines []string
@@ -45,7 +53,7 @@ func continued(names []string) string {
 }
 
 func (r routine) declaration(b binding) procedure {
-	p := procedure{name: r.specific(b), result: results[r.Returns]}
+	p := procedure{name: r.specific(b), result: results[r.Returns], label: r.label(b)}
 	for _, a := range r.arguments(b) {
 		if a.shape == "(..)" && (r.keepsBuffers() || r.Name == "Get_address") {
 			a.typ += ", asynchronous"
@@ -96,7 +104,7 @@ func (s *interfaces) write(t *text) {
 	}
 	t.line("  end interface")
 	for _, p := range s.procedures {
-		t.line("  procedure(%s) :: P%[1]s", p.name)
+		t.line("  procedure(%s)%s :: P%[1]s", p.name, p.binding(", &\n    ", "p"))
 	}
 	for _, generic := range s.generics {
 		for _, p := range []string{"", "P"} {
@@ -153,7 +161,7 @@ func writeTypes(t *text) {
 		for _, handle := range handleTypes {
 			operand := func(name string) argument { return argument{name: name, typ: "type(" + handle + ")", intent: "in"} }
 			name := fmt.Sprintf("weft_%s_%s", comparison[1], strings.ToLower(strings.TrimPrefix(handle, "MPI_")))
-			procedure{name, "elemental logical", []argument{operand("a"), operand("b")}}.write(t)
+			procedure{name: name, result: "elemental logical", arguments: []argument{operand("a"), operand("b")}}.write(t)
 			names = append(names, name)
 		}
 		t.line("  end interface\n  private :: %s", continued(names))

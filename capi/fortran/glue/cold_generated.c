@@ -342,7 +342,7 @@ PROFILED(mpi_request_free_);
 ENTRY void pmpi_grequest_start_(procedure *query_fn, procedure *free_fn, procedure *cancel_fn, MPI_Aint *extra_state, int *request, int *ierror) {
     MPI_Request request_c = MPI_REQUEST_NULL;
     WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Grequest_start(call_query_fn, call_free_fn, call_cancel_fn, keep(&(struct callbacks){{query_fn, free_fn, cancel_fn}, *extra_state, false}), &request_c);
+    int code = PMPI_Grequest_start(call_query_fn, call_free_fn, call_cancel_fn, keep(&(struct callbacks){{query_fn, free_fn, cancel_fn}, *extra_state, false, (MPI_Aint *)extra_state}), &request_c);
     *request = FORTRAN_HANDLE(Request, request_c);
     if (ierror) *ierror = code;
 }
@@ -2161,7 +2161,7 @@ PROFILED(mpi_session_call_errhandler_);
 ENTRY void pmpi_comm_create_keyval_(procedure *comm_copy_attr_fn, procedure *comm_delete_attr_fn, int *comm_keyval, MPI_Aint *extra_state, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     weft_fortran_announce();
-    int code = PMPI_Comm_create_keyval(copies_nothing(comm_copy_attr_fn) ? MPI_COMM_NULL_COPY_FN : duplicates(comm_copy_attr_fn) ? MPI_COMM_DUP_FN : copy_Comm, delete_Comm, comm_keyval, &(struct callbacks){{comm_copy_attr_fn, comm_delete_attr_fn}, *extra_state, false});
+    int code = PMPI_Comm_create_keyval(copies_nothing(comm_copy_attr_fn) ? MPI_COMM_NULL_COPY_FN : duplicates(comm_copy_attr_fn) ? MPI_COMM_DUP_FN : copy_Comm, delete_Comm, comm_keyval, &(struct callbacks){{comm_copy_attr_fn, comm_delete_attr_fn}, *extra_state, false, (MPI_Aint *)extra_state});
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_comm_create_keyval_);
@@ -2204,7 +2204,7 @@ PROFILED(mpi_comm_delete_attr_);
 ENTRY void pmpi_type_create_keyval_(procedure *type_copy_attr_fn, procedure *type_delete_attr_fn, int *type_keyval, MPI_Aint *extra_state, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     weft_fortran_announce();
-    int code = PMPI_Type_create_keyval(copies_nothing(type_copy_attr_fn) ? MPI_TYPE_NULL_COPY_FN : duplicates(type_copy_attr_fn) ? MPI_TYPE_DUP_FN : copy_Type, delete_Type, type_keyval, &(struct callbacks){{type_copy_attr_fn, type_delete_attr_fn}, *extra_state, false});
+    int code = PMPI_Type_create_keyval(copies_nothing(type_copy_attr_fn) ? MPI_TYPE_NULL_COPY_FN : duplicates(type_copy_attr_fn) ? MPI_TYPE_DUP_FN : copy_Type, delete_Type, type_keyval, &(struct callbacks){{type_copy_attr_fn, type_delete_attr_fn}, *extra_state, false, (MPI_Aint *)extra_state});
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_create_keyval_);
@@ -2247,7 +2247,7 @@ PROFILED(mpi_type_delete_attr_);
 ENTRY void pmpi_keyval_create_(procedure *copy_fn, procedure *delete_fn, int *keyval, int *extra_state, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     weft_fortran_announce();
-    int code = PMPI_Keyval_create(copies_nothing(copy_fn) ? MPI_COMM_NULL_COPY_FN : duplicates(copy_fn) ? MPI_COMM_DUP_FN : copy_Comm, delete_Comm, keyval, &(struct callbacks){{copy_fn, delete_fn}, *extra_state, true});
+    int code = PMPI_Keyval_create(copies_nothing(copy_fn) ? MPI_COMM_NULL_COPY_FN : duplicates(copy_fn) ? MPI_COMM_DUP_FN : copy_Comm, delete_Comm, keyval, &(struct callbacks){{copy_fn, delete_fn}, *extra_state, true, (MPI_Aint *)extra_state});
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_keyval_create_);
@@ -2936,7 +2936,7 @@ PROFILED(mpi_win_set_name_);
 ENTRY void pmpi_win_create_keyval_(procedure *win_copy_attr_fn, procedure *win_delete_attr_fn, int *win_keyval, MPI_Aint *extra_state, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     weft_fortran_announce();
-    int code = PMPI_Win_create_keyval(copies_nothing(win_copy_attr_fn) ? MPI_WIN_NULL_COPY_FN : duplicates(win_copy_attr_fn) ? MPI_WIN_DUP_FN : copy_Win, delete_Win, win_keyval, &(struct callbacks){{win_copy_attr_fn, win_delete_attr_fn}, *extra_state, false});
+    int code = PMPI_Win_create_keyval(copies_nothing(win_copy_attr_fn) ? MPI_WIN_NULL_COPY_FN : duplicates(win_copy_attr_fn) ? MPI_WIN_DUP_FN : copy_Win, delete_Win, win_keyval, &(struct callbacks){{win_copy_attr_fn, win_delete_attr_fn}, *extra_state, false, (MPI_Aint *)extra_state});
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_win_create_keyval_);
@@ -3173,7 +3173,7 @@ PROFILED(mpi_file_get_type_extent_);
 ENTRY void pmpi_register_datarep_(char *datarep, procedure *read_conversion_fn, procedure *write_conversion_fn, procedure *dtype_file_extent_fn, MPI_Aint *extra_state, int *ierror, size_t datarep_length) {
     char *datarep_c OWNED = c_text(datarep, datarep_length, false);
     WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Register_datarep(datarep_c, converts(read_conversion_fn) ? call_read_conversion_fn : MPI_CONVERSION_FN_NULL, converts(write_conversion_fn) ? call_write_conversion_fn : MPI_CONVERSION_FN_NULL, call_dtype_file_extent_fn, keep(&(struct callbacks){{read_conversion_fn, write_conversion_fn, dtype_file_extent_fn}, *extra_state, false}));
+    int code = PMPI_Register_datarep(datarep_c, converts(read_conversion_fn) ? call_read_conversion_fn : MPI_CONVERSION_FN_NULL, converts(write_conversion_fn) ? call_write_conversion_fn : MPI_CONVERSION_FN_NULL, call_dtype_file_extent_fn, keep(&(struct callbacks){{read_conversion_fn, write_conversion_fn, dtype_file_extent_fn}, *extra_state, false, (MPI_Aint *)extra_state}));
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_register_datarep_);
@@ -3747,6 +3747,16 @@ ENTRY void pmpi_isend_c_f08ts_(struct array *buf, MPI_Count *count, int *datatyp
 }
 PROFILED(mpi_isend_c_f08ts_);
 
+ENTRY void weft_mpi_isend_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_isend_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_isend_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_isend_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
 ENTRY void pmpi_ibsend_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -3760,16 +3770,26 @@ ENTRY void pmpi_ibsend_f08ts_(struct array *buf, int *count, int *datatype, int 
 }
 PROFILED(mpi_ibsend_f08ts_);
 
-FORK void mpi_ibsend_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_ibsend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_ibsend_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_ibsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else mpi_ibsend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
 }
 
-FORK void pmpi_ibsend_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_ibsend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_ibsend_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_ibsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else pmpi_ibsend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ibsend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ibsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ibsend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ibsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
 }
 
 ENTRY void pmpi_ibsend_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
@@ -3785,6 +3805,16 @@ ENTRY void pmpi_ibsend_c_f08ts_(struct array *buf, MPI_Count *count, int *dataty
 }
 PROFILED(mpi_ibsend_c_f08ts_);
 
+ENTRY void weft_mpi_ibsend_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ibsend_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ibsend_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ibsend_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
 ENTRY void pmpi_irsend_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -3798,16 +3828,26 @@ ENTRY void pmpi_irsend_f08ts_(struct array *buf, int *count, int *datatype, int 
 }
 PROFILED(mpi_irsend_f08ts_);
 
-FORK void mpi_irsend_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_irsend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_irsend_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_irsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else mpi_irsend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
 }
 
-FORK void pmpi_irsend_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_irsend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_irsend_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_irsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else pmpi_irsend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_irsend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_irsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_irsend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_irsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
 }
 
 ENTRY void pmpi_irsend_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
@@ -3823,6 +3863,16 @@ ENTRY void pmpi_irsend_c_f08ts_(struct array *buf, MPI_Count *count, int *dataty
 }
 PROFILED(mpi_irsend_c_f08ts_);
 
+ENTRY void weft_mpi_irsend_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_irsend_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_irsend_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_irsend_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
 ENTRY void pmpi_issend_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -3836,16 +3886,26 @@ ENTRY void pmpi_issend_f08ts_(struct array *buf, int *count, int *datatype, int 
 }
 PROFILED(mpi_issend_f08ts_);
 
-FORK void mpi_issend_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_issend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_issend_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_issend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else mpi_issend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
 }
 
-FORK void pmpi_issend_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_issend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_issend_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_issend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else pmpi_issend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_issend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_issend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_issend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_issend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
 }
 
 ENTRY void pmpi_issend_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
@@ -3861,6 +3921,16 @@ ENTRY void pmpi_issend_c_f08ts_(struct array *buf, MPI_Count *count, int *dataty
 }
 PROFILED(mpi_issend_c_f08ts_);
 
+ENTRY void weft_mpi_issend_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_issend_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_issend_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_issend_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
 ENTRY void pmpi_send_init_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -3874,16 +3944,26 @@ ENTRY void pmpi_send_init_f08ts_(struct array *buf, int *count, int *datatype, i
 }
 PROFILED(mpi_send_init_f08ts_);
 
-FORK void mpi_send_init_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_send_init_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_send_init_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_send_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else mpi_send_init_(buf->base, count, datatype, dest, tag, comm, request, ierror);
 }
 
-FORK void pmpi_send_init_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_send_init_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_send_init_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_send_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else pmpi_send_init_(buf->base, count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_send_init_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_send_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_send_init_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_send_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
 }
 
 ENTRY void pmpi_send_init_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
@@ -3899,6 +3979,16 @@ ENTRY void pmpi_send_init_c_f08ts_(struct array *buf, MPI_Count *count, int *dat
 }
 PROFILED(mpi_send_init_c_f08ts_);
 
+ENTRY void weft_mpi_send_init_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_send_init_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_send_init_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_send_init_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
 ENTRY void pmpi_bsend_init_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -3912,16 +4002,26 @@ ENTRY void pmpi_bsend_init_f08ts_(struct array *buf, int *count, int *datatype, 
 }
 PROFILED(mpi_bsend_init_f08ts_);
 
-FORK void mpi_bsend_init_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_bsend_init_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_bsend_init_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_bsend_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else mpi_bsend_init_(buf->base, count, datatype, dest, tag, comm, request, ierror);
 }
 
-FORK void pmpi_bsend_init_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_bsend_init_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_bsend_init_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_bsend_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else pmpi_bsend_init_(buf->base, count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_bsend_init_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_bsend_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_bsend_init_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_bsend_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
 }
 
 ENTRY void pmpi_bsend_init_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
@@ -3937,6 +4037,16 @@ ENTRY void pmpi_bsend_init_c_f08ts_(struct array *buf, MPI_Count *count, int *da
 }
 PROFILED(mpi_bsend_init_c_f08ts_);
 
+ENTRY void weft_mpi_bsend_init_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_bsend_init_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_bsend_init_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_bsend_init_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
 ENTRY void pmpi_rsend_init_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -3950,16 +4060,26 @@ ENTRY void pmpi_rsend_init_f08ts_(struct array *buf, int *count, int *datatype, 
 }
 PROFILED(mpi_rsend_init_f08ts_);
 
-FORK void mpi_rsend_init_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_rsend_init_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_rsend_init_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_rsend_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else mpi_rsend_init_(buf->base, count, datatype, dest, tag, comm, request, ierror);
 }
 
-FORK void pmpi_rsend_init_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_rsend_init_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_rsend_init_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_rsend_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else pmpi_rsend_init_(buf->base, count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_rsend_init_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_rsend_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_rsend_init_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_rsend_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
 }
 
 ENTRY void pmpi_rsend_init_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
@@ -3975,6 +4095,16 @@ ENTRY void pmpi_rsend_init_c_f08ts_(struct array *buf, MPI_Count *count, int *da
 }
 PROFILED(mpi_rsend_init_c_f08ts_);
 
+ENTRY void weft_mpi_rsend_init_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_rsend_init_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_rsend_init_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_rsend_init_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
 ENTRY void pmpi_ssend_init_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -3988,16 +4118,26 @@ ENTRY void pmpi_ssend_init_f08ts_(struct array *buf, int *count, int *datatype, 
 }
 PROFILED(mpi_ssend_init_f08ts_);
 
-FORK void mpi_ssend_init_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_ssend_init_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_ssend_init_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_ssend_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else mpi_ssend_init_(buf->base, count, datatype, dest, tag, comm, request, ierror);
 }
 
-FORK void pmpi_ssend_init_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_ssend_init_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_ssend_init_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_ssend_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else pmpi_ssend_init_(buf->base, count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ssend_init_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ssend_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ssend_init_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ssend_init_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
 }
 
 ENTRY void pmpi_ssend_init_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
@@ -4012,6 +4152,16 @@ ENTRY void pmpi_ssend_init_c_f08ts_(struct array *buf, MPI_Count *count, int *da
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_ssend_init_c_f08ts_);
+
+ENTRY void weft_mpi_ssend_init_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ssend_init_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ssend_init_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ssend_init_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
 
 ENTRY void pmpi_recv_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *source, int *tag, int *comm, int *status, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -4037,6 +4187,16 @@ ENTRY void pmpi_irecv_c_f08ts_(struct array *buf, MPI_Count *count, int *datatyp
 }
 PROFILED(mpi_irecv_c_f08ts_);
 
+ENTRY void weft_mpi_irecv_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_irecv_c_f08ts_(DESCRIBED(buf), count, datatype, source, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_irecv_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_irecv_c_f08ts_(DESCRIBED(buf), count, datatype, source, tag, comm, request, ierror);
+}
+
 ENTRY void pmpi_recv_init_f08ts_(struct array *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -4050,16 +4210,26 @@ ENTRY void pmpi_recv_init_f08ts_(struct array *buf, int *count, int *datatype, i
 }
 PROFILED(mpi_recv_init_f08ts_);
 
-FORK void mpi_recv_init_fts_(struct array *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_recv_init_fts(struct c_array *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_recv_init_f08ts_(buf, count, datatype, source, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_recv_init_f08ts_(DESCRIBED(buf), count, datatype, source, tag, comm, request, ierror);
     else mpi_recv_init_(buf->base, count, datatype, source, tag, comm, request, ierror);
 }
 
-FORK void pmpi_recv_init_fts_(struct array *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_recv_init_fts(struct c_array *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_recv_init_f08ts_(buf, count, datatype, source, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_recv_init_f08ts_(DESCRIBED(buf), count, datatype, source, tag, comm, request, ierror);
     else pmpi_recv_init_(buf->base, count, datatype, source, tag, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_recv_init_f08ts(struct c_array *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_recv_init_f08ts_(DESCRIBED(buf), count, datatype, source, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_recv_init_f08ts(struct c_array *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_recv_init_f08ts_(DESCRIBED(buf), count, datatype, source, tag, comm, request, ierror);
 }
 
 ENTRY void pmpi_recv_init_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
@@ -4074,6 +4244,16 @@ ENTRY void pmpi_recv_init_c_f08ts_(struct array *buf, MPI_Count *count, int *dat
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_recv_init_c_f08ts_);
+
+ENTRY void weft_mpi_recv_init_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_recv_init_c_f08ts_(DESCRIBED(buf), count, datatype, source, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_recv_init_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_recv_init_c_f08ts_(DESCRIBED(buf), count, datatype, source, tag, comm, request, ierror);
+}
 
 ENTRY void pmpi_sendrecv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, int *dest, int *sendtag, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *source, int *recvtag, int *comm, int *status, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -4101,16 +4281,26 @@ ENTRY void pmpi_isendrecv_f08ts_(struct array *sendbuf, int *sendcount, int *sen
 }
 PROFILED(mpi_isendrecv_f08ts_);
 
-FORK void mpi_isendrecv_fts_(struct array *sendbuf, int *sendcount, int *sendtype, int *dest, int *sendtag, struct array *recvbuf, int *recvcount, int *recvtype, int *source, int *recvtag, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_isendrecv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, int *dest, int *sendtag, struct c_array *recvbuf, int *recvcount, int *recvtype, int *source, int *recvtag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_isendrecv_f08ts_(sendbuf, sendcount, sendtype, dest, sendtag, recvbuf, recvcount, recvtype, source, recvtag, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_isendrecv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, dest, sendtag, DESCRIBED(recvbuf), recvcount, recvtype, source, recvtag, comm, request, ierror);
     else mpi_isendrecv_(sendbuf->base, sendcount, sendtype, dest, sendtag, recvbuf->base, recvcount, recvtype, source, recvtag, comm, request, ierror);
 }
 
-FORK void pmpi_isendrecv_fts_(struct array *sendbuf, int *sendcount, int *sendtype, int *dest, int *sendtag, struct array *recvbuf, int *recvcount, int *recvtype, int *source, int *recvtag, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_isendrecv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, int *dest, int *sendtag, struct c_array *recvbuf, int *recvcount, int *recvtype, int *source, int *recvtag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_isendrecv_f08ts_(sendbuf, sendcount, sendtype, dest, sendtag, recvbuf, recvcount, recvtype, source, recvtag, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_isendrecv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, dest, sendtag, DESCRIBED(recvbuf), recvcount, recvtype, source, recvtag, comm, request, ierror);
     else pmpi_isendrecv_(sendbuf->base, sendcount, sendtype, dest, sendtag, recvbuf->base, recvcount, recvtype, source, recvtag, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_isendrecv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, int *dest, int *sendtag, struct c_array *recvbuf, int *recvcount, int *recvtype, int *source, int *recvtag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_isendrecv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, dest, sendtag, DESCRIBED(recvbuf), recvcount, recvtype, source, recvtag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_isendrecv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, int *dest, int *sendtag, struct c_array *recvbuf, int *recvcount, int *recvtype, int *source, int *recvtag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_isendrecv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, dest, sendtag, DESCRIBED(recvbuf), recvcount, recvtype, source, recvtag, comm, request, ierror);
 }
 
 ENTRY void pmpi_isendrecv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, int *dest, int *sendtag, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *source, int *recvtag, int *comm, int *request, int *ierror) {
@@ -4126,6 +4316,16 @@ ENTRY void pmpi_isendrecv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, 
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_isendrecv_c_f08ts_);
+
+ENTRY void weft_mpi_isendrecv_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, int *dest, int *sendtag, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *source, int *recvtag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_isendrecv_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, dest, sendtag, DESCRIBED(recvbuf), recvcount, recvtype, source, recvtag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_isendrecv_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, int *dest, int *sendtag, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *source, int *recvtag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_isendrecv_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, dest, sendtag, DESCRIBED(recvbuf), recvcount, recvtype, source, recvtag, comm, request, ierror);
+}
 
 ENTRY void pmpi_sendrecv_replace_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *status, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -4162,16 +4362,26 @@ ENTRY void pmpi_isendrecv_replace_f08ts_(struct array *buf, int *count, int *dat
 }
 PROFILED(mpi_isendrecv_replace_f08ts_);
 
-FORK void mpi_isendrecv_replace_fts_(struct array *buf, int *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_isendrecv_replace_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_isendrecv_replace_f08ts_(buf, count, datatype, dest, sendtag, source, recvtag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_isendrecv_replace_f08ts_(DESCRIBED(buf), count, datatype, dest, sendtag, source, recvtag, comm, request, ierror);
     else mpi_isendrecv_replace_(buf->base, count, datatype, dest, sendtag, source, recvtag, comm, request, ierror);
 }
 
-FORK void pmpi_isendrecv_replace_fts_(struct array *buf, int *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_isendrecv_replace_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_isendrecv_replace_f08ts_(buf, count, datatype, dest, sendtag, source, recvtag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_isendrecv_replace_f08ts_(DESCRIBED(buf), count, datatype, dest, sendtag, source, recvtag, comm, request, ierror);
     else pmpi_isendrecv_replace_(buf->base, count, datatype, dest, sendtag, source, recvtag, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_isendrecv_replace_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_isendrecv_replace_f08ts_(DESCRIBED(buf), count, datatype, dest, sendtag, source, recvtag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_isendrecv_replace_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_isendrecv_replace_f08ts_(DESCRIBED(buf), count, datatype, dest, sendtag, source, recvtag, comm, request, ierror);
 }
 
 ENTRY void pmpi_isendrecv_replace_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *request, int *ierror) {
@@ -4186,6 +4396,16 @@ ENTRY void pmpi_isendrecv_replace_c_f08ts_(struct array *buf, MPI_Count *count, 
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_isendrecv_replace_c_f08ts_);
+
+ENTRY void weft_mpi_isendrecv_replace_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_isendrecv_replace_c_f08ts_(DESCRIBED(buf), count, datatype, dest, sendtag, source, recvtag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_isendrecv_replace_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_isendrecv_replace_c_f08ts_(DESCRIBED(buf), count, datatype, dest, sendtag, source, recvtag, comm, request, ierror);
+}
 SYNONYM(mpi_probe_f08_, mpi_probe_);
 SYNONYM(mpi_mprobe_f08_, mpi_mprobe_);
 SYNONYM(mpi_improbe_f08_, mpi_improbe_);
@@ -4228,16 +4448,26 @@ ENTRY void pmpi_imrecv_f08ts_(struct array *buf, int *count, int *datatype, int 
 }
 PROFILED(mpi_imrecv_f08ts_);
 
-FORK void mpi_imrecv_fts_(struct array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
+ENTRY void weft_mpi_imrecv_fts(struct c_array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_imrecv_f08ts_(buf, count, datatype, message, request, ierror);
+    if (c_scattered(buf)) pmpi_imrecv_f08ts_(DESCRIBED(buf), count, datatype, message, request, ierror);
     else mpi_imrecv_(buf->base, count, datatype, message, request, ierror);
 }
 
-FORK void pmpi_imrecv_fts_(struct array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
+ENTRY void weft_pmpi_imrecv_fts(struct c_array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_imrecv_f08ts_(buf, count, datatype, message, request, ierror);
+    if (c_scattered(buf)) pmpi_imrecv_f08ts_(DESCRIBED(buf), count, datatype, message, request, ierror);
     else pmpi_imrecv_(buf->base, count, datatype, message, request, ierror);
+}
+
+ENTRY void weft_mpi_imrecv_f08ts(struct c_array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_imrecv_f08ts_(DESCRIBED(buf), count, datatype, message, request, ierror);
+}
+
+ENTRY void weft_pmpi_imrecv_f08ts(struct c_array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_imrecv_f08ts_(DESCRIBED(buf), count, datatype, message, request, ierror);
 }
 
 ENTRY void pmpi_imrecv_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *message, int *request, int *ierror) {
@@ -4254,6 +4484,16 @@ ENTRY void pmpi_imrecv_c_f08ts_(struct array *buf, MPI_Count *count, int *dataty
 }
 PROFILED(mpi_imrecv_c_f08ts_);
 
+ENTRY void weft_mpi_imrecv_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *message, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_imrecv_c_f08ts_(DESCRIBED(buf), count, datatype, message, request, ierror);
+}
+
+ENTRY void weft_pmpi_imrecv_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *message, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_imrecv_c_f08ts_(DESCRIBED(buf), count, datatype, message, request, ierror);
+}
+
 ENTRY void pmpi_psend_init_f08ts_(struct array *buf, int *partitions, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -4268,16 +4508,26 @@ ENTRY void pmpi_psend_init_f08ts_(struct array *buf, int *partitions, MPI_Count 
 }
 PROFILED(mpi_psend_init_f08ts_);
 
-FORK void mpi_psend_init_fts_(struct array *buf, int *partitions, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_psend_init_fts(struct c_array *buf, int *partitions, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_psend_init_f08ts_(buf, partitions, count, datatype, dest, tag, comm, info, request, ierror);
+    if (c_scattered(buf)) pmpi_psend_init_f08ts_(DESCRIBED(buf), partitions, count, datatype, dest, tag, comm, info, request, ierror);
     else mpi_psend_init_(buf->base, partitions, count, datatype, dest, tag, comm, info, request, ierror);
 }
 
-FORK void pmpi_psend_init_fts_(struct array *buf, int *partitions, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_psend_init_fts(struct c_array *buf, int *partitions, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_psend_init_f08ts_(buf, partitions, count, datatype, dest, tag, comm, info, request, ierror);
+    if (c_scattered(buf)) pmpi_psend_init_f08ts_(DESCRIBED(buf), partitions, count, datatype, dest, tag, comm, info, request, ierror);
     else pmpi_psend_init_(buf->base, partitions, count, datatype, dest, tag, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_psend_init_f08ts(struct c_array *buf, int *partitions, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_psend_init_f08ts_(DESCRIBED(buf), partitions, count, datatype, dest, tag, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_psend_init_f08ts(struct c_array *buf, int *partitions, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_psend_init_f08ts_(DESCRIBED(buf), partitions, count, datatype, dest, tag, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_precv_init_f08ts_(struct array *buf, int *partitions, MPI_Count *count, int *datatype, int *source, int *tag, int *comm, int *info, int *request, int *ierror) {
@@ -4294,16 +4544,26 @@ ENTRY void pmpi_precv_init_f08ts_(struct array *buf, int *partitions, MPI_Count 
 }
 PROFILED(mpi_precv_init_f08ts_);
 
-FORK void mpi_precv_init_fts_(struct array *buf, int *partitions, MPI_Count *count, int *datatype, int *source, int *tag, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_precv_init_fts(struct c_array *buf, int *partitions, MPI_Count *count, int *datatype, int *source, int *tag, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_precv_init_f08ts_(buf, partitions, count, datatype, source, tag, comm, info, request, ierror);
+    if (c_scattered(buf)) pmpi_precv_init_f08ts_(DESCRIBED(buf), partitions, count, datatype, source, tag, comm, info, request, ierror);
     else mpi_precv_init_(buf->base, partitions, count, datatype, source, tag, comm, info, request, ierror);
 }
 
-FORK void pmpi_precv_init_fts_(struct array *buf, int *partitions, MPI_Count *count, int *datatype, int *source, int *tag, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_precv_init_fts(struct c_array *buf, int *partitions, MPI_Count *count, int *datatype, int *source, int *tag, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_precv_init_f08ts_(buf, partitions, count, datatype, source, tag, comm, info, request, ierror);
+    if (c_scattered(buf)) pmpi_precv_init_f08ts_(DESCRIBED(buf), partitions, count, datatype, source, tag, comm, info, request, ierror);
     else pmpi_precv_init_(buf->base, partitions, count, datatype, source, tag, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_precv_init_f08ts(struct c_array *buf, int *partitions, MPI_Count *count, int *datatype, int *source, int *tag, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_precv_init_f08ts_(DESCRIBED(buf), partitions, count, datatype, source, tag, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_precv_init_f08ts(struct c_array *buf, int *partitions, MPI_Count *count, int *datatype, int *source, int *tag, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_precv_init_f08ts_(DESCRIBED(buf), partitions, count, datatype, source, tag, comm, info, request, ierror);
 }
 SYNONYM(mpi_pready_f08_, mpi_pready_);
 SYNONYM(mpi_pready_range_f08_, mpi_pready_range_);
@@ -4319,16 +4579,26 @@ ENTRY void pmpi_buffer_attach_f08ts_(struct array *buffer, int *size, int *ierro
 }
 PROFILED(mpi_buffer_attach_f08ts_);
 
-FORK void mpi_buffer_attach_fts_(struct array *buffer, int *size, int *ierror) {
+ENTRY void weft_mpi_buffer_attach_fts(struct c_array *buffer, int *size, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buffer)) pmpi_buffer_attach_f08ts_(buffer, size, ierror);
+    if (c_scattered(buffer)) pmpi_buffer_attach_f08ts_(DESCRIBED(buffer), size, ierror);
     else mpi_buffer_attach_(buffer->base, size, ierror);
 }
 
-FORK void pmpi_buffer_attach_fts_(struct array *buffer, int *size, int *ierror) {
+ENTRY void weft_pmpi_buffer_attach_fts(struct c_array *buffer, int *size, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buffer)) pmpi_buffer_attach_f08ts_(buffer, size, ierror);
+    if (c_scattered(buffer)) pmpi_buffer_attach_f08ts_(DESCRIBED(buffer), size, ierror);
     else pmpi_buffer_attach_(buffer->base, size, ierror);
+}
+
+ENTRY void weft_mpi_buffer_attach_f08ts(struct c_array *buffer, int *size, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_buffer_attach_f08ts_(DESCRIBED(buffer), size, ierror);
+}
+
+ENTRY void weft_pmpi_buffer_attach_f08ts(struct c_array *buffer, int *size, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_buffer_attach_f08ts_(DESCRIBED(buffer), size, ierror);
 }
 
 ENTRY void pmpi_buffer_attach_c_f08ts_(struct array *buffer, MPI_Count *size, int *ierror) {
@@ -4339,6 +4609,16 @@ ENTRY void pmpi_buffer_attach_c_f08ts_(struct array *buffer, MPI_Count *size, in
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_buffer_attach_c_f08ts_);
+
+ENTRY void weft_mpi_buffer_attach_c_f08ts(struct c_array *buffer, MPI_Count *size, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_buffer_attach_c_f08ts_(DESCRIBED(buffer), size, ierror);
+}
+
+ENTRY void weft_pmpi_buffer_attach_c_f08ts(struct c_array *buffer, MPI_Count *size, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_buffer_attach_c_f08ts_(DESCRIBED(buffer), size, ierror);
+}
 
 ENTRY void pmpi_buffer_detach_f08_(void **buffer_addr, int *size, int *ierror) {
     WEFT_CALLED_FROM_HERE;
@@ -4368,16 +4648,26 @@ ENTRY void pmpi_comm_attach_buffer_f08ts_(int *comm, struct array *buffer, int *
 }
 PROFILED(mpi_comm_attach_buffer_f08ts_);
 
-FORK void mpi_comm_attach_buffer_fts_(int *comm, struct array *buffer, int *size, int *ierror) {
+ENTRY void weft_mpi_comm_attach_buffer_fts(int *comm, struct c_array *buffer, int *size, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buffer)) pmpi_comm_attach_buffer_f08ts_(comm, buffer, size, ierror);
+    if (c_scattered(buffer)) pmpi_comm_attach_buffer_f08ts_(comm, DESCRIBED(buffer), size, ierror);
     else mpi_comm_attach_buffer_(comm, buffer->base, size, ierror);
 }
 
-FORK void pmpi_comm_attach_buffer_fts_(int *comm, struct array *buffer, int *size, int *ierror) {
+ENTRY void weft_pmpi_comm_attach_buffer_fts(int *comm, struct c_array *buffer, int *size, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buffer)) pmpi_comm_attach_buffer_f08ts_(comm, buffer, size, ierror);
+    if (c_scattered(buffer)) pmpi_comm_attach_buffer_f08ts_(comm, DESCRIBED(buffer), size, ierror);
     else pmpi_comm_attach_buffer_(comm, buffer->base, size, ierror);
+}
+
+ENTRY void weft_mpi_comm_attach_buffer_f08ts(int *comm, struct c_array *buffer, int *size, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_comm_attach_buffer_f08ts_(comm, DESCRIBED(buffer), size, ierror);
+}
+
+ENTRY void weft_pmpi_comm_attach_buffer_f08ts(int *comm, struct c_array *buffer, int *size, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_comm_attach_buffer_f08ts_(comm, DESCRIBED(buffer), size, ierror);
 }
 
 ENTRY void pmpi_comm_attach_buffer_c_f08ts_(int *comm, struct array *buffer, MPI_Count *size, int *ierror) {
@@ -4389,6 +4679,16 @@ ENTRY void pmpi_comm_attach_buffer_c_f08ts_(int *comm, struct array *buffer, MPI
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_comm_attach_buffer_c_f08ts_);
+
+ENTRY void weft_mpi_comm_attach_buffer_c_f08ts(int *comm, struct c_array *buffer, MPI_Count *size, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_comm_attach_buffer_c_f08ts_(comm, DESCRIBED(buffer), size, ierror);
+}
+
+ENTRY void weft_pmpi_comm_attach_buffer_c_f08ts(int *comm, struct c_array *buffer, MPI_Count *size, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_comm_attach_buffer_c_f08ts_(comm, DESCRIBED(buffer), size, ierror);
+}
 
 ENTRY void pmpi_comm_detach_buffer_f08_(int *comm, void **buffer_addr, int *size, int *ierror) {
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -4751,16 +5051,26 @@ ENTRY void pmpi_ibcast_f08ts_(struct array *buffer, int *count, int *datatype, i
 }
 PROFILED(mpi_ibcast_f08ts_);
 
-FORK void mpi_ibcast_fts_(struct array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_ibcast_fts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buffer)) pmpi_ibcast_f08ts_(buffer, count, datatype, root, comm, request, ierror);
+    if (c_scattered(buffer)) pmpi_ibcast_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, request, ierror);
     else mpi_ibcast_(buffer->base, count, datatype, root, comm, request, ierror);
 }
 
-FORK void pmpi_ibcast_fts_(struct array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_ibcast_fts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buffer)) pmpi_ibcast_f08ts_(buffer, count, datatype, root, comm, request, ierror);
+    if (c_scattered(buffer)) pmpi_ibcast_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, request, ierror);
     else pmpi_ibcast_(buffer->base, count, datatype, root, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ibcast_f08ts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ibcast_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ibcast_f08ts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ibcast_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, request, ierror);
 }
 
 ENTRY void pmpi_ibcast_c_f08ts_(struct array *buffer, MPI_Count *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
@@ -4776,6 +5086,16 @@ ENTRY void pmpi_ibcast_c_f08ts_(struct array *buffer, MPI_Count *count, int *dat
 }
 PROFILED(mpi_ibcast_c_f08ts_);
 
+ENTRY void weft_mpi_ibcast_c_f08ts(struct c_array *buffer, MPI_Count *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ibcast_c_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ibcast_c_f08ts(struct c_array *buffer, MPI_Count *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ibcast_c_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, request, ierror);
+}
+
 ENTRY void pmpi_bcast_init_f08ts_(struct array *buffer, int *count, int *datatype, int *root, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -4790,16 +5110,26 @@ ENTRY void pmpi_bcast_init_f08ts_(struct array *buffer, int *count, int *datatyp
 }
 PROFILED(mpi_bcast_init_f08ts_);
 
-FORK void mpi_bcast_init_fts_(struct array *buffer, int *count, int *datatype, int *root, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_bcast_init_fts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buffer)) pmpi_bcast_init_f08ts_(buffer, count, datatype, root, comm, info, request, ierror);
+    if (c_scattered(buffer)) pmpi_bcast_init_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, info, request, ierror);
     else mpi_bcast_init_(buffer->base, count, datatype, root, comm, info, request, ierror);
 }
 
-FORK void pmpi_bcast_init_fts_(struct array *buffer, int *count, int *datatype, int *root, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_bcast_init_fts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buffer)) pmpi_bcast_init_f08ts_(buffer, count, datatype, root, comm, info, request, ierror);
+    if (c_scattered(buffer)) pmpi_bcast_init_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, info, request, ierror);
     else pmpi_bcast_init_(buffer->base, count, datatype, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_bcast_init_f08ts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_bcast_init_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_bcast_init_f08ts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_bcast_init_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_bcast_init_c_f08ts_(struct array *buffer, MPI_Count *count, int *datatype, int *root, int *comm, int *info, int *request, int *ierror) {
@@ -4815,6 +5145,16 @@ ENTRY void pmpi_bcast_init_c_f08ts_(struct array *buffer, MPI_Count *count, int 
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_bcast_init_c_f08ts_);
+
+ENTRY void weft_mpi_bcast_init_c_f08ts(struct c_array *buffer, MPI_Count *count, int *datatype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_bcast_init_c_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_bcast_init_c_f08ts(struct c_array *buffer, MPI_Count *count, int *datatype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_bcast_init_c_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_gather_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -4842,16 +5182,26 @@ ENTRY void pmpi_igather_f08ts_(struct array *sendbuf, int *sendcount, int *sendt
 }
 PROFILED(mpi_igather_f08ts_);
 
-FORK void mpi_igather_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_igather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_igather_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_igather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
     else mpi_igather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
 }
 
-FORK void pmpi_igather_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_igather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_igather_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_igather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
     else pmpi_igather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_igather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_igather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_igather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_igather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
 }
 
 ENTRY void pmpi_igather_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
@@ -4868,6 +5218,16 @@ ENTRY void pmpi_igather_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, in
 }
 PROFILED(mpi_igather_c_f08ts_);
 
+ENTRY void weft_mpi_igather_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_igather_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_igather_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_igather_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+}
+
 ENTRY void pmpi_gather_init_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -4883,16 +5243,26 @@ ENTRY void pmpi_gather_init_f08ts_(struct array *sendbuf, int *sendcount, int *s
 }
 PROFILED(mpi_gather_init_f08ts_);
 
-FORK void mpi_gather_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_gather_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_gather_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_gather_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
     else mpi_gather_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, info, request, ierror);
 }
 
-FORK void pmpi_gather_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_gather_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_gather_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_gather_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
     else pmpi_gather_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_gather_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_gather_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_gather_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_gather_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_gather_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
@@ -4909,6 +5279,16 @@ ENTRY void pmpi_gather_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_gather_init_c_f08ts_);
+
+ENTRY void weft_mpi_gather_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_gather_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_gather_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_gather_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_gatherv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -4948,16 +5328,26 @@ ENTRY void pmpi_igatherv_f08ts_(struct array *sendbuf, int *sendcount, int *send
 }
 PROFILED(mpi_igatherv_f08ts_);
 
-FORK void mpi_igatherv_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_igatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_igatherv_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, root, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_igatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, request, ierror);
     else mpi_igatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, root, comm, request, ierror);
 }
 
-FORK void pmpi_igatherv_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_igatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_igatherv_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, root, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_igatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, request, ierror);
     else pmpi_igatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_igatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_igatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_igatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_igatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, request, ierror);
 }
 
 ENTRY void pmpi_igatherv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
@@ -4974,6 +5364,16 @@ ENTRY void pmpi_igatherv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, i
 }
 PROFILED(mpi_igatherv_c_f08ts_);
 
+ENTRY void weft_mpi_igatherv_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_igatherv_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_igatherv_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_igatherv_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, request, ierror);
+}
+
 ENTRY void pmpi_gatherv_init_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -4989,16 +5389,26 @@ ENTRY void pmpi_gatherv_init_f08ts_(struct array *sendbuf, int *sendcount, int *
 }
 PROFILED(mpi_gatherv_init_f08ts_);
 
-FORK void mpi_gatherv_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_gatherv_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_gatherv_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, root, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_gatherv_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, info, request, ierror);
     else mpi_gatherv_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, root, comm, info, request, ierror);
 }
 
-FORK void pmpi_gatherv_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_gatherv_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_gatherv_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, root, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_gatherv_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, info, request, ierror);
     else pmpi_gatherv_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_gatherv_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_gatherv_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_gatherv_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_gatherv_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_gatherv_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
@@ -5015,6 +5425,16 @@ ENTRY void pmpi_gatherv_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcoun
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_gatherv_init_c_f08ts_);
+
+ENTRY void weft_mpi_gatherv_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_gatherv_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_gatherv_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_gatherv_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_scatter_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -5042,16 +5462,26 @@ ENTRY void pmpi_iscatter_f08ts_(struct array *sendbuf, int *sendcount, int *send
 }
 PROFILED(mpi_iscatter_f08ts_);
 
-FORK void mpi_iscatter_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_iscatter_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_iscatter_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscatter_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
     else mpi_iscatter_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
 }
 
-FORK void pmpi_iscatter_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_iscatter_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_iscatter_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscatter_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
     else pmpi_iscatter_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_iscatter_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iscatter_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iscatter_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iscatter_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
 }
 
 ENTRY void pmpi_iscatter_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
@@ -5068,6 +5498,16 @@ ENTRY void pmpi_iscatter_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, i
 }
 PROFILED(mpi_iscatter_c_f08ts_);
 
+ENTRY void weft_mpi_iscatter_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iscatter_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iscatter_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iscatter_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+}
+
 ENTRY void pmpi_scatter_init_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -5083,16 +5523,26 @@ ENTRY void pmpi_scatter_init_f08ts_(struct array *sendbuf, int *sendcount, int *
 }
 PROFILED(mpi_scatter_init_f08ts_);
 
-FORK void mpi_scatter_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_scatter_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_scatter_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_scatter_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
     else mpi_scatter_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, info, request, ierror);
 }
 
-FORK void pmpi_scatter_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_scatter_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_scatter_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_scatter_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
     else pmpi_scatter_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_scatter_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_scatter_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_scatter_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_scatter_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_scatter_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
@@ -5109,6 +5559,16 @@ ENTRY void pmpi_scatter_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcoun
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_scatter_init_c_f08ts_);
+
+ENTRY void weft_mpi_scatter_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_scatter_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_scatter_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_scatter_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_scatterv_f08ts_(struct array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -5148,16 +5608,26 @@ ENTRY void pmpi_iscatterv_f08ts_(struct array *sendbuf, int *sendcounts, int *di
 }
 PROFILED(mpi_iscatterv_f08ts_);
 
-FORK void mpi_iscatterv_fts_(struct array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_iscatterv_fts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_iscatterv_f08ts_(sendbuf, sendcounts, displs, sendtype, recvbuf, recvcount, recvtype, root, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscatterv_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
     else mpi_iscatterv_(sendbuf->base, sendcounts, displs, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
 }
 
-FORK void pmpi_iscatterv_fts_(struct array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_iscatterv_fts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_iscatterv_f08ts_(sendbuf, sendcounts, displs, sendtype, recvbuf, recvcount, recvtype, root, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscatterv_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
     else pmpi_iscatterv_(sendbuf->base, sendcounts, displs, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_iscatterv_f08ts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iscatterv_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iscatterv_f08ts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iscatterv_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
 }
 
 ENTRY void pmpi_iscatterv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *displs, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
@@ -5174,6 +5644,16 @@ ENTRY void pmpi_iscatterv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts,
 }
 PROFILED(mpi_iscatterv_c_f08ts_);
 
+ENTRY void weft_mpi_iscatterv_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *displs, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iscatterv_c_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iscatterv_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *displs, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iscatterv_c_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+}
+
 ENTRY void pmpi_scatterv_init_f08ts_(struct array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -5189,16 +5669,26 @@ ENTRY void pmpi_scatterv_init_f08ts_(struct array *sendbuf, int *sendcounts, int
 }
 PROFILED(mpi_scatterv_init_f08ts_);
 
-FORK void mpi_scatterv_init_fts_(struct array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_scatterv_init_fts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_scatterv_init_f08ts_(sendbuf, sendcounts, displs, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_scatterv_init_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
     else mpi_scatterv_init_(sendbuf->base, sendcounts, displs, sendtype, recvbuf->base, recvcount, recvtype, root, comm, info, request, ierror);
 }
 
-FORK void pmpi_scatterv_init_fts_(struct array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_scatterv_init_fts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_scatterv_init_f08ts_(sendbuf, sendcounts, displs, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_scatterv_init_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
     else pmpi_scatterv_init_(sendbuf->base, sendcounts, displs, sendtype, recvbuf->base, recvcount, recvtype, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_scatterv_init_f08ts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_scatterv_init_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_scatterv_init_f08ts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_scatterv_init_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_scatterv_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *displs, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
@@ -5215,6 +5705,16 @@ ENTRY void pmpi_scatterv_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcou
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_scatterv_init_c_f08ts_);
+
+ENTRY void weft_mpi_scatterv_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *displs, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_scatterv_init_c_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_scatterv_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *displs, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_scatterv_init_c_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_allgather_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -5242,16 +5742,26 @@ ENTRY void pmpi_iallgather_f08ts_(struct array *sendbuf, int *sendcount, int *se
 }
 PROFILED(mpi_iallgather_f08ts_);
 
-FORK void mpi_iallgather_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_iallgather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_iallgather_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
     else mpi_iallgather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
 }
 
-FORK void pmpi_iallgather_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_iallgather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_iallgather_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
     else pmpi_iallgather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_iallgather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iallgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iallgather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iallgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
 }
 
 ENTRY void pmpi_iallgather_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
@@ -5268,6 +5778,16 @@ ENTRY void pmpi_iallgather_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount,
 }
 PROFILED(mpi_iallgather_c_f08ts_);
 
+ENTRY void weft_mpi_iallgather_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iallgather_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iallgather_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iallgather_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
 ENTRY void pmpi_allgather_init_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -5283,16 +5803,26 @@ ENTRY void pmpi_allgather_init_f08ts_(struct array *sendbuf, int *sendcount, int
 }
 PROFILED(mpi_allgather_init_f08ts_);
 
-FORK void mpi_allgather_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_allgather_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_allgather_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_allgather_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
     else mpi_allgather_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, info, request, ierror);
 }
 
-FORK void pmpi_allgather_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_allgather_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_allgather_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_allgather_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
     else pmpi_allgather_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_allgather_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_allgather_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_allgather_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_allgather_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_allgather_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
@@ -5309,6 +5839,16 @@ ENTRY void pmpi_allgather_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendco
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_allgather_init_c_f08ts_);
+
+ENTRY void weft_mpi_allgather_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_allgather_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_allgather_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_allgather_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_allgatherv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -5348,16 +5888,26 @@ ENTRY void pmpi_iallgatherv_f08ts_(struct array *sendbuf, int *sendcount, int *s
 }
 PROFILED(mpi_iallgatherv_f08ts_);
 
-FORK void mpi_iallgatherv_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_iallgatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_iallgatherv_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
     else mpi_iallgatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, request, ierror);
 }
 
-FORK void pmpi_iallgatherv_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_iallgatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_iallgatherv_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
     else pmpi_iallgatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_iallgatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iallgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iallgatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iallgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
 }
 
 ENTRY void pmpi_iallgatherv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *request, int *ierror) {
@@ -5374,6 +5924,16 @@ ENTRY void pmpi_iallgatherv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount
 }
 PROFILED(mpi_iallgatherv_c_f08ts_);
 
+ENTRY void weft_mpi_iallgatherv_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iallgatherv_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iallgatherv_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iallgatherv_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
+}
+
 ENTRY void pmpi_allgatherv_init_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -5389,16 +5949,26 @@ ENTRY void pmpi_allgatherv_init_f08ts_(struct array *sendbuf, int *sendcount, in
 }
 PROFILED(mpi_allgatherv_init_f08ts_);
 
-FORK void mpi_allgatherv_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_allgatherv_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_allgatherv_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_allgatherv_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, info, request, ierror);
     else mpi_allgatherv_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, info, request, ierror);
 }
 
-FORK void pmpi_allgatherv_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_allgatherv_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_allgatherv_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_allgatherv_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, info, request, ierror);
     else pmpi_allgatherv_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_allgatherv_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_allgatherv_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_allgatherv_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_allgatherv_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_allgatherv_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
@@ -5415,6 +5985,16 @@ ENTRY void pmpi_allgatherv_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendc
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_allgatherv_init_c_f08ts_);
+
+ENTRY void weft_mpi_allgatherv_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_allgatherv_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_allgatherv_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_allgatherv_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_alltoall_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -5442,16 +6022,26 @@ ENTRY void pmpi_ialltoall_f08ts_(struct array *sendbuf, int *sendcount, int *sen
 }
 PROFILED(mpi_ialltoall_f08ts_);
 
-FORK void mpi_ialltoall_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_ialltoall_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ialltoall_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
     else mpi_ialltoall_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
 }
 
-FORK void pmpi_ialltoall_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_ialltoall_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ialltoall_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
     else pmpi_ialltoall_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ialltoall_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ialltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ialltoall_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ialltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
 }
 
 ENTRY void pmpi_ialltoall_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
@@ -5468,6 +6058,16 @@ ENTRY void pmpi_ialltoall_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, 
 }
 PROFILED(mpi_ialltoall_c_f08ts_);
 
+ENTRY void weft_mpi_ialltoall_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ialltoall_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ialltoall_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ialltoall_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
 ENTRY void pmpi_alltoall_init_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -5483,16 +6083,26 @@ ENTRY void pmpi_alltoall_init_f08ts_(struct array *sendbuf, int *sendcount, int 
 }
 PROFILED(mpi_alltoall_init_f08ts_);
 
-FORK void mpi_alltoall_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_alltoall_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_alltoall_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_alltoall_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
     else mpi_alltoall_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, info, request, ierror);
 }
 
-FORK void pmpi_alltoall_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_alltoall_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_alltoall_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_alltoall_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
     else pmpi_alltoall_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_alltoall_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_alltoall_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_alltoall_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_alltoall_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_alltoall_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
@@ -5509,6 +6119,16 @@ ENTRY void pmpi_alltoall_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcou
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_alltoall_init_c_f08ts_);
+
+ENTRY void weft_mpi_alltoall_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_alltoall_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_alltoall_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_alltoall_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_alltoallv_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -5548,16 +6168,26 @@ ENTRY void pmpi_ialltoallv_f08ts_(struct array *sendbuf, int *sendcounts, int *s
 }
 PROFILED(mpi_ialltoallv_f08ts_);
 
-FORK void mpi_ialltoallv_fts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_ialltoallv_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ialltoallv_f08ts_(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
     else mpi_ialltoallv_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, request, ierror);
 }
 
-FORK void pmpi_ialltoallv_fts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_ialltoallv_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ialltoallv_f08ts_(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
     else pmpi_ialltoallv_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ialltoallv_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ialltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ialltoallv_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ialltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
 }
 
 ENTRY void pmpi_ialltoallv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
@@ -5574,6 +6204,16 @@ ENTRY void pmpi_ialltoallv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts
 }
 PROFILED(mpi_ialltoallv_c_f08ts_);
 
+ENTRY void weft_mpi_ialltoallv_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ialltoallv_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ialltoallv_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ialltoallv_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
+}
+
 ENTRY void pmpi_alltoallv_init_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -5589,16 +6229,26 @@ ENTRY void pmpi_alltoallv_init_f08ts_(struct array *sendbuf, int *sendcounts, in
 }
 PROFILED(mpi_alltoallv_init_f08ts_);
 
-FORK void mpi_alltoallv_init_fts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_alltoallv_init_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_alltoallv_init_f08ts_(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_alltoallv_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, info, request, ierror);
     else mpi_alltoallv_init_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, info, request, ierror);
 }
 
-FORK void pmpi_alltoallv_init_fts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_alltoallv_init_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_alltoallv_init_f08ts_(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_alltoallv_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, info, request, ierror);
     else pmpi_alltoallv_init_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_alltoallv_init_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_alltoallv_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_alltoallv_init_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_alltoallv_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_alltoallv_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
@@ -5615,6 +6265,16 @@ ENTRY void pmpi_alltoallv_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendco
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_alltoallv_init_c_f08ts_);
+
+ENTRY void weft_mpi_alltoallv_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_alltoallv_init_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_alltoallv_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_alltoallv_init_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_alltoallw_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *ierror) {
     HANDLES(Datatype, sendtypes, c_buffer(sendbuf->base) == MPI_IN_PLACE ? 0 : peers(*comm));
@@ -5660,16 +6320,26 @@ ENTRY void pmpi_ialltoallw_f08ts_(struct array *sendbuf, int *sendcounts, int *s
 }
 PROFILED(mpi_ialltoallw_f08ts_);
 
-FORK void mpi_ialltoallw_fts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_ialltoallw_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ialltoallw_f08ts_(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
     else mpi_ialltoallw_(sendbuf->base, sendcounts, sdispls, sendtypes, recvbuf->base, recvcounts, rdispls, recvtypes, comm, request, ierror);
 }
 
-FORK void pmpi_ialltoallw_fts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_ialltoallw_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ialltoallw_f08ts_(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
     else pmpi_ialltoallw_(sendbuf->base, sendcounts, sdispls, sendtypes, recvbuf->base, recvcounts, rdispls, recvtypes, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ialltoallw_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ialltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ialltoallw_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ialltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
 }
 
 ENTRY void pmpi_ialltoallw_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
@@ -5688,6 +6358,16 @@ ENTRY void pmpi_ialltoallw_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts
 }
 PROFILED(mpi_ialltoallw_c_f08ts_);
 
+ENTRY void weft_mpi_ialltoallw_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ialltoallw_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ialltoallw_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ialltoallw_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
+}
+
 ENTRY void pmpi_alltoallw_init_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
     HANDLES(Datatype, sendtypes, c_buffer(sendbuf->base) == MPI_IN_PLACE ? 0 : peers(*comm));
     HANDLES(Datatype, recvtypes, peers(*comm));
@@ -5705,16 +6385,26 @@ ENTRY void pmpi_alltoallw_init_f08ts_(struct array *sendbuf, int *sendcounts, in
 }
 PROFILED(mpi_alltoallw_init_f08ts_);
 
-FORK void mpi_alltoallw_init_fts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_alltoallw_init_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_alltoallw_init_f08ts_(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_alltoallw_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, info, request, ierror);
     else mpi_alltoallw_init_(sendbuf->base, sendcounts, sdispls, sendtypes, recvbuf->base, recvcounts, rdispls, recvtypes, comm, info, request, ierror);
 }
 
-FORK void pmpi_alltoallw_init_fts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_alltoallw_init_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_alltoallw_init_f08ts_(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_alltoallw_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, info, request, ierror);
     else pmpi_alltoallw_init_(sendbuf->base, sendcounts, sdispls, sendtypes, recvbuf->base, recvcounts, rdispls, recvtypes, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_alltoallw_init_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_alltoallw_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_alltoallw_init_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_alltoallw_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_alltoallw_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
@@ -5733,6 +6423,16 @@ ENTRY void pmpi_alltoallw_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendco
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_alltoallw_init_c_f08ts_);
+
+ENTRY void weft_mpi_alltoallw_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_alltoallw_init_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_alltoallw_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_alltoallw_init_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_reduce_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *root, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -5760,16 +6460,26 @@ ENTRY void pmpi_ireduce_f08ts_(struct array *sendbuf, struct array *recvbuf, int
 }
 PROFILED(mpi_ireduce_f08ts_);
 
-FORK void mpi_ireduce_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_ireduce_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ireduce_f08ts_(sendbuf, recvbuf, count, datatype, op, root, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, request, ierror);
     else mpi_ireduce_(sendbuf->base, recvbuf->base, count, datatype, op, root, comm, request, ierror);
 }
 
-FORK void pmpi_ireduce_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_ireduce_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ireduce_f08ts_(sendbuf, recvbuf, count, datatype, op, root, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, request, ierror);
     else pmpi_ireduce_(sendbuf->base, recvbuf->base, count, datatype, op, root, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ireduce_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ireduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ireduce_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ireduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, request, ierror);
 }
 
 ENTRY void pmpi_ireduce_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
@@ -5786,6 +6496,16 @@ ENTRY void pmpi_ireduce_c_f08ts_(struct array *sendbuf, struct array *recvbuf, M
 }
 PROFILED(mpi_ireduce_c_f08ts_);
 
+ENTRY void weft_mpi_ireduce_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ireduce_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ireduce_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ireduce_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, request, ierror);
+}
+
 ENTRY void pmpi_reduce_init_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -5801,16 +6521,26 @@ ENTRY void pmpi_reduce_init_f08ts_(struct array *sendbuf, struct array *recvbuf,
 }
 PROFILED(mpi_reduce_init_f08ts_);
 
-FORK void mpi_reduce_init_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_reduce_init_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_reduce_init_f08ts_(sendbuf, recvbuf, count, datatype, op, root, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_reduce_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, info, request, ierror);
     else mpi_reduce_init_(sendbuf->base, recvbuf->base, count, datatype, op, root, comm, info, request, ierror);
 }
 
-FORK void pmpi_reduce_init_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_reduce_init_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_reduce_init_f08ts_(sendbuf, recvbuf, count, datatype, op, root, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_reduce_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, info, request, ierror);
     else pmpi_reduce_init_(sendbuf->base, recvbuf->base, count, datatype, op, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_reduce_init_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_reduce_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_reduce_init_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_reduce_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_reduce_init_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *root, int *comm, int *info, int *request, int *ierror) {
@@ -5827,6 +6557,16 @@ ENTRY void pmpi_reduce_init_c_f08ts_(struct array *sendbuf, struct array *recvbu
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_reduce_init_c_f08ts_);
+
+ENTRY void weft_mpi_reduce_init_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_reduce_init_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_reduce_init_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *root, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_reduce_init_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_allreduce_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -5854,16 +6594,26 @@ ENTRY void pmpi_iallreduce_f08ts_(struct array *sendbuf, struct array *recvbuf, 
 }
 PROFILED(mpi_iallreduce_f08ts_);
 
-FORK void mpi_iallreduce_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_iallreduce_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_iallreduce_f08ts_(sendbuf, recvbuf, count, datatype, op, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallreduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
     else mpi_iallreduce_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
 }
 
-FORK void pmpi_iallreduce_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_iallreduce_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_iallreduce_f08ts_(sendbuf, recvbuf, count, datatype, op, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallreduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
     else pmpi_iallreduce_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_iallreduce_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iallreduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iallreduce_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iallreduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
 }
 
 ENTRY void pmpi_iallreduce_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
@@ -5880,6 +6630,16 @@ ENTRY void pmpi_iallreduce_c_f08ts_(struct array *sendbuf, struct array *recvbuf
 }
 PROFILED(mpi_iallreduce_c_f08ts_);
 
+ENTRY void weft_mpi_iallreduce_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iallreduce_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iallreduce_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iallreduce_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+}
+
 ENTRY void pmpi_allreduce_init_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -5895,16 +6655,26 @@ ENTRY void pmpi_allreduce_init_f08ts_(struct array *sendbuf, struct array *recvb
 }
 PROFILED(mpi_allreduce_init_f08ts_);
 
-FORK void mpi_allreduce_init_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_allreduce_init_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_allreduce_init_f08ts_(sendbuf, recvbuf, count, datatype, op, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_allreduce_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
     else mpi_allreduce_init_(sendbuf->base, recvbuf->base, count, datatype, op, comm, info, request, ierror);
 }
 
-FORK void pmpi_allreduce_init_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_allreduce_init_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_allreduce_init_f08ts_(sendbuf, recvbuf, count, datatype, op, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_allreduce_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
     else pmpi_allreduce_init_(sendbuf->base, recvbuf->base, count, datatype, op, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_allreduce_init_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_allreduce_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_allreduce_init_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_allreduce_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_allreduce_init_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
@@ -5921,6 +6691,16 @@ ENTRY void pmpi_allreduce_init_c_f08ts_(struct array *sendbuf, struct array *rec
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_allreduce_init_c_f08ts_);
+
+ENTRY void weft_mpi_allreduce_init_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_allreduce_init_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_allreduce_init_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_allreduce_init_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_scan_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -5948,16 +6728,26 @@ ENTRY void pmpi_iscan_f08ts_(struct array *sendbuf, struct array *recvbuf, int *
 }
 PROFILED(mpi_iscan_f08ts_);
 
-FORK void mpi_iscan_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_iscan_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_iscan_f08ts_(sendbuf, recvbuf, count, datatype, op, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
     else mpi_iscan_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
 }
 
-FORK void pmpi_iscan_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_iscan_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_iscan_f08ts_(sendbuf, recvbuf, count, datatype, op, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
     else pmpi_iscan_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_iscan_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iscan_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
 }
 
 ENTRY void pmpi_iscan_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
@@ -5974,6 +6764,16 @@ ENTRY void pmpi_iscan_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI
 }
 PROFILED(mpi_iscan_c_f08ts_);
 
+ENTRY void weft_mpi_iscan_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iscan_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iscan_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iscan_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+}
+
 ENTRY void pmpi_scan_init_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -5989,16 +6789,26 @@ ENTRY void pmpi_scan_init_f08ts_(struct array *sendbuf, struct array *recvbuf, i
 }
 PROFILED(mpi_scan_init_f08ts_);
 
-FORK void mpi_scan_init_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_scan_init_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_scan_init_f08ts_(sendbuf, recvbuf, count, datatype, op, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_scan_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
     else mpi_scan_init_(sendbuf->base, recvbuf->base, count, datatype, op, comm, info, request, ierror);
 }
 
-FORK void pmpi_scan_init_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_scan_init_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_scan_init_f08ts_(sendbuf, recvbuf, count, datatype, op, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_scan_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
     else pmpi_scan_init_(sendbuf->base, recvbuf->base, count, datatype, op, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_scan_init_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_scan_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_scan_init_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_scan_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_scan_init_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
@@ -6015,6 +6825,16 @@ ENTRY void pmpi_scan_init_c_f08ts_(struct array *sendbuf, struct array *recvbuf,
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_scan_init_c_f08ts_);
+
+ENTRY void weft_mpi_scan_init_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_scan_init_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_scan_init_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_scan_init_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_exscan_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -6042,16 +6862,26 @@ ENTRY void pmpi_iexscan_f08ts_(struct array *sendbuf, struct array *recvbuf, int
 }
 PROFILED(mpi_iexscan_f08ts_);
 
-FORK void mpi_iexscan_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_iexscan_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_iexscan_f08ts_(sendbuf, recvbuf, count, datatype, op, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iexscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
     else mpi_iexscan_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
 }
 
-FORK void pmpi_iexscan_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_iexscan_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_iexscan_f08ts_(sendbuf, recvbuf, count, datatype, op, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iexscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
     else pmpi_iexscan_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_iexscan_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iexscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iexscan_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iexscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
 }
 
 ENTRY void pmpi_iexscan_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
@@ -6068,6 +6898,16 @@ ENTRY void pmpi_iexscan_c_f08ts_(struct array *sendbuf, struct array *recvbuf, M
 }
 PROFILED(mpi_iexscan_c_f08ts_);
 
+ENTRY void weft_mpi_iexscan_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iexscan_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iexscan_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iexscan_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+}
+
 ENTRY void pmpi_exscan_init_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -6083,16 +6923,26 @@ ENTRY void pmpi_exscan_init_f08ts_(struct array *sendbuf, struct array *recvbuf,
 }
 PROFILED(mpi_exscan_init_f08ts_);
 
-FORK void mpi_exscan_init_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_exscan_init_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_exscan_init_f08ts_(sendbuf, recvbuf, count, datatype, op, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_exscan_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
     else mpi_exscan_init_(sendbuf->base, recvbuf->base, count, datatype, op, comm, info, request, ierror);
 }
 
-FORK void pmpi_exscan_init_fts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_exscan_init_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_exscan_init_f08ts_(sendbuf, recvbuf, count, datatype, op, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_exscan_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
     else pmpi_exscan_init_(sendbuf->base, recvbuf->base, count, datatype, op, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_exscan_init_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_exscan_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_exscan_init_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_exscan_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_exscan_init_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
@@ -6109,6 +6959,16 @@ ENTRY void pmpi_exscan_init_c_f08ts_(struct array *sendbuf, struct array *recvbu
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_exscan_init_c_f08ts_);
+
+ENTRY void weft_mpi_exscan_init_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_exscan_init_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_exscan_init_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_exscan_init_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_reduce_scatter_block_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *recvcount, int *datatype, int *op, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -6136,16 +6996,26 @@ ENTRY void pmpi_ireduce_scatter_block_f08ts_(struct array *sendbuf, struct array
 }
 PROFILED(mpi_ireduce_scatter_block_f08ts_);
 
-FORK void mpi_ireduce_scatter_block_fts_(struct array *sendbuf, struct array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_ireduce_scatter_block_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ireduce_scatter_block_f08ts_(sendbuf, recvbuf, recvcount, datatype, op, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_scatter_block_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, request, ierror);
     else mpi_ireduce_scatter_block_(sendbuf->base, recvbuf->base, recvcount, datatype, op, comm, request, ierror);
 }
 
-FORK void pmpi_ireduce_scatter_block_fts_(struct array *sendbuf, struct array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_ireduce_scatter_block_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ireduce_scatter_block_f08ts_(sendbuf, recvbuf, recvcount, datatype, op, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_scatter_block_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, request, ierror);
     else pmpi_ireduce_scatter_block_(sendbuf->base, recvbuf->base, recvcount, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ireduce_scatter_block_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ireduce_scatter_block_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ireduce_scatter_block_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ireduce_scatter_block_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, request, ierror);
 }
 
 ENTRY void pmpi_ireduce_scatter_block_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
@@ -6162,6 +7032,16 @@ ENTRY void pmpi_ireduce_scatter_block_c_f08ts_(struct array *sendbuf, struct arr
 }
 PROFILED(mpi_ireduce_scatter_block_c_f08ts_);
 
+ENTRY void weft_mpi_ireduce_scatter_block_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ireduce_scatter_block_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ireduce_scatter_block_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ireduce_scatter_block_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, request, ierror);
+}
+
 ENTRY void pmpi_reduce_scatter_block_init_f08ts_(struct array *sendbuf, struct array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -6177,16 +7057,26 @@ ENTRY void pmpi_reduce_scatter_block_init_f08ts_(struct array *sendbuf, struct a
 }
 PROFILED(mpi_reduce_scatter_block_init_f08ts_);
 
-FORK void mpi_reduce_scatter_block_init_fts_(struct array *sendbuf, struct array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_reduce_scatter_block_init_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_reduce_scatter_block_init_f08ts_(sendbuf, recvbuf, recvcount, datatype, op, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_reduce_scatter_block_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, info, request, ierror);
     else mpi_reduce_scatter_block_init_(sendbuf->base, recvbuf->base, recvcount, datatype, op, comm, info, request, ierror);
 }
 
-FORK void pmpi_reduce_scatter_block_init_fts_(struct array *sendbuf, struct array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_reduce_scatter_block_init_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_reduce_scatter_block_init_f08ts_(sendbuf, recvbuf, recvcount, datatype, op, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_reduce_scatter_block_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, info, request, ierror);
     else pmpi_reduce_scatter_block_init_(sendbuf->base, recvbuf->base, recvcount, datatype, op, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_reduce_scatter_block_init_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_reduce_scatter_block_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_reduce_scatter_block_init_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_reduce_scatter_block_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_reduce_scatter_block_init_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *recvcount, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
@@ -6203,6 +7093,16 @@ ENTRY void pmpi_reduce_scatter_block_init_c_f08ts_(struct array *sendbuf, struct
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_reduce_scatter_block_init_c_f08ts_);
+
+ENTRY void weft_mpi_reduce_scatter_block_init_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *recvcount, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_reduce_scatter_block_init_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_reduce_scatter_block_init_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *recvcount, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_reduce_scatter_block_init_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_reduce_scatter_f08ts_(struct array *sendbuf, struct array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -6242,16 +7142,26 @@ ENTRY void pmpi_ireduce_scatter_f08ts_(struct array *sendbuf, struct array *recv
 }
 PROFILED(mpi_ireduce_scatter_f08ts_);
 
-FORK void mpi_ireduce_scatter_fts_(struct array *sendbuf, struct array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_ireduce_scatter_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ireduce_scatter_f08ts_(sendbuf, recvbuf, recvcounts, datatype, op, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_scatter_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, request, ierror);
     else mpi_ireduce_scatter_(sendbuf->base, recvbuf->base, recvcounts, datatype, op, comm, request, ierror);
 }
 
-FORK void pmpi_ireduce_scatter_fts_(struct array *sendbuf, struct array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_ireduce_scatter_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ireduce_scatter_f08ts_(sendbuf, recvbuf, recvcounts, datatype, op, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_scatter_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, request, ierror);
     else pmpi_ireduce_scatter_(sendbuf->base, recvbuf->base, recvcounts, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ireduce_scatter_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ireduce_scatter_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ireduce_scatter_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ireduce_scatter_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, request, ierror);
 }
 
 ENTRY void pmpi_ireduce_scatter_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
@@ -6268,6 +7178,16 @@ ENTRY void pmpi_ireduce_scatter_c_f08ts_(struct array *sendbuf, struct array *re
 }
 PROFILED(mpi_ireduce_scatter_c_f08ts_);
 
+ENTRY void weft_mpi_ireduce_scatter_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ireduce_scatter_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ireduce_scatter_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ireduce_scatter_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, request, ierror);
+}
+
 ENTRY void pmpi_reduce_scatter_init_f08ts_(struct array *sendbuf, struct array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -6283,16 +7203,26 @@ ENTRY void pmpi_reduce_scatter_init_f08ts_(struct array *sendbuf, struct array *
 }
 PROFILED(mpi_reduce_scatter_init_f08ts_);
 
-FORK void mpi_reduce_scatter_init_fts_(struct array *sendbuf, struct array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_reduce_scatter_init_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_reduce_scatter_init_f08ts_(sendbuf, recvbuf, recvcounts, datatype, op, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_reduce_scatter_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, info, request, ierror);
     else mpi_reduce_scatter_init_(sendbuf->base, recvbuf->base, recvcounts, datatype, op, comm, info, request, ierror);
 }
 
-FORK void pmpi_reduce_scatter_init_fts_(struct array *sendbuf, struct array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_reduce_scatter_init_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_reduce_scatter_init_f08ts_(sendbuf, recvbuf, recvcounts, datatype, op, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_reduce_scatter_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, info, request, ierror);
     else pmpi_reduce_scatter_init_(sendbuf->base, recvbuf->base, recvcounts, datatype, op, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_reduce_scatter_init_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_reduce_scatter_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_reduce_scatter_init_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_reduce_scatter_init_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_reduce_scatter_init_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *recvcounts, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
@@ -6309,6 +7239,16 @@ ENTRY void pmpi_reduce_scatter_init_c_f08ts_(struct array *sendbuf, struct array
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_reduce_scatter_init_c_f08ts_);
+
+ENTRY void weft_mpi_reduce_scatter_init_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *recvcounts, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_reduce_scatter_init_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_reduce_scatter_init_c_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, MPI_Count *recvcounts, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_reduce_scatter_init_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_neighbor_allgather_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -6336,16 +7276,26 @@ ENTRY void pmpi_ineighbor_allgather_f08ts_(struct array *sendbuf, int *sendcount
 }
 PROFILED(mpi_ineighbor_allgather_f08ts_);
 
-FORK void mpi_ineighbor_allgather_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_ineighbor_allgather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ineighbor_allgather_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_allgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
     else mpi_ineighbor_allgather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
 }
 
-FORK void pmpi_ineighbor_allgather_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_ineighbor_allgather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ineighbor_allgather_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_allgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
     else pmpi_ineighbor_allgather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ineighbor_allgather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ineighbor_allgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_allgather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ineighbor_allgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
 }
 
 ENTRY void pmpi_ineighbor_allgather_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
@@ -6362,6 +7312,16 @@ ENTRY void pmpi_ineighbor_allgather_c_f08ts_(struct array *sendbuf, MPI_Count *s
 }
 PROFILED(mpi_ineighbor_allgather_c_f08ts_);
 
+ENTRY void weft_mpi_ineighbor_allgather_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ineighbor_allgather_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_allgather_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ineighbor_allgather_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
 ENTRY void pmpi_neighbor_allgather_init_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -6377,16 +7337,26 @@ ENTRY void pmpi_neighbor_allgather_init_f08ts_(struct array *sendbuf, int *sendc
 }
 PROFILED(mpi_neighbor_allgather_init_f08ts_);
 
-FORK void mpi_neighbor_allgather_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_neighbor_allgather_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_neighbor_allgather_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_neighbor_allgather_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
     else mpi_neighbor_allgather_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, info, request, ierror);
 }
 
-FORK void pmpi_neighbor_allgather_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_neighbor_allgather_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_neighbor_allgather_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_neighbor_allgather_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
     else pmpi_neighbor_allgather_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_neighbor_allgather_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_neighbor_allgather_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_neighbor_allgather_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_neighbor_allgather_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_neighbor_allgather_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
@@ -6403,6 +7373,16 @@ ENTRY void pmpi_neighbor_allgather_init_c_f08ts_(struct array *sendbuf, MPI_Coun
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_neighbor_allgather_init_c_f08ts_);
+
+ENTRY void weft_mpi_neighbor_allgather_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_neighbor_allgather_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_neighbor_allgather_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_neighbor_allgather_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_neighbor_allgatherv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -6442,16 +7422,26 @@ ENTRY void pmpi_ineighbor_allgatherv_f08ts_(struct array *sendbuf, int *sendcoun
 }
 PROFILED(mpi_ineighbor_allgatherv_f08ts_);
 
-FORK void mpi_ineighbor_allgatherv_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_ineighbor_allgatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ineighbor_allgatherv_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_allgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
     else mpi_ineighbor_allgatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, request, ierror);
 }
 
-FORK void pmpi_ineighbor_allgatherv_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_ineighbor_allgatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ineighbor_allgatherv_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_allgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
     else pmpi_ineighbor_allgatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ineighbor_allgatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ineighbor_allgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_allgatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ineighbor_allgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
 }
 
 ENTRY void pmpi_ineighbor_allgatherv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *request, int *ierror) {
@@ -6468,6 +7458,16 @@ ENTRY void pmpi_ineighbor_allgatherv_c_f08ts_(struct array *sendbuf, MPI_Count *
 }
 PROFILED(mpi_ineighbor_allgatherv_c_f08ts_);
 
+ENTRY void weft_mpi_ineighbor_allgatherv_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ineighbor_allgatherv_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_allgatherv_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ineighbor_allgatherv_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
+}
+
 ENTRY void pmpi_neighbor_allgatherv_init_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -6483,16 +7483,26 @@ ENTRY void pmpi_neighbor_allgatherv_init_f08ts_(struct array *sendbuf, int *send
 }
 PROFILED(mpi_neighbor_allgatherv_init_f08ts_);
 
-FORK void mpi_neighbor_allgatherv_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_neighbor_allgatherv_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_neighbor_allgatherv_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_neighbor_allgatherv_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, info, request, ierror);
     else mpi_neighbor_allgatherv_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, info, request, ierror);
 }
 
-FORK void pmpi_neighbor_allgatherv_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_neighbor_allgatherv_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_neighbor_allgatherv_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_neighbor_allgatherv_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, info, request, ierror);
     else pmpi_neighbor_allgatherv_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_neighbor_allgatherv_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_neighbor_allgatherv_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_neighbor_allgatherv_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_neighbor_allgatherv_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_neighbor_allgatherv_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
@@ -6509,6 +7519,16 @@ ENTRY void pmpi_neighbor_allgatherv_init_c_f08ts_(struct array *sendbuf, MPI_Cou
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_neighbor_allgatherv_init_c_f08ts_);
+
+ENTRY void weft_mpi_neighbor_allgatherv_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_neighbor_allgatherv_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_neighbor_allgatherv_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_neighbor_allgatherv_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_neighbor_alltoall_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -6536,16 +7556,26 @@ ENTRY void pmpi_ineighbor_alltoall_f08ts_(struct array *sendbuf, int *sendcount,
 }
 PROFILED(mpi_ineighbor_alltoall_f08ts_);
 
-FORK void mpi_ineighbor_alltoall_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_ineighbor_alltoall_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ineighbor_alltoall_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
     else mpi_ineighbor_alltoall_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
 }
 
-FORK void pmpi_ineighbor_alltoall_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_ineighbor_alltoall_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ineighbor_alltoall_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
     else pmpi_ineighbor_alltoall_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ineighbor_alltoall_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ineighbor_alltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_alltoall_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ineighbor_alltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
 }
 
 ENTRY void pmpi_ineighbor_alltoall_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
@@ -6562,6 +7592,16 @@ ENTRY void pmpi_ineighbor_alltoall_c_f08ts_(struct array *sendbuf, MPI_Count *se
 }
 PROFILED(mpi_ineighbor_alltoall_c_f08ts_);
 
+ENTRY void weft_mpi_ineighbor_alltoall_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ineighbor_alltoall_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_alltoall_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ineighbor_alltoall_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
 ENTRY void pmpi_neighbor_alltoall_init_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -6577,16 +7617,26 @@ ENTRY void pmpi_neighbor_alltoall_init_f08ts_(struct array *sendbuf, int *sendco
 }
 PROFILED(mpi_neighbor_alltoall_init_f08ts_);
 
-FORK void mpi_neighbor_alltoall_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_neighbor_alltoall_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_neighbor_alltoall_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_neighbor_alltoall_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
     else mpi_neighbor_alltoall_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, info, request, ierror);
 }
 
-FORK void pmpi_neighbor_alltoall_init_fts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_neighbor_alltoall_init_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_neighbor_alltoall_init_f08ts_(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_neighbor_alltoall_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
     else pmpi_neighbor_alltoall_init_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_neighbor_alltoall_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_neighbor_alltoall_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_neighbor_alltoall_init_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_neighbor_alltoall_init_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_neighbor_alltoall_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
@@ -6603,6 +7653,16 @@ ENTRY void pmpi_neighbor_alltoall_init_c_f08ts_(struct array *sendbuf, MPI_Count
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_neighbor_alltoall_init_c_f08ts_);
+
+ENTRY void weft_mpi_neighbor_alltoall_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_neighbor_alltoall_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_neighbor_alltoall_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcount, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_neighbor_alltoall_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_neighbor_alltoallv_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -6642,16 +7702,26 @@ ENTRY void pmpi_ineighbor_alltoallv_f08ts_(struct array *sendbuf, int *sendcount
 }
 PROFILED(mpi_ineighbor_alltoallv_f08ts_);
 
-FORK void mpi_ineighbor_alltoallv_fts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_ineighbor_alltoallv_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ineighbor_alltoallv_f08ts_(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
     else mpi_ineighbor_alltoallv_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, request, ierror);
 }
 
-FORK void pmpi_ineighbor_alltoallv_fts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_ineighbor_alltoallv_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ineighbor_alltoallv_f08ts_(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
     else pmpi_ineighbor_alltoallv_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ineighbor_alltoallv_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ineighbor_alltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_alltoallv_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ineighbor_alltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
 }
 
 ENTRY void pmpi_ineighbor_alltoallv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
@@ -6668,6 +7738,16 @@ ENTRY void pmpi_ineighbor_alltoallv_c_f08ts_(struct array *sendbuf, MPI_Count *s
 }
 PROFILED(mpi_ineighbor_alltoallv_c_f08ts_);
 
+ENTRY void weft_mpi_ineighbor_alltoallv_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ineighbor_alltoallv_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_alltoallv_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ineighbor_alltoallv_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
+}
+
 ENTRY void pmpi_neighbor_alltoallv_init_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -6683,16 +7763,26 @@ ENTRY void pmpi_neighbor_alltoallv_init_f08ts_(struct array *sendbuf, int *sendc
 }
 PROFILED(mpi_neighbor_alltoallv_init_f08ts_);
 
-FORK void mpi_neighbor_alltoallv_init_fts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_neighbor_alltoallv_init_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_neighbor_alltoallv_init_f08ts_(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_neighbor_alltoallv_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, info, request, ierror);
     else mpi_neighbor_alltoallv_init_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, info, request, ierror);
 }
 
-FORK void pmpi_neighbor_alltoallv_init_fts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_neighbor_alltoallv_init_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_neighbor_alltoallv_init_f08ts_(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_neighbor_alltoallv_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, info, request, ierror);
     else pmpi_neighbor_alltoallv_init_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_neighbor_alltoallv_init_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_neighbor_alltoallv_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_neighbor_alltoallv_init_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_neighbor_alltoallv_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_neighbor_alltoallv_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
@@ -6709,6 +7799,16 @@ ENTRY void pmpi_neighbor_alltoallv_init_c_f08ts_(struct array *sendbuf, MPI_Coun
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_neighbor_alltoallv_init_c_f08ts_);
+
+ENTRY void weft_mpi_neighbor_alltoallv_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_neighbor_alltoallv_init_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_neighbor_alltoallv_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_neighbor_alltoallv_init_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_neighbor_alltoallw_f08ts_(struct array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *ierror) {
     HANDLES(Datatype, sendtypes, degree(*comm, true));
@@ -6754,16 +7854,26 @@ ENTRY void pmpi_ineighbor_alltoallw_f08ts_(struct array *sendbuf, int *sendcount
 }
 PROFILED(mpi_ineighbor_alltoallw_f08ts_);
 
-FORK void mpi_ineighbor_alltoallw_fts_(struct array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_ineighbor_alltoallw_fts(struct c_array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ineighbor_alltoallw_f08ts_(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
     else mpi_ineighbor_alltoallw_(sendbuf->base, sendcounts, sdispls, sendtypes, recvbuf->base, recvcounts, rdispls, recvtypes, comm, request, ierror);
 }
 
-FORK void pmpi_ineighbor_alltoallw_fts_(struct array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_ineighbor_alltoallw_fts(struct c_array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_ineighbor_alltoallw_f08ts_(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
     else pmpi_ineighbor_alltoallw_(sendbuf->base, sendcounts, sdispls, sendtypes, recvbuf->base, recvcounts, rdispls, recvtypes, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ineighbor_alltoallw_f08ts(struct c_array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ineighbor_alltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_alltoallw_f08ts(struct c_array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ineighbor_alltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
 }
 
 ENTRY void pmpi_ineighbor_alltoallw_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
@@ -6782,6 +7892,16 @@ ENTRY void pmpi_ineighbor_alltoallw_c_f08ts_(struct array *sendbuf, MPI_Count *s
 }
 PROFILED(mpi_ineighbor_alltoallw_c_f08ts_);
 
+ENTRY void weft_mpi_ineighbor_alltoallw_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ineighbor_alltoallw_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_alltoallw_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ineighbor_alltoallw_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
+}
+
 ENTRY void pmpi_neighbor_alltoallw_init_f08ts_(struct array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
     HANDLES(Datatype, sendtypes, degree(*comm, true));
     HANDLES(Datatype, recvtypes, degree(*comm, false));
@@ -6799,16 +7919,26 @@ ENTRY void pmpi_neighbor_alltoallw_init_f08ts_(struct array *sendbuf, int *sendc
 }
 PROFILED(mpi_neighbor_alltoallw_init_f08ts_);
 
-FORK void mpi_neighbor_alltoallw_init_fts_(struct array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_mpi_neighbor_alltoallw_init_fts(struct c_array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_neighbor_alltoallw_init_f08ts_(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_neighbor_alltoallw_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, info, request, ierror);
     else mpi_neighbor_alltoallw_init_(sendbuf->base, sendcounts, sdispls, sendtypes, recvbuf->base, recvcounts, rdispls, recvtypes, comm, info, request, ierror);
 }
 
-FORK void pmpi_neighbor_alltoallw_init_fts_(struct array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
+ENTRY void weft_pmpi_neighbor_alltoallw_init_fts(struct c_array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(sendbuf) || scattered(recvbuf)) pmpi_neighbor_alltoallw_init_f08ts_(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, info, request, ierror);
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_neighbor_alltoallw_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, info, request, ierror);
     else pmpi_neighbor_alltoallw_init_(sendbuf->base, sendcounts, sdispls, sendtypes, recvbuf->base, recvcounts, rdispls, recvtypes, comm, info, request, ierror);
+}
+
+ENTRY void weft_mpi_neighbor_alltoallw_init_f08ts(struct c_array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_neighbor_alltoallw_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_neighbor_alltoallw_init_f08ts(struct c_array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_neighbor_alltoallw_init_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, info, request, ierror);
 }
 
 ENTRY void pmpi_neighbor_alltoallw_init_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
@@ -6827,6 +7957,16 @@ ENTRY void pmpi_neighbor_alltoallw_init_c_f08ts_(struct array *sendbuf, MPI_Coun
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_neighbor_alltoallw_init_c_f08ts_);
+
+ENTRY void weft_mpi_neighbor_alltoallw_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_neighbor_alltoallw_init_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, info, request, ierror);
+}
+
+ENTRY void weft_pmpi_neighbor_alltoallw_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_neighbor_alltoallw_init_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, info, request, ierror);
+}
 
 ENTRY void pmpi_reduce_local_f08ts_(struct array *inbuf, struct array *inoutbuf, int *count, int *datatype, int *op, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -6933,16 +8073,26 @@ ENTRY void pmpi_session_attach_buffer_f08ts_(int *session, struct array *buffer,
 }
 PROFILED(mpi_session_attach_buffer_f08ts_);
 
-FORK void mpi_session_attach_buffer_fts_(int *session, struct array *buffer, int *size, int *ierror) {
+ENTRY void weft_mpi_session_attach_buffer_fts(int *session, struct c_array *buffer, int *size, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buffer)) pmpi_session_attach_buffer_f08ts_(session, buffer, size, ierror);
+    if (c_scattered(buffer)) pmpi_session_attach_buffer_f08ts_(session, DESCRIBED(buffer), size, ierror);
     else mpi_session_attach_buffer_(session, buffer->base, size, ierror);
 }
 
-FORK void pmpi_session_attach_buffer_fts_(int *session, struct array *buffer, int *size, int *ierror) {
+ENTRY void weft_pmpi_session_attach_buffer_fts(int *session, struct c_array *buffer, int *size, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buffer)) pmpi_session_attach_buffer_f08ts_(session, buffer, size, ierror);
+    if (c_scattered(buffer)) pmpi_session_attach_buffer_f08ts_(session, DESCRIBED(buffer), size, ierror);
     else pmpi_session_attach_buffer_(session, buffer->base, size, ierror);
+}
+
+ENTRY void weft_mpi_session_attach_buffer_f08ts(int *session, struct c_array *buffer, int *size, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_session_attach_buffer_f08ts_(session, DESCRIBED(buffer), size, ierror);
+}
+
+ENTRY void weft_pmpi_session_attach_buffer_f08ts(int *session, struct c_array *buffer, int *size, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_session_attach_buffer_f08ts_(session, DESCRIBED(buffer), size, ierror);
 }
 
 ENTRY void pmpi_session_attach_buffer_c_f08ts_(int *session, struct array *buffer, MPI_Count *size, int *ierror) {
@@ -6954,6 +8104,16 @@ ENTRY void pmpi_session_attach_buffer_c_f08ts_(int *session, struct array *buffe
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_session_attach_buffer_c_f08ts_);
+
+ENTRY void weft_mpi_session_attach_buffer_c_f08ts(int *session, struct c_array *buffer, MPI_Count *size, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_session_attach_buffer_c_f08ts_(session, DESCRIBED(buffer), size, ierror);
+}
+
+ENTRY void weft_pmpi_session_attach_buffer_c_f08ts(int *session, struct c_array *buffer, MPI_Count *size, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_session_attach_buffer_c_f08ts_(session, DESCRIBED(buffer), size, ierror);
+}
 
 ENTRY void pmpi_session_detach_buffer_f08_(int *session, void **buffer_addr, int *size, int *ierror) {
     MPI_Session session_c = C_HANDLE(Session, *session);
@@ -7066,16 +8226,26 @@ ENTRY void pmpi_win_create_f08ts_(struct array *base, MPI_Aint *size, int *disp_
 }
 PROFILED(mpi_win_create_f08ts_);
 
-FORK void mpi_win_create_fts_(struct array *base, MPI_Aint *size, int *disp_unit, int *info, int *comm, int *win, int *ierror) {
+ENTRY void weft_mpi_win_create_fts(struct c_array *base, MPI_Aint *size, int *disp_unit, int *info, int *comm, int *win, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(base)) pmpi_win_create_f08ts_(base, size, disp_unit, info, comm, win, ierror);
+    if (c_scattered(base)) pmpi_win_create_f08ts_(DESCRIBED(base), size, disp_unit, info, comm, win, ierror);
     else mpi_win_create_(base->base, size, disp_unit, info, comm, win, ierror);
 }
 
-FORK void pmpi_win_create_fts_(struct array *base, MPI_Aint *size, int *disp_unit, int *info, int *comm, int *win, int *ierror) {
+ENTRY void weft_pmpi_win_create_fts(struct c_array *base, MPI_Aint *size, int *disp_unit, int *info, int *comm, int *win, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(base)) pmpi_win_create_f08ts_(base, size, disp_unit, info, comm, win, ierror);
+    if (c_scattered(base)) pmpi_win_create_f08ts_(DESCRIBED(base), size, disp_unit, info, comm, win, ierror);
     else pmpi_win_create_(base->base, size, disp_unit, info, comm, win, ierror);
+}
+
+ENTRY void weft_mpi_win_create_f08ts(struct c_array *base, MPI_Aint *size, int *disp_unit, int *info, int *comm, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_win_create_f08ts_(DESCRIBED(base), size, disp_unit, info, comm, win, ierror);
+}
+
+ENTRY void weft_pmpi_win_create_f08ts(struct c_array *base, MPI_Aint *size, int *disp_unit, int *info, int *comm, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_win_create_f08ts_(DESCRIBED(base), size, disp_unit, info, comm, win, ierror);
 }
 
 ENTRY void pmpi_win_create_c_f08ts_(struct array *base, MPI_Aint *size, MPI_Aint *disp_unit, int *info, int *comm, int *win, int *ierror) {
@@ -7090,6 +8260,16 @@ ENTRY void pmpi_win_create_c_f08ts_(struct array *base, MPI_Aint *size, MPI_Aint
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_win_create_c_f08ts_);
+
+ENTRY void weft_mpi_win_create_c_f08ts(struct c_array *base, MPI_Aint *size, MPI_Aint *disp_unit, int *info, int *comm, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_win_create_c_f08ts_(DESCRIBED(base), size, disp_unit, info, comm, win, ierror);
+}
+
+ENTRY void weft_pmpi_win_create_c_f08ts(struct c_array *base, MPI_Aint *size, MPI_Aint *disp_unit, int *info, int *comm, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_win_create_c_f08ts_(DESCRIBED(base), size, disp_unit, info, comm, win, ierror);
+}
 SYNONYM(mpi_win_allocate_f08_, mpi_win_allocate_);
 
 ENTRY void pmpi_win_allocate_c_f08_(MPI_Aint *size, MPI_Aint *disp_unit, int *info, int *comm, void **baseptr, int *win, int *ierror) {
@@ -7135,16 +8315,26 @@ ENTRY void pmpi_win_attach_f08ts_(int *win, struct array *base, MPI_Aint *size, 
 }
 PROFILED(mpi_win_attach_f08ts_);
 
-FORK void mpi_win_attach_fts_(int *win, struct array *base, MPI_Aint *size, int *ierror) {
+ENTRY void weft_mpi_win_attach_fts(int *win, struct c_array *base, MPI_Aint *size, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(base)) pmpi_win_attach_f08ts_(win, base, size, ierror);
+    if (c_scattered(base)) pmpi_win_attach_f08ts_(win, DESCRIBED(base), size, ierror);
     else mpi_win_attach_(win, base->base, size, ierror);
 }
 
-FORK void pmpi_win_attach_fts_(int *win, struct array *base, MPI_Aint *size, int *ierror) {
+ENTRY void weft_pmpi_win_attach_fts(int *win, struct c_array *base, MPI_Aint *size, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(base)) pmpi_win_attach_f08ts_(win, base, size, ierror);
+    if (c_scattered(base)) pmpi_win_attach_f08ts_(win, DESCRIBED(base), size, ierror);
     else pmpi_win_attach_(win, base->base, size, ierror);
+}
+
+ENTRY void weft_mpi_win_attach_f08ts(int *win, struct c_array *base, MPI_Aint *size, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_win_attach_f08ts_(win, DESCRIBED(base), size, ierror);
+}
+
+ENTRY void weft_pmpi_win_attach_f08ts(int *win, struct c_array *base, MPI_Aint *size, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_win_attach_f08ts_(win, DESCRIBED(base), size, ierror);
 }
 
 ENTRY void pmpi_win_detach_f08ts_(int *win, struct array *base, int *ierror) {
@@ -7155,14 +8345,24 @@ ENTRY void pmpi_win_detach_f08ts_(int *win, struct array *base, int *ierror) {
 }
 PROFILED(mpi_win_detach_f08ts_);
 
-FORK void mpi_win_detach_fts_(int *win, struct array *base, int *ierror) {
+ENTRY void weft_mpi_win_detach_fts(int *win, struct c_array *base, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     mpi_win_detach_(win, base->base, ierror);
 }
 
-FORK void pmpi_win_detach_fts_(int *win, struct array *base, int *ierror) {
+ENTRY void weft_pmpi_win_detach_fts(int *win, struct c_array *base, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     pmpi_win_detach_(win, base->base, ierror);
+}
+
+ENTRY void weft_mpi_win_detach_f08ts(int *win, struct c_array *base, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_win_detach_f08ts_(win, DESCRIBED(base), ierror);
+}
+
+ENTRY void weft_pmpi_win_detach_f08ts(int *win, struct c_array *base, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_win_detach_f08ts_(win, DESCRIBED(base), ierror);
 }
 SYNONYM(mpi_win_free_f08_, mpi_win_free_);
 
@@ -7178,6 +8378,16 @@ ENTRY void pmpi_put_c_f08ts_(struct array *origin_addr, MPI_Count *origin_count,
 }
 PROFILED(mpi_put_c_f08ts_);
 
+ENTRY void weft_mpi_put_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_put_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
+}
+
+ENTRY void weft_pmpi_put_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_put_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
+}
+
 ENTRY void pmpi_get_c_f08ts_(struct array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *win, int *ierror) {
     MPI_Datatype origin_datatype_c = C_HANDLE(Datatype, *origin_datatype);
     MPI_Datatype target_datatype_c = C_HANDLE(Datatype, *target_datatype);
@@ -7189,6 +8399,16 @@ ENTRY void pmpi_get_c_f08ts_(struct array *origin_addr, MPI_Count *origin_count,
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_get_c_f08ts_);
+
+ENTRY void weft_mpi_get_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_get_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
+}
+
+ENTRY void weft_pmpi_get_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_get_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
+}
 
 ENTRY void pmpi_accumulate_c_f08ts_(struct array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *op, int *win, int *ierror) {
     MPI_Datatype origin_datatype_c = C_HANDLE(Datatype, *origin_datatype);
@@ -7202,6 +8422,16 @@ ENTRY void pmpi_accumulate_c_f08ts_(struct array *origin_addr, MPI_Count *origin
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_accumulate_c_f08ts_);
+
+ENTRY void weft_mpi_accumulate_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *op, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_accumulate_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
+}
+
+ENTRY void weft_pmpi_accumulate_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *op, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_accumulate_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
+}
 
 ENTRY void pmpi_get_accumulate_c_f08ts_(struct array *origin_addr, MPI_Count *origin_count, int *origin_datatype, struct array *result_addr, MPI_Count *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *op, int *win, int *ierror) {
     MPI_Datatype origin_datatype_c = C_HANDLE(Datatype, *origin_datatype);
@@ -7217,6 +8447,16 @@ ENTRY void pmpi_get_accumulate_c_f08ts_(struct array *origin_addr, MPI_Count *or
 }
 PROFILED(mpi_get_accumulate_c_f08ts_);
 
+ENTRY void weft_mpi_get_accumulate_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, struct c_array *result_addr, MPI_Count *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *op, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_get_accumulate_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, DESCRIBED(result_addr), result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
+}
+
+ENTRY void weft_pmpi_get_accumulate_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, struct c_array *result_addr, MPI_Count *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *op, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_get_accumulate_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, DESCRIBED(result_addr), result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
+}
+
 ENTRY void pmpi_rput_c_f08ts_(struct array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *win, int *request, int *ierror) {
     MPI_Datatype origin_datatype_c = C_HANDLE(Datatype, *origin_datatype);
     MPI_Datatype target_datatype_c = C_HANDLE(Datatype, *target_datatype);
@@ -7231,6 +8471,16 @@ ENTRY void pmpi_rput_c_f08ts_(struct array *origin_addr, MPI_Count *origin_count
 }
 PROFILED(mpi_rput_c_f08ts_);
 
+ENTRY void weft_mpi_rput_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_rput_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
+}
+
+ENTRY void weft_pmpi_rput_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_rput_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
+}
+
 ENTRY void pmpi_rget_c_f08ts_(struct array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *win, int *request, int *ierror) {
     MPI_Datatype origin_datatype_c = C_HANDLE(Datatype, *origin_datatype);
     MPI_Datatype target_datatype_c = C_HANDLE(Datatype, *target_datatype);
@@ -7244,6 +8494,16 @@ ENTRY void pmpi_rget_c_f08ts_(struct array *origin_addr, MPI_Count *origin_count
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_rget_c_f08ts_);
+
+ENTRY void weft_mpi_rget_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_rget_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
+}
+
+ENTRY void weft_pmpi_rget_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_rget_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
+}
 
 ENTRY void pmpi_raccumulate_c_f08ts_(struct array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
     MPI_Datatype origin_datatype_c = C_HANDLE(Datatype, *origin_datatype);
@@ -7260,6 +8520,16 @@ ENTRY void pmpi_raccumulate_c_f08ts_(struct array *origin_addr, MPI_Count *origi
 }
 PROFILED(mpi_raccumulate_c_f08ts_);
 
+ENTRY void weft_mpi_raccumulate_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_raccumulate_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
+}
+
+ENTRY void weft_pmpi_raccumulate_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_raccumulate_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
+}
+
 ENTRY void pmpi_rget_accumulate_c_f08ts_(struct array *origin_addr, MPI_Count *origin_count, int *origin_datatype, struct array *result_addr, MPI_Count *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
     MPI_Datatype origin_datatype_c = C_HANDLE(Datatype, *origin_datatype);
     MPI_Datatype result_datatype_c = C_HANDLE(Datatype, *result_datatype);
@@ -7275,6 +8545,16 @@ ENTRY void pmpi_rget_accumulate_c_f08ts_(struct array *origin_addr, MPI_Count *o
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_rget_accumulate_c_f08ts_);
+
+ENTRY void weft_mpi_rget_accumulate_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, struct c_array *result_addr, MPI_Count *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_rget_accumulate_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, DESCRIBED(result_addr), result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
+}
+
+ENTRY void weft_pmpi_rget_accumulate_c_f08ts(struct c_array *origin_addr, MPI_Count *origin_count, int *origin_datatype, struct c_array *result_addr, MPI_Count *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, MPI_Count *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_rget_accumulate_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, DESCRIBED(result_addr), result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
+}
 SYNONYM(mpi_win_test_f08_, mpi_win_test_);
 SYNONYM(mpi_win_lock_all_f08_, mpi_win_lock_all_);
 SYNONYM(mpi_win_unlock_all_f08_, mpi_win_unlock_all_);
@@ -7314,7 +8594,7 @@ SYNONYM(mpi_register_datarep_f08_, mpi_register_datarep_);
 ENTRY void pmpi_register_datarep_c_f08_(char *datarep, procedure *read_conversion_fn, procedure *write_conversion_fn, procedure *dtype_file_extent_fn, MPI_Aint *extra_state, int *ierror, size_t datarep_length) {
     char *datarep_c OWNED = c_text(datarep, datarep_length, false);
     WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Register_datarep_c(datarep_c, converts(read_conversion_fn) ? call_read_conversion_fn_c : MPI_CONVERSION_FN_NULL_C, converts(write_conversion_fn) ? call_write_conversion_fn_c : MPI_CONVERSION_FN_NULL_C, call_dtype_file_extent_fn, keep(&(struct callbacks){{read_conversion_fn, write_conversion_fn, dtype_file_extent_fn}, *extra_state, false}));
+    int code = PMPI_Register_datarep_c(datarep_c, converts(read_conversion_fn) ? call_read_conversion_fn_c : MPI_CONVERSION_FN_NULL_C, converts(write_conversion_fn) ? call_write_conversion_fn_c : MPI_CONVERSION_FN_NULL_C, call_dtype_file_extent_fn, keep(&(struct callbacks){{read_conversion_fn, write_conversion_fn, dtype_file_extent_fn}, *extra_state, false, (MPI_Aint *)extra_state}));
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_register_datarep_c_f08_);
@@ -7362,16 +8642,26 @@ ENTRY void pmpi_file_iread_at_f08ts_(int *fh, MPI_Offset *offset, struct array *
 }
 PROFILED(mpi_file_iread_at_f08ts_);
 
-FORK void mpi_file_iread_at_fts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_mpi_file_iread_at_fts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iread_at_f08ts_(fh, offset, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iread_at_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
     else mpi_file_iread_at_(fh, offset, buf->base, count, datatype, request, ierror);
 }
 
-FORK void pmpi_file_iread_at_fts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_pmpi_file_iread_at_fts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iread_at_f08ts_(fh, offset, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iread_at_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
     else pmpi_file_iread_at_(fh, offset, buf->base, count, datatype, request, ierror);
+}
+
+ENTRY void weft_mpi_file_iread_at_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iread_at_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iread_at_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iread_at_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
 }
 
 ENTRY void pmpi_file_iread_at_c_f08ts_(int *fh, MPI_Offset *offset, struct array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
@@ -7386,6 +8676,16 @@ ENTRY void pmpi_file_iread_at_c_f08ts_(int *fh, MPI_Offset *offset, struct array
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_file_iread_at_c_f08ts_);
+
+ENTRY void weft_mpi_file_iread_at_c_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iread_at_c_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iread_at_c_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iread_at_c_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
+}
 
 ENTRY void pmpi_file_read_at_all_f08ts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *status, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
@@ -7422,16 +8722,26 @@ ENTRY void pmpi_file_iread_at_all_f08ts_(int *fh, MPI_Offset *offset, struct arr
 }
 PROFILED(mpi_file_iread_at_all_f08ts_);
 
-FORK void mpi_file_iread_at_all_fts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_mpi_file_iread_at_all_fts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iread_at_all_f08ts_(fh, offset, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iread_at_all_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
     else mpi_file_iread_at_all_(fh, offset, buf->base, count, datatype, request, ierror);
 }
 
-FORK void pmpi_file_iread_at_all_fts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_pmpi_file_iread_at_all_fts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iread_at_all_f08ts_(fh, offset, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iread_at_all_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
     else pmpi_file_iread_at_all_(fh, offset, buf->base, count, datatype, request, ierror);
+}
+
+ENTRY void weft_mpi_file_iread_at_all_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iread_at_all_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iread_at_all_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iread_at_all_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
 }
 
 ENTRY void pmpi_file_iread_at_all_c_f08ts_(int *fh, MPI_Offset *offset, struct array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
@@ -7447,6 +8757,16 @@ ENTRY void pmpi_file_iread_at_all_c_f08ts_(int *fh, MPI_Offset *offset, struct a
 }
 PROFILED(mpi_file_iread_at_all_c_f08ts_);
 
+ENTRY void weft_mpi_file_iread_at_all_c_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iread_at_all_c_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iread_at_all_c_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iread_at_all_c_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
 ENTRY void pmpi_file_read_at_all_begin_f08ts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -7458,16 +8778,26 @@ ENTRY void pmpi_file_read_at_all_begin_f08ts_(int *fh, MPI_Offset *offset, struc
 }
 PROFILED(mpi_file_read_at_all_begin_f08ts_);
 
-FORK void mpi_file_read_at_all_begin_fts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *ierror) {
+ENTRY void weft_mpi_file_read_at_all_begin_fts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_read_at_all_begin_f08ts_(fh, offset, buf, count, datatype, ierror);
+    if (c_scattered(buf)) pmpi_file_read_at_all_begin_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, ierror);
     else mpi_file_read_at_all_begin_(fh, offset, buf->base, count, datatype, ierror);
 }
 
-FORK void pmpi_file_read_at_all_begin_fts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *ierror) {
+ENTRY void weft_pmpi_file_read_at_all_begin_fts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_read_at_all_begin_f08ts_(fh, offset, buf, count, datatype, ierror);
+    if (c_scattered(buf)) pmpi_file_read_at_all_begin_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, ierror);
     else pmpi_file_read_at_all_begin_(fh, offset, buf->base, count, datatype, ierror);
+}
+
+ENTRY void weft_mpi_file_read_at_all_begin_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_read_at_all_begin_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, ierror);
+}
+
+ENTRY void weft_pmpi_file_read_at_all_begin_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_read_at_all_begin_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, ierror);
 }
 
 ENTRY void pmpi_file_read_at_all_begin_c_f08ts_(int *fh, MPI_Offset *offset, struct array *buf, MPI_Count *count, int *datatype, int *ierror) {
@@ -7481,6 +8811,16 @@ ENTRY void pmpi_file_read_at_all_begin_c_f08ts_(int *fh, MPI_Offset *offset, str
 }
 PROFILED(mpi_file_read_at_all_begin_c_f08ts_);
 
+ENTRY void weft_mpi_file_read_at_all_begin_c_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, MPI_Count *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_read_at_all_begin_c_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, ierror);
+}
+
+ENTRY void weft_pmpi_file_read_at_all_begin_c_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, MPI_Count *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_read_at_all_begin_c_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, ierror);
+}
+
 ENTRY void pmpi_file_read_at_all_end_f08ts_(int *fh, struct array *buf, int *status, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
     WEFT_CALLED_FROM_HERE;
@@ -7489,14 +8829,24 @@ ENTRY void pmpi_file_read_at_all_end_f08ts_(int *fh, struct array *buf, int *sta
 }
 PROFILED(mpi_file_read_at_all_end_f08ts_);
 
-FORK void mpi_file_read_at_all_end_fts_(int *fh, struct array *buf, int *status, int *ierror) {
+ENTRY void weft_mpi_file_read_at_all_end_fts(int *fh, struct c_array *buf, int *status, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     mpi_file_read_at_all_end_(fh, buf->base, status, ierror);
 }
 
-FORK void pmpi_file_read_at_all_end_fts_(int *fh, struct array *buf, int *status, int *ierror) {
+ENTRY void weft_pmpi_file_read_at_all_end_fts(int *fh, struct c_array *buf, int *status, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     pmpi_file_read_at_all_end_(fh, buf->base, status, ierror);
+}
+
+ENTRY void weft_mpi_file_read_at_all_end_f08ts(int *fh, struct c_array *buf, int *status, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_read_at_all_end_f08ts_(fh, DESCRIBED(buf), status, ierror);
+}
+
+ENTRY void weft_pmpi_file_read_at_all_end_f08ts(int *fh, struct c_array *buf, int *status, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_read_at_all_end_f08ts_(fh, DESCRIBED(buf), status, ierror);
 }
 
 ENTRY void pmpi_file_read_f08ts_(int *fh, struct array *buf, int *count, int *datatype, int *status, int *ierror) {
@@ -7534,16 +8884,26 @@ ENTRY void pmpi_file_iread_f08ts_(int *fh, struct array *buf, int *count, int *d
 }
 PROFILED(mpi_file_iread_f08ts_);
 
-FORK void mpi_file_iread_fts_(int *fh, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_mpi_file_iread_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iread_f08ts_(fh, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iread_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
     else mpi_file_iread_(fh, buf->base, count, datatype, request, ierror);
 }
 
-FORK void pmpi_file_iread_fts_(int *fh, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_pmpi_file_iread_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iread_f08ts_(fh, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iread_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
     else pmpi_file_iread_(fh, buf->base, count, datatype, request, ierror);
+}
+
+ENTRY void weft_mpi_file_iread_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iread_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iread_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iread_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
 }
 
 ENTRY void pmpi_file_iread_c_f08ts_(int *fh, struct array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
@@ -7558,6 +8918,16 @@ ENTRY void pmpi_file_iread_c_f08ts_(int *fh, struct array *buf, MPI_Count *count
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_file_iread_c_f08ts_);
+
+ENTRY void weft_mpi_file_iread_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iread_c_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iread_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iread_c_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
 
 ENTRY void pmpi_file_read_all_f08ts_(int *fh, struct array *buf, int *count, int *datatype, int *status, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
@@ -7594,16 +8964,26 @@ ENTRY void pmpi_file_iread_all_f08ts_(int *fh, struct array *buf, int *count, in
 }
 PROFILED(mpi_file_iread_all_f08ts_);
 
-FORK void mpi_file_iread_all_fts_(int *fh, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_mpi_file_iread_all_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iread_all_f08ts_(fh, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iread_all_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
     else mpi_file_iread_all_(fh, buf->base, count, datatype, request, ierror);
 }
 
-FORK void pmpi_file_iread_all_fts_(int *fh, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_pmpi_file_iread_all_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iread_all_f08ts_(fh, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iread_all_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
     else pmpi_file_iread_all_(fh, buf->base, count, datatype, request, ierror);
+}
+
+ENTRY void weft_mpi_file_iread_all_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iread_all_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iread_all_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iread_all_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
 }
 
 ENTRY void pmpi_file_iread_all_c_f08ts_(int *fh, struct array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
@@ -7619,6 +8999,16 @@ ENTRY void pmpi_file_iread_all_c_f08ts_(int *fh, struct array *buf, MPI_Count *c
 }
 PROFILED(mpi_file_iread_all_c_f08ts_);
 
+ENTRY void weft_mpi_file_iread_all_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iread_all_c_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iread_all_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iread_all_c_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
 ENTRY void pmpi_file_read_all_begin_f08ts_(int *fh, struct array *buf, int *count, int *datatype, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -7630,16 +9020,26 @@ ENTRY void pmpi_file_read_all_begin_f08ts_(int *fh, struct array *buf, int *coun
 }
 PROFILED(mpi_file_read_all_begin_f08ts_);
 
-FORK void mpi_file_read_all_begin_fts_(int *fh, struct array *buf, int *count, int *datatype, int *ierror) {
+ENTRY void weft_mpi_file_read_all_begin_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_read_all_begin_f08ts_(fh, buf, count, datatype, ierror);
+    if (c_scattered(buf)) pmpi_file_read_all_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
     else mpi_file_read_all_begin_(fh, buf->base, count, datatype, ierror);
 }
 
-FORK void pmpi_file_read_all_begin_fts_(int *fh, struct array *buf, int *count, int *datatype, int *ierror) {
+ENTRY void weft_pmpi_file_read_all_begin_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_read_all_begin_f08ts_(fh, buf, count, datatype, ierror);
+    if (c_scattered(buf)) pmpi_file_read_all_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
     else pmpi_file_read_all_begin_(fh, buf->base, count, datatype, ierror);
+}
+
+ENTRY void weft_mpi_file_read_all_begin_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_read_all_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
+}
+
+ENTRY void weft_pmpi_file_read_all_begin_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_read_all_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
 }
 
 ENTRY void pmpi_file_read_all_begin_c_f08ts_(int *fh, struct array *buf, MPI_Count *count, int *datatype, int *ierror) {
@@ -7653,6 +9053,16 @@ ENTRY void pmpi_file_read_all_begin_c_f08ts_(int *fh, struct array *buf, MPI_Cou
 }
 PROFILED(mpi_file_read_all_begin_c_f08ts_);
 
+ENTRY void weft_mpi_file_read_all_begin_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_read_all_begin_c_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
+}
+
+ENTRY void weft_pmpi_file_read_all_begin_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_read_all_begin_c_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
+}
+
 ENTRY void pmpi_file_read_all_end_f08ts_(int *fh, struct array *buf, int *status, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
     WEFT_CALLED_FROM_HERE;
@@ -7661,14 +9071,24 @@ ENTRY void pmpi_file_read_all_end_f08ts_(int *fh, struct array *buf, int *status
 }
 PROFILED(mpi_file_read_all_end_f08ts_);
 
-FORK void mpi_file_read_all_end_fts_(int *fh, struct array *buf, int *status, int *ierror) {
+ENTRY void weft_mpi_file_read_all_end_fts(int *fh, struct c_array *buf, int *status, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     mpi_file_read_all_end_(fh, buf->base, status, ierror);
 }
 
-FORK void pmpi_file_read_all_end_fts_(int *fh, struct array *buf, int *status, int *ierror) {
+ENTRY void weft_pmpi_file_read_all_end_fts(int *fh, struct c_array *buf, int *status, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     pmpi_file_read_all_end_(fh, buf->base, status, ierror);
+}
+
+ENTRY void weft_mpi_file_read_all_end_f08ts(int *fh, struct c_array *buf, int *status, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_read_all_end_f08ts_(fh, DESCRIBED(buf), status, ierror);
+}
+
+ENTRY void weft_pmpi_file_read_all_end_f08ts(int *fh, struct c_array *buf, int *status, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_read_all_end_f08ts_(fh, DESCRIBED(buf), status, ierror);
 }
 
 ENTRY void pmpi_file_read_shared_f08ts_(int *fh, struct array *buf, int *count, int *datatype, int *status, int *ierror) {
@@ -7706,16 +9126,26 @@ ENTRY void pmpi_file_iread_shared_f08ts_(int *fh, struct array *buf, int *count,
 }
 PROFILED(mpi_file_iread_shared_f08ts_);
 
-FORK void mpi_file_iread_shared_fts_(int *fh, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_mpi_file_iread_shared_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iread_shared_f08ts_(fh, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iread_shared_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
     else mpi_file_iread_shared_(fh, buf->base, count, datatype, request, ierror);
 }
 
-FORK void pmpi_file_iread_shared_fts_(int *fh, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_pmpi_file_iread_shared_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iread_shared_f08ts_(fh, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iread_shared_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
     else pmpi_file_iread_shared_(fh, buf->base, count, datatype, request, ierror);
+}
+
+ENTRY void weft_mpi_file_iread_shared_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iread_shared_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iread_shared_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iread_shared_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
 }
 
 ENTRY void pmpi_file_iread_shared_c_f08ts_(int *fh, struct array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
@@ -7730,6 +9160,16 @@ ENTRY void pmpi_file_iread_shared_c_f08ts_(int *fh, struct array *buf, MPI_Count
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_file_iread_shared_c_f08ts_);
+
+ENTRY void weft_mpi_file_iread_shared_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iread_shared_c_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iread_shared_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iread_shared_c_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
 
 ENTRY void pmpi_file_read_ordered_f08ts_(int *fh, struct array *buf, int *count, int *datatype, int *status, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
@@ -7764,16 +9204,26 @@ ENTRY void pmpi_file_read_ordered_begin_f08ts_(int *fh, struct array *buf, int *
 }
 PROFILED(mpi_file_read_ordered_begin_f08ts_);
 
-FORK void mpi_file_read_ordered_begin_fts_(int *fh, struct array *buf, int *count, int *datatype, int *ierror) {
+ENTRY void weft_mpi_file_read_ordered_begin_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_read_ordered_begin_f08ts_(fh, buf, count, datatype, ierror);
+    if (c_scattered(buf)) pmpi_file_read_ordered_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
     else mpi_file_read_ordered_begin_(fh, buf->base, count, datatype, ierror);
 }
 
-FORK void pmpi_file_read_ordered_begin_fts_(int *fh, struct array *buf, int *count, int *datatype, int *ierror) {
+ENTRY void weft_pmpi_file_read_ordered_begin_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_read_ordered_begin_f08ts_(fh, buf, count, datatype, ierror);
+    if (c_scattered(buf)) pmpi_file_read_ordered_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
     else pmpi_file_read_ordered_begin_(fh, buf->base, count, datatype, ierror);
+}
+
+ENTRY void weft_mpi_file_read_ordered_begin_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_read_ordered_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
+}
+
+ENTRY void weft_pmpi_file_read_ordered_begin_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_read_ordered_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
 }
 
 ENTRY void pmpi_file_read_ordered_begin_c_f08ts_(int *fh, struct array *buf, MPI_Count *count, int *datatype, int *ierror) {
@@ -7787,6 +9237,16 @@ ENTRY void pmpi_file_read_ordered_begin_c_f08ts_(int *fh, struct array *buf, MPI
 }
 PROFILED(mpi_file_read_ordered_begin_c_f08ts_);
 
+ENTRY void weft_mpi_file_read_ordered_begin_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_read_ordered_begin_c_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
+}
+
+ENTRY void weft_pmpi_file_read_ordered_begin_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_read_ordered_begin_c_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
+}
+
 ENTRY void pmpi_file_read_ordered_end_f08ts_(int *fh, struct array *buf, int *status, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
     WEFT_CALLED_FROM_HERE;
@@ -7795,14 +9255,24 @@ ENTRY void pmpi_file_read_ordered_end_f08ts_(int *fh, struct array *buf, int *st
 }
 PROFILED(mpi_file_read_ordered_end_f08ts_);
 
-FORK void mpi_file_read_ordered_end_fts_(int *fh, struct array *buf, int *status, int *ierror) {
+ENTRY void weft_mpi_file_read_ordered_end_fts(int *fh, struct c_array *buf, int *status, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     mpi_file_read_ordered_end_(fh, buf->base, status, ierror);
 }
 
-FORK void pmpi_file_read_ordered_end_fts_(int *fh, struct array *buf, int *status, int *ierror) {
+ENTRY void weft_pmpi_file_read_ordered_end_fts(int *fh, struct c_array *buf, int *status, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     pmpi_file_read_ordered_end_(fh, buf->base, status, ierror);
+}
+
+ENTRY void weft_mpi_file_read_ordered_end_f08ts(int *fh, struct c_array *buf, int *status, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_read_ordered_end_f08ts_(fh, DESCRIBED(buf), status, ierror);
+}
+
+ENTRY void weft_pmpi_file_read_ordered_end_f08ts(int *fh, struct c_array *buf, int *status, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_read_ordered_end_f08ts_(fh, DESCRIBED(buf), status, ierror);
 }
 
 ENTRY void pmpi_file_write_at_f08ts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *status, int *ierror) {
@@ -7840,16 +9310,26 @@ ENTRY void pmpi_file_iwrite_at_f08ts_(int *fh, MPI_Offset *offset, struct array 
 }
 PROFILED(mpi_file_iwrite_at_f08ts_);
 
-FORK void mpi_file_iwrite_at_fts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_mpi_file_iwrite_at_fts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iwrite_at_f08ts_(fh, offset, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iwrite_at_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
     else mpi_file_iwrite_at_(fh, offset, buf->base, count, datatype, request, ierror);
 }
 
-FORK void pmpi_file_iwrite_at_fts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_pmpi_file_iwrite_at_fts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iwrite_at_f08ts_(fh, offset, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iwrite_at_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
     else pmpi_file_iwrite_at_(fh, offset, buf->base, count, datatype, request, ierror);
+}
+
+ENTRY void weft_mpi_file_iwrite_at_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iwrite_at_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iwrite_at_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iwrite_at_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
 }
 
 ENTRY void pmpi_file_iwrite_at_c_f08ts_(int *fh, MPI_Offset *offset, struct array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
@@ -7864,6 +9344,16 @@ ENTRY void pmpi_file_iwrite_at_c_f08ts_(int *fh, MPI_Offset *offset, struct arra
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_file_iwrite_at_c_f08ts_);
+
+ENTRY void weft_mpi_file_iwrite_at_c_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iwrite_at_c_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iwrite_at_c_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iwrite_at_c_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
+}
 
 ENTRY void pmpi_file_write_at_all_f08ts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *status, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
@@ -7900,16 +9390,26 @@ ENTRY void pmpi_file_iwrite_at_all_f08ts_(int *fh, MPI_Offset *offset, struct ar
 }
 PROFILED(mpi_file_iwrite_at_all_f08ts_);
 
-FORK void mpi_file_iwrite_at_all_fts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_mpi_file_iwrite_at_all_fts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iwrite_at_all_f08ts_(fh, offset, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iwrite_at_all_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
     else mpi_file_iwrite_at_all_(fh, offset, buf->base, count, datatype, request, ierror);
 }
 
-FORK void pmpi_file_iwrite_at_all_fts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_pmpi_file_iwrite_at_all_fts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iwrite_at_all_f08ts_(fh, offset, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iwrite_at_all_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
     else pmpi_file_iwrite_at_all_(fh, offset, buf->base, count, datatype, request, ierror);
+}
+
+ENTRY void weft_mpi_file_iwrite_at_all_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iwrite_at_all_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iwrite_at_all_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iwrite_at_all_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
 }
 
 ENTRY void pmpi_file_iwrite_at_all_c_f08ts_(int *fh, MPI_Offset *offset, struct array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
@@ -7925,6 +9425,16 @@ ENTRY void pmpi_file_iwrite_at_all_c_f08ts_(int *fh, MPI_Offset *offset, struct 
 }
 PROFILED(mpi_file_iwrite_at_all_c_f08ts_);
 
+ENTRY void weft_mpi_file_iwrite_at_all_c_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iwrite_at_all_c_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iwrite_at_all_c_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iwrite_at_all_c_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
 ENTRY void pmpi_file_write_at_all_begin_f08ts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -7936,16 +9446,26 @@ ENTRY void pmpi_file_write_at_all_begin_f08ts_(int *fh, MPI_Offset *offset, stru
 }
 PROFILED(mpi_file_write_at_all_begin_f08ts_);
 
-FORK void mpi_file_write_at_all_begin_fts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *ierror) {
+ENTRY void weft_mpi_file_write_at_all_begin_fts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_write_at_all_begin_f08ts_(fh, offset, buf, count, datatype, ierror);
+    if (c_scattered(buf)) pmpi_file_write_at_all_begin_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, ierror);
     else mpi_file_write_at_all_begin_(fh, offset, buf->base, count, datatype, ierror);
 }
 
-FORK void pmpi_file_write_at_all_begin_fts_(int *fh, MPI_Offset *offset, struct array *buf, int *count, int *datatype, int *ierror) {
+ENTRY void weft_pmpi_file_write_at_all_begin_fts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_write_at_all_begin_f08ts_(fh, offset, buf, count, datatype, ierror);
+    if (c_scattered(buf)) pmpi_file_write_at_all_begin_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, ierror);
     else pmpi_file_write_at_all_begin_(fh, offset, buf->base, count, datatype, ierror);
+}
+
+ENTRY void weft_mpi_file_write_at_all_begin_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_write_at_all_begin_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, ierror);
+}
+
+ENTRY void weft_pmpi_file_write_at_all_begin_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, int *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_write_at_all_begin_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, ierror);
 }
 
 ENTRY void pmpi_file_write_at_all_begin_c_f08ts_(int *fh, MPI_Offset *offset, struct array *buf, MPI_Count *count, int *datatype, int *ierror) {
@@ -7959,6 +9479,16 @@ ENTRY void pmpi_file_write_at_all_begin_c_f08ts_(int *fh, MPI_Offset *offset, st
 }
 PROFILED(mpi_file_write_at_all_begin_c_f08ts_);
 
+ENTRY void weft_mpi_file_write_at_all_begin_c_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, MPI_Count *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_write_at_all_begin_c_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, ierror);
+}
+
+ENTRY void weft_pmpi_file_write_at_all_begin_c_f08ts(int *fh, MPI_Offset *offset, struct c_array *buf, MPI_Count *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_write_at_all_begin_c_f08ts_(fh, offset, DESCRIBED(buf), count, datatype, ierror);
+}
+
 ENTRY void pmpi_file_write_at_all_end_f08ts_(int *fh, struct array *buf, int *status, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
     WEFT_CALLED_FROM_HERE;
@@ -7967,14 +9497,24 @@ ENTRY void pmpi_file_write_at_all_end_f08ts_(int *fh, struct array *buf, int *st
 }
 PROFILED(mpi_file_write_at_all_end_f08ts_);
 
-FORK void mpi_file_write_at_all_end_fts_(int *fh, struct array *buf, int *status, int *ierror) {
+ENTRY void weft_mpi_file_write_at_all_end_fts(int *fh, struct c_array *buf, int *status, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     mpi_file_write_at_all_end_(fh, buf->base, status, ierror);
 }
 
-FORK void pmpi_file_write_at_all_end_fts_(int *fh, struct array *buf, int *status, int *ierror) {
+ENTRY void weft_pmpi_file_write_at_all_end_fts(int *fh, struct c_array *buf, int *status, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     pmpi_file_write_at_all_end_(fh, buf->base, status, ierror);
+}
+
+ENTRY void weft_mpi_file_write_at_all_end_f08ts(int *fh, struct c_array *buf, int *status, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_write_at_all_end_f08ts_(fh, DESCRIBED(buf), status, ierror);
+}
+
+ENTRY void weft_pmpi_file_write_at_all_end_f08ts(int *fh, struct c_array *buf, int *status, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_write_at_all_end_f08ts_(fh, DESCRIBED(buf), status, ierror);
 }
 
 ENTRY void pmpi_file_write_f08ts_(int *fh, struct array *buf, int *count, int *datatype, int *status, int *ierror) {
@@ -8012,16 +9552,26 @@ ENTRY void pmpi_file_iwrite_f08ts_(int *fh, struct array *buf, int *count, int *
 }
 PROFILED(mpi_file_iwrite_f08ts_);
 
-FORK void mpi_file_iwrite_fts_(int *fh, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_mpi_file_iwrite_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iwrite_f08ts_(fh, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iwrite_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
     else mpi_file_iwrite_(fh, buf->base, count, datatype, request, ierror);
 }
 
-FORK void pmpi_file_iwrite_fts_(int *fh, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_pmpi_file_iwrite_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iwrite_f08ts_(fh, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iwrite_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
     else pmpi_file_iwrite_(fh, buf->base, count, datatype, request, ierror);
+}
+
+ENTRY void weft_mpi_file_iwrite_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iwrite_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iwrite_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iwrite_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
 }
 
 ENTRY void pmpi_file_iwrite_c_f08ts_(int *fh, struct array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
@@ -8036,6 +9586,16 @@ ENTRY void pmpi_file_iwrite_c_f08ts_(int *fh, struct array *buf, MPI_Count *coun
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_file_iwrite_c_f08ts_);
+
+ENTRY void weft_mpi_file_iwrite_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iwrite_c_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iwrite_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iwrite_c_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
 
 ENTRY void pmpi_file_write_all_f08ts_(int *fh, struct array *buf, int *count, int *datatype, int *status, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
@@ -8072,16 +9632,26 @@ ENTRY void pmpi_file_iwrite_all_f08ts_(int *fh, struct array *buf, int *count, i
 }
 PROFILED(mpi_file_iwrite_all_f08ts_);
 
-FORK void mpi_file_iwrite_all_fts_(int *fh, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_mpi_file_iwrite_all_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iwrite_all_f08ts_(fh, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iwrite_all_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
     else mpi_file_iwrite_all_(fh, buf->base, count, datatype, request, ierror);
 }
 
-FORK void pmpi_file_iwrite_all_fts_(int *fh, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_pmpi_file_iwrite_all_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iwrite_all_f08ts_(fh, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iwrite_all_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
     else pmpi_file_iwrite_all_(fh, buf->base, count, datatype, request, ierror);
+}
+
+ENTRY void weft_mpi_file_iwrite_all_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iwrite_all_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iwrite_all_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iwrite_all_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
 }
 
 ENTRY void pmpi_file_iwrite_all_c_f08ts_(int *fh, struct array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
@@ -8097,6 +9667,16 @@ ENTRY void pmpi_file_iwrite_all_c_f08ts_(int *fh, struct array *buf, MPI_Count *
 }
 PROFILED(mpi_file_iwrite_all_c_f08ts_);
 
+ENTRY void weft_mpi_file_iwrite_all_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iwrite_all_c_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iwrite_all_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iwrite_all_c_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
 ENTRY void pmpi_file_write_all_begin_f08ts_(int *fh, struct array *buf, int *count, int *datatype, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -8108,16 +9688,26 @@ ENTRY void pmpi_file_write_all_begin_f08ts_(int *fh, struct array *buf, int *cou
 }
 PROFILED(mpi_file_write_all_begin_f08ts_);
 
-FORK void mpi_file_write_all_begin_fts_(int *fh, struct array *buf, int *count, int *datatype, int *ierror) {
+ENTRY void weft_mpi_file_write_all_begin_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_write_all_begin_f08ts_(fh, buf, count, datatype, ierror);
+    if (c_scattered(buf)) pmpi_file_write_all_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
     else mpi_file_write_all_begin_(fh, buf->base, count, datatype, ierror);
 }
 
-FORK void pmpi_file_write_all_begin_fts_(int *fh, struct array *buf, int *count, int *datatype, int *ierror) {
+ENTRY void weft_pmpi_file_write_all_begin_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_write_all_begin_f08ts_(fh, buf, count, datatype, ierror);
+    if (c_scattered(buf)) pmpi_file_write_all_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
     else pmpi_file_write_all_begin_(fh, buf->base, count, datatype, ierror);
+}
+
+ENTRY void weft_mpi_file_write_all_begin_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_write_all_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
+}
+
+ENTRY void weft_pmpi_file_write_all_begin_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_write_all_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
 }
 
 ENTRY void pmpi_file_write_all_begin_c_f08ts_(int *fh, struct array *buf, MPI_Count *count, int *datatype, int *ierror) {
@@ -8131,6 +9721,16 @@ ENTRY void pmpi_file_write_all_begin_c_f08ts_(int *fh, struct array *buf, MPI_Co
 }
 PROFILED(mpi_file_write_all_begin_c_f08ts_);
 
+ENTRY void weft_mpi_file_write_all_begin_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_write_all_begin_c_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
+}
+
+ENTRY void weft_pmpi_file_write_all_begin_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_write_all_begin_c_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
+}
+
 ENTRY void pmpi_file_write_all_end_f08ts_(int *fh, struct array *buf, int *status, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
     WEFT_CALLED_FROM_HERE;
@@ -8139,14 +9739,24 @@ ENTRY void pmpi_file_write_all_end_f08ts_(int *fh, struct array *buf, int *statu
 }
 PROFILED(mpi_file_write_all_end_f08ts_);
 
-FORK void mpi_file_write_all_end_fts_(int *fh, struct array *buf, int *status, int *ierror) {
+ENTRY void weft_mpi_file_write_all_end_fts(int *fh, struct c_array *buf, int *status, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     mpi_file_write_all_end_(fh, buf->base, status, ierror);
 }
 
-FORK void pmpi_file_write_all_end_fts_(int *fh, struct array *buf, int *status, int *ierror) {
+ENTRY void weft_pmpi_file_write_all_end_fts(int *fh, struct c_array *buf, int *status, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     pmpi_file_write_all_end_(fh, buf->base, status, ierror);
+}
+
+ENTRY void weft_mpi_file_write_all_end_f08ts(int *fh, struct c_array *buf, int *status, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_write_all_end_f08ts_(fh, DESCRIBED(buf), status, ierror);
+}
+
+ENTRY void weft_pmpi_file_write_all_end_f08ts(int *fh, struct c_array *buf, int *status, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_write_all_end_f08ts_(fh, DESCRIBED(buf), status, ierror);
 }
 
 ENTRY void pmpi_file_write_shared_f08ts_(int *fh, struct array *buf, int *count, int *datatype, int *status, int *ierror) {
@@ -8184,16 +9794,26 @@ ENTRY void pmpi_file_iwrite_shared_f08ts_(int *fh, struct array *buf, int *count
 }
 PROFILED(mpi_file_iwrite_shared_f08ts_);
 
-FORK void mpi_file_iwrite_shared_fts_(int *fh, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_mpi_file_iwrite_shared_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iwrite_shared_f08ts_(fh, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iwrite_shared_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
     else mpi_file_iwrite_shared_(fh, buf->base, count, datatype, request, ierror);
 }
 
-FORK void pmpi_file_iwrite_shared_fts_(int *fh, struct array *buf, int *count, int *datatype, int *request, int *ierror) {
+ENTRY void weft_pmpi_file_iwrite_shared_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_iwrite_shared_f08ts_(fh, buf, count, datatype, request, ierror);
+    if (c_scattered(buf)) pmpi_file_iwrite_shared_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
     else pmpi_file_iwrite_shared_(fh, buf->base, count, datatype, request, ierror);
+}
+
+ENTRY void weft_mpi_file_iwrite_shared_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iwrite_shared_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iwrite_shared_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iwrite_shared_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
 }
 
 ENTRY void pmpi_file_iwrite_shared_c_f08ts_(int *fh, struct array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
@@ -8208,6 +9828,16 @@ ENTRY void pmpi_file_iwrite_shared_c_f08ts_(int *fh, struct array *buf, MPI_Coun
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_file_iwrite_shared_c_f08ts_);
+
+ENTRY void weft_mpi_file_iwrite_shared_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_iwrite_shared_c_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
+
+ENTRY void weft_pmpi_file_iwrite_shared_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_iwrite_shared_c_f08ts_(fh, DESCRIBED(buf), count, datatype, request, ierror);
+}
 
 ENTRY void pmpi_file_write_ordered_f08ts_(int *fh, struct array *buf, int *count, int *datatype, int *status, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
@@ -8242,16 +9872,26 @@ ENTRY void pmpi_file_write_ordered_begin_f08ts_(int *fh, struct array *buf, int 
 }
 PROFILED(mpi_file_write_ordered_begin_f08ts_);
 
-FORK void mpi_file_write_ordered_begin_fts_(int *fh, struct array *buf, int *count, int *datatype, int *ierror) {
+ENTRY void weft_mpi_file_write_ordered_begin_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_write_ordered_begin_f08ts_(fh, buf, count, datatype, ierror);
+    if (c_scattered(buf)) pmpi_file_write_ordered_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
     else mpi_file_write_ordered_begin_(fh, buf->base, count, datatype, ierror);
 }
 
-FORK void pmpi_file_write_ordered_begin_fts_(int *fh, struct array *buf, int *count, int *datatype, int *ierror) {
+ENTRY void weft_pmpi_file_write_ordered_begin_fts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_file_write_ordered_begin_f08ts_(fh, buf, count, datatype, ierror);
+    if (c_scattered(buf)) pmpi_file_write_ordered_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
     else pmpi_file_write_ordered_begin_(fh, buf->base, count, datatype, ierror);
+}
+
+ENTRY void weft_mpi_file_write_ordered_begin_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_write_ordered_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
+}
+
+ENTRY void weft_pmpi_file_write_ordered_begin_f08ts(int *fh, struct c_array *buf, int *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_write_ordered_begin_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
 }
 
 ENTRY void pmpi_file_write_ordered_begin_c_f08ts_(int *fh, struct array *buf, MPI_Count *count, int *datatype, int *ierror) {
@@ -8265,6 +9905,16 @@ ENTRY void pmpi_file_write_ordered_begin_c_f08ts_(int *fh, struct array *buf, MP
 }
 PROFILED(mpi_file_write_ordered_begin_c_f08ts_);
 
+ENTRY void weft_mpi_file_write_ordered_begin_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_write_ordered_begin_c_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
+}
+
+ENTRY void weft_pmpi_file_write_ordered_begin_c_f08ts(int *fh, struct c_array *buf, MPI_Count *count, int *datatype, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_write_ordered_begin_c_f08ts_(fh, DESCRIBED(buf), count, datatype, ierror);
+}
+
 ENTRY void pmpi_file_write_ordered_end_f08ts_(int *fh, struct array *buf, int *status, int *ierror) {
     MPI_File fh_c = C_HANDLE(File, *fh);
     WEFT_CALLED_FROM_HERE;
@@ -8273,14 +9923,24 @@ ENTRY void pmpi_file_write_ordered_end_f08ts_(int *fh, struct array *buf, int *s
 }
 PROFILED(mpi_file_write_ordered_end_f08ts_);
 
-FORK void mpi_file_write_ordered_end_fts_(int *fh, struct array *buf, int *status, int *ierror) {
+ENTRY void weft_mpi_file_write_ordered_end_fts(int *fh, struct c_array *buf, int *status, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     mpi_file_write_ordered_end_(fh, buf->base, status, ierror);
 }
 
-FORK void pmpi_file_write_ordered_end_fts_(int *fh, struct array *buf, int *status, int *ierror) {
+ENTRY void weft_pmpi_file_write_ordered_end_fts(int *fh, struct c_array *buf, int *status, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     pmpi_file_write_ordered_end_(fh, buf->base, status, ierror);
+}
+
+ENTRY void weft_mpi_file_write_ordered_end_f08ts(int *fh, struct c_array *buf, int *status, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_file_write_ordered_end_f08ts_(fh, DESCRIBED(buf), status, ierror);
+}
+
+ENTRY void weft_pmpi_file_write_ordered_end_f08ts(int *fh, struct c_array *buf, int *status, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_file_write_ordered_end_f08ts_(fh, DESCRIBED(buf), status, ierror);
 }
 SYNONYM(mpix_comm_revoke_f08_, mpix_comm_revoke_);
 SYNONYM(mpix_comm_is_revoked_f08_, mpix_comm_is_revoked_);

@@ -10,11 +10,7 @@
 #include <stdlib.h>
 
 #include "../../front/fortran.h"
-#if __has_include("../../front/site.h")
 #include "../../front/site.h"
-#else
-#define WEFT_CALLED_FROM_HERE
-#endif
 
 #define PMPI_Datatype_f2c PMPI_Type_f2c
 #define PMPI_Datatype_c2f PMPI_Type_c2f
@@ -32,7 +28,6 @@
 #define ALIAS(name, target) ENTRY __typeof__(target) name __attribute__((weak, alias(#target)))
 #define PROFILED(name) ALIAS(name, p##name)
 #define SYNONYM(name, original) ALIAS(name, p##original); ALIAS(p##name, p##original)
-#define FORK ENTRY __attribute__((weak))
 
 typedef void procedure();
 

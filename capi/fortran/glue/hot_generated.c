@@ -559,16 +559,26 @@ ENTRY void pmpi_isend_f08ts_(struct array *buf, int *count, int *datatype, int *
 }
 PROFILED(mpi_isend_f08ts_);
 
-FORK void mpi_isend_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_isend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_isend_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_isend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else mpi_isend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
 }
 
-FORK void pmpi_isend_fts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_isend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_isend_f08ts_(buf, count, datatype, dest, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_isend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
     else pmpi_isend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_isend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_isend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_isend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_isend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
 }
 
 ENTRY void pmpi_recv_f08ts_(struct array *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *status, int *ierror) {
@@ -595,16 +605,26 @@ ENTRY void pmpi_irecv_f08ts_(struct array *buf, int *count, int *datatype, int *
 }
 PROFILED(mpi_irecv_f08ts_);
 
-FORK void mpi_irecv_fts_(struct array *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_mpi_irecv_fts(struct c_array *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_irecv_f08ts_(buf, count, datatype, source, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_irecv_f08ts_(DESCRIBED(buf), count, datatype, source, tag, comm, request, ierror);
     else mpi_irecv_(buf->base, count, datatype, source, tag, comm, request, ierror);
 }
 
-FORK void pmpi_irecv_fts_(struct array *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
+ENTRY void weft_pmpi_irecv_fts(struct c_array *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(buf)) pmpi_irecv_f08ts_(buf, count, datatype, source, tag, comm, request, ierror);
+    if (c_scattered(buf)) pmpi_irecv_f08ts_(DESCRIBED(buf), count, datatype, source, tag, comm, request, ierror);
     else pmpi_irecv_(buf->base, count, datatype, source, tag, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_irecv_f08ts(struct c_array *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_irecv_f08ts_(DESCRIBED(buf), count, datatype, source, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_irecv_f08ts(struct c_array *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_irecv_f08ts_(DESCRIBED(buf), count, datatype, source, tag, comm, request, ierror);
 }
 
 ENTRY void pmpi_sendrecv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, int *dest, int *sendtag, struct array *recvbuf, int *recvcount, int *recvtype, int *source, int *recvtag, int *comm, int *status, int *ierror) {
@@ -791,16 +811,26 @@ ENTRY void pmpi_put_f08ts_(struct array *origin_addr, int *origin_count, int *or
 }
 PROFILED(mpi_put_f08ts_);
 
-FORK void mpi_put_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *ierror) {
+ENTRY void weft_mpi_put_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr)) pmpi_put_f08ts_(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
+    if (c_scattered(origin_addr)) pmpi_put_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
     else mpi_put_(origin_addr->base, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
 }
 
-FORK void pmpi_put_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *ierror) {
+ENTRY void weft_pmpi_put_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr)) pmpi_put_f08ts_(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
+    if (c_scattered(origin_addr)) pmpi_put_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
     else pmpi_put_(origin_addr->base, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
+}
+
+ENTRY void weft_mpi_put_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_put_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
+}
+
+ENTRY void weft_pmpi_put_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_put_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
 }
 
 ENTRY void pmpi_get_f08ts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *ierror) {
@@ -815,16 +845,26 @@ ENTRY void pmpi_get_f08ts_(struct array *origin_addr, int *origin_count, int *or
 }
 PROFILED(mpi_get_f08ts_);
 
-FORK void mpi_get_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *ierror) {
+ENTRY void weft_mpi_get_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr)) pmpi_get_f08ts_(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
+    if (c_scattered(origin_addr)) pmpi_get_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
     else mpi_get_(origin_addr->base, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
 }
 
-FORK void pmpi_get_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *ierror) {
+ENTRY void weft_pmpi_get_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr)) pmpi_get_f08ts_(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
+    if (c_scattered(origin_addr)) pmpi_get_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
     else pmpi_get_(origin_addr->base, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
+}
+
+ENTRY void weft_mpi_get_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_get_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
+}
+
+ENTRY void weft_pmpi_get_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_get_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, ierror);
 }
 
 ENTRY void pmpi_accumulate_f08ts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *ierror) {
@@ -840,16 +880,26 @@ ENTRY void pmpi_accumulate_f08ts_(struct array *origin_addr, int *origin_count, 
 }
 PROFILED(mpi_accumulate_f08ts_);
 
-FORK void mpi_accumulate_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *ierror) {
+ENTRY void weft_mpi_accumulate_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr)) pmpi_accumulate_f08ts_(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
+    if (c_scattered(origin_addr)) pmpi_accumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
     else mpi_accumulate_(origin_addr->base, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
 }
 
-FORK void pmpi_accumulate_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *ierror) {
+ENTRY void weft_pmpi_accumulate_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr)) pmpi_accumulate_f08ts_(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
+    if (c_scattered(origin_addr)) pmpi_accumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
     else pmpi_accumulate_(origin_addr->base, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
+}
+
+ENTRY void weft_mpi_accumulate_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_accumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
+}
+
+ENTRY void weft_pmpi_accumulate_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_accumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
 }
 
 ENTRY void pmpi_get_accumulate_f08ts_(struct array *origin_addr, int *origin_count, int *origin_datatype, struct array *result_addr, int *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *ierror) {
@@ -866,16 +916,26 @@ ENTRY void pmpi_get_accumulate_f08ts_(struct array *origin_addr, int *origin_cou
 }
 PROFILED(mpi_get_accumulate_f08ts_);
 
-FORK void mpi_get_accumulate_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, struct array *result_addr, int *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *ierror) {
+ENTRY void weft_mpi_get_accumulate_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, struct c_array *result_addr, int *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr) || scattered(result_addr)) pmpi_get_accumulate_f08ts_(origin_addr, origin_count, origin_datatype, result_addr, result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
+    if (c_scattered(origin_addr) || c_scattered(result_addr)) pmpi_get_accumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, DESCRIBED(result_addr), result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
     else mpi_get_accumulate_(origin_addr->base, origin_count, origin_datatype, result_addr->base, result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
 }
 
-FORK void pmpi_get_accumulate_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, struct array *result_addr, int *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *ierror) {
+ENTRY void weft_pmpi_get_accumulate_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, struct c_array *result_addr, int *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr) || scattered(result_addr)) pmpi_get_accumulate_f08ts_(origin_addr, origin_count, origin_datatype, result_addr, result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
+    if (c_scattered(origin_addr) || c_scattered(result_addr)) pmpi_get_accumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, DESCRIBED(result_addr), result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
     else pmpi_get_accumulate_(origin_addr->base, origin_count, origin_datatype, result_addr->base, result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
+}
+
+ENTRY void weft_mpi_get_accumulate_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, struct c_array *result_addr, int *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_get_accumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, DESCRIBED(result_addr), result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
+}
+
+ENTRY void weft_pmpi_get_accumulate_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, struct c_array *result_addr, int *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_get_accumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, DESCRIBED(result_addr), result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, ierror);
 }
 
 ENTRY void pmpi_fetch_and_op_f08ts_(struct array *origin_addr, struct array *result_addr, int *datatype, int *target_rank, MPI_Aint *target_disp, int *op, int *win, int *ierror) {
@@ -890,16 +950,26 @@ ENTRY void pmpi_fetch_and_op_f08ts_(struct array *origin_addr, struct array *res
 }
 PROFILED(mpi_fetch_and_op_f08ts_);
 
-FORK void mpi_fetch_and_op_fts_(struct array *origin_addr, struct array *result_addr, int *datatype, int *target_rank, MPI_Aint *target_disp, int *op, int *win, int *ierror) {
+ENTRY void weft_mpi_fetch_and_op_fts(struct c_array *origin_addr, struct c_array *result_addr, int *datatype, int *target_rank, MPI_Aint *target_disp, int *op, int *win, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr) || scattered(result_addr)) pmpi_fetch_and_op_f08ts_(origin_addr, result_addr, datatype, target_rank, target_disp, op, win, ierror);
+    if (c_scattered(origin_addr) || c_scattered(result_addr)) pmpi_fetch_and_op_f08ts_(DESCRIBED(origin_addr), DESCRIBED(result_addr), datatype, target_rank, target_disp, op, win, ierror);
     else mpi_fetch_and_op_(origin_addr->base, result_addr->base, datatype, target_rank, target_disp, op, win, ierror);
 }
 
-FORK void pmpi_fetch_and_op_fts_(struct array *origin_addr, struct array *result_addr, int *datatype, int *target_rank, MPI_Aint *target_disp, int *op, int *win, int *ierror) {
+ENTRY void weft_pmpi_fetch_and_op_fts(struct c_array *origin_addr, struct c_array *result_addr, int *datatype, int *target_rank, MPI_Aint *target_disp, int *op, int *win, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr) || scattered(result_addr)) pmpi_fetch_and_op_f08ts_(origin_addr, result_addr, datatype, target_rank, target_disp, op, win, ierror);
+    if (c_scattered(origin_addr) || c_scattered(result_addr)) pmpi_fetch_and_op_f08ts_(DESCRIBED(origin_addr), DESCRIBED(result_addr), datatype, target_rank, target_disp, op, win, ierror);
     else pmpi_fetch_and_op_(origin_addr->base, result_addr->base, datatype, target_rank, target_disp, op, win, ierror);
+}
+
+ENTRY void weft_mpi_fetch_and_op_f08ts(struct c_array *origin_addr, struct c_array *result_addr, int *datatype, int *target_rank, MPI_Aint *target_disp, int *op, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_fetch_and_op_f08ts_(DESCRIBED(origin_addr), DESCRIBED(result_addr), datatype, target_rank, target_disp, op, win, ierror);
+}
+
+ENTRY void weft_pmpi_fetch_and_op_f08ts(struct c_array *origin_addr, struct c_array *result_addr, int *datatype, int *target_rank, MPI_Aint *target_disp, int *op, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_fetch_and_op_f08ts_(DESCRIBED(origin_addr), DESCRIBED(result_addr), datatype, target_rank, target_disp, op, win, ierror);
 }
 
 ENTRY void pmpi_compare_and_swap_f08ts_(struct array *origin_addr, struct array *compare_addr, struct array *result_addr, int *datatype, int *target_rank, MPI_Aint *target_disp, int *win, int *ierror) {
@@ -913,16 +983,26 @@ ENTRY void pmpi_compare_and_swap_f08ts_(struct array *origin_addr, struct array 
 }
 PROFILED(mpi_compare_and_swap_f08ts_);
 
-FORK void mpi_compare_and_swap_fts_(struct array *origin_addr, struct array *compare_addr, struct array *result_addr, int *datatype, int *target_rank, MPI_Aint *target_disp, int *win, int *ierror) {
+ENTRY void weft_mpi_compare_and_swap_fts(struct c_array *origin_addr, struct c_array *compare_addr, struct c_array *result_addr, int *datatype, int *target_rank, MPI_Aint *target_disp, int *win, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr) || scattered(compare_addr) || scattered(result_addr)) pmpi_compare_and_swap_f08ts_(origin_addr, compare_addr, result_addr, datatype, target_rank, target_disp, win, ierror);
+    if (c_scattered(origin_addr) || c_scattered(compare_addr) || c_scattered(result_addr)) pmpi_compare_and_swap_f08ts_(DESCRIBED(origin_addr), DESCRIBED(compare_addr), DESCRIBED(result_addr), datatype, target_rank, target_disp, win, ierror);
     else mpi_compare_and_swap_(origin_addr->base, compare_addr->base, result_addr->base, datatype, target_rank, target_disp, win, ierror);
 }
 
-FORK void pmpi_compare_and_swap_fts_(struct array *origin_addr, struct array *compare_addr, struct array *result_addr, int *datatype, int *target_rank, MPI_Aint *target_disp, int *win, int *ierror) {
+ENTRY void weft_pmpi_compare_and_swap_fts(struct c_array *origin_addr, struct c_array *compare_addr, struct c_array *result_addr, int *datatype, int *target_rank, MPI_Aint *target_disp, int *win, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr) || scattered(compare_addr) || scattered(result_addr)) pmpi_compare_and_swap_f08ts_(origin_addr, compare_addr, result_addr, datatype, target_rank, target_disp, win, ierror);
+    if (c_scattered(origin_addr) || c_scattered(compare_addr) || c_scattered(result_addr)) pmpi_compare_and_swap_f08ts_(DESCRIBED(origin_addr), DESCRIBED(compare_addr), DESCRIBED(result_addr), datatype, target_rank, target_disp, win, ierror);
     else pmpi_compare_and_swap_(origin_addr->base, compare_addr->base, result_addr->base, datatype, target_rank, target_disp, win, ierror);
+}
+
+ENTRY void weft_mpi_compare_and_swap_f08ts(struct c_array *origin_addr, struct c_array *compare_addr, struct c_array *result_addr, int *datatype, int *target_rank, MPI_Aint *target_disp, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_compare_and_swap_f08ts_(DESCRIBED(origin_addr), DESCRIBED(compare_addr), DESCRIBED(result_addr), datatype, target_rank, target_disp, win, ierror);
+}
+
+ENTRY void weft_pmpi_compare_and_swap_f08ts(struct c_array *origin_addr, struct c_array *compare_addr, struct c_array *result_addr, int *datatype, int *target_rank, MPI_Aint *target_disp, int *win, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_compare_and_swap_f08ts_(DESCRIBED(origin_addr), DESCRIBED(compare_addr), DESCRIBED(result_addr), datatype, target_rank, target_disp, win, ierror);
 }
 
 ENTRY void pmpi_rput_f08ts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *request, int *ierror) {
@@ -939,16 +1019,26 @@ ENTRY void pmpi_rput_f08ts_(struct array *origin_addr, int *origin_count, int *o
 }
 PROFILED(mpi_rput_f08ts_);
 
-FORK void mpi_rput_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *request, int *ierror) {
+ENTRY void weft_mpi_rput_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr)) pmpi_rput_f08ts_(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
+    if (c_scattered(origin_addr)) pmpi_rput_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
     else mpi_rput_(origin_addr->base, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
 }
 
-FORK void pmpi_rput_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *request, int *ierror) {
+ENTRY void weft_pmpi_rput_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr)) pmpi_rput_f08ts_(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
+    if (c_scattered(origin_addr)) pmpi_rput_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
     else pmpi_rput_(origin_addr->base, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
+}
+
+ENTRY void weft_mpi_rput_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_rput_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
+}
+
+ENTRY void weft_pmpi_rput_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_rput_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
 }
 
 ENTRY void pmpi_rget_f08ts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *request, int *ierror) {
@@ -965,16 +1055,26 @@ ENTRY void pmpi_rget_f08ts_(struct array *origin_addr, int *origin_count, int *o
 }
 PROFILED(mpi_rget_f08ts_);
 
-FORK void mpi_rget_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *request, int *ierror) {
+ENTRY void weft_mpi_rget_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr)) pmpi_rget_f08ts_(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
+    if (c_scattered(origin_addr)) pmpi_rget_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
     else mpi_rget_(origin_addr->base, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
 }
 
-FORK void pmpi_rget_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *request, int *ierror) {
+ENTRY void weft_pmpi_rget_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr)) pmpi_rget_f08ts_(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
+    if (c_scattered(origin_addr)) pmpi_rget_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
     else pmpi_rget_(origin_addr->base, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
+}
+
+ENTRY void weft_mpi_rget_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_rget_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
+}
+
+ENTRY void weft_pmpi_rget_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_rget_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win, request, ierror);
 }
 
 ENTRY void pmpi_raccumulate_f08ts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
@@ -992,16 +1092,26 @@ ENTRY void pmpi_raccumulate_f08ts_(struct array *origin_addr, int *origin_count,
 }
 PROFILED(mpi_raccumulate_f08ts_);
 
-FORK void mpi_raccumulate_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
+ENTRY void weft_mpi_raccumulate_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr)) pmpi_raccumulate_f08ts_(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
+    if (c_scattered(origin_addr)) pmpi_raccumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
     else mpi_raccumulate_(origin_addr->base, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
 }
 
-FORK void pmpi_raccumulate_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
+ENTRY void weft_pmpi_raccumulate_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr)) pmpi_raccumulate_f08ts_(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
+    if (c_scattered(origin_addr)) pmpi_raccumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
     else pmpi_raccumulate_(origin_addr->base, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
+}
+
+ENTRY void weft_mpi_raccumulate_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_raccumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
+}
+
+ENTRY void weft_pmpi_raccumulate_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_raccumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
 }
 
 ENTRY void pmpi_rget_accumulate_f08ts_(struct array *origin_addr, int *origin_count, int *origin_datatype, struct array *result_addr, int *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
@@ -1020,16 +1130,26 @@ ENTRY void pmpi_rget_accumulate_f08ts_(struct array *origin_addr, int *origin_co
 }
 PROFILED(mpi_rget_accumulate_f08ts_);
 
-FORK void mpi_rget_accumulate_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, struct array *result_addr, int *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
+ENTRY void weft_mpi_rget_accumulate_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, struct c_array *result_addr, int *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr) || scattered(result_addr)) pmpi_rget_accumulate_f08ts_(origin_addr, origin_count, origin_datatype, result_addr, result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
+    if (c_scattered(origin_addr) || c_scattered(result_addr)) pmpi_rget_accumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, DESCRIBED(result_addr), result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
     else mpi_rget_accumulate_(origin_addr->base, origin_count, origin_datatype, result_addr->base, result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
 }
 
-FORK void pmpi_rget_accumulate_fts_(struct array *origin_addr, int *origin_count, int *origin_datatype, struct array *result_addr, int *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
+ENTRY void weft_pmpi_rget_accumulate_fts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, struct c_array *result_addr, int *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
-    if (scattered(origin_addr) || scattered(result_addr)) pmpi_rget_accumulate_f08ts_(origin_addr, origin_count, origin_datatype, result_addr, result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
+    if (c_scattered(origin_addr) || c_scattered(result_addr)) pmpi_rget_accumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, DESCRIBED(result_addr), result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
     else pmpi_rget_accumulate_(origin_addr->base, origin_count, origin_datatype, result_addr->base, result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
+}
+
+ENTRY void weft_mpi_rget_accumulate_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, struct c_array *result_addr, int *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_rget_accumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, DESCRIBED(result_addr), result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
+}
+
+ENTRY void weft_pmpi_rget_accumulate_f08ts(struct c_array *origin_addr, int *origin_count, int *origin_datatype, struct c_array *result_addr, int *result_count, int *result_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *op, int *win, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_rget_accumulate_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, DESCRIBED(result_addr), result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
 }
 SYNONYM(mpi_win_fence_f08_, mpi_win_fence_);
 SYNONYM(mpi_win_post_f08_, mpi_win_post_);

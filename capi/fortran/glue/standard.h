@@ -49,6 +49,43 @@ static inline bool scattered(const struct array *array) {
     return array->rank && (size_t)array->span > array->element;
 }
 
+/* gfortran's CFI_cdesc_t, since version 9. */
+struct c_array {
+    void *base;
+    size_t element;
+    int32_t version;
+    int8_t rank, attribute;
+    int16_t type;
+    struct {
+        ptrdiff_t lower, extent, step;
+    } dimensions[];
+};
+
+static inline bool c_scattered(const struct c_array *array) {
+    ptrdiff_t dense = array->element;
+    for (int i = 0; i < array->rank; dense *= array->dimensions[i++].extent)
+        if (array->dimensions[i].step != dense) return true;
+    return false;
+}
+
+/* Strides count spans, which are the elements of the array that the section is of. */
+static inline struct array *describe(struct array *array, const struct c_array *from) {
+    ptrdiff_t span = from->element, stride = 1;
+    bool gaps = c_scattered(from) && span;
+    if (gaps) span = 0;
+    for (int i = 0; gaps && i < from->rank; i++)
+        for (ptrdiff_t rest, step = labs(from->dimensions[i].step); step; span = step, step = rest) rest = span % step;
+    *array = (struct array){.base = from->base, .element = from->element, .rank = from->rank, .span = span};
+    for (int i = 0; i < from->rank; stride *= from->dimensions[i++].extent) {
+        array->dimensions[i].stride = gaps && span ? from->dimensions[i].step / span : stride;
+        array->dimensions[i].lower = 1;
+        array->dimensions[i].upper = from->dimensions[i].extent;
+        array->offset -= array->dimensions[i].stride;
+    }
+    return array;
+}
+#define DESCRIBED(from) describe(__builtin_alloca(sizeof(struct array) + (size_t)from->rank * sizeof *from->dimensions), from)
+
 #define LISTED(...) {__VA_ARGS__}
 #define WITH_SECTIONS(name, roles, arrays, ...) \
     weft_fortran_call(ENTRY_##name, (uintptr_t[]){__VA_ARGS__}, &(struct weft_sections){roles, LISTED arrays})

@@ -393,7 +393,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Isend_fts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_isend_fts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -405,7 +406,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Ibsend_fts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_ibsend_fts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -417,7 +419,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Irsend_fts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_irsend_fts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -429,7 +432,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Issend_fts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_issend_fts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -441,7 +445,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Send_init_fts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_send_init_fts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -453,7 +458,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Bsend_init_fts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_bsend_init_fts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -465,7 +471,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Rsend_init_fts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_rsend_init_fts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -477,7 +484,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Ssend_init_fts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_ssend_init_fts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -502,7 +510,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Irecv_fts(buf, count, datatype, source, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_irecv_fts")
       import
       type(*), asynchronous :: buf(..)
       integer, intent(in) :: count
@@ -514,7 +523,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Recv_init_fts(buf, count, datatype, source, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_recv_init_fts")
       import
       type(*), asynchronous :: buf(..)
       integer, intent(in) :: count
@@ -547,7 +557,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Isendrecv_fts(sendbuf, sendcount, sendtype, dest, sendtag, &
         recvbuf, recvcount, recvtype, source, recvtag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_isendrecv_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -579,7 +590,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Isendrecv_replace_fts(buf, count, datatype, dest, sendtag, &
-        source, recvtag, comm, request, ierror)
+        source, recvtag, comm, request, ierror) &
+        bind(C, name="weft_mpi_isendrecv_replace_fts")
       import
       type(*), asynchronous :: buf(..)
       integer, intent(in) :: count
@@ -643,7 +655,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Imrecv_fts(buf, count, datatype, message, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_imrecv_fts")
       import
       type(*), asynchronous :: buf(..)
       integer, intent(in) :: count
@@ -653,7 +666,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Psend_init_fts(buf, partitions, count, datatype, dest, &
-        tag, comm, info, request, ierror)
+        tag, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_psend_init_fts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: partitions
@@ -667,7 +681,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Precv_init_fts(buf, partitions, count, datatype, source, &
-        tag, comm, info, request, ierror)
+        tag, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_precv_init_fts")
       import
       type(*), asynchronous :: buf(..)
       integer, intent(in) :: partitions
@@ -707,7 +722,8 @@ module weft_mpi_routines
       logical :: flag
       integer :: ierror
     end subroutine
-    subroutine MPI_Buffer_attach_fts(buffer, size, ierror)
+    subroutine MPI_Buffer_attach_fts(buffer, size, ierror) &
+        bind(C, name="weft_mpi_buffer_attach_fts")
       import
       type(*), asynchronous :: buffer(..)
       integer, intent(in) :: size
@@ -729,7 +745,8 @@ module weft_mpi_routines
       integer :: request
       integer :: ierror
     end subroutine
-    subroutine MPI_Comm_attach_buffer_fts(comm, buffer, size, ierror)
+    subroutine MPI_Comm_attach_buffer_fts(comm, buffer, size, ierror) &
+        bind(C, name="weft_mpi_comm_attach_buffer_fts")
       import
       integer, intent(in) :: comm
       type(*), asynchronous :: buffer(..)
@@ -1332,7 +1349,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Ibcast_fts(buffer, count, datatype, root, comm, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_ibcast_fts")
       import
       type(*), asynchronous :: buffer(..)
       integer, intent(in) :: count
@@ -1343,7 +1361,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Bcast_init_fts(buffer, count, datatype, root, comm, &
-        info, request, ierror)
+        info, request, ierror) &
+        bind(C, name="weft_mpi_bcast_init_fts")
       import
       type(*), asynchronous :: buffer(..)
       integer, intent(in) :: count
@@ -1370,7 +1389,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Igather_fts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, root, comm, request, ierror)
+        recvtype, root, comm, request, ierror) &
+        bind(C, name="weft_mpi_igather_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -1385,7 +1405,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Gather_init_fts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
         recvtype, root, comm, info, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_gather_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -1417,7 +1438,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Igatherv_fts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
         displs, recvtype, root, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_igatherv_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -1433,7 +1455,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Gatherv_init_fts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
         displs, recvtype, root, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_gatherv_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -1464,7 +1487,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Iscatter_fts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, root, comm, request, ierror)
+        recvtype, root, comm, request, ierror) &
+        bind(C, name="weft_mpi_iscatter_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -1479,7 +1503,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Scatter_init_fts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
         recvtype, root, comm, info, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_scatter_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -1511,7 +1536,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Iscatterv_fts(sendbuf, sendcounts, displs, sendtype, recvbuf, &
         recvcount, recvtype, root, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_iscatterv_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -1527,7 +1553,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Scatterv_init_fts(sendbuf, sendcounts, displs, sendtype, recvbuf, &
         recvcount, recvtype, root, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_scatterv_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -1557,7 +1584,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Iallgather_fts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, request, ierror)
+        recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_iallgather_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -1570,7 +1598,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Allgather_init_fts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, info, request, ierror)
+        recvtype, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_allgather_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -1599,7 +1628,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Iallgatherv_fts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
-        displs, recvtype, comm, request, ierror)
+        displs, recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_iallgatherv_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -1614,7 +1644,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Allgatherv_init_fts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
         displs, recvtype, comm, info, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_allgatherv_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -1643,7 +1674,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Ialltoall_fts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, request, ierror)
+        recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_ialltoall_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -1656,7 +1688,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Alltoall_init_fts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, info, request, ierror)
+        recvtype, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_alltoall_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -1687,7 +1720,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Ialltoallv_fts(sendbuf, sendcounts, sdispls, sendtype, recvbuf, &
         recvcounts, rdispls, recvtype, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_ialltoallv_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -1703,7 +1737,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Alltoallv_init_fts(sendbuf, sendcounts, sdispls, sendtype, recvbuf, &
         recvcounts, rdispls, recvtype, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_alltoallv_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -1736,7 +1771,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Ialltoallw_fts(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, &
         recvcounts, rdispls, recvtypes, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_ialltoallw_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -1752,7 +1788,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Alltoallw_init_fts(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, &
         recvcounts, rdispls, recvtypes, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_alltoallw_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -1782,7 +1819,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Ireduce_fts(sendbuf, recvbuf, count, datatype, op, &
-        root, comm, request, ierror)
+        root, comm, request, ierror) &
+        bind(C, name="weft_mpi_ireduce_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -1795,7 +1833,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Reduce_init_fts(sendbuf, recvbuf, count, datatype, op, &
-        root, comm, info, request, ierror)
+        root, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_reduce_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -1822,7 +1861,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Iallreduce_fts(sendbuf, recvbuf, count, datatype, op, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_iallreduce_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -1834,7 +1874,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Allreduce_init_fts(sendbuf, recvbuf, count, datatype, op, &
-        comm, info, request, ierror)
+        comm, info, request, ierror) &
+        bind(C, name="weft_mpi_allreduce_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -1860,7 +1901,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Iscan_fts(sendbuf, recvbuf, count, datatype, op, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_iscan_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -1872,7 +1914,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Scan_init_fts(sendbuf, recvbuf, count, datatype, op, &
-        comm, info, request, ierror)
+        comm, info, request, ierror) &
+        bind(C, name="weft_mpi_scan_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -1898,7 +1941,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Iexscan_fts(sendbuf, recvbuf, count, datatype, op, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_iexscan_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -1910,7 +1954,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Exscan_init_fts(sendbuf, recvbuf, count, datatype, op, &
-        comm, info, request, ierror)
+        comm, info, request, ierror) &
+        bind(C, name="weft_mpi_exscan_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -1936,7 +1981,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Ireduce_scatter_block_fts(sendbuf, recvbuf, recvcount, datatype, op, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_ireduce_scatter_block_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -1948,7 +1994,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Reduce_scatter_block_init_fts(sendbuf, recvbuf, recvcount, datatype, op, &
-        comm, info, request, ierror)
+        comm, info, request, ierror) &
+        bind(C, name="weft_mpi_reduce_scatter_block_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -1974,7 +2021,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Ireduce_scatter_fts(sendbuf, recvbuf, recvcounts, datatype, op, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_ireduce_scatter_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -1986,7 +2034,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Reduce_scatter_init_fts(sendbuf, recvbuf, recvcounts, datatype, op, &
-        comm, info, request, ierror)
+        comm, info, request, ierror) &
+        bind(C, name="weft_mpi_reduce_scatter_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -2013,7 +2062,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Ineighbor_allgather_fts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, request, ierror)
+        recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_ineighbor_allgather_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -2026,7 +2076,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Neighbor_allgather_init_fts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, info, request, ierror)
+        recvtype, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_neighbor_allgather_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -2055,7 +2106,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Ineighbor_allgatherv_fts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
-        displs, recvtype, comm, request, ierror)
+        displs, recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_ineighbor_allgatherv_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -2070,7 +2122,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Neighbor_allgatherv_init_fts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
         displs, recvtype, comm, info, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_neighbor_allgatherv_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -2099,7 +2152,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Ineighbor_alltoall_fts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, request, ierror)
+        recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_ineighbor_alltoall_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -2112,7 +2166,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Neighbor_alltoall_init_fts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, info, request, ierror)
+        recvtype, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_neighbor_alltoall_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -2143,7 +2198,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Ineighbor_alltoallv_fts(sendbuf, sendcounts, sdispls, sendtype, recvbuf, &
         recvcounts, rdispls, recvtype, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_ineighbor_alltoallv_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -2159,7 +2215,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Neighbor_alltoallv_init_fts(sendbuf, sendcounts, sdispls, sendtype, recvbuf, &
         recvcounts, rdispls, recvtype, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_neighbor_alltoallv_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -2192,7 +2249,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Ineighbor_alltoallw_fts(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, &
         recvcounts, rdispls, recvtypes, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_ineighbor_alltoallw_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -2208,7 +2266,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Neighbor_alltoallw_init_fts(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, &
         recvcounts, rdispls, recvtypes, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_neighbor_alltoallw_init_fts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -2749,7 +2808,8 @@ module weft_mpi_routines
       integer :: newgroup
       integer :: ierror
     end subroutine
-    subroutine MPI_Session_attach_buffer_fts(session, buffer, size, ierror)
+    subroutine MPI_Session_attach_buffer_fts(session, buffer, size, ierror) &
+        bind(C, name="weft_mpi_session_attach_buffer_fts")
       import
       integer, intent(in) :: session
       type(*), asynchronous :: buffer(..)
@@ -3275,7 +3335,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Win_create_fts(base, size, disp_unit, info, comm, &
-        win, ierror)
+        win, ierror) &
+        bind(C, name="weft_mpi_win_create_fts")
       import
       type(*), asynchronous :: base(..)
       integer(MPI_ADDRESS_KIND), intent(in) :: size
@@ -3356,14 +3417,16 @@ module weft_mpi_routines
       type(c_ptr) :: baseptr
       integer :: ierror
     end subroutine
-    subroutine MPI_Win_attach_fts(win, base, size, ierror)
+    subroutine MPI_Win_attach_fts(win, base, size, ierror) &
+        bind(C, name="weft_mpi_win_attach_fts")
       import
       integer, intent(in) :: win
       type(*), asynchronous :: base(..)
       integer(MPI_ADDRESS_KIND), intent(in) :: size
       integer :: ierror
     end subroutine
-    subroutine MPI_Win_detach_fts(win, base, ierror)
+    subroutine MPI_Win_detach_fts(win, base, ierror) &
+        bind(C, name="weft_mpi_win_detach_fts")
       import
       integer, intent(in) :: win
       type(*), asynchronous, intent(in) :: base(..)
@@ -3375,7 +3438,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Put_fts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
-        target_count, target_datatype, win, ierror)
+        target_count, target_datatype, win, ierror) &
+        bind(C, name="weft_mpi_put_fts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -3388,7 +3452,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Get_fts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
-        target_count, target_datatype, win, ierror)
+        target_count, target_datatype, win, ierror) &
+        bind(C, name="weft_mpi_get_fts")
       import
       type(*), asynchronous :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -3401,7 +3466,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Accumulate_fts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
-        target_count, target_datatype, op, win, ierror)
+        target_count, target_datatype, op, win, ierror) &
+        bind(C, name="weft_mpi_accumulate_fts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -3416,7 +3482,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Get_accumulate_fts(origin_addr, origin_count, origin_datatype, result_addr, result_count, &
         result_datatype, target_rank, target_disp, target_count, target_datatype, &
-        op, win, ierror)
+        op, win, ierror) &
+        bind(C, name="weft_mpi_get_accumulate_fts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -3433,7 +3500,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Fetch_and_op_fts(origin_addr, result_addr, datatype, target_rank, target_disp, &
-        op, win, ierror)
+        op, win, ierror) &
+        bind(C, name="weft_mpi_fetch_and_op_fts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       type(*), asynchronous :: result_addr(..)
@@ -3445,7 +3513,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Compare_and_swap_fts(origin_addr, compare_addr, result_addr, datatype, target_rank, &
-        target_disp, win, ierror)
+        target_disp, win, ierror) &
+        bind(C, name="weft_mpi_compare_and_swap_fts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       type(*), asynchronous, intent(in) :: compare_addr(..)
@@ -3457,7 +3526,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Rput_fts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
-        target_count, target_datatype, win, request, ierror)
+        target_count, target_datatype, win, request, ierror) &
+        bind(C, name="weft_mpi_rput_fts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -3471,7 +3541,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_Rget_fts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
-        target_count, target_datatype, win, request, ierror)
+        target_count, target_datatype, win, request, ierror) &
+        bind(C, name="weft_mpi_rget_fts")
       import
       type(*), asynchronous :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -3486,7 +3557,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Raccumulate_fts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
         target_count, target_datatype, op, win, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_raccumulate_fts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -3502,7 +3574,8 @@ module weft_mpi_routines
     end subroutine
     subroutine MPI_Rget_accumulate_fts(origin_addr, origin_count, origin_datatype, result_addr, result_count, &
         result_datatype, target_rank, target_disp, target_count, target_datatype, &
-        op, win, request, ierror)
+        op, win, request, ierror) &
+        bind(C, name="weft_mpi_rget_accumulate_fts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -3884,7 +3957,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_File_iread_at_fts(fh, offset, buf, count, datatype, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_file_iread_at_fts")
       import
       integer, intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -3907,7 +3981,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_File_iread_at_all_fts(fh, offset, buf, count, datatype, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_file_iread_at_all_fts")
       import
       integer, intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -3918,7 +3993,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_File_read_at_all_begin_fts(fh, offset, buf, count, datatype, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_read_at_all_begin_fts")
       import
       integer, intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -3927,7 +4003,8 @@ module weft_mpi_routines
       integer, intent(in) :: datatype
       integer :: ierror
     end subroutine
-    subroutine MPI_File_read_at_all_end_fts(fh, buf, status, ierror)
+    subroutine MPI_File_read_at_all_end_fts(fh, buf, status, ierror) &
+        bind(C, name="weft_mpi_file_read_at_all_end_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -3946,7 +4023,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_File_iread_fts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iread_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -3967,7 +4045,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_File_iread_all_fts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iread_all_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -3976,7 +4055,8 @@ module weft_mpi_routines
       integer :: request
       integer :: ierror
     end subroutine
-    subroutine MPI_File_read_all_begin_fts(fh, buf, count, datatype, ierror)
+    subroutine MPI_File_read_all_begin_fts(fh, buf, count, datatype, ierror) &
+        bind(C, name="weft_mpi_file_read_all_begin_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -3984,7 +4064,8 @@ module weft_mpi_routines
       integer, intent(in) :: datatype
       integer :: ierror
     end subroutine
-    subroutine MPI_File_read_all_end_fts(fh, buf, status, ierror)
+    subroutine MPI_File_read_all_end_fts(fh, buf, status, ierror) &
+        bind(C, name="weft_mpi_file_read_all_end_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -4003,7 +4084,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_File_iread_shared_fts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iread_shared_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -4023,7 +4105,8 @@ module weft_mpi_routines
       integer :: status(MPI_STATUS_SIZE)
       integer :: ierror
     end subroutine
-    subroutine MPI_File_read_ordered_begin_fts(fh, buf, count, datatype, ierror)
+    subroutine MPI_File_read_ordered_begin_fts(fh, buf, count, datatype, ierror) &
+        bind(C, name="weft_mpi_file_read_ordered_begin_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -4031,7 +4114,8 @@ module weft_mpi_routines
       integer, intent(in) :: datatype
       integer :: ierror
     end subroutine
-    subroutine MPI_File_read_ordered_end_fts(fh, buf, status, ierror)
+    subroutine MPI_File_read_ordered_end_fts(fh, buf, status, ierror) &
+        bind(C, name="weft_mpi_file_read_ordered_end_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -4051,7 +4135,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_File_iwrite_at_fts(fh, offset, buf, count, datatype, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_file_iwrite_at_fts")
       import
       integer, intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -4074,7 +4159,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_File_iwrite_at_all_fts(fh, offset, buf, count, datatype, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_file_iwrite_at_all_fts")
       import
       integer, intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -4085,7 +4171,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_File_write_at_all_begin_fts(fh, offset, buf, count, datatype, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_write_at_all_begin_fts")
       import
       integer, intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -4094,7 +4181,8 @@ module weft_mpi_routines
       integer, intent(in) :: datatype
       integer :: ierror
     end subroutine
-    subroutine MPI_File_write_at_all_end_fts(fh, buf, status, ierror)
+    subroutine MPI_File_write_at_all_end_fts(fh, buf, status, ierror) &
+        bind(C, name="weft_mpi_file_write_at_all_end_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -4113,7 +4201,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_File_iwrite_fts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iwrite_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -4134,7 +4223,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_File_iwrite_all_fts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iwrite_all_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -4143,7 +4233,8 @@ module weft_mpi_routines
       integer :: request
       integer :: ierror
     end subroutine
-    subroutine MPI_File_write_all_begin_fts(fh, buf, count, datatype, ierror)
+    subroutine MPI_File_write_all_begin_fts(fh, buf, count, datatype, ierror) &
+        bind(C, name="weft_mpi_file_write_all_begin_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -4151,7 +4242,8 @@ module weft_mpi_routines
       integer, intent(in) :: datatype
       integer :: ierror
     end subroutine
-    subroutine MPI_File_write_all_end_fts(fh, buf, status, ierror)
+    subroutine MPI_File_write_all_end_fts(fh, buf, status, ierror) &
+        bind(C, name="weft_mpi_file_write_all_end_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -4170,7 +4262,8 @@ module weft_mpi_routines
       integer :: ierror
     end subroutine
     subroutine MPI_File_iwrite_shared_fts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iwrite_shared_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -4190,7 +4283,8 @@ module weft_mpi_routines
       integer :: status(MPI_STATUS_SIZE)
       integer :: ierror
     end subroutine
-    subroutine MPI_File_write_ordered_begin_fts(fh, buf, count, datatype, ierror)
+    subroutine MPI_File_write_ordered_begin_fts(fh, buf, count, datatype, ierror) &
+        bind(C, name="weft_mpi_file_write_ordered_begin_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -4198,7 +4292,8 @@ module weft_mpi_routines
       integer, intent(in) :: datatype
       integer :: ierror
     end subroutine
-    subroutine MPI_File_write_ordered_end_fts(fh, buf, status, ierror)
+    subroutine MPI_File_write_ordered_end_fts(fh, buf, status, ierror) &
+        bind(C, name="weft_mpi_file_write_ordered_end_fts")
       import
       integer, intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -4298,38 +4393,55 @@ module weft_mpi_routines
   procedure(MPI_Bsend) :: PMPI_Bsend
   procedure(MPI_Rsend) :: PMPI_Rsend
   procedure(MPI_Ssend) :: PMPI_Ssend
-  procedure(MPI_Isend_fts) :: PMPI_Isend_fts
-  procedure(MPI_Ibsend_fts) :: PMPI_Ibsend_fts
-  procedure(MPI_Irsend_fts) :: PMPI_Irsend_fts
-  procedure(MPI_Issend_fts) :: PMPI_Issend_fts
-  procedure(MPI_Send_init_fts) :: PMPI_Send_init_fts
-  procedure(MPI_Bsend_init_fts) :: PMPI_Bsend_init_fts
-  procedure(MPI_Rsend_init_fts) :: PMPI_Rsend_init_fts
-  procedure(MPI_Ssend_init_fts) :: PMPI_Ssend_init_fts
+  procedure(MPI_Isend_fts), &
+    bind(C, name="weft_pmpi_isend_fts") :: PMPI_Isend_fts
+  procedure(MPI_Ibsend_fts), &
+    bind(C, name="weft_pmpi_ibsend_fts") :: PMPI_Ibsend_fts
+  procedure(MPI_Irsend_fts), &
+    bind(C, name="weft_pmpi_irsend_fts") :: PMPI_Irsend_fts
+  procedure(MPI_Issend_fts), &
+    bind(C, name="weft_pmpi_issend_fts") :: PMPI_Issend_fts
+  procedure(MPI_Send_init_fts), &
+    bind(C, name="weft_pmpi_send_init_fts") :: PMPI_Send_init_fts
+  procedure(MPI_Bsend_init_fts), &
+    bind(C, name="weft_pmpi_bsend_init_fts") :: PMPI_Bsend_init_fts
+  procedure(MPI_Rsend_init_fts), &
+    bind(C, name="weft_pmpi_rsend_init_fts") :: PMPI_Rsend_init_fts
+  procedure(MPI_Ssend_init_fts), &
+    bind(C, name="weft_pmpi_ssend_init_fts") :: PMPI_Ssend_init_fts
   procedure(MPI_Recv) :: PMPI_Recv
-  procedure(MPI_Irecv_fts) :: PMPI_Irecv_fts
-  procedure(MPI_Recv_init_fts) :: PMPI_Recv_init_fts
+  procedure(MPI_Irecv_fts), &
+    bind(C, name="weft_pmpi_irecv_fts") :: PMPI_Irecv_fts
+  procedure(MPI_Recv_init_fts), &
+    bind(C, name="weft_pmpi_recv_init_fts") :: PMPI_Recv_init_fts
   procedure(MPI_Sendrecv) :: PMPI_Sendrecv
-  procedure(MPI_Isendrecv_fts) :: PMPI_Isendrecv_fts
+  procedure(MPI_Isendrecv_fts), &
+    bind(C, name="weft_pmpi_isendrecv_fts") :: PMPI_Isendrecv_fts
   procedure(MPI_Sendrecv_replace) :: PMPI_Sendrecv_replace
-  procedure(MPI_Isendrecv_replace_fts) :: PMPI_Isendrecv_replace_fts
+  procedure(MPI_Isendrecv_replace_fts), &
+    bind(C, name="weft_pmpi_isendrecv_replace_fts") :: PMPI_Isendrecv_replace_fts
   procedure(MPI_Probe) :: PMPI_Probe
   procedure(MPI_Iprobe) :: PMPI_Iprobe
   procedure(MPI_Mprobe) :: PMPI_Mprobe
   procedure(MPI_Improbe) :: PMPI_Improbe
   procedure(MPI_Mrecv) :: PMPI_Mrecv
-  procedure(MPI_Imrecv_fts) :: PMPI_Imrecv_fts
-  procedure(MPI_Psend_init_fts) :: PMPI_Psend_init_fts
-  procedure(MPI_Precv_init_fts) :: PMPI_Precv_init_fts
+  procedure(MPI_Imrecv_fts), &
+    bind(C, name="weft_pmpi_imrecv_fts") :: PMPI_Imrecv_fts
+  procedure(MPI_Psend_init_fts), &
+    bind(C, name="weft_pmpi_psend_init_fts") :: PMPI_Psend_init_fts
+  procedure(MPI_Precv_init_fts), &
+    bind(C, name="weft_pmpi_precv_init_fts") :: PMPI_Precv_init_fts
   procedure(MPI_Pready) :: PMPI_Pready
   procedure(MPI_Pready_range) :: PMPI_Pready_range
   procedure(MPI_Pready_list) :: PMPI_Pready_list
   procedure(MPI_Parrived) :: PMPI_Parrived
-  procedure(MPI_Buffer_attach_fts) :: PMPI_Buffer_attach_fts
+  procedure(MPI_Buffer_attach_fts), &
+    bind(C, name="weft_pmpi_buffer_attach_fts") :: PMPI_Buffer_attach_fts
   procedure(MPI_Buffer_detach) :: PMPI_Buffer_detach
   procedure(MPI_Buffer_flush) :: PMPI_Buffer_flush
   procedure(MPI_Buffer_iflush) :: PMPI_Buffer_iflush
-  procedure(MPI_Comm_attach_buffer_fts) :: PMPI_Comm_attach_buffer_fts
+  procedure(MPI_Comm_attach_buffer_fts), &
+    bind(C, name="weft_pmpi_comm_attach_buffer_fts") :: PMPI_Comm_attach_buffer_fts
   procedure(MPI_Comm_detach_buffer) :: PMPI_Comm_detach_buffer
   procedure(MPI_Comm_flush_buffer) :: PMPI_Comm_flush_buffer
   procedure(MPI_Comm_iflush_buffer) :: PMPI_Comm_iflush_buffer
@@ -4406,68 +4518,110 @@ module weft_mpi_routines
   procedure(MPI_Ibarrier) :: PMPI_Ibarrier
   procedure(MPI_Barrier_init) :: PMPI_Barrier_init
   procedure(MPI_Bcast) :: PMPI_Bcast
-  procedure(MPI_Ibcast_fts) :: PMPI_Ibcast_fts
-  procedure(MPI_Bcast_init_fts) :: PMPI_Bcast_init_fts
+  procedure(MPI_Ibcast_fts), &
+    bind(C, name="weft_pmpi_ibcast_fts") :: PMPI_Ibcast_fts
+  procedure(MPI_Bcast_init_fts), &
+    bind(C, name="weft_pmpi_bcast_init_fts") :: PMPI_Bcast_init_fts
   procedure(MPI_Gather) :: PMPI_Gather
-  procedure(MPI_Igather_fts) :: PMPI_Igather_fts
-  procedure(MPI_Gather_init_fts) :: PMPI_Gather_init_fts
+  procedure(MPI_Igather_fts), &
+    bind(C, name="weft_pmpi_igather_fts") :: PMPI_Igather_fts
+  procedure(MPI_Gather_init_fts), &
+    bind(C, name="weft_pmpi_gather_init_fts") :: PMPI_Gather_init_fts
   procedure(MPI_Gatherv) :: PMPI_Gatherv
-  procedure(MPI_Igatherv_fts) :: PMPI_Igatherv_fts
-  procedure(MPI_Gatherv_init_fts) :: PMPI_Gatherv_init_fts
+  procedure(MPI_Igatherv_fts), &
+    bind(C, name="weft_pmpi_igatherv_fts") :: PMPI_Igatherv_fts
+  procedure(MPI_Gatherv_init_fts), &
+    bind(C, name="weft_pmpi_gatherv_init_fts") :: PMPI_Gatherv_init_fts
   procedure(MPI_Scatter) :: PMPI_Scatter
-  procedure(MPI_Iscatter_fts) :: PMPI_Iscatter_fts
-  procedure(MPI_Scatter_init_fts) :: PMPI_Scatter_init_fts
+  procedure(MPI_Iscatter_fts), &
+    bind(C, name="weft_pmpi_iscatter_fts") :: PMPI_Iscatter_fts
+  procedure(MPI_Scatter_init_fts), &
+    bind(C, name="weft_pmpi_scatter_init_fts") :: PMPI_Scatter_init_fts
   procedure(MPI_Scatterv) :: PMPI_Scatterv
-  procedure(MPI_Iscatterv_fts) :: PMPI_Iscatterv_fts
-  procedure(MPI_Scatterv_init_fts) :: PMPI_Scatterv_init_fts
+  procedure(MPI_Iscatterv_fts), &
+    bind(C, name="weft_pmpi_iscatterv_fts") :: PMPI_Iscatterv_fts
+  procedure(MPI_Scatterv_init_fts), &
+    bind(C, name="weft_pmpi_scatterv_init_fts") :: PMPI_Scatterv_init_fts
   procedure(MPI_Allgather) :: PMPI_Allgather
-  procedure(MPI_Iallgather_fts) :: PMPI_Iallgather_fts
-  procedure(MPI_Allgather_init_fts) :: PMPI_Allgather_init_fts
+  procedure(MPI_Iallgather_fts), &
+    bind(C, name="weft_pmpi_iallgather_fts") :: PMPI_Iallgather_fts
+  procedure(MPI_Allgather_init_fts), &
+    bind(C, name="weft_pmpi_allgather_init_fts") :: PMPI_Allgather_init_fts
   procedure(MPI_Allgatherv) :: PMPI_Allgatherv
-  procedure(MPI_Iallgatherv_fts) :: PMPI_Iallgatherv_fts
-  procedure(MPI_Allgatherv_init_fts) :: PMPI_Allgatherv_init_fts
+  procedure(MPI_Iallgatherv_fts), &
+    bind(C, name="weft_pmpi_iallgatherv_fts") :: PMPI_Iallgatherv_fts
+  procedure(MPI_Allgatherv_init_fts), &
+    bind(C, name="weft_pmpi_allgatherv_init_fts") :: PMPI_Allgatherv_init_fts
   procedure(MPI_Alltoall) :: PMPI_Alltoall
-  procedure(MPI_Ialltoall_fts) :: PMPI_Ialltoall_fts
-  procedure(MPI_Alltoall_init_fts) :: PMPI_Alltoall_init_fts
+  procedure(MPI_Ialltoall_fts), &
+    bind(C, name="weft_pmpi_ialltoall_fts") :: PMPI_Ialltoall_fts
+  procedure(MPI_Alltoall_init_fts), &
+    bind(C, name="weft_pmpi_alltoall_init_fts") :: PMPI_Alltoall_init_fts
   procedure(MPI_Alltoallv) :: PMPI_Alltoallv
-  procedure(MPI_Ialltoallv_fts) :: PMPI_Ialltoallv_fts
-  procedure(MPI_Alltoallv_init_fts) :: PMPI_Alltoallv_init_fts
+  procedure(MPI_Ialltoallv_fts), &
+    bind(C, name="weft_pmpi_ialltoallv_fts") :: PMPI_Ialltoallv_fts
+  procedure(MPI_Alltoallv_init_fts), &
+    bind(C, name="weft_pmpi_alltoallv_init_fts") :: PMPI_Alltoallv_init_fts
   procedure(MPI_Alltoallw) :: PMPI_Alltoallw
-  procedure(MPI_Ialltoallw_fts) :: PMPI_Ialltoallw_fts
-  procedure(MPI_Alltoallw_init_fts) :: PMPI_Alltoallw_init_fts
+  procedure(MPI_Ialltoallw_fts), &
+    bind(C, name="weft_pmpi_ialltoallw_fts") :: PMPI_Ialltoallw_fts
+  procedure(MPI_Alltoallw_init_fts), &
+    bind(C, name="weft_pmpi_alltoallw_init_fts") :: PMPI_Alltoallw_init_fts
   procedure(MPI_Reduce) :: PMPI_Reduce
-  procedure(MPI_Ireduce_fts) :: PMPI_Ireduce_fts
-  procedure(MPI_Reduce_init_fts) :: PMPI_Reduce_init_fts
+  procedure(MPI_Ireduce_fts), &
+    bind(C, name="weft_pmpi_ireduce_fts") :: PMPI_Ireduce_fts
+  procedure(MPI_Reduce_init_fts), &
+    bind(C, name="weft_pmpi_reduce_init_fts") :: PMPI_Reduce_init_fts
   procedure(MPI_Allreduce) :: PMPI_Allreduce
-  procedure(MPI_Iallreduce_fts) :: PMPI_Iallreduce_fts
-  procedure(MPI_Allreduce_init_fts) :: PMPI_Allreduce_init_fts
+  procedure(MPI_Iallreduce_fts), &
+    bind(C, name="weft_pmpi_iallreduce_fts") :: PMPI_Iallreduce_fts
+  procedure(MPI_Allreduce_init_fts), &
+    bind(C, name="weft_pmpi_allreduce_init_fts") :: PMPI_Allreduce_init_fts
   procedure(MPI_Scan) :: PMPI_Scan
-  procedure(MPI_Iscan_fts) :: PMPI_Iscan_fts
-  procedure(MPI_Scan_init_fts) :: PMPI_Scan_init_fts
+  procedure(MPI_Iscan_fts), &
+    bind(C, name="weft_pmpi_iscan_fts") :: PMPI_Iscan_fts
+  procedure(MPI_Scan_init_fts), &
+    bind(C, name="weft_pmpi_scan_init_fts") :: PMPI_Scan_init_fts
   procedure(MPI_Exscan) :: PMPI_Exscan
-  procedure(MPI_Iexscan_fts) :: PMPI_Iexscan_fts
-  procedure(MPI_Exscan_init_fts) :: PMPI_Exscan_init_fts
+  procedure(MPI_Iexscan_fts), &
+    bind(C, name="weft_pmpi_iexscan_fts") :: PMPI_Iexscan_fts
+  procedure(MPI_Exscan_init_fts), &
+    bind(C, name="weft_pmpi_exscan_init_fts") :: PMPI_Exscan_init_fts
   procedure(MPI_Reduce_scatter_block) :: PMPI_Reduce_scatter_block
-  procedure(MPI_Ireduce_scatter_block_fts) :: PMPI_Ireduce_scatter_block_fts
-  procedure(MPI_Reduce_scatter_block_init_fts) :: PMPI_Reduce_scatter_block_init_fts
+  procedure(MPI_Ireduce_scatter_block_fts), &
+    bind(C, name="weft_pmpi_ireduce_scatter_block_fts") :: PMPI_Ireduce_scatter_block_fts
+  procedure(MPI_Reduce_scatter_block_init_fts), &
+    bind(C, name="weft_pmpi_reduce_scatter_block_init_fts") :: PMPI_Reduce_scatter_block_init_fts
   procedure(MPI_Reduce_scatter) :: PMPI_Reduce_scatter
-  procedure(MPI_Ireduce_scatter_fts) :: PMPI_Ireduce_scatter_fts
-  procedure(MPI_Reduce_scatter_init_fts) :: PMPI_Reduce_scatter_init_fts
+  procedure(MPI_Ireduce_scatter_fts), &
+    bind(C, name="weft_pmpi_ireduce_scatter_fts") :: PMPI_Ireduce_scatter_fts
+  procedure(MPI_Reduce_scatter_init_fts), &
+    bind(C, name="weft_pmpi_reduce_scatter_init_fts") :: PMPI_Reduce_scatter_init_fts
   procedure(MPI_Neighbor_allgather) :: PMPI_Neighbor_allgather
-  procedure(MPI_Ineighbor_allgather_fts) :: PMPI_Ineighbor_allgather_fts
-  procedure(MPI_Neighbor_allgather_init_fts) :: PMPI_Neighbor_allgather_init_fts
+  procedure(MPI_Ineighbor_allgather_fts), &
+    bind(C, name="weft_pmpi_ineighbor_allgather_fts") :: PMPI_Ineighbor_allgather_fts
+  procedure(MPI_Neighbor_allgather_init_fts), &
+    bind(C, name="weft_pmpi_neighbor_allgather_init_fts") :: PMPI_Neighbor_allgather_init_fts
   procedure(MPI_Neighbor_allgatherv) :: PMPI_Neighbor_allgatherv
-  procedure(MPI_Ineighbor_allgatherv_fts) :: PMPI_Ineighbor_allgatherv_fts
-  procedure(MPI_Neighbor_allgatherv_init_fts) :: PMPI_Neighbor_allgatherv_init_fts
+  procedure(MPI_Ineighbor_allgatherv_fts), &
+    bind(C, name="weft_pmpi_ineighbor_allgatherv_fts") :: PMPI_Ineighbor_allgatherv_fts
+  procedure(MPI_Neighbor_allgatherv_init_fts), &
+    bind(C, name="weft_pmpi_neighbor_allgatherv_init_fts") :: PMPI_Neighbor_allgatherv_init_fts
   procedure(MPI_Neighbor_alltoall) :: PMPI_Neighbor_alltoall
-  procedure(MPI_Ineighbor_alltoall_fts) :: PMPI_Ineighbor_alltoall_fts
-  procedure(MPI_Neighbor_alltoall_init_fts) :: PMPI_Neighbor_alltoall_init_fts
+  procedure(MPI_Ineighbor_alltoall_fts), &
+    bind(C, name="weft_pmpi_ineighbor_alltoall_fts") :: PMPI_Ineighbor_alltoall_fts
+  procedure(MPI_Neighbor_alltoall_init_fts), &
+    bind(C, name="weft_pmpi_neighbor_alltoall_init_fts") :: PMPI_Neighbor_alltoall_init_fts
   procedure(MPI_Neighbor_alltoallv) :: PMPI_Neighbor_alltoallv
-  procedure(MPI_Ineighbor_alltoallv_fts) :: PMPI_Ineighbor_alltoallv_fts
-  procedure(MPI_Neighbor_alltoallv_init_fts) :: PMPI_Neighbor_alltoallv_init_fts
+  procedure(MPI_Ineighbor_alltoallv_fts), &
+    bind(C, name="weft_pmpi_ineighbor_alltoallv_fts") :: PMPI_Ineighbor_alltoallv_fts
+  procedure(MPI_Neighbor_alltoallv_init_fts), &
+    bind(C, name="weft_pmpi_neighbor_alltoallv_init_fts") :: PMPI_Neighbor_alltoallv_init_fts
   procedure(MPI_Neighbor_alltoallw) :: PMPI_Neighbor_alltoallw
-  procedure(MPI_Ineighbor_alltoallw_fts) :: PMPI_Ineighbor_alltoallw_fts
-  procedure(MPI_Neighbor_alltoallw_init_fts) :: PMPI_Neighbor_alltoallw_init_fts
+  procedure(MPI_Ineighbor_alltoallw_fts), &
+    bind(C, name="weft_pmpi_ineighbor_alltoallw_fts") :: PMPI_Ineighbor_alltoallw_fts
+  procedure(MPI_Neighbor_alltoallw_init_fts), &
+    bind(C, name="weft_pmpi_neighbor_alltoallw_init_fts") :: PMPI_Neighbor_alltoallw_init_fts
   procedure(MPI_Reduce_local) :: PMPI_Reduce_local
   procedure(MPI_Op_create) :: PMPI_Op_create
   procedure(MPI_Op_commutative) :: PMPI_Op_commutative
@@ -4535,7 +4689,8 @@ module weft_mpi_routines
   procedure(MPI_Session_get_nth_pset) :: PMPI_Session_get_nth_pset
   procedure(MPI_Session_get_pset_info) :: PMPI_Session_get_pset_info
   procedure(MPI_Group_from_session_pset) :: PMPI_Group_from_session_pset
-  procedure(MPI_Session_attach_buffer_fts) :: PMPI_Session_attach_buffer_fts
+  procedure(MPI_Session_attach_buffer_fts), &
+    bind(C, name="weft_pmpi_session_attach_buffer_fts") :: PMPI_Session_attach_buffer_fts
   procedure(MPI_Session_detach_buffer) :: PMPI_Session_detach_buffer
   procedure(MPI_Session_flush_buffer) :: PMPI_Session_flush_buffer
   procedure(MPI_Session_iflush_buffer) :: PMPI_Session_iflush_buffer
@@ -4618,7 +4773,8 @@ module weft_mpi_routines
   procedure(MPI_Publish_name) :: PMPI_Publish_name
   procedure(MPI_Unpublish_name) :: PMPI_Unpublish_name
   procedure(MPI_Lookup_name) :: PMPI_Lookup_name
-  procedure(MPI_Win_create_fts) :: PMPI_Win_create_fts
+  procedure(MPI_Win_create_fts), &
+    bind(C, name="weft_pmpi_win_create_fts") :: PMPI_Win_create_fts
   procedure(MPI_Win_allocate) :: PMPI_Win_allocate
   procedure(MPI_Win_allocate_cptr) :: PMPI_Win_allocate_cptr
   procedure(MPI_Win_allocate_shared) :: PMPI_Win_allocate_shared
@@ -4626,19 +4782,31 @@ module weft_mpi_routines
   procedure(MPI_Win_create_dynamic) :: PMPI_Win_create_dynamic
   procedure(MPI_Win_shared_query) :: PMPI_Win_shared_query
   procedure(MPI_Win_shared_query_cptr) :: PMPI_Win_shared_query_cptr
-  procedure(MPI_Win_attach_fts) :: PMPI_Win_attach_fts
-  procedure(MPI_Win_detach_fts) :: PMPI_Win_detach_fts
+  procedure(MPI_Win_attach_fts), &
+    bind(C, name="weft_pmpi_win_attach_fts") :: PMPI_Win_attach_fts
+  procedure(MPI_Win_detach_fts), &
+    bind(C, name="weft_pmpi_win_detach_fts") :: PMPI_Win_detach_fts
   procedure(MPI_Win_free) :: PMPI_Win_free
-  procedure(MPI_Put_fts) :: PMPI_Put_fts
-  procedure(MPI_Get_fts) :: PMPI_Get_fts
-  procedure(MPI_Accumulate_fts) :: PMPI_Accumulate_fts
-  procedure(MPI_Get_accumulate_fts) :: PMPI_Get_accumulate_fts
-  procedure(MPI_Fetch_and_op_fts) :: PMPI_Fetch_and_op_fts
-  procedure(MPI_Compare_and_swap_fts) :: PMPI_Compare_and_swap_fts
-  procedure(MPI_Rput_fts) :: PMPI_Rput_fts
-  procedure(MPI_Rget_fts) :: PMPI_Rget_fts
-  procedure(MPI_Raccumulate_fts) :: PMPI_Raccumulate_fts
-  procedure(MPI_Rget_accumulate_fts) :: PMPI_Rget_accumulate_fts
+  procedure(MPI_Put_fts), &
+    bind(C, name="weft_pmpi_put_fts") :: PMPI_Put_fts
+  procedure(MPI_Get_fts), &
+    bind(C, name="weft_pmpi_get_fts") :: PMPI_Get_fts
+  procedure(MPI_Accumulate_fts), &
+    bind(C, name="weft_pmpi_accumulate_fts") :: PMPI_Accumulate_fts
+  procedure(MPI_Get_accumulate_fts), &
+    bind(C, name="weft_pmpi_get_accumulate_fts") :: PMPI_Get_accumulate_fts
+  procedure(MPI_Fetch_and_op_fts), &
+    bind(C, name="weft_pmpi_fetch_and_op_fts") :: PMPI_Fetch_and_op_fts
+  procedure(MPI_Compare_and_swap_fts), &
+    bind(C, name="weft_pmpi_compare_and_swap_fts") :: PMPI_Compare_and_swap_fts
+  procedure(MPI_Rput_fts), &
+    bind(C, name="weft_pmpi_rput_fts") :: PMPI_Rput_fts
+  procedure(MPI_Rget_fts), &
+    bind(C, name="weft_pmpi_rget_fts") :: PMPI_Rget_fts
+  procedure(MPI_Raccumulate_fts), &
+    bind(C, name="weft_pmpi_raccumulate_fts") :: PMPI_Raccumulate_fts
+  procedure(MPI_Rget_accumulate_fts), &
+    bind(C, name="weft_pmpi_rget_accumulate_fts") :: PMPI_Rget_accumulate_fts
   procedure(MPI_Win_fence) :: PMPI_Win_fence
   procedure(MPI_Win_post) :: PMPI_Win_post
   procedure(MPI_Win_start) :: PMPI_Win_start
@@ -4695,39 +4863,61 @@ module weft_mpi_routines
   procedure(MPI_File_set_errhandler) :: PMPI_File_set_errhandler
   procedure(MPI_File_call_errhandler) :: PMPI_File_call_errhandler
   procedure(MPI_File_read_at) :: PMPI_File_read_at
-  procedure(MPI_File_iread_at_fts) :: PMPI_File_iread_at_fts
+  procedure(MPI_File_iread_at_fts), &
+    bind(C, name="weft_pmpi_file_iread_at_fts") :: PMPI_File_iread_at_fts
   procedure(MPI_File_read_at_all) :: PMPI_File_read_at_all
-  procedure(MPI_File_iread_at_all_fts) :: PMPI_File_iread_at_all_fts
-  procedure(MPI_File_read_at_all_begin_fts) :: PMPI_File_read_at_all_begin_fts
-  procedure(MPI_File_read_at_all_end_fts) :: PMPI_File_read_at_all_end_fts
+  procedure(MPI_File_iread_at_all_fts), &
+    bind(C, name="weft_pmpi_file_iread_at_all_fts") :: PMPI_File_iread_at_all_fts
+  procedure(MPI_File_read_at_all_begin_fts), &
+    bind(C, name="weft_pmpi_file_read_at_all_begin_fts") :: PMPI_File_read_at_all_begin_fts
+  procedure(MPI_File_read_at_all_end_fts), &
+    bind(C, name="weft_pmpi_file_read_at_all_end_fts") :: PMPI_File_read_at_all_end_fts
   procedure(MPI_File_read) :: PMPI_File_read
-  procedure(MPI_File_iread_fts) :: PMPI_File_iread_fts
+  procedure(MPI_File_iread_fts), &
+    bind(C, name="weft_pmpi_file_iread_fts") :: PMPI_File_iread_fts
   procedure(MPI_File_read_all) :: PMPI_File_read_all
-  procedure(MPI_File_iread_all_fts) :: PMPI_File_iread_all_fts
-  procedure(MPI_File_read_all_begin_fts) :: PMPI_File_read_all_begin_fts
-  procedure(MPI_File_read_all_end_fts) :: PMPI_File_read_all_end_fts
+  procedure(MPI_File_iread_all_fts), &
+    bind(C, name="weft_pmpi_file_iread_all_fts") :: PMPI_File_iread_all_fts
+  procedure(MPI_File_read_all_begin_fts), &
+    bind(C, name="weft_pmpi_file_read_all_begin_fts") :: PMPI_File_read_all_begin_fts
+  procedure(MPI_File_read_all_end_fts), &
+    bind(C, name="weft_pmpi_file_read_all_end_fts") :: PMPI_File_read_all_end_fts
   procedure(MPI_File_read_shared) :: PMPI_File_read_shared
-  procedure(MPI_File_iread_shared_fts) :: PMPI_File_iread_shared_fts
+  procedure(MPI_File_iread_shared_fts), &
+    bind(C, name="weft_pmpi_file_iread_shared_fts") :: PMPI_File_iread_shared_fts
   procedure(MPI_File_read_ordered) :: PMPI_File_read_ordered
-  procedure(MPI_File_read_ordered_begin_fts) :: PMPI_File_read_ordered_begin_fts
-  procedure(MPI_File_read_ordered_end_fts) :: PMPI_File_read_ordered_end_fts
+  procedure(MPI_File_read_ordered_begin_fts), &
+    bind(C, name="weft_pmpi_file_read_ordered_begin_fts") :: PMPI_File_read_ordered_begin_fts
+  procedure(MPI_File_read_ordered_end_fts), &
+    bind(C, name="weft_pmpi_file_read_ordered_end_fts") :: PMPI_File_read_ordered_end_fts
   procedure(MPI_File_write_at) :: PMPI_File_write_at
-  procedure(MPI_File_iwrite_at_fts) :: PMPI_File_iwrite_at_fts
+  procedure(MPI_File_iwrite_at_fts), &
+    bind(C, name="weft_pmpi_file_iwrite_at_fts") :: PMPI_File_iwrite_at_fts
   procedure(MPI_File_write_at_all) :: PMPI_File_write_at_all
-  procedure(MPI_File_iwrite_at_all_fts) :: PMPI_File_iwrite_at_all_fts
-  procedure(MPI_File_write_at_all_begin_fts) :: PMPI_File_write_at_all_begin_fts
-  procedure(MPI_File_write_at_all_end_fts) :: PMPI_File_write_at_all_end_fts
+  procedure(MPI_File_iwrite_at_all_fts), &
+    bind(C, name="weft_pmpi_file_iwrite_at_all_fts") :: PMPI_File_iwrite_at_all_fts
+  procedure(MPI_File_write_at_all_begin_fts), &
+    bind(C, name="weft_pmpi_file_write_at_all_begin_fts") :: PMPI_File_write_at_all_begin_fts
+  procedure(MPI_File_write_at_all_end_fts), &
+    bind(C, name="weft_pmpi_file_write_at_all_end_fts") :: PMPI_File_write_at_all_end_fts
   procedure(MPI_File_write) :: PMPI_File_write
-  procedure(MPI_File_iwrite_fts) :: PMPI_File_iwrite_fts
+  procedure(MPI_File_iwrite_fts), &
+    bind(C, name="weft_pmpi_file_iwrite_fts") :: PMPI_File_iwrite_fts
   procedure(MPI_File_write_all) :: PMPI_File_write_all
-  procedure(MPI_File_iwrite_all_fts) :: PMPI_File_iwrite_all_fts
-  procedure(MPI_File_write_all_begin_fts) :: PMPI_File_write_all_begin_fts
-  procedure(MPI_File_write_all_end_fts) :: PMPI_File_write_all_end_fts
+  procedure(MPI_File_iwrite_all_fts), &
+    bind(C, name="weft_pmpi_file_iwrite_all_fts") :: PMPI_File_iwrite_all_fts
+  procedure(MPI_File_write_all_begin_fts), &
+    bind(C, name="weft_pmpi_file_write_all_begin_fts") :: PMPI_File_write_all_begin_fts
+  procedure(MPI_File_write_all_end_fts), &
+    bind(C, name="weft_pmpi_file_write_all_end_fts") :: PMPI_File_write_all_end_fts
   procedure(MPI_File_write_shared) :: PMPI_File_write_shared
-  procedure(MPI_File_iwrite_shared_fts) :: PMPI_File_iwrite_shared_fts
+  procedure(MPI_File_iwrite_shared_fts), &
+    bind(C, name="weft_pmpi_file_iwrite_shared_fts") :: PMPI_File_iwrite_shared_fts
   procedure(MPI_File_write_ordered) :: PMPI_File_write_ordered
-  procedure(MPI_File_write_ordered_begin_fts) :: PMPI_File_write_ordered_begin_fts
-  procedure(MPI_File_write_ordered_end_fts) :: PMPI_File_write_ordered_end_fts
+  procedure(MPI_File_write_ordered_begin_fts), &
+    bind(C, name="weft_pmpi_file_write_ordered_begin_fts") :: PMPI_File_write_ordered_begin_fts
+  procedure(MPI_File_write_ordered_end_fts), &
+    bind(C, name="weft_pmpi_file_write_ordered_end_fts") :: PMPI_File_write_ordered_end_fts
   procedure(MPIX_Comm_revoke) :: PMPIX_Comm_revoke
   procedure(MPIX_Comm_is_revoked) :: PMPIX_Comm_is_revoked
   procedure(MPIX_Comm_shrink) :: PMPIX_Comm_shrink
@@ -5475,7 +5665,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Isend_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_isend_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -5487,7 +5678,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Isend_c_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_isend_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer(MPI_COUNT_KIND), intent(in) :: count
@@ -5499,7 +5691,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ibsend_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_ibsend_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -5511,7 +5704,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ibsend_c_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_ibsend_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer(MPI_COUNT_KIND), intent(in) :: count
@@ -5523,7 +5717,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Irsend_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_irsend_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -5535,7 +5730,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Irsend_c_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_irsend_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer(MPI_COUNT_KIND), intent(in) :: count
@@ -5547,7 +5743,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Issend_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_issend_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -5559,7 +5756,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Issend_c_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_issend_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer(MPI_COUNT_KIND), intent(in) :: count
@@ -5571,7 +5769,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Send_init_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_send_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -5583,7 +5782,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Send_init_c_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_send_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer(MPI_COUNT_KIND), intent(in) :: count
@@ -5595,7 +5795,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Bsend_init_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_bsend_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -5607,7 +5808,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Bsend_init_c_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_bsend_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer(MPI_COUNT_KIND), intent(in) :: count
@@ -5619,7 +5821,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Rsend_init_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_rsend_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -5631,7 +5834,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Rsend_init_c_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_rsend_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer(MPI_COUNT_KIND), intent(in) :: count
@@ -5643,7 +5847,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ssend_init_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_ssend_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: count
@@ -5655,7 +5860,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ssend_init_c_f08ts(buf, count, datatype, dest, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_ssend_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer(MPI_COUNT_KIND), intent(in) :: count
@@ -5691,7 +5897,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Irecv_f08ts(buf, count, datatype, source, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_irecv_f08ts")
       import
       type(*), asynchronous :: buf(..)
       integer, intent(in) :: count
@@ -5703,7 +5910,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Irecv_c_f08ts(buf, count, datatype, source, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_irecv_c_f08ts")
       import
       type(*), asynchronous :: buf(..)
       integer(MPI_COUNT_KIND), intent(in) :: count
@@ -5715,7 +5923,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Recv_init_f08ts(buf, count, datatype, source, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_recv_init_f08ts")
       import
       type(*), asynchronous :: buf(..)
       integer, intent(in) :: count
@@ -5727,7 +5936,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Recv_init_c_f08ts(buf, count, datatype, source, tag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_recv_init_c_f08ts")
       import
       type(*), asynchronous :: buf(..)
       integer(MPI_COUNT_KIND), intent(in) :: count
@@ -5776,7 +5986,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Isendrecv_f08ts(sendbuf, sendcount, sendtype, dest, sendtag, &
         recvbuf, recvcount, recvtype, source, recvtag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_isendrecv_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -5794,7 +6005,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Isendrecv_c_f08ts(sendbuf, sendcount, sendtype, dest, sendtag, &
         recvbuf, recvcount, recvtype, source, recvtag, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_isendrecv_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -5839,7 +6051,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Isendrecv_replace_f08ts(buf, count, datatype, dest, sendtag, &
-        source, recvtag, comm, request, ierror)
+        source, recvtag, comm, request, ierror) &
+        bind(C, name="weft_mpi_isendrecv_replace_f08ts")
       import
       type(*), asynchronous :: buf(..)
       integer, intent(in) :: count
@@ -5853,7 +6066,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Isendrecv_replace_c_f08ts(buf, count, datatype, dest, sendtag, &
-        source, recvtag, comm, request, ierror)
+        source, recvtag, comm, request, ierror) &
+        bind(C, name="weft_mpi_isendrecv_replace_c_f08ts")
       import
       type(*), asynchronous :: buf(..)
       integer(MPI_COUNT_KIND), intent(in) :: count
@@ -5926,7 +6140,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Imrecv_f08ts(buf, count, datatype, message, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_imrecv_f08ts")
       import
       type(*), asynchronous :: buf(..)
       integer, intent(in) :: count
@@ -5936,7 +6151,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Imrecv_c_f08ts(buf, count, datatype, message, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_imrecv_c_f08ts")
       import
       type(*), asynchronous :: buf(..)
       integer(MPI_COUNT_KIND), intent(in) :: count
@@ -5946,7 +6162,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Psend_init_f08ts(buf, partitions, count, datatype, dest, &
-        tag, comm, info, request, ierror)
+        tag, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_psend_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: buf(..)
       integer, intent(in) :: partitions
@@ -5960,7 +6177,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Precv_init_f08ts(buf, partitions, count, datatype, source, &
-        tag, comm, info, request, ierror)
+        tag, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_precv_init_f08ts")
       import
       type(*), asynchronous :: buf(..)
       integer, intent(in) :: partitions
@@ -6000,13 +6218,15 @@ module mpi_f08
       logical, intent(out) :: flag
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_Buffer_attach_f08ts(buffer, size, ierror)
+    subroutine MPI_Buffer_attach_f08ts(buffer, size, ierror) &
+        bind(C, name="weft_mpi_buffer_attach_f08ts")
       import
       type(*), asynchronous :: buffer(..)
       integer, intent(in) :: size
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_Buffer_attach_c_f08ts(buffer, size, ierror)
+    subroutine MPI_Buffer_attach_c_f08ts(buffer, size, ierror) &
+        bind(C, name="weft_mpi_buffer_attach_c_f08ts")
       import
       type(*), asynchronous :: buffer(..)
       integer(MPI_COUNT_KIND), intent(in) :: size
@@ -6033,14 +6253,16 @@ module mpi_f08
       type(MPI_Request), intent(out) :: request
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_Comm_attach_buffer_f08ts(comm, buffer, size, ierror)
+    subroutine MPI_Comm_attach_buffer_f08ts(comm, buffer, size, ierror) &
+        bind(C, name="weft_mpi_comm_attach_buffer_f08ts")
       import
       type(MPI_Comm), intent(in) :: comm
       type(*), asynchronous :: buffer(..)
       integer, intent(in) :: size
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_Comm_attach_buffer_c_f08ts(comm, buffer, size, ierror)
+    subroutine MPI_Comm_attach_buffer_c_f08ts(comm, buffer, size, ierror) &
+        bind(C, name="weft_mpi_comm_attach_buffer_c_f08ts")
       import
       type(MPI_Comm), intent(in) :: comm
       type(*), asynchronous :: buffer(..)
@@ -6870,7 +7092,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ibcast_f08ts(buffer, count, datatype, root, comm, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_ibcast_f08ts")
       import
       type(*), asynchronous :: buffer(..)
       integer, intent(in) :: count
@@ -6881,7 +7104,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ibcast_c_f08ts(buffer, count, datatype, root, comm, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_ibcast_c_f08ts")
       import
       type(*), asynchronous :: buffer(..)
       integer(MPI_COUNT_KIND), intent(in) :: count
@@ -6892,7 +7116,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Bcast_init_f08ts(buffer, count, datatype, root, comm, &
-        info, request, ierror)
+        info, request, ierror) &
+        bind(C, name="weft_mpi_bcast_init_f08ts")
       import
       type(*), asynchronous :: buffer(..)
       integer, intent(in) :: count
@@ -6904,7 +7129,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Bcast_init_c_f08ts(buffer, count, datatype, root, comm, &
-        info, request, ierror)
+        info, request, ierror) &
+        bind(C, name="weft_mpi_bcast_init_c_f08ts")
       import
       type(*), asynchronous :: buffer(..)
       integer(MPI_COUNT_KIND), intent(in) :: count
@@ -6942,7 +7168,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Igather_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, root, comm, request, ierror)
+        recvtype, root, comm, request, ierror) &
+        bind(C, name="weft_mpi_igather_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -6956,7 +7183,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Igather_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, root, comm, request, ierror)
+        recvtype, root, comm, request, ierror) &
+        bind(C, name="weft_mpi_igather_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -6971,7 +7199,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Gather_init_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
         recvtype, root, comm, info, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_gather_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -6987,7 +7216,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Gather_init_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
         recvtype, root, comm, info, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_gather_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -7031,7 +7261,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Igatherv_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
         displs, recvtype, root, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_igatherv_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -7047,7 +7278,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Igatherv_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
         displs, recvtype, root, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_igatherv_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -7063,7 +7295,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Gatherv_init_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
         displs, recvtype, root, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_gatherv_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -7080,7 +7313,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Gatherv_init_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
         displs, recvtype, root, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_gatherv_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -7122,7 +7356,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Iscatter_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, root, comm, request, ierror)
+        recvtype, root, comm, request, ierror) &
+        bind(C, name="weft_mpi_iscatter_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -7136,7 +7371,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Iscatter_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, root, comm, request, ierror)
+        recvtype, root, comm, request, ierror) &
+        bind(C, name="weft_mpi_iscatter_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -7151,7 +7387,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Scatter_init_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
         recvtype, root, comm, info, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_scatter_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -7167,7 +7404,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Scatter_init_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
         recvtype, root, comm, info, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_scatter_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -7211,7 +7449,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Iscatterv_f08ts(sendbuf, sendcounts, displs, sendtype, recvbuf, &
         recvcount, recvtype, root, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_iscatterv_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -7227,7 +7466,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Iscatterv_c_f08ts(sendbuf, sendcounts, displs, sendtype, recvbuf, &
         recvcount, recvtype, root, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_iscatterv_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcounts(*)
@@ -7243,7 +7483,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Scatterv_init_f08ts(sendbuf, sendcounts, displs, sendtype, recvbuf, &
         recvcount, recvtype, root, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_scatterv_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -7260,7 +7501,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Scatterv_init_c_f08ts(sendbuf, sendcounts, displs, sendtype, recvbuf, &
         recvcount, recvtype, root, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_scatterv_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcounts(*)
@@ -7300,7 +7542,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Iallgather_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, request, ierror)
+        recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_iallgather_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -7313,7 +7556,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Iallgather_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, request, ierror)
+        recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_iallgather_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -7326,7 +7570,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Allgather_init_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, info, request, ierror)
+        recvtype, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_allgather_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -7340,7 +7585,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Allgather_init_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, info, request, ierror)
+        recvtype, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_allgather_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -7380,7 +7626,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Iallgatherv_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
-        displs, recvtype, comm, request, ierror)
+        displs, recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_iallgatherv_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -7394,7 +7641,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Iallgatherv_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
-        displs, recvtype, comm, request, ierror)
+        displs, recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_iallgatherv_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -7409,7 +7657,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Allgatherv_init_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
         displs, recvtype, comm, info, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_allgatherv_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -7425,7 +7674,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Allgatherv_init_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
         displs, recvtype, comm, info, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_allgatherv_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -7464,7 +7714,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ialltoall_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, request, ierror)
+        recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_ialltoall_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -7477,7 +7728,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ialltoall_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, request, ierror)
+        recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_ialltoall_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -7490,7 +7742,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Alltoall_init_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, info, request, ierror)
+        recvtype, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_alltoall_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -7504,7 +7757,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Alltoall_init_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, info, request, ierror)
+        recvtype, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_alltoall_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -7547,7 +7801,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Ialltoallv_f08ts(sendbuf, sendcounts, sdispls, sendtype, recvbuf, &
         recvcounts, rdispls, recvtype, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_ialltoallv_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -7563,7 +7818,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Ialltoallv_c_f08ts(sendbuf, sendcounts, sdispls, sendtype, recvbuf, &
         recvcounts, rdispls, recvtype, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_ialltoallv_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcounts(*)
@@ -7579,7 +7835,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Alltoallv_init_f08ts(sendbuf, sendcounts, sdispls, sendtype, recvbuf, &
         recvcounts, rdispls, recvtype, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_alltoallv_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -7596,7 +7853,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Alltoallv_init_c_f08ts(sendbuf, sendcounts, sdispls, sendtype, recvbuf, &
         recvcounts, rdispls, recvtype, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_alltoallv_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcounts(*)
@@ -7641,7 +7899,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Ialltoallw_f08ts(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, &
         recvcounts, rdispls, recvtypes, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_ialltoallw_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -7657,7 +7916,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Ialltoallw_c_f08ts(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, &
         recvcounts, rdispls, recvtypes, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_ialltoallw_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcounts(*)
@@ -7673,7 +7933,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Alltoallw_init_f08ts(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, &
         recvcounts, rdispls, recvtypes, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_alltoallw_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -7690,7 +7951,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Alltoallw_init_c_f08ts(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, &
         recvcounts, rdispls, recvtypes, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_alltoallw_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcounts(*)
@@ -7730,7 +7992,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ireduce_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        root, comm, request, ierror)
+        root, comm, request, ierror) &
+        bind(C, name="weft_mpi_ireduce_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -7743,7 +8006,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ireduce_c_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        root, comm, request, ierror)
+        root, comm, request, ierror) &
+        bind(C, name="weft_mpi_ireduce_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -7756,7 +8020,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Reduce_init_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        root, comm, info, request, ierror)
+        root, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_reduce_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -7770,7 +8035,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Reduce_init_c_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        root, comm, info, request, ierror)
+        root, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_reduce_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -7806,7 +8072,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Iallreduce_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_iallreduce_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -7818,7 +8085,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Iallreduce_c_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_iallreduce_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -7830,7 +8098,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Allreduce_init_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        comm, info, request, ierror)
+        comm, info, request, ierror) &
+        bind(C, name="weft_mpi_allreduce_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -7843,7 +8112,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Allreduce_init_c_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        comm, info, request, ierror)
+        comm, info, request, ierror) &
+        bind(C, name="weft_mpi_allreduce_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -7878,7 +8148,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Iscan_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_iscan_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -7890,7 +8161,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Iscan_c_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_iscan_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -7902,7 +8174,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Scan_init_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        comm, info, request, ierror)
+        comm, info, request, ierror) &
+        bind(C, name="weft_mpi_scan_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -7915,7 +8188,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Scan_init_c_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        comm, info, request, ierror)
+        comm, info, request, ierror) &
+        bind(C, name="weft_mpi_scan_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -7950,7 +8224,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Iexscan_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_iexscan_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -7962,7 +8237,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Iexscan_c_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_iexscan_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -7974,7 +8250,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Exscan_init_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        comm, info, request, ierror)
+        comm, info, request, ierror) &
+        bind(C, name="weft_mpi_exscan_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -7987,7 +8264,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Exscan_init_c_f08ts(sendbuf, recvbuf, count, datatype, op, &
-        comm, info, request, ierror)
+        comm, info, request, ierror) &
+        bind(C, name="weft_mpi_exscan_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -8022,7 +8300,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ireduce_scatter_block_f08ts(sendbuf, recvbuf, recvcount, datatype, op, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_ireduce_scatter_block_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -8034,7 +8313,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ireduce_scatter_block_c_f08ts(sendbuf, recvbuf, recvcount, datatype, op, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_ireduce_scatter_block_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -8046,7 +8326,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Reduce_scatter_block_init_f08ts(sendbuf, recvbuf, recvcount, datatype, op, &
-        comm, info, request, ierror)
+        comm, info, request, ierror) &
+        bind(C, name="weft_mpi_reduce_scatter_block_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -8059,7 +8340,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Reduce_scatter_block_init_c_f08ts(sendbuf, recvbuf, recvcount, datatype, op, &
-        comm, info, request, ierror)
+        comm, info, request, ierror) &
+        bind(C, name="weft_mpi_reduce_scatter_block_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -8094,7 +8376,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ireduce_scatter_f08ts(sendbuf, recvbuf, recvcounts, datatype, op, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_ireduce_scatter_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -8106,7 +8389,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ireduce_scatter_c_f08ts(sendbuf, recvbuf, recvcounts, datatype, op, &
-        comm, request, ierror)
+        comm, request, ierror) &
+        bind(C, name="weft_mpi_ireduce_scatter_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -8118,7 +8402,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Reduce_scatter_init_f08ts(sendbuf, recvbuf, recvcounts, datatype, op, &
-        comm, info, request, ierror)
+        comm, info, request, ierror) &
+        bind(C, name="weft_mpi_reduce_scatter_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -8131,7 +8416,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Reduce_scatter_init_c_f08ts(sendbuf, recvbuf, recvcounts, datatype, op, &
-        comm, info, request, ierror)
+        comm, info, request, ierror) &
+        bind(C, name="weft_mpi_reduce_scatter_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       type(*), asynchronous :: recvbuf(..)
@@ -8168,7 +8454,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ineighbor_allgather_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, request, ierror)
+        recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_ineighbor_allgather_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -8181,7 +8468,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ineighbor_allgather_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, request, ierror)
+        recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_ineighbor_allgather_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -8194,7 +8482,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Neighbor_allgather_init_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, info, request, ierror)
+        recvtype, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_neighbor_allgather_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -8208,7 +8497,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Neighbor_allgather_init_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, info, request, ierror)
+        recvtype, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_neighbor_allgather_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -8248,7 +8538,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ineighbor_allgatherv_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
-        displs, recvtype, comm, request, ierror)
+        displs, recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_ineighbor_allgatherv_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -8262,7 +8553,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ineighbor_allgatherv_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
-        displs, recvtype, comm, request, ierror)
+        displs, recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_ineighbor_allgatherv_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -8277,7 +8569,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Neighbor_allgatherv_init_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
         displs, recvtype, comm, info, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_neighbor_allgatherv_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -8293,7 +8586,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Neighbor_allgatherv_init_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcounts, &
         displs, recvtype, comm, info, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_neighbor_allgatherv_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -8332,7 +8626,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ineighbor_alltoall_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, request, ierror)
+        recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_ineighbor_alltoall_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -8345,7 +8640,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Ineighbor_alltoall_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, request, ierror)
+        recvtype, comm, request, ierror) &
+        bind(C, name="weft_mpi_ineighbor_alltoall_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -8358,7 +8654,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Neighbor_alltoall_init_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, info, request, ierror)
+        recvtype, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_neighbor_alltoall_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcount
@@ -8372,7 +8669,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Neighbor_alltoall_init_c_f08ts(sendbuf, sendcount, sendtype, recvbuf, recvcount, &
-        recvtype, comm, info, request, ierror)
+        recvtype, comm, info, request, ierror) &
+        bind(C, name="weft_mpi_neighbor_alltoall_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcount
@@ -8415,7 +8713,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Ineighbor_alltoallv_f08ts(sendbuf, sendcounts, sdispls, sendtype, recvbuf, &
         recvcounts, rdispls, recvtype, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_ineighbor_alltoallv_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -8431,7 +8730,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Ineighbor_alltoallv_c_f08ts(sendbuf, sendcounts, sdispls, sendtype, recvbuf, &
         recvcounts, rdispls, recvtype, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_ineighbor_alltoallv_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcounts(*)
@@ -8447,7 +8747,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Neighbor_alltoallv_init_f08ts(sendbuf, sendcounts, sdispls, sendtype, recvbuf, &
         recvcounts, rdispls, recvtype, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_neighbor_alltoallv_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -8464,7 +8765,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Neighbor_alltoallv_init_c_f08ts(sendbuf, sendcounts, sdispls, sendtype, recvbuf, &
         recvcounts, rdispls, recvtype, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_neighbor_alltoallv_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcounts(*)
@@ -8509,7 +8811,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Ineighbor_alltoallw_f08ts(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, &
         recvcounts, rdispls, recvtypes, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_ineighbor_alltoallw_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -8525,7 +8828,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Ineighbor_alltoallw_c_f08ts(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, &
         recvcounts, rdispls, recvtypes, comm, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_ineighbor_alltoallw_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcounts(*)
@@ -8541,7 +8845,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Neighbor_alltoallw_init_f08ts(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, &
         recvcounts, rdispls, recvtypes, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_neighbor_alltoallw_init_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer, intent(in) :: sendcounts(*)
@@ -8558,7 +8863,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Neighbor_alltoallw_init_c_f08ts(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, &
         recvcounts, rdispls, recvtypes, comm, info, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_neighbor_alltoallw_init_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: sendbuf(..)
       integer(MPI_COUNT_KIND), intent(in) :: sendcounts(*)
@@ -9114,14 +9420,16 @@ module mpi_f08
       type(MPI_Group), intent(out) :: newgroup
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_Session_attach_buffer_f08ts(session, buffer, size, ierror)
+    subroutine MPI_Session_attach_buffer_f08ts(session, buffer, size, ierror) &
+        bind(C, name="weft_mpi_session_attach_buffer_f08ts")
       import
       type(MPI_Session), intent(in) :: session
       type(*), asynchronous :: buffer(..)
       integer, intent(in) :: size
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_Session_attach_buffer_c_f08ts(session, buffer, size, ierror)
+    subroutine MPI_Session_attach_buffer_c_f08ts(session, buffer, size, ierror) &
+        bind(C, name="weft_mpi_session_attach_buffer_c_f08ts")
       import
       type(MPI_Session), intent(in) :: session
       type(*), asynchronous :: buffer(..)
@@ -9611,7 +9919,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Win_create_f08ts(base, size, disp_unit, info, comm, &
-        win, ierror)
+        win, ierror) &
+        bind(C, name="weft_mpi_win_create_f08ts")
       import
       type(*), asynchronous :: base(..)
       integer(MPI_ADDRESS_KIND), intent(in) :: size
@@ -9622,7 +9931,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Win_create_c_f08ts(base, size, disp_unit, info, comm, &
-        win, ierror)
+        win, ierror) &
+        bind(C, name="weft_mpi_win_create_c_f08ts")
       import
       type(*), asynchronous :: base(..)
       integer(MPI_ADDRESS_KIND), intent(in) :: size
@@ -9703,14 +10013,16 @@ module mpi_f08
       type(c_ptr), intent(out) :: baseptr
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_Win_attach_f08ts(win, base, size, ierror)
+    subroutine MPI_Win_attach_f08ts(win, base, size, ierror) &
+        bind(C, name="weft_mpi_win_attach_f08ts")
       import
       type(MPI_Win), intent(in) :: win
       type(*), asynchronous :: base(..)
       integer(MPI_ADDRESS_KIND), intent(in) :: size
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_Win_detach_f08ts(win, base, ierror)
+    subroutine MPI_Win_detach_f08ts(win, base, ierror) &
+        bind(C, name="weft_mpi_win_detach_f08ts")
       import
       type(MPI_Win), intent(in) :: win
       type(*), asynchronous, intent(in) :: base(..)
@@ -9722,7 +10034,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Put_f08ts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
-        target_count, target_datatype, win, ierror)
+        target_count, target_datatype, win, ierror) &
+        bind(C, name="weft_mpi_put_f08ts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -9735,7 +10048,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Put_c_f08ts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
-        target_count, target_datatype, win, ierror)
+        target_count, target_datatype, win, ierror) &
+        bind(C, name="weft_mpi_put_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer(MPI_COUNT_KIND), intent(in) :: origin_count
@@ -9748,7 +10062,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Get_f08ts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
-        target_count, target_datatype, win, ierror)
+        target_count, target_datatype, win, ierror) &
+        bind(C, name="weft_mpi_get_f08ts")
       import
       type(*), asynchronous :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -9761,7 +10076,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Get_c_f08ts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
-        target_count, target_datatype, win, ierror)
+        target_count, target_datatype, win, ierror) &
+        bind(C, name="weft_mpi_get_c_f08ts")
       import
       type(*), asynchronous :: origin_addr(..)
       integer(MPI_COUNT_KIND), intent(in) :: origin_count
@@ -9774,7 +10090,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Accumulate_f08ts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
-        target_count, target_datatype, op, win, ierror)
+        target_count, target_datatype, op, win, ierror) &
+        bind(C, name="weft_mpi_accumulate_f08ts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -9788,7 +10105,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Accumulate_c_f08ts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
-        target_count, target_datatype, op, win, ierror)
+        target_count, target_datatype, op, win, ierror) &
+        bind(C, name="weft_mpi_accumulate_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer(MPI_COUNT_KIND), intent(in) :: origin_count
@@ -9803,7 +10121,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Get_accumulate_f08ts(origin_addr, origin_count, origin_datatype, result_addr, result_count, &
         result_datatype, target_rank, target_disp, target_count, target_datatype, &
-        op, win, ierror)
+        op, win, ierror) &
+        bind(C, name="weft_mpi_get_accumulate_f08ts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -9821,7 +10140,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Get_accumulate_c_f08ts(origin_addr, origin_count, origin_datatype, result_addr, result_count, &
         result_datatype, target_rank, target_disp, target_count, target_datatype, &
-        op, win, ierror)
+        op, win, ierror) &
+        bind(C, name="weft_mpi_get_accumulate_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer(MPI_COUNT_KIND), intent(in) :: origin_count
@@ -9838,7 +10158,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Fetch_and_op_f08ts(origin_addr, result_addr, datatype, target_rank, target_disp, &
-        op, win, ierror)
+        op, win, ierror) &
+        bind(C, name="weft_mpi_fetch_and_op_f08ts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       type(*), asynchronous :: result_addr(..)
@@ -9850,7 +10171,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Compare_and_swap_f08ts(origin_addr, compare_addr, result_addr, datatype, target_rank, &
-        target_disp, win, ierror)
+        target_disp, win, ierror) &
+        bind(C, name="weft_mpi_compare_and_swap_f08ts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       type(*), asynchronous, intent(in) :: compare_addr(..)
@@ -9862,7 +10184,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Rput_f08ts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
-        target_count, target_datatype, win, request, ierror)
+        target_count, target_datatype, win, request, ierror) &
+        bind(C, name="weft_mpi_rput_f08ts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -9876,7 +10199,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Rput_c_f08ts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
-        target_count, target_datatype, win, request, ierror)
+        target_count, target_datatype, win, request, ierror) &
+        bind(C, name="weft_mpi_rput_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer(MPI_COUNT_KIND), intent(in) :: origin_count
@@ -9890,7 +10214,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Rget_f08ts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
-        target_count, target_datatype, win, request, ierror)
+        target_count, target_datatype, win, request, ierror) &
+        bind(C, name="weft_mpi_rget_f08ts")
       import
       type(*), asynchronous :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -9904,7 +10229,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_Rget_c_f08ts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
-        target_count, target_datatype, win, request, ierror)
+        target_count, target_datatype, win, request, ierror) &
+        bind(C, name="weft_mpi_rget_c_f08ts")
       import
       type(*), asynchronous :: origin_addr(..)
       integer(MPI_COUNT_KIND), intent(in) :: origin_count
@@ -9919,7 +10245,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Raccumulate_f08ts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
         target_count, target_datatype, op, win, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_raccumulate_f08ts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -9935,7 +10262,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Raccumulate_c_f08ts(origin_addr, origin_count, origin_datatype, target_rank, target_disp, &
         target_count, target_datatype, op, win, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_raccumulate_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer(MPI_COUNT_KIND), intent(in) :: origin_count
@@ -9951,7 +10279,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Rget_accumulate_f08ts(origin_addr, origin_count, origin_datatype, result_addr, result_count, &
         result_datatype, target_rank, target_disp, target_count, target_datatype, &
-        op, win, request, ierror)
+        op, win, request, ierror) &
+        bind(C, name="weft_mpi_rget_accumulate_f08ts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer, intent(in) :: origin_count
@@ -9970,7 +10299,8 @@ module mpi_f08
     end subroutine
     subroutine MPI_Rget_accumulate_c_f08ts(origin_addr, origin_count, origin_datatype, result_addr, result_count, &
         result_datatype, target_rank, target_disp, target_count, target_datatype, &
-        op, win, request, ierror)
+        op, win, request, ierror) &
+        bind(C, name="weft_mpi_rget_accumulate_c_f08ts")
       import
       type(*), asynchronous, intent(in) :: origin_addr(..)
       integer(MPI_COUNT_KIND), intent(in) :: origin_count
@@ -10372,7 +10702,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iread_at_f08ts(fh, offset, buf, count, datatype, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_file_iread_at_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -10383,7 +10714,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iread_at_c_f08ts(fh, offset, buf, count, datatype, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_file_iread_at_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -10416,7 +10748,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iread_at_all_f08ts(fh, offset, buf, count, datatype, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_file_iread_at_all_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -10427,7 +10760,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iread_at_all_c_f08ts(fh, offset, buf, count, datatype, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_file_iread_at_all_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -10438,7 +10772,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_read_at_all_begin_f08ts(fh, offset, buf, count, datatype, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_read_at_all_begin_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -10448,7 +10783,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_read_at_all_begin_c_f08ts(fh, offset, buf, count, datatype, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_read_at_all_begin_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -10457,7 +10793,8 @@ module mpi_f08
       type(MPI_Datatype), intent(in) :: datatype
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_File_read_at_all_end_f08ts(fh, buf, status, ierror)
+    subroutine MPI_File_read_at_all_end_f08ts(fh, buf, status, ierror) &
+        bind(C, name="weft_mpi_file_read_at_all_end_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -10485,7 +10822,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iread_f08ts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iread_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -10495,7 +10833,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iread_c_f08ts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iread_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -10525,7 +10864,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iread_all_f08ts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iread_all_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -10535,7 +10875,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iread_all_c_f08ts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iread_all_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -10544,7 +10885,8 @@ module mpi_f08
       type(MPI_Request), intent(out) :: request
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_File_read_all_begin_f08ts(fh, buf, count, datatype, ierror)
+    subroutine MPI_File_read_all_begin_f08ts(fh, buf, count, datatype, ierror) &
+        bind(C, name="weft_mpi_file_read_all_begin_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -10552,7 +10894,8 @@ module mpi_f08
       type(MPI_Datatype), intent(in) :: datatype
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_File_read_all_begin_c_f08ts(fh, buf, count, datatype, ierror)
+    subroutine MPI_File_read_all_begin_c_f08ts(fh, buf, count, datatype, ierror) &
+        bind(C, name="weft_mpi_file_read_all_begin_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -10560,7 +10903,8 @@ module mpi_f08
       type(MPI_Datatype), intent(in) :: datatype
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_File_read_all_end_f08ts(fh, buf, status, ierror)
+    subroutine MPI_File_read_all_end_f08ts(fh, buf, status, ierror) &
+        bind(C, name="weft_mpi_file_read_all_end_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -10588,7 +10932,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iread_shared_f08ts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iread_shared_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -10598,7 +10943,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iread_shared_c_f08ts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iread_shared_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -10627,7 +10973,8 @@ module mpi_f08
       type(MPI_Status) :: status
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_File_read_ordered_begin_f08ts(fh, buf, count, datatype, ierror)
+    subroutine MPI_File_read_ordered_begin_f08ts(fh, buf, count, datatype, ierror) &
+        bind(C, name="weft_mpi_file_read_ordered_begin_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -10635,7 +10982,8 @@ module mpi_f08
       type(MPI_Datatype), intent(in) :: datatype
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_File_read_ordered_begin_c_f08ts(fh, buf, count, datatype, ierror)
+    subroutine MPI_File_read_ordered_begin_c_f08ts(fh, buf, count, datatype, ierror) &
+        bind(C, name="weft_mpi_file_read_ordered_begin_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -10643,7 +10991,8 @@ module mpi_f08
       type(MPI_Datatype), intent(in) :: datatype
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_File_read_ordered_end_f08ts(fh, buf, status, ierror)
+    subroutine MPI_File_read_ordered_end_f08ts(fh, buf, status, ierror) &
+        bind(C, name="weft_mpi_file_read_ordered_end_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous :: buf(..)
@@ -10673,7 +11022,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iwrite_at_f08ts(fh, offset, buf, count, datatype, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_file_iwrite_at_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -10684,7 +11034,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iwrite_at_c_f08ts(fh, offset, buf, count, datatype, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_file_iwrite_at_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -10717,7 +11068,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iwrite_at_all_f08ts(fh, offset, buf, count, datatype, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_file_iwrite_at_all_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -10728,7 +11080,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iwrite_at_all_c_f08ts(fh, offset, buf, count, datatype, &
-        request, ierror)
+        request, ierror) &
+        bind(C, name="weft_mpi_file_iwrite_at_all_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -10739,7 +11092,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_write_at_all_begin_f08ts(fh, offset, buf, count, datatype, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_write_at_all_begin_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -10749,7 +11103,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_write_at_all_begin_c_f08ts(fh, offset, buf, count, datatype, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_write_at_all_begin_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       integer(MPI_OFFSET_KIND), intent(in) :: offset
@@ -10758,7 +11113,8 @@ module mpi_f08
       type(MPI_Datatype), intent(in) :: datatype
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_File_write_at_all_end_f08ts(fh, buf, status, ierror)
+    subroutine MPI_File_write_at_all_end_f08ts(fh, buf, status, ierror) &
+        bind(C, name="weft_mpi_file_write_at_all_end_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -10786,7 +11142,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iwrite_f08ts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iwrite_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -10796,7 +11153,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iwrite_c_f08ts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iwrite_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -10826,7 +11184,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iwrite_all_f08ts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iwrite_all_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -10836,7 +11195,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iwrite_all_c_f08ts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iwrite_all_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -10845,7 +11205,8 @@ module mpi_f08
       type(MPI_Request), intent(out) :: request
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_File_write_all_begin_f08ts(fh, buf, count, datatype, ierror)
+    subroutine MPI_File_write_all_begin_f08ts(fh, buf, count, datatype, ierror) &
+        bind(C, name="weft_mpi_file_write_all_begin_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -10853,7 +11214,8 @@ module mpi_f08
       type(MPI_Datatype), intent(in) :: datatype
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_File_write_all_begin_c_f08ts(fh, buf, count, datatype, ierror)
+    subroutine MPI_File_write_all_begin_c_f08ts(fh, buf, count, datatype, ierror) &
+        bind(C, name="weft_mpi_file_write_all_begin_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -10861,7 +11223,8 @@ module mpi_f08
       type(MPI_Datatype), intent(in) :: datatype
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_File_write_all_end_f08ts(fh, buf, status, ierror)
+    subroutine MPI_File_write_all_end_f08ts(fh, buf, status, ierror) &
+        bind(C, name="weft_mpi_file_write_all_end_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -10889,7 +11252,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iwrite_shared_f08ts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iwrite_shared_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -10899,7 +11263,8 @@ module mpi_f08
       integer, optional, intent(out) :: ierror
     end subroutine
     subroutine MPI_File_iwrite_shared_c_f08ts(fh, buf, count, datatype, request, &
-        ierror)
+        ierror) &
+        bind(C, name="weft_mpi_file_iwrite_shared_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -10928,7 +11293,8 @@ module mpi_f08
       type(MPI_Status) :: status
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_File_write_ordered_begin_f08ts(fh, buf, count, datatype, ierror)
+    subroutine MPI_File_write_ordered_begin_f08ts(fh, buf, count, datatype, ierror) &
+        bind(C, name="weft_mpi_file_write_ordered_begin_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -10936,7 +11302,8 @@ module mpi_f08
       type(MPI_Datatype), intent(in) :: datatype
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_File_write_ordered_begin_c_f08ts(fh, buf, count, datatype, ierror)
+    subroutine MPI_File_write_ordered_begin_c_f08ts(fh, buf, count, datatype, ierror) &
+        bind(C, name="weft_mpi_file_write_ordered_begin_c_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -10944,7 +11311,8 @@ module mpi_f08
       type(MPI_Datatype), intent(in) :: datatype
       integer, optional, intent(out) :: ierror
     end subroutine
-    subroutine MPI_File_write_ordered_end_f08ts(fh, buf, status, ierror)
+    subroutine MPI_File_write_ordered_end_f08ts(fh, buf, status, ierror) &
+        bind(C, name="weft_mpi_file_write_ordered_end_f08ts")
       import
       type(MPI_File), intent(in) :: fh
       type(*), asynchronous, intent(in) :: buf(..)
@@ -11046,58 +11414,90 @@ module mpi_f08
   procedure(MPI_Rsend_c_f08ts) :: PMPI_Rsend_c_f08ts
   procedure(MPI_Ssend_f08ts) :: PMPI_Ssend_f08ts
   procedure(MPI_Ssend_c_f08ts) :: PMPI_Ssend_c_f08ts
-  procedure(MPI_Isend_f08ts) :: PMPI_Isend_f08ts
-  procedure(MPI_Isend_c_f08ts) :: PMPI_Isend_c_f08ts
-  procedure(MPI_Ibsend_f08ts) :: PMPI_Ibsend_f08ts
-  procedure(MPI_Ibsend_c_f08ts) :: PMPI_Ibsend_c_f08ts
-  procedure(MPI_Irsend_f08ts) :: PMPI_Irsend_f08ts
-  procedure(MPI_Irsend_c_f08ts) :: PMPI_Irsend_c_f08ts
-  procedure(MPI_Issend_f08ts) :: PMPI_Issend_f08ts
-  procedure(MPI_Issend_c_f08ts) :: PMPI_Issend_c_f08ts
-  procedure(MPI_Send_init_f08ts) :: PMPI_Send_init_f08ts
-  procedure(MPI_Send_init_c_f08ts) :: PMPI_Send_init_c_f08ts
-  procedure(MPI_Bsend_init_f08ts) :: PMPI_Bsend_init_f08ts
-  procedure(MPI_Bsend_init_c_f08ts) :: PMPI_Bsend_init_c_f08ts
-  procedure(MPI_Rsend_init_f08ts) :: PMPI_Rsend_init_f08ts
-  procedure(MPI_Rsend_init_c_f08ts) :: PMPI_Rsend_init_c_f08ts
-  procedure(MPI_Ssend_init_f08ts) :: PMPI_Ssend_init_f08ts
-  procedure(MPI_Ssend_init_c_f08ts) :: PMPI_Ssend_init_c_f08ts
+  procedure(MPI_Isend_f08ts), &
+    bind(C, name="weft_pmpi_isend_f08ts") :: PMPI_Isend_f08ts
+  procedure(MPI_Isend_c_f08ts), &
+    bind(C, name="weft_pmpi_isend_c_f08ts") :: PMPI_Isend_c_f08ts
+  procedure(MPI_Ibsend_f08ts), &
+    bind(C, name="weft_pmpi_ibsend_f08ts") :: PMPI_Ibsend_f08ts
+  procedure(MPI_Ibsend_c_f08ts), &
+    bind(C, name="weft_pmpi_ibsend_c_f08ts") :: PMPI_Ibsend_c_f08ts
+  procedure(MPI_Irsend_f08ts), &
+    bind(C, name="weft_pmpi_irsend_f08ts") :: PMPI_Irsend_f08ts
+  procedure(MPI_Irsend_c_f08ts), &
+    bind(C, name="weft_pmpi_irsend_c_f08ts") :: PMPI_Irsend_c_f08ts
+  procedure(MPI_Issend_f08ts), &
+    bind(C, name="weft_pmpi_issend_f08ts") :: PMPI_Issend_f08ts
+  procedure(MPI_Issend_c_f08ts), &
+    bind(C, name="weft_pmpi_issend_c_f08ts") :: PMPI_Issend_c_f08ts
+  procedure(MPI_Send_init_f08ts), &
+    bind(C, name="weft_pmpi_send_init_f08ts") :: PMPI_Send_init_f08ts
+  procedure(MPI_Send_init_c_f08ts), &
+    bind(C, name="weft_pmpi_send_init_c_f08ts") :: PMPI_Send_init_c_f08ts
+  procedure(MPI_Bsend_init_f08ts), &
+    bind(C, name="weft_pmpi_bsend_init_f08ts") :: PMPI_Bsend_init_f08ts
+  procedure(MPI_Bsend_init_c_f08ts), &
+    bind(C, name="weft_pmpi_bsend_init_c_f08ts") :: PMPI_Bsend_init_c_f08ts
+  procedure(MPI_Rsend_init_f08ts), &
+    bind(C, name="weft_pmpi_rsend_init_f08ts") :: PMPI_Rsend_init_f08ts
+  procedure(MPI_Rsend_init_c_f08ts), &
+    bind(C, name="weft_pmpi_rsend_init_c_f08ts") :: PMPI_Rsend_init_c_f08ts
+  procedure(MPI_Ssend_init_f08ts), &
+    bind(C, name="weft_pmpi_ssend_init_f08ts") :: PMPI_Ssend_init_f08ts
+  procedure(MPI_Ssend_init_c_f08ts), &
+    bind(C, name="weft_pmpi_ssend_init_c_f08ts") :: PMPI_Ssend_init_c_f08ts
   procedure(MPI_Recv_f08ts) :: PMPI_Recv_f08ts
   procedure(MPI_Recv_c_f08ts) :: PMPI_Recv_c_f08ts
-  procedure(MPI_Irecv_f08ts) :: PMPI_Irecv_f08ts
-  procedure(MPI_Irecv_c_f08ts) :: PMPI_Irecv_c_f08ts
-  procedure(MPI_Recv_init_f08ts) :: PMPI_Recv_init_f08ts
-  procedure(MPI_Recv_init_c_f08ts) :: PMPI_Recv_init_c_f08ts
+  procedure(MPI_Irecv_f08ts), &
+    bind(C, name="weft_pmpi_irecv_f08ts") :: PMPI_Irecv_f08ts
+  procedure(MPI_Irecv_c_f08ts), &
+    bind(C, name="weft_pmpi_irecv_c_f08ts") :: PMPI_Irecv_c_f08ts
+  procedure(MPI_Recv_init_f08ts), &
+    bind(C, name="weft_pmpi_recv_init_f08ts") :: PMPI_Recv_init_f08ts
+  procedure(MPI_Recv_init_c_f08ts), &
+    bind(C, name="weft_pmpi_recv_init_c_f08ts") :: PMPI_Recv_init_c_f08ts
   procedure(MPI_Sendrecv_f08ts) :: PMPI_Sendrecv_f08ts
   procedure(MPI_Sendrecv_c_f08ts) :: PMPI_Sendrecv_c_f08ts
-  procedure(MPI_Isendrecv_f08ts) :: PMPI_Isendrecv_f08ts
-  procedure(MPI_Isendrecv_c_f08ts) :: PMPI_Isendrecv_c_f08ts
+  procedure(MPI_Isendrecv_f08ts), &
+    bind(C, name="weft_pmpi_isendrecv_f08ts") :: PMPI_Isendrecv_f08ts
+  procedure(MPI_Isendrecv_c_f08ts), &
+    bind(C, name="weft_pmpi_isendrecv_c_f08ts") :: PMPI_Isendrecv_c_f08ts
   procedure(MPI_Sendrecv_replace_f08ts) :: PMPI_Sendrecv_replace_f08ts
   procedure(MPI_Sendrecv_replace_c_f08ts) :: PMPI_Sendrecv_replace_c_f08ts
-  procedure(MPI_Isendrecv_replace_f08ts) :: PMPI_Isendrecv_replace_f08ts
-  procedure(MPI_Isendrecv_replace_c_f08ts) :: PMPI_Isendrecv_replace_c_f08ts
+  procedure(MPI_Isendrecv_replace_f08ts), &
+    bind(C, name="weft_pmpi_isendrecv_replace_f08ts") :: PMPI_Isendrecv_replace_f08ts
+  procedure(MPI_Isendrecv_replace_c_f08ts), &
+    bind(C, name="weft_pmpi_isendrecv_replace_c_f08ts") :: PMPI_Isendrecv_replace_c_f08ts
   procedure(MPI_Probe_f08) :: PMPI_Probe_f08
   procedure(MPI_Iprobe_f08) :: PMPI_Iprobe_f08
   procedure(MPI_Mprobe_f08) :: PMPI_Mprobe_f08
   procedure(MPI_Improbe_f08) :: PMPI_Improbe_f08
   procedure(MPI_Mrecv_f08ts) :: PMPI_Mrecv_f08ts
   procedure(MPI_Mrecv_c_f08ts) :: PMPI_Mrecv_c_f08ts
-  procedure(MPI_Imrecv_f08ts) :: PMPI_Imrecv_f08ts
-  procedure(MPI_Imrecv_c_f08ts) :: PMPI_Imrecv_c_f08ts
-  procedure(MPI_Psend_init_f08ts) :: PMPI_Psend_init_f08ts
-  procedure(MPI_Precv_init_f08ts) :: PMPI_Precv_init_f08ts
+  procedure(MPI_Imrecv_f08ts), &
+    bind(C, name="weft_pmpi_imrecv_f08ts") :: PMPI_Imrecv_f08ts
+  procedure(MPI_Imrecv_c_f08ts), &
+    bind(C, name="weft_pmpi_imrecv_c_f08ts") :: PMPI_Imrecv_c_f08ts
+  procedure(MPI_Psend_init_f08ts), &
+    bind(C, name="weft_pmpi_psend_init_f08ts") :: PMPI_Psend_init_f08ts
+  procedure(MPI_Precv_init_f08ts), &
+    bind(C, name="weft_pmpi_precv_init_f08ts") :: PMPI_Precv_init_f08ts
   procedure(MPI_Pready_f08) :: PMPI_Pready_f08
   procedure(MPI_Pready_range_f08) :: PMPI_Pready_range_f08
   procedure(MPI_Pready_list_f08) :: PMPI_Pready_list_f08
   procedure(MPI_Parrived_f08) :: PMPI_Parrived_f08
-  procedure(MPI_Buffer_attach_f08ts) :: PMPI_Buffer_attach_f08ts
-  procedure(MPI_Buffer_attach_c_f08ts) :: PMPI_Buffer_attach_c_f08ts
+  procedure(MPI_Buffer_attach_f08ts), &
+    bind(C, name="weft_pmpi_buffer_attach_f08ts") :: PMPI_Buffer_attach_f08ts
+  procedure(MPI_Buffer_attach_c_f08ts), &
+    bind(C, name="weft_pmpi_buffer_attach_c_f08ts") :: PMPI_Buffer_attach_c_f08ts
   procedure(MPI_Buffer_detach_f08) :: PMPI_Buffer_detach_f08
   procedure(MPI_Buffer_detach_c_f08) :: PMPI_Buffer_detach_c_f08
   procedure(MPI_Buffer_flush_f08) :: PMPI_Buffer_flush_f08
   procedure(MPI_Buffer_iflush_f08) :: PMPI_Buffer_iflush_f08
-  procedure(MPI_Comm_attach_buffer_f08ts) :: PMPI_Comm_attach_buffer_f08ts
-  procedure(MPI_Comm_attach_buffer_c_f08ts) :: PMPI_Comm_attach_buffer_c_f08ts
+  procedure(MPI_Comm_attach_buffer_f08ts), &
+    bind(C, name="weft_pmpi_comm_attach_buffer_f08ts") :: PMPI_Comm_attach_buffer_f08ts
+  procedure(MPI_Comm_attach_buffer_c_f08ts), &
+    bind(C, name="weft_pmpi_comm_attach_buffer_c_f08ts") :: PMPI_Comm_attach_buffer_c_f08ts
   procedure(MPI_Comm_detach_buffer_f08) :: PMPI_Comm_detach_buffer_f08
   procedure(MPI_Comm_detach_buffer_c_f08) :: PMPI_Comm_detach_buffer_c_f08
   procedure(MPI_Comm_flush_buffer_f08) :: PMPI_Comm_flush_buffer_f08
@@ -11198,130 +11598,214 @@ module mpi_f08
   procedure(MPI_Barrier_init_f08) :: PMPI_Barrier_init_f08
   procedure(MPI_Bcast_f08ts) :: PMPI_Bcast_f08ts
   procedure(MPI_Bcast_c_f08ts) :: PMPI_Bcast_c_f08ts
-  procedure(MPI_Ibcast_f08ts) :: PMPI_Ibcast_f08ts
-  procedure(MPI_Ibcast_c_f08ts) :: PMPI_Ibcast_c_f08ts
-  procedure(MPI_Bcast_init_f08ts) :: PMPI_Bcast_init_f08ts
-  procedure(MPI_Bcast_init_c_f08ts) :: PMPI_Bcast_init_c_f08ts
+  procedure(MPI_Ibcast_f08ts), &
+    bind(C, name="weft_pmpi_ibcast_f08ts") :: PMPI_Ibcast_f08ts
+  procedure(MPI_Ibcast_c_f08ts), &
+    bind(C, name="weft_pmpi_ibcast_c_f08ts") :: PMPI_Ibcast_c_f08ts
+  procedure(MPI_Bcast_init_f08ts), &
+    bind(C, name="weft_pmpi_bcast_init_f08ts") :: PMPI_Bcast_init_f08ts
+  procedure(MPI_Bcast_init_c_f08ts), &
+    bind(C, name="weft_pmpi_bcast_init_c_f08ts") :: PMPI_Bcast_init_c_f08ts
   procedure(MPI_Gather_f08ts) :: PMPI_Gather_f08ts
   procedure(MPI_Gather_c_f08ts) :: PMPI_Gather_c_f08ts
-  procedure(MPI_Igather_f08ts) :: PMPI_Igather_f08ts
-  procedure(MPI_Igather_c_f08ts) :: PMPI_Igather_c_f08ts
-  procedure(MPI_Gather_init_f08ts) :: PMPI_Gather_init_f08ts
-  procedure(MPI_Gather_init_c_f08ts) :: PMPI_Gather_init_c_f08ts
+  procedure(MPI_Igather_f08ts), &
+    bind(C, name="weft_pmpi_igather_f08ts") :: PMPI_Igather_f08ts
+  procedure(MPI_Igather_c_f08ts), &
+    bind(C, name="weft_pmpi_igather_c_f08ts") :: PMPI_Igather_c_f08ts
+  procedure(MPI_Gather_init_f08ts), &
+    bind(C, name="weft_pmpi_gather_init_f08ts") :: PMPI_Gather_init_f08ts
+  procedure(MPI_Gather_init_c_f08ts), &
+    bind(C, name="weft_pmpi_gather_init_c_f08ts") :: PMPI_Gather_init_c_f08ts
   procedure(MPI_Gatherv_f08ts) :: PMPI_Gatherv_f08ts
   procedure(MPI_Gatherv_c_f08ts) :: PMPI_Gatherv_c_f08ts
-  procedure(MPI_Igatherv_f08ts) :: PMPI_Igatherv_f08ts
-  procedure(MPI_Igatherv_c_f08ts) :: PMPI_Igatherv_c_f08ts
-  procedure(MPI_Gatherv_init_f08ts) :: PMPI_Gatherv_init_f08ts
-  procedure(MPI_Gatherv_init_c_f08ts) :: PMPI_Gatherv_init_c_f08ts
+  procedure(MPI_Igatherv_f08ts), &
+    bind(C, name="weft_pmpi_igatherv_f08ts") :: PMPI_Igatherv_f08ts
+  procedure(MPI_Igatherv_c_f08ts), &
+    bind(C, name="weft_pmpi_igatherv_c_f08ts") :: PMPI_Igatherv_c_f08ts
+  procedure(MPI_Gatherv_init_f08ts), &
+    bind(C, name="weft_pmpi_gatherv_init_f08ts") :: PMPI_Gatherv_init_f08ts
+  procedure(MPI_Gatherv_init_c_f08ts), &
+    bind(C, name="weft_pmpi_gatherv_init_c_f08ts") :: PMPI_Gatherv_init_c_f08ts
   procedure(MPI_Scatter_f08ts) :: PMPI_Scatter_f08ts
   procedure(MPI_Scatter_c_f08ts) :: PMPI_Scatter_c_f08ts
-  procedure(MPI_Iscatter_f08ts) :: PMPI_Iscatter_f08ts
-  procedure(MPI_Iscatter_c_f08ts) :: PMPI_Iscatter_c_f08ts
-  procedure(MPI_Scatter_init_f08ts) :: PMPI_Scatter_init_f08ts
-  procedure(MPI_Scatter_init_c_f08ts) :: PMPI_Scatter_init_c_f08ts
+  procedure(MPI_Iscatter_f08ts), &
+    bind(C, name="weft_pmpi_iscatter_f08ts") :: PMPI_Iscatter_f08ts
+  procedure(MPI_Iscatter_c_f08ts), &
+    bind(C, name="weft_pmpi_iscatter_c_f08ts") :: PMPI_Iscatter_c_f08ts
+  procedure(MPI_Scatter_init_f08ts), &
+    bind(C, name="weft_pmpi_scatter_init_f08ts") :: PMPI_Scatter_init_f08ts
+  procedure(MPI_Scatter_init_c_f08ts), &
+    bind(C, name="weft_pmpi_scatter_init_c_f08ts") :: PMPI_Scatter_init_c_f08ts
   procedure(MPI_Scatterv_f08ts) :: PMPI_Scatterv_f08ts
   procedure(MPI_Scatterv_c_f08ts) :: PMPI_Scatterv_c_f08ts
-  procedure(MPI_Iscatterv_f08ts) :: PMPI_Iscatterv_f08ts
-  procedure(MPI_Iscatterv_c_f08ts) :: PMPI_Iscatterv_c_f08ts
-  procedure(MPI_Scatterv_init_f08ts) :: PMPI_Scatterv_init_f08ts
-  procedure(MPI_Scatterv_init_c_f08ts) :: PMPI_Scatterv_init_c_f08ts
+  procedure(MPI_Iscatterv_f08ts), &
+    bind(C, name="weft_pmpi_iscatterv_f08ts") :: PMPI_Iscatterv_f08ts
+  procedure(MPI_Iscatterv_c_f08ts), &
+    bind(C, name="weft_pmpi_iscatterv_c_f08ts") :: PMPI_Iscatterv_c_f08ts
+  procedure(MPI_Scatterv_init_f08ts), &
+    bind(C, name="weft_pmpi_scatterv_init_f08ts") :: PMPI_Scatterv_init_f08ts
+  procedure(MPI_Scatterv_init_c_f08ts), &
+    bind(C, name="weft_pmpi_scatterv_init_c_f08ts") :: PMPI_Scatterv_init_c_f08ts
   procedure(MPI_Allgather_f08ts) :: PMPI_Allgather_f08ts
   procedure(MPI_Allgather_c_f08ts) :: PMPI_Allgather_c_f08ts
-  procedure(MPI_Iallgather_f08ts) :: PMPI_Iallgather_f08ts
-  procedure(MPI_Iallgather_c_f08ts) :: PMPI_Iallgather_c_f08ts
-  procedure(MPI_Allgather_init_f08ts) :: PMPI_Allgather_init_f08ts
-  procedure(MPI_Allgather_init_c_f08ts) :: PMPI_Allgather_init_c_f08ts
+  procedure(MPI_Iallgather_f08ts), &
+    bind(C, name="weft_pmpi_iallgather_f08ts") :: PMPI_Iallgather_f08ts
+  procedure(MPI_Iallgather_c_f08ts), &
+    bind(C, name="weft_pmpi_iallgather_c_f08ts") :: PMPI_Iallgather_c_f08ts
+  procedure(MPI_Allgather_init_f08ts), &
+    bind(C, name="weft_pmpi_allgather_init_f08ts") :: PMPI_Allgather_init_f08ts
+  procedure(MPI_Allgather_init_c_f08ts), &
+    bind(C, name="weft_pmpi_allgather_init_c_f08ts") :: PMPI_Allgather_init_c_f08ts
   procedure(MPI_Allgatherv_f08ts) :: PMPI_Allgatherv_f08ts
   procedure(MPI_Allgatherv_c_f08ts) :: PMPI_Allgatherv_c_f08ts
-  procedure(MPI_Iallgatherv_f08ts) :: PMPI_Iallgatherv_f08ts
-  procedure(MPI_Iallgatherv_c_f08ts) :: PMPI_Iallgatherv_c_f08ts
-  procedure(MPI_Allgatherv_init_f08ts) :: PMPI_Allgatherv_init_f08ts
-  procedure(MPI_Allgatherv_init_c_f08ts) :: PMPI_Allgatherv_init_c_f08ts
+  procedure(MPI_Iallgatherv_f08ts), &
+    bind(C, name="weft_pmpi_iallgatherv_f08ts") :: PMPI_Iallgatherv_f08ts
+  procedure(MPI_Iallgatherv_c_f08ts), &
+    bind(C, name="weft_pmpi_iallgatherv_c_f08ts") :: PMPI_Iallgatherv_c_f08ts
+  procedure(MPI_Allgatherv_init_f08ts), &
+    bind(C, name="weft_pmpi_allgatherv_init_f08ts") :: PMPI_Allgatherv_init_f08ts
+  procedure(MPI_Allgatherv_init_c_f08ts), &
+    bind(C, name="weft_pmpi_allgatherv_init_c_f08ts") :: PMPI_Allgatherv_init_c_f08ts
   procedure(MPI_Alltoall_f08ts) :: PMPI_Alltoall_f08ts
   procedure(MPI_Alltoall_c_f08ts) :: PMPI_Alltoall_c_f08ts
-  procedure(MPI_Ialltoall_f08ts) :: PMPI_Ialltoall_f08ts
-  procedure(MPI_Ialltoall_c_f08ts) :: PMPI_Ialltoall_c_f08ts
-  procedure(MPI_Alltoall_init_f08ts) :: PMPI_Alltoall_init_f08ts
-  procedure(MPI_Alltoall_init_c_f08ts) :: PMPI_Alltoall_init_c_f08ts
+  procedure(MPI_Ialltoall_f08ts), &
+    bind(C, name="weft_pmpi_ialltoall_f08ts") :: PMPI_Ialltoall_f08ts
+  procedure(MPI_Ialltoall_c_f08ts), &
+    bind(C, name="weft_pmpi_ialltoall_c_f08ts") :: PMPI_Ialltoall_c_f08ts
+  procedure(MPI_Alltoall_init_f08ts), &
+    bind(C, name="weft_pmpi_alltoall_init_f08ts") :: PMPI_Alltoall_init_f08ts
+  procedure(MPI_Alltoall_init_c_f08ts), &
+    bind(C, name="weft_pmpi_alltoall_init_c_f08ts") :: PMPI_Alltoall_init_c_f08ts
   procedure(MPI_Alltoallv_f08ts) :: PMPI_Alltoallv_f08ts
   procedure(MPI_Alltoallv_c_f08ts) :: PMPI_Alltoallv_c_f08ts
-  procedure(MPI_Ialltoallv_f08ts) :: PMPI_Ialltoallv_f08ts
-  procedure(MPI_Ialltoallv_c_f08ts) :: PMPI_Ialltoallv_c_f08ts
-  procedure(MPI_Alltoallv_init_f08ts) :: PMPI_Alltoallv_init_f08ts
-  procedure(MPI_Alltoallv_init_c_f08ts) :: PMPI_Alltoallv_init_c_f08ts
+  procedure(MPI_Ialltoallv_f08ts), &
+    bind(C, name="weft_pmpi_ialltoallv_f08ts") :: PMPI_Ialltoallv_f08ts
+  procedure(MPI_Ialltoallv_c_f08ts), &
+    bind(C, name="weft_pmpi_ialltoallv_c_f08ts") :: PMPI_Ialltoallv_c_f08ts
+  procedure(MPI_Alltoallv_init_f08ts), &
+    bind(C, name="weft_pmpi_alltoallv_init_f08ts") :: PMPI_Alltoallv_init_f08ts
+  procedure(MPI_Alltoallv_init_c_f08ts), &
+    bind(C, name="weft_pmpi_alltoallv_init_c_f08ts") :: PMPI_Alltoallv_init_c_f08ts
   procedure(MPI_Alltoallw_f08ts) :: PMPI_Alltoallw_f08ts
   procedure(MPI_Alltoallw_c_f08ts) :: PMPI_Alltoallw_c_f08ts
-  procedure(MPI_Ialltoallw_f08ts) :: PMPI_Ialltoallw_f08ts
-  procedure(MPI_Ialltoallw_c_f08ts) :: PMPI_Ialltoallw_c_f08ts
-  procedure(MPI_Alltoallw_init_f08ts) :: PMPI_Alltoallw_init_f08ts
-  procedure(MPI_Alltoallw_init_c_f08ts) :: PMPI_Alltoallw_init_c_f08ts
+  procedure(MPI_Ialltoallw_f08ts), &
+    bind(C, name="weft_pmpi_ialltoallw_f08ts") :: PMPI_Ialltoallw_f08ts
+  procedure(MPI_Ialltoallw_c_f08ts), &
+    bind(C, name="weft_pmpi_ialltoallw_c_f08ts") :: PMPI_Ialltoallw_c_f08ts
+  procedure(MPI_Alltoallw_init_f08ts), &
+    bind(C, name="weft_pmpi_alltoallw_init_f08ts") :: PMPI_Alltoallw_init_f08ts
+  procedure(MPI_Alltoallw_init_c_f08ts), &
+    bind(C, name="weft_pmpi_alltoallw_init_c_f08ts") :: PMPI_Alltoallw_init_c_f08ts
   procedure(MPI_Reduce_f08ts) :: PMPI_Reduce_f08ts
   procedure(MPI_Reduce_c_f08ts) :: PMPI_Reduce_c_f08ts
-  procedure(MPI_Ireduce_f08ts) :: PMPI_Ireduce_f08ts
-  procedure(MPI_Ireduce_c_f08ts) :: PMPI_Ireduce_c_f08ts
-  procedure(MPI_Reduce_init_f08ts) :: PMPI_Reduce_init_f08ts
-  procedure(MPI_Reduce_init_c_f08ts) :: PMPI_Reduce_init_c_f08ts
+  procedure(MPI_Ireduce_f08ts), &
+    bind(C, name="weft_pmpi_ireduce_f08ts") :: PMPI_Ireduce_f08ts
+  procedure(MPI_Ireduce_c_f08ts), &
+    bind(C, name="weft_pmpi_ireduce_c_f08ts") :: PMPI_Ireduce_c_f08ts
+  procedure(MPI_Reduce_init_f08ts), &
+    bind(C, name="weft_pmpi_reduce_init_f08ts") :: PMPI_Reduce_init_f08ts
+  procedure(MPI_Reduce_init_c_f08ts), &
+    bind(C, name="weft_pmpi_reduce_init_c_f08ts") :: PMPI_Reduce_init_c_f08ts
   procedure(MPI_Allreduce_f08ts) :: PMPI_Allreduce_f08ts
   procedure(MPI_Allreduce_c_f08ts) :: PMPI_Allreduce_c_f08ts
-  procedure(MPI_Iallreduce_f08ts) :: PMPI_Iallreduce_f08ts
-  procedure(MPI_Iallreduce_c_f08ts) :: PMPI_Iallreduce_c_f08ts
-  procedure(MPI_Allreduce_init_f08ts) :: PMPI_Allreduce_init_f08ts
-  procedure(MPI_Allreduce_init_c_f08ts) :: PMPI_Allreduce_init_c_f08ts
+  procedure(MPI_Iallreduce_f08ts), &
+    bind(C, name="weft_pmpi_iallreduce_f08ts") :: PMPI_Iallreduce_f08ts
+  procedure(MPI_Iallreduce_c_f08ts), &
+    bind(C, name="weft_pmpi_iallreduce_c_f08ts") :: PMPI_Iallreduce_c_f08ts
+  procedure(MPI_Allreduce_init_f08ts), &
+    bind(C, name="weft_pmpi_allreduce_init_f08ts") :: PMPI_Allreduce_init_f08ts
+  procedure(MPI_Allreduce_init_c_f08ts), &
+    bind(C, name="weft_pmpi_allreduce_init_c_f08ts") :: PMPI_Allreduce_init_c_f08ts
   procedure(MPI_Scan_f08ts) :: PMPI_Scan_f08ts
   procedure(MPI_Scan_c_f08ts) :: PMPI_Scan_c_f08ts
-  procedure(MPI_Iscan_f08ts) :: PMPI_Iscan_f08ts
-  procedure(MPI_Iscan_c_f08ts) :: PMPI_Iscan_c_f08ts
-  procedure(MPI_Scan_init_f08ts) :: PMPI_Scan_init_f08ts
-  procedure(MPI_Scan_init_c_f08ts) :: PMPI_Scan_init_c_f08ts
+  procedure(MPI_Iscan_f08ts), &
+    bind(C, name="weft_pmpi_iscan_f08ts") :: PMPI_Iscan_f08ts
+  procedure(MPI_Iscan_c_f08ts), &
+    bind(C, name="weft_pmpi_iscan_c_f08ts") :: PMPI_Iscan_c_f08ts
+  procedure(MPI_Scan_init_f08ts), &
+    bind(C, name="weft_pmpi_scan_init_f08ts") :: PMPI_Scan_init_f08ts
+  procedure(MPI_Scan_init_c_f08ts), &
+    bind(C, name="weft_pmpi_scan_init_c_f08ts") :: PMPI_Scan_init_c_f08ts
   procedure(MPI_Exscan_f08ts) :: PMPI_Exscan_f08ts
   procedure(MPI_Exscan_c_f08ts) :: PMPI_Exscan_c_f08ts
-  procedure(MPI_Iexscan_f08ts) :: PMPI_Iexscan_f08ts
-  procedure(MPI_Iexscan_c_f08ts) :: PMPI_Iexscan_c_f08ts
-  procedure(MPI_Exscan_init_f08ts) :: PMPI_Exscan_init_f08ts
-  procedure(MPI_Exscan_init_c_f08ts) :: PMPI_Exscan_init_c_f08ts
+  procedure(MPI_Iexscan_f08ts), &
+    bind(C, name="weft_pmpi_iexscan_f08ts") :: PMPI_Iexscan_f08ts
+  procedure(MPI_Iexscan_c_f08ts), &
+    bind(C, name="weft_pmpi_iexscan_c_f08ts") :: PMPI_Iexscan_c_f08ts
+  procedure(MPI_Exscan_init_f08ts), &
+    bind(C, name="weft_pmpi_exscan_init_f08ts") :: PMPI_Exscan_init_f08ts
+  procedure(MPI_Exscan_init_c_f08ts), &
+    bind(C, name="weft_pmpi_exscan_init_c_f08ts") :: PMPI_Exscan_init_c_f08ts
   procedure(MPI_Reduce_scatter_block_f08ts) :: PMPI_Reduce_scatter_block_f08ts
   procedure(MPI_Reduce_scatter_block_c_f08ts) :: PMPI_Reduce_scatter_block_c_f08ts
-  procedure(MPI_Ireduce_scatter_block_f08ts) :: PMPI_Ireduce_scatter_block_f08ts
-  procedure(MPI_Ireduce_scatter_block_c_f08ts) :: PMPI_Ireduce_scatter_block_c_f08ts
-  procedure(MPI_Reduce_scatter_block_init_f08ts) :: PMPI_Reduce_scatter_block_init_f08ts
-  procedure(MPI_Reduce_scatter_block_init_c_f08ts) :: PMPI_Reduce_scatter_block_init_c_f08ts
+  procedure(MPI_Ireduce_scatter_block_f08ts), &
+    bind(C, name="weft_pmpi_ireduce_scatter_block_f08ts") :: PMPI_Ireduce_scatter_block_f08ts
+  procedure(MPI_Ireduce_scatter_block_c_f08ts), &
+    bind(C, name="weft_pmpi_ireduce_scatter_block_c_f08ts") :: PMPI_Ireduce_scatter_block_c_f08ts
+  procedure(MPI_Reduce_scatter_block_init_f08ts), &
+    bind(C, name="weft_pmpi_reduce_scatter_block_init_f08ts") :: PMPI_Reduce_scatter_block_init_f08ts
+  procedure(MPI_Reduce_scatter_block_init_c_f08ts), &
+    bind(C, name="weft_pmpi_reduce_scatter_block_init_c_f08ts") :: PMPI_Reduce_scatter_block_init_c_f08ts
   procedure(MPI_Reduce_scatter_f08ts) :: PMPI_Reduce_scatter_f08ts
   procedure(MPI_Reduce_scatter_c_f08ts) :: PMPI_Reduce_scatter_c_f08ts
-  procedure(MPI_Ireduce_scatter_f08ts) :: PMPI_Ireduce_scatter_f08ts
-  procedure(MPI_Ireduce_scatter_c_f08ts) :: PMPI_Ireduce_scatter_c_f08ts
-  procedure(MPI_Reduce_scatter_init_f08ts) :: PMPI_Reduce_scatter_init_f08ts
-  procedure(MPI_Reduce_scatter_init_c_f08ts) :: PMPI_Reduce_scatter_init_c_f08ts
+  procedure(MPI_Ireduce_scatter_f08ts), &
+    bind(C, name="weft_pmpi_ireduce_scatter_f08ts") :: PMPI_Ireduce_scatter_f08ts
+  procedure(MPI_Ireduce_scatter_c_f08ts), &
+    bind(C, name="weft_pmpi_ireduce_scatter_c_f08ts") :: PMPI_Ireduce_scatter_c_f08ts
+  procedure(MPI_Reduce_scatter_init_f08ts), &
+    bind(C, name="weft_pmpi_reduce_scatter_init_f08ts") :: PMPI_Reduce_scatter_init_f08ts
+  procedure(MPI_Reduce_scatter_init_c_f08ts), &
+    bind(C, name="weft_pmpi_reduce_scatter_init_c_f08ts") :: PMPI_Reduce_scatter_init_c_f08ts
   procedure(MPI_Neighbor_allgather_f08ts) :: PMPI_Neighbor_allgather_f08ts
   procedure(MPI_Neighbor_allgather_c_f08ts) :: PMPI_Neighbor_allgather_c_f08ts
-  procedure(MPI_Ineighbor_allgather_f08ts) :: PMPI_Ineighbor_allgather_f08ts
-  procedure(MPI_Ineighbor_allgather_c_f08ts) :: PMPI_Ineighbor_allgather_c_f08ts
-  procedure(MPI_Neighbor_allgather_init_f08ts) :: PMPI_Neighbor_allgather_init_f08ts
-  procedure(MPI_Neighbor_allgather_init_c_f08ts) :: PMPI_Neighbor_allgather_init_c_f08ts
+  procedure(MPI_Ineighbor_allgather_f08ts), &
+    bind(C, name="weft_pmpi_ineighbor_allgather_f08ts") :: PMPI_Ineighbor_allgather_f08ts
+  procedure(MPI_Ineighbor_allgather_c_f08ts), &
+    bind(C, name="weft_pmpi_ineighbor_allgather_c_f08ts") :: PMPI_Ineighbor_allgather_c_f08ts
+  procedure(MPI_Neighbor_allgather_init_f08ts), &
+    bind(C, name="weft_pmpi_neighbor_allgather_init_f08ts") :: PMPI_Neighbor_allgather_init_f08ts
+  procedure(MPI_Neighbor_allgather_init_c_f08ts), &
+    bind(C, name="weft_pmpi_neighbor_allgather_init_c_f08ts") :: PMPI_Neighbor_allgather_init_c_f08ts
   procedure(MPI_Neighbor_allgatherv_f08ts) :: PMPI_Neighbor_allgatherv_f08ts
   procedure(MPI_Neighbor_allgatherv_c_f08ts) :: PMPI_Neighbor_allgatherv_c_f08ts
-  procedure(MPI_Ineighbor_allgatherv_f08ts) :: PMPI_Ineighbor_allgatherv_f08ts
-  procedure(MPI_Ineighbor_allgatherv_c_f08ts) :: PMPI_Ineighbor_allgatherv_c_f08ts
-  procedure(MPI_Neighbor_allgatherv_init_f08ts) :: PMPI_Neighbor_allgatherv_init_f08ts
-  procedure(MPI_Neighbor_allgatherv_init_c_f08ts) :: PMPI_Neighbor_allgatherv_init_c_f08ts
+  procedure(MPI_Ineighbor_allgatherv_f08ts), &
+    bind(C, name="weft_pmpi_ineighbor_allgatherv_f08ts") :: PMPI_Ineighbor_allgatherv_f08ts
+  procedure(MPI_Ineighbor_allgatherv_c_f08ts), &
+    bind(C, name="weft_pmpi_ineighbor_allgatherv_c_f08ts") :: PMPI_Ineighbor_allgatherv_c_f08ts
+  procedure(MPI_Neighbor_allgatherv_init_f08ts), &
+    bind(C, name="weft_pmpi_neighbor_allgatherv_init_f08ts") :: PMPI_Neighbor_allgatherv_init_f08ts
+  procedure(MPI_Neighbor_allgatherv_init_c_f08ts), &
+    bind(C, name="weft_pmpi_neighbor_allgatherv_init_c_f08ts") :: PMPI_Neighbor_allgatherv_init_c_f08ts
   procedure(MPI_Neighbor_alltoall_f08ts) :: PMPI_Neighbor_alltoall_f08ts
   procedure(MPI_Neighbor_alltoall_c_f08ts) :: PMPI_Neighbor_alltoall_c_f08ts
-  procedure(MPI_Ineighbor_alltoall_f08ts) :: PMPI_Ineighbor_alltoall_f08ts
-  procedure(MPI_Ineighbor_alltoall_c_f08ts) :: PMPI_Ineighbor_alltoall_c_f08ts
-  procedure(MPI_Neighbor_alltoall_init_f08ts) :: PMPI_Neighbor_alltoall_init_f08ts
-  procedure(MPI_Neighbor_alltoall_init_c_f08ts) :: PMPI_Neighbor_alltoall_init_c_f08ts
+  procedure(MPI_Ineighbor_alltoall_f08ts), &
+    bind(C, name="weft_pmpi_ineighbor_alltoall_f08ts") :: PMPI_Ineighbor_alltoall_f08ts
+  procedure(MPI_Ineighbor_alltoall_c_f08ts), &
+    bind(C, name="weft_pmpi_ineighbor_alltoall_c_f08ts") :: PMPI_Ineighbor_alltoall_c_f08ts
+  procedure(MPI_Neighbor_alltoall_init_f08ts), &
+    bind(C, name="weft_pmpi_neighbor_alltoall_init_f08ts") :: PMPI_Neighbor_alltoall_init_f08ts
+  procedure(MPI_Neighbor_alltoall_init_c_f08ts), &
+    bind(C, name="weft_pmpi_neighbor_alltoall_init_c_f08ts") :: PMPI_Neighbor_alltoall_init_c_f08ts
   procedure(MPI_Neighbor_alltoallv_f08ts) :: PMPI_Neighbor_alltoallv_f08ts
   procedure(MPI_Neighbor_alltoallv_c_f08ts) :: PMPI_Neighbor_alltoallv_c_f08ts
-  procedure(MPI_Ineighbor_alltoallv_f08ts) :: PMPI_Ineighbor_alltoallv_f08ts
-  procedure(MPI_Ineighbor_alltoallv_c_f08ts) :: PMPI_Ineighbor_alltoallv_c_f08ts
-  procedure(MPI_Neighbor_alltoallv_init_f08ts) :: PMPI_Neighbor_alltoallv_init_f08ts
-  procedure(MPI_Neighbor_alltoallv_init_c_f08ts) :: PMPI_Neighbor_alltoallv_init_c_f08ts
+  procedure(MPI_Ineighbor_alltoallv_f08ts), &
+    bind(C, name="weft_pmpi_ineighbor_alltoallv_f08ts") :: PMPI_Ineighbor_alltoallv_f08ts
+  procedure(MPI_Ineighbor_alltoallv_c_f08ts), &
+    bind(C, name="weft_pmpi_ineighbor_alltoallv_c_f08ts") :: PMPI_Ineighbor_alltoallv_c_f08ts
+  procedure(MPI_Neighbor_alltoallv_init_f08ts), &
+    bind(C, name="weft_pmpi_neighbor_alltoallv_init_f08ts") :: PMPI_Neighbor_alltoallv_init_f08ts
+  procedure(MPI_Neighbor_alltoallv_init_c_f08ts), &
+    bind(C, name="weft_pmpi_neighbor_alltoallv_init_c_f08ts") :: PMPI_Neighbor_alltoallv_init_c_f08ts
   procedure(MPI_Neighbor_alltoallw_f08ts) :: PMPI_Neighbor_alltoallw_f08ts
   procedure(MPI_Neighbor_alltoallw_c_f08ts) :: PMPI_Neighbor_alltoallw_c_f08ts
-  procedure(MPI_Ineighbor_alltoallw_f08ts) :: PMPI_Ineighbor_alltoallw_f08ts
-  procedure(MPI_Ineighbor_alltoallw_c_f08ts) :: PMPI_Ineighbor_alltoallw_c_f08ts
-  procedure(MPI_Neighbor_alltoallw_init_f08ts) :: PMPI_Neighbor_alltoallw_init_f08ts
-  procedure(MPI_Neighbor_alltoallw_init_c_f08ts) :: PMPI_Neighbor_alltoallw_init_c_f08ts
+  procedure(MPI_Ineighbor_alltoallw_f08ts), &
+    bind(C, name="weft_pmpi_ineighbor_alltoallw_f08ts") :: PMPI_Ineighbor_alltoallw_f08ts
+  procedure(MPI_Ineighbor_alltoallw_c_f08ts), &
+    bind(C, name="weft_pmpi_ineighbor_alltoallw_c_f08ts") :: PMPI_Ineighbor_alltoallw_c_f08ts
+  procedure(MPI_Neighbor_alltoallw_init_f08ts), &
+    bind(C, name="weft_pmpi_neighbor_alltoallw_init_f08ts") :: PMPI_Neighbor_alltoallw_init_f08ts
+  procedure(MPI_Neighbor_alltoallw_init_c_f08ts), &
+    bind(C, name="weft_pmpi_neighbor_alltoallw_init_c_f08ts") :: PMPI_Neighbor_alltoallw_init_c_f08ts
   procedure(MPI_Reduce_local_f08ts) :: PMPI_Reduce_local_f08ts
   procedure(MPI_Reduce_local_c_f08ts) :: PMPI_Reduce_local_c_f08ts
   procedure(MPI_Op_create_f08) :: PMPI_Op_create_f08
@@ -11391,8 +11875,10 @@ module mpi_f08
   procedure(MPI_Session_get_nth_pset_f08) :: PMPI_Session_get_nth_pset_f08
   procedure(MPI_Session_get_pset_info_f08) :: PMPI_Session_get_pset_info_f08
   procedure(MPI_Group_from_session_pset_f08) :: PMPI_Group_from_session_pset_f08
-  procedure(MPI_Session_attach_buffer_f08ts) :: PMPI_Session_attach_buffer_f08ts
-  procedure(MPI_Session_attach_buffer_c_f08ts) :: PMPI_Session_attach_buffer_c_f08ts
+  procedure(MPI_Session_attach_buffer_f08ts), &
+    bind(C, name="weft_pmpi_session_attach_buffer_f08ts") :: PMPI_Session_attach_buffer_f08ts
+  procedure(MPI_Session_attach_buffer_c_f08ts), &
+    bind(C, name="weft_pmpi_session_attach_buffer_c_f08ts") :: PMPI_Session_attach_buffer_c_f08ts
   procedure(MPI_Session_detach_buffer_f08) :: PMPI_Session_detach_buffer_f08
   procedure(MPI_Session_detach_buffer_c_f08) :: PMPI_Session_detach_buffer_c_f08
   procedure(MPI_Session_flush_buffer_f08) :: PMPI_Session_flush_buffer_f08
@@ -11470,8 +11956,10 @@ module mpi_f08
   procedure(MPI_Publish_name_f08) :: PMPI_Publish_name_f08
   procedure(MPI_Unpublish_name_f08) :: PMPI_Unpublish_name_f08
   procedure(MPI_Lookup_name_f08) :: PMPI_Lookup_name_f08
-  procedure(MPI_Win_create_f08ts) :: PMPI_Win_create_f08ts
-  procedure(MPI_Win_create_c_f08ts) :: PMPI_Win_create_c_f08ts
+  procedure(MPI_Win_create_f08ts), &
+    bind(C, name="weft_pmpi_win_create_f08ts") :: PMPI_Win_create_f08ts
+  procedure(MPI_Win_create_c_f08ts), &
+    bind(C, name="weft_pmpi_win_create_c_f08ts") :: PMPI_Win_create_c_f08ts
   procedure(MPI_Win_allocate_f08) :: PMPI_Win_allocate_f08
   procedure(MPI_Win_allocate_c_f08) :: PMPI_Win_allocate_c_f08
   procedure(MPI_Win_allocate_shared_f08) :: PMPI_Win_allocate_shared_f08
@@ -11479,27 +11967,47 @@ module mpi_f08
   procedure(MPI_Win_create_dynamic_f08) :: PMPI_Win_create_dynamic_f08
   procedure(MPI_Win_shared_query_f08) :: PMPI_Win_shared_query_f08
   procedure(MPI_Win_shared_query_c_f08) :: PMPI_Win_shared_query_c_f08
-  procedure(MPI_Win_attach_f08ts) :: PMPI_Win_attach_f08ts
-  procedure(MPI_Win_detach_f08ts) :: PMPI_Win_detach_f08ts
+  procedure(MPI_Win_attach_f08ts), &
+    bind(C, name="weft_pmpi_win_attach_f08ts") :: PMPI_Win_attach_f08ts
+  procedure(MPI_Win_detach_f08ts), &
+    bind(C, name="weft_pmpi_win_detach_f08ts") :: PMPI_Win_detach_f08ts
   procedure(MPI_Win_free_f08) :: PMPI_Win_free_f08
-  procedure(MPI_Put_f08ts) :: PMPI_Put_f08ts
-  procedure(MPI_Put_c_f08ts) :: PMPI_Put_c_f08ts
-  procedure(MPI_Get_f08ts) :: PMPI_Get_f08ts
-  procedure(MPI_Get_c_f08ts) :: PMPI_Get_c_f08ts
-  procedure(MPI_Accumulate_f08ts) :: PMPI_Accumulate_f08ts
-  procedure(MPI_Accumulate_c_f08ts) :: PMPI_Accumulate_c_f08ts
-  procedure(MPI_Get_accumulate_f08ts) :: PMPI_Get_accumulate_f08ts
-  procedure(MPI_Get_accumulate_c_f08ts) :: PMPI_Get_accumulate_c_f08ts
-  procedure(MPI_Fetch_and_op_f08ts) :: PMPI_Fetch_and_op_f08ts
-  procedure(MPI_Compare_and_swap_f08ts) :: PMPI_Compare_and_swap_f08ts
-  procedure(MPI_Rput_f08ts) :: PMPI_Rput_f08ts
-  procedure(MPI_Rput_c_f08ts) :: PMPI_Rput_c_f08ts
-  procedure(MPI_Rget_f08ts) :: PMPI_Rget_f08ts
-  procedure(MPI_Rget_c_f08ts) :: PMPI_Rget_c_f08ts
-  procedure(MPI_Raccumulate_f08ts) :: PMPI_Raccumulate_f08ts
-  procedure(MPI_Raccumulate_c_f08ts) :: PMPI_Raccumulate_c_f08ts
-  procedure(MPI_Rget_accumulate_f08ts) :: PMPI_Rget_accumulate_f08ts
-  procedure(MPI_Rget_accumulate_c_f08ts) :: PMPI_Rget_accumulate_c_f08ts
+  procedure(MPI_Put_f08ts), &
+    bind(C, name="weft_pmpi_put_f08ts") :: PMPI_Put_f08ts
+  procedure(MPI_Put_c_f08ts), &
+    bind(C, name="weft_pmpi_put_c_f08ts") :: PMPI_Put_c_f08ts
+  procedure(MPI_Get_f08ts), &
+    bind(C, name="weft_pmpi_get_f08ts") :: PMPI_Get_f08ts
+  procedure(MPI_Get_c_f08ts), &
+    bind(C, name="weft_pmpi_get_c_f08ts") :: PMPI_Get_c_f08ts
+  procedure(MPI_Accumulate_f08ts), &
+    bind(C, name="weft_pmpi_accumulate_f08ts") :: PMPI_Accumulate_f08ts
+  procedure(MPI_Accumulate_c_f08ts), &
+    bind(C, name="weft_pmpi_accumulate_c_f08ts") :: PMPI_Accumulate_c_f08ts
+  procedure(MPI_Get_accumulate_f08ts), &
+    bind(C, name="weft_pmpi_get_accumulate_f08ts") :: PMPI_Get_accumulate_f08ts
+  procedure(MPI_Get_accumulate_c_f08ts), &
+    bind(C, name="weft_pmpi_get_accumulate_c_f08ts") :: PMPI_Get_accumulate_c_f08ts
+  procedure(MPI_Fetch_and_op_f08ts), &
+    bind(C, name="weft_pmpi_fetch_and_op_f08ts") :: PMPI_Fetch_and_op_f08ts
+  procedure(MPI_Compare_and_swap_f08ts), &
+    bind(C, name="weft_pmpi_compare_and_swap_f08ts") :: PMPI_Compare_and_swap_f08ts
+  procedure(MPI_Rput_f08ts), &
+    bind(C, name="weft_pmpi_rput_f08ts") :: PMPI_Rput_f08ts
+  procedure(MPI_Rput_c_f08ts), &
+    bind(C, name="weft_pmpi_rput_c_f08ts") :: PMPI_Rput_c_f08ts
+  procedure(MPI_Rget_f08ts), &
+    bind(C, name="weft_pmpi_rget_f08ts") :: PMPI_Rget_f08ts
+  procedure(MPI_Rget_c_f08ts), &
+    bind(C, name="weft_pmpi_rget_c_f08ts") :: PMPI_Rget_c_f08ts
+  procedure(MPI_Raccumulate_f08ts), &
+    bind(C, name="weft_pmpi_raccumulate_f08ts") :: PMPI_Raccumulate_f08ts
+  procedure(MPI_Raccumulate_c_f08ts), &
+    bind(C, name="weft_pmpi_raccumulate_c_f08ts") :: PMPI_Raccumulate_c_f08ts
+  procedure(MPI_Rget_accumulate_f08ts), &
+    bind(C, name="weft_pmpi_rget_accumulate_f08ts") :: PMPI_Rget_accumulate_f08ts
+  procedure(MPI_Rget_accumulate_c_f08ts), &
+    bind(C, name="weft_pmpi_rget_accumulate_c_f08ts") :: PMPI_Rget_accumulate_c_f08ts
   procedure(MPI_Win_fence_f08) :: PMPI_Win_fence_f08
   procedure(MPI_Win_post_f08) :: PMPI_Win_post_f08
   procedure(MPI_Win_start_f08) :: PMPI_Win_start_f08
@@ -11558,66 +12066,104 @@ module mpi_f08
   procedure(MPI_File_call_errhandler_f08) :: PMPI_File_call_errhandler_f08
   procedure(MPI_File_read_at_f08ts) :: PMPI_File_read_at_f08ts
   procedure(MPI_File_read_at_c_f08ts) :: PMPI_File_read_at_c_f08ts
-  procedure(MPI_File_iread_at_f08ts) :: PMPI_File_iread_at_f08ts
-  procedure(MPI_File_iread_at_c_f08ts) :: PMPI_File_iread_at_c_f08ts
+  procedure(MPI_File_iread_at_f08ts), &
+    bind(C, name="weft_pmpi_file_iread_at_f08ts") :: PMPI_File_iread_at_f08ts
+  procedure(MPI_File_iread_at_c_f08ts), &
+    bind(C, name="weft_pmpi_file_iread_at_c_f08ts") :: PMPI_File_iread_at_c_f08ts
   procedure(MPI_File_read_at_all_f08ts) :: PMPI_File_read_at_all_f08ts
   procedure(MPI_File_read_at_all_c_f08ts) :: PMPI_File_read_at_all_c_f08ts
-  procedure(MPI_File_iread_at_all_f08ts) :: PMPI_File_iread_at_all_f08ts
-  procedure(MPI_File_iread_at_all_c_f08ts) :: PMPI_File_iread_at_all_c_f08ts
-  procedure(MPI_File_read_at_all_begin_f08ts) :: PMPI_File_read_at_all_begin_f08ts
-  procedure(MPI_File_read_at_all_begin_c_f08ts) :: PMPI_File_read_at_all_begin_c_f08ts
-  procedure(MPI_File_read_at_all_end_f08ts) :: PMPI_File_read_at_all_end_f08ts
+  procedure(MPI_File_iread_at_all_f08ts), &
+    bind(C, name="weft_pmpi_file_iread_at_all_f08ts") :: PMPI_File_iread_at_all_f08ts
+  procedure(MPI_File_iread_at_all_c_f08ts), &
+    bind(C, name="weft_pmpi_file_iread_at_all_c_f08ts") :: PMPI_File_iread_at_all_c_f08ts
+  procedure(MPI_File_read_at_all_begin_f08ts), &
+    bind(C, name="weft_pmpi_file_read_at_all_begin_f08ts") :: PMPI_File_read_at_all_begin_f08ts
+  procedure(MPI_File_read_at_all_begin_c_f08ts), &
+    bind(C, name="weft_pmpi_file_read_at_all_begin_c_f08ts") :: PMPI_File_read_at_all_begin_c_f08ts
+  procedure(MPI_File_read_at_all_end_f08ts), &
+    bind(C, name="weft_pmpi_file_read_at_all_end_f08ts") :: PMPI_File_read_at_all_end_f08ts
   procedure(MPI_File_read_f08ts) :: PMPI_File_read_f08ts
   procedure(MPI_File_read_c_f08ts) :: PMPI_File_read_c_f08ts
-  procedure(MPI_File_iread_f08ts) :: PMPI_File_iread_f08ts
-  procedure(MPI_File_iread_c_f08ts) :: PMPI_File_iread_c_f08ts
+  procedure(MPI_File_iread_f08ts), &
+    bind(C, name="weft_pmpi_file_iread_f08ts") :: PMPI_File_iread_f08ts
+  procedure(MPI_File_iread_c_f08ts), &
+    bind(C, name="weft_pmpi_file_iread_c_f08ts") :: PMPI_File_iread_c_f08ts
   procedure(MPI_File_read_all_f08ts) :: PMPI_File_read_all_f08ts
   procedure(MPI_File_read_all_c_f08ts) :: PMPI_File_read_all_c_f08ts
-  procedure(MPI_File_iread_all_f08ts) :: PMPI_File_iread_all_f08ts
-  procedure(MPI_File_iread_all_c_f08ts) :: PMPI_File_iread_all_c_f08ts
-  procedure(MPI_File_read_all_begin_f08ts) :: PMPI_File_read_all_begin_f08ts
-  procedure(MPI_File_read_all_begin_c_f08ts) :: PMPI_File_read_all_begin_c_f08ts
-  procedure(MPI_File_read_all_end_f08ts) :: PMPI_File_read_all_end_f08ts
+  procedure(MPI_File_iread_all_f08ts), &
+    bind(C, name="weft_pmpi_file_iread_all_f08ts") :: PMPI_File_iread_all_f08ts
+  procedure(MPI_File_iread_all_c_f08ts), &
+    bind(C, name="weft_pmpi_file_iread_all_c_f08ts") :: PMPI_File_iread_all_c_f08ts
+  procedure(MPI_File_read_all_begin_f08ts), &
+    bind(C, name="weft_pmpi_file_read_all_begin_f08ts") :: PMPI_File_read_all_begin_f08ts
+  procedure(MPI_File_read_all_begin_c_f08ts), &
+    bind(C, name="weft_pmpi_file_read_all_begin_c_f08ts") :: PMPI_File_read_all_begin_c_f08ts
+  procedure(MPI_File_read_all_end_f08ts), &
+    bind(C, name="weft_pmpi_file_read_all_end_f08ts") :: PMPI_File_read_all_end_f08ts
   procedure(MPI_File_read_shared_f08ts) :: PMPI_File_read_shared_f08ts
   procedure(MPI_File_read_shared_c_f08ts) :: PMPI_File_read_shared_c_f08ts
-  procedure(MPI_File_iread_shared_f08ts) :: PMPI_File_iread_shared_f08ts
-  procedure(MPI_File_iread_shared_c_f08ts) :: PMPI_File_iread_shared_c_f08ts
+  procedure(MPI_File_iread_shared_f08ts), &
+    bind(C, name="weft_pmpi_file_iread_shared_f08ts") :: PMPI_File_iread_shared_f08ts
+  procedure(MPI_File_iread_shared_c_f08ts), &
+    bind(C, name="weft_pmpi_file_iread_shared_c_f08ts") :: PMPI_File_iread_shared_c_f08ts
   procedure(MPI_File_read_ordered_f08ts) :: PMPI_File_read_ordered_f08ts
   procedure(MPI_File_read_ordered_c_f08ts) :: PMPI_File_read_ordered_c_f08ts
-  procedure(MPI_File_read_ordered_begin_f08ts) :: PMPI_File_read_ordered_begin_f08ts
-  procedure(MPI_File_read_ordered_begin_c_f08ts) :: PMPI_File_read_ordered_begin_c_f08ts
-  procedure(MPI_File_read_ordered_end_f08ts) :: PMPI_File_read_ordered_end_f08ts
+  procedure(MPI_File_read_ordered_begin_f08ts), &
+    bind(C, name="weft_pmpi_file_read_ordered_begin_f08ts") :: PMPI_File_read_ordered_begin_f08ts
+  procedure(MPI_File_read_ordered_begin_c_f08ts), &
+    bind(C, name="weft_pmpi_file_read_ordered_begin_c_f08ts") :: PMPI_File_read_ordered_begin_c_f08ts
+  procedure(MPI_File_read_ordered_end_f08ts), &
+    bind(C, name="weft_pmpi_file_read_ordered_end_f08ts") :: PMPI_File_read_ordered_end_f08ts
   procedure(MPI_File_write_at_f08ts) :: PMPI_File_write_at_f08ts
   procedure(MPI_File_write_at_c_f08ts) :: PMPI_File_write_at_c_f08ts
-  procedure(MPI_File_iwrite_at_f08ts) :: PMPI_File_iwrite_at_f08ts
-  procedure(MPI_File_iwrite_at_c_f08ts) :: PMPI_File_iwrite_at_c_f08ts
+  procedure(MPI_File_iwrite_at_f08ts), &
+    bind(C, name="weft_pmpi_file_iwrite_at_f08ts") :: PMPI_File_iwrite_at_f08ts
+  procedure(MPI_File_iwrite_at_c_f08ts), &
+    bind(C, name="weft_pmpi_file_iwrite_at_c_f08ts") :: PMPI_File_iwrite_at_c_f08ts
   procedure(MPI_File_write_at_all_f08ts) :: PMPI_File_write_at_all_f08ts
   procedure(MPI_File_write_at_all_c_f08ts) :: PMPI_File_write_at_all_c_f08ts
-  procedure(MPI_File_iwrite_at_all_f08ts) :: PMPI_File_iwrite_at_all_f08ts
-  procedure(MPI_File_iwrite_at_all_c_f08ts) :: PMPI_File_iwrite_at_all_c_f08ts
-  procedure(MPI_File_write_at_all_begin_f08ts) :: PMPI_File_write_at_all_begin_f08ts
-  procedure(MPI_File_write_at_all_begin_c_f08ts) :: PMPI_File_write_at_all_begin_c_f08ts
-  procedure(MPI_File_write_at_all_end_f08ts) :: PMPI_File_write_at_all_end_f08ts
+  procedure(MPI_File_iwrite_at_all_f08ts), &
+    bind(C, name="weft_pmpi_file_iwrite_at_all_f08ts") :: PMPI_File_iwrite_at_all_f08ts
+  procedure(MPI_File_iwrite_at_all_c_f08ts), &
+    bind(C, name="weft_pmpi_file_iwrite_at_all_c_f08ts") :: PMPI_File_iwrite_at_all_c_f08ts
+  procedure(MPI_File_write_at_all_begin_f08ts), &
+    bind(C, name="weft_pmpi_file_write_at_all_begin_f08ts") :: PMPI_File_write_at_all_begin_f08ts
+  procedure(MPI_File_write_at_all_begin_c_f08ts), &
+    bind(C, name="weft_pmpi_file_write_at_all_begin_c_f08ts") :: PMPI_File_write_at_all_begin_c_f08ts
+  procedure(MPI_File_write_at_all_end_f08ts), &
+    bind(C, name="weft_pmpi_file_write_at_all_end_f08ts") :: PMPI_File_write_at_all_end_f08ts
   procedure(MPI_File_write_f08ts) :: PMPI_File_write_f08ts
   procedure(MPI_File_write_c_f08ts) :: PMPI_File_write_c_f08ts
-  procedure(MPI_File_iwrite_f08ts) :: PMPI_File_iwrite_f08ts
-  procedure(MPI_File_iwrite_c_f08ts) :: PMPI_File_iwrite_c_f08ts
+  procedure(MPI_File_iwrite_f08ts), &
+    bind(C, name="weft_pmpi_file_iwrite_f08ts") :: PMPI_File_iwrite_f08ts
+  procedure(MPI_File_iwrite_c_f08ts), &
+    bind(C, name="weft_pmpi_file_iwrite_c_f08ts") :: PMPI_File_iwrite_c_f08ts
   procedure(MPI_File_write_all_f08ts) :: PMPI_File_write_all_f08ts
   procedure(MPI_File_write_all_c_f08ts) :: PMPI_File_write_all_c_f08ts
-  procedure(MPI_File_iwrite_all_f08ts) :: PMPI_File_iwrite_all_f08ts
-  procedure(MPI_File_iwrite_all_c_f08ts) :: PMPI_File_iwrite_all_c_f08ts
-  procedure(MPI_File_write_all_begin_f08ts) :: PMPI_File_write_all_begin_f08ts
-  procedure(MPI_File_write_all_begin_c_f08ts) :: PMPI_File_write_all_begin_c_f08ts
-  procedure(MPI_File_write_all_end_f08ts) :: PMPI_File_write_all_end_f08ts
+  procedure(MPI_File_iwrite_all_f08ts), &
+    bind(C, name="weft_pmpi_file_iwrite_all_f08ts") :: PMPI_File_iwrite_all_f08ts
+  procedure(MPI_File_iwrite_all_c_f08ts), &
+    bind(C, name="weft_pmpi_file_iwrite_all_c_f08ts") :: PMPI_File_iwrite_all_c_f08ts
+  procedure(MPI_File_write_all_begin_f08ts), &
+    bind(C, name="weft_pmpi_file_write_all_begin_f08ts") :: PMPI_File_write_all_begin_f08ts
+  procedure(MPI_File_write_all_begin_c_f08ts), &
+    bind(C, name="weft_pmpi_file_write_all_begin_c_f08ts") :: PMPI_File_write_all_begin_c_f08ts
+  procedure(MPI_File_write_all_end_f08ts), &
+    bind(C, name="weft_pmpi_file_write_all_end_f08ts") :: PMPI_File_write_all_end_f08ts
   procedure(MPI_File_write_shared_f08ts) :: PMPI_File_write_shared_f08ts
   procedure(MPI_File_write_shared_c_f08ts) :: PMPI_File_write_shared_c_f08ts
-  procedure(MPI_File_iwrite_shared_f08ts) :: PMPI_File_iwrite_shared_f08ts
-  procedure(MPI_File_iwrite_shared_c_f08ts) :: PMPI_File_iwrite_shared_c_f08ts
+  procedure(MPI_File_iwrite_shared_f08ts), &
+    bind(C, name="weft_pmpi_file_iwrite_shared_f08ts") :: PMPI_File_iwrite_shared_f08ts
+  procedure(MPI_File_iwrite_shared_c_f08ts), &
+    bind(C, name="weft_pmpi_file_iwrite_shared_c_f08ts") :: PMPI_File_iwrite_shared_c_f08ts
   procedure(MPI_File_write_ordered_f08ts) :: PMPI_File_write_ordered_f08ts
   procedure(MPI_File_write_ordered_c_f08ts) :: PMPI_File_write_ordered_c_f08ts
-  procedure(MPI_File_write_ordered_begin_f08ts) :: PMPI_File_write_ordered_begin_f08ts
-  procedure(MPI_File_write_ordered_begin_c_f08ts) :: PMPI_File_write_ordered_begin_c_f08ts
-  procedure(MPI_File_write_ordered_end_f08ts) :: PMPI_File_write_ordered_end_f08ts
+  procedure(MPI_File_write_ordered_begin_f08ts), &
+    bind(C, name="weft_pmpi_file_write_ordered_begin_f08ts") :: PMPI_File_write_ordered_begin_f08ts
+  procedure(MPI_File_write_ordered_begin_c_f08ts), &
+    bind(C, name="weft_pmpi_file_write_ordered_begin_c_f08ts") :: PMPI_File_write_ordered_begin_c_f08ts
+  procedure(MPI_File_write_ordered_end_f08ts), &
+    bind(C, name="weft_pmpi_file_write_ordered_end_f08ts") :: PMPI_File_write_ordered_end_f08ts
   procedure(MPIX_Comm_revoke_f08) :: PMPIX_Comm_revoke_f08
   procedure(MPIX_Comm_is_revoked_f08) :: PMPIX_Comm_is_revoked_f08
   procedure(MPIX_Comm_shrink_f08) :: PMPIX_Comm_shrink_f08

@@ -66,6 +66,7 @@ program arguments
   call removed
   call MPI_Finalize(e)
   print '(a)', 'ok'
+  stop ! which reports floating-point exceptions, if MPI has left any
 
 contains
   subroutine sentinels

@@ -14,10 +14,10 @@ import (
 
 var gfortranVersion = regexp.MustCompile(`^GNU Fortran .*\) (\d+)\.`)
 
-// The versions of gfortran that brought today's array descriptors, and that made it an
+// The versions of gfortran that brought C's array descriptors, and that made it an
 // error to pass one routine of mpif.h buffers of two types.
 const (
-	oldestForModules = 8
+	oldestForModules = 9
 	firstStrict      = 10
 )
 
