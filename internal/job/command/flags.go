@@ -40,7 +40,7 @@ func flags() []flag {
 			return u.params.Assign(u.values[0], u.values[1], param.CommandLine)
 		}},
 		{"timeout", "SECONDS", "end the job after so long", tunable(param.Timeout.Info, "%s")},
-		{"profile", "DIR", "write a profile of the job there", tunable(param.Profile.Info, "%s")},
+		{"profile", "DIR", "write a profile of the job there", forRanks("profile")},
 		{"survive disable-auto-cleanup", "", "go on when a rank or a host is lost", tunable(param.Survive.Info, "true")},
 		{"tag-output l prepend-rank", "", "start each line of output with its rank", tunable(param.TagOutput.Info, "true")},
 		{"merge-stderr-to-stdout", "", "send standard error to standard output", always(func(u use) { u.mergeOutput = true })},
