@@ -1,0 +1,159 @@
+package comm
+
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/msg/coll"
+	"github.com/weft/weft/internal/msg/accord"
+)
+
+// Each collective goes into its communicator's ledger as it takes its tag, and gets from it
+// the stamp of its messages. A repeated call does neither. All here needs the lock.
+
+// termsOf fills in what all ranks must give alike in a prepared call. Hot.
+func (c *Comm) termsOf(t *accord.Terms, call *coll.Call, k *Collective) {
+	t.Kind, t.Root = accord.Kind(k.Kind), int32(call.Root)
+	switch {
+	case k.Kind >= Reduce:
+		if t.Size = max(call.In.Limit, call.Out.Limit); k.Op != nil {
+			t.Op = k.Op.Number()
+		}
+	case amongNeighbours(k.Kind): // edges may differ in size
+	case call.Varied:
+		t.Form = accord.Varied
+	case k.Kind == Gather && call.Root != c.rank && c.remote == nil, k.Kind == Scatter && call.Root == c.rank && c.remote == nil:
+		t.Size = call.In.Stride
+	case c.remote == nil:
+		t.Size = call.Out.Stride
+	case rooted(k.Kind): // in the others, each direction has a size of its own
+		t.Size = max(call.In.Stride, call.Out.Stride)
+	}
+	if c.remote == nil || !rooted(k.Kind) {
+		return
+	}
+	switch {
+	case call.Root == Root:
+		t.Root = int32(c.whole.rank)
+	case call.Root == ProcNull:
+		t.Root = ^int32(c.whole.rank)
+	case c.localLead:
+		t.Root += int32(c.Size())
+	}
+}
+
+// canSign reports whether hot code can enter a blocking collective. Hot.
+func (c *Comm) canSign() bool { return c.ledger == nil || !c.ledger.Cramped(accord.Blocking) }
+
+// signBlocking enters the blocking collective that has just taken its tag, if canSign. Hot.
+func (c *Comm) signBlocking(run *coll.Run, k *Collective) {
+	if c.ledger != nil {
+		var t accord.Terms
+		c.termsOf(&t, &run.Call, k)
+		run.Sign(c.ledger.Enter(accord.Place{Number: c.sequence}, &t, c.engine.Trail()))
+	}
+}
+
+// sign enters the collective that r has just been bound to.
+func (c *Comm) sign(r *runner, k *Collective) {
+	var t accord.Terms
+	c.termsOf(&t, &r.run.Call, k)
+	c.signAs(r, t)
+}
+
+func (c *Comm) signAs(r *runner, t accord.Terms) {
+	if r.comm = c; !c.process.audit.on {
+		return
+	}
+	if c.ledger == nil {
+		c.ledger = &accord.Ledger{Forgetful: c.remote != nil || c.told()}
+	}
+	at := c.placeOf(r.run.Tag())
+	if r.run.Tag()&persistentTags != 0 {
+		t.Form |= accord.Persistent
+	}
+	c.ledger.Reserve(at.Lane)
+	r.run.Sign(c.ledger.Enter(at, &t, c.engine.Trail()))
+	if r != c.blocking {
+		c.dropPrecedent()
+	}
+	if c.watched {
+		c.reconsider()
+	}
+}
+
+// dropPrecedent keeps the next blocking collective from reusing a stamp that is out of date.
+func (c *Comm) dropPrecedent() {
+	if c.blocking != nil {
+		c.blocking.precedent.valid = false
+	}
+}
+
+// placeOf finds the latest collective that has a tag.
+func (c *Comm) placeOf(tag int32) accord.Place {
+	lane, count, tags := accord.Blocking, c.sequence, uint64(nonblockingTags)
+	if tag >= nonblockingTags {
+		lane, count = accord.Requested, c.requested
+	}
+	if tag >= persistentTags {
+		tags = persistentTags
+	}
+	return accord.Place{Number: count - (count-uint64(tag))%tags, Lane: lane}
+}
+
+// excuse notes that a collective was refused here before it took a tag, which others may have done.
+func (c *Comm) excuse() {
+	c.excused, c.process.audit.excused = true, true
+}
+
+func (c *Comm) counts() accord.Counts { return accord.Counts{c.sequence, c.requested} }
+
+func (c *Comm) account() *accord.Account {
+	p := c.process
+	s := accord.Standing{
+		Counts: c.counts(), Rank: int32(c.rank), First: int32(c.whole.rank - c.rank), JobRank: int32(p.site.Rank),
+		Told: c.told(), Excused: c.excused,
+	}
+	if s.Second = s.First; c.remote != nil && c.localLead {
+		s.Second = int32(c.Size())
+	}
+	switch {
+	case c.engine.Barred(c.context + collectiveLane): // each rank gives up where it hears of that
+		s.Counts, s.Excused = accord.Counts{}, true
+		return (*accord.Ledger)(nil).Account(s, nil)
+	case !c.usable:
+		s.End = accord.Freed
+	case p.audit.leaving || c == p.World && p.audit.met:
+		s.End = accord.Finalized
+	}
+	return c.ledger.Account(s, c.engine.Trail())
+}
+
+// mostRetired is how many freed communicators can still give an account.
+const mostRetired = 128
+
+// retire keeps what is needed of a communicator that has just been freed.
+func (c *Comm) retire() {
+	a := &c.process.audit
+	if !a.on {
+		return
+	}
+	if a.sum += c.share(); len(a.retired) < mostRetired {
+		a.retired = append(a.retired, c)
+	} else {
+		a.retired[a.retirements%mostRetired] = c
+	}
+	if a.retirements++; c.watched {
+		c.reconsider()
+	}
+}
+
+// audited returns the communicator that has or had a context, or nil.
+func (p *Process) audited(context uint64) *Comm {
+	if c := p.owner(context); c != nil {
+		return c
+	}
+	if i := slices.IndexFunc(p.audit.retired, func(c *Comm) bool { return c.context == context }); i >= 0 {
+		return p.audit.retired[i]
+	}
+	return nil
+}
