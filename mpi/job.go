@@ -113,7 +113,7 @@ func (m *membership) leave(main bool) error {
 	case main && m.users == 0:
 		return p.Finalize()
 	case main:
-		return errors.Join(p.Self.Attrs.Clear(), p.World.Attrs.Clear(), p.World.Barrier())
+		return errors.Join(p.Self.Attrs.Clear(), p.World.Attrs.Clear(), p.Meet())
 	case m.users == 0:
 		return p.Leave(false)
 	}

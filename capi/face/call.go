@@ -124,6 +124,7 @@ func reject(class errs.Class, format string, args ...any) {
 func (c *call) caught(thrown any) int32 {
 	switch thrown := thrown.(type) {
 	case rejection:
+		c.attend(thrown.err)
 		return c.raise(thrown.err)
 	case interface{ Addr() uintptr }:
 		endJob(MPI_ERR_BUFFER, fmt.Sprintf("%s: no memory at address %#x; a buffer or pointer of this call or a pending one is wrong", c.name(), thrown.Addr()))

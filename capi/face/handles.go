@@ -145,6 +145,7 @@ func (t *table[T]) share(object *T, own *handle) handle {
 		generation := s.handle>>indexBits%(generations-1) + 1
 		s.object, s.handle = object, generation<<indexBits|index
 		*own = handle(s.handle)
+		t.noteMade(*own, object)
 	}
 	if !own.predefined() {
 		t.slot(own.index()).copies++
@@ -184,6 +185,7 @@ func (t *table[T]) release(h handle) {
 	}
 	s := t.slot(h.index())
 	if s.copies--; s.copies == 0 {
+		t.noteFreed(h)
 		s.object = nil
 		t.unused = append(t.unused, h.index())
 	}

@@ -86,7 +86,7 @@ func enter(callers comm.Callers) (err error) {
 		process.Engine().AdmitThreads()
 	}
 	gate := frontTrampoline()
-	if enter := trampoline.Address(); enter != 0 && param.FastCalls.Get(process.Params()) && !process.Strict() {
+	if enter := trampoline.Address(); enter != 0 && param.FastCalls.Get(process.Params()) && process.Checks() == nil && !process.Strict() {
 		gate.Store(enter)
 	}
 	if users.Add(1); first {
@@ -107,6 +107,9 @@ func startProcess(callers comm.Callers) error {
 	if process, err = comm.Init(job, params, callers); err != nil {
 		return err
 	}
+	if checks := process.Checks(); checks != nil {
+		checks.End = endJob
+	}
 	mainThread = sys.Caller(true)
 	front.rank, noTrampoline = int32(job.Rank), front.trampoline.Load()
 	setFacts(infos.get(MPI_INFO_ENV), "maxprocs", strconv.Itoa(job.Size), memoryKindsKey, worldsMemoryKinds(),
@@ -125,7 +128,7 @@ func leave(together bool) error {
 	defer lifetime.Unlock()
 	if users.Load() > 1 {
 		if users.Add(-1); together {
-			return process.World.Barrier()
+			return process.Meet()
 		}
 		return nil
 	}

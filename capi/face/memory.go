@@ -12,9 +12,29 @@ import (
 // memoryKinds lists the kinds of memory that can be a buffer.
 const memoryKinds = "mpi,system"
 
-// allocated says of each block from MPI_Alloc_mem, by its address, whether it is in the
-// shared heap.
+// allocated has each block from MPI_Alloc_mem, by its address.
 var allocated sync.Map
+
+type memoryBlock struct {
+	size   int64
+	shared bool // it is in the shared heap
+}
+
+func noteBlock(base uintptr, b memoryBlock) uintptr {
+	if allocated.Store(base, b); checks() != nil {
+		checks().Made(base, "memory block", b.size)
+	}
+	return base
+}
+
+// exposed reports whether a window has some of a block.
+func exposed(base uintptr, size int64) (found bool) {
+	exposing.Range(func(w, _ any) bool {
+		found = w.(*window).Exposes(base, size)
+		return !found
+	})
+	return found
+}
 
 func allocMem(size int64, hints *info.Info) (uintptr, error) {
 	if size < 0 {
@@ -29,23 +49,27 @@ func allocMem(size int64, hints *info.Info) (uintptr, error) {
 	block, err := e.Allocate(size, alignment)
 	e.Unlock()
 	if err == nil {
-		allocated.Store(block, true)
-		return block, nil
+		return noteBlock(block, memoryBlock{size, true}), nil
 	}
 	// A limit on file sizes can forbid the shared heap, which only makes buffers faster.
 	b := new(callback)
 	if size > sys.FreeMemory() || b.call(front.allocate, b.cell(0), uintptr(alignment), uintptr(max(size, 1))) != 0 {
 		return 0, err
 	}
-	allocated.Store(b.cells[0], false)
-	return b.cells[0], nil
+	return noteBlock(b.cells[0], memoryBlock{size, false}), nil
 }
 
 func freeMem(base uintptr) error {
-	switch shared, ours := allocated.LoadAndDelete(base); {
+	if b, ours := allocated.Load(base); ours && exposed(base, b.(memoryBlock).size) {
+		return errs.New(errs.Base, "the memory at %#x is part of a window; free the window first, or detach the memory from it", base)
+	}
+	if checks() != nil {
+		checks().Freed(base)
+	}
+	switch b, ours := allocated.LoadAndDelete(base); {
 	case !ours && base != 0:
 		return errs.New(errs.Base, "base %#x was freed, or never came from MPI_Alloc_mem", base)
-	case shared == true:
+	case ours && b.(memoryBlock).shared:
 		e := process.Engine()
 		e.Lock()
 		defer e.Unlock()

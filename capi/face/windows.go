@@ -1,6 +1,7 @@
 package face
 
 import (
+	"sync"
 	"unsafe"
 
 	"github.com/weft/weft/internal/msg/attr"
@@ -25,6 +26,9 @@ type window struct {
 
 var windows table[window]
 
+// exposing has the windows that may have memory of the program's, as its keys.
+var exposing sync.Map
+
 func init() {
 	whenLinked = append(whenLinked, func() { windows.handleKind = handleKind{"window", MPI_WIN_NULL, errs.Win} }, measureScalars)
 }
@@ -38,7 +42,9 @@ func newWindow(m *communicator, s rma.Spec) (*window, error) {
 	}
 	w := &window{Window: core, memoryKinds: m.memoryKinds(), size: s.Size, unit: narrow(s.Unit), flavor: int32(s.Flavor), model: MPI_WIN_UNIFIED}
 	core.Attrs().Owner = w
-	windows.share(w, &w.handle)
+	if windows.share(w, &w.handle); s.Flavor == rma.Created || s.Flavor == rma.Dynamic {
+		exposing.Store(w, nil)
+	}
 	return w, nil
 }
 
@@ -81,6 +87,7 @@ func winFree(v variable[window]) error {
 	}
 	freed, err := w.Free()
 	if freed {
+		exposing.Delete(w)
 		v.free()
 	}
 	return err

@@ -20,7 +20,7 @@ var (
 		in("internal/job/", "command doctor compiler launch crash witness profile symbols link tree hosts output place"),
 		in("internal/msg/", "pgas tool file rma comm"),
 		in("internal/job/", "inspect pmi"),
-		in("internal/msg/", "coll engine transport match reduce section datatype exact softfloat topology group info attr errs trail"),
+		in("internal/msg/", "checker accord coll engine transport match reduce section datatype exact softfloat topology group info attr errs trail"),
 		shared)
 
 	fabric = slices.Concat(

@@ -92,7 +92,7 @@ func initialize(w *initWords) error {
 	front.count.Store(int32(pe.Count()))
 	front.depth.Store(1)
 	running.Store(true)
-	if enter := trampoline.Address(); enter != 0 && process.Trail().Meter() == nil && param.FastCalls.Get(process.Params()) {
+	if enter := trampoline.Address(); enter != 0 && process.Trail().Meter() == nil && param.FastCalls.Get(process.Params()) && process.Checks() == nil {
 		front.direct, front.quiet = pgas.Shortcuts()
 		front.pe.Store(uintptr(sys.PtrTo(pe)))
 		front.trampoline.Store(enter)

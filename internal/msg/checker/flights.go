@@ -86,7 +86,9 @@ func (s *shelves) overlap(u *Use) (*Use, uintptr) {
 // near yields at least those that overlap the bounds of u.
 func (s *shelves) near(u *Use) func(func(*Use) bool) {
 	return func(yield func(*Use) bool) {
-		each := func(uses []*Use) bool { return !slices.ContainsFunc(uses, func(other *Use) bool { return !yield(other) }) }
+		each := func(uses []*Use) bool {
+			return !slices.ContainsFunc(uses, func(other *Use) bool { return !yield(other) })
+		}
 		for level, shelf := range s {
 			first, last := max(u.start()>>level, 1)-1, u.end()>>level
 			if last-first < uintptr(len(shelf)) {

@@ -35,6 +35,8 @@ func Describe(leaks []Leak, calls *trail.Trail) []string {
 		}
 		lines = append(lines, fmt.Sprintf("%d %s from %s", t.count, what, calls.Describe(l.Call)))
 	}
-	slices.SortFunc(lines, func(a, b string) int { return strings.Compare(a[strings.IndexByte(a, ' '):], b[strings.IndexByte(b, ' '):]) })
+	slices.SortFunc(lines, func(a, b string) int {
+		return strings.Compare(a[strings.IndexByte(a, ' '):], b[strings.IndexByte(b, ' '):])
+	})
 	return lines
 }

@@ -23,7 +23,7 @@ type Use struct {
 
 	spans     []engine.Span
 	intervals []interval // ascending and apart
-	scattered bool // there are too many, and so it has none
+	scattered bool       // there are too many, and so it has none
 	twice     bool       // it has some byte more than once
 	sum       uint32
 	sealed    bool
@@ -112,3 +112,6 @@ func (u *Use) checksum() (sum uint32) {
 
 // Overlaps reports whether two have a byte in common, or are too scattered to tell.
 func (u *Use) Overlaps(other *Use) bool { return u.scattered || other.scattered || u.shared(other) > 0 }
+
+// Flying reports whether the Use is in flight.
+func (u *Use) Flying() bool { return u.flying }

@@ -15,7 +15,8 @@ type Run struct {
 
 	plan      sys.Ptr[plan]
 	algorithm algorithm
-	key       match.Key // of the messages that this rank sends
+	key       match.Key // of the messages that this rank sends; its Source is their stamp
+	process   int32
 	segment   int64
 	extent    int64 // the size of the largest block
 	mode      engine.Mode
@@ -26,6 +27,7 @@ type Run struct {
 	tempSize int64
 	sending  int32 // sends that have not completed
 	retries  int32
+	trusted  int32 // another stamp that it takes
 	shared   engine.Copy
 	receive  sys.Ptr[engine.Request]
 	expected piece
@@ -36,6 +38,7 @@ type Run struct {
 // can, so that the other ranks are not left waiting.
 type failure struct {
 	refused    bool
+	abandoned  bool // and so refused
 	mismatched bool
 	more       bool // the peer has more data than this rank
 	whole      bool // the sizes are those of whole blocks
@@ -86,7 +89,7 @@ func (r *Run) bind(t *Team, context uint64, tag int32) (recipe, bool) {
 		r.In.Stride = wholeElements(sys.Divide(r.In.Limit-1, int64(t.size))+1, r.Width)
 		r.Out.Stride = r.In.Stride
 	}
-	r.plan, r.key = sys.PtrTo(p), match.Key{Context: context, Source: t.process, Tag: tag}
+	r.plan, r.key, r.process = sys.PtrTo(p), match.Key{Context: context, Tag: tag}, t.process
 	r.extent = max(r.In.Stride, r.Out.Stride)
 	r.segment, r.mode = segment, engine.Unsplit
 	if r.Kind == Gather || r.Kind == Scatter {
@@ -109,8 +112,8 @@ func (r *Run) Retag(tag int32) { r.key.Tag = tag }
 
 // Start begins a bound run, for the first time or again. Hot.
 func (r *Run) Start(e *engine.Engine) {
-	r.start, r.next, r.sending, r.retries, r.receive, r.temps = 0, 0, 0, 0, 0, 0
-	r.failure.refused, r.failure.mismatched = false, false
+	r.start, r.next, r.sending, r.retries, r.trusted, r.receive, r.temps = 0, 0, 0, 0, 0, 0, 0
+	r.failure.refused, r.failure.abandoned, r.failure.mismatched = false, false, false
 	if r.plan.Get().temps > 0 {
 		r.failure.refused = !r.makeTemps(e.Heap())
 	}
@@ -130,7 +133,7 @@ func (r *Run) Advance(e *engine.Engine) State {
 			}
 			state = Advanced
 		}
-		if r.sending > 0 {
+		if r.sending > 0 || r.receive != 0 && !r.dropReceive(e) {
 			return state
 		}
 		if r.extent-r.start <= r.segment || r.Failed() || e.Barred(r.key.Context) {

@@ -3,7 +3,6 @@ package coll
 import (
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/engine"
-	"github.com/weft/weft/internal/msg/match"
 	"github.com/weft/weft/internal/sys"
 )
 
@@ -87,7 +86,7 @@ func (r *Run) send(e *engine.Engine, s *step) bool {
 
 // post starts a step's receive, and reports whether there is a request to wait for.
 func (r *Run) post(e *engine.Engine, s *step) bool {
-	t := engine.Transfer{Key: match.Key{Context: r.key.Context, Source: s.peer, Tag: r.key.Tag}, Peer: s.peer}
+	t := engine.Transfer{Key: r.key, Peer: s.peer} // what comes at once must have this rank's stamp
 	if !r.aim(&t, &s.dst) {
 		return false
 	}
@@ -101,6 +100,7 @@ func (r *Run) post(e *engine.Engine, s *step) bool {
 		r.compare(s.peer, piece{result.Bytes, t.Continued}, piece{t.Size, t.Continued})
 		return false
 	}
+	t.Key.Source = s.peer
 	request := e.NewReceive(&t)
 	if request == nil {
 		r.failure.refused = true
@@ -116,7 +116,7 @@ func (r *Run) post(e *engine.Engine, s *step) bool {
 
 func (r *Run) collect(e *engine.Engine, s *step) bool {
 	request := r.receive.Get()
-	if request.Pending() {
+	if request.Pending() || r.doubts(request) {
 		return false
 	}
 	sent, _ := request.Sizes()
@@ -139,7 +139,7 @@ type piece struct {
 }
 
 // compare notes pieces that differ. Open MPI lets a block be shorter than its room,
-// and programs rely on that, so it passes where the block goes whole.
+// and programs rely on that, so unless the call is Exact it passes where the block goes whole.
 func (r *Run) compare(peer int32, sent, room piece) {
 	if sent == room || r.failure.mismatched {
 		return
@@ -155,7 +155,7 @@ func (r *Run) duplicate(s *step) {
 	var dst, src engine.Span
 	_, roomLeft := r.locate(&dst, &s.dst)
 	_, dataLeft := r.locate(&src, &s.a)
-	r.compare(r.key.Source, piece{src.Size, dataLeft}, piece{dst.Size, roomLeft})
+	r.compare(r.process, piece{src.Size, dataLeft}, piece{dst.Size, roomLeft})
 	if dst.View != src.View || dst.Offset != src.Offset {
 		datatype.Copy(dst.View, dst.Offset, src.View, src.Offset, min(src.Size, dst.Size))
 	}

@@ -3,8 +3,8 @@ package comm
 import (
 	"slices"
 
-	"github.com/weft/weft/internal/msg/coll"
 	"github.com/weft/weft/internal/msg/accord"
+	"github.com/weft/weft/internal/msg/coll"
 )
 
 // Each collective goes into its communicator's ledger as it takes its tag, and gets from it
@@ -41,8 +41,15 @@ func (c *Comm) termsOf(t *accord.Terms, call *coll.Call, k *Collective) {
 	}
 }
 
+// exact reports whether a block must fill its room. Hot.
+func (c *Comm) exact(k *Collective) bool {
+	return c.process.strict || c.process.checks != nil || c.process.audit.on && k.regular() && !amongNeighbours(k.Kind)
+}
+
 // canSign reports whether hot code can enter a blocking collective. Hot.
-func (c *Comm) canSign() bool { return c.ledger == nil || !c.ledger.Cramped(accord.Blocking) }
+func (c *Comm) canSign() bool {
+	return c.ledger == nil || !c.ledger.Cramped(accord.Blocking)
+}
 
 // signBlocking enters the blocking collective that has just taken its tag, if canSign. Hot.
 func (c *Comm) signBlocking(run *coll.Run, k *Collective) {

@@ -115,7 +115,7 @@ func (s *SendBuffer) reserve(size int64) error {
 }
 
 // sendBuffered needs the lock.
-func (c *Comm) sendBuffered(t *engine.Transfer) error {
+func (c *Comm) sendBuffered(b *Buffer, t *engine.Transfer) error {
 	if t.Peer == ProcNull {
 		return nil
 	}
@@ -126,12 +126,17 @@ func (c *Comm) sendBuffered(t *engine.Transfer) error {
 	if s == nil || !s.attached {
 		s = &c.process.sendBuffer
 	}
-	if err := cmp.Or(e.Obstruction(c.context, t.Peer), s.reserve(t.Size)); err != nil || e.SendNow(t, 0) {
+	if err := cmp.Or(e.Obstruction(c.context, t.Peer), s.reserve(t.Size)); err != nil || c.process.checks == nil && e.SendNow(t, 0) {
 		return err
 	}
 	data, copied := packedCopy(&t.Span), *t
 	data.inspect(&copied.Span)
-	r := e.Send(&copied, 0)
+	var r *engine.Request
+	if k := c.process.checks; k != nil {
+		r = k.sendCopy(*b, *t, copied)
+	} else {
+		r = e.Send(&copied, 0)
+	}
 	if r == nil {
 		return e.Refusal()
 	}
@@ -148,7 +153,7 @@ type bufferedSend struct {
 	buffer   Buffer
 }
 
-func (b *bufferedSend) Start() error { return b.comm.sendBuffered(&b.transfer) }
+func (b *bufferedSend) Start() error { return b.comm.sendBuffered(&b.buffer, &b.transfer) }
 
 func (*bufferedSend) Advance(bool) (engine.Advance, error) { return engine.Finished, nil }
 

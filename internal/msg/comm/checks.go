@@ -25,6 +25,7 @@ type Checks struct {
 	labels     uint32
 	notes      map[noteKey]*note
 	blocks     map[blockKey]*note // of collectives, from whichever end came first
+	listed     map[*Comm]bool     // as leaks
 	shadowed   int64
 	made       sync.Map // a checker.Leak for each of a face's objects
 }
@@ -32,7 +33,7 @@ type Checks struct {
 func (p *Process) startChecks() {
 	p.checks = &Checks{
 		process: p, calls: p.engine.Trail(),
-		operations: map[Request]*operation{}, notes: map[noteKey]*note{}, blocks: map[blockKey]*note{},
+		operations: map[Request]*operation{}, notes: map[noteKey]*note{}, blocks: map[blockKey]*note{}, listed: map[*Comm]bool{},
 	}
 }
 
@@ -116,10 +117,10 @@ func (k *Checks) listLeaks() {
 	k.made.Clear()
 	for c := p.live; c != nil; c = c.older {
 		// OpenSHMEM's end releases its teams.
-		if name := k.calls.Name(c.made); c != p.parent && (strings.HasPrefix(name, "MPI_") || strings.HasPrefix(name, "mpi.")) {
-			leaks = append(leaks, checker.Leak{Noun: c.noun(), Call: c.made})
+		if name := k.calls.Name(c.origin); !k.listed[c] && c != p.World && c != p.Self && c != p.parent && (strings.HasPrefix(name, "MPI_") || strings.HasPrefix(name, "mpi.")) {
+			leaks = append(leaks, checker.Leak{Noun: c.noun(), Call: c.origin})
+			k.listed[c] = true
 		}
-		c.made = 0
 	}
 	for id, o := range k.operations {
 		if p.engine.Lookup(id) != nil && !o.listed {
@@ -127,13 +128,13 @@ func (k *Checks) listLeaks() {
 		}
 	}
 	if len(leaks) > 0 && len(p.lost) == 0 {
-		p.job.Leaks(checker.Describe(leaks, k.calls))
+		p.job.Leaks(p.site.Rank, checker.Describe(leaks, k.calls))
 	}
 }
 
 // noun says what the program knows the communicator as.
 func (c *Comm) noun() string {
-	if noun, served := strings.CutPrefix(c.fragile, "a "); served {
+	if _, noun, served := strings.Cut(c.fragile, " "); served { // after its article
 		return noun
 	}
 	return "communicator"

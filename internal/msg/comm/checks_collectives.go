@@ -38,7 +38,8 @@ func (k *Checks) pair(sender int32, n *note, d direction) {
 }
 
 // collective checks the datatypes of a collective that has just been bound, and returns its memory.
-func (k *Checks) collective(c *Comm, r *runner, args *Collective) []*checker.Use {
+func (k *Checks) collective(c *Comm, r *runner, given Collective) []*checker.Use {
+	args := &given
 	name, call := blockName{c.context, c.placeOf(r.run.Tag()), args.Kind}, k.calls.Describe(k.calls.Current())
 	for _, d := range []direction{outward, inward} {
 		for index, rank := range c.counterparts(args, d) {
@@ -62,6 +63,22 @@ func (k *Checks) collective(c *Comm, r *runner, args *Collective) []*checker.Use
 		}
 	}
 	return k.usesOf(c, &r.run.Call, args)
+}
+
+// launch is launchLocked for a collective that has just been bound.
+func (k *Checks) launch(c *Comm, r *runner, args Collective, persistent bool) (Request, error) {
+	uses := k.collective(c, r, args)
+	if !persistent {
+		k.Depart(uses...)
+	}
+	id, err := c.process.launchLocked(c.context, r, persistent)
+	if err != nil {
+		k.Land(uses...)
+		return 0, err
+	}
+	o := k.track(id)
+	o.uses, o.active = uses, !persistent
+	return id, nil
 }
 
 // counterparts yields the ranks whose datatypes this one's must match, each after the
@@ -145,7 +162,9 @@ func (k *Checks) usesOf(c *Comm, call *coll.Call, args *Collective) []*checker.U
 		sends = c.Size()
 	}
 	read := func(b *coll.Blocks) *checker.Use { return k.NewUse("send buffer", false, keep, spansOf(b, sends)...) }
-	written := func(b *coll.Blocks) *checker.Use { return k.NewUse("receive buffer", true, keep, spansOf(b, receives)...) }
+	written := func(b *coll.Blocks) *checker.Use {
+		return k.NewUse("receive buffer", true, keep, spansOf(b, receives)...)
+	}
 	inPlace := args.InPlace && c.remote == nil
 	switch {
 	case args.Kind == Bcast && (args.Root == Root || c.remote == nil && args.Root == c.rank):

@@ -54,12 +54,12 @@ func (k *Checks) track(id Request) *operation {
 }
 
 // open returns a send or a receive, which has started unless it is persistent, or nil (see Refusal).
-func (k *Checks) open(d direction, b *Buffer, t engine.Transfer, how manner) *engine.Request {
+func (k *Checks) open(d direction, b Buffer, t engine.Transfer, how manner) *engine.Request {
 	e := k.process.engine
 	if !e.CanRequest() {
 		return nil
 	}
-	o := k.newOperation(d, b, &t)
+	o := k.newOperation(d, &b, &t)
 	o.firm = how == atOnce
 	var r *engine.Request
 	if d == outward {
@@ -117,18 +117,18 @@ func snapshot(s *engine.Span) (b Buffer) {
 }
 
 // start is open that takes the lock, and gives an error.
-func (k *Checks) start(d direction, b *Buffer, t *engine.Transfer, how manner) (Request, error) {
+func (k *Checks) start(d direction, b Buffer, t engine.Transfer, how manner) (Request, error) {
 	e := k.process.engine
 	e.Lock()
 	defer e.Unlock()
-	if r := k.open(d, b, *t, how); r != nil {
+	if r := k.open(d, b, t, how); r != nil {
 		return r.ID(), nil
 	}
 	return 0, e.Refusal()
 }
 
 // complete is a blocking send or receive. It takes the lock.
-func (k *Checks) complete(d direction, b *Buffer, t *engine.Transfer) (Status, error) {
+func (k *Checks) complete(d direction, b Buffer, t engine.Transfer) (Status, error) {
 	id, err := k.start(d, b, t, atOnce)
 	if err != nil {
 		return Status{}, err
@@ -137,10 +137,10 @@ func (k *Checks) complete(d direction, b *Buffer, t *engine.Transfer) (Status, e
 }
 
 // sendCopy starts the send of a buffered message's copy, or returns nil (see Refusal).
-func (k *Checks) sendCopy(b *Buffer, original, copied *engine.Transfer) *engine.Request {
-	o, e := k.newOperation(outward, b, original), k.process.engine
+func (k *Checks) sendCopy(b Buffer, original, copied engine.Transfer) *engine.Request {
+	o, e := k.newOperation(outward, &b, &original), k.process.engine
 	k.Admit(o.uses...)
-	r := e.NewSend(copied, engine.Synchronous)
+	r := e.NewSend(&copied, engine.Synchronous)
 	if o.firm = true; r != nil {
 		k.announce(o, r)
 		e.Start(r)
@@ -149,8 +149,8 @@ func (k *Checks) sendCopy(b *Buffer, original, copied *engine.Transfer) *engine.
 }
 
 // claimed comes just before a claimed message is received.
-func (k *Checks) claimed(r *engine.Request, b *Buffer, t *engine.Transfer) {
-	k.operations[r.ID()] = k.newOperation(inward, b, t)
+func (k *Checks) claimed(r *engine.Request, b Buffer, t engine.Transfer) {
+	k.operations[r.ID()] = k.newOperation(inward, &b, &t)
 	k.begin(r)
 }
 

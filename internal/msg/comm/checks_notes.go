@@ -76,9 +76,17 @@ func (k *Checks) announce(o *operation, r *engine.Request) {
 
 // commit says that the program has let go of a send, or waits for it, and so will not cancel it.
 func (k *Checks) commit(r *engine.Request) {
-	if o := k.operations[r.ID()]; o != nil && o.label != 0 && !o.firm && r.Pending() {
+	if o := k.operations[r.ID()]; o != nil && o.label != 0 && !o.firm && r.Pending() && !r.Withdrawing() {
 		o.firm = true
 		k.send(o.transfer.Peer, firmMemo, &note{noteHead: noteHead{Label: o.label}})
+	}
+}
+
+func (k *Checks) commitAll(ids []Request) {
+	for _, id := range ids {
+		if r := k.process.engine.Lookup(id); r != nil {
+			k.commit(r)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package comm
 import (
 	"slices"
 
+	"github.com/weft/weft/internal/msg/accord"
 	"github.com/weft/weft/internal/msg/attr"
 	"github.com/weft/weft/internal/msg/coll"
 	"github.com/weft/weft/internal/msg/engine"
@@ -38,11 +39,15 @@ type Comm struct {
 	usable  bool       // its context is agreed, and it is not freed
 
 	// The engine's lock guards the rest.
-	requested     uint32 // nonblocking and persistent collectives so far
-	sequence      uint32
+	requested     uint64 // nonblocking and persistent collectives so far
+	sequence      uint64
 	blocking      *runner   // reused by blocking collectives
 	spareRunners  []*runner // reused by nonblocking ones
 	running       bool      // a blocking one is under way
+	watched       bool      // a peer's probe waits for this rank to catch up
+	excused       bool
+	ledger        *accord.Ledger // nil until the first collective
+	dispute       *dispute
 	sendBuffer    *SendBuffer
 	sessionBuffer *SendBuffer
 	lastPart      *members // what the last split gave
@@ -68,7 +73,9 @@ func (c *Comm) open(context uint64) *Comm {
 	if c.older, c.process.live = c.process.live, c; c.older != nil {
 		c.older.newer = c
 	}
-	c.catchUp()
+	if c.catchUp(); len(c.process.audit.early) > 0 {
+		c.hearEarly()
+	}
 	return c
 }
 
@@ -127,6 +134,7 @@ func (c *Comm) Free() error {
 		c.older.newer = c.newer
 	}
 	c.usable, c.older, c.newer = false, nil, nil
+	c.retire()
 	if p.bury(c); !p.site.Survives && p.ledgers[c.context].idle() {
 		delete(p.ledgers, c.context)
 	}

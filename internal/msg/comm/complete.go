@@ -77,6 +77,9 @@ func (p *Process) Finish(id Request) (Status, error) {
 // alone. It stops at one that is null or persistent or about which there is more to
 // say, leaves that as it is, and returns its index or else len(ids).
 func (p *Process) WaitEach(ids []Request, statuses []Status) (done int) {
+	if p.checks != nil {
+		return 0
+	}
 	e := p.engine
 	e.Lock()
 	defer e.Unlock()
@@ -127,6 +130,9 @@ func (p *Process) Complete(ctx context.Context, ids []Request, how Completion, r
 			return false, err
 		}
 	}
+	if p.checks != nil && how&^Keep == All|Block {
+		p.checks.commitAll(ids)
+	}
 	if how&quorumMask == Some {
 		e.Progress() // so that what is all but complete is reported with the rest
 	}
@@ -152,7 +158,9 @@ func (p *Process) Complete(ctx context.Context, ids []Request, how Completion, r
 		status, failure := emptyStatus, error(nil)
 		switch {
 		case r != nil && r.Ordinary():
-			status = r.Result()
+			if status = r.Result(); p.checks != nil {
+				p.checks.conclude(r)
+			}
 		case r == nil && ids[i] != 0: // it stood in the list twice
 			_, failure = p.lookup(ids[i])
 		case r != nil && r.Pending() && !p.awaited(r):

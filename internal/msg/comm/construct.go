@@ -1,16 +1,22 @@
 package comm
 
 import (
+	"github.com/weft/weft/internal/msg/accord"
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/group"
 )
 
 // Dup returns a communicator with the same members and messages of its own.
-func (c *Comm) Dup() (*Comm, error) {
+func (c *Comm) Dup() (*Comm, error) { return c.DupFor(accord.Dup) }
+
+// DupFor is Dup as the first step of another call.
+func (c *Comm) DupFor(purpose accord.Kind) (*Comm, error) { return c.dup(accord.Terms{Kind: purpose}) }
+
+func (c *Comm) dup(purpose accord.Terms) (*Comm, error) {
 	a := c.process.beginAgreement()
 	defer c.process.endAgreement(a)
-	return a.found(c.process, c.members, a.bindOwnContext(c))
+	return a.found(c.process, c.members, a.bindOwnContext(c, purpose))
 }
 
 // Idup starts a Dup. The duplicate can be used once the request has completed.
@@ -18,7 +24,7 @@ func (c *Comm) Idup() (*Comm, Request, error) {
 	dup, a := c.process.closedComm(c.members), new(agreement)
 	c.engine.Lock()
 	defer c.engine.Unlock()
-	if err := a.bindOwnContext(c); err != nil {
+	if err := a.bindOwnContext(c, accord.Terms{Kind: accord.Dup}); err != nil {
 		return nil, 0, err
 	}
 	a.after = func() { dup.open(a.context[0]) }
@@ -53,15 +59,16 @@ func (c *Comm) Create(g *group.Group) (*Comm, error) {
 	if err := c.checkSubgroup(g); err != nil {
 		return nil, err
 	}
+	purpose := accord.Terms{Kind: accord.Create}
 	if c.remote != nil {
 		if rank := g.RankOf(c.local.At(c.rank)); rank != Undefined {
-			return c.Split(0, rank)
+			return c.split(purpose, 0, rank)
 		}
-		return c.Split(Undefined, 0)
+		return c.split(purpose, Undefined, 0)
 	}
 	a := c.process.beginAgreement()
 	defer c.process.endAgreement(a)
-	return a.found(c.process, c.subset(g, nil), a.bindOwnContext(c))
+	return a.found(c.process, c.subset(g, nil), a.bindOwnContext(c, purpose))
 }
 
 // CreateGroup is Create that only the group's ranks call. The tag tells apart

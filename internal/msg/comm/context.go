@@ -3,6 +3,7 @@ package comm
 import (
 	"math/rand/v2"
 
+	"github.com/weft/weft/internal/msg/accord"
 	"github.com/weft/weft/internal/msg/coll"
 	"github.com/weft/weft/internal/msg/errs"
 )
@@ -62,7 +63,7 @@ func (p *Process) beginAgreement() *agreement {
 }
 
 func (p *Process) endAgreement(a *agreement) {
-	p.spareAgreement = a
+	p.spareAgreement, a.comm = a, nil
 	p.engine.Unlock()
 }
 
@@ -87,8 +88,17 @@ func (a *agreement) bindContext(c *Comm, m *members, context uint64, tag int32) 
 }
 
 // bindOwnContext is bindContext among all of c's members.
-func (a *agreement) bindOwnContext(c *Comm) error {
-	return a.bindContext(c, c.whole, c.context+collectiveLane, c.nextTag())
+func (a *agreement) bindOwnContext(c *Comm, purpose accord.Terms) error {
+	return a.signed(c, purpose, a.bindContext(c, c.whole, c.context+collectiveLane, c.nextTag()))
+}
+
+// signed enters an agreement among all of c's members in its ledger, unless binding it failed.
+func (a *agreement) signed(c *Comm, purpose accord.Terms, bound error) error {
+	if bound == nil {
+		a.vigil = vigil{}
+		c.signAs(&a.runner, purpose)
+	}
+	return bound
 }
 
 // complete runs a bound agreement, unless binding it failed.

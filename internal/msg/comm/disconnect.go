@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/weft/weft/internal/msg/accord"
 	"github.com/weft/weft/internal/msg/errs"
 )
 
@@ -54,7 +55,7 @@ func (c *Comm) settle() (last bool, err error) {
 	if p.connected && slices.ContainsFunc(p.freed, func(other *Comm) bool { return ties(other) && p.pendingIn(other.context) }) {
 		others++
 	}
-	if err := a.vote(c, others, 0); err != nil {
+	if err := a.vote(c, accord.Terms{Kind: accord.Disconnect}, others, 0); err != nil {
 		return false, err
 	}
 	return p.connected && !slices.ContainsFunc(a.ballots, func(b ballot) bool { return b.color > 0 }), nil

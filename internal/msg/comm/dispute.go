@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/msg/accord"
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
-	"github.com/weft/weft/internal/msg/accord"
 )
 
 // Ranks that may disagree on a collective compare their ledgers, by calls. A rank that finds
@@ -95,6 +95,12 @@ func (c *Comm) query(peer int32) uint64 {
 }
 
 func (p *Process) hearMemo(from, tag int32, payload []byte) {
+	if tag >= messageMemo {
+		if p.checks != nil {
+			p.checks.hear(from, tag, payload)
+		}
+		return
+	}
 	var m memo
 	n, err := binary.Decode(payload, binary.LittleEndian, &m)
 	if err != nil {

@@ -99,7 +99,7 @@ func tryReceive(e *engine.Engine, t *engine.Transfer, status *Status) Token {
 func (c *Comm) TrySendrecv(x *Exchange, status *Status) Token {
 	var out, in engine.Transfer
 	e := c.engine
-	if x.Replace || c.check(&out, outward, &x.Send, x.Dest, x.SendTag) != sound || c.check(&in, inward, &x.Recv, x.Source, x.RecvTag) != sound {
+	if x.Replace || c.process.checks != nil || c.check(&out, outward, &x.Send, x.Dest, x.SendTag) != sound || c.check(&in, inward, &x.Recv, x.Source, x.RecvTag) != sound {
 		return Declined
 	}
 	if !e.TryLock() {
@@ -226,7 +226,7 @@ func (c *Comm) TryRun(k *Collective) Token {
 	if !e.TryLock() {
 		return Declined
 	}
-	if c.blocking == nil || c.running || !c.repeat(k) && !c.tryBind(k) {
+	if c.blocking == nil || c.running || c.watched || !c.repeat(k) && !c.tryBind(k) {
 		e.Unlock()
 		return Declined
 	}
@@ -258,13 +258,15 @@ func (c *Comm) tryBind(k *Collective) bool {
 	if f, _ := c.describe(&run.Call, k); f != sound || !run.In.View.Dense() || !run.Out.View.Dense() {
 		return false
 	}
-	if k.Kind >= Reduce && run.Kernel == 0 || k.Kind == ReduceScatter && c.remote != nil {
+	if k.Kind >= Reduce && run.Kernel == 0 || k.Kind == ReduceScatter && c.remote != nil || !c.canSign() || c.process.checks != nil {
 		return false
 	}
 	if !run.TryBind(c.team, c.context+collectiveLane, c.nextTag()) {
 		c.sequence--
 		return false
 	}
+	run.Exact = c.exact(k)
+	c.signBlocking(run, k)
 	c.blocking.setPrecedent(k)
 	return true
 }

@@ -1,6 +1,9 @@
 package comm
 
-import "github.com/weft/weft/internal/msg/errs"
+import (
+	"github.com/weft/weft/internal/msg/accord"
+	"github.com/weft/weft/internal/msg/errs"
+)
 
 // CreateInter joins c's group to another, whose ranks call it too. The two leaders
 // reach each other through peer, which like remoteLeader counts only at leader.
@@ -48,7 +51,7 @@ func (c *Comm) Merge(high bool) (*Comm, error) {
 	}
 	a := c.process.beginAgreement()
 	defer c.process.endAgreement(a)
-	if err := a.vote(c, 0, key); err != nil {
+	if err := a.vote(c, accord.Terms{Kind: accord.Merge}, 0, key); err != nil {
 		return nil, err
 	}
 	m := c.whole

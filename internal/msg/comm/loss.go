@@ -184,6 +184,9 @@ func (p *Process) stalled(r *engine.Request, class errs.Class) error {
 
 // await waits until a request is no longer pending, or is stalled.
 func (p *Process) await(r *engine.Request) error {
+	if p.checks != nil {
+		p.checks.commit(r)
+	}
 	w := engine.Waiter{Subject: r}
 	for p.awaited(r) {
 		if err := p.engine.Idle(&w); err != nil {
@@ -201,7 +204,9 @@ func (p *Process) awaited(r *engine.Request) bool {
 // withdrawStalled ends a stalled receive that the program has no request for.
 func (p *Process) withdrawStalled(r *engine.Request) error {
 	err := p.blame(r, p.stalled(r, errs.ProcFailed))
-	p.engine.Cancel(r)
+	if p.engine.Cancel(r); p.checks != nil {
+		p.checks.conclude(r)
+	}
 	p.engine.RetireAny(r)
 	return err
 }
@@ -216,13 +221,17 @@ func (c *Comm) probeFailure(t *engine.Transfer) error {
 
 // meetLast returns once every rank of the job is finalizing, or lost.
 func (p *Process) meetLast() error {
-	err := p.World.Barrier()
+	var found error
+	err := p.meet(true)
+	if _, met := err.(disagreement); met && p.site.Survives { //nolint:errorlint // meet does not wrap it
+		found, err = err, nil
+	}
 	// Whoever revoked the world never entered that barrier, so no rank has passed it.
 	if class := errs.ClassOf(err); class != errs.Revoked && class != errs.ProcFailed && (err != nil || !p.site.Survives) {
 		return err
 	}
-	if _, err = p.World.Agree(0); errs.ClassOf(err) == errs.ProcFailed {
-		return nil
+	if _, err = p.World.Agree(0); errs.ClassOf(err) == errs.ProcFailed || err == nil {
+		return found
 	}
 	return err
 }

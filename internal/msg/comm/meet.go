@@ -4,10 +4,10 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/weft/weft/internal/msg/accord"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
-	"github.com/weft/weft/internal/msg/accord"
 	"github.com/weft/weft/internal/msg/reduce"
 )
 

@@ -72,6 +72,9 @@ func (p *Process) Imrecv(b Buffer, m Message) (Request, error) {
 		return 0, p.blame(r, b.explain(f, ""))
 	}
 	if r != nil {
+		if p.checks != nil {
+			p.checks.claimed(r, b, t)
+		}
 		e.ReceiveClaimed(r, &t.Span)
 		b.hold(e, r, &t.Span)
 		return r.ID(), nil

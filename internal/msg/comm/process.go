@@ -55,6 +55,8 @@ type Process struct {
 	spareAgreement *agreement
 	connected      bool // it has met another job
 	finalized      bool
+	audit          audit
+	checks         *Checks // nil unless the tunable check is on
 	recovery
 }
 
@@ -70,7 +72,9 @@ func Init(job *pmi.Client, params *param.Set, callers Callers) (*Process, error)
 		trail.Process().StartMeter(job.Size)
 	}
 	p := newProcess(site, segment, params, engine.Config{Callers: callers, Trail: trail.Process()})
-	p.job = job
+	if p.job = job; p.checks != nil {
+		p.checks.End = job.Abort
+	}
 	p.watchForDeadlock()
 	if err = p.reachJob(job.Hosts.Count() > 1); err == nil {
 		if job.Survives {
@@ -128,6 +132,9 @@ func newProcess(s *site, segment *shm.Segment, params *param.Set, config engine.
 	config.WithoutRings = !s.rings
 	config.Crowded = yield == param.On || yield == param.Auto && crowded
 	config.EagerLimit = param.EagerLimit.Get(params)
+	if param.Check.Get(params) {
+		config.EagerLimit = -1 // so that collectives too buffer nothing
+	}
 	config.UnexpectedLimit = param.UnexpectedLimit.Get(params)
 	config.Helper = param.AsyncProgress.Get(params)
 	config.Warnings = os.Stderr
@@ -135,6 +142,11 @@ func newProcess(s *site, segment *shm.Segment, params *param.Set, config engine.
 	p.sendBuffer.process, p.strict = p, param.Strict.Get(params)
 	p.engine.Lock()
 	p.engine.OnNotice(p.hearNotice)
+	p.engine.OnMemo(p.hearMemo)
+	p.audit.on = param.CheckCollectives.Get(params)
+	if param.Check.Get(params) {
+		p.startChecks()
+	}
 	p.engine.Unlock()
 	p.World = p.newComm(p.newMembers(group.Range(config.Ranks), nil, config.Rank), worldContext)
 	p.Self = p.newComm(p.newMembers(group.Of([]int32{int32(config.Rank)}), nil, 0), selfContext)
@@ -161,9 +173,20 @@ func (p *Process) Finalize() error {
 // Leave completes the sends that are still on their way, with together waits for
 // all ranks, and tells peers and the launcher that this one may exit.
 func (p *Process) Leave(together bool) error {
-	err := p.flush()
-	if err == nil && together {
-		err = p.meetLast()
+	wait := func() error {
+		if err := p.flush(); err != nil || !together {
+			return err
+		}
+		return p.meetLast()
+	}
+	var err error
+	if p.checks != nil {
+		err = p.checks.leave(together, wait)
+	} else {
+		err = wait()
+	}
+	if errors.As(err, new(disagreement)) { // the rank may end, and can still tell the launcher why
+		return errors.Join(err, p.setLeaving(true), p.job.Pause())
 	}
 	if err == nil {
 		err = p.setLeaving(true)

@@ -13,6 +13,9 @@ func (c *Comm) Recv(b Buffer, source, tag int) (Status, error) {
 	if f := c.check(&t, inward, &b, source, tag); f != sound {
 		return Status{}, c.explainTransfer(f, &b, source, tag)
 	}
+	if k := c.process.checks; k != nil {
+		return k.complete(inward, b, t)
+	}
 	e := c.engine
 	e.Lock()
 	defer e.Unlock()
@@ -39,6 +42,9 @@ func (c *Comm) Irecv(b Buffer, source, tag int) (Request, error) {
 	if f := c.check(&t, inward, &b, source, tag); f != sound {
 		return 0, c.explainTransfer(f, &b, source, tag)
 	}
+	if k := c.process.checks; k != nil {
+		return k.start(inward, b, t, byRequest)
+	}
 	c.engine.Lock()
 	return c.process.leave(c.engine.Receive(&t), &b, &t)
 }
@@ -48,6 +54,9 @@ func (c *Comm) RecvInit(b Buffer, source, tag int) (Request, error) {
 	var t engine.Transfer
 	if f := c.check(&t, inward, &b, source, tag); f != sound {
 		return 0, c.explainTransfer(f, &b, source, tag)
+	}
+	if k := c.process.checks; k != nil {
+		return k.start(inward, b, t, persistently)
 	}
 	c.engine.Lock()
 	defer c.engine.Unlock()

@@ -55,15 +55,22 @@ func (k *Collective) regular() bool {
 // repeat gets the last run ready to start again, if k is the same call. Hot.
 func (c *Comm) repeat(k *Collective) bool {
 	r := c.blocking
-	r.precedent.valid = c.usable && r.precedent.covers(k) && (!rooted(k.Kind) || k.Root == r.run.Root || c.moveRoot(k))
-	if r.precedent.valid {
+	switch {
+	case !c.usable || !r.precedent.covers(k):
+	case !rooted(k.Kind) || k.Root == r.run.Root:
 		r.run.Retag(c.nextTag())
+		return true
+	case c.moveRoot(k):
+		r.run.Retag(c.nextTag())
+		c.signBlocking(&r.run, k)
+		return true
 	}
-	return r.precedent.valid
+	r.precedent.valid = false
+	return false
 }
 
 // moveRoot gives the last run k's root, if that changes nothing but the plan. Roots
 // of broadcasts often take turns, as in a matrix factorisation. Hot.
 func (c *Comm) moveRoot(k *Collective) bool {
-	return k.Kind == Bcast && c.remote == nil && uint(k.Root) < uint(c.peerCount) && c.blocking.run.Reroot(c.team, k.Root)
+	return k.Kind == Bcast && c.remote == nil && uint(k.Root) < uint(c.peerCount) && c.canSign() && c.blocking.run.Reroot(c.team, k.Root)
 }

@@ -45,6 +45,9 @@ func (p *Process) lookup(id Request) (*engine.Request, error) {
 
 // outcome describes a request that is not pending.
 func (p *Process) outcome(r *engine.Request) (Status, error) {
+	if p.checks != nil {
+		p.checks.conclude(r)
+	}
 	status, err := p.engine.Outcome(r)
 	if r.Truncated() {
 		sent, room := r.Sizes()
@@ -94,6 +97,9 @@ func (p *Process) launchLocked(context uint64, task engine.Task, persistent bool
 		e.RetireAny(r)
 		return 0, err
 	}
+	if p.checks != nil {
+		p.checks.track(r.ID())
+	}
 	return r.ID(), nil
 }
 
@@ -127,6 +133,9 @@ func (p *Process) Start(id Request) error {
 		case p.engine.Err() != nil:
 			return p.engine.Err()
 		}
+		if p.checks != nil {
+			p.checks.begin(r)
+		}
 		return p.engine.StartAny(r)
 	})
 }
@@ -155,6 +164,11 @@ func (p *Process) FreeRequest(id Request) error {
 		}
 		if v, ok := task.(*partitionedReceive); ok {
 			v.release()
+		}
+		if p.checks != nil {
+			if err := p.checks.release(r); err != nil {
+				return err
+			}
 		}
 		p.engine.Free(r)
 		return nil

@@ -12,6 +12,8 @@ import (
 type runner struct {
 	run       coll.Run
 	engine    *engine.Engine
+	comm      *Comm // whose ledger has the run, if it is signed
+	vigil     vigil
 	team      *coll.Team    // keeps the plan alive
 	args      Collective    // keeps buffers, datatypes and the operator alive
 	spans     []engine.Span // the tables of both sides
@@ -47,7 +49,7 @@ func (c *Comm) nextRequestTag(persistent bool) int32 {
 
 // prepare checks a collective, and makes r ready to bind.
 func (c *Comm) prepare(r *runner, k *Collective) error {
-	r.after, r.run.Exact = nil, c.process.strict
+	r.after, r.run.Exact = nil, c.exact(k)
 	if err := c.checkAliases(k); err != nil {
 		return err
 	}
@@ -99,12 +101,18 @@ func (c *Comm) Run(k *Collective) error {
 		c.blocking = &runner{engine: c.engine}
 	}
 	r := c.blocking
-	if !c.repeat(k) {
+	if c.watched || !c.repeat(k) {
+		r.precedent.valid = false
 		if err := c.prepare(r, k); err != nil {
+			c.excuse()
 			return err
 		}
 		r.run.Bind(c.team, c.context+collectiveLane, c.nextTag())
-		r.setPrecedent(k)
+		c.sign(r, k)
+		if r.setPrecedent(k); c.process.checks != nil {
+			r.precedent.valid = false
+			c.process.checks.Admit(c.process.checks.collective(c, r, *k)...)
+		}
 	}
 	r.run.Start(c.engine)
 	c.running = true
@@ -131,9 +139,14 @@ func (c *Comm) launch(k *Collective, persistent bool) (Request, error) {
 		r.lender = nil
 	}
 	if err := c.prepare(r, k); err != nil {
+		c.excuse()
 		return 0, err
 	}
 	r.run.Bind(c.team, c.context+collectiveLane, c.nextRequestTag(persistent))
+	c.sign(r, k)
+	if checks := c.process.checks; checks != nil {
+		return checks.launch(c, r, *k, persistent)
+	}
 	return c.process.launchLocked(c.context, r, persistent)
 }
 
@@ -163,7 +176,7 @@ func (r *runner) wait(k *Collective) error {
 	for {
 		switch r.advance(k, true) {
 		case engine.Finished:
-			return r.run.Err(r.engine)
+			return r.err()
 		case engine.Advanced:
 			w.Reset()
 		}
@@ -177,6 +190,9 @@ func (r *runner) advance(k *Collective, mayCall bool) engine.Advance {
 	for advance := engine.Stalled; ; advance = engine.Advanced {
 		switch r.run.Advance(r.engine) {
 		case coll.Stalled:
+			if r.run.Signed() && r.watch() {
+				continue
+			}
 			return advance
 		case coll.Advanced:
 			return engine.Advanced
@@ -196,6 +212,7 @@ func (r *runner) advance(k *Collective, mayCall bool) engine.Advance {
 }
 
 func (r *runner) Start() error {
+	r.vigil = vigil{}
 	if r.args.Staging != nil {
 		r.args.Staging.Before()
 	}
@@ -206,7 +223,7 @@ func (r *runner) Start() error {
 func (r *runner) Advance(mayCall bool) (engine.Advance, error) {
 	advance := r.advance(&r.args, mayCall)
 	if advance == engine.Finished {
-		err := r.run.Err(r.engine)
+		err := r.err()
 		if r.args.Staging != nil {
 			r.args.Staging.After()
 		}

@@ -23,11 +23,15 @@ func (c *Comm) Send(b Buffer, dest, tag int, mode Mode) error {
 		return c.explainTransfer(f, &b, dest, tag)
 	}
 	var err error
+	if k := c.process.checks; k != nil && mode != Buffered {
+		_, err = k.complete(outward, b, t)
+		return err
+	}
 	e := c.engine
 	if e.Lock(); mode != Buffered && e.SendNow(&t, engine.Mode(mode)) {
 		e.Unlock()
 	} else {
-		err = c.sendLater(&t, mode)
+		err = c.sendLater(&b, &t, mode)
 	}
 	runtime.KeepAlive(b.Keep)
 	runtime.KeepAlive(b.Type)
@@ -35,11 +39,11 @@ func (c *Comm) Send(b Buffer, dest, tag int, mode Mode) error {
 }
 
 // sendLater finishes a Send that needs a request, and releases the lock.
-func (c *Comm) sendLater(t *engine.Transfer, mode Mode) error {
+func (c *Comm) sendLater(b *Buffer, t *engine.Transfer, mode Mode) error {
 	e := c.engine
 	defer e.Unlock()
 	if mode == Buffered {
-		return c.sendBuffered(t)
+		return c.sendBuffered(b, t)
 	}
 	r := e.Send(t, engine.Mode(mode)|engine.Awaited)
 	if r == nil {
@@ -58,6 +62,9 @@ func (c *Comm) Isend(b Buffer, dest, tag int, mode Mode) (Request, error) {
 	e := c.engine
 	if mode == Buffered {
 		return c.process.launch(c.context, &bufferedSend{c, t, b}, false)
+	}
+	if k := c.process.checks; k != nil {
+		return k.start(outward, b, t, byRequest)
 	}
 	e.Lock()
 	return c.process.leave(e.Send(&t, engine.Mode(mode)), &b, &t)
@@ -82,6 +89,9 @@ func (c *Comm) SendInit(b Buffer, dest, tag int, mode Mode) (Request, error) {
 	}
 	if mode == Buffered {
 		return c.process.launch(c.context, &bufferedSend{c, t, b}, true)
+	}
+	if k := c.process.checks; k != nil {
+		return k.start(outward, b, t, persistently)
 	}
 	c.engine.Lock()
 	defer c.engine.Unlock()

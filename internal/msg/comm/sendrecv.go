@@ -101,6 +101,15 @@ func (c *Comm) Isendrecv(args *Exchange) (Request, error) {
 
 func (x *exchange) Start() error {
 	e := x.process.engine
+	if k := x.process.checks; k != nil {
+		if x.receive = k.open(inward, x.room, x.in, atOnce); x.receive != nil {
+			x.send = k.open(outward, x.sent, x.out, atOnce)
+		}
+		if x.send == nil {
+			return e.Refusal()
+		}
+		return nil
+	}
 	receive := e.NewReceive(&x.in)
 	if receive == nil {
 		return e.Refusal()

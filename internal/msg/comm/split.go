@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/weft/weft/internal/msg/accord"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/group"
 )
@@ -15,23 +16,27 @@ type ballot struct {
 }
 
 // vote gathers the ballots of all of c's members. It needs the lock.
-func (a *agreement) vote(c *Comm, color, key int) error {
+func (a *agreement) vote(c *Comm, purpose accord.Terms, color, key int) error {
 	a.ballots = slices.Grow(a.ballots[:0], c.whole.peerCount)[:c.whole.peerCount]
 	a.ballots[c.whole.rank] = ballot{int64(color), int64(key), c.process.newContext()}
 	k := Collective{Kind: Allgather, InPlace: true, Recv: bufferOf(a.ballots[:1])}
-	return a.complete(a.bind(c, c.whole, &k, c.context+collectiveLane, c.nextTag()))
+	return a.complete(a.signed(c, purpose, a.bind(c, c.whole, &k, c.context+collectiveLane, c.nextTag())))
 }
 
 // Split returns a communicator of the ranks that gave the same color, ordered by
 // key and then by rank. It is nil for the color Undefined, and for an
 // intercommunicator if no remote rank gave this color.
 func (c *Comm) Split(color, key int) (*Comm, error) {
+	return c.split(accord.Terms{Kind: accord.Split}, color, key)
+}
+
+func (c *Comm) split(purpose accord.Terms, color, key int) (*Comm, error) {
 	if color < 0 && color != Undefined {
 		return nil, errs.New(errs.Arg, "color %d is negative", color)
 	}
 	a := c.process.beginAgreement()
 	defer c.process.endAgreement(a)
-	if err := a.vote(c, color, key); err != nil || color == Undefined {
+	if err := a.vote(c, purpose, color, key); err != nil || color == Undefined {
 		return nil, err
 	}
 	mine, theirs := a.ballots[:c.Size()], a.ballots[c.Size():]

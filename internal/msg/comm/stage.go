@@ -10,5 +10,6 @@ func (c *Comm) Stage(k *Collective) (engine.Task, error) {
 		return nil, err
 	}
 	r.run.Bind(c.team, c.context+collectiveLane, c.nextTag())
+	c.sign(r, k)
 	return r, nil
 }

@@ -3,6 +3,7 @@ package comm
 import (
 	"cmp"
 
+	"github.com/weft/weft/internal/msg/accord"
 	"github.com/weft/weft/internal/msg/coll"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/topology"
@@ -47,10 +48,11 @@ func (c *Comm) CreateLayout(l Layout) (*Comm, error) {
 		return nil, err
 	}
 	var made *Comm
+	purpose := accord.Terms{Kind: accord.Layout, Size: int64(l.Size())}
 	if l.Size() == c.Size() {
-		made, err = c.Dup()
+		made, err = c.dup(purpose)
 	} else {
-		made, err = c.Split(min(rank, 0), 0)
+		made, err = c.split(purpose, min(rank, 0), 0)
 	}
 	if made == nil {
 		return nil, err
@@ -84,7 +86,7 @@ func (c *Comm) SubGrid(keep []bool) (*Comm, error) {
 	if err != nil {
 		return nil, err
 	}
-	made, err := c.Split(which, 0)
+	made, err := c.split(accord.Terms{Kind: accord.SubGrid}, which, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +100,7 @@ func (c *Comm) CreateAdjacent(in, out []topology.Edge, weighted bool) (*Comm, er
 	if err = cmp.Or(c.checkIntra(0), err); err != nil {
 		return nil, err
 	}
-	made, err := c.Dup()
+	made, err := c.DupFor(accord.DistGraph)
 	if err != nil {
 		return nil, err
 	}

@@ -3,8 +3,8 @@ package comm
 import (
 	"time"
 
-	"github.com/weft/weft/internal/msg/coll"
 	"github.com/weft/weft/internal/msg/accord"
+	"github.com/weft/weft/internal/msg/coll"
 	"github.com/weft/weft/internal/sys"
 )
 

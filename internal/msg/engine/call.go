@@ -29,6 +29,7 @@ type calls struct {
 	first, last sys.Ptr[arrival]
 	handlers    map[uint64]Handler
 	onNotice    func(from int32, payload []byte)
+	onMemo      func(from, tag int32, payload []byte)
 }
 
 func isCall(key *match.Key) bool { return key.Context&CallBit != 0 }
@@ -161,6 +162,8 @@ func (e *Engine) serveCall() {
 	case e.fault.cause != none:
 	case handler != nil:
 		handler(key, payload)
+	case key.Context == noticeContext && key.Tag > 0:
+		e.calls.onMemo(a.peer, key.Tag, payload)
 	case key.Context == noticeContext:
 		e.calls.onNotice(a.peer, payload)
 	}

@@ -125,9 +125,6 @@ func (e *Engine) pollFar(only *network.Link) bool {
 func (e *Engine) takeFrames() bool {
 	e.far.corked = true // so that the answers go together
 	for f := e.net.Next(); f != nil; f = e.net.Next() {
-		if f.Key.Context&(match.ByProcess|CallBit) == match.ByProcess && f.Kind&^continuedBit <= offerPacket {
-			f.Key.Source = f.Peer
-		}
 		switch p := e.meet(f.Peer); {
 		case e.fault.cause != none:
 		case f.Flags&transport.Bulk == 0:

@@ -43,7 +43,7 @@ func marked(kind uint8, continued bool) uint8 {
 // terms is the payload of the packets that carry no data.
 type terms struct {
 	size             int64
-	sender, receiver ID
+	sender, receiver ID // an offer has its send's label in place of a receiver
 	// Of an offer or an acceptance: the memory, if the other side can reach it.
 	memory transport.Target
 }

@@ -111,7 +111,7 @@ func (e *Engine) consume(p *peer, limit int, all bool) bool {
 func (e *Engine) act(p *peer, kind uint8, key *match.Key, payload uintptr, length int64) {
 	if kind&^continuedBit != wholePacket {
 		e.actOnOther(p, kind, key, payload, length)
-	} else if r := requestOf(e.posted.Take(*key, e.heap)); r != nil {
+	} else if r := requestOf(e.posted.Take(p.envelope(key), e.heap)); r != nil {
 		r.source, r.tag, r.total, r.continued = key.Source, key.Tag, length, kind != wholePacket
 		e.unexpect(r)
 		e.finish(r)
@@ -156,7 +156,7 @@ func (e *Engine) actOnOther(p *peer, kind uint8, key *match.Key, payload uintptr
 // onAnnounce handles an envelope whose data is yet to come: unasked, or if it is
 // an offer once it is accepted.
 func (e *Engine) onAnnounce(p *peer, kind uint8, key *match.Key, t *terms) bool {
-	if r := requestOf(e.posted.Take(*key, e.heap)); r != nil {
+	if r := requestOf(e.posted.Take(p.envelope(key), e.heap)); r != nil {
 		e.unexpect(r)
 		r.continued = kind&continuedBit != 0
 		e.beginReceive(r, p, key, t, 0)
@@ -182,6 +182,7 @@ func (e *Engine) beginReceive(r *Request, p *peer, envelope *match.Key, t *terms
 		return
 	}
 	if t.sender != 0 {
+		x.label = uint32(t.receiver)
 		e.accept(r, p, t)
 	}
 	if x.moved == x.length {

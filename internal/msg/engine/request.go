@@ -86,6 +86,7 @@ type extra struct {
 	memory   transport.Target // of a send: where its data goes, if it can be put there
 	exposure network.Exposure // of a receive
 	ticket   uint32
+	label    uint32
 }
 
 // standing is the part of a request that starts afresh with each use.

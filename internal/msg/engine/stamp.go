@@ -86,3 +86,6 @@ func (e *Engine) ServeCalls() {
 		e.serveCall()
 	}
 }
+
+// Withdrawing reports whether a send is being cancelled.
+func (r *Request) Withdrawing() bool { return r.state == withdrawing }

@@ -16,6 +16,7 @@ type arrival struct {
 	terms                   // with a sender if it is an offer
 	have      int64
 	peer      int32
+	source    int32 // as it was sent; see peer.envelope
 	continued bool
 	nextCall  sys.Ptr[arrival]
 }
@@ -52,7 +53,8 @@ func (e *Engine) storeArrival(p *peer, kind uint8, key *match.Key, t *terms) *ar
 		e.fail(fault{cause: noMemory, peer: p.rank})
 		return nil
 	}
-	*a.match.Key(), a.terms, a.have, a.peer, a.continued = *key, *t, 0, p.rank, kind&continuedBit != 0
+	*a.match.Key(), a.terms, a.have, a.peer, a.continued = p.envelope(key), *t, 0, p.rank, kind&continuedBit != 0
+	a.source = key.Source
 	if !isCall(key) {
 		e.unexpected.Add(&a.match, e.heap)
 	}
@@ -111,5 +113,6 @@ func (e *Engine) receiveStored(r *Request, a *arrival) {
 	r.span.write(r.merger(), 0, a.data(), a.have)
 	r.continued = a.continued
 	e.beginReceive(r, p, a.match.Key(), &a.terms, a.have)
+	r.source = a.source
 	e.freeArrival(a)
 }

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/weft/weft/internal/msg/accord"
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
@@ -81,10 +82,20 @@ type File struct {
 // Open opens a file at all of c's ranks, or at none. The errors of its requests are
 // blamed on a communicator whose attributes have the given owner.
 func Open(c *comm.Comm, name string, mode Mode, hints *info.Info, owner any) (*File, error) {
+	return openUnless(nil, c, name, mode, hints, owner)
+}
+
+// Refuse is Open for a rank that cannot take the file. It fails at all ranks.
+func Refuse(c *comm.Comm, refusal error) error {
+	_, err := openUnless(refusal, c, "", ReadOnly, nil, nil)
+	return err
+}
+
+func openUnless(refusal error, c *comm.Comm, name string, mode Mode, hints *info.Info, owner any) (*File, error) {
 	if c.RemoteGroup() != nil {
 		return nil, errs.New(errs.Comm, "a file needs an intracommunicator")
 	}
-	dup, err := c.Dup()
+	dup, err := c.DupFor(accord.File)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +103,7 @@ func Open(c *comm.Comm, name string, mode Mode, hints *info.Info, owner any) (*F
 	dup.Attrs.Owner = owner
 	f := &File{comm: dup, engine: c.Process().Engine(), mode: mode}
 	f.disk.fd = -1
-	if err := f.open(name, hints); err != nil {
+	if err := f.open(refusal, name, hints); err != nil {
 		if f.disk.created {
 			_ = unix.Unlink(f.disk.path) // the first error is the one to report
 		}
@@ -108,8 +119,8 @@ type founding struct {
 	pointer shm.Place
 }
 
-func (f *File) open(name string, hints *info.Info) error {
-	if err := f.same(cmp.Or(f.mode.check(), f.disk.locate(name)), "the mode", int64(f.mode)); err != nil {
+func (f *File) open(refusal error, name string, hints *info.Info) error {
+	if err := f.same(cmp.Or(refusal, f.mode.check(), f.disk.locate(name)), "the mode", int64(f.mode)); err != nil {
 		return err
 	}
 	var found founding

@@ -69,6 +69,8 @@ func checkOrder(role string, t *datatype.Type, trend datatype.Trend, mode Mode) 
 	switch {
 	case t.TrueLowerBound() < 0 || t.Extent() < 0:
 		return errs.New(errs.IO, "%s has a negative displacement or extent", role)
+	case t.Extent() == 0 && t.Size() > 0:
+		return errs.New(errs.Type, "%s has data but an extent of zero, so that all its copies would lie in one place", role)
 	case trend == datatype.Descending:
 		return errs.New(errs.IO, "the displacements of %s decrease; sort them, and put the order in the buffer's datatype", role)
 	case trend == datatype.Overlapping && !mode.has(ReadOnly):

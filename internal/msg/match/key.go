@@ -13,8 +13,8 @@ const (
 	AnyTag    = -2
 )
 
-// ByProcess is set in the contexts in which a Source is a process's number, and not a
-// rank in a communicator. The engine of a connected job has its own numbers.
+// ByProcess is set in the contexts in which a Source is the receiving engine's number for
+// a process, and not a rank in a communicator.
 const ByProcess = 1
 
 // Key is a message's envelope, or with wildcards the pattern of a receive.

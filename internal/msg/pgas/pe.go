@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/weft/weft/internal/msg/checker"
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/engine"
@@ -47,6 +48,9 @@ type PE struct {
 
 	setsLock sync.Mutex
 	sets     map[ActiveSet]*Team
+
+	checks *comm.Checks // nil unless the tunable check is on
+	flying []*checker.Use
 }
 
 // Range is a stretch of this process's memory.
@@ -72,6 +76,7 @@ type Image struct {
 func Open(c *comm.Comm, image Image, flush func()) (*PE, error) {
 	p := &PE{me: c.Rank(), count: c.Size(), engine: c.Process().Engine(), constants: image.Constants, sets: map[ActiveSet]*Team{}}
 	p.World, p.flush, p.adjourned = &Team{pe: p, comm: c}, flush, make(chan struct{})
+	p.checks = c.Process().Checks()
 	c.Fragile("OpenSHMEM")
 	settings, err := readSettings()
 	if err != nil {
@@ -228,6 +233,7 @@ func (p *PE) Quiet() error {
 	}
 	p.engine.Lock()
 	defer p.engine.Unlock()
+	p.land()
 	begun := p.begun.Load()
 	if err := p.port.FlushAll(remote.Complete); err != nil {
 		return err

@@ -17,6 +17,7 @@ type Transfer struct {
 	Symmetric, Local uintptr
 	Count, Width     uintptr
 	Keep             unsafe.Pointer // into Local, if that is Go memory
+	signalled        bool           // its signal tells the program when it is done
 }
 
 // Copy copies bytes. It moves a single number with one store, since somebody may be waiting
@@ -37,6 +38,9 @@ func Copy(to, from, size uintptr) {
 // Move does a transfer of adjacent elements.
 func (p *PE) Move(t *Transfer) error {
 	size := Bytes(t.Count, t.Width)
+	if p.checks != nil && !t.signalled {
+		return p.moveChecked(*t, size)
+	}
 	return p.move(t, size, size, 1, 0, 0)
 }
 
@@ -149,7 +153,7 @@ func (p *PE) PutSignal(t *Transfer, signal *Atomic) error {
 	if err != nil {
 		return err
 	}
-	if t.Later = true; near {
+	if t.Later, t.signalled = true, true; near {
 		err = p.Move(t)
 	} else if err = p.Move(t); err == nil && t.Count > 0 {
 		err = p.locked(func() error { return p.port.OrderUpdates(t.PE) })

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/weft/weft/internal/msg/accord"
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/errs"
@@ -19,11 +20,12 @@ import (
 
 // Spec is what a rank brings to a new window.
 type Spec struct {
-	Flavor Flavor
-	Part                  // Base counts only if the flavor is Created
-	Keep   unsafe.Pointer // points into the part if it is Go memory; see comm.GoBuffer
-	Zero   bool           // allocated memory starts as zeros
-	Hints  *info.Info
+	Flavor  Flavor
+	Part                   // Base counts only if the flavor is Created
+	Keep    unsafe.Pointer // points into the part if it is Go memory; see comm.GoBuffer
+	Zero    bool           // allocated memory starts as zeros
+	Hints   *info.Info
+	Refusal error // why the caller cannot take the window, which then fails at all ranks
 }
 
 // card is what a rank tells the others of its part.
@@ -43,12 +45,12 @@ func New(c *comm.Comm, s Spec) (*Window, error) {
 	if c.RemoteGroup() != nil {
 		return nil, errs.New(errs.Comm, "a window needs an intracommunicator")
 	}
-	dup, err := c.Dup()
+	dup, err := c.DupFor(accord.Window)
 	if err != nil {
 		return nil, err
 	}
 	dup.Fragile("a window")
-	w := &Window{comm: dup, engine: c.Process().Engine(), flavor: s.Flavor, targets: make([]target, c.Size())}
+	w := &Window{comm: dup, engine: c.Process().Engine(), flavor: s.Flavor, targets: make([]target, c.Size()), checks: c.Process().Checks()}
 	dup.Let(w)
 	if err := w.build(&s); err != nil {
 		w.release()
@@ -64,7 +66,7 @@ func (w *Window) build(s *Spec) error {
 	w.intrinsic = intrinsic == "true"
 	noncontiguous, _ := w.hints.Get("alloc_shared_noncontig")
 	mine := card{Part: s.Part, apart: s.Flavor != Shared || noncontiguous == "true"}
-	failure := w.check(s)
+	failure := cmp.Or(s.Refusal, w.check(s))
 	var block card // of all parts together, if they follow each other
 	if s.Flavor == Allocated || s.Flavor == Shared {
 		if s.Size >= largePart {

@@ -125,6 +125,7 @@ func (w *Window) Fence(assert Assert) error {
 			return err
 		}
 		// The others are waiting, so the fence goes on whatever became of an access.
+		w.land(everyRank)
 		w.port.Urgent = false
 		refused = w.port.FlushAll(remote.Complete)
 		w.setFenced(assert)

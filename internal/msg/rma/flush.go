@@ -29,6 +29,7 @@ func (w *Window) Flush(rank int, stage Stage) error {
 		case t.epoch < unchecked && w.passive != allRanks:
 			return errs.New(errs.RMASync, "a flush needs a lock, and this rank holds none on rank %d", rank)
 		}
+		w.land(rank)
 		return cmp.Or(w.port.Flush(rank, stage), w.fenceAndTick())
 	})
 }
@@ -39,6 +40,7 @@ func (w *Window) FlushAll(stage Stage) error {
 		if w.passive == 0 {
 			return errs.New(errs.RMASync, "a flush needs a lock, and this rank holds none")
 		}
+		w.land(everyRank)
 		return cmp.Or(w.port.FlushAll(stage), w.fenceAndTick())
 	})
 }

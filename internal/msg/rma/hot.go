@@ -31,7 +31,7 @@ func (w *Window) locate(rank int, disp, size int64) uintptr {
 
 // TryPut is the twin of a Put of plain bytes.
 func (w *Window) TryPut(origin uintptr, size int64, rank int, disp int64) bool {
-	if !w.has(rank) {
+	if !w.has(rank) || w.checks != nil {
 		return false
 	}
 	t := sys.Index(w.targets, rank)
@@ -63,7 +63,7 @@ func (w *Window) tryBatch(rank int, addr, origin uintptr, size int64) bool {
 // TryGet is the twin of a Get of plain bytes.
 func (w *Window) TryGet(result uintptr, size int64, rank int, disp int64) bool {
 	addr := w.locate(rank, disp, size)
-	if addr == 0 || w.tick() {
+	if addr == 0 || w.checks != nil || w.tick() {
 		return false
 	}
 	w.engine.BeforeLoad()
@@ -156,14 +156,14 @@ func (w *Window) TryCompleted() (request comm.Request) {
 
 // Flushed reports whether a flush of a rank is allowed, and would have nothing to do.
 func (w *Window) Flushed(rank int) bool {
-	return sys.StoresInOrder && uint(rank) < uint(sys.LoadAcquire(&w.quick)) && sys.LoadAcquire(&sys.Index(w.targets, rank).epoch) >= unchecked
+	return sys.StoresInOrder && w.checks == nil && uint(rank) < uint(sys.LoadAcquire(&w.quick)) && sys.LoadAcquire(&sys.Index(w.targets, rank).epoch) >= unchecked
 }
 
 // TryFlush is the twin of Flush.
 func (w *Window) TryFlush(rank int) bool {
 	fence()
 	t := w.at(rank)
-	return t != nil && t.direct && sys.LoadAcquire(&t.epoch) >= unchecked && !w.tick()
+	return t != nil && t.direct && w.checks == nil && sys.LoadAcquire(&t.epoch) >= unchecked && !w.tick()
 }
 
 // TryFlushAll is the twin of FlushAll.

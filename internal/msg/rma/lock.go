@@ -154,6 +154,7 @@ func (w *Window) Unlock(rank int) error {
 		case t.epoch < unchecked:
 			return errs.New(errs.RMASync, "this rank holds no lock on rank %d", rank)
 		}
+		w.land(rank)
 		err := cmp.Or(w.yield(rank), w.port.Flush(rank, remote.Complete), w.fenceAndTick())
 		sys.StoreRelease(&w.passive, w.passive-1)
 		return err
@@ -171,6 +172,7 @@ func (w *Window) UnlockAll() error {
 		if w.passive != allRanks {
 			return errs.New(errs.RMASync, "this rank has not locked all ranks at once")
 		}
+		w.land(everyRank)
 		if slices.ContainsFunc(w.targets, func(t target) bool { return t.control != 0 && !t.direct }) {
 			err = w.port.FlushAll(remote.Complete) // together, since yield waits for each of these
 		}

@@ -12,12 +12,23 @@ import (
 
 // Do starts an access, which the end of its epoch or a flush completes.
 func (w *Window) Do(a *Access) error {
+	if w.checks != nil {
+		_, _, _, err := w.startChecked(a)
+		return err
+	}
 	_, _, err := w.start(a)
 	return err
 }
 
 // Await is Do that returns once the access is complete at this rank.
 func (w *Window) Await(a *Access) error {
+	if w.checks != nil {
+		id, err := w.Request(a)
+		if err == nil {
+			_, err = w.comm.Process().Finish(id)
+		}
+		return err
+	}
 	ticket, pending, err := w.start(a)
 	if !pending {
 		return err
@@ -36,7 +47,20 @@ func (w *Window) Await(a *Access) error {
 
 // Request is Do with a request, which completes when the access does at this rank.
 func (w *Window) Request(a *Access) (comm.Request, error) {
-	ticket, pending, err := w.start(a)
+	if w.checks == nil {
+		return w.requestFor(w.start(a))
+	}
+	ticket, uses, pending, err := w.startChecked(a)
+	id, err := w.requestFor(ticket, pending, err)
+	if err == nil {
+		w.engine.Lock()
+		defer w.engine.Unlock()
+		w.checks.Attach(id, uses...)
+	}
+	return id, err
+}
+
+func (w *Window) requestFor(ticket remote.Ticket, pending bool, err error) (comm.Request, error) {
 	if err != nil {
 		return 0, err
 	}

@@ -118,6 +118,7 @@ func (w *Window) Complete() error {
 		if !w.access.open {
 			return errs.New(errs.RMASync, "there is no epoch to complete; a start must come first")
 		}
+		w.land(everyRank)
 		w.complete()
 		for _, rank := range w.access.ranks {
 			if !w.targets[rank].direct {

@@ -11,6 +11,7 @@ package rma
 
 import (
 	"github.com/weft/weft/internal/msg/attr"
+	"github.com/weft/weft/internal/msg/checker"
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
@@ -57,6 +58,9 @@ type Window struct {
 	proxies          []proxy
 	hints            info.Info
 	alignment        int64
+
+	checks *comm.Checks           // nil unless the tunable check is on
+	flying map[int][]*checker.Use // by target
 }
 
 // target is what this rank knows of one rank's part.
@@ -208,7 +212,10 @@ func (w *Window) Free() (freed bool, err error) {
 	if err := w.CheckFree(); err != nil {
 		return false, err
 	}
-	refused := w.locked(func() error { return w.port.FlushAll(remote.Complete) })
+	refused := w.locked(func() error {
+		w.land(everyRank)
+		return w.port.FlushAll(remote.Complete)
+	})
 	if err := w.comm.Barrier(); err != nil {
 		return false, err
 	}

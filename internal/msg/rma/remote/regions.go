@@ -94,6 +94,12 @@ func (r *Regions) hold(start uintptr, size int64) bool {
 	return false
 }
 
+// Touches reports whether any of some bytes are in a region.
+func (r *Regions) Touches(start uintptr, size int64) bool {
+	_, _, next := r.find(start)
+	return size > 0 && next != nil && next.start < start+uintptr(size)
+}
+
 // Stray returns the first of some runs that is not wholly in the regions.
 func (r *Regions) Stray(runs *datatype.Runs) (addr uintptr, stray bool) {
 	last := (runs.Count - 1) * runs.Step

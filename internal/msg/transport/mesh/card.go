@@ -19,7 +19,7 @@ import (
 )
 
 // Protocol changes whenever ranks of two releases cannot talk over a network.
-const Protocol = 1
+const Protocol = 2
 
 // Name identifies a process among those of all jobs.
 type Name struct {
