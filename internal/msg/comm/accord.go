@@ -15,8 +15,11 @@ func (c *Comm) termsOf(t *accord.Terms, call *coll.Call, k *Collective) {
 	t.Kind, t.Root = accord.Kind(k.Kind), int32(call.Root)
 	switch {
 	case k.Kind >= Reduce:
-		if t.Size = max(call.In.Limit, call.Out.Limit); k.Op != nil {
+		if t.Size = operandSize(call, k); k.Op != nil {
 			t.Op = k.Op.Number()
+		}
+		if k.Counts != nil {
+			t.Form = accord.Varied
 		}
 	case amongNeighbours(k.Kind): // edges may differ in size
 	case call.Varied:
@@ -39,6 +42,18 @@ func (c *Comm) termsOf(t *accord.Terms, call *coll.Call, k *Collective) {
 	case c.localLead:
 		t.Root += int32(c.Size())
 	}
+}
+
+// operandSize is the size of all that a rank brings to a reduction. Hot.
+func operandSize(call *coll.Call, k *Collective) int64 {
+	if call.In.Table == 0 {
+		return max(call.In.Limit, call.Out.Limit)
+	}
+	var count int64
+	for _, n := range k.Counts {
+		count += n
+	}
+	return count * k.Recv.Type.Size()
 }
 
 // exact reports whether a block must fill its room. Hot.

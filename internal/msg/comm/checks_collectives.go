@@ -49,7 +49,7 @@ func (k *Checks) collective(c *Comm, r *runner, given Collective) []*checker.Use
 			}
 			size := b.Count * b.Type.Size()
 			if args.Kind >= Reduce {
-				size = max(r.run.In.Limit, r.run.Out.Limit)
+				size = operandSize(&r.run.Call, args)
 			}
 			if size == 0 {
 				continue
