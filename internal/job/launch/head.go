@@ -34,6 +34,7 @@ type head struct {
 	interruptedAt  time.Time
 	interruptedVia string
 	outputLost     bool
+	leaks          leaks
 	mourning
 }
 
@@ -81,6 +82,8 @@ func (h *head) hear(report any) {
 		h.hearAutopsy(m)
 	case measured:
 		h.hearMeasured(m)
+	case leaked:
+		h.leaks.add(m)
 	case notice:
 		fmt.Fprintln(os.Stderr, "weft:", m.Text)
 	case interrupted:

@@ -113,7 +113,7 @@ var registerMessages = sync.OnceFunc(func() {
 	for _, message := range append(tree.Messages(),
 		setup{}, &jobSpec{}, cancel{}, forget{}, forward{}, stop{}, quit{}, answer{},
 		wire.Departure{}, []wire.Departure{},
-		ready{}, opened{}, hello{}, failure{}, interrupted{}, notice{}, question{}, gone{}, farewell{},
+		ready{}, opened{}, hello{}, failure{}, interrupted{}, notice{}, leaked{}, question{}, gone{}, farewell{},
 		stalled{}, survey{}, findings{}, autopsy{}, measured{}) {
 		gob.Register(message)
 	}

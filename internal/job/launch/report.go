@@ -72,6 +72,7 @@ func (h *head) conclude() error {
 		outcome = &Failure{1, last.Lost}
 	}
 	h.writeProfiles(outcome)
+	outcome.Lines = append(outcome.Lines, h.leaks.describe()...)
 	if outcome.Lines = append(outcome.Lines, last.Notes...); outcome.Status == 0 && len(outcome.Lines) == 0 {
 		return nil
 	}

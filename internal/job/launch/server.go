@@ -170,6 +170,8 @@ func (n *node) serve(r *rank, m wire.Message) bool {
 		n.noteStall(r)
 	case m.Kind == inspect.Tell:
 		return n.hearLook(r, m)
+	case m.Kind == wire.Leaks:
+		n.tell(leaked{j.Number, r.number, n.symbols.Expand(m.Text)})
 	case len(m.Numbers) == 0:
 		return false
 	case m.Kind == wire.Abort:
