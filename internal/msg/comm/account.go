@@ -9,6 +9,7 @@ import (
 	"github.com/weft/weft/internal/job/inspect"
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/param"
 )
 
 // How much of each kind a rank tells. A report has no room for more.
@@ -66,6 +67,7 @@ func newAccount(p *Process) *account {
 }
 
 func (a *account) fill(l *inspect.Look, sleepers []engine.Sleeper) {
+	l.Unbuffered = param.Check.Get(a.params)
 	// In an order that is the same at all ranks, with each call once before any twice.
 	sleepers = slices.Clone(sleepers)
 	slices.SortStableFunc(sleepers, func(x, y engine.Sleeper) int { return cmp.Compare(x.Call, y.Call) })

@@ -156,6 +156,9 @@ func (c *Comm) blockFor(k *Collective, d direction, index int) Buffer {
 }
 
 func (k *Checks) usesOf(c *Comm, call *coll.Call, args *Collective) []*checker.Use {
+	if args.Staging != nil { // its memory is a copy, which each start fills anew
+		return nil
+	}
 	keep := slices.Concat([]Buffer{args.Send, args.Recv}, args.SendParts, args.RecvParts)
 	sends, receives := c.Blocks(args.Kind)
 	if args.Kind == ReduceScatter {
