@@ -41,7 +41,9 @@ func flags() []flag {
 		}},
 		{"timeout", "SECONDS", "end the job after so long", tunable(param.Timeout.Info, "%s")},
 		{"profile", "DIR", "write a profile of the job there", forRanks("profile")},
-		{"check", "", "check datatypes, buffers in flight, buffering, unreceived messages and leaks", tunable(param.Check.Info, "true")},
+		{"check", "", "check datatypes, buffers in flight, buffering, unreceived messages and leaks", func(u use) error {
+			return u.params.Assign(param.Check.Name, "true", param.CommandLine)
+		}},
 		{"survive disable-auto-cleanup", "", "go on when a rank or a host is lost", tunable(param.Survive.Info, "true")},
 		{"tag-output l prepend-rank", "", "start each line of output with its rank", tunable(param.TagOutput.Info, "true")},
 		{"merge-stderr-to-stdout", "", "send standard error to standard output", always(func(u use) { u.mergeOutput = true })},
