@@ -1,7 +1,6 @@
 package face
 
 import (
-	"runtime"
 	"sync"
 
 	"github.com/weft/weft/internal/msg/comm"
@@ -45,34 +44,44 @@ func (d *descriptor) shape() section.Shape {
 // describes a buffer, it gives way to one that describes the section. Any other is copied.
 func (c *call) dispatchFortran() error {
 	fortran := sys.At[fortranCall](c.notice.fortran)
-	arrays := fortran.arrays[:]
-	var copies section.Copies
-	for i, role := range []byte(cString(fortran.roles)) {
+	var copies *section.Copies
+	var lent [len(fortran.arrays)]*typeObject
+	defer func() {
+		for _, t := range lent {
+			if t != nil {
+				t.release()
+			}
+		}
+	}()
+	for at, n := uintptr(0), 0; fortran.role(at) != 0; at++ {
+		role := fortran.role(at)
 		if role == roleNone {
 			continue
 		}
-		array := sys.At[descriptor](arrays[0])
-		shape, at := array.shape(), uintptr(i)
-		if arrays = arrays[1:]; shape.Dense() {
-			continue
-		}
-		switch role {
-		case roleTyped:
-			defer c.retype(at+1, sectionKey{shape: shape})()
-		case rolePartitioned:
-			defer c.retype(at+2, sectionKey{shape: shape, partitions: int64(c.word(at + 1))})()
-		case roleMemory:
+		array := sys.At[descriptor](fortran.arrays[n])
+		key := sectionKey{shape: array.shape()}
+		switch {
+		case key.shape.Dense():
+		case role == roleTyped:
+			lent[n] = c.retype(at+1, &key)
+		case role == rolePartitioned:
+			key.partitions = int64(c.word(at + 1))
+			lent[n] = c.retype(at+2, &key)
+		case role == roleMemory:
 			reject(errs.Buffer, "the memory is an array section with gaps; it must be contiguous")
-		case roleElement:
-			c.requireWhole(shape)
-		case roleRead, roleWritten:
-			c.setWord(at, copies.Add(shape, array.base, role == roleWritten))
+		case role == roleElement:
+			c.requireWhole(fortran, &key.shape)
+		case role == roleRead, role == roleWritten:
+			if copies == nil {
+				copies = new(section.Copies)
+			}
+			c.setWord(at, copies.Add(key.shape, array.base, role == roleWritten))
 		}
+		n++
 	}
-	if copies.Empty() {
+	if copies == nil {
 		return c.dispatch()
 	}
-	defer runtime.KeepAlive(&copies)
 	c.staging = &comm.Staging{Before: copies.Gather, After: copies.Scatter}
 	copies.Gather()
 	err := c.dispatch()
@@ -80,6 +89,14 @@ func (c *call) dispatchFortran() error {
 		copies.Scatter()
 	}
 	return err
+}
+
+// role is that of the ith argument, or 0 after the last.
+func (f *fortranCall) role(i uintptr) byte {
+	if f.roles == 0 {
+		return 0
+	}
+	return *sys.At[byte](f.roles + i)
 }
 
 // staged hands the copies of a call's sections over to the collective that outlasts it.
@@ -91,9 +108,9 @@ func (c *call) staged(k *comm.Collective) *comm.Collective {
 func (c *call) setWord(i, value uintptr) { *sys.At[uintptr](c.words + i*wordSize) = value }
 
 // requireWhole is for the atomic calls, whose datatype follows their buffers.
-func (c *call) requireWhole(shape section.Shape) {
+func (c *call) requireWhole(fortran *fortranCall, shape *section.Shape) {
 	buffers := uintptr(0)
-	for cString(sys.At[fortranCall](c.notice.fortran).roles)[buffers] == roleElement {
+	for fortran.role(buffers) == roleElement {
 		buffers++
 	}
 	if t := types.get(handle(c.word(buffers))); t != nil && t.TrueExtent() > shape.Run() {
@@ -110,38 +127,39 @@ type sectionKey struct {
 // sectionTypes spares a loop that exchanges the same sections the making of their datatypes.
 var sectionTypes struct {
 	sync.Mutex
-	recent map[sectionKey]*datatype.Type
+	recent map[sectionKey]*typeObject
 }
 
-func (key sectionKey) datatype() (t *datatype.Type, err error) {
+func (key *sectionKey) datatype() *typeObject {
 	const most = 256
 	sectionTypes.Lock()
 	defer sectionTypes.Unlock()
-	if t = sectionTypes.recent[key]; t != nil {
-		return t, nil
+	object := sectionTypes.recent[*key]
+	if object != nil {
+		return object
 	}
 	if key.partitions > 1 {
-		t, err = key.shape.Partition(key.partitions, key.count, key.t)
+		object = newTypeObject(must(key.shape.Partition(key.partitions, key.count, key.t)))
 	} else {
-		t, err = key.shape.Map(key.count, key.t)
+		object = newTypeObject(must(key.shape.Map(key.count, key.t)))
 	}
 	if sectionTypes.recent == nil || len(sectionTypes.recent) == most {
-		sectionTypes.recent = map[sectionKey]*datatype.Type{}
+		sectionTypes.recent = map[sectionKey]*typeObject{}
 	}
-	sectionTypes.recent[key] = t
-	return t, err
+	sectionTypes.recent[*key] = object
+	return object
 }
 
-// retype replaces the count at a word, and the datatype after it, until done is called.
-// What is wrong with them it leaves for the call to report.
-func (c *call) retype(at uintptr, key sectionKey) (done func()) {
+// retype replaces the count at a word, and the datatype after it by one that the caller must
+// release. If they are wrong, for the call to report, or come to nothing, it returns nil.
+func (c *call) retype(at uintptr, key *sectionKey) *typeObject {
 	t := types.get(handle(c.word(at + 1)))
-	if key.count = int64(c.word(at)); t == nil || !t.Committed() || key.count <= 0 {
-		return func() {}
+	if key.count = int64(c.word(at)); t == nil || !t.Committed() || key.count <= 0 || t.Size() == 0 {
+		return nil
 	}
 	key.t = t.Type
-	h, done := lendHandle(must(key.datatype()))
+	mapped := key.datatype()
 	c.setWord(at, 1)
-	c.setWord(at+1, uintptr(h))
-	return done
+	c.setWord(at+1, uintptr(mapped.share()))
+	return mapped
 }

@@ -42,24 +42,6 @@ var fortranSettings = strings.NewReplacer(
 	"@F77_MPI_ADDRESS@", "integer*8", "@F77_MPI_OFFSET@", "integer*8",
 	"@ALLOCMEMF@", "allocmemf 1", "@ALLOCMEMFC@", "allocmemf90 1")
 
-func init() {
-	for programs, r := range map[string]repair{
-		// They know no version of the standard after 4.
-		"f77/init/baseenvf f90/init/baseenvf90 f08/init/baseenvf90": {`iv \.gt\. 4`, "iv .gt. 5"},
-		// They use constants that MPI 3.0 removed.
-		"f77/datatype/allctypesf f90/datatype/allctypesf90 f08/datatype/allctypesf08": {`(?m)^ *call checkdtype\( MPI_[LU]B,.*$`, ""},
-		"f77/datatype/typecntsf f90/datatype/typecntsf90":                             {`(MPI_COMBINER_(?:HVECTOR|HINDEXED|STRUCT))_INTEGER\) then`, "$1) then"},
-		// They expect an argument to keep its leading blank, which the standard strips.
-		"f08/spawn/spawnargvf90 f08/spawn/spawnargvf03": {`(data outargv .*)" Ss"`, `$1"Ss"`},
-		// Its part in C returns a variable that it does not have.
-		"f08/io/c2f2ciof90": {`MTestReturnValue\(errs\)`, "0"},
-	} {
-		for program := range strings.FieldsSeq(programs) {
-			repairs[program] = []repair{r}
-		}
-	}
-}
-
 // prepareFortran compiles a binding's helpers, and writes what the suite's own build would.
 func (b builder) prepareFortran(ctx context.Context, binding string) error {
 	if b.has(binding + "/mtest.o") {
@@ -167,7 +149,7 @@ func (b builder) buildFortran(ctx context.Context, program string) error {
 		inputs = append(inputs, source)
 	}
 	helpers := filepath.Join(b.work, bindingOf(program))
-	flags := []string{"-w", "-fcray-pointer", "-I" + filepath.Dir(target), "-I" + helpers, "-o", target}
+	flags := []string{"-w", "-fcray-pointer", "-I" + filepath.Dir(target), "-I" + helpers, "-I" + helpers + "/attr", "-o", target}
 	return debian.Command(ctx, private, b.fortran, slices.Concat(flags, inputs, []string{helpers + "/mtest.o", b.work + "/helpers.a", "-pthread"})...)
 }
 

@@ -78,9 +78,6 @@ func (c *Copies) Add(s Shape, base uintptr, written bool) uintptr {
 
 func address(data []byte) uintptr { return sys.HeapAddress(unsafe.Pointer(&data[0])) }
 
-// Empty reports whether nothing was added.
-func (c *Copies) Empty() bool { return len(c.list) == 0 }
-
 // Gather fills the copies.
 func (c *Copies) Gather() {
 	for _, d := range c.list {
