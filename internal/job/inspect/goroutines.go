@@ -4,9 +4,13 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/sys"
 )
 
 // Dump returns the stacks of all goroutines at one instant, the caller's first, unless they are too many.
@@ -94,7 +98,10 @@ func Goroutines(horizon time.Time, ownThreads func() int) (mark int, doubt strin
 	}
 	defer time.AfterFunc(time.Until(horizon), func() {}).Stop()
 	const tries = 3 // the collector has brief timers
-	for range tries {
+	for try := range tries {
+		if try == 1 {
+			visitProcessors()
+		}
 		begun := time.Now()
 		time.Sleep(time.Millisecond) // so that the poller's sleep begins later than that
 		var poller thread
@@ -111,6 +118,23 @@ func Goroutines(horizon time.Time, ownThreads func() int) (mark int, doubt strin
 		}
 	}
 	return 0, "has a timer that is set"
+}
+
+// visitProcessors has the processors that the runtime used last each run something. Only then
+// does one forget the timers that were set on it and have been stopped since.
+func visitProcessors() {
+	const most, patience = 8, 10 * time.Millisecond
+	count, end := int32(min(runtime.GOMAXPROCS(0), most)), time.Now().Add(patience)
+	var running atomic.Int32
+	var visitors sync.WaitGroup
+	for range count {
+		visitors.Go(func() {
+			for running.Add(1); running.Load() < count && time.Now().Before(end); {
+				sys.Yield()
+			}
+		})
+	}
+	visitors.Wait()
 }
 
 // findPoller returns the thread that polls for longest, once there is one. Threads that are not

@@ -44,6 +44,9 @@ type Judge struct {
 // Due reports whether a round is worth its cost now.
 func (j *Judge) Due(now time.Time) bool { return !now.Before(j.next) }
 
+// HalfProven reports whether one more round like the last would prove a deadlock.
+func (j *Judge) HalfProven() bool { return j.proven }
+
 // Depth is that of the next round: details are needed only if it may end in a report.
 func (j *Judge) Depth(now time.Time) Depth {
 	if j.proven || !j.warned && !j.overdue.IsZero() && now.After(j.overdue) {

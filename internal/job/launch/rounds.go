@@ -85,19 +85,25 @@ func (h *head) suspect() {
 	}
 	h.weighing = true
 	h.begin(survey{RollCall: true}, func(r *round) {
-		if h.weighing = !r.Busy && len(r.unheard) == 0 && h.settled(); !h.weighing {
-			return
+		if h.weighing = !r.Busy && len(r.unheard) == 0 && h.settled(); h.weighing {
+			h.weigh()
 		}
-		begun, era := time.Now(), h.era()
-		depth := h.arbiter.Depth(begun)
-		h.begin(survey{Depth: depth}, func(r *round) {
-			looks := r.looks()
-			if len(r.unheard) > 0 || len(looks) < len(r.Ranks) || era != h.era() || !h.settled() {
-				looks = nil // not all who live were seen
-			}
-			h.weighing = false
-			h.pronounce(h.arbiter.Weigh(looks, depth, begun, time.Now()), looks)
-		})
+	})
+}
+
+// weigh has every rank looked at, and again soon if that makes half a proof.
+func (h *head) weigh() {
+	begun, era := time.Now(), h.era()
+	depth := h.arbiter.Depth(begun)
+	h.begin(survey{Depth: depth}, func(r *round) {
+		looks := r.looks()
+		if len(r.unheard) > 0 || len(looks) < len(r.Ranks) || era != h.era() || !h.settled() {
+			looks = nil // not all who live were seen
+		}
+		h.pronounce(h.arbiter.Weigh(looks, depth, begun, time.Now()), looks)
+		if h.weighing = h.arbiter.HalfProven() && h.settled(); h.weighing {
+			time.AfterFunc(inspect.Pulse/2, func() { h.node.post(h.weigh) })
+		}
 	})
 }
 

@@ -1,5 +1,5 @@
-// Each rank receives before it sends: directly, in goroutines that others wait for, or with
-// a context that nothing will cancel. Or one rank waits on a channel that nobody has.
+// Each rank receives before it sends: directly, in goroutines that others wait for, with
+// a context that nothing will cancel, or after stopping timers. Or one rank waits on a channel that nobody has.
 //
 // run: -n 2 {} plain
 // status: 111
@@ -21,6 +21,10 @@
 // status: 111
 // > weft: rank 0 waits in mpi.WaitAll at {wait}
 // > weft:   for a message from rank 1 with tag 1 on MPI_COMM_WORLD
+//
+// run: -n 2 {} stopped
+// status: 111
+// never: runs on
 //
 // run: -n 2 {} channel
 // status: 111
@@ -63,6 +67,13 @@ func main() {
 			defer cancel()
 			request, _ := mpi.Irecv(world, make([]int, 1), 1-world.Rank(), 1)
 			return mpi.WaitAll(ctx, []mpi.Request{request}) // @wait
+		case "stopped":
+			for range 3 {
+				ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
+				request, _ := world.Ibarrier()
+				_ = mpi.WaitAll(ctx, []mpi.Request{request})
+				cancel()
+			}
 		case "channel":
 			if world.Rank() == 0 {
 				<-make(chan int)
