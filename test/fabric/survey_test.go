@@ -49,6 +49,8 @@ func TestAnOperatorTriesAChange(t *testing.T) {
 	s.survey("0", "gen", "fat-tree:32,radix=8,rate=4xNDR", "-o", "plan.net")
 	s.contains(s.survey("0", "check", "plan.net"), "all 992 pairs", "no credit loop", "1.00 times the lower bound of 28", "All is well")
 	s.contains(s.survey("0", "route", "plan.net", "-R", "updn,dor", "-o", "tables"), "dor: the fabric is not a mesh", "The tables of updn are in tables")
+	s.write("other-guids", strings.ReplaceAll(s.read("tables"), "portguid 0x0001", "portguid 0x0007"))
+	s.contains(s.survey("0", "check", "plan.net", "--routes", "other-guids"), "all 992 pairs")
 	s.survey("0", "export", "plan.net", "--routes", "tables", "-o", "before.json")
 	s.contains(s.survey("0", "diff", "before.json", "plan.net", "--new-routes", "tables"), "Nothing changed")
 

@@ -26,9 +26,18 @@ func (d *Dump) Covers(f *topo.Fabric) error {
 		d.end, missing, f.Switches, f.NodeName(example), f.Nodes[example].GUID)
 }
 
-// Tables lays the dump over a fabric, as the file engine does, and mends nothing.
+// Tables returns the dump's entries for the LIDs of Addresses, and mends nothing.
 func (d *Dump) Tables(f *topo.Fabric, lids *topo.LIDs) *topo.Tables {
-	return d.tablesFor(newGraph(f, lids, int(lids.Top())/topo.BlockSize+1), lids)
+	tables := topo.NewTables(f, lids.Top())
+	for sw := range topo.NodeID(f.Switches) {
+		table := tables.Edit(sw)
+		for lid, port := range d.rows[f.Nodes[sw].GUID] {
+			if lids.Owner(topo.LID(lid)) != topo.NoPort {
+				table[lid] = port
+			}
+		}
+	}
+	return tables
 }
 
 // Addresses returns the LIDs that the fabric's ports had when the dump was made.
@@ -39,15 +48,22 @@ func (d *Dump) Addresses(f *topo.Fabric, known *topo.LIDs) *topo.LIDs {
 	for p := range f.EndPorts() {
 		byGUID[f.Ports[p].GUID] = p
 	}
+	lids, named := topo.NewLIDs(f), map[uint64]bool{}
+	for _, guid := range d.owners {
+		named[guid] = true
+	}
 	for lid, guid := range d.owners {
-		p, named := byGUID[guid]
-		if owner[lid] = topo.NoPort; named && guid != 0 {
-			owner[lid] = p
-		} else if guid == 0 {
+		switch p, found := byGUID[guid]; {
+		case guid == 0:
 			owner[lid] = d.guessOwner(f, known, lid)
+		case found:
+			owner[lid] = p
+		default: // an adapter that has been replaced, or that ibsim gave another port GUID
+			if owner[lid] = d.guessOwner(f, lids, lid); owner[lid] != topo.NoPort && named[f.Ports[owner[lid]].GUID] {
+				owner[lid] = topo.NoPort
+			}
 		}
 	}
-	lids := topo.NewLIDs(f)
 	for lid := 1; lid < len(owner); lid++ {
 		run := 1
 		for lid+run < len(owner) && owner[lid+run] == owner[lid] {
