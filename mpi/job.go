@@ -31,7 +31,7 @@ type process struct {
 
 func newProcess(core *comm.Process, abort func(status int, reason error)) *process {
 	p := &process{Process: core, abort: abort}
-	p.CountThreadsWith(runtimeThreads)
+	p.AdmitGoroutines(runtimeThreads)
 	p.self = p.wrap(p.Self, nil)
 	p.self.SetName("MPI_COMM_SELF")
 	if core := p.Parent(); core != nil {
@@ -133,6 +133,7 @@ func join() (*process, error) {
 	if err != nil {
 		return nil, err
 	}
+	core.WatchAlone()
 	return newProcess(core, func(status int, reason error) {
 		message := ""
 		if reason != nil { // the launcher names the rank

@@ -31,8 +31,8 @@ func TestStallsAreNoDeadlocks(t *testing.T) {
 
 func TestADeadlockWithoutALauncher(t *testing.T) {
 	t.Parallel()
-	output, status := outcome(t, exec.CommandContext(t.Context(), compile(t, "receive_first.c")))
-	if status != 111 || !strings.Contains(output, "deadlock: no rank can ever go on") || !strings.Contains(output, "rank 0 waits in MPI_Recv at ") {
+	output, status := outcome(t, exec.CommandContext(t.Context(), compile(t, "go_receive_first.go"), "plain"))
+	if status != 111 || !strings.Contains(output, "deadlock: no rank can ever go on") || !strings.Contains(output, "rank 0 waits in mpi.Recv at ") {
 		t.Errorf("it ended with %d:\n%s", status, output)
 	}
 }

@@ -7,21 +7,24 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/weft/weft/internal/sys"
 )
 
-// Dump returns the stacks of all goroutines at one instant, the caller's first, unless they are too many.
-func Dump() (text string, whole bool) {
-	const most = 48 << 20
-	for size := min(16<<10+1024*runtime.NumGoroutine(), most); ; size = min(4*size, most) {
-		buffer := make([]byte, size)
-		if n := runtime.Stack(buffer, true); n < size || size == most {
-			return string(buffer[:n]), n < size
-		}
+// withDump returns what use makes of the stacks of all goroutines at one instant, the caller's
+// first. They lie outside the heap, since garbage would set the collector's timers, and last only so long.
+func withDump(use func(text string, whole bool) string) string {
+	const most = 256 << 20
+	buffer, err := unix.Mmap(-1, 0, most, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
+	if err != nil {
+		return use("", false)
 	}
+	defer unix.Munmap(buffer) //nolint:errcheck // it is mapped
+	n := runtime.Stack(buffer, true)
+	return strings.Clone(use(unsafe.String(&buffer[0], n), n < most))
 }
 
 // blockedStates are those from which only another goroutine or a timer frees a goroutine.
@@ -32,9 +35,9 @@ var blockedStates = []string{
 
 const internal = "github.com/weft/weft/internal/"
 
-// Servant reports whether a goroutine's stack is that of one of a rank's own, which move
+// servant reports whether a goroutine's stack is that of one of a rank's own, which move
 // messages and answer the launcher. A Look accounts for what those do.
-func Servant(stack string) bool {
+func servant(stack string) bool {
 	_, creator, _ := strings.Cut(stack, "\ncreated by "+internal)
 	return slices.ContainsFunc([]string{"msg/engine.", "msg/transport/", "msg/comm.(*Process).Survive", "job/pmi.", "job/inspect."},
 		func(place string) bool { return strings.HasPrefix(creator, place) })
@@ -47,7 +50,7 @@ func doubtOf(stack string) string {
 	state := notes[:max(strings.IndexAny(notes, ",]"), 0)]
 	state, _, _ = strings.Cut(state, " labels:")
 	switch {
-	case Servant(stack):
+	case servant(stack):
 		return ""
 	case state == "sleep":
 		return "has a goroutine that sleeps"
@@ -63,8 +66,7 @@ func doubtOf(stack string) string {
 	return ""
 }
 
-func doubtOfAll() string {
-	text, whole := Dump()
+func doubtOfAll(text string, whole bool) string {
 	if !whole {
 		return "has too many goroutines to examine"
 	}
@@ -90,7 +92,7 @@ const farAhead = 10 * 24 * time.Hour
 // horizon from before a dump until after it, no timer was set at the instant of the dump. A timer
 // is set at the horizon, so that under a runtime which works otherwise nothing is proven.
 func Goroutines(horizon time.Time, ownThreads func() int) (mark int, doubt string) {
-	if doubt = doubtOfAll(); doubt != "" {
+	if doubt = withDump(doubtOfAll); doubt != "" {
 		return 0, doubt
 	}
 	if limit := time.Now().Add(farAhead); horizon.IsZero() || horizon.After(limit) {
@@ -109,7 +111,7 @@ func Goroutines(horizon time.Time, ownThreads func() int) (mark int, doubt strin
 			return 0, doubt
 		}
 		if timeout := time.Duration(int32(poller.call[4])) * time.Millisecond; begun.Add(timeout+Pulse).After(horizon) && timeout > Pulse {
-			if doubt = doubtOfAll(); doubt != "" {
+			if doubt = withDump(doubtOfAll); doubt != "" {
 				return 0, doubt
 			}
 			if after := readThread(poller.id); slices.Equal(after.call, poller.call) && after.switches == poller.switches {

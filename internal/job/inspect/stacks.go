@@ -40,7 +40,10 @@ func (t *Tree) draw(lines []string, indent string, name func([]Who) string) []st
 	return lines
 }
 
-// OwnGoroutines returns the part of a Dump that is the program's.
-func OwnGoroutines(dump string) string {
-	return strings.Join(slices.DeleteFunc(strings.Split(dump, "\n\n"), Servant), "\n\n")
+// OwnGoroutines returns the stacks of the program's goroutines, as many as a message can hold.
+func OwnGoroutines() string {
+	const most = 32 << 20
+	return withDump(func(text string, _ bool) string {
+		return strings.Join(slices.DeleteFunc(strings.Split(text[:min(len(text), most)], "\n\n"), servant), "\n\n")
+	})
 }

@@ -67,6 +67,7 @@ func (s *sighting) stacks() (stacks [][]string) {
 
 // outsideLibrary keeps of each run of the library's frames only the call that the program made.
 func outsideLibrary(frames []symbols.Frame) (kept []symbols.Frame) {
+	frames = slices.DeleteFunc(frames, func(f symbols.Frame) bool { return strings.HasPrefix(f.Function, "sync.runtime_") })
 	if first := slices.IndexFunc(frames, aboveRuntime); first > 0 && frames[first].Ours {
 		frames = frames[first:]
 	}

@@ -18,7 +18,12 @@ import (
 type assurances struct {
 	oneCaller  atomic.Bool
 	horizon    atomic.Pointer[time.Time]
-	ownThreads func() int // the engine's lock guards it
+	goroutines atomic.Pointer[goroutines]
+}
+
+type goroutines struct {
+	examine func(horizon time.Time) (mark int, doubt string)
+	stacks  func() string
 }
 
 // PromiseOneCaller notes that the program has asked for MPI_THREAD_FUNNELED or SERIALIZED. So while
@@ -26,28 +31,31 @@ type assurances struct {
 // MPI_THREAD_SINGLE, but programs that never thought about it get the benefit of the doubt.
 func (p *Process) PromiseOneCaller() { p.assured.oneCaller.Store(true) }
 
-// CountThreadsWith gives a Go program's rank a way to count the runtime's threads. That
-// takes a package which would cost a C program's rank memory for nothing.
-func (p *Process) CountThreadsWith(count func() int) {
-	p.engine.Lock()
-	defer p.engine.Unlock()
-	p.assured.ownThreads = count
+// AdmitGoroutines has a Go program's goroutines examined, with a function that counts the runtime's
+// threads. Only the Go face calls this, so the code for it takes no memory in a C program.
+func (p *Process) AdmitGoroutines(ownThreads func() int) {
+	examine := func(horizon time.Time) (int, string) { return inspect.Goroutines(horizon, ownThreads) }
+	p.assured.goroutines.Store(&goroutines{examine, inspect.OwnGoroutines})
 }
 
 // SetHorizon notes when the process will be ended, as a test's is. Timers from then on free nobody.
 func (p *Process) SetHorizon(end time.Time) { p.assured.horizon.Store(&end) }
 
-// watchForDeadlock lets the launcher look at this rank. A job of one without it looks at itself.
+// watchForDeadlock lets the launcher look at this rank.
 func (p *Process) watchForDeadlock() {
 	heard := p.job.Heed(inspect.Ask, func(m wire.Message) {
 		if len(m.Numbers) == 2 {
 			p.job.Tell(lookAt([]*Process{p}, inspect.Depth(m.Numbers[1]))[0].Message(m.Numbers[0]))
 		}
 	})
-	switch {
-	case heard && p.job.Watched():
+	if heard && p.job.Watched() {
 		p.onStall(func() { p.job.Hint(wire.Message{Kind: inspect.Stalled}) })
-	case !heard && p.job.Size == 1:
+	}
+}
+
+// WatchAlone has a job of one that no launcher watches look at itself.
+func (p *Process) WatchAlone() {
+	if p.job.Size == 1 && !p.job.Watched() {
 		WatchTogether([]*Process{p}, func(report []string) { p.Abort(inspect.Status, strings.Join(report, "\n")) })
 	}
 }
@@ -75,9 +83,8 @@ func WatchTogether(ranks []*Process, end func(report []string)) {
 // lookAt returns a Look of each of this process's ranks.
 func lookAt(ranks []*Process, depth inspect.Depth) []inspect.Look {
 	looks, inquiries := make([]inspect.Look, len(ranks)), make([]*engine.Inquiry, len(ranks))
-	if depth == inspect.Stacks && !ranks[0].engine.Guest() {
-		dump, _ := inspect.Dump() // a part is better than none
-		looks[0].Goroutines = inspect.OwnGoroutines(dump)
+	if depth == inspect.Stacks && ranks[0].assured.goroutines.Load() != nil {
+		looks[0].Goroutines = ranks[0].assured.goroutines.Load().stacks()
 	}
 	for i, p := range ranks {
 		// Idle connections are probed, and the acknowledgement may be delayed. So wait for it, but not with callers held.
@@ -150,16 +157,12 @@ func (p *Process) fillLook(l *inspect.Look, q *engine.Inquiry, depth inspect.Dep
 
 // examine judges the process's other threads or goroutines.
 func (p *Process) examine(sleepers []engine.Sleeper) (mark int, doubt string) {
-	var threads []int
-	onMemory, threaded, guest, ownThreads := false, true, true, func() int { return 0 }
-	p.engine.Visit(func() {
-		if threaded, guest = p.engine.Threaded() || p.hasGeneralized(), p.engine.Guest(); p.assured.ownThreads != nil {
-			ownThreads = p.assured.ownThreads
-		}
-	})
-	if !guest {
-		return inspect.Goroutines(*cmp.Or(p.assured.horizon.Load(), new(time.Time)), ownThreads)
+	if g := p.assured.goroutines.Load(); g != nil {
+		return g.examine(*cmp.Or(p.assured.horizon.Load(), new(time.Time)))
 	}
+	var threads []int
+	onMemory, threaded := false, true
+	p.engine.Visit(func() { threaded = p.engine.Threaded() || p.hasGeneralized() })
 	for _, s := range sleepers {
 		threads, onMemory = append(threads, s.Thread), onMemory || s.OnMemory
 	}

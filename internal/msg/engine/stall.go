@@ -154,9 +154,6 @@ func (e *Engine) Offloaded() bool { return e.offloaded > 0 }
 // Threaded reports whether the program may call from several threads at once.
 func (e *Engine) Threaded() bool { return e.config.Callers != SerialThreads }
 
-// Guest reports whether the callers are threads, and not goroutines.
-func (e *Engine) Guest() bool { return e.config.Callers != Goroutines }
-
 // Envelope describes a send, a receive or an early message.
 type Envelope struct {
 	match.Key
