@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
@@ -184,17 +186,23 @@ func (b tab) hotPixels(id string) int {
 	})()`, id))
 }
 
-func (b tab) shoot(name string) {
+func (b tab) toFront() {
 	b.Helper()
-	if *shots != "" {
-		b.save(filepath.Join(*shots, name+".png"))
-	}
+	must(chromedp.Call(b.ctx, page.BringToFront, cdp.Empty{}))
 }
 
-func (b tab) save(path string) {
+func (b tab) capture() []byte {
 	b.Helper()
 	b.await("true")
-	if err := os.WriteFile(path, must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot())), 0o644); err != nil {
+	return must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot()))
+}
+
+func (b tab) shoot(name string) {
+	b.Helper()
+	if *shots == "" {
+		return
+	}
+	if err := os.WriteFile(filepath.Join(*shots, name+".png"), b.capture(), 0o644); err != nil {
 		b.Fatal(err)
 	}
 }

@@ -39,6 +39,7 @@ func gridSpans(d *grid) (spans []span) {
 			continue // stray links
 		}
 		_, size := ringOrder(part)
+		d.keepSidesOfSquares(part)
 		if pair := slices.IndexFunc(spans, func(s span) bool { return s.size == 2 }); size == 2 && pair >= 0 {
 			spans[pair] = span{append(spans[pair].parts, part), 4}
 		} else {
@@ -47,6 +48,23 @@ func gridSpans(d *grid) (spans []span) {
 	}
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(b.size, a.size) })
 	return spans
+}
+
+// keepSidesOfSquares drops the links whose dimension is only a guess, as a wrong one would join two planes.
+func (d *grid) keepSidesOfSquares(part *graph) {
+	for i, links := range part.links {
+		sw := topo.NodeID(i)
+		part.links[sw] = slices.DeleteFunc(links, func(l link) bool {
+			for _, a := range d.around[sw] {
+				for _, b := range d.around[l.far] {
+					if a != l.far && b != sw && a != b && d.edge(a, b) >= 0 {
+						return false
+					}
+				}
+			}
+			return true
+		})
+	}
 }
 
 func gridCells(d *grid) (cells [][]int, sizes []int) {
@@ -73,6 +91,9 @@ func gridCells(d *grid) (cells [][]int, sizes []int) {
 func (s span) coordinates(g *graph, others []*graph) []int {
 	links := s.parts[0].links
 	first := slices.IndexFunc(links, func(links []link) bool { return len(links) > 0 })
+	if first < 0 {
+		return slices.Repeat([]int{unplaced}, g.Switches)
+	}
 	start := &seed{guid: g.Nodes[first].GUID}
 	start.around[0][plus] = g.Nodes[links[first][0].far].GUID
 	t, along := &Torus{radix: position{s.size}}, [axes][]*graph{s.parts, others}

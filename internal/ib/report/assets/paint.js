@@ -62,7 +62,7 @@ export class Painter {
       const stress = clamp((heat - usual) / range, 0, 1);
       const alone = bundle.a.group === bundle.b.group || (bundle.links.length > 1 && bundle.a.x === bundle.b.x);
       const opacity = Math.max(faintest + (1 - faintest) * stress, alone ? 0.7 : 0);
-      context.globalAlpha = opacity * (this.links.size ? 0.22 : 1);
+      context.globalAlpha = opacity * (this.links.size ? 0.35 : 1);
       context.strokeStyle = palette.of(heat);
       context.lineWidth = thinnest + stress * 0.9 + (bundle.links.length >= 32 ? 2 : 0);
       this.stroke(curves);
@@ -72,7 +72,7 @@ export class Painter {
 
   focusedWires() {
     const { context, palette, focus, picture: { fabric, diagram, scene, layer } } = this;
-    const width = focus.ends.length <= 40 && focus.route ? 3.5 : focus.ends.length <= 4 ? 3 : 1.6;
+    const width = focus.ends.length <= 40 && focus.route ? 3.5 : focus.ends.length <= 4 ? 3 : 1.3;
     const drawn = new Set();
     for (const end of [...focus.ends].sort((a, b) => linkValue(layer, b) - linkValue(layer, a))) {
       const [a, b] = [diagram.boxOf[fabric.nodeAt(end)], diagram.boxOf[fabric.nodeAt(end ^ 1)]];
@@ -81,9 +81,9 @@ export class Painter {
       drawn.add(pair);
       const curve = scene.curve(a, b);
       const colour = palette.of(heatOf(layer, focus.route ? layer.values[end] : linkValue(layer, end)));
-      if (width > 2) {
-        context.strokeStyle = palette.ink;
-        context.lineWidth = width + 2;
+      if (focus.ends.length <= 300) {
+        context.strokeStyle = width > 2 ? palette.ink : palette.edge;
+        context.lineWidth = width + (width > 2 ? 2 : 0.8);
         this.stroke([curve]);
       }
       context.strokeStyle = colour;
@@ -143,7 +143,7 @@ export class Painter {
     const corner = (/** @type {number} */ i) => [((i % columns) - columns / 2) * size + (size - side) / 2, top + Math.floor(i / columns) * size];
     hosts.forEach((end, i) => {
       const [x, y] = corner(i);
-      context.globalAlpha = this.links.size && !this.links.has(end >> 1) ? 0.4 : 1;
+      context.globalAlpha = this.links.size && !this.links.has(end >> 1) ? 0.5 : 1;
       context.fillStyle = palette.of(heatOf(layer, linkValue(layer, end)));
       context.fillRect(x, y, side, side);
     });

@@ -108,7 +108,7 @@ export class Panel {
       content: [
         el('h2', {}, el('span', { class: `severity ${severity}` }, severity), title),
         el('p', { class: 'lines' }, text),
-        advice && el('p', { class: 'lines advice' }, advice),
+        advice && el('p', { class: 'lines advice' }, ...advice.split('`').map((part, i) => (i % 2 ? el('code', {}, part) : part))),
         ...details.slice(0, mostRows).map((line) => el('p', { class: 'faint' }, line)),
         ends.length > 0 && this.cableTable(ends),
         nodes.length > 0 && table(['Node'], nodes, (node) => el('tr', {}, el('td', {}, this.nodeLink(node)))),
