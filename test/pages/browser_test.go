@@ -166,6 +166,11 @@ func (b tab) press(keys ...string) {
 	}
 }
 
+func (b tab) focus(id string) {
+	b.Helper()
+	b.await(fmt.Sprintf(`document.activeElement.blur() ?? document.getElementById(%q).focus() ?? true`, id))
+}
+
 // choose presses Enter on the first button or link that holds a text.
 func (b tab) choose(text string) {
 	b.Helper()

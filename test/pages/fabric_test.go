@@ -54,7 +54,7 @@ func writeFile(t *testing.T, name, text string) string {
 // fill types into a field, and takes the first suggestion.
 func (b tab) fill(id, text string) {
 	b.Helper()
-	b.do(chromedp.Blur("#"+id), chromedp.Focus("#"+id))
+	b.focus(id)
 	b.press(text, kb.Enter)
 }
 
@@ -266,7 +266,7 @@ func TestManualsPicture(t *testing.T) {
 	b.fill("from", "H700")
 	b.fill("to", "H2650")
 	b.reads("#panel h2", "H700 → H2650")
-	b.do(chromedp.Blur("#to"))
+	b.await(`document.activeElement.blur() ?? true`)
 	if err := os.WriteFile(*picture, b.capture(), 0o644); err != nil {
 		t.Fatal(err)
 	}

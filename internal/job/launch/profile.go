@@ -2,12 +2,14 @@ package launch
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/job/profile"
+	"github.com/weft/weft/internal/job/profile/profilepage"
 	"github.com/weft/weft/internal/msg/trail"
 )
 
@@ -78,7 +80,9 @@ func (h *head) writeProfiles(outcome *Failure) {
 		}
 		p := profile.Merge(m.hosts, m.records)
 		p.Command, p.Failure = m.command, failure
-		if err := profile.Save(dir, p.Files(m.records)); err != nil {
+		files := p.Files(m.records)
+		files[profilepage.File] = func(w io.Writer) error { return profilepage.Write(w, p) }
+		if err := profile.Save(dir, files); err != nil {
 			outcome.Status, outcome.Lines = max(outcome.Status, 1), append(outcome.Lines, "the profile was lost: "+err.Error())
 		} else if number == 1 {
 			outcome.Lines = append(outcome.Lines, p.Headline()+"; see "+filepath.Join(dir, profile.SummaryFile))
