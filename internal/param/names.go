@@ -26,6 +26,9 @@ var frameworks = []string{
 	"mca", "memheap", "memory", "mpi", "mpool", "mtl", "odls", "ompi", "oob", "op", "opal", "orte", "osc", "oshmem",
 	"plm", "pmix", "pml", "prte", "psec", "ptl", "ras", "rcache", "rmaps", "routed", "scoll", "sharedfp", "shmem", //nolint:misspell // scoll is a name
 	"smsc", "spml", "sshmem", "state", "topo",
+	"allocator", "backtrace", "compress", "crcp", "crs", "dl", "errmgr", "event", "filem", "hook", "if", "memchecker",
+	"memcpy", "part", "patcher", "pstat", "reachable", "regx", "rml", "rtc", "rte", "schizo", "snapc", "sstore",
+	"threads", "timer", "vprotocol",
 }
 
 // Inert returns the Open MPI settings that are accepted in silence and have no effect.
@@ -75,7 +78,13 @@ func nearest(name string, limit int) (best string) {
 }
 
 // slip returns the known name that name is most likely a typing error for.
-func slip(name string) string { return nearest(name, min(2, len(name)/4)) }
+func slip(name string) string {
+	// These are close to known names, and are settings of Open MPI all the same.
+	if slices.Contains(frameworks, name) || name == "btl_openib_if_exclude" {
+		return ""
+	}
+	return nearest(name, min(2, len(name)/4))
+}
 
 // isOpenMPIs reports whether name looks like one of Open MPI's settings.
 func isOpenMPIs(name string) bool {
