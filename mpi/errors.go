@@ -33,6 +33,7 @@ type Error struct {
 	Err  error  // the cause, which names the argument
 }
 
+// Error names the rank, the call and the cause.
 func (e *Error) Error() string {
 	if e.Rank == Undefined {
 		return fmt.Sprintf("mpi.%s: %v", e.Call, e.Err)

@@ -40,8 +40,10 @@ type Error struct {
 	Err  error
 }
 
+// Error names the PE, the call and the cause.
 func (e *Error) Error() string { return fmt.Sprintf("PE %d: shmem.%s: %v", e.PE, e.Call, e.Err) }
 
+// Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
 // Errors that every PE of a call gets alike, and after which they can go on.

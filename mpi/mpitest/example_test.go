@@ -7,9 +7,17 @@ import (
 	"github.com/weft/weft/mpi/mpitest"
 )
 
+// An example gets no *testing.T, so a test lends it one.
+var running *testing.T
+
+func TestExampleRun(t *testing.T) {
+	running = t
+	ExampleRun()
+}
+
 // Four ranks pass their numbers round a ring.
 func ExampleRun() {
-	var t *testing.T // the test function's argument
+	t := running // the test function's argument
 	mpitest.Run(t, 4, func(t *testing.T, world *mpi.Comm) {
 		right, left := (world.Rank()+1)%4, (world.Rank()+3)%4
 		token := []int{world.Rank()}
