@@ -168,7 +168,9 @@ __attribute__((noinline)) int weft_general_MPI_Put(const void *origin_addr, int 
 }
 
 DEFINE(int, MPI_Put, (const void *origin_addr, int origin_count, abi_handle origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, abi_handle target_datatype, abi_handle win)) {
+    uintptr_t site = weft_take_site();
     int code = WEFT_SHORTCUT(Put, (const void *)(uintptr_t)origin_addr, (int)(uintptr_t)origin_count, (MPI_Datatype)handle_in((intptr_t)origin_datatype), (int)rank_in((intptr_t)target_rank), (MPI_Aint)(uintptr_t)target_disp, (int)(uintptr_t)target_count, (MPI_Datatype)handle_in((intptr_t)target_datatype), (MPI_Win)handle_in((intptr_t)win));
+    weft_restore_site(&site);
     return result_of(code);
 }
 
@@ -192,7 +194,9 @@ __attribute__((noinline)) int weft_general_MPI_Fetch_and_op(const void *origin_a
 }
 
 DEFINE(int, MPI_Fetch_and_op, (const void *origin_addr, void *result_addr, abi_handle datatype, int target_rank, MPI_Aint target_disp, abi_handle op, abi_handle win)) {
+    uintptr_t site = weft_take_site();
     int code = WEFT_SHORTCUT(Fetch_and_op, (const void *)(uintptr_t)origin_addr, (void *)(uintptr_t)result_addr, (MPI_Datatype)handle_in((intptr_t)datatype), (int)rank_in((intptr_t)target_rank), (MPI_Aint)(uintptr_t)target_disp, (MPI_Op)handle_in((intptr_t)op), (MPI_Win)handle_in((intptr_t)win));
+    weft_restore_site(&site);
     return result_of(code);
 }
 
@@ -269,7 +273,9 @@ __attribute__((noinline)) int weft_general_MPI_Win_flush(int rank, MPI_Win win) 
 }
 
 DEFINE(int, MPI_Win_flush, (int rank, abi_handle win)) {
+    uintptr_t site = weft_take_site();
     int code = WEFT_SHORTCUT(Win_flush, (int)rank_in((intptr_t)rank), (MPI_Win)handle_in((intptr_t)win));
+    weft_restore_site(&site);
     return result_of(code);
 }
 
@@ -278,7 +284,9 @@ __attribute__((noinline)) int weft_general_MPI_Win_flush_local(int rank, MPI_Win
 }
 
 DEFINE(int, MPI_Win_flush_local, (int rank, abi_handle win)) {
+    uintptr_t site = weft_take_site();
     int code = WEFT_SHORTCUT(Win_flush_local, (int)rank_in((intptr_t)rank), (MPI_Win)handle_in((intptr_t)win));
+    weft_restore_site(&site);
     return result_of(code);
 }
 

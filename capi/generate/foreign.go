@@ -154,6 +154,8 @@ func writeTranslation(t *text, e entry) {
 		return
 	case e.hasShortcut():
 		call = "WEFT_SHORTCUT(" + e.name() + ", " + strings.Join(typed, ", ") + ")"
+		// The general function would otherwise take this one for the program.
+		x.before, x.after = append(x.before, "uintptr_t site = weft_take_site();"), append(x.after, "weft_restore_site(&site);")
 	case e.hot():
 		call = "weft_try(" + arguments + ")"
 	case strings.HasSuffix(e.Name, "_get_attr") || e.Name == "Attr_get":
