@@ -5,6 +5,7 @@ import numpy as np
 from mpi4py import MPI
 
 world = MPI.COMM_WORLD
+assert world.size > 1
 side = 1024
 whole = np.arange(side * side, dtype=float).reshape(side, side)
 mine = slice(world.rank * side // world.size, (world.rank + 1) * side // world.size)
@@ -23,4 +24,4 @@ with h5py.File("field.h5", "r", driver="mpio", comm=world) as file:
 
 if world.rank == 0:
     with h5py.File("field.h5", "r") as file:
-        print("result", world.size, file["plain"][:].sum(), file["packed"][:].sum())
+        print("result", file["plain"][:].sum(), file["packed"][:].sum())

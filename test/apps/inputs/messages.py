@@ -5,6 +5,7 @@ from mpi4py import MPI
 
 world = MPI.COMM_WORLD
 rank, size = world.rank, world.size
+assert size > 1
 after, before = (rank + 1) % size, (rank - 1) % size
 
 assert world.sendrecv({"from": rank}, after, source=MPI.ANY_SOURCE) == {"from": before}
@@ -54,4 +55,4 @@ for _ in range(2000):
     norm = world.allreduce(float(part @ part)) ** 0.5
     world.Allgather(part / norm, vector)
 if rank == 0:
-    print("result", size, norm, vector[0], vector[-1])
+    print("result", norm, vector[0], vector[-1])

@@ -2,6 +2,7 @@
 
 from petsc4py import PETSc
 
+assert PETSc.COMM_WORLD.size > 1
 side = 100
 matrix = PETSc.Mat().createAIJ([side * side] * 2, nnz=(5, 4))
 for row in range(*matrix.getOwnershipRange()):
@@ -24,4 +25,4 @@ for method, preconditioner in ("preonly", "lu"), ("cg", "jacobi"):
     solver.solve(load, solution)
     assert (matrix * solution - load).norm() < 1e-7
     norms.append(solution.norm())
-PETSc.Sys.Print("result", PETSc.COMM_WORLD.size, *norms)
+PETSc.Sys.Print("result", *norms)
