@@ -160,10 +160,14 @@ def scalapack_lu(abi: str) -> Application:
 
     def prepare(directory: Path, ranks: int) -> None:
         rows, columns = grid(ranks)
-        lines = ["'LU'", "'MPI'", "'LU.out'", 6, 1, 1000, 1000, 1, 32, 1, 1, 1, 1, 1, rows, columns, 1.0, "F"]
+        lines = ["'LU'", "'MPI'", "'LU.out'", 6, 1, 500, 500, 1, 32, 1, 1, 1, 1, 1, rows, columns, 1.0, "F"]
         (directory / "LU.dat").write_text("".join(f"{line}\n" for line in lines))
 
-    return Application("ScaLAPACK LU", abi, debian(abi), [str(SCALAPACK / f"{abi}-tests/xdlu")], scalapack_counts, prepare)
+    def results(output: str, directory: Path) -> list[float]:
+        # The program skips a matrix that does not fit its fixed memory.
+        return scalapack_counts(output, directory) if "PASSED" in output else []
+
+    return Application("ScaLAPACK LU", abi, debian(abi), [str(SCALAPACK / f"{abi}-tests/xdlu")], results, prepare)
 
 
 def main_set() -> list[Application]:

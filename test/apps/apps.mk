@@ -11,5 +11,4 @@ apps-quick: all
 # MPICH's C suite, built by Debian's MPICH and Open MPI and run on Weft.
 conformance-fronts: all
 	test/apps/install
-	$(GO) run ./test/conformance -prefix $(BUILD) -cc $(CURDIR)/test/apps/mpich-cc $(CONFORMANCE)
-	$(GO) run ./test/conformance -prefix $(BUILD) -cc /usr/bin/mpicc.openmpi $(CONFORMANCE)
+	for peer in mpich openmpi; do PEER=$$peer $(GO) run ./test/conformance -prefix $(BUILD) -cc $(CURDIR)/test/apps/peer-cc $(CONFORMANCE) || exit; done
