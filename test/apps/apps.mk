@@ -11,4 +11,4 @@ apps-quick: all
 # MPICH's C suite, built by Debian's MPICH and Open MPI and run on Weft.
 conformance-fronts: all
 	test/apps/install
-	for peer in mpich openmpi; do PEER=$$peer $(GO) run ./test/conformance -prefix $(BUILD) -cc $(CURDIR)/test/apps/peer-cc $(CONFORMANCE) || exit; done
+	status=0; for peer in mpich openmpi; do PEER=$$peer $(GO) run ./test/conformance -prefix $(BUILD) -cc $(CURDIR)/test/apps/peer-cc $(CONFORMANCE) || status=1; done; exit $$status
