@@ -73,14 +73,13 @@ func needBrowser(t *testing.T) {
 	}
 }
 
-func weft(t *testing.T, args ...string) string {
+func weft(t *testing.T, args ...string) {
 	t.Helper()
 	needBrowser(t)
 	out, err := exec.Command(must(program()), args...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("weft %v: %v\n%s", args, err, out)
 	}
-	return string(out)
 }
 
 // A tab shows one page. Anything on its console fails the test, such as an exception or a load that the policy refused.

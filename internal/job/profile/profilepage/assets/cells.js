@@ -34,6 +34,7 @@ export class Cells {
    * Returns -1 for a pair that is out of sight.
    * @param {number} sender
    * @param {number} receiver
+   * @returns {number}
    */
   indexOf(sender, receiver) {
     const row = Math.floor((sender - this.top) / this.step);
