@@ -10,7 +10,7 @@ func accountOf(rank int32, sizes ...int64) *Account {
 	l, calls := new(Ledger), trail.New()
 	for i, size := range sizes {
 		l.Reserve(Blocking)
-		l.Enter(Place{Number: uint64(i + 1)}, &Terms{Kind: 1, Size: size}, calls)
+		l.Enter(Place{Number: uint64(i + 1)}, WordOf(1, 0, 0, 0), size, 0)
 	}
 	return l.Account(Standing{Counts: Counts{uint64(len(sizes))}, Rank: rank, JobRank: rank}, calls)
 }

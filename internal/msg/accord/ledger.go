@@ -36,7 +36,7 @@ const (
 )
 
 type lane struct {
-	word   uint64 // of the last entry
+	word   Word // of the last entry
 	size   int64
 	digest uint64
 	made   uint64 // entries so far
@@ -81,13 +81,14 @@ const (
 // Enter records a call, and returns the stamp of its messages, which is positive. A call that
 // repeats the one before it need not be entered: its stamp is the same, unless the other
 // lane has changed. Hot.
-func (l *Ledger) Enter(at Place, t *Terms, calls *trail.Trail) int32 {
-	n, word := &l.lanes[at.Lane%lanes], t.word()
-	digest := word*oddOne + uint64(t.Size)*oddTwo
-	if word != n.word || t.Size != n.size || n.made == 0 {
-		n.word, n.size, n.digest = word, t.Size, (n.digest^n.digest>>32+at.Number)*oddThree+digest
+func (l *Ledger) Enter(at Place, word Word, size int64, call trail.Call) int32 {
+	n, kind, op := &l.lanes[at.Lane%lanes], Kind(word>>32), uint8(word>>48)
+	digest := uint64(word)*oddOne + uint64(size)*oddTwo
+	if word != n.word || size != n.size || n.made == 0 {
+		n.word, n.size, n.digest = word, size, (n.digest^n.digest>>32+at.Number)*oddThree+digest
 		e := sys.Index(n.ring, int(n.made)&(len(n.ring)-1))
-		e.From, e.Digest, e.Call, e.Terms = at.Number, n.digest, calls.Current(), *t
+		e.From, e.Digest, e.Call, e.Size = at.Number, n.digest, call, size
+		e.Root, e.Kind, e.Form, e.Op = int32(word), kind, Form(word>>40), op
 		n.made++
 	}
 	switch {
@@ -98,7 +99,7 @@ func (l *Ledger) Enter(at Place, t *Terms, calls *trail.Trail) int32 {
 		digest = n.digest
 	}
 	// The kind and the operator can be read back, when their sender has long forgotten them.
-	return int32(digest>>33)&^(1<<(kindBits+opBits)-1) | int32(t.Kind+1)<<opBits | int32(t.Op&(1<<opBits-1))
+	return int32(digest>>33)&^(1<<(kindBits+opBits)-1) | int32(kind+1)<<opBits | int32(op&(1<<opBits-1))
 }
 
 // Counts is how many calls each lane has had.

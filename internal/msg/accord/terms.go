@@ -59,10 +59,17 @@ type Terms struct {
 
 func (t *Terms) bystander() bool { return t.Root < 0 }
 
-// word is all but the size. Hot.
-func (t *Terms) word() uint64 {
-	return uint64(uint32(t.Root)) | uint64(t.Kind)<<32 | uint64(t.Form)<<40 | uint64(t.Op)<<48
+// Word is all of Terms but the size. Hot code keeps it in a register: reading a struct back
+// whole would wait for the stores before it, which are those of the last message.
+type Word uint64
+
+// WordOf packs a Word. Hot.
+func WordOf(kind Kind, form Form, op uint8, root int32) Word {
+	return Word(uint32(root)) | Word(kind)<<32 | Word(form)<<40 | Word(op)<<48
 }
+
+// With adds to the form.
+func (w Word) With(form Form) Word { return w | WordOf(0, form, 0, 0) }
 
 // subject is what two calls differ in.
 type subject uint8

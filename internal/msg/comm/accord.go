@@ -10,38 +10,39 @@ import (
 // Each collective goes into its communicator's ledger as it takes its tag, and gets from it
 // the stamp of its messages. A repeated call does neither. All here needs the lock.
 
-// termsOf fills in what all ranks must give alike in a prepared call. Hot.
-func (c *Comm) termsOf(t *accord.Terms, call *coll.Call, k *Collective) {
-	t.Kind, t.Root = accord.Kind(k.Kind), int32(call.Root)
+// termsOf returns what all ranks must give alike in a prepared call. Hot.
+func (c *Comm) termsOf(call *coll.Call, k *Collective) (word accord.Word, size int64) {
+	var form accord.Form
+	var op uint8
 	switch {
 	case k.Kind >= Reduce:
-		if t.Size = operandSize(call, k); k.Op != nil {
-			t.Op = k.Op.Number()
+		if size = operandSize(call, k); k.Op != nil {
+			op = k.Op.Number()
 		}
 		if k.Counts != nil {
-			t.Form = accord.Varied
+			form = accord.Varied
 		}
 	case amongNeighbours(k.Kind): // edges may differ in size
 	case call.Varied:
-		t.Form = accord.Varied
+		form = accord.Varied
 	case k.Kind == Gather && call.Root != c.rank && c.remote == nil, k.Kind == Scatter && call.Root == c.rank && c.remote == nil:
-		t.Size = call.In.Stride
+		size = call.In.Stride
 	case c.remote == nil:
-		t.Size = call.Out.Stride
+		size = call.Out.Stride
 	case rooted(k.Kind): // in the others, each direction has a size of its own
-		t.Size = max(call.In.Stride, call.Out.Stride)
+		size = max(call.In.Stride, call.Out.Stride)
 	}
-	if c.remote == nil || !rooted(k.Kind) {
-		return
-	}
+	root := call.Root
 	switch {
-	case call.Root == Root:
-		t.Root = int32(c.whole.rank)
-	case call.Root == ProcNull:
-		t.Root = ^int32(c.whole.rank)
+	case c.remote == nil || !rooted(k.Kind):
+	case root == Root:
+		root = c.whole.rank
+	case root == ProcNull:
+		root = ^c.whole.rank
 	case c.localLead:
-		t.Root += int32(c.Size())
+		root += c.Size()
 	}
+	return accord.WordOf(accord.Kind(k.Kind), form, op, int32(root)), size
 }
 
 // operandSize is the size of all that a rank brings to a reduction. Hot.
@@ -69,20 +70,26 @@ func (c *Comm) canSign() bool {
 // signBlocking enters the blocking collective that has just taken its tag, if canSign. Hot.
 func (c *Comm) signBlocking(run *coll.Run, k *Collective) {
 	if c.ledger != nil {
-		var t accord.Terms
-		c.termsOf(&t, &run.Call, k)
-		run.Sign(c.ledger.Enter(accord.Place{Number: c.sequence}, &t, c.engine.Trail()))
+		word, size := c.termsOf(&run.Call, k)
+		run.Sign(c.ledger.Enter(accord.Place{Number: c.sequence}, word, size, c.engine.Trail().Current()))
+	}
+}
+
+// signBcast is signBlocking for a broadcast on an intracommunicator. Hot.
+func (c *Comm) signBcast(run *coll.Run) {
+	if c.ledger != nil {
+		word := accord.WordOf(accord.Kind(Bcast), 0, 0, int32(run.Root))
+		run.Sign(c.ledger.Enter(accord.Place{Number: c.sequence}, word, run.Out.Stride, c.engine.Trail().Current()))
 	}
 }
 
 // sign enters the collective that r has just been bound to.
 func (c *Comm) sign(r *runner, k *Collective) {
-	var t accord.Terms
-	c.termsOf(&t, &r.run.Call, k)
-	c.signAs(r, t)
+	word, size := c.termsOf(&r.run.Call, k)
+	c.signAs(r, word, size)
 }
 
-func (c *Comm) signAs(r *runner, t accord.Terms) {
+func (c *Comm) signAs(r *runner, word accord.Word, size int64) {
 	if r.comm = c; !c.process.audit.on {
 		return
 	}
@@ -91,10 +98,10 @@ func (c *Comm) signAs(r *runner, t accord.Terms) {
 	}
 	at := c.placeOf(r.run.Tag())
 	if r.run.Tag()&persistentTags != 0 {
-		t.Form |= accord.Persistent
+		word = word.With(accord.Persistent)
 	}
 	c.ledger.Reserve(at.Lane)
-	r.run.Sign(c.ledger.Enter(at, &t, c.engine.Trail()))
+	r.run.Sign(c.ledger.Enter(at, word, size, c.engine.Trail().Current()))
 	if r != c.blocking {
 		c.dropPrecedent()
 	}

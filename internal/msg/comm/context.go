@@ -96,7 +96,7 @@ func (a *agreement) bindOwnContext(c *Comm, purpose accord.Terms) error {
 func (a *agreement) signed(c *Comm, purpose accord.Terms, bound error) error {
 	if bound == nil {
 		a.vigil = vigil{}
-		c.signAs(&a.runner, purpose)
+		c.signAs(&a.runner, accord.WordOf(purpose.Kind, 0, 0, 0), purpose.Size)
 	}
 	return bound
 }

@@ -62,7 +62,7 @@ func (c *Comm) repeat(k *Collective) bool {
 		return true
 	case c.moveRoot(k):
 		r.run.Retag(c.nextTag())
-		c.signBlocking(&r.run, k)
+		c.signBcast(&r.run)
 		return true
 	}
 	r.precedent.valid = false
