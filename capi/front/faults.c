@@ -42,6 +42,7 @@ static void on_fault(int number, siginfo_t *info, void *context) {
     if (runtimes) {
         signal->runtimes.sa_sigaction(number, info, context);
     } else if (fatal) {
+        if (signal->on) weft_tracing.trail->fault.time = INT64_MAX; /* however long its core takes to write */
         /* An instruction faults again, so that a core file shows it as if nothing had come between. */
         weft_next_sigaction(number, &signal->programs, NULL);
         if (!by_kernel) raise(number);

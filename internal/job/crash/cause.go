@@ -43,7 +43,7 @@ func explainFault(f *witness.Fault, pid int) string {
 	case f.Code <= 0 && slices.ContainsFunc(f.Stack, func(f symbols.Frame) bool { return strings.TrimPrefix(f.Function, "__GI_") == "abort" }):
 		return "it called abort"
 	case int(f.Sender) == pid:
-		return "it raised the signal itself"
+		return "it raised the signal itself, or a handler passed it on"
 	case f.Code <= 0:
 		return fmt.Sprintf("process %d sent the signal", f.Sender)
 	case signal == unix.SIGFPE && arithmetic[f.Code] != "":

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -77,6 +78,10 @@ func quoted(text string) []byte {
 	return encoded
 }
 
+func appendMicroseconds(text []byte, d time.Duration) []byte {
+	return append(strconv.AppendInt(text, int64(d/1000), 10), '.', '0'+byte(d/100%10), '0'+byte(d/10%10), '0'+byte(d%10))
+}
+
 // writeTimeline writes the Trace Event Format, in which a rank is a process. Calls of threads
 // may overlap, which one track cannot show, so those go to further tracks.
 func (p *Profile) writeTimeline(w io.Writer, records []*Record) error {
@@ -93,9 +98,10 @@ func (p *Profile) writeTimeline(w io.Writer, records []*Record) error {
 		fmt.Fprintf(w, "\n"+`{"ph":"M","name":"process_name","pid":%d,"args":{"name":%s}},{"ph":"M","name":"process_sort_index","pid":%[1]d,"args":{"sort_index":%[1]d}}`, r.Rank+1, quoted(name))
 		labels := make([]string, len(r.Sites))
 		for i, s := range r.Sites {
-			labels[i] = fmt.Sprintf(`"name":%s,"args":{"site":%s`, quoted(s.Call), quoted(s.Where))
+			labels[i] = fmt.Sprintf(",\n"+`{"ph":"X","pid":%d,"name":%s,"args":{"site":%s,"bytes":`, r.Rank+1, quoted(s.Call), quoted(s.Where))
 		}
 		slices.SortFunc(r.Events, func(a, b Event) int { return int(a.Start - b.Start) })
+		var line []byte
 		var busyUntil []time.Duration
 		offset := r.Start.Round(0).Sub(origin)
 		for _, e := range r.Events {
@@ -105,8 +111,13 @@ func (p *Profile) writeTimeline(w io.Writer, records []*Record) error {
 			}
 			busyUntil[track] = e.Start + e.Length
 			start := max(offset+e.Start, 0)
-			fmt.Fprintf(w, ",\n"+`{"ph":"X","pid":%d,"tid":%d,"ts":%d.%03d,"dur":%d.%03d,%s,"bytes":%d}}`,
-				r.Rank+1, r.Rank+1+track*len(p.Ranks), start/1000, start%1000, e.Length/1000, e.Length%1000, labels[e.Site], e.Bytes)
+			line = strconv.AppendUint(append(line[:0], labels[e.Site]...), e.Bytes, 10)
+			line = strconv.AppendInt(append(line, `},"tid":`...), int64(r.Rank+1+track*len(p.Ranks)), 10)
+			line = appendMicroseconds(append(line, `,"ts":`...), start)
+			line = append(appendMicroseconds(append(line, `,"dur":`...), e.Length), '}')
+			if _, err := w.Write(line); err != nil {
+				return err
+			}
 		}
 	}
 	_, err := fmt.Fprintln(w, "\n]}")

@@ -82,8 +82,8 @@ func (t *Trail) NameInC(call Call) string {
 
 // NameInGo shortens the runtime's name of a function to the one that a program writes.
 func NameInGo(function string) string {
-	if generic := strings.IndexByte(function, '['); generic >= 0 {
-		function = function[:generic] + function[strings.LastIndexByte(function, ']')+1:]
+	if from, to := strings.IndexByte(function, '['), strings.LastIndexByte(function, ']'); 0 <= from && from < to {
+		function = function[:from] + function[to+1:]
 	}
 	return undecorate.Replace(path.Base(function))
 }

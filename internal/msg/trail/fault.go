@@ -14,7 +14,7 @@ type Fault struct {
 	Thread               int32
 	InCore               int32 // the registers are those with which the thread entered the core
 	Address              uint64
-	Time                 time.Duration // on the monotonic clock
+	Time                 time.Duration // on the monotonic clock; the latest there is if the signal is sure to kill
 	PC                   uint64
 	Registers            [32]uint64 // numbered as in DWARF
 	// Copies of the two ends of the stack: the innermost megabyte, and the outermost sixteen.

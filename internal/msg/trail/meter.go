@@ -1,7 +1,6 @@
 package trail
 
 import (
-	"math/bits"
 	"slices"
 	"time"
 	"unsafe"
@@ -148,7 +147,7 @@ func (m *Meter) tally(call Call) *Tally {
 // thin drops the shortest calls from the timeline, until a quarter of it is free.
 func (m *Meter) thin() {
 	for m.events > m.room/4*3 {
-		m.Shortest += m.Shortest/4 + uint64(64-bits.LeadingZeros32(m.events))
+		m.Shortest += m.Shortest/16 + 32
 		kept := uint32(0)
 		for i := range m.events {
 			if e := &m.timeline[i%mostEvents]; e.Ticks >= m.Shortest {
