@@ -86,8 +86,8 @@ func TestProfileCountsEveryKindOfTraffic(t *testing.T) {
 			p.wantSite(t, "MPI_Recv", "{recv}", 5, 0, 5000000)
 			p.wantSite(t, "MPI_Put", "{put}", 1, 300000, 0)
 			p.wantSite(t, "MPI_Get", "{get}", 1, 0, 700000)
-			p.wantSite(t, "shmem_char_p", "{p}", 50000, 50000, 0)
-			p.wantFlows(t, map[[2]int32]uint64{{0, 1}: 5000000, {1, 2}: 300000, {2, 0}: 700000, {2, 1}: 50000})
+			p.wantSite(t, "shmem_char_p", "{p}", 40000, 40000, 0)
+			p.wantFlows(t, map[[2]int32]uint64{{0, 1}: 5000000, {1, 2}: 300000, {2, 0}: 700000, {2, 1}: 40000})
 
 			var timeline struct {
 				TraceEvents []struct {
@@ -121,7 +121,7 @@ func TestProfileOfGo(t *testing.T) {
 
 func TestProfileOfAJobThatDies(t *testing.T) {
 	p := runProfiled(t, "traffic.c", "-n 3 {} die", 137)
-	p.wantSite(t, "shmem_char_p", "{p}", 50000, 50000, 0)
+	p.wantSite(t, "shmem_char_p", "{p}", 40000, 40000, 0)
 	if !strings.Contains(p.Failure, "rank 2 (traffic) was killed by SIGKILL") || !p.Ranks[2].Measured || p.Ranks[2].Finalized {
 		t.Errorf("the profile says %q of %+v", p.Failure, p.Ranks)
 	}

@@ -14,26 +14,33 @@ const mostFrames = 1 << 20
 
 // unwind returns the frames from a cursor outwards.
 func unwind(u *symbols.Unwinder, c symbols.Cursor) (frames []symbols.Frame) {
-	const deep = 1 << 12
+	addresses := []uint64{c.Instruction()}
+	for len(addresses) < mostFrames && u.Step(&c) {
+		addresses = append(addresses, c.Instruction())
+	}
 	known := map[uint64][]symbols.Frame{}
-	var outermost []uint64
-	add := func(at uint64) {
+	for _, at := range withoutMiddle(addresses) {
 		if known[at] == nil {
 			known[at] = u.Table.Frames(u.Mappings, at)
 		}
 		frames = append(frames, known[at]...)
 	}
-	for steps, more := 0, true; more && steps < mostFrames; steps, more = steps+1, u.Step(&c) {
-		if steps < deep {
-			add(c.Instruction())
-		} else {
-			outermost = append(outermost, c.Instruction())
+	return frames
+}
+
+// withoutMiddle keeps the ends of a very deep stack, joined so that a recursion's cycle is unbroken.
+func withoutMiddle(addresses []uint64) []uint64 {
+	const kept, cycle = 1 << 12, 16
+	if len(addresses) <= 2*kept {
+		return addresses
+	}
+	outer := addresses[len(addresses)-kept:]
+	for skip := range cycle {
+		if slices.Equal(outer[skip:][:cycle], addresses[kept:][:cycle]) {
+			return append(addresses[:kept], outer[skip:]...)
 		}
 	}
-	for _, at := range outermost[max(len(outermost)-deep, 0):] {
-		add(at)
-	}
-	return frames
+	return append(addresses[:kept], outer...)
 }
 
 // stack returns a thread's frames as its program sees them. The cursor and the lane may be nil.

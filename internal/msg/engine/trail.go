@@ -20,7 +20,7 @@ func (e *Engine) Unmeter(context uint64, out bool) {
 // meter counts a message in the profile. Hot.
 func (e *Engine) meter(m *trail.Meter, what Happening, peer int32, context uint64, bytes int64) {
 	for _, c := range e.unmetered {
-		if c == context {
+		if c == context&^CallBit {
 			return
 		}
 	}

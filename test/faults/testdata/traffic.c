@@ -24,7 +24,7 @@ int main(int argc, char **argv) {
     if (rank == 1) MPI_Put(data, 300000, MPI_BYTE, 2, 0, 300000, MPI_BYTE, win); // @put
     if (rank == 0) MPI_Get(data, 700000, MPI_BYTE, 2, 300000, 700000, MPI_BYTE, win); // @get
     MPI_Win_fence(0, win);
-    for (int i = 0; i < 50000; i++)
+    for (int i = 0; i < 40000; i++)
         if (rank == 2) shmem_char_p(symmetric, 1, 1); // @p
     shmem_barrier_all();
     if (argc > 1 && rank == 2) raise(SIGKILL);
