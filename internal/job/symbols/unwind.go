@@ -87,7 +87,8 @@ func (o *object) recipe(address uint64) *recipe {
 
 // Step moves to the caller's frame, and reports whether there is one.
 func (u *Unwinder) Step(c *Cursor) bool {
-	next, ok := *c, false
+	var ok bool
+	next := *c
 	next.Returns = true
 	switch r := u.recipe(c.Instruction()); {
 	case r != nil:

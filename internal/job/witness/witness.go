@@ -38,11 +38,11 @@ type Site struct {
 func (s Site) String() string { return s.Call + " at " + s.Place() }
 
 func (r *Rank) site(mappings trail.Mappings, call trail.Call) Site {
-frames := r.table.Frames(mappings, r.trail.Site(call)-1)
-if own := slices.IndexFunc(frames, func(f symbols.Frame) bool { return !f.Ours }); own > 0 {
-return Site{frames[own-1].Function, frames[own]} // a function that is inlined has called a helper
-}
-s := Site{Frame: frames[0]}
+	frames := r.table.Frames(mappings, r.trail.Site(call)-1)
+	if own := slices.IndexFunc(frames, func(f symbols.Frame) bool { return !f.Ours }); own > 0 {
+		return Site{frames[own-1].Function, frames[own]} // a function that is inlined has called a helper
+	}
+	s := Site{Frame: frames[0]}
 	if callee := r.trail.Callee(call); callee == 0 {
 		s.Call = r.trail.NameInC(call)
 	} else if frames := r.table.Frames(mappings, callee); frames[0].Function != "" {
