@@ -158,7 +158,9 @@ func TestProgramsThroughEachFront(t *testing.T) {
 					t.Fatal("the program lists no cases")
 				}
 				for _, name := range cases {
-					t.Run(name, func(t *testing.T) { launch(t, []string{"FILES=" + filepath.Dir(program)}, 2, program, name).passes(t, 2) })
+					t.Run(name, func(t *testing.T) {
+						launch(t, []string{"FILES=" + filepath.Dir(program)}, 2, program, name).passes(t, 2)
+					})
 				}
 			})
 		}
