@@ -18,6 +18,10 @@ type glances struct {
 const (
 	soonestNudge = 200 * time.Microsecond
 	latestNudge  = 5 * time.Millisecond
+
+	// Handing over a core costs about as much as this many tests, and a program that
+	// tests once for each small piece of work has better things to do.
+	glancesPerYield = 16
 )
 
 // Glance makes what progress it can for a caller that only tests.
@@ -68,5 +72,5 @@ func (e *Engine) noteGlance(progress bool) bool {
 			e.nudgePeers()
 		}
 	}
-	return !progress && e.config.Crowded
+	return !progress && e.config.Crowded && g.fruitless%glancesPerYield == 0
 }
