@@ -59,8 +59,24 @@ func allocMem(size int64, hints *info.Info) (uintptr, error) {
 	return noteBlock(b.cells[0], memoryBlock{size, false}), nil
 }
 
+// lingering has the blocks that the program has freed while a window had them. Many programs
+// free a window's memory just before the window, while other ranks may still access it.
+var lingering sync.Map
+
+// releaseLingering frees those that no window has any more.
+func releaseLingering() {
+	lingering.Range(func(base, b any) bool {
+		if !exposed(base.(uintptr), b.(memoryBlock).size) && lingering.CompareAndDelete(base, b) {
+			b.(memoryBlock).release(base.(uintptr))
+		}
+		return true
+	})
+}
+
 func freeMem(base uintptr) error {
-	if b, ours := allocated.Load(base); ours && exposed(base, b.(memoryBlock).size) {
+	b, ours := allocated.Load(base)
+	inUse := ours && exposed(base, b.(memoryBlock).size)
+	if inUse && (process.Strict() || checks() != nil) {
 		return errs.New(errs.Base, "the memory at %#x is part of a window; free the window first, or detach the memory from it", base)
 	}
 	if checks() != nil {
@@ -69,13 +85,21 @@ func freeMem(base uintptr) error {
 	switch b, ours := allocated.LoadAndDelete(base); {
 	case !ours && base != 0:
 		return errs.New(errs.Base, "base %#x was freed, or never came from MPI_Alloc_mem", base)
-	case ours && b.(memoryBlock).shared:
-		e := process.Engine()
-		e.Lock()
-		defer e.Unlock()
-		e.Deallocate(base)
-	default:
-		new(callback).call(front.release, base)
+	case inUse:
+		lingering.Store(base, b)
+	case ours:
+		b.(memoryBlock).release(base)
 	}
 	return nil
+}
+
+func (b memoryBlock) release(base uintptr) {
+	if !b.shared {
+		new(callback).call(front.release, base)
+		return
+	}
+	e := process.Engine()
+	e.Lock()
+	defer e.Unlock()
+	e.Deallocate(base)
 }

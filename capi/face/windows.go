@@ -78,7 +78,10 @@ func winAttach(w *window, base uintptr, size int64) error {
 	return w.Attach(comm.Buffer{Addr: base, Count: size})
 }
 
-func winDetach(w *window, base uintptr) error { return w.Detach(base) }
+func winDetach(w *window, base uintptr) error {
+	defer releaseLingering()
+	return w.Detach(base)
+}
 
 func winFree(v variable[window]) error {
 	w := v.object
@@ -88,6 +91,7 @@ func winFree(v variable[window]) error {
 	freed, err := w.Free()
 	if freed {
 		exposing.Delete(w)
+		releaseLingering()
 		v.free()
 	}
 	return err

@@ -1,18 +1,25 @@
-// Memory is freed while a window has it.
+// Memory is freed while a window has it. By default it lasts until the window is freed.
 //
-// run: -n 1 {}
+// run: --check -n 1 {}
 // status: 24
 // > weft: ...MPI_Free_mem: the memory at 0x... is part of a window; free the window first, or detach the memory from it (MPI_ERR_BASE)
+//
+// run: -n 1 {}
+// > kept, then reused
+// only
 #include <mpi.h>
+#include <stdio.h>
 
 int main(void) {
-    int rank;
-    MPI_Init(0, 0);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    char *memory;
+    char *memory, *during, *after;
     MPI_Win win;
-    MPI_Alloc_mem(100, MPI_INFO_NULL, &memory);
+    MPI_Init(0, 0);
+    MPI_Alloc_mem(100000, MPI_INFO_NULL, &memory);
     MPI_Win_create(memory + 50, 10, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
     MPI_Free_mem(memory);
+    MPI_Alloc_mem(100000, MPI_INFO_NULL, &during);
+    MPI_Win_free(&win);
+    MPI_Alloc_mem(100000, MPI_INFO_NULL, &after);
+    printf("%s, then %s\n", during == memory ? "reused" : "kept", after == memory ? "reused" : "kept");
     return MPI_Finalize();
 }
