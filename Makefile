@@ -4,7 +4,7 @@ GO ?= go
 
 LINKS = mpirun mpiexec mpicc mpicxx mpic++ oshrun oshcc oshcxx oshc++
 
-.PHONY: all program test race lint generated conformance conformance-tcp conformance-roce mpi4py scale osmtest churn faults bench clean
+.PHONY: all program test race lint generated conformance conformance-tcp conformance-roce mpi4py scale osmtest churn faults kills bench clean
 
 # $(BUILD) has the layout of an installed tree, and works as one.
 all: program capi
@@ -24,7 +24,7 @@ test:
 
 # The tests that are left out only run programs that are built without the detector.
 race:
-	$(GO) test -race $$($(GO) list ./... | grep -v -e /test/cluster -e /test/fabric -e '/capi$$')
+	$(GO) test -race $$($(GO) list ./... | grep -v -e /weft/test/ -e '/capi$$')
 
 lint:
 	$(GO) vet ./...
@@ -83,8 +83,15 @@ bench: all
 	bench/compare-mpi --weft $(BUILD) --ranks 8 --program $(abspath $(BUILD))/mpibench
 	bench/compare-mpi --weft $(BUILD) --windows
 	bench/compare-mpi --weft $(BUILD) --tcp
+	bench/compare-mpi --weft $(BUILD) --shmem
+	for ranks in 2 3 5 16 64; do bench/compare-mpi --weft $(BUILD) --breadth --ranks $$ranks || exit; done
+	bench/compare-mpi --weft $(BUILD) --breadth threads
 	bench/compare-io --weft $(BUILD)
+	bench/profile-overhead --weft $(BUILD)
 	bench/compare-startup --weft $(BUILD)
+
+kills:
+	$(GO) test ./test/faults -timeout 1h -run Killing -kills 500
 
 clean:
 	rm -rf $(BUILD)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +13,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/weft/weft/test/built"
 )
 
 // scratch holds the tree that the tests build, and their programs.
@@ -36,20 +37,7 @@ func tool(name string, args ...string) (string, error) {
 	return string(output), err
 }
 
-var buildTree = sync.OnceValue(func() error {
-	// Go's test cache watches only the files that this process looks at.
-	for _, dir := range []string{".", "../cmd", "../examples", "../mpi", "../internal"} {
-		err := filepath.WalkDir(dir, func(name string, _ fs.DirEntry, _ error) error {
-			_, err := os.Stat(name)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	_, err := tool("make", "-j2", "-C", "..", "BUILD="+scratch+"/weft", "all")
-	return err
-})
+var buildTree = sync.OnceValue(func() error { return built.Into(scratch+"/weft", "..") })
 
 // installed returns the path of a file in a freshly built tree.
 func installed(t *testing.T, name string) string {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/weft/weft/test/built"
 )
 
 // scratch holds the tree that the tests build, and their programs.
@@ -44,18 +45,8 @@ var buildTree = sync.OnceValue(func() error {
 	if os.Getenv(insideVariable) != "" {
 		return nil
 	}
-	// Go's test cache watches only the files that this process looks at.
-	for _, dir := range []string{"../rigs", "../../capi", "../../cmd", "../../mpi", "../../internal"} {
-		err := filepath.WalkDir(dir, func(name string, _ fs.DirEntry, _ error) error {
-			_, err := os.Stat(name)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
 	return errors.Join(
-		tool("make", "-j2", "-C", "../..", "BUILD="+scratch+"/weft", "all"),
+		built.Into(scratch+"/weft", "../.."),
 		tool("go", "build", "-buildvcs=false", "-o", scratch+"/weft/bin/", "../../cmd/weft/testdata/rank"))
 })
 

@@ -3,9 +3,9 @@ package faults
 import (
 	"bufio"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/weft/weft/test/built"
 )
 
 var (
@@ -39,20 +41,11 @@ func tool(name string, args ...string) error {
 }
 
 var buildTree = sync.OnceValues(func() (string, error) {
-	// Go's test cache watches only the files that this process looks at.
-	for _, dir := range []string{"../../capi", "../../cmd", "../../mpi", "../../shmem", "../../internal"} {
-		err := filepath.WalkDir(dir, func(name string, _ fs.DirEntry, _ error) error {
-			_, err := os.Stat(name)
-			return err
-		})
-		if err != nil {
-			return "", err
-		}
+	if *prefix == "" {
+		return scratch + "/weft", built.Into(scratch+"/weft", "../..")
 	}
-	if *prefix != "" {
-		return filepath.Abs(*prefix)
-	}
-	return scratch + "/weft", tool("make", "-j2", "-C", "../..", "BUILD="+scratch+"/weft", "all")
+	tree, err := filepath.Abs(*prefix)
+	return tree, errors.Join(err, built.Watch("../.."))
 })
 
 // bin returns the path of one of the tree's programs.
