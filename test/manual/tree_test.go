@@ -1,16 +1,16 @@
 package manual
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/weft/weft/test/built"
 )
 
 var (
@@ -43,17 +43,10 @@ func run(t *testing.T, name string, args ...string) string {
 }
 
 var buildTree = sync.OnceValues(func() (tree string, err error) {
-	// Go's test cache watches only the files that this process looks at.
-	for dir := range strings.FieldsSeq("bench capi cmd examples internal mpi shmem test/manual/testdata") {
-		err = cmp.Or(err, filepath.WalkDir(filepath.Join(root, dir), func(name string, _ fs.DirEntry, _ error) error {
-			_, err := os.Stat(name)
-			return err
-		}))
-	}
-	if tree = scratch + "/tree"; *prefix != "" {
-		tree = must(filepath.Abs(*prefix))
-	} else if err == nil {
-		_, err = output("make", "-j2", "-C", root, "BUILD="+tree, "all")
+	if tree = scratch + "/tree"; *prefix == "" {
+		err = built.Into(tree, root)
+	} else {
+		tree, err = must(filepath.Abs(*prefix)), built.Watch(root)
 	}
 	if err == nil {
 		_, err = output(tree+"/bin/mpicc", "-o", scratch+"/solver", "testdata/solver.c")
