@@ -2,6 +2,8 @@ package main
 
 import (
 	"bufio"
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -33,6 +35,16 @@ func fabricCommands() []*cobra.Command {
 	return []*cobra.Command{
 		fabricGenCommand(), fabricCheckCommand(), fabricRouteCommand(), fabricWhatIfCommand(),
 		fabricDiffCommand(), fabricLoadCommand(), fabricExportCommand(), fabricReportCommand(),
+	}
+}
+
+// operands requires so many arguments, or more if most is 0, and says which.
+func operands(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || most > 0 && len(args) > most {
+			return fmt.Errorf("expected `weft fabric %s`, and got %s; see --help", cmd.Use, survey.Count(len(args), "argument"))
+		}
+		return nil
 	}
 }
 
@@ -160,7 +172,7 @@ func writeFile(path string, write func(io.Writer) error) error {
 	}
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
+		return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err)) // without the temporary name
 	}
 	defer file.Cleanup() //nolint:errcheck // the first error is the one to tell
 	defer onInterrupt(func() { _ = os.Remove(file.Name()) })()

@@ -43,7 +43,7 @@ func addCheckFlags(cmd *cobra.Command, in *fabricInput) func() (check.Options, e
 
 func fabricCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "check FABRIC", Short: "Find broken routes, credit loops, bad cables and weak points", Args: cobra.ExactArgs(1),
+		Use: "check FABRIC", Short: "Find broken routes, credit loops, bad cables and weak points", Args: operands(1, 1),
 		Long: `Find broken routes, credit loops, bad cables and weak points.
 
 The exit status is 0 if all is well, 2 with warnings, 3 with errors, and 1 if the check could not run.`,

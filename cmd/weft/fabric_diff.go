@@ -27,7 +27,7 @@ func (r diffResult) same() bool {
 
 func fabricDiffCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "diff OLD NEW", Short: "Show what changed between two snapshots", Args: cobra.ExactArgs(2),
+		Use: "diff OLD NEW", Short: "Show what changed between two snapshots", Args: operands(2, 2),
 		Long: `Show what changed between two snapshots, each a FABRIC as for check: nodes, cables, rates, LIDs and,
 if both have them, routes. The exit status is 0 if nothing did, and otherwise 2.`,
 		Example: "  weft fabric export sm -o monday.json\n  weft fabric diff monday.json sm",

@@ -15,7 +15,7 @@ import (
 
 func fabricExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "export FABRIC", Short: "Write a fabric for Slurm, Graphviz, a spreadsheet or a later diff", Args: cobra.ExactArgs(1),
+		Use: "export FABRIC", Short: "Write a fabric for Slurm, Graphviz, a spreadsheet or a later diff", Args: operands(1, 1),
 		Long: `Write a fabric for another program. The format is that of --format, or else of the file's ending:
 
   slurm   .conf       topology.conf, for TopologyPlugin=topology/tree

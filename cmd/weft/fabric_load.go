@@ -54,7 +54,7 @@ type placement struct {
 
 func fabricLoadCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "load FABRIC", Short: "Show the hot links of a pattern or a job, and place it better", Args: cobra.ExactArgs(1),
+		Use: "load FABRIC", Short: "Show the hot links of a pattern or a job, and place it better", Args: operands(1, 1),
 		Long: "Lay a pattern or a recorded job on the routes, show the hot links, and write a better placement.\n\nThe patterns are:\n" + survey.PatternHelp,
 		Example: `  weft fabric load sm --pattern shift:18
   weft fabric load sm --traffic profile -o better.hosts && weft run --hostfile better.hosts ./solver`,
@@ -64,6 +64,9 @@ func fabricLoadCommand() *cobra.Command {
 	output := cmd.Flags().StringP("output", "o", "", "write a better placement to this host`file`")
 	spareFile := cmd.Flags().String("spare", "", "host`file` of idle hosts that the placement may use besides the job's own")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *spareFile != "" && *output == "" {
+			return errors.New("--spare is for a new placement; name its file with -o")
+		}
 		n, err := in.load(cmd, args[0])
 		if err != nil {
 			return err

@@ -18,7 +18,7 @@ import (
 
 func fabricReportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "report FABRIC -o FILE", Short: "Draw a fabric, its load and its faults on one HTML page", Args: cobra.ExactArgs(1),
+		Use: "report FABRIC -o FILE", Short: "Draw a fabric, its load and its faults on one HTML page", Args: operands(1, 1),
 		Long: "Draw a fabric, its load and the findings of check on one HTML page, which needs no network.",
 		Example: `  weft fabric report <(ibnetdiscover) --routes <(dump_fts -n) -o fabric.html
   weft fabric report sm --pattern shift -o fabric.html`,

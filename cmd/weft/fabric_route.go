@@ -45,7 +45,7 @@ type comparison struct {
 
 func fabricRouteCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "route FABRIC", Short: "Compare routing engines, and write the best tables", Args: cobra.ExactArgs(1),
+		Use: "route FABRIC", Short: "Compare routing engines, and write the best tables", Args: operands(1, 1),
 		Long: `Compare routing engines with each other and with the present routes, and write the best tables.
 
 -R lists the engines, or is all. The default is auto.`,

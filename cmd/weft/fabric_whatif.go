@@ -26,7 +26,7 @@ type whatIfResult struct {
 
 func fabricWhatIfCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "what-if FABRIC [PORT|SWITCH]...", Short: "Take out cables or switches, or rank all single failures", Args: cobra.MinimumNArgs(1),
+		Use: "what-if FABRIC [PORT|SWITCH]...", Short: "Take out cables or switches, or rank all single failures", Args: operands(1, 0),
 		Long: `Take out the cables at some ports, or whole switches, and see who is cut off, which routes move and
 what bandwidth is lost once weft sm has repaired the routes. The exit status is 2 if any adapter is cut off.
 With nothing to take out, rank all single failures.

@@ -10,6 +10,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/weft/weft/internal/lines"
 )
 
 const (
@@ -56,20 +58,16 @@ type reader struct {
 // Read parses what Write printed. Errors start with name and the line.
 func Read(name string, r io.Reader) (*Matrix, error) {
 	var file reader
-	lines, number := bufio.NewScanner(r), 0
-	for lines.Scan() {
-		number++
-		text := strings.TrimSpace(strings.TrimPrefix(lines.Text(), "\ufeff"))
-		if text == "" || text[0] == '#' {
-			continue
+	number := 0
+	err := lines.Read(name, r, func(at int, text string) error {
+		if number = at; text[0] == '#' {
+			return nil
 		}
-		if err := file.line(text); err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
-		}
-	}
+		return file.line(text)
+	})
 	switch {
-	case lines.Err() != nil:
-		return nil, fmt.Errorf("%s:%d: %w", name, number+1, lines.Err())
+	case err != nil:
+		return nil, err
 	case !file.begun:
 		return nil, fmt.Errorf("%s: no line says %q; expected the traffic matrix that `weft run --profile` writes", name, magic)
 	case !file.ended:
@@ -79,7 +77,7 @@ func Read(name string, r io.Reader) (*Matrix, error) {
 }
 
 func (r *reader) line(text string) error {
-	words := strings.Fields(text)
+	words := strings.Fields(withoutComment(text))
 	switch keyword := strings.ToLower(words[0]); {
 	case r.ended:
 		return fmt.Errorf(`%.40q follows "end"`, text)
@@ -100,6 +98,17 @@ func (r *reader) line(text string) error {
 		return fmt.Errorf(`expected "rank RANK HOST", "flow FROM TO BYTES MESSAGES" or "end", not %.60q`, text)
 	}
 	return nil
+}
+
+// withoutComment ends a line at a # that is not between quotes.
+func withoutComment(text string) string {
+	from := 0
+	if at := strings.IndexAny(text, `"#`); at >= 0 {
+		quoted, _ := strconv.QuotedPrefix(text[at:]) // rank reports those that do not match
+		from = at + len(quoted)
+	}
+	rest, _, _ := strings.Cut(text[from:], "#")
+	return text[:from+len(rest)]
 }
 
 func (r *reader) rank(number, host string) error {

@@ -15,6 +15,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, text := range []string{
 		sample, "\ufeff" + sample, "My job\n\n" + sample, strings.ReplaceAll(sample, "\n", "\r\n\r\n"),
 		strings.ReplaceAll(sample, " ", "\t"), strings.ReplaceAll(sample, "flow", "FLOW"),
+		strings.ReplaceAll(sample, "\n", "\r"), strings.ReplaceAll(sample, "\n", " # rack 2\n"),
 	} {
 		if got, err := Read("job", strings.NewReader(text)); err != nil || !cmp.Equal(got, want) {
 			t.Errorf("%q gives %v, %v", text, got, err)
@@ -40,6 +41,7 @@ func TestBadFilesGetLineAndCause(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(sample)
+	f.Add(strings.Replace(sample, "node1", `a\x20#b`, 1))
 	f.Fuzz(func(t *testing.T, text string) {
 		m, err := Read("job", strings.NewReader(text))
 		if err != nil {

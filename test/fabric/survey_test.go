@@ -126,6 +126,35 @@ func TestRealDumpsAreReadAndTheirNamesStayText(t *testing.T) {
 	}
 }
 
+func TestAFileThatShowsAFaultIsNotCalledWell(t *testing.T) {
+	s := newSite(t)
+	net := s.survey("0", "gen", "fat-tree:8,radix=4")
+	s.write("alone.net", net[:strings.Index(net, "[1]")])
+	s.contains(s.survey("3", "check", "alone.net"), "the fabric has no link at all")
+
+	s.write("lids.net", strings.Replace(net, "port 0 lid 0", "port 0 lid 7", 2))
+	s.survey("0", "route", "lids.net", "-o", "tables")
+	for _, args := range []string{"check lids.net", "check lids.net --routes tables"} {
+		s.contains(s.survey("3", strings.Fields(args)...), "error: duplicate-lid", `"S0"[0] and "S1"[0] both have LID 7`)
+	}
+
+	for _, end := range []string{`"S-0002000000000004"[1]		# "S4"`, `"S-0002000000000000"[3]		# "S0"`} {
+		s.write("rates.net", strings.Replace(net, end+" lid 0 4xEDR", end+" lid 0 1xSDR", 1))
+		s.contains(s.survey("2", "check", "rates.net"), `"S0"[3] - "S4"[1] runs at 1xSDR`)
+	}
+}
+
+func TestSwitchesOfOneDescriptionAreToldApart(t *testing.T) {
+	s := newSite(t)
+	s.write("same.net", regexp.MustCompile(`"S\d"`).ReplaceAllString(s.survey("0", "gen", "fat-tree:8,radix=4"), `"Quantum"`))
+	const leaf, spine = `"Quantum" (0x0002000000000000)`, `"Quantum" (0x0002000000000004)`
+	s.contains(s.survey("0", "what-if", "same.net", "0x0002000000000000/3", "-o", "after.json"), leaf+"[3] - "+spine+"[1]")
+	s.contains(s.survey("2", "check", "after.json"), leaf+" has no cable to "+spine)
+	s.contains(s.survey("0", "load", "same.net"), `"H0"[1] -> `+leaf+"[1]")
+	s.contains(s.survey("0", "export", "same.net", "-f", "dot"), `Quantum\n0x0002000000000004`)
+	s.contains(s.survey("1", "what-if", "same.net", "Quantum"), "such as "+leaf+" and")
+}
+
 func TestBadInputGetsItsLineAndCause(t *testing.T) {
 	s := newSite(t)
 	s.survey("0", "gen", "fat-tree:8,radix=4", "-o", "good.net")
@@ -138,6 +167,8 @@ func TestBadInputGetsItsLineAndCause(t *testing.T) {
 	s.write("twice.dump", strings.Replace(dump, "0x0002 ", "0x0001 ", 1))
 	s.write("job", "weft-traffic 1\nrank 0 H0\nrank 1 elsewhere\nend\n")
 	s.write("kept", "precious")
+	s.survey("0", "gen", "fat-tree:8,radix=4", "-o", "good.json")
+	s.write("wide.json", strings.Replace(s.read("good.json"), `"ports":4`, `"ports":400`, 1))
 	for args, want := range map[string]string{
 		"check cut.net":                         `cut.net:\d+: the file never describes .* cut off`,
 		"check twice.net":                       `twice.net:\d+: .* is cabled to both`,
@@ -156,6 +187,12 @@ func TestBadInputGetsItsLineAndCause(t *testing.T) {
 		"route torus:5x5 -R ftree -o kept":      `no engine that -R names can route`,
 		"route torus:5x5 --lanes 8 -o kept":     `holds no service levels`,
 		"export torus:3,hosts=0 -fslurm -okept": `no adapter's description starts with a host's name`,
+		"check":                                 "expected `weft fabric check FABRIC`, and got 0 arguments",
+		"diff good.net":                         "weft fabric diff OLD NEW",
+		"check - --routes -":                    `the fabric or its routes, not both`,
+		"check wide.json":                       `wide.json: at byte \d+: nodes.ports cannot be this number 400`,
+		"export good.net -o nowhere/x.csv":      `cannot write nowhere/x.csv: no such file`,
+		"load good.net --spare job":             `--spare is for a new placement`,
 		"chek good.net":                         `unknown command "chek"`,
 	} {
 		if output := s.survey("1", strings.Fields(args)...); !regexp.MustCompile(want).MatchString(output) {

@@ -14,7 +14,7 @@ const module = "github.com/weft/weft/"
 // comes after it in its half, and the packages in its own folder.
 var (
 	programs = []string{"cmd", "examples", "bench", "test"}
-	shared   = []string{"internal/page", "internal/traffic", "internal/param", "internal/sys"}
+	shared   = []string{"internal/page", "internal/traffic", "internal/lines", "internal/param", "internal/sys"}
 
 	messaging = slices.Concat([]string{"capi", "shmem", "mpi/mpitest", "mpi"},
 		in("internal/job/", "command doctor compiler launch crash witness profile symbols link tree hosts output place"),

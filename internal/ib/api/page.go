@@ -19,7 +19,7 @@ import (
 
 func (s *State) network() *survey.Network {
 	snapshot := s.Snapshot
-	n := survey.New(s.Names.Apply(snapshot.Fabric), snapshot.LIDs, snapshot.Plan.Routing)
+	n := survey.New(s.Names.Apply(snapshot.Fabric).WithNamesakes(), snapshot.LIDs, snapshot.Plan.Routing)
 	n.Name, n.Origin = "Subnet of "+n.Fabric.NodeName(n.Fabric.Ports[snapshot.Self].Node), "in force, by "+snapshot.Plan.Engine
 	n.Engine, n.Drained = snapshot.Plan.Engine, snapshot.Drained
 	return n

@@ -80,8 +80,8 @@ func findNode(f *topo.Fabric, name string) (Place, error) {
 		}
 		if len(found) > 1 {
 			a, b := found[0], found[1]
-			return place, fmt.Errorf("%.80q fits %d nodes, such as %s (%#016x) and %s (%#016x); give the whole name or the GUID",
-				name, len(found), f.NodeName(a), f.Nodes[a].GUID, f.NodeName(b), f.Nodes[b].GUID)
+			return place, fmt.Errorf("%.80q fits %d nodes, such as %s and %s; give the whole name or the GUID",
+				name, len(found), f.FullName(a), f.FullName(b))
 		} else if len(found) == 1 {
 			return Place{found[0], topo.NoPort}, nil
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/ib/topo"
+	"github.com/weft/weft/internal/lines"
 )
 
 // maxDumpEntries bounds the memory that a file can claim: 5,000 full tables.
@@ -48,7 +49,7 @@ type dumpReader struct {
 // and the line.
 func ReadDump(name string, r io.Reader) (*Dump, error) {
 	d := dumpReader{Dump: Dump{rows: map[uint64][]uint8{}}}
-	if err := topo.ReadLineBytes(name, r, d.line); err != nil {
+	if err := lines.ReadBytes(name, r, d.line); err != nil {
 		return nil, err
 	}
 	if d.row == nil {

@@ -22,8 +22,8 @@ func (d *Dump) Covers(f *topo.Fabric) error {
 	if missing == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s: the file ends with no table for %d of the %d switches, such as %s (%#016x); is it cut off, or of another fabric?",
-		d.end, missing, f.Switches, f.NodeName(example), f.Nodes[example].GUID)
+	return fmt.Errorf("%s: the file ends with no table for %d of the %d switches, such as %s; is it cut off, or of another fabric?",
+		d.end, missing, f.Switches, f.FullName(example))
 }
 
 // Tables returns the dump's entries for the LIDs of Addresses, and mends nothing.

@@ -6,14 +6,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/weft/weft/internal/ib/topo"
+	"github.com/weft/weft/internal/lines"
 )
 
 // ReadGUIDs parses an OpenSM root GUID file: a GUID at the start of each line,
 // and comments after '#'.
 func ReadGUIDs(name string, r io.Reader) ([]uint64, error) {
 	guids := []uint64{} // not nil, so that an empty file is reported when it is used
-	err := topo.ReadLines(name, r, func(_ int, line string) error {
+	err := lines.Read(name, r, func(_ int, line string) error {
 		line, _, _ = strings.Cut(line, "#")
 		words := strings.Fields(line)
 		if len(words) == 0 {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/weft/weft/internal/ib/topo"
+	"github.com/weft/weft/internal/lines"
 )
 
 const (
@@ -40,7 +40,7 @@ const plus, minus = 0, 1
 // ReadTorus parses a torus-2QoS.conf.
 func ReadTorus(name string, r io.Reader) (*Torus, error) {
 	t := &Torus{}
-	err := topo.ReadLines(name, r, func(number int, line string) error {
+	err := lines.Read(name, r, func(number int, line string) error {
 		line, _, _ = strings.Cut(strings.ToLower(line), "#")
 		words := strings.Fields(line)
 		if len(words) == 0 {

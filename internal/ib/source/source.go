@@ -57,11 +57,14 @@ func (s Source) Manager() (*api.Client, error) {
 
 // Open loads the network. It has routes only if the source does, and only the LIDs that the source gives.
 func (s Source) Open(ctx context.Context) (*survey.Network, error) {
+	if s.Fabric == "-" && s.Routes == "-" {
+		return nil, errors.New("standard input can hold the fabric or its routes, not both")
+	}
 	n, err := s.cabling(ctx)
 	if err != nil {
 		return nil, err
 	}
-	n.Name, n.Fabric = cmp.Or(n.Name, s.Fabric), s.Names.Apply(n.Fabric)
+	n.Name, n.Fabric = cmp.Or(n.Name, s.Fabric), s.Names.Apply(n.Fabric).WithNamesakes()
 	switch {
 	case (s.PathSL == "") != (s.SL2VL == "") || s.PathSL != "" && s.Routes == "":
 		return nil, errors.New("--path-sl and --sl2vl go together, and with the tables of --routes")
@@ -127,7 +130,9 @@ func parse(name string, r io.Reader) (*survey.Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	return survey.New(t.Fabric, t.LIDs, topo.Routing{}), nil
+	n := survey.New(t.Fabric, t.LIDs, topo.Routing{})
+	n.Clashes = t.Clashes
+	return n, nil
 }
 
 // findDumps returns the listing of a directory, and notes the other dumps beside it.
@@ -204,7 +209,7 @@ func (s Source) withDump(cabling *survey.Network) (*survey.Network, error) {
 		return nil, err
 	}
 	n := survey.New(f, lids, routing)
-	n.Name, n.Origin, n.Unaddressed = cabling.Name, "from "+s.Routes, unaddressed
+	n.Name, n.Origin, n.Unaddressed, n.Clashes = cabling.Name, "from "+s.Routes, unaddressed, cabling.Clashes
 	return n, nil
 }
 
@@ -224,7 +229,7 @@ func Addressed(n *survey.Network, lmc uint8) (*survey.Network, error) {
 		return nil, err
 	}
 	addressed := survey.New(n.Fabric, lids, topo.Routing{})
-	addressed.Name, addressed.Drained = n.Name, n.Drained
+	addressed.Name, addressed.Drained, addressed.Clashes = n.Name, n.Drained, n.Clashes
 	return addressed, nil
 }
 

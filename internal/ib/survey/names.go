@@ -14,14 +14,11 @@ import (
 type NodeRef struct {
 	Node string `json:"node"`
 	GUID string `json:"guid"`
+	// Namesake is set if another node has the same description.
+	Namesake bool `json:"-"`
 }
 
-func (r NodeRef) String() string {
-	if r.Node == "" {
-		return r.GUID
-	}
-	return strconv.Quote(r.Node)
-}
+func (r NodeRef) String() string { return topo.Name(r.Node, r.GUID, r.Namesake) }
 
 // PortRef names a port in a result.
 type PortRef struct {
@@ -45,7 +42,7 @@ func (r LinkRef) Arrow() string { return fmt.Sprintf("%v -> %v", r.From, r.To) }
 
 // NodeOf names a node.
 func NodeOf(f *topo.Fabric, n topo.NodeID) NodeRef {
-	return NodeRef{f.Nodes[n].Desc, fmt.Sprintf("%#016x", f.Nodes[n].GUID)}
+	return NodeRef{f.Nodes[n].Desc, fmt.Sprintf("%#016x", f.Nodes[n].GUID), f.Namesakes[f.Nodes[n].Desc]}
 }
 
 // PortOf names a port.

@@ -24,6 +24,7 @@ type Network struct {
 	Engine  string        // that made the routes, if it is known
 	Plan    *route.Plan   // nil unless the routes were computed here
 	Drained []topo.PortID // ports whose links are up, but are to carry no route
+	Clashes []topo.Clash  // as the source gave them; LIDs has each for its first port alone
 	// Unaddressed holds the ports that the routes know no LID for. Each has a made-up one, which nothing reaches.
 	Unaddressed map[topo.PortID]bool
 
@@ -49,7 +50,7 @@ func New(f *topo.Fabric, lids *topo.LIDs, routing topo.Routing) *Network {
 // With returns the network with other routes, on a fabric that has the same IDs.
 // It keeps the shape and the levels.
 func (n *Network) With(f *topo.Fabric, routing topo.Routing) *Network {
-	other := &Network{Fabric: f, LIDs: n.LIDs, Name: n.Name, Drained: n.Drained, Shape: n.Shape, Level: n.Level}
+	other := &Network{Fabric: f, LIDs: n.LIDs, Name: n.Name, Drained: n.Drained, Clashes: n.Clashes, Shape: n.Shape, Level: n.Level}
 	if other.index(routing); f == n.Fabric {
 		other.bound = n.bound
 	}

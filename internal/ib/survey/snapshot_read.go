@@ -47,6 +47,9 @@ func ReadSnapshot(name string, r io.Reader) (*Network, error) {
 		}
 		return nil, fmt.Errorf("%s:%d: at byte %d: %w", name, 1+bytes.Count(text[:syntax.Offset], []byte("\n")), syntax.Offset, err)
 	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		err = fmt.Errorf("at byte %d: %s cannot be this %.40s", wrong.Offset, wrong.Field, wrong.Value)
+	}
 	var n *Network
 	switch {
 	case s.Format != snapshotFormat:

@@ -66,6 +66,9 @@ type Fabric struct {
 	Nodes    []Node
 	Ports    []Port
 	Switches int // Nodes[:Switches] are the switches
+
+	// Namesakes, if set, holds the descriptions that several nodes have.
+	Namesakes map[string]bool
 }
 
 // Port returns the port of node n with the given number, or NoPort.
@@ -140,7 +143,7 @@ func (f *Fabric) Exit(p PortID) (NodeID, uint8) {
 // Without returns the fabric without the links at the given ports. IDs stay the
 // same, so LIDs made for f are valid for the result.
 func (f *Fabric) Without(ports ...PortID) *Fabric {
-	g := &Fabric{Nodes: f.Nodes, Ports: slices.Clone(f.Ports), Switches: f.Switches}
+	g := &Fabric{Nodes: f.Nodes, Ports: slices.Clone(f.Ports), Switches: f.Switches, Namesakes: f.Namesakes}
 	for _, p := range ports {
 		if peer := g.Ports[p].Peer; peer != NoPort {
 			g.Ports[p].Peer, g.Ports[p].Rate = NoPort, Rate{}
@@ -162,10 +165,37 @@ func (f *Fabric) With(a, b PortID, rate Rate) *Fabric {
 // NodeName names a node for an operator: its quoted description, or its GUID.
 func (f *Fabric) NodeName(n NodeID) string {
 	node := &f.Nodes[n]
-	if node.Desc == "" {
-		return fmt.Sprintf("%#016x", node.GUID)
+	return Name(node.Desc, fmt.Sprintf("%#016x", node.GUID), f.Namesakes[node.Desc])
+}
+
+// FullName is NodeName with the GUID always.
+func (f *Fabric) FullName(n NodeID) string {
+	return Name(f.Nodes[n].Desc, fmt.Sprintf("%#016x", f.Nodes[n].GUID), true)
+}
+
+// Name spells a node's description and GUID for an operator.
+func Name(desc, guid string, both bool) string {
+	switch {
+	case desc == "":
+		return guid
+	case both:
+		return fmt.Sprintf("%q (%s)", desc, guid)
 	}
-	return fmt.Sprintf("%q", node.Desc)
+	return fmt.Sprintf("%q", desc)
+}
+
+// WithNamesakes returns the fabric with the same IDs, and names that tell apart the
+// nodes of one description. All unmanaged switches of a model have the same.
+func (f *Fabric) WithNamesakes() *Fabric {
+	g, seen := *f, make(map[string]bool, len(f.Nodes))
+	g.Namesakes = map[string]bool{}
+	for _, node := range f.Nodes {
+		if seen[node.Desc] {
+			g.Namesakes[node.Desc] = true
+		}
+		seen[node.Desc] = true
+	}
+	return &g
 }
 
 // PortName names a port for an operator, such as "leaf 1"[19].

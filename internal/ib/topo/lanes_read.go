@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/weft/weft/internal/lines"
 )
 
 // readSections calls visit with the words of each line, and the end port that its title names.
@@ -16,7 +18,7 @@ func readSections(name string, r io.Reader, f *Fabric, visit func(p PortID, word
 	for p := range f.EndPorts() {
 		ports[f.Ports[p].GUID] = p
 	}
-	err := ReadLines(name, r, func(_ int, line string) error {
+	err := lines.Read(name, r, func(_ int, line string) error {
 		if line[0] >= '0' && line[0] <= '9' && current != NoPort {
 			return visit(current, strings.Fields(strings.ReplaceAll(line, ":", " ")))
 		}

@@ -7,6 +7,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/weft/weft/internal/lines"
 )
 
 // MaxNodes bounds what a file can make us allocate. A subnet has LIDs for fewer.
@@ -18,9 +20,17 @@ type Topology struct {
 	// LIDs holds the addresses that the file records. Those that are invalid or
 	// taken are left out, as a subnet manager would reassign them.
 	LIDs *LIDs
+	// Clashes holds the ports whose LID another has too.
+	Clashes []Clash
 	// Origin is where a simulated manager attaches: the first linked adapter
 	// port in the file, or else port 0 of its first node.
 	Origin PortID
+}
+
+// Clash is a LID that two ports claim.
+type Clash struct {
+	LID   LID
+	Ports [2]PortID
 }
 
 var (
@@ -58,7 +68,7 @@ type reader struct {
 // opensm-subnet.lst. Errors start with name and the line.
 func Read(name string, r io.Reader) (*Topology, error) {
 	file := reader{byName: map[string]int{}}
-	if err := ReadLines(name, r, file.line); err != nil {
+	if err := lines.Read(name, r, file.line); err != nil {
 		return nil, err
 	}
 	if len(file.listing.links) > 0 {
@@ -228,8 +238,11 @@ func (r *reader) assemble() (*Topology, int, error) {
 }
 
 func (t *Topology) record(p PortID, a address) {
-	if a.lid != 0 {
-		_ = t.LIDs.Assign(p, a.lid, a.lmc) // see Topology.LIDs
+	if a.lid == 0 || t.LIDs.Assign(p, a.lid, a.lmc) == nil {
+		return
+	}
+	if other := t.LIDs.Owner(a.lid); other != NoPort && other != p {
+		t.Clashes = append(t.Clashes, Clash{a.lid, [2]PortID{other, p}})
 	}
 }
 
@@ -239,6 +252,12 @@ func (r *reader) link(b *Builder, link portLine) error {
 		return fmt.Errorf("the file never describes %q; is it cut off?", link.peerName)
 	}
 	near, far := &r.nodes[link.node], &r.nodes[peer]
+	// The ends are asked at different times, so a link that keeps training shows two rates.
+	if p, err := b.port(End{near.GUID, link.near.num}); err == nil {
+		if known := b.draft.Ports[p].Rate; known.Gbps() > 0 && (known.Gbps() < link.rate.Gbps() || link.rate.Gbps() == 0) {
+			link.rate = known
+		}
+	}
 	if err := b.Link(End{near.GUID, link.near.num}, End{far.GUID, link.far.num}, link.rate); err != nil {
 		return err
 	}

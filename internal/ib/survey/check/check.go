@@ -30,6 +30,7 @@ func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil
 // The kinds of finding. Scripts match them, so they never change.
 const (
 	Unreachable    = "unreachable"
+	DuplicateLID   = "duplicate-lid"
 	CreditLoop     = "credit-loop"
 	Multicast      = "multicast"
 	SlowLink       = "slow-link"
@@ -46,7 +47,7 @@ const (
 // Kinds lists them.
 func Kinds() []string {
 	return []string{
-		Unreachable, CreditLoop, Multicast, SlowLink, NarrowLink, MissingCable, MisplacedCable, MissingNode, Unplanned,
+		Unreachable, DuplicateLID, CreditLoop, Multicast, SlowLink, NarrowLink, MissingCable, MisplacedCable, MissingNode, Unplanned,
 		SinglePoint, Imbalance, Drained,
 	}
 }
@@ -153,6 +154,7 @@ func (c *checker) checkCables(plan *topo.Fabric) {
 		c.checkRates()
 		c.checkCabling()
 	}
+	c.checkPresence()
 	c.checkSinglePoints()
 	c.noteDrains()
 }

@@ -24,6 +24,8 @@ func Graphviz(w io.Writer, n *survey.Network, adapters bool) error {
 		label, style := escape.Replace(topo.Printable(ref.Node)), ""
 		if label == "" {
 			label = ref.GUID
+		} else if ref.Namesake {
+			label += `\n` + ref.GUID
 		}
 		if f.IsSwitch(id) {
 			if style = `, shape=box, style=filled, fillcolor="#dbe9f6"`; !adapters && n.Attached(id) > 0 {

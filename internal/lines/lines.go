@@ -1,4 +1,5 @@
-package topo
+// Package lines reads large text files as people save them, and says on which line a fault is.
+package lines
 
 import (
 	"bufio"
@@ -6,21 +7,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// ReadLines calls visit with the number and the trimmed text of each line that
+// Read calls visit with the number and the trimmed text of each line that
 // is not blank, and puts the file's name and that number before any error.
-func ReadLines(name string, r io.Reader, visit func(number int, line string) error) error {
-	return ReadLineBytes(name, r, func(number int, line []byte) error { return visit(number, string(line)) })
+func Read(name string, r io.Reader, visit func(number int, line string) error) error {
+	return ReadBytes(name, r, func(number int, line []byte) error { return visit(number, string(line)) })
 }
 
-// ReadLineBytes is ReadLines for files of gigabytes. A line is valid until visit returns.
-func ReadLineBytes(name string, r io.Reader, visit func(number int, line []byte) error) error {
+// ReadBytes is Read for files of gigabytes. A line is valid until visit returns.
+func ReadBytes(name string, r io.Reader, visit func(number int, line []byte) error) error {
 	lines := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(r, bufio.MaxScanTokenSize), unicode.BOMOverride(transform.Nop)))
 	lines.Split(scanLines)
 	number := 1
@@ -51,10 +50,4 @@ func scanLines(data []byte, atEOF bool) (int, []byte, error) {
 		return i + 1, data[:i], nil
 	}
 	return advance, line, err
-}
-
-// Pattern compiles a regular expression when it is first used, so that programs
-// that read no such file start sooner.
-func Pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
