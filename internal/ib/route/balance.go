@@ -12,17 +12,17 @@ import (
 const balanceWork = 8_000_000
 
 // balance routes every LID on its cheapest tree, and then again and again, each
-// against the load of the others. The order must be complete.
+// against the load of the others. The tables must be empty, and the order complete.
 func (r *router) balance() {
 	rng := rand.New(rand.NewPCG(0, 0))
 	lids := r.ownedLIDs()
 	shuffle(rng, lids)
 	passes := min(max(balanceWork/max(len(lids)*r.channels, 1), 1), 3)
-	least := r.leastBusiest()
+	least, guides := r.leastBusiest(), r.guides()
 	// On the first pass the loads, and so what counts as full, grow as it goes.
 	for part := range slices.Chunk(lids, len(lids)/16+1) {
 		r.setFull(max(min(r.busiest()*1.1, r.typical()*3), least/16))
-		r.sweep(part, (*router).reroute)
+		r.routeNew(part, guides)
 	}
 	lids = slices.DeleteFunc(lids, func(lid int) bool { return r.dests[lid].weight == 0 })
 	for range passes - 1 {
@@ -33,6 +33,56 @@ func (r *router) balance() {
 			}
 		})
 	}
+	r.followGuides(guides)
+}
+
+// guides returns, by switch, the LID of one of its hosts, or 0. The switch's own LID
+// carries no traffic to balance, so it takes the same routes.
+func (g *graph) guides() []int {
+	guides := make([]int, g.Switches)
+	for lid, d := range g.dests {
+		if d.weight > 0 {
+			guides[d.last] = lid
+		}
+	}
+	return guides
+}
+
+func (d dest) follows(guides []int) bool { return d != nowhere && d.weight == 0 && guides[d.last] != 0 }
+
+func (r *router) followGuides(guides []int) {
+	lids := slices.DeleteFunc(r.ownedLIDs(), func(lid int) bool { return !r.dests[lid].follows(guides) })
+	topo.Parallel(r.Switches, func(sw int) {
+		row := r.tables.Edit(topo.NodeID(sw))
+		for _, lid := range lids {
+			d := r.dests[lid]
+			if row[lid] = row[guides[d.last]]; d.last == topo.NodeID(sw) {
+				row[lid] = d.exit
+			}
+		}
+	})
+}
+
+// routeNew routes LIDs that have no entries yet. Those of one LID lie far apart in
+// memory, so they are collected, and written a few tables at a time.
+func (r *router) routeNew(lids, guides []int) {
+	columns := make([][]uint8, len(r.dests))
+	r.sweep(lids, func(lane *router) {
+		if !lane.dest.follows(guides) {
+			lane.growAll()
+			columns[lane.lid] = lane.takeChanges()
+		}
+	})
+	lids = slices.DeleteFunc(slices.Sorted(slices.Values(lids)), func(lid int) bool { return columns[lid] == nil })
+	const together = 64
+	topo.Parallel((r.Switches+together-1)/together, func(group int) {
+		for sw := group * together; sw < min((group+1)*together, r.Switches); sw++ {
+			row := r.tables.Edit(topo.NodeID(sw))
+			for _, lid := range lids {
+				row[lid] = columns[lid][sw]
+			}
+		}
+	})
 }
 
 // Work is dealt to lanes by its size alone, never by the number of processors,

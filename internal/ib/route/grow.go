@@ -18,6 +18,10 @@ type search struct {
 	list   []topo.NodeID // for any one step
 	holes  []topo.NodeID
 
+	attached []topo.NodeID // by the current search, in order
+	waiting  []int64       // the traffic that it has yet to put on a route, or settled
+	picked   [256]uint8    // some links of one switch
+
 	// bend is the price of a turn against the order, which only drafts may take.
 	bend float64
 	// stack, if set, holds each route to the order of its lane in place of the router's.
@@ -30,8 +34,12 @@ func newSearch(switches int) search {
 	return search{
 		cost: make([]float64, switches), costed: make([]int, switches),
 		offer: make([]channel, switches), latest: make([]int32, switches), bend: math.Inf(1),
+		waiting: slices.Repeat([]int64{settled}, switches),
 	}
 }
+
+// settled stands for the waiting traffic of a switch whose route is older than the search.
+const settled = -1
 
 // loyalty is the discount for leaving an entry as it was, which saves a write.
 const loyalty = 0.05
@@ -65,15 +73,30 @@ func (r *router) offerToHoles() {
 
 // attachCheapest is Dijkstra's search, from the routes that exist into the holes.
 func (r *router) attachCheapest() {
-	for len(r.heap) > 0 {
+	isFilled := func(sw topo.NodeID) bool { return r.out[sw] != hole }
+	r.holes, r.attached = slices.DeleteFunc(r.holes, isFilled), r.attached[:0]
+	for len(r.heap) > 0 && len(r.attached) < len(r.holes) {
 		if sw := topo.NodeID(r.heap.pop().id); r.out[sw] == hole {
 			r.set(sw, r.offer[sw])
 			r.costed[sw] = r.round
-			r.push(sw, r.sent(sw))
+			r.attached, r.waiting[sw] = append(r.attached, sw), r.sent(sw)
 			r.offerAround(sw)
 		}
 	}
-	r.holes = slices.DeleteFunc(r.holes, func(sw topo.NodeID) bool { return r.out[sw] != hole })
+	r.heap = r.heap[:0] // offers that were bettered
+	// No offer to a hole depends on this traffic, so it goes on last, in one step for each switch.
+	for _, sw := range slices.Backward(r.attached) {
+		c, traffic := r.out[sw], r.waiting[sw]
+		r.load[c] += traffic
+		r.flow[sw] += traffic
+		r.waiting[sw] = settled
+		if next := r.far[c]; r.waiting[next] == settled {
+			r.push(next, traffic)
+		} else {
+			r.waiting[next] += traffic
+		}
+	}
+	r.holes = slices.DeleteFunc(r.holes, isFilled)
 }
 
 // unstickAll serves the holes that the search could not reach.
@@ -90,11 +113,40 @@ func (r *router) unstickAll() {
 
 func (r *router) offerAround(sw topo.NodeID) {
 	rest := r.routeCost(sw)
-	for _, l := range r.links[sw] {
-		if r.out[l.far] == hole && rest+r.hop < r.cost[l.far] {
-			r.makeOffer(l.far, l.in, rest)
+	if r.stack != nil || r.former != nil {
+		for _, l := range r.links[sw] {
+			if r.out[l.far] == hole && rest+r.hop < r.cost[l.far] {
+				r.makeOffer(l.far, l.in, rest)
+			}
+		}
+		return
+	}
+	// Whole fabrics are routed here. Which links are worth a price is too irregular to
+	// predict, so they are picked out without a branch.
+	onward := int32(math.MaxInt32)
+	if c := r.out[sw]; c != arrived {
+		onward = r.rank[c]
+	}
+	links, out, rank, costs := r.links[sw], r.out, r.rank, r.cost
+	rests, hop, picked, count := [2]float64{rest, rest + r.bend}, r.hop, &r.picked, uint8(0)
+	for i, l := range links {
+		picked[count] = uint8(i)
+		count += bit(out[l.far] == hole) & bit(rests[bit(rank[l.in] >= onward)&1]+hop < costs[l.far])
+	}
+	for _, i := range picked[:count] {
+		l := links[i]
+		if cost := rests[bit(rank[l.in] >= onward)&1] + r.price(l.far, l.in, r.sent(l.far)); cost < costs[l.far] {
+			costs[l.far], r.offer[l.far] = cost, l.in
+			r.heap.push(cost, int32(l.far))
 		}
 	}
+}
+
+func bit(set bool) uint8 {
+	if set {
+		return 1
+	}
+	return 0
 }
 
 // makeOffer lets the hole sw take channel c, after which the route costs rest.
@@ -181,10 +233,15 @@ func (r *router) joins(c channel) bool {
 func (r *router) reroute() {
 	r.pushAll(-1)
 	clear(r.flow)
+	r.growAll()
+}
+
+// growAll is reroute for a LID whose traffic is off the loads.
+func (r *router) growAll() {
 	r.holes = r.holes[:0]
 	for sw := range topo.NodeID(r.Switches) {
 		if r.island[sw] == r.island[r.dest.last] {
-			r.set(sw, hole)
+			r.out[sw] = hole // not yet a change, as each gets a route
 			r.cost[sw], r.holes = math.Inf(1), append(r.holes, sw)
 		}
 	}

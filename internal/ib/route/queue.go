@@ -22,15 +22,14 @@ func (q *queue) push(key float64, id int32) {
 func (q *queue) pop() item {
 	h := *q
 	first, last := h[0], h[len(h)-1]
+	// The gap sinks to the bottom, with no branch to mispredict, and rises to where last belongs.
 	i := 0
 	for child := 1; child < len(h)-1; i, child = child, 2*child+1 {
-		if child+1 < len(h)-1 && h[child+1].key < h[child].key {
-			child++
-		}
-		if last.key <= h[child].key {
-			break
-		}
+		child += int(bit(h[child+1].key < h[child].key))
 		h[i] = h[child]
+	}
+	for ; i > 0 && last.key <= h[(i-1)/2].key; i = (i - 1) / 2 {
+		h[i] = h[(i-1)/2]
 	}
 	h[i] = last
 	*q = h[:len(h)-1]

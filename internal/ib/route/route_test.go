@@ -73,6 +73,31 @@ func (shape tree) build() fabric {
 	return addressed(b.Freeze(), 0)
 }
 
+func TestASwitchIsReachedAsItsHostsAre(t *testing.T) {
+	for _, spec := range []string{"torus:5x4", "random:24,hosts=2"} {
+		f := load(spec)
+		tables := f.compute(nil).Tables
+		for sw := range topo.NodeID(f.Switches) {
+			own, _ := f.lids.Of(f.Port(sw, 0))
+			alike := func(port topo.Port) bool {
+				if port.Peer == topo.NoPort || f.IsSwitch(f.Ports[port.Peer].Node) {
+					return false
+				}
+				host, _ := f.lids.Of(port.Peer)
+				for from := range topo.NodeID(f.Switches) {
+					if from != sw && tables.Get(from, own) != tables.Get(from, host) {
+						return false
+					}
+				}
+				return true
+			}
+			if tables.Get(sw, own) != 0 || !slices.ContainsFunc(f.PortsOf(sw), alike) {
+				t.Errorf("%s: %s has routes of its own", spec, f.NodeName(sw))
+			}
+		}
+	}
+}
+
 func TestShapesAreRecognisedAndBalanced(t *testing.T) {
 	eight := func(int) int { return 8 }
 	planes := func(cables int) func(a, c int) int {

@@ -104,6 +104,17 @@ func (r *router) save() {
 	}
 }
 
+// takeChanges returns by switch the entries that save would write, and leaves it none.
+func (r *router) takeChanges() []uint8 {
+	column := make([]uint8, r.Switches)
+	fill(column, topo.NoRoute)
+	for _, sw := range r.changed {
+		column[sw] = r.encode(sw)
+	}
+	r.changed = r.changed[:0]
+	return column
+}
+
 // emptyAll makes a hole of every entry. The LID's traffic must be off the loads.
 func (r *router) emptyAll() {
 	for sw := range topo.NodeID(r.Switches) {
