@@ -68,6 +68,7 @@ func TestEveryFunctionIsTested(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	sources = append(sources, "../test/faults/testdata/survive.c", "../test/faults/testdata/mortal.c")
 	expanded, err := tool("cc", append([]string{"-E", "-Iinclude"}, sources...)...)
 	if err != nil {
 		t.Fatal(err)

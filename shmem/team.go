@@ -101,8 +101,8 @@ func (t *Team) Split2D(width int) (row, column *Team, err error) {
 
 // Destroy frees a team that a split returned. All members call it.
 func (t *Team) Destroy() {
-	defer t.owner.calls.Enter().Leave()
 	if t != nil {
+		defer t.owner.calls.Enter().Leave()
 		t.owner.must("Destroy", t.core("Destroy").Destroy())
 		t.destroyed = true
 	}

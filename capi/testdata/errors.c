@@ -94,7 +94,7 @@ CASE(stale_handles) {
     REFUSES(MPI_ERR_KEYVAL, "was freed", MPI_Comm_set_attr, WORLD, key, NULL);
 
     REFUSES(MPI_ERR_COMM, "comm is MPI_COMM_NULL", MPI_Comm_size, MPI_COMM_NULL, &x);
-    REFUSES(MPI_ERR_COMM, "is no communicator", MPI_Comm_size, (MPI_Comm)&x, &x);
+    REFUSES(MPI_ERR_COMM, "is no communicator", MPI_Comm_size, (MPI_Comm)0x12345, &x);
     REFUSES(MPI_ERR_TYPE, "is no datatype", MPI_Type_size, (MPI_Datatype)MPI_SUM, &x);
     REFUSES(MPI_ERR_COMM, "MPI_COMM_WORLD is predefined", MPI_Comm_free, &(MPI_Comm){WORLD});
     REFUSES(MPI_ERR_REQUEST, "is no request", MPI_Waitall, 1, &(MPI_Request){0}, MPI_STATUSES_IGNORE);

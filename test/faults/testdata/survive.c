@@ -54,8 +54,9 @@ static void calls(MPI_Comm world, int rank, int last) {
     int number = rank, got = -1, flag = 1, index, acked;
     MPI_Request wild, request;
     MPI_Status status;
-    MPI_Group failed;
+    MPI_Group all, failed;
     MPI_Comm living;
+    MPI_Comm_group(world, &all);
 
     WANT(MPI_Recv(&got, 1, MPI_INT, last, 0, world, &status), MPIX_ERR_PROC_FAILED);
     WANT(MPI_Send(big, sizeof big, MPI_CHAR, last, 0, world), MPIX_ERR_PROC_FAILED);
@@ -81,6 +82,10 @@ static void calls(MPI_Comm world, int rank, int last) {
     MPI_Group_free(&failed);
     MPIX_Comm_ack_failed(world, 5, &acked);
     WANT(index == 1 && acked == 1, 1);
+    MPIX_Comm_failure_ack(world);
+    MPIX_Comm_failure_get_acked(world, &failed);
+    MPI_Group_translate_ranks(failed, 1, &(int){0}, all, &index);
+    WANT(index, last);
     MPI_Send(&number, 1, MPI_INT, (rank + 1) % last, 1, world);
     WANT(MPI_Wait(&wild, &status), MPI_SUCCESS);
     WANT(got, (rank + last - 1) % last);
