@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/pgas"
+	"github.com/weft/weft/internal/msg/trail"
 	"github.com/weft/weft/internal/msg/reduce"
 )
 
@@ -60,6 +61,13 @@ func (t *Team) core(call string) *pgas.Team {
 	return t.team
 }
 
+func (t *Team) trail() *trail.Trail {
+	if t == nil {
+		return nil
+	}
+	return t.owner.calls
+}
+
 // finish completes what a collective's hot twin has begun, and reports whether it began anything.
 func (t *Team) finish(call string, token comm.Token) bool {
 	if token == comm.Unfinished {
@@ -70,7 +78,7 @@ func (t *Team) finish(call string, token comm.Token) bool {
 
 // Sync waits for all members.
 func (t *Team) Sync() {
-	defer t.owner.calls.Enter().Leave()
+	defer t.trail().Enter().Leave()
 	if team := t.core("Sync"); !t.finish("Sync", team.TrySync()) {
 		t.owner.must("Sync", team.Sync())
 	}
@@ -78,7 +86,7 @@ func (t *Team) Sync() {
 
 // Barrier is Quiet and then Sync.
 func (t *Team) Barrier() {
-	defer t.owner.calls.Enter().Leave()
+	defer t.trail().Enter().Leave()
 	if team := t.core("Barrier"); !t.finish("Barrier", team.TryBarrier()) {
 		t.owner.must("Barrier", team.Barrier())
 	}
@@ -87,14 +95,14 @@ func (t *Team) Barrier() {
 // Split returns the team of the members start, start+stride and so on, or nil outside it.
 // All members call it.
 func (t *Team) Split(start, stride, size int) (*Team, error) {
-	defer t.owner.calls.Enter().Leave()
+	defer t.trail().Enter().Leave()
 	team, err := t.core("Split").Split(start, stride, size)
 	return t.wrap(team), t.owner.report("Split", err)
 }
 
 // Split2D lays the members out in rows of a width, and returns this PE's row and column.
 func (t *Team) Split2D(width int) (row, column *Team, err error) {
-	defer t.owner.calls.Enter().Leave()
+	defer t.trail().Enter().Leave()
 	x, y, err := t.core("Split2D").Split2D(width)
 	return t.wrap(x), t.wrap(y), t.owner.report("Split2D", err)
 }
@@ -102,7 +110,7 @@ func (t *Team) Split2D(width int) (row, column *Team, err error) {
 // Destroy frees a team that a split returned. All members call it.
 func (t *Team) Destroy() {
 	if t != nil {
-		defer t.owner.calls.Enter().Leave()
+		defer t.trail().Enter().Leave()
 		t.owner.must("Destroy", t.core("Destroy").Destroy())
 		t.destroyed = true
 	}
@@ -119,7 +127,7 @@ func ends[T any](t *Team, call string, dest, source *Array[T]) (to, from uintptr
 
 // Broadcast copies the source of the member root to every member's dest.
 func Broadcast[T any](t *Team, dest, source *Array[T], root int) {
-	defer t.owner.calls.Enter().Leave()
+	defer t.trail().Enter().Leave()
 	to, from := ends(t, "Broadcast", dest, source)
 	if !t.finish("Broadcast", t.team.TryBroadcast(to, from, source.bytes(), root, true)) {
 		t.owner.must("Broadcast", t.team.Broadcast(to, from, source.bytes(), root, true))
@@ -129,7 +137,7 @@ func Broadcast[T any](t *Team, dest, source *Array[T], root int) {
 // Collect joins the members' sources, whose lengths may differ, in every dest. It returns
 // the part of this PE's dest that they fill.
 func Collect[T any](t *Team, dest, source *Array[T]) []T {
-	defer t.owner.calls.Enter().Leave()
+	defer t.trail().Enter().Leave()
 	to, from := ends(t, "Collect", dest, source)
 	total, err := t.team.Collect(to, dest.bytes(), from, source.bytes())
 	t.owner.must("Collect", err)
@@ -139,7 +147,7 @@ func Collect[T any](t *Team, dest, source *Array[T]) []T {
 // AllToAll cuts each source into a block for each member, and sends block j of member i
 // to block i of member j's dest.
 func AllToAll[T any](t *Team, dest, source *Array[T]) {
-	defer t.owner.calls.Enter().Leave()
+	defer t.trail().Enter().Leave()
 	to, from := ends(t, "AllToAll", dest, source)
 	if source.length%t.Size() != 0 {
 		t.owner.must("AllToAll", fmt.Errorf("%d elements do not make %d equal blocks", source.length, t.Size()))
@@ -179,7 +187,7 @@ var (
 
 // Reduce combines the members' sources element by element, in every dest. The two may be one array.
 func Reduce[T Number](t *Team, dest, source *Array[T], op Op) {
-	defer t.owner.calls.Enter().Leave()
+	defer t.trail().Enter().Leave()
 	to, from := ends(t, "Reduce", dest, source)
 	count, element, operator := uintptr(source.length), scalars[reflect.TypeFor[T]().Kind()], operators[op]
 	if t.finish("Reduce", t.team.TryReduce(to, from, count, element, operator)) {

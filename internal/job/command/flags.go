@@ -48,9 +48,9 @@ func flags() []flag {
 		{"tag-output l prepend-rank", "", "start each line of output with its rank", tunable(param.TagOutput.Info, "true")},
 		{"merge-stderr-to-stdout", "", "send standard error to standard output", always(func(u use) { u.mergeOutput = true })},
 		{"stdin", "RANK|none", "who reads standard input (default: rank 0)", input},
-		{"bind-to", "UNIT", "confine each rank: none, hwthread, core, l3cache, numa, socket", tunable(param.BindTo.Info, "%s")},
-		{"map-by", "UNIT[:PE=n]", "deal ranks round UNITs (node is a host), n cores each; or ppr:N:UNIT", tunable(param.MapBy.Info, "%s")},
-		{"rank-by", "fill", "give neighbours in the machine neighbouring ranks", always(func(u use) { u.rankBy = u.values[0] })},
+		{"bind-to bindto", "UNIT", "confine each rank: none, hwthread, core, l3cache, numa, socket", tunable(param.BindTo.Info, "%s")},
+		{"map-by mapby", "UNIT[:PE=n]", "deal ranks round UNITs (node is a host), n cores each; or ppr:N:UNIT", tunable(param.MapBy.Info, "%s")},
+		{"rank-by rankby", "fill", "give neighbours in the machine neighbouring ranks", always(func(u use) { u.rankBy = u.values[0] })},
 		{"cpu-set cpu-list", "LIST", "use only these CPUs, such as 0-3,8", always(func(u use) { u.cpuSet = u.values[0] })},
 		{"use-hwthread-cpus", "", "count hardware threads as cores", always(func(u use) { u.threads = true })},
 		{"report-bindings display-map", "", "print each rank's CPUs", tunable(param.ReportBindings.Info, "true")},
@@ -88,7 +88,7 @@ func flags() []flag {
 		{"initial-errhandler", "NAME", "", forRanks("initial_errhandler")},
 		{"memory-alloc-kinds", "KINDS", "", forRanks("memory_alloc_kinds")},
 		// Weft always does what these ask.
-		{"oversubscribe allow-run-as-root genvall envall noprefix", "", "", always(func(use) {})},
+		{"oversubscribe allow-run-as-root genvall envall noprefix get-stack-traces report-state-on-timeout", "", "", always(func(use) {})},
 	}
 }
 

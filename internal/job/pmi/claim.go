@@ -2,6 +2,7 @@ package pmi
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -46,8 +47,17 @@ func stake(launcher, address string) claim {
 			return c
 		}
 	}
-	c.err = errNotARank
+	c.err = whyTaken(address, os.Geteuid())
 	return c
+}
+
+// whyTaken tells a rank above this process from a stranger, who can read an address that
+// has been used. Root may have become, or been started by, anyone.
+func whyTaken(address string, user int) error {
+	if holder, known := holderOf(address); known && holder != user && holder != 0 && user != 0 {
+		return fmt.Errorf("user %d holds this rank's address; unset %s to run alone", holder, wire.LauncherVariable)
+	}
+	return errNotARank
 }
 
 // maxEarlyDescriptor is above any that a process gets while it is being loaded.

@@ -2,16 +2,16 @@
 //
 // run: --survive -n 4 {} calls
 // > weft: rank 3 (survive) was killed by SIGKILL (killed); the job goes on
-// only
+// never: aborted
 //
 // run: --with-ft ulfm --mca transports tcp -n 12 {} calls
 // > weft: rank 11 (survive) was killed by SIGKILL (killed); the job goes on
-// only
+// never: aborted
 //
 // run: -disable-auto-cleanup -n 3 {} respawn
 // > weft: rank 2 (survive) was killed by SIGKILL (killed); the job goes on
 // > weft: rank 0 of spawned job 2 (survive) exited with status 3 without finalizing; the job goes on
-// only
+// never: aborted
 //
 // run: --survive -n 2 {} fatal
 // status: 63
