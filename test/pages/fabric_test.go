@@ -58,6 +58,18 @@ func (b tab) fill(id, text string) {
 	b.press(text, kb.Enter)
 }
 
+// On a large fabric a reader is in the second field before the first has been drawn.
+func TestTypingOutlastsARedraw(t *testing.T) {
+	b := openReport(t, "fat-tree:32,radix=8")
+	b.focus("to")
+	b.press("H3")
+	b.await(`location.hash = 'colour=Rate'`)
+	b.reads("#legend", "4xEDR")
+	if typed := value[string](b, `document.getElementById('to').value`); typed != "H3" {
+		t.Errorf("the field holds %q", typed)
+	}
+}
+
 func TestTheLargestTreeIsReadByKeyboard(t *testing.T) {
 	b := openReport(t, "fat-tree:11664")
 	b.reads("#facts", "1,620 switches · 11,664 adapters")

@@ -75,7 +75,8 @@ class FabricPage {
       for (const side of ['from', 'to']) {
         const place = fabric.placeOf(choice.get(side));
         const input = /** @type {HTMLInputElement} */ (byId(side));
-        if (input !== document.activeElement || input.value) input.value = place ? fabric.placeName(place) : '';
+        const typing = input === document.activeElement && (!input.value || input.ariaExpanded === 'true');
+        if (!typing) input.value = place ? fabric.placeName(place) : '';
       }
       this.folding.reveal(focus.reveal);
     }
