@@ -19,6 +19,9 @@ func (e *Engine) Unmeter(context uint64, out bool) {
 
 // meter counts a message in the profile. Hot.
 func (e *Engine) meter(m *trail.Meter, what Happening, peer int32, context uint64, bytes int64) {
+	if context&^CallBit == noticeContext { // Weft's own, whose number depends on how long ranks wait
+		return
+	}
 	for _, c := range e.unmetered {
 		if c == context&^CallBit {
 			return
