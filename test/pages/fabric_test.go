@@ -70,6 +70,14 @@ func TestTypingOutlastsARedraw(t *testing.T) {
 	}
 }
 
+func TestNamesakesAreToldApart(t *testing.T) {
+	names := writeFile(t, "names", "0x0002000000000000 Quantum\n0x0002000000000004 Quantum\n")
+	b := openReport(t, "fat-tree:8,radix=4", "--node-name-map", names)
+	b.reads("#panel", "000000 Quantum[3] → 000004 Quantum[1]")
+	b.fill("search", "000004 Quantum")
+	b.reads("#panel", "0x0002000000000004")
+}
+
 func TestTheLargestTreeIsReadByKeyboard(t *testing.T) {
 	b := openReport(t, "fat-tree:11664")
 	b.reads("#facts", "1,620 switches · 11,664 adapters")

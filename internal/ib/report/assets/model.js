@@ -11,6 +11,9 @@ export class Fabric {
     data.ends.node.forEach((node, end) => this.endsOf[node].push(end));
     for (const ends of this.endsOf) ends.sort((a, b) => data.ends.port[a] - data.ends.port[b]);
     this.byGUID = new Map(data.nodes.guid.map((guid, node) => [guid, node]));
+    /** @type {Map<string, number>} how many nodes have each description */
+    this.bearers = new Map();
+    for (const name of data.nodes.name) this.bearers.set(name, (this.bearers.get(name) ?? 0) + 1);
     /** @type {number[]} by switch */
     this.groupOf = new Array(data.switches);
     data.shape.groups.forEach(({ members }, group) => members.forEach((sw) => (this.groupOf[sw] = group)));
@@ -56,10 +59,13 @@ export class Fabric {
 
   /**
    * Leaves out what a managed switch puts around its name, as in "MF0;leaf1:MQM9700/U1".
+   * Namesakes start with the end of their GUIDs, which a narrow label still shows.
    * @param {number} node
    */
   shortName(node) {
-    return this.name(node).replace(/^MF\d+;(.+):[^:/]*\/U1$/, '$1');
+    const { name, guid } = this.data.nodes;
+    const short = this.name(node).replace(/^MF\d+;(.+):[^:/]*\/U1$/, '$1');
+    return name[node].trim() && this.bearers.get(name[node]) !== 1 ? `${guid[node].slice(-6)} ${short}` : short;
   }
 
   /** @param {number} end */

@@ -23,7 +23,7 @@ export function searchNodes(fabric, query) {
   const ranks = [[], [], [], []];
   nodes.guid.forEach((guid, node) => {
     const name = fabric.name(node).toLowerCase();
-    const short = name.startsWith('mf') ? fabric.shortName(node).toLowerCase() : name;
+    const short = name.startsWith('mf') || fabric.bearers.get(nodes.name[node]) !== 1 ? fabric.shortName(node).toLowerCase() : name;
     if (name === text || short === text || name.startsWith(`${text} `)) ranks[0].push({ node });
     else if (nodes.lid[node] === lid || fabric.endsOf[node].some((end) => ends.lid[end] === lid)) ranks[1].push({ node });
     else if (name.startsWith(text) || short.startsWith(text)) ranks[2].push({ node });
