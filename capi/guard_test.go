@@ -26,7 +26,13 @@ func TestHotCodeNeedsNoRuntime(t *testing.T) {
 			}
 		}
 	}
-	verdict := core.Check(append(twins, "github.com/weft/weft/capi/face.tryAccount")...)
+	for _, name := range []string{"tryAccount", "meteredPut", "meteredGet", "meteredAccumulate", "meteredFetchAndOp", "meteredCompareAndSwap"} {
+		twins = append(twins, "github.com/weft/weft/capi/face."+name)
+	}
+	for _, name := range []string{"meteredPut", "meteredGet", "meteredFetch", "meteredUpdate"} {
+		twins = append(twins, "github.com/weft/weft/capi/shmem/face."+name)
+	}
+	verdict := core.Check(twins...)
 	for _, fault := range verdict.Faults {
 		t.Error(fault)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/trail"
 )
 
 // Recv receives a message from rank source into the start of buf. If the message is
@@ -12,7 +13,10 @@ import (
 //
 //go:noinline
 func Recv[T any](c *Comm, buf []T, source, tag int) (Status, error) {
-	visit := c.trail().Enter()
+	var visit trail.Visit
+	if !trail.Noted(c.trail()) {
+		visit = c.trail().Enter()
+	}
 	status, err := c.recv(memoryOf(buf), source, tag)
 	visit.Leave()
 	return status, c.report("Recv", err)
@@ -33,7 +37,10 @@ func (c *Comm) recv(m memory, source, tag int) (Status, error) {
 //
 //go:noinline
 func Irecv[T any](c *Comm, buf []T, source, tag int) (Request, error) {
-	visit := c.trail().Enter()
+	var visit trail.Visit
+	if !trail.Noted(c.trail()) {
+		visit = c.trail().Enter()
+	}
 	m := memoryOf(buf)
 	var id comm.Request
 	err := c.admit(m.element)

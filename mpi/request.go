@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/trail"
 )
 
 // A Status describes a message.
@@ -102,7 +103,9 @@ func (r *Request) record(s comm.Status, err error) error {
 // Wait waits for the operation to complete. If ctx ends first, it returns the cause
 // and the request stays active: wait again, perhaps after [Request.Cancel].
 func (r *Request) Wait(ctx context.Context) (Status, error) {
-	defer r.comm.trail().Enter().Leave()
+	if !trail.Noted(r.comm.trail()) {
+		defer r.comm.trail().Enter().Leave()
+	}
 	if r.id != 0 && !r.completed && ctx.Done() == nil {
 		s, err := r.comm.process.Wait(&r.id)
 		err = r.record(s, err)
@@ -114,7 +117,9 @@ func (r *Request) Wait(ctx context.Context) (Status, error) {
 
 // Test reports whether the operation has completed, without waiting.
 func (r *Request) Test() (done bool, err error) {
-	defer r.comm.trail().Enter().Leave()
+	if !trail.Noted(r.comm.trail()) {
+		defer r.comm.trail().Enter().Leave()
+	}
 	return r.complete(context.Background(), "Test", 0)
 }
 
@@ -152,7 +157,9 @@ func (r *Request) control(call string, do func(*comm.Process, comm.Request) erro
 
 // Start starts an inactive persistent request.
 func (r *Request) Start() error {
-	defer r.comm.trail().Enter().Leave()
+	if !trail.Noted(r.comm.trail()) {
+		defer r.comm.trail().Enter().Leave()
+	}
 	return r.start("Start")
 }
 

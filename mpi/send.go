@@ -3,6 +3,7 @@ package mpi
 import (
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/trail"
 )
 
 // A Mode says when a send completes. Without one, that is as soon as its buffer may
@@ -32,7 +33,10 @@ func (c *Comm) admitSend(e *element, modes []Mode) (comm.Mode, error) {
 //
 //go:noinline
 func Send[T any](c *Comm, buf []T, dest, tag int, mode ...Mode) error {
-	visit := c.trail().Enter()
+	var visit trail.Visit
+	if !trail.Noted(c.trail()) {
+		visit = c.trail().Enter()
+	}
 	err := c.send(memoryOf(buf), dest, tag, mode)
 	visit.Leave()
 	return c.report("Send", err)
@@ -50,7 +54,10 @@ func (c *Comm) send(m memory, dest, tag int, modes []Mode) error {
 //
 //go:noinline
 func Isend[T any](c *Comm, buf []T, dest, tag int, mode ...Mode) (Request, error) {
-	visit := c.trail().Enter()
+	var visit trail.Visit
+	if !trail.Noted(c.trail()) {
+		visit = c.trail().Enter()
+	}
 	m := memoryOf(buf)
 	var id comm.Request
 	how, err := c.admitSend(m.element, mode)
@@ -86,7 +93,9 @@ func SendValue[T any](c *Comm, value T, dest, tag int, mode ...Mode) error {
 // Sendrecv sends and receives at once, so that ranks in a ring cannot deadlock.
 // If send and recv are the same slice, the message received replaces the one sent.
 func Sendrecv[S, R any](c *Comm, send []S, dest, sendTag int, recv []R, source, recvTag int) (Status, error) {
-	defer c.trail().Enter().Leave()
+	if !trail.Noted(c.trail()) {
+		defer c.trail().Enter().Leave()
+	}
 	x, in := comm.Exchange{Dest: dest, SendTag: sendTag, Source: source, RecvTag: recvTag}, memoryOf(recv)
 	if err := c.exchange(&x, memoryOf(send), in); err != nil {
 		return Status{}, c.fail("Sendrecv", err)

@@ -12,7 +12,7 @@ import (
 //	defer c.trail().Enter().Leave()
 //
 // from which reports and profiles know its name and its caller's line. Those that take only
-// nanoseconds do without the defer, and so must forbid inlining themselves.
+// nanoseconds try trail.Noted first. Some do without the defer, and so must forbid inlining themselves.
 
 // This comes before main, so that a program's own debug.SetCrashOutput has the last word.
 func init() {

@@ -131,7 +131,7 @@ func (a *Array[T]) transfer(call string, pe, i, stride int, values []T) pgas.Tra
 }
 
 func (a *Array[T]) move(call string, pe, i, stride int, values []T, get, later bool) {
-	if at := a.direct(pe, i); at != 0 && stride == 1 && len(values) <= a.length-i && !a.pe.core.Checked() {
+	if at := a.direct(pe, i); at != 0 && stride == 1 && len(values) <= a.length-i && !a.pe.core.Checked() && a.meter == nil {
 		to, from := at, sys.HeapAddress(unsafe.Pointer(unsafe.SliceData(values)))
 		if get {
 			to, from = from, to

@@ -9,6 +9,7 @@ import (
 
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/trail"
 	"github.com/weft/weft/internal/param"
 )
 
@@ -98,7 +99,7 @@ func (c *call) notify(code int32, message string) {
 		if class <= MPI_SUCCESS || class > int32(errs.Last) {
 			class = MPI_ERR_OTHER
 		}
-		endJob(int(class), fmt.Sprintf("%s (%s)", message, errs.Class(class).Name()))
+		endJobInCall(int(class), fmt.Sprintf("%s (%s)", message, errs.Class(class).Name()))
 	}
 }
 
@@ -136,6 +137,15 @@ func withRank(message string) string {
 		return message
 	}
 	return fmt.Sprintf("rank %d: %s", front.rank, message)
+}
+
+// endJobInCall is endJob for a message of one line, which it gives the place of the program's
+// call unless it names places already. Only a job's launcher turns that into a source line.
+func endJobInCall(status int, message string) {
+	if t := trail.Process(); process != nil && message != "" && t.Current() != 0 && !strings.Contains(message, "{/") && !strings.Contains(message, "\n") {
+		message += ", at " + t.Where(t.Current())
+	}
+	endJob(status, message)
 }
 
 // endJob writes out what the program has printed, and ends every rank.

@@ -98,7 +98,7 @@ func listen() {
 	listener.Want(wanted)
 	on := slices.Contains(wanted[:], true)
 	listening.Store(on)
-	for i, twin := range twins() {
+	for i, twin := range servingTwins() {
 		if on {
 			twin = trampoline.Code(tryNothing)
 		}

@@ -1,8 +1,6 @@
 package face
 
 import (
-	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/weft/weft/capi/trampoline"
@@ -44,20 +42,10 @@ func frontTrampoline() *atomic.Uintptr {
 	if timesheet = trail.Process().Meter(); timesheet == nil {
 		return &front.trampoline
 	}
-	for i, e := range entries[:hotEntries] {
-		if slices.Contains(oneSided, strings.TrimSuffix(e.name, "_c")) {
-			front.twins[i] = trampoline.Code(declineAlways)
-		}
-	}
+	front.twins = servingTwins()
 	traced.account.Store(trampoline.Code(tryAccount))
 	return &traced.trampoline
 }
-
-// oneSided are the calls whose traffic only the full path counts.
-var oneSided = strings.Fields(`MPI_Put MPI_Get MPI_Accumulate MPI_Get_accumulate MPI_Fetch_and_op MPI_Compare_and_swap
-	MPI_Rput MPI_Rget MPI_Raccumulate MPI_Rget_accumulate`)
-
-func declineAlways(*struct{}) token { return declined }
 
 type accountWords struct {
 	call       trail.Call

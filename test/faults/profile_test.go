@@ -2,6 +2,8 @@ package faults
 
 import (
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -116,7 +118,49 @@ func TestProfileCountsEveryKindOfTraffic(t *testing.T) {
 func TestProfileOfGo(t *testing.T) {
 	p := runProfiled(t, "gather.go", "-n 2 {}", 0)
 	p.wantSite(t, "mpi.Gather", "{gather}", 2, 500000, 500000)
-	p.wantFlows(t, map[[2]int32]uint64{{1, 0}: 500000, {0, 1}: 200000})
+	p.wantSite(t, "shmem.Array.Put", "{put}", 1, 40000, 0)
+	p.wantSite(t, "shmem.Array.Read", "{read}", 1, 0, 24000)
+	p.wantFlows(t, map[[2]int32]uint64{{1, 0}: 524000, {0, 1}: 240000})
+}
+
+func TestProfileCountsAccessesOnEitherPath(t *testing.T) {
+	for _, way := range []string{"", "--mca fast_calls false"} {
+		t.Run(way, func(t *testing.T) {
+			p := runProfiled(t, "accesses.c", way+" -n 2 {}", 0)
+			const calls, word = 1000, 8000
+			p.wantSite(t, "MPI_Put", "{put}", calls, word, 0)
+			p.wantSite(t, "MPI_Get", "{get}", calls, 0, word)
+			p.wantSite(t, "MPI_Accumulate", "{accumulate}", calls, 2*word, 0)
+			p.wantSite(t, "MPI_Fetch_and_op", "{add}", calls, word, word)
+			p.wantSite(t, "MPI_Fetch_and_op", "{load}", calls, 0, word)
+			p.wantSite(t, "MPI_Compare_and_swap", "{swap}", calls, word, word)
+			p.wantSite(t, "shmem_long_get", "{sget}", calls, 0, 2*word)
+			p.wantSite(t, "shmem_long_iput", "{iput}", calls, 2*word, 0)
+			p.wantSite(t, "shmem_long_iget", "{iget}", calls, 0, 2*word)
+			p.wantSite(t, "shmem_long_atomic_inc", "{inc}", calls, word, 0)
+			p.wantSite(t, "shmem_long_atomic_fetch_inc", "{finc}", calls, word, word)
+			p.wantFlows(t, map[[2]int32]uint64{{0, 1}: 9 * word, {1, 0}: 9 * word})
+		})
+	}
+}
+
+func TestProfileReplacesOnlyAnEarlierProfile(t *testing.T) {
+	dir := runProfiled(t, "gather.go", "-n 2 {}", 0).dir
+	if err := os.CopyFS(dir+"-copy", os.DirFS(dir)); err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(os.Rename(dir+"-copy", dir+"/job-2"), os.Mkdir(dir+"/job-3", 0o777), os.WriteFile(dir+"/job-3/sites.json", []byte("mine"), 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	if output, status := outcome(t, weft(t, "run", "--profile", dir, "-n", "2", compile(t, "accesses.c"))); status != 0 {
+		t.Fatal(output)
+	}
+	left, _ := fs.Glob(os.DirFS(dir), "*")
+	summary, _ := os.ReadFile(dir + "/summary.txt")
+	mine, _ := os.ReadFile(dir + "/job-3/sites.json")
+	if strings.Join(left, " ") != "job-3 profile.html sites.json summary.txt timeline.json traffic.txt" || !strings.Contains(string(summary), "accesses.c") || string(mine) != "mine" {
+		t.Errorf("the directory holds %q, with %q and this summary:\n%s", left, mine, summary)
+	}
 }
 
 func TestProfileOfAJobThatDies(t *testing.T) {
@@ -124,6 +168,13 @@ func TestProfileOfAJobThatDies(t *testing.T) {
 	p.wantSite(t, "shmem_char_p", "{p}", 40000, 40000, 0)
 	if !strings.Contains(p.Failure, "rank 2 (traffic) was killed by SIGKILL") || !p.Ranks[2].Measured || p.Ranks[2].Finalized {
 		t.Errorf("the profile says %q of %+v", p.Failure, p.Ranks)
+	}
+}
+
+func TestProfileOfAJobThatSurvivesSaysSo(t *testing.T) {
+	p := runProfiled(t, "lost_early.c", "--survive -n 2 {}", 0)
+	if !strings.Contains(string(p.file(t, "summary.txt")), "\nRanks that were lost on the way: 1.\n") {
+		t.Error("the summary does not tell of the loss")
 	}
 }
 

@@ -2,8 +2,6 @@ package face
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -80,9 +78,8 @@ func initialize(w *initWords) error {
 		noTrampoline = front.trampoline.Load()
 		predefineHandles()
 		for i, e := range Entries {
-			// Only the full paths count one-sided traffic for a profile.
-			if oneSided := slices.ContainsFunc([]string{"put", "get", "fetch", "update"}, func(verb string) bool { return strings.HasPrefix(e.Name, verb) }); !oneSided || process.Trail().Meter() == nil {
-				front.twins[i] = e.Twin
+			if front.twins[i] = e.Twin; process.Trail().Meter() != nil {
+				front.twins[i] = e.meteredTwin()
 			}
 		}
 	}

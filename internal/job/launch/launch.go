@@ -69,7 +69,7 @@ type Config struct {
 // and is a *Failure if ranks may have been started.
 func Run(config Config) error {
 	if config.ProfileDir != "" {
-		if err := profile.Save(config.ProfileDir, nil); err != nil {
+		if err := profile.Prepare(config.ProfileDir); err != nil {
 			return fmt.Errorf("cannot write a profile: %w", err)
 		}
 	}

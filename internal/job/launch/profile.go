@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -63,11 +64,30 @@ func (h *head) hearMeasured(m measured) {
 	}
 }
 
+func filesOf(p *profile.Profile, records []*profile.Record) profile.Files {
+	files := p.Files(records)
+	files[profilepage.File] = func(w io.Writer) error { return profilepage.Write(w, p) }
+	return files
+}
+
+// discardSpawned removes the profiles of an earlier run's spawned jobs, which would pass for this run's.
+func discardSpawned(dir string) {
+	entries, _ := os.ReadDir(dir) // saving reports what is wrong with it
+	for _, entry := range entries {
+		if number, ok := strings.CutPrefix(entry.Name(), "job-"); ok && entry.IsDir() && strings.Trim(number, "0123456789") == "" {
+			profile.Discard(filepath.Join(dir, entry.Name()), filesOf(new(profile.Profile), nil))
+		}
+	}
+}
+
 // writeProfiles adds to a run's outcome where its profiles are, or why they are not.
 func (h *head) writeProfiles(outcome *Failure) {
 	var failure string
 	if outcome.Status != 0 && len(outcome.Lines) > 0 {
 		failure = outcome.Lines[0]
+	}
+	if first := h.profiles[1]; first != nil && len(first.records) > 0 {
+		discardSpawned(h.ProfileDir)
 	}
 	for _, number := range slices.Sorted(maps.Keys(h.profiles)) {
 		m, dir := h.profiles[number], h.ProfileDir
@@ -75,14 +95,12 @@ func (h *head) writeProfiles(outcome *Failure) {
 			dir = filepath.Join(dir, fmt.Sprint("job-", number))
 		}
 		if len(m.records) == 0 {
-			outcome.Lines = append(outcome.Lines, fmt.Sprintf("there is no profile in %s, since no rank recorded one", dir))
+			outcome.Lines = append(outcome.Lines, fmt.Sprintf("no profile was written to %s, since no rank recorded one", dir))
 			continue
 		}
 		p := profile.Merge(m.hosts, m.records)
 		p.Command, p.Failure = m.command, failure
-		files := p.Files(m.records)
-		files[profilepage.File] = func(w io.Writer) error { return profilepage.Write(w, p) }
-		if err := profile.Save(dir, files); err != nil {
+		if err := profile.Save(dir, filesOf(p, m.records)); err != nil {
 			outcome.Status, outcome.Lines = max(outcome.Status, 1), append(outcome.Lines, "the profile was lost: "+err.Error())
 		} else if number == 1 {
 			outcome.Lines = append(outcome.Lines, p.Headline()+"; see "+filepath.Join(dir, profile.SummaryFile))

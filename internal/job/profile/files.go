@@ -2,21 +2,25 @@ package profile
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
-
-	"github.com/google/renameio/v2"
 )
 
 // SummaryFile is the file to read first.
 const SummaryFile = "summary.txt"
+
+const sitesFile, format = "sites.json", "weft-profile"
 
 // Files says how to write each file of a profile's directory, by name.
 type Files map[string]func(io.Writer) error
@@ -25,42 +29,74 @@ type Files map[string]func(io.Writer) error
 func (p *Profile) Files(records []*Record) Files {
 	return Files{
 		SummaryFile:     p.writeSummary,
-		"sites.json":    p.writeSites,
+		sitesFile:       p.writeSites,
 		"timeline.json": func(w io.Writer) error { return p.writeTimeline(w, records) },
 		"traffic.txt":   p.Traffic.Write,
 	}
 }
 
-// Save writes files into a directory, each whole or not at all. With none it only checks that it could.
+// Prepare makes a directory, and checks that it takes files.
+func Prepare(dir string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	trial, err := os.CreateTemp(dir, ".trial")
+	if err != nil {
+		return &os.PathError{Op: "create a file in", Path: dir, Err: errors.Unwrap(err)}
+	}
+	return errors.Join(trial.Close(), os.Remove(trial.Name()))
+}
+
+// Save writes files into a directory, and replaces those that are there only once all are whole.
+// It does not wait for the disk, which would take longer than the rest of a profile's cost.
 func Save(dir string, files Files) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	if len(files) == 0 {
-		trial, err := renameio.TempFile(dir, SummaryFile)
-		if err != nil {
-			return err
+	names, suffix := slices.Sorted(maps.Keys(files)), "."+strconv.FormatUint(rand.Uint64(), 36)
+	draft := func(name string) string { return filepath.Join(dir, "."+name+suffix) }
+	failures := make([]error, len(names))
+	var writing sync.WaitGroup
+	for i, name := range names {
+		writing.Go(func() { failures[i] = save(draft(name), files[name]) })
+	}
+	writing.Wait()
+	err := cmp.Or(failures...)
+	for _, name := range names {
+		if err == nil {
+			err = os.Rename(draft(name), filepath.Join(dir, name))
 		}
-		return trial.Cleanup()
+		if err != nil {
+			_ = os.Remove(draft(name)) // it may never have been made
+		}
 	}
-	var failures []error
-	for name, write := range files {
-		failures = append(failures, save(dir, name, write))
-	}
-	return errors.Join(failures...)
+	return err
 }
 
-func save(dir, name string, write func(io.Writer) error) error {
-	file, err := renameio.NewPendingFile(filepath.Join(dir, name), renameio.WithTempDir(dir), renameio.WithPermissions(0o666))
+func save(path string, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
-	defer file.Cleanup() //nolint:errcheck // only after another failure
 	buffered := bufio.NewWriterSize(file, 1<<16)
-	if err := errors.Join(write(buffered), buffered.Flush()); err != nil {
-		return err
+	return cmp.Or(write(buffered), buffered.Flush(), file.Close())
+}
+
+// Discard removes the files of a profile from a directory that holds one, and then the
+// directory unless it holds more. The files' writers are not called.
+func Discard(dir string, files Files) {
+	sites, err := os.Open(filepath.Join(dir, sitesFile))
+	if err != nil {
+		return
 	}
-	return file.CloseAtomicallyReplace()
+	defer sites.Close() //nolint:errcheck // only read
+	const start = `{"Format":"` + format + `"`
+	if text, _ := io.ReadAll(io.LimitReader(sites, int64(len(start)))); string(text) == start {
+		for name := range files {
+			_ = os.Remove(filepath.Join(dir, name)) // it is only in the way
+		}
+		_ = os.Remove(dir)
+	}
 }
 
 func (p *Profile) writeSites(w io.Writer) error {
@@ -70,7 +106,7 @@ func (p *Profile) writeSites(w io.Writer) error {
 		Command, Failure string
 		Ranks            []Rank
 		Sites            []Site
-	}{"weft-profile", 1, p.Command, p.Failure, p.Ranks, p.Sites})
+	}{format, 1, p.Command, p.Failure, p.Ranks, p.Sites})
 }
 
 func quoted(text string) []byte {

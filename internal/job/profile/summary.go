@@ -74,6 +74,9 @@ func (p *Profile) writeSummary(w io.Writer) error {
 	if p.Failure != "" {
 		fmt.Fprintf(w, "The job failed: %s\n", plain(p.Failure))
 	}
+	if lost := len(slices.DeleteFunc(slices.Clone(p.Ranks), func(r Rank) bool { return !r.Measured || r.Finalized })); lost > 0 && p.Failure == "" {
+		fmt.Fprintf(w, "Ranks that were lost on the way: %d.\n", lost)
+	}
 	if missing := len(p.Ranks) - measured; missing > 0 {
 		fmt.Fprintf(w, "Ranks that left no measurements: %d.\n", missing)
 	}

@@ -22,6 +22,14 @@ func inOurModule(function string) bool {
 	return ok && (strings.HasPrefix(rest, "internal/") || strings.HasPrefix(rest, "mpi.") || strings.HasPrefix(rest, "shmem."))
 }
 
+// InGo returns the frames that a Go program has named.
+func InGo(named []trail.GoFrame) (frames []Frame) {
+	for _, f := range named {
+		frames = append(frames, Frame{Function: trail.NameInGo(f.Function), File: f.File, Line: f.Line, Ours: inOurModule(f.Function)})
+	}
+	return frames
+}
+
 // Goroutines reads the text of runtime.Stack, or of a panic.
 func Goroutines(text string) (all []Goroutine) {
 	var function string

@@ -37,7 +37,7 @@ func (r *Rank) Record(rank int, before, after trail.Clock, finalized bool) *prof
 	for _, t := range m.Tallies {
 		s := Site{Call: "(calls beyond the first 4,095 sites)"}
 		if t.Call != 0 {
-			s = r.site(mappings, t.Call)
+			s = r.site(mappings, m.Names, t.Call)
 		}
 		if strings.HasSuffix(s.Call, ".finalize") {
 			s = Site{Call: "mpi.Main, waiting for all ranks"}
@@ -45,7 +45,7 @@ func (r *Rank) Record(rank int, before, after trail.Clock, finalized bool) *prof
 			continue // the call that made it has its time
 		}
 		place := profile.Place{Call: s.Call, Function: s.Function, File: s.File, Line: s.Line}
-		if s.Object != "" {
+		if s.Object != "" || s.Line > 0 {
 			place.Where = s.Place()
 		}
 		numbers[t.Call] = int32(len(record.Sites))
@@ -53,6 +53,7 @@ func (r *Rank) Record(rank int, before, after trail.Clock, finalized bool) *prof
 			Rank: rank, Calls: t.Count, Time: length(t.Ticks), Longest: length(t.Longest), Sent: t.Sent, Received: t.Received,
 		}}})
 	}
+	record.Events = make([]profile.Event, 0, len(m.Timeline))
 	for _, e := range m.Timeline {
 		if number, ok := numbers[e.Call]; ok {
 			record.Events = append(record.Events, profile.Event{Site: number, Start: length(e.Start - m.Start), Length: length(e.Ticks), Bytes: e.Bytes})

@@ -63,7 +63,7 @@ func (r *Rank) stack(u *symbols.Unwinder, c *symbols.Cursor, live *trail.Lane) (
 		frames = append(frames[:first], unwind(u, entry)...)
 	}
 	if last := len(frames) - 1; last >= 0 && frames[last].Ours { // as when the core has been stripped
-		s := r.site(u.Mappings, lane.Last())
+		s := r.site(u.Mappings, nil, lane.Last())
 		frames = append(frames, symbols.Frame{Function: s.Call, Ours: true}, s.Frame)
 	}
 	return simplify(frames)

@@ -37,15 +37,22 @@ type Site struct {
 
 func (s Site) String() string { return s.Call + " at " + s.Place() }
 
-func (r *Rank) site(mappings trail.Mappings, call trail.Call) Site {
-	frames := r.table.Frames(mappings, r.trail.Site(call)-1)
+// site reads the program's files only for addresses that are not among the names.
+func (r *Rank) site(mappings trail.Mappings, names map[uint64][]trail.GoFrame, call trail.Call) Site {
+	framesAt := func(address uint64) []symbols.Frame {
+		if named, ok := names[address]; ok {
+			return symbols.InGo(named)
+		}
+		return r.table.Frames(mappings, address)
+	}
+	frames := framesAt(r.trail.Site(call) - 1)
 	if own := slices.IndexFunc(frames, func(f symbols.Frame) bool { return !f.Ours }); own > 0 {
 		return Site{frames[own-1].Function, frames[own]} // a function that is inlined has called a helper
 	}
 	s := Site{Frame: frames[0]}
 	if callee := r.trail.Callee(call); callee == 0 {
 		s.Call = r.trail.NameInC(call)
-	} else if frames := r.table.Frames(mappings, callee); frames[0].Function != "" {
+	} else if frames := framesAt(callee); frames[0].Function != "" {
 		s.Call = frames[len(frames)-1].Function
 	} else {
 		s.Call = "a call"
@@ -74,7 +81,7 @@ func (r *Rank) LastCalls(thread int) (sites []Site) {
 	}
 	mappings := r.trail.Mappings()
 	for _, call := range slices.Backward(lane.Calls()) {
-		if s := r.site(mappings, call); !s.Ours || !r.trail.IsGo() {
+		if s := r.site(mappings, nil, call); !s.Ours || !r.trail.IsGo() {
 			sites = append(sites, s)
 		}
 	}

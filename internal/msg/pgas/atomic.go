@@ -106,7 +106,7 @@ func (p *PE) Update(a *Atomic) error { return p.operate(a, 0, nil, false) }
 // Fetch does an operation, and returns what the word was.
 func (p *PE) Fetch(a *Atomic) (uint64, error) {
 	if at := p.DirectWord(a); at != 0 {
-		p.meter(a.PE, a.Width, a.Verb != Load, true)
+		p.Meter(a.PE, a.Width, a.Verb != Load, true)
 		return a.Apply(at), nil
 	}
 	old := unsafe.Pointer(new(uint64))
@@ -127,7 +127,7 @@ func (p *PE) operate(a *Atomic, result uintptr, keepResult unsafe.Pointer, later
 	if err != nil {
 		return err
 	}
-	p.meter(a.PE, a.Width, a.Verb != Load, result != 0)
+	p.Meter(a.PE, a.Width, a.Verb != Load, result != 0)
 	if near {
 		if old := a.Apply(at); result != 0 {
 			remote.StoreWord(result, int64(a.Width), old)

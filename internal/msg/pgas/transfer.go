@@ -67,7 +67,7 @@ func strideSpan(count, width uintptr, stride int) uintptr {
 func (p *PE) move(t *Transfer, span, size, pieces, step, localStep uintptr) error {
 	at, near, err := p.locate(t.Symmetric, span, t.PE, !t.Get)
 	if err == nil && span != 0 {
-		p.meter(t.PE, size*pieces, !t.Get, t.Get)
+		p.Meter(t.PE, size*pieces, !t.Get, t.Get)
 	}
 	switch {
 	case err != nil || span == 0:

@@ -15,6 +15,12 @@ type Visit struct {
 	start   uint64
 }
 
+// Noted is Enter's short way, for calls that take only nanoseconds. It serves the usual case,
+// of no profile and one goroutine that calls. Otherwise it does nothing and returns false.
+//
+//go:noescape
+func Noted(t *Trail) bool
+
 // Enter notes a call of the function that calls it, which must not be inlined: one that
 // defers Leave never is. The trail may be nil.
 //
@@ -62,5 +68,7 @@ func (v Visit) Leave() {
 
 func (v Visit) account() {
 	v.metered.lanes[0].Since = 0
-	v.metered.meter.Account(v.call, v.start, Ticks())
+	if v.metered.meter.Account(v.call, v.start, Ticks()) {
+		v.metered.name(v.call)
+	}
 }

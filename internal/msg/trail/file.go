@@ -14,7 +14,7 @@ import (
 )
 
 // version changes with the file's layout.
-const version = 1
+const version = 2
 
 // The parts of the file, after its head. Only the pages that are written take memory.
 // capi/front/trail.h mirrors those that the front writes.

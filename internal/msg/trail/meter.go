@@ -46,6 +46,7 @@ type Meter struct {
 	lock                    uint32
 	ranks, room             uint32
 	sites, events           uint32
+	nameBytes               uint32
 	Start, Last             uint64 // in ticks
 	Shortest                uint64 // the timeline has every call that took this long
 	sent, received          uint64 // so far
@@ -53,6 +54,7 @@ type Meter struct {
 	slots                   [siteSlots]uint16
 	tallies                 [siteSlots / 2]Tally
 	timeline                [mostEvents]Event
+	names                   [256 << 10]byte
 	peers                   [mostPeers]Peer
 }
 
@@ -88,6 +90,16 @@ func (m *Meter) Fetched(rank int, bytes uint64) {
 		m.Touched(rank, bytes, false, true)
 	}
 	m.received += bytes
+}
+
+// Accessed is Moved, Fetched or both. Hot.
+func (m *Meter) Accessed(rank int, bytes uint64, out, back bool) {
+	if out {
+		m.Moved(rank, bytes)
+	}
+	if back {
+		m.Fetched(rank, bytes)
+	}
 }
 
 // Touched counts only the traffic, as for a plain load or store, which is no call. Hot.
@@ -165,6 +177,7 @@ type Reading struct {
 	Tallies               []Tally
 	Timeline              []Event
 	Peers                 map[int]Peer
+	Names                 map[uint64][]GoFrame // innermost first, for most of a Go rank's addresses
 }
 
 // ReadMeter returns what a rank has measured, or nil if it kept no meter.
@@ -173,7 +186,7 @@ func (t *Trail) ReadMeter() *Reading {
 		return nil
 	}
 	m := t.meterPart()
-	r := &Reading{Start: m.Start, Last: m.Last, Shortest: m.Shortest, Peers: map[int]Peer{}}
+	r := &Reading{Start: m.Start, Last: m.Last, Shortest: m.Shortest, Peers: map[int]Peer{}, Names: m.readNames()}
 	r.Tallies = slices.DeleteFunc(slices.Clone(m.tallies[:min(int(m.sites), len(m.tallies))]), func(t Tally) bool { return t.Count == 0 })
 	r.Timeline = slices.Clone(m.timeline[:min(m.events, mostEvents)])
 	for rank, p := range m.peers[:min(m.ranks, mostPeers)] {

@@ -3,6 +3,7 @@ package trail
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"runtime"
 	"sync"
 	"testing"
@@ -13,6 +14,58 @@ func operation(t *Trail) Call {
 	defer t.Enter().Leave()
 	runtime.Gosched()
 	return t.Current()
+}
+
+// hotOperation stands for one that tries the short way.
+func hotOperation(t *Trail) (call Call, short bool) {
+	if short = Noted(t); !short {
+		defer t.Enter().Leave()
+	}
+	return t.Current(), short
+}
+
+func TestShortWayServesOneGoroutineWithoutAProfile(t *testing.T) {
+	trail := New()
+	check := func(wantShort bool) {
+		call, short := hotOperation(trail)
+		if want := fmt.Sprint("trail.hotOperation at trail_test.go:", line()-1); trail.Describe(call) != want || short != wantShort {
+			t.Errorf("got %q and %t, want %q and %t", trail.Describe(call), short, want, wantShort)
+		}
+	}
+	for i := range 3 * laneLength {
+		check(i > 0)
+	}
+	trail.meter = &Meter{room: fewestEvents, sites: 1}
+	check(false)
+	trail.meter = nil
+	var other sync.WaitGroup
+	other.Go(func() { check(false) })
+	other.Wait()
+	check(false)
+	if Noted(nil) || trail.lanes[0].next != 3*laneLength+3 {
+		t.Errorf("the trail has counted %d calls", trail.lanes[0].next)
+	}
+}
+
+func inlined(t *Trail) { operation(t) }
+
+func TestGoRankNamesItsSites(t *testing.T) {
+	trail := New()
+	trail.meter = &Meter{room: fewestEvents, sites: 1}
+	inlined(trail)
+	at, call := line()-1, trail.Current()
+	names := trail.meter.readNames()
+	callee, site := names[trail.Callee(call)], names[trail.Site(call)-1]
+	if len(callee) == 0 || NameInGo(callee[len(callee)-1].Function) != "trail.operation" ||
+		len(site) != 2 || NameInGo(site[0].Function) != "trail.inlined" || site[1].Line != at {
+		t.Errorf("got %+v from %+v", callee, site)
+	}
+	for range len(trail.meter.names) / 100 {
+		trail.name(call)
+	}
+	if full := trail.meter.readNames(); !reflect.DeepEqual(full, names) {
+		t.Errorf("a full table has %+v", full)
+	}
 }
 
 func line() int {
