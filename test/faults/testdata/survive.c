@@ -16,7 +16,7 @@
 // run: --survive -n 2 {} fatal
 // status: 63
 // > weft: rank 1 (survive) was killed by SIGKILL (killed); the job goes on
-// > weft: rank 0 (survive) aborted the job with code 63: MPI_Barrier: rank 1 of the job has been lost (MPIX_ERR_PROC_FAILED)
+// > weft: rank 0 (survive) aborted the job with code 63: MPI_Barrier: rank 1 of the job has been lost (MPIX_ERR_PROC_FAILED), at {call}
 //
 // run: --survive -n 2 {} window
 // status: 1
@@ -136,7 +136,7 @@ int main(int count, char **words) {
         raise(SIGKILL);
     }
     if (!strcmp(words[1], "window")) MPI_Send(0, 0, MPI_INT, 1, 0, world), MPI_Win_fence(0, window), MPI_Win_fence(0, window);
-    if (!strcmp(words[1], "fatal")) MPI_Barrier(world);
+    if (!strcmp(words[1], "fatal")) MPI_Barrier(world); // @call
     MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN);
     if (!strcmp(words[1], "respawn")) respawn(world, words[0]);
     else calls(world, rank, size_of(world) - 1);
