@@ -142,7 +142,7 @@ func withRank(message string) string {
 // endJobInCall is endJob for a message of one line, which it gives the place of the program's
 // call unless it names places already. Only a job's launcher turns that into a source line.
 func endJobInCall(status int, message string) {
-	if t := trail.Process(); process != nil && message != "" && t.Current() != 0 && !strings.Contains(message, "{/") && !strings.Contains(message, "\n") {
+	if t := trail.Process(); process != nil && t.Current() != 0 && !strings.Contains(message, "{/") && !strings.Contains(message, "\n") {
 		message += ", at " + t.Where(t.Current())
 	}
 	endJob(status, message)

@@ -11,7 +11,7 @@ import (
 const entryShmem = 1 << 20
 
 func init() {
-	shmem.Host.EndJob = endJobInCall
+	shmem.Host.EndJob, shmem.Host.FailCall = endJob, endJobInCall
 	shmem.Host.CallC = func(function uintptr) { new(callback).call(function) }
 	shmem.Host.Leave = func() error { return leave(false) }
 	shmem.Host.Enter = func() (*comm.Process, error) {

@@ -92,10 +92,11 @@ var Fingerprint uint32
 
 // Host is what OpenSHMEM shares with MPI in a process. MPI's face sets it.
 var Host struct {
-	Enter  func() (*comm.Process, error)
-	Leave  func() error
-	EndJob func(status int, message string)
-	CallC  func(function uintptr)
+	Enter    func() (*comm.Process, error)
+	Leave    func() error
+	EndJob   func(status int, message string)
+	FailCall func(status int, message string) // EndJob that adds the place of the call
+	CallC    func(function uintptr)
 }
 
 // Request is a call from the front.
@@ -109,7 +110,7 @@ func Call(r *Request) {
 		Host.EndJob(1, "libweft.so and the libshmem.so beside it come from different builds")
 	}
 	e, routine := &Entries[r.entry], *sys.At[head](r.words)
-	fail := func(why any) { Host.EndJob(1, fmt.Sprintf("%s: %v", routine.name(), why)) }
+	fail := func(why any) { Host.FailCall(1, fmt.Sprintf("%s: %v", routine.name(), why)) }
 	defer func() {
 		switch thrown := recover().(type) {
 		case nil:
