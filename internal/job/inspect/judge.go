@@ -66,7 +66,11 @@ func (j *Judge) Weigh(looks []Look, depth Depth, begun, now time.Time) Verdict {
 	}
 	again := j.proven && marks == j.marks && threads == j.threads
 	// Rounds that prove nothing may go on for days, and must cost the job next to nothing.
-	if j.proven, j.next = proven && waiting, now.Add(max(2*Pulse, 10*now.Sub(begun))); j.proven {
+	pause := max(2*Pulse, 10*now.Sub(begun))
+	if len(looks) == 0 || depth == Details { // the time went on a slow host or on symbols, and not in the ranks
+		pause = min(pause, 10*Pulse)
+	}
+	if j.proven, j.next = proven && waiting, now.Add(pause); j.proven {
 		j.next = now.Add(Pulse / 2)
 	}
 	if !waiting {

@@ -18,6 +18,9 @@ const Status = 111
 const (
 	// Stalled is repeated by a rank for as long as it waits and nothing moves.
 	Stalled wire.Kind = "stalled"
+	// Mute is said once by a Go rank. Its goroutines may all wait for each other, with none in
+	// a call to say Stalled, and the runtime does not notice since the library has goroutines too.
+	Mute wire.Kind = "mute"
 	// Ask is an order, whose numbers are that of the round and a Depth.
 	Ask wire.Kind = "look"
 	// Tell answers it with the round's number and a Look.

@@ -25,7 +25,7 @@ func (j *Judge) Report(verdict Verdict, looks []Look) []string {
 	if verdict == Overdue {
 		lines = []string{fmt.Sprintf("all ranks have been waiting for %v, which may be a deadlock", time.Duration(looks[0].Patience))}
 	}
-	lines = slices.Concat(lines, j.fit(fold(stories), screen), g.cycle())
+	lines = slices.Concat(lines, j.fit(fold(stories), screen), g.cycle(), g.ended())
 	if verdict == Overdue {
 		at := slices.IndexFunc(looks, func(l Look) bool { return l.Doubt != "" })
 		lines = append(lines, fmt.Sprintf("the job runs on, since %s %s", j.Name([]Who{looks[at].Who}), looks[at].Doubt))
@@ -189,6 +189,28 @@ func (g *graph) describe(s *story, lead string, op *Op) {
 		}
 		s.line(lead+strings.Replace(op.What, "%r", peer, 1)+on, values...)
 	}
+}
+
+// ended names the ranks that are gone from the first job that has lost any, since a collective may wait for them.
+func (g *graph) ended() []string {
+	for i := range g.looks {
+		l := &g.looks[i]
+		if i > 0 && l.Job == g.looks[i-1].Job {
+			continue
+		}
+		var gone []Who
+		for rank := range l.Size {
+			if who := (Who{l.Job, rank}); g.byWho[who] == nil {
+				gone = append(gone, who)
+			}
+		}
+		if len(gone) == 1 {
+			return []string{g.Name(gone) + " has ended"}
+		} else if len(gone) > 1 {
+			return []string{g.Name(gone) + " have ended"}
+		}
+	}
+	return nil
 }
 
 // cycle follows each rank to the first that it waits for, until one comes round again.

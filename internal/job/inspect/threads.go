@@ -80,9 +80,10 @@ func (t *thread) parked(ids []int) bool {
 	return (command == wait || command == waitBitset) && timeout == 0 && (op&private != 0 || slices.Contains(ids, value))
 }
 
-// events are the signals by which a program learns of something, and may then go on.
-// Those from 34 on are the real-time ones.
-const events = 1<<(unix.SIGUSR1-1) | 1<<(unix.SIGUSR2-1) | 1<<(unix.SIGALRM-1) | 1<<(unix.SIGCHLD-1) | 1<<(unix.SIGIO-1) | (1<<64 - 1<<33)
+// events are the signals by which a program learns of something, and may then go on. That is all but
+// those that dump core, which Fortran's runtime catches, SIGPIPE, and the C library's own 32 and 33.
+const events = ^uint64(1<<(unix.SIGQUIT-1) | 1<<(unix.SIGILL-1) | 1<<(unix.SIGTRAP-1) | 1<<(unix.SIGABRT-1) | 1<<(unix.SIGBUS-1) |
+	1<<(unix.SIGFPE-1) | 1<<(unix.SIGSEGV-1) | 1<<(unix.SIGXCPU-1) | 1<<(unix.SIGXFSZ-1) | 1<<(unix.SIGSYS-1) | 1<<(unix.SIGPIPE-1) | 3<<31)
 
 // Threads examines a C or Fortran process while its callers, which it names by their threads,
 // are held in their waits. With onMemory, one of those would end at a plain store.
@@ -119,4 +120,18 @@ const doubtChild = "has a child process that could still write to its memory"
 
 func hasChildren() bool {
 	return !errors.Is(unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil), unix.ECHILD)
+}
+
+// Doom says what of its own making could end this process while it waits. In a job that
+// survives a loss, that would end the waits of others.
+func Doom() (doubt string) {
+	alarm, _ := unix.Getitimer(unix.ItimerReal)   // it fails only for an unknown timer
+	timers, _ := os.ReadFile("/proc/self/timers") // which not every kernel has
+	switch {
+	case alarm.Value != unix.Timeval{} || len(timers) > 0:
+		return "has a timer whose signal could end it"
+	case hasChildren():
+		return "has a child process that could end it"
+	}
+	return ""
 }

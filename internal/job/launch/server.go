@@ -168,6 +168,8 @@ func (n *node) serve(r *rank, m wire.Message) bool {
 		n.tree.Publish(j.Number, r.joins, r.number, m.Text)
 	case m.Kind == inspect.Stalled:
 		n.noteStall(r)
+	case m.Kind == inspect.Mute:
+		n.noteMute(r)
 	case m.Kind == inspect.Tell:
 		return n.hearLook(r, m)
 	case m.Kind == wire.Leaks:

@@ -3,6 +3,7 @@ package launch
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"os"
 	"time"
 
@@ -51,7 +52,8 @@ const answerLimit = 2 * time.Second
 // watching is a node's state for that.
 type watching struct {
 	toldAt   time.Time
-	inquests map[int]*inquest // by round
+	inquests map[int]*inquest        // by round
+	mute     map[*rank]time.Duration // the CPU time of each, when last sampled
 }
 
 type inquest struct {
@@ -71,6 +73,39 @@ type activity struct {
 func (n *node) noteStall(r *rank) {
 	r.stalledAt = time.Now()
 	n.report(stalled{})
+}
+
+// noteMute has the node speak for a rank that may stall without saying so.
+func (n *node) noteMute(r *rank) {
+	if n.mute == nil {
+		n.mute = map[*rank]time.Duration{}
+		n.sampleMute()
+	}
+	n.mute[r] = 0
+}
+
+func (n *node) sampleMute() {
+	const period = 2 * inspect.Pulse
+	maps.DeleteFunc(n.mute, func(r *rank, _ time.Duration) bool { return r.socket < 0 })
+	idle := len(n.mute) > 0
+	for r, before := range n.mute {
+		used, known := r.cpuTime()
+		n.mute[r], idle = used, idle && known && used-before < period/idleShare
+	}
+	if idle {
+		n.report(stalled{})
+	}
+	time.AfterFunc(period, func() { n.post(n.sampleMute) })
+}
+
+// An idle rank uses less than one part in idleShare of a CPU.
+const idleShare = 100
+
+func (r *rank) cpuTime() (used time.Duration, known bool) {
+	const processClock = 2
+	var spec unix.Timespec
+	err := unix.ClockGettime(int32(^r.member<<3|processClock), &spec)
+	return time.Duration(spec.Nano()), err == nil
 }
 
 // stallIsNews lets a whole subtree tell of a stall only a few times a second.
@@ -99,14 +134,13 @@ func (r *rank) seemsIdle(now time.Time) bool {
 	if r.socket < 0 || now.Sub(r.stalledAt) < 3*inspect.Pulse {
 		return r.socket >= 0
 	}
-	const processClock, share = 2, 100
-	var used unix.Timespec
-	if unix.ClockGettime(int32(^r.member<<3|processClock), &used) != nil {
+	used, known := r.cpuTime()
+	if !known {
 		return false
 	}
 	before := r.activity
-	r.sampledAt, r.cpu = now, time.Duration(used.Nano())
-	return !before.sampledAt.IsZero() && r.cpu-before.cpu < now.Sub(before.sampledAt)/share
+	r.sampledAt, r.cpu = now, used
+	return !before.sampledAt.IsZero() && r.cpu-before.cpu < now.Sub(before.sampledAt)/idleShare
 }
 
 func (n *node) survey(s survey) {

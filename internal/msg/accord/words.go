@@ -9,20 +9,31 @@ import (
 	"github.com/weft/weft/internal/msg/reduce"
 )
 
-// Describe words the difference. The communicator's name completes "collective call 3 on".
-func (d *Difference) Describe(communicator string) string {
+// Venue is a communicator as its program knows it.
+type Venue struct {
+	Name string // completes "collective call 3 on"
+	// Noun, unless empty, is the window, file or team that it serves. The library makes
+	// collectives of its own on those, so a call's number would mislead.
+	Noun string
+}
+
+// Describe words the difference.
+func (d *Difference) Describe(on Venue) string {
 	a, b := &d.sides[0], &d.sides[1]
 	if a.First+a.Rank > b.First+b.Rank {
 		a, b = b, a
 	}
-	call := fmt.Sprintf("%scollective call %d on %s", [lanes]string{Requested: "nonblocking "}[d.Lane%lanes], d.Number, communicator)
+	call := fmt.Sprintf("%scollective call %d on %s", [lanes]string{Requested: "nonblocking "}[d.Lane%lanes], d.Number, on.Name)
+	if on.Noun != "" {
+		call = "a call on " + on.Name
+	}
 	var what string
 	var value func(*side) string
 	switch d.subject {
 	case thePast:
 		return fmt.Sprintf("ranks disagree on a collective that is too far back to recall: %s and %s differ before %s", a.who(), b.who(), call)
 	case theKind, theCount:
-		what, value = "which collective to call", d.deed
+		what, value = "which collective to call", func(s *side) string { return d.deed(s, cmp.Or(on.Noun, "communicator")) }
 	case theRoot:
 		what, value = "the root of "+d.sides[0].called(), (*side).root
 	case theOperator:
@@ -56,13 +67,13 @@ func (s *side) who() string {
 
 func (s *side) called() string { return cmp.Or(s.label(s.Call).name, s.name()) }
 
-func (d *Difference) deed(s *side) string {
+func (d *Difference) deed(s *side, noun string) string {
 	a, b := &d.sides[0], &d.sides[1]
 	switch {
 	case s.entry == nil && s.Counts[d.Lane] >= d.Number:
 		return "calls one"
 	case s.entry == nil && s.End == Freed:
-		return "frees the communicator"
+		return "frees the " + noun
 	case s.entry == nil:
 		return "finalizes"
 	case a.entry != nil && b.entry != nil && a.called() == b.called():
@@ -83,7 +94,13 @@ func (s *side) root() string {
 	return "gives " + strconv.Itoa(int(s.Root-(s.Second-s.First)))
 }
 
-func (s *side) operator() string { return "gives " + reduce.NameOfNumber(s.Op) }
+func (s *side) operator() string {
+	name := reduce.NameOfNumber(s.Op)
+	if bare, predefined := strings.CutPrefix(name, "MPI_"); predefined && strings.HasPrefix(s.called(), "shmem") {
+		name = strings.ToLower(strings.TrimPrefix(bare, "B"))
+	}
+	return "gives " + name
+}
 
 func (s *side) size() string {
 	unit := "byte"

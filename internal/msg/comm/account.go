@@ -263,25 +263,40 @@ func (a *account) comm(c *Comm) inspect.Comm {
 		return inspect.Comm{Name: "a communicator that this rank does not have"}
 	}
 	named := inspect.Comm{Key: a.key(c)}
-	which := " from " + a.Trail().Describe(c.origin)
-	if owner, ok := c.Attrs.Owner.(interface{ Name() string }); ok && owner.Name() != "" {
-		which = " " + strconv.Quote(owner.Name())
-	}
-	switch maker := a.Trail().Name(c.origin); {
-	case c == a.World:
+	switch c {
+	case a.World:
 		named.Name = "MPI_COMM_WORLD"
-	case c == a.Self:
+	case a.Self:
 		named.Name = "MPI_COMM_SELF"
-	case c == a.parent:
+	case a.parent:
 		named.Name = "MPI_COMM_PARENT"
-	case c.tenant != nil:
-		named.Name = "the window" + which
-	case strings.Contains(maker, "File"):
-		named.Name = "the file" + which
-	case strings.HasPrefix(maker, "shmem"):
-		named.Name = "the team" + which
 	default:
-		named.Name = "the communicator" + which
+		noun, which := c.identity()
+		named.Name = "the " + noun + " " + which
 	}
 	return named
+}
+
+// identity says what c is to its program, and tells it from others of that kind.
+func (c *Comm) identity() (noun, which string) {
+	calls := c.process.Trail()
+	if which = strconv.Quote(c.givenName()); which == `""` {
+		which = "from " + calls.Describe(c.origin)
+	}
+	switch maker := calls.Name(c.origin); {
+	case c.tenant != nil:
+		return "window", which
+	case strings.HasPrefix(maker, "shmem"):
+		return "team", which
+	case strings.Contains(maker, "File"):
+		return "file", which
+	}
+	return "communicator", which
+}
+
+func (c *Comm) givenName() string {
+	if owner, ok := c.Attrs.Owner.(interface{ Name() string }); ok {
+		return owner.Name()
+	}
+	return ""
 }

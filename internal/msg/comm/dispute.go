@@ -211,12 +211,17 @@ func (c *Comm) void(m *memo, text string) {
 }
 
 // title names the communicator in a message.
-func (c *Comm) title() string {
+func (c *Comm) title() accord.Venue {
+	noun, which := c.identity()
 	switch {
 	case c == c.process.World:
-		return "MPI_COMM_WORLD"
+		return accord.Venue{Name: "MPI_COMM_WORLD"}
+	case noun != "communicator":
+		return accord.Venue{Name: "the " + noun + " " + which, Noun: noun}
+	case c.givenName() != "":
+		return accord.Venue{Name: "the communicator " + which}
 	case c.remote != nil:
-		return fmt.Sprintf("an intercommunicator of %d and %d ranks", min(c.Size(), c.peerCount), max(c.Size(), c.peerCount))
+		return accord.Venue{Name: fmt.Sprintf("an intercommunicator of %d and %d ranks", min(c.Size(), c.peerCount), max(c.Size(), c.peerCount))}
 	}
-	return fmt.Sprintf("a communicator of %d ranks", c.Size())
+	return accord.Venue{Name: fmt.Sprintf("a communicator of %d ranks", c.Size())}
 }

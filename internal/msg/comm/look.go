@@ -36,6 +36,9 @@ func (p *Process) PromiseOneCaller() { p.assured.oneCaller.Store(true) }
 func (p *Process) AdmitGoroutines(ownThreads func() int) {
 	examine := func(horizon time.Time) (int, string) { return inspect.Goroutines(horizon, ownThreads) }
 	p.assured.goroutines.Store(&goroutines{examine, inspect.OwnGoroutines})
+	if p.job != nil && p.job.Watched() && param.DeadlockDetection.Get(p.params) {
+		p.job.Hint(wire.Message{Kind: inspect.Mute})
+	}
 }
 
 // SetHorizon notes when the process will be ended, as a test's is. Timers from then on free nobody.
@@ -157,6 +160,11 @@ func (p *Process) fillLook(l *inspect.Look, q *engine.Inquiry, depth inspect.Dep
 
 // examine judges the process's other threads or goroutines.
 func (p *Process) examine(sleepers []engine.Sleeper) (mark int, doubt string) {
+	if p.site.Survives {
+		if doubt = inspect.Doom(); doubt != "" {
+			return 0, doubt
+		}
+	}
 	if g := p.assured.goroutines.Load(); g != nil {
 		return g.examine(*cmp.Or(p.assured.horizon.Load(), new(time.Time)))
 	}
@@ -166,7 +174,8 @@ func (p *Process) examine(sleepers []engine.Sleeper) (mark int, doubt string) {
 	for _, s := range sleepers {
 		threads, onMemory = append(threads, s.Thread), onMemory || s.OnMemory
 	}
-	if len(sleepers) > 0 && !threaded && !onMemory && p.assured.oneCaller.Load() {
+	// A thread that may not call can still end its rank, which is news to those that survive.
+	if len(sleepers) > 0 && !threaded && !onMemory && !p.site.Survives && p.assured.oneCaller.Load() {
 		return 0, ""
 	}
 	return inspect.Threads(threads, onMemory)
