@@ -8,8 +8,8 @@ import (
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/pgas"
-	"github.com/weft/weft/internal/msg/trail"
 	"github.com/weft/weft/internal/msg/reduce"
+	"github.com/weft/weft/internal/msg/trail"
 )
 
 // A Team is an ordered set of PEs, which run collectives together. A split gives nil to
