@@ -26,22 +26,45 @@ func broadcast[T any](f *File, value *T, root int) error {
 	return f.comm.Run(&comm.Collective{Kind: comm.Bcast, Root: root, Recv: bytesOf(value)})
 }
 
-// greatest replaces each value by the greatest among the ranks. If any has a failure
-// it fails at all of them: with a rank's own, or else with that of the lowest rank.
-func (f *File) greatest(post courier, failure error, values []int64) error {
+// ballot finds the greatest of each value among the ranks. If any has a failure it
+// fails at all of them: with a rank's own, or else with that of the lowest rank.
+type ballot struct {
+	file    *File
+	failure error
+	all     []int64 // a code for the failure, and the values
+}
+
+func (f *File) newBallot(failure error, values ...int64) *ballot {
 	all := append(make([]int64, 1, 1+len(values)), values...)
 	if failure != nil {
 		errno, _ := errors.AsType[unix.Errno](failure)
 		all[0] = int64(f.comm.Size()-f.comm.Rank())<<32 | int64(errs.ClassOf(failure))<<16 | int64(errno)
 	}
-	err := post.collective(&comm.Collective{Kind: comm.Allreduce, InPlace: true, Recv: words(all), Op: reduce.Max})
-	copy(values, all[1:])
-	switch code := all[0]; {
-	case failure != nil:
-		return failure
+	return &ballot{f, failure, all}
+}
+
+func (b *ballot) collective() *comm.Collective {
+	return &comm.Collective{Kind: comm.Allreduce, InPlace: true, Recv: words(b.all), Op: reduce.Max}
+}
+
+func (b *ballot) values() []int64 { return b.all[1:] }
+
+// result takes the error of the collective.
+func (b *ballot) result(err error) error {
+	switch f, code := b.file, b.all[0]; {
+	case b.failure != nil:
+		return b.failure
 	case err == nil && code != 0:
 		return &remoteError{f.comm.Size() - int(code>>32), f.disk.name, errs.Class(uint16(code >> 16)), unix.Errno(uint16(code))}
 	}
+	return err
+}
+
+// greatest holds a ballot, and replaces the values by its own.
+func (f *File) greatest(post courier, failure error, values []int64) error {
+	b := f.newBallot(failure, values...)
+	err := b.result(post.collective(b.collective()))
+	copy(values, b.values())
 	return err
 }
 

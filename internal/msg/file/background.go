@@ -40,10 +40,13 @@ func (f *File) Start(a *Access) (comm.Request, error) {
 	if err := f.prepare(&j.transfer, false); err != nil {
 		return 0, err
 	}
-	alone := !j.Collective || f.comm.Size() == 1
-	if alone && j.high-j.low <= inlineLimit && j.size <= inlineLimit && f.disk.caching == local && !j.atomic && !f.disk.alwaysLocks {
+	switch {
+	case j.high-j.low > inlineLimit || j.size > inlineLimit || f.disk.caching != local || j.atomic || f.disk.alwaysLocks:
+	case !j.Collective || f.comm.Size() == 1 || !j.Write && j.cheap():
 		j.err = j.alone()
 		j.ran.Store(true)
+	case j.cheap():
+		j.vote = j.writeAtOnce()
 	}
 	return f.comm.Process().Launch(f.comm.Context(), j, false)
 }
@@ -72,6 +75,10 @@ type job struct {
 	status comm.Status
 	untold bool
 
+	// A small collective write has a vote, and needs no goroutine unless ranks vote to exchange data.
+	vote         *ballot
+	before, done chan struct{} // of the job before it in the queue, and its own
+
 	next     atomic.Pointer[errand]
 	current  engine.Task
 	outcome  chan error
@@ -88,22 +95,60 @@ func (j *job) Start() error {
 	if q.pending++; j.ran.Load() {
 		return nil
 	}
-	before, done := q.last, make(chan struct{})
-	q.last, j.outcome = done, make(chan error, 1)
-	j.file.engine.Offload(1)
-	go func() {
-		if before != nil {
-			<-before
-		}
-		j.err = j.run(j)
-		j.ran.Store(true)
-		close(done)
-		j.file.engine.Interrupt()
-	}()
+	j.before, j.done = q.last, make(chan struct{})
+	if q.last = j.done; j.vote == nil {
+		j.offload(j.run)
+	}
 	return nil
 }
 
+func (j *job) offload(work func(courier) error) {
+	j.outcome = make(chan error, 1)
+	j.file.engine.Offload(1)
+	go func() {
+		if j.before != nil {
+			<-j.before
+		}
+		j.end(work(j))
+		j.file.engine.Interrupt()
+	}()
+}
+
+func (j *job) end(err error) {
+	j.err = err
+	j.ran.Store(true)
+	close(j.done)
+}
+
+// holdVote takes the job's vote further, once the jobs before it have sent all their messages.
+func (j *job) holdVote() engine.Advance {
+	if j.before != nil {
+		select {
+		case <-j.before:
+		default:
+			return engine.Stalled
+		}
+	}
+	vote := j.vote
+	advance, err := j.step(func() (engine.Task, error) { return j.file.comm.Stage(vote.collective()) })
+	if advance != engine.Finished {
+		return advance
+	}
+	j.vote = nil
+	if err = vote.result(err); err == nil && vote.anyWaits() {
+		j.offload(j.exchanging)
+	} else {
+		j.end(err)
+	}
+	return engine.Finished
+}
+
 func (j *job) Advance(mayCall bool) (engine.Advance, error) {
+	if j.vote != nil {
+		if advance := j.holdVote(); advance != engine.Finished {
+			return advance, nil
+		}
+	}
 	if !j.ran.Load() {
 		if mayCall && !j.attended.Load() {
 			j.attended.Store(true)
@@ -135,24 +180,33 @@ func (j *job) Result() comm.Status {
 	return j.status
 }
 
-func (j *job) runErrand() engine.Advance {
-	var err error
+// step gives the current task a turn. If there is none, it first has begin make one.
+func (j *job) step(begin errand) (advance engine.Advance, err error) {
 	if j.current == nil {
-		if j.next.Load() == nil {
-			return engine.Stalled
-		}
-		j.file.engine.Offload(-1)
-		if j.current, err = (*j.next.Swap(nil))(); err == nil {
+		if j.current, err = begin(); err == nil {
 			err = j.current.Start()
 		}
 	}
 	if err == nil {
-		var advance engine.Advance
 		if advance, err = j.current.Advance(false); advance != engine.Finished {
-			return advance
+			return advance, nil
 		}
 	}
 	j.current = nil
+	return engine.Finished, err
+}
+
+func (j *job) runErrand() engine.Advance {
+	if j.current == nil && j.next.Load() == nil {
+		return engine.Stalled
+	}
+	advance, err := j.step(func() (engine.Task, error) {
+		j.file.engine.Offload(-1)
+		return (*j.next.Swap(nil))()
+	})
+	if advance != engine.Finished {
+		return advance
+	}
 	j.file.engine.Offload(1)
 	j.outcome <- err
 	return engine.Advanced

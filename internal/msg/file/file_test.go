@@ -151,3 +151,32 @@ func TestRewritingKeepsTheContents(t *testing.T) {
 		return nil
 	})
 }
+
+// Small writes need no goroutine, and must keep their place among those that do.
+func TestQueuedCollectiveWritesOfMixedSizes(t *testing.T) {
+	const ranks = 3
+	sizes := []int{4, 4, 2 * inlineLimit, 4, 0, 2 * inlineLimit, 4, 4}
+	withFile(t, ranks, WriteOnly, func(f *File, path string) error {
+		var want []byte
+		var requests []comm.Request
+		for round := range sizes {
+			for rank := range ranks {
+				data := bytes.Repeat([]byte{byte(ranks*round + rank)}, sizes[(round+rank)%len(sizes)])
+				if rank == f.comm.Rank() {
+					access := Access{Kind: Kind{Write: true, Collective: true}, Offset: int64(len(want)), Buffer: bufferOf(data)}
+					requests = append(requests, must(f.Start(&access)))
+				}
+				want = append(want, data...)
+			}
+		}
+		for i := range requests {
+			if _, err := f.comm.Process().Wait(&requests[len(requests)-1-i]); err != nil {
+				return err
+			}
+		}
+		if !bytes.Equal(must(os.ReadFile(path)), want) {
+			return errors.New("the file has other bytes than were written")
+		}
+		return nil
+	})
+}

@@ -20,27 +20,36 @@ const fewRuns = 8
 
 // together moves a collective access's data. A write fails at all ranks if it does at any.
 func (t *transfer) together(post courier) error {
-	f, choice := t.file, t.tuning.buffering[flag(t.Write)]
-	// On one host each rank picks its bytes out of the same cache, which beats any exchange.
-	cheap := f.disk.caching == local && choice == automatic
-	switch apart := t.atomic || choice == disabled; {
-	case !t.Write && (apart || cheap):
+	switch apart := t.atomic || t.tuning.buffering[flag(t.Write)] == disabled; {
+	case !t.Write && (apart || t.cheap()):
 		return t.alone()
 	case apart:
-		return f.greatest(post, t.alone(), nil)
-	case cheap:
-		// A rank with nothing to gain writes at once, and if all do, one collective is enough.
-		var failure error
-		waiting := []int64{1}
-		if t.size == 0 || !t.ascends || t.size/t.typicalRun(t.size) <= fewRuns {
-			failure, waiting[0] = t.alone(), 0
-		}
-		if err := f.greatest(post, failure, waiting); err != nil || waiting[0] == 0 {
+		return t.file.greatest(post, t.alone(), nil)
+	case t.cheap():
+		vote := t.writeAtOnce()
+		if err := vote.result(post.collective(vote.collective())); err != nil || !vote.anyWaits() {
 			return err
 		}
 	}
 	return t.exchanging(post)
 }
+
+// cheap reports whether each rank picks its bytes out of the same cache, which beats any exchange.
+func (t *transfer) cheap() bool {
+	return t.file.disk.caching == local && t.tuning.buffering[flag(t.Write)] == automatic
+}
+
+// writeAtOnce writes if this rank has nothing to gain by waiting. If none has, the vote
+// that it returns is the only collective.
+func (t *transfer) writeAtOnce() *ballot {
+	if t.size == 0 || !t.ascends || t.size/t.typicalRun(t.size) <= fewRuns {
+		return t.file.newBallot(t.alone(), 0)
+	}
+	return t.file.newBallot(nil, 1)
+}
+
+// anyWaits is the outcome of the vote from writeAtOnce.
+func (b *ballot) anyWaits() bool { return b.values()[0] != 0 }
 
 // exchanging is together for the ranks that have yet to move their data.
 func (t *transfer) exchanging(post courier) error {
