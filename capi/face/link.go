@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/weft/weft/capi/trampoline"
 	"github.com/weft/weft/internal/sys"
 )
 
@@ -28,6 +29,7 @@ type link struct {
 	rank                                 int32
 	twins                                [hotEntries]uintptr
 	shortcuts                            [shortcutEntries]uintptr
+	retype                               uintptr
 }
 
 // place is this rank's place in a communicator. The front reads it where the Go
@@ -60,7 +62,7 @@ func linkFront(words *[3]uintptr) bool {
 		return false
 	}
 	front = sys.At[link](words[2])
-	front.twins = twins()
+	front.twins, front.retype = twins(), trampoline.Code(tryRetype)
 	linkShortcuts(&front.shortcuts)
 	predefineTypes()
 	predefineOps()

@@ -34,8 +34,7 @@ type descriptor struct {
 func (d *descriptor) shape() section.Shape {
 	shape := section.Of(d.element)
 	for i := range d.rank {
-		along := &d.dimensions[i]
-		shape.Repeat(along.upper-along.lower+1, along.stride*max(d.span, d.element))
+		shape.Repeat(d.along(i))
 	}
 	return shape
 }
@@ -63,10 +62,10 @@ func (c *call) dispatchFortran() error {
 		switch {
 		case key.shape.Dense():
 		case role == roleTyped:
-			lent[n] = c.retype(at+1, &key)
+			lent[n] = c.retype(at+1, &key, array)
 		case role == rolePartitioned:
 			key.partitions = int64(c.word(at + 1))
-			lent[n] = c.retype(at+2, &key)
+			lent[n] = c.retype(at+2, &key, array)
 		case role == roleMemory:
 			reject(errs.Buffer, "the memory is an array section with gaps; it must be contiguous")
 		case role == roleElement:
@@ -91,7 +90,7 @@ func (c *call) dispatchFortran() error {
 	return err
 }
 
-// role is that of the ith argument, or 0 after the last.
+// role is that of the ith argument, or 0 after the last. Hot.
 func (f *fortranCall) role(i uintptr) byte {
 	if f.roles == 0 {
 		return 0
@@ -130,12 +129,15 @@ var sectionTypes struct {
 	recent map[sectionKey]*typeObject
 }
 
-func (key *sectionKey) datatype() *typeObject {
+func (key *sectionKey) datatype(array *descriptor) *typeObject {
 	const most = 256
 	sectionTypes.Lock()
 	defer sectionTypes.Unlock()
 	object := sectionTypes.recent[*key]
 	if object != nil {
+		if key.partitions == 0 {
+			learnSection(array, key.count, key.t, object)
+		}
 		return object
 	}
 	if key.partitions > 1 {
@@ -152,13 +154,13 @@ func (key *sectionKey) datatype() *typeObject {
 
 // retype replaces the count at a word, and the datatype after it by one that the caller must
 // release. If they are wrong, for the call to report, or come to nothing, it returns nil.
-func (c *call) retype(at uintptr, key *sectionKey) *typeObject {
+func (c *call) retype(at uintptr, key *sectionKey, array *descriptor) *typeObject {
 	t := types.get(handle(c.word(at + 1)))
 	if key.count = int64(c.word(at)); t == nil || !t.Committed() || key.count <= 0 || t.Size() == 0 {
 		return nil
 	}
 	key.t = t.Type
-	mapped := key.datatype()
+	mapped := key.datatype(array)
 	c.setWord(at, 1)
 	c.setWord(at+1, uintptr(mapped.share()))
 	return mapped

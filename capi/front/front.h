@@ -49,6 +49,7 @@ struct weft_link {
     int32_t initialized, finalized, errors_return, rank;
     uintptr_t twins[WEFT_HOT_ENTRIES];
     void *shortcuts[WEFT_SHORTCUTS]; /* the general functions, until the core puts its own here */
+    uintptr_t retype;                /* the twin that finds the datatypes of Fortran's sections */
 };
 
 /* An error handler that the core wants called. */

@@ -7,7 +7,7 @@ program sections
     real(8) :: x
     integer :: id
   end type
-  integer :: rank, ranks, next, last, i
+  integer :: rank, ranks, next, last, i, round
   integer, asynchronous, target :: a(6, 8), b(6, 8), want(6, 8), theirs(6, 8)
   type(MPI_Request) :: r(2)
 
@@ -17,14 +17,18 @@ program sections
   next = mod(rank + 1, ranks)
   last = mod(rank + ranks - 1, ranks)
   theirs = of(last)
-  call messages
-  call derived_datatypes
-  call components
-  call partitions
-  call collectives
-  call windows_and_files
-  call refusals
-  call old_module(next, last)
+  ! From its third use a section takes the fast path.
+  do round = 1, 3
+    call messages
+    call derived_datatypes
+    call components
+    call partitions
+    call collectives
+    call windows_and_files
+    call refusals
+    call old_module(next, last)
+  end do
+  call many_shapes
   call MPI_Finalize()
   print '(a)', 'ok'
 
@@ -45,6 +49,27 @@ contains
     character(*), intent(in) :: what
     call check(all(b == want), what)
     call reset
+  end subroutine
+
+  ! More sections than the library remembers, which differ in one thing at a time.
+  subroutine many_shapes
+    integer :: rows, step, columns, n, again
+    do rows = 1, 6
+      do step = 1, 3
+        do columns = 1, 8
+          do n = 1, size(a(1:rows:step, 1:columns))
+            do again = 1, 3
+              call reset
+              call MPI_Sendrecv(a(rows:1:-step, 1:columns), n, MPI_INTEGER, 0, 0, b(1:rows:step, 1:columns), n, MPI_INTEGER, 0, 0, &
+                                MPI_COMM_SELF, MPI_STATUS_IGNORE)
+              want(1:rows:step, 1:columns) = &
+                reshape(reshape(a(rows:1:-step, 1:columns), [n]), shape(b(1:rows:step, 1:columns)), pad=[-1])
+              call expect('one of many sections')
+            end do
+          end do
+        end do
+      end do
+    end do
   end subroutine
 
   subroutine messages
