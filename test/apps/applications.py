@@ -10,7 +10,7 @@ import sysconfig
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 INPUTS = Path(__file__).resolve().parent / "inputs"
@@ -47,6 +47,7 @@ class Application:
     prepare: Callable[[Path, int], None] = lambda directory, ranks: None
     loads_late: bool = False
     ranks: int = 4
+    variables: dict[str, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return f"{self.name} ({self.abi})"
@@ -64,11 +65,12 @@ class Application:
             self.prepare(Path(name), ranks)
             began = time.perf_counter()
             job = subprocess.Popen(
-                self.launch(weft, ranks), cwd=name, env=ENV if weft else PEER_ENV, text=True, errors="replace",
-                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                self.launch(weft, ranks), cwd=name, env=(ENV if weft else PEER_ENV) | self.variables, text=True, errors="replace",
+                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
             )  # fmt: skip
             try:
-                output, _ = job.communicate(timeout=limit)
+                # In one pipe, Open MPI's launcher would put a line of one stream inside one of the other.
+                output = "\n".join(job.communicate(timeout=limit))
             except subprocess.TimeoutExpired:
                 job.send_signal(signal.SIGTERM)
                 job.communicate()
@@ -76,6 +78,8 @@ class Application:
             seconds = time.perf_counter() - began
             if job.returncode:
                 raise Failure(f"exit status {job.returncode}\n{output[-2000:]}")
+            if alarms := re.findall(r"(?m)^weft: .*", output):
+                raise Failure("\n".join(alarms))
             numbers = self.results(output, Path(name))
             if not numbers:
                 raise Failure(f"no results\n{output[-2000:]}")
@@ -134,6 +138,9 @@ def lammps() -> Application:
 
 def scalapack_counts(output: str, _: Path) -> list[float]:
     """The residuals are themselves rounding errors, so what must agree is each test's verdict."""
+    failed = numbers_in(r"(\d+) tests completed and failed", output) + numbers_in(r"^ +\| +P\w+ +\d+ +\d+ +(\d+) +\d+", output)
+    if any(failed) or re.search(r"(?m)^Failed|\d +FAILED", output):
+        raise Failure("\n".join(re.findall(r"(?mi)^.*failed.*", output)))
     counts = numbers_in(r"(\d+) tests (?:completed|skipped)", output)
     counts += numbers_in(r"^ +\| +P\w+ +(\d+ +\d+ +\d+ +\d+)", output)  # the PBLAS
     verdicts = [len(re.findall(word, output, re.IGNORECASE)) for word in (r"\bpassed\b", r"\bfailed\b", r"\bok\b")]
@@ -141,11 +148,15 @@ def scalapack_counts(output: str, _: Path) -> list[float]:
 
 
 def scalapack(program: Path, abi: str) -> Application:
+    variables = {"LD_PRELOAD": "./clean_stack.so"} if program.name.endswith("evr") else {}
+
     def prepare(directory: Path, _: int) -> None:
+        if variables:
+            subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", directory / "clean_stack.so", INPUTS / "clean_stack.c"], check=True)
         for data in program.parent.glob("*.dat"):
             (directory / data.name).symlink_to(data)
 
-    return Application(f"ScaLAPACK {program.name}", abi, debian(abi), [str(program)], scalapack_counts, prepare)
+    return Application(f"ScaLAPACK {program.name}", abi, debian(abi), [str(program)], scalapack_counts, prepare, variables=variables)
 
 
 def scalapack_suite(abi: str) -> list[Application]:

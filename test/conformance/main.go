@@ -42,6 +42,7 @@ type options struct {
 	keep               string
 	limit              time.Duration
 	quick, verbose     bool
+	foreign            bool
 	selected           *regexp.Regexp
 	memory             float64 // in GB
 }
@@ -80,6 +81,7 @@ func parseFlags() (o options, err error) {
 	flag.DurationVar(&o.limit, "limit", time.Hour, "give no test longer than this")
 	only := flag.String("way", "", "run only one way: trampoline or cgo")
 	flag.BoolVar(&o.quick, "quick", false, "leave out the tests that sleep, or take a gigabyte of memory or long random datatypes")
+	flag.BoolVar(&o.foreign, "foreign", false, "the compilers are another MPI's: skip the tests of what it lacks, and expect the calls that MPI 3.0 removed")
 	flag.BoolVar(&o.verbose, "v", false, "print every test")
 	flag.Float64Var(&o.memory, "memory", 0.5e-9*float64(system.Totalram)*float64(system.Unit), "skip tests that need more gigabytes than this")
 	flag.Parse()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -22,11 +23,14 @@ import (
 //go:embed exceptions/*.txt
 var exceptionFiles embed.FS
 
+// removedCalls lists what passes in the other ABIs, which have kept those calls.
+const removedCalls = "removed-calls.txt"
+
 // exceptions returns the programs that are expected to fail.
-func exceptions() (map[string]bool, error) {
+func exceptions(foreign bool) (map[string]bool, error) {
 	programs := map[string]bool{}
 	return programs, fs.WalkDir(exceptionFiles, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+		if err != nil || entry.IsDir() || foreign && entry.Name() == removedCalls {
 			return err
 		}
 		text, err := exceptionFiles.ReadFile(name)
@@ -69,13 +73,16 @@ func (t test) run(ctx context.Context, o options, work string, w way) error {
 	return nil
 }
 
+// lacksName matches a compiler's or linker's complaint about a name of MPI.
+var lacksName = regexp.MustCompile(`(?:undefined reference to|unknown type name|error:) \W+(Q?MPI\w+)`)
+
 type counts struct{ passed, repaired, failed, excepted, skipped int }
 
 // runAll prints each failure and a summary.
 func runAll(ctx context.Context, o options, work string, tests []test, unbuilt map[string]error) error {
 	summary := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(summary, "way\tdirectory\tpassed\tpassed repaired\tfailed\texceptions\ttoo large")
-	expected, err := exceptions()
+	fmt.Fprintln(summary, "way\tdirectory\tpassed\tpassed repaired\tfailed\texceptions\tskipped")
+	expected, err := exceptions(o.foreign)
 	if err != nil {
 		return err
 	}
@@ -94,6 +101,11 @@ func runAll(ctx context.Context, o options, work string, tests []test, unbuilt m
 				continue
 			}
 			start, err := time.Now(), unbuilt[t.program]
+			if o.foreign && err != nil && lacksName.MatchString(err.Error()) {
+				fmt.Printf("skip %v (%s): the other library has no %s\n", t, w.name, lacksName.FindStringSubmatch(err.Error())[1])
+				n.skipped++
+				continue
+			}
 			if err == nil {
 				err = t.run(ctx, o, work, w)
 			}
