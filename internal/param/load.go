@@ -17,6 +17,9 @@ const (
 	// FileVariable names a file of tunables that is read after the standard ones.
 	FileVariable = "WEFT_PARAM_FILE"
 
+	// Tripwire starts the value of a variable with which the launcher stops another MPI library.
+	Tripwire = "weft: this MPI library cannot join the job; link it dynamically and give the launcher of a full installation --abi "
+
 	maxFileSize = 16 << 20
 )
 
@@ -86,7 +89,7 @@ func (s *Set) readVariables(environ []string, prefix string) error {
 	for _, variable := range environ {
 		key, value, _ := strings.Cut(variable, "=")
 		name, ok := strings.CutPrefix(key, prefix)
-		if !ok || value == "" {
+		if !ok || value == "" || strings.HasPrefix(value, Tripwire) {
 			continue
 		}
 		// Other programs set such variables too, so an unknown name is no error.

@@ -18,12 +18,8 @@ func (p *program) chooseFront(app *App) error {
 		}
 		return ""
 	}}
-	libraries, err := command.Preload(param.ABI.Get(params))
-	if err != nil {
+	if p.env, err = command.Environment(param.ABI.Get(params)); err != nil {
 		return &Failure{StatusCannotRun, []string{err.Error()}}
-	}
-	if p.env = withoutVariables(p.env, "LD_PRELOAD"); libraries != "" {
-		p.env = append(p.env, "LD_PRELOAD="+libraries)
 	}
 	return nil
 }

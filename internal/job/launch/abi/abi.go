@@ -14,6 +14,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/param"
 )
 
 // The values of the tunable abi, besides the names of the other ABIs.
@@ -37,38 +39,66 @@ type Command struct {
 // mostWords is how far a wrapper's command line is searched for a program.
 const mostWords = 64
 
-// Preload returns the command's LD_PRELOAD. The choice is that of the tunable abi, and
-// applies unless the program itself says what it needs.
-func (c Command) Preload(choice string) (string, error) {
-	given := strings.FieldsFunc(lookUp(c.Env, "LD_PRELOAD"), func(r rune) bool { return r == ':' || r == ' ' })
+// Environment returns the one in which the command will load Weft. The choice is that of
+// the tunable abi, and applies unless the program itself says what it needs.
+func (c Command) Environment(choice string) ([]string, error) {
+	// A rank may have started this launcher.
+	env := slices.DeleteFunc(slices.Clone(c.Env), isTripwire)
 	if choice == none {
-		return strings.Join(given, ":"), nil
+		return env, nil
 	}
 	found, err := inspect(c.Path, c.Env)
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", c.Args[0], err)
+		return nil, fmt.Errorf("%s: %w", c.Args[0], err)
 	}
 	if found.abi == "" && choice != auto {
 		found.abi = choice
 	} else if found.abi == "" {
-		found = c.wrapped()
+		found = c.wrapped(found)
 	}
 	libraries, err := found.replacements()
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", c.Args[0], err)
+		return nil, fmt.Errorf("%s: %w", c.Args[0], err)
 	}
-	// A rank may have started this launcher.
-	if found.abi != "" {
+	if !found.findsWeft && (len(libraries) == 0 || found.ignoresPreload) {
+		for _, tripwire := range tripwires {
+			name, value, _ := strings.Cut(tripwire, "=")
+			env = with(env, name, value)
+		}
+	}
+	given := strings.FieldsFunc(lookUp(env, "LD_PRELOAD"), func(r rune) bool { return r == ':' || r == ' ' })
+	if found.abi != "" || found.otherMachine {
 		given = slices.DeleteFunc(given, isOurs)
 	} else if slices.ContainsFunc(given, isOurs) {
 		libraries = nil
 	}
+	if found.sanitized && len(libraries) > 0 { // or it refuses to run behind a preloaded library
+		env = with(env, "ASAN_OPTIONS", "verify_asan_link_order=0:"+lookUp(env, "ASAN_OPTIONS"))
+	}
 	// The user's own come first, since profilers among them replace MPI's functions.
-	return strings.Join(slices.Concat(given, libraries), ":"), nil
+	return with(env, "LD_PRELOAD", strings.Join(slices.Concat(given, libraries), ":")), nil
+}
+
+// tripwires stop another MPI library where watch.so cannot. Each is a setting that the
+// library refuses as it starts, and quotes.
+var tripwires = []string{
+	"MPIR_CVAR_BARRIER_INTRA_ALGORITHM=" + param.Tripwire + "mpich",
+	"OMPI_MCA_op=" + param.Tripwire + "openmpi",
+}
+
+func isTripwire(variable string) bool { return slices.Contains(tripwires, variable) }
+
+// with sets a variable, or for the empty value removes it.
+func with(env []string, name, value string) []string {
+	env = slices.DeleteFunc(env, func(variable string) bool { return strings.HasPrefix(variable, name+"=") })
+	if value == "" {
+		return env
+	}
+	return append(env, name+"="+value)
 }
 
 // wrapped looks for an MPI program among the arguments, as of env, numactl or sh -c.
-func (c Command) wrapped() linkage {
+func (c Command) wrapped(wrapper linkage) linkage {
 	words := strings.Fields(strings.Join(c.Args[1:], " "))
 	env := c.Env
 	for _, word := range words[:min(len(words), mostWords)] {
@@ -82,7 +112,7 @@ func (c Command) wrapped() linkage {
 			}
 		}
 	}
-	return linkage{}
+	return wrapper
 }
 
 func lookUp(env []string, name string) (value string) {
@@ -120,8 +150,8 @@ func (l linkage) replacements() (paths []string, err error) {
 	lib := libraryDir()
 	switch l.abi {
 	case "":
-		// With only the program installed there are Go ranks, and no C library to confuse.
-		if watch := lib + "/weft/watch.so"; exists(watch) {
+		// The program may have been installed alone, for ranks in Go.
+		if watch := lib + "/weft/watch.so"; exists(watch) && !l.otherMachine {
 			paths = append(paths, watch)
 		}
 		return paths, nil

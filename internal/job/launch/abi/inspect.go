@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -19,6 +20,10 @@ type linkage struct {
 	abi       string
 	needed    []string // sonames
 	findsWeft bool     // the loader will find Weft's standard library by itself
+
+	sanitized      bool // by AddressSanitizer
+	ignoresPreload bool
+	otherMachine   bool // such as a 32-bit one, whose loader would complain of Weft's libraries
 }
 
 // abis gives the ABI of each soname. The libraries of the C++ bindings are left out:
@@ -59,6 +64,7 @@ func inspect(path string, env []string) (l linkage, err error) {
 	}
 	defer func() { _ = program.Close() }()
 	direct, _ := program.ImportedLibraries()
+	l.noteLoading(program, path, direct)
 	indirect := false
 	for _, soname := range direct {
 		if err := l.add(soname); err != nil {
@@ -78,12 +84,29 @@ func inspect(path string, env []string) (l linkage, err error) {
 			l.findsWeft = l.findsWeft || soname == standardLibrary && besideCore(filepath.Dir(file))
 		}
 	}
+	if l.abi != "" && l.otherMachine {
+		return linkage{}, fmt.Errorf("it is built for %v, and Weft's libraries for %s", program.Machine, runtime.GOARCH)
+	}
 	if l.abi == "" && holdsMPI(program) {
 		return l, errors.New("another MPI library is linked into it statically, so each rank would be a job of its own; " +
 			"link it dynamically, or give --abi none")
 	}
 	return l, nil
 }
+
+// noteLoading notes how the program takes to preloaded libraries.
+func (l *linkage) noteLoading(program *elf.File, path string, needed []string) {
+	own := map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}[runtime.GOARCH]
+	l.otherMachine = program.Class != elf.ELFCLASS64 || program.Machine != own
+	l.sanitized = slices.ContainsFunc(needed, func(soname string) bool {
+		return strings.HasPrefix(soname, "libasan.") || strings.HasPrefix(soname, "libclang_rt.asan")
+	})
+	file, err := os.Stat(path)
+	privileged := err == nil && file.Mode()&(os.ModeSetuid|os.ModeSetgid) != 0
+	l.ignoresPreload = privileged || loaderOf(program) == "" && !isGo(program)
+}
+
+func isGo(program *elf.File) bool { return program.Section(".go.buildinfo") != nil }
 
 // searchPaths returns the directory in which the program's own paths first lead to the
 // standard library. It spares programs from Weft's mpicc the time of a trace.
@@ -135,7 +158,7 @@ func loaderOf(program *elf.File) string {
 // holdsMPI looks among the symbols for the function with which MPICH or Open MPI starts.
 func holdsMPI(program *elf.File) bool {
 	section := program.Section(".strtab")
-	if section == nil || program.Section(".go.buildinfo") != nil {
+	if section == nil || isGo(program) {
 		return false
 	}
 	names, _ := section.Data()
