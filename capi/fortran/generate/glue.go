@@ -25,6 +25,9 @@ func writeGlue(all []routine, often bool) []byte {
 		shared := r.isIn(header) && r.isIn(f08) && !r.hasBuffers() && !r.has("buffer_addr")
 		if r.isIn(header) {
 			r.writeEntry(&everywhere, header)
+			if r.has("baseptr") {
+				everywhere.line("SYNONYM(%scptr_, %[1]s);", r.symbol(header))
+			}
 		}
 		if shared {
 			standard.line("SYNONYM(%s, %s);", r.symbol(f08), r.symbol(header))

@@ -2535,6 +2535,7 @@ ENTRY void pmpi_alloc_mem_(MPI_Aint *size, int *info, void **baseptr, int *ierro
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_alloc_mem_);
+SYNONYM(mpi_alloc_mem_cptr_, mpi_alloc_mem_);
 
 ENTRY void pmpi_free_mem_(void *base, int *ierror) {
     WEFT_CALLED_FROM_HERE;
@@ -2805,6 +2806,7 @@ ENTRY void pmpi_win_allocate_(MPI_Aint *size, int *disp_unit, int *info, int *co
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_win_allocate_);
+SYNONYM(mpi_win_allocate_cptr_, mpi_win_allocate_);
 
 ENTRY void pmpi_win_allocate_shared_(MPI_Aint *size, int *disp_unit, int *info, int *comm, void **baseptr, int *win, int *ierror) {
     MPI_Info info_c = C_HANDLE(Info, *info);
@@ -2816,6 +2818,7 @@ ENTRY void pmpi_win_allocate_shared_(MPI_Aint *size, int *disp_unit, int *info, 
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_win_allocate_shared_);
+SYNONYM(mpi_win_allocate_shared_cptr_, mpi_win_allocate_shared_);
 
 ENTRY void pmpi_win_create_dynamic_(int *info, int *comm, int *win, int *ierror) {
     MPI_Info info_c = C_HANDLE(Info, *info);
@@ -2835,6 +2838,7 @@ ENTRY void pmpi_win_shared_query_(int *win, int *rank, MPI_Aint *size, int *disp
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_win_shared_query_);
+SYNONYM(mpi_win_shared_query_cptr_, mpi_win_shared_query_);
 
 ENTRY void pmpi_win_attach_(int *win, void *base, MPI_Aint *size, int *ierror) {
     MPI_Win win_c = C_HANDLE(Win, *win);

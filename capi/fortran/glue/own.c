@@ -29,12 +29,6 @@ SYNONYM(mpi_f_sync_reg_f08ts_, mpi_f_sync_reg_);
 SYNONYM(mpi_status_f2f08_f08_, mpi_status_f2f08_);
 SYNONYM(mpi_status_f082f_f08_, mpi_status_f2f08_);
 
-static int same(const int *a, const int *b) { return *a == *b; }
-static int other(const int *a, const int *b) { return *a != *b; }
-#define COMPARE(kind) ALIAS(weft_same_##kind##_, same); ALIAS(weft_other_##kind##_, other)
-COMPARE(comm); COMPARE(datatype); COMPARE(errhandler); COMPARE(file); COMPARE(group); COMPARE(info);
-COMPARE(message); COMPARE(op); COMPARE(request); COMPARE(session); COMPARE(win);
-
 #else
 
 __attribute__((constructor)) static void show_sentinels_to_c(void) {
