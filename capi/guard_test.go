@@ -26,7 +26,7 @@ func TestHotCodeNeedsNoRuntime(t *testing.T) {
 			}
 		}
 	}
-	for _, name := range []string{"tryAccount", "meteredPut", "meteredGet", "meteredAccumulate", "meteredFetchAndOp", "meteredCompareAndSwap"} {
+	for _, name := range []string{"tryAccount", "tryRetype", "meteredPut", "meteredGet", "meteredAccumulate", "meteredFetchAndOp", "meteredCompareAndSwap"} {
 		twins = append(twins, "github.com/weft/weft/capi/face."+name)
 	}
 	for _, name := range []string{"meteredPut", "meteredGet", "meteredFetch", "meteredUpdate"} {
