@@ -145,6 +145,9 @@ func conform(ctx context.Context) error {
 		return err
 	}
 	tests = slices.DeleteFunc(tests, func(t test) bool { return !o.selected.MatchString(t.String()) })
+	if o.foreign { // another library's mpi_f08 is not served
+		tests = slices.DeleteFunc(tests, func(t test) bool { return bindingOf(t.program) == "f08" })
+	}
 	if o.quick {
 		tests = quickPart(suite, tests)
 	}

@@ -17,11 +17,12 @@ var repairs = map[string][]repair{
 	// The standard has no logical operators on floating point; the suite's own switch leaves them out.
 	"coll/oplxor": {{`\A`, "#define USE_STRICT_MPI\n"}},
 	// It builds on a datatype that it has freed, and whose handle MPICH has given to the next one.
-	"datatype/indexed_misc": {{`err = (MPI_Type_create_struct\(2, len, adisp, types)`, "types[0] = type; err = $1"}},
+	"datatype/indexed_misc":        {currentType},
+	"datatype/indexed_misc_oldapi": {currentType},
 	// It gives MPI_Status_set_elements a number of whole datatypes, where the standard wants basic elements.
 	"datatype/large_count": {{`(MPI_Status_set_elements(_x)?\(&status, \(type_\)), 1\)`, "$1, (elts_))"}},
 	// It switches on handles, which the standard ABI makes pointers.
-	"datatype/pack_external": {{`switch \(dt.mpi_type`, "switch ((intptr_t) dt.mpi_type"}, {`case MPI_`, "case (intptr_t) MPI_"}},
+	"datatype/pack_external": {{`switch \(dt.mpi_type\)`, ""}, {`case (MPI_\w+):`, "if (dt.mpi_type == $1)"}, {`default:`, ""}},
 	// It uses MPICH's early names for functions of MPI 4.1.
 	"errhan/adderr":                         {{`MPI_Delete_error_`, "MPI_Remove_error_"}},
 	"errors/comm/comm_create_nullarg":       {handlerOfWorld},
@@ -89,5 +90,7 @@ func repairInto(copied, source string, list []repair) error {
 	}
 	return os.WriteFile(copied, text, 0o644)
 }
+
+var currentType = repair{`err = (MPI_Type_create_struct\(2, len, adisp, types)`, "types[0] = type; err = $1"}
 
 var anyAlone = repair{`if \(shm_nproc < 2\)`, "MPI_Allreduce(&shm_nproc, &i, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD); if (i < 2)"}

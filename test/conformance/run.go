@@ -23,14 +23,15 @@ import (
 //go:embed exceptions/*.txt
 var exceptionFiles embed.FS
 
-// removedCalls lists what passes in the other ABIs, which have kept those calls.
-const removedCalls = "removed-calls.txt"
+// notFor names the list that does not apply, by whether the programs are of another ABI.
+// Those have kept the calls that MPI 3.0 removed.
+var notFor = map[bool]string{true: "removed-calls.txt", false: "other-abis.txt"}
 
 // exceptions returns the programs that are expected to fail.
 func exceptions(foreign bool) (map[string]bool, error) {
 	programs := map[string]bool{}
 	return programs, fs.WalkDir(exceptionFiles, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || foreign && entry.Name() == removedCalls {
+		if err != nil || entry.IsDir() || entry.Name() == notFor[foreign] {
 			return err
 		}
 		text, err := exceptionFiles.ReadFile(name)
