@@ -38,7 +38,7 @@ func TestFortranModulesDeclareOnlyWhatExists(t *testing.T) {
 func TestFortranFrontsHaveWhatTheirPeersDo(t *testing.T) {
 	routine := regexp.MustCompile(`^p?mpi_\w+[^_]_$`)
 	ofModule := regexp.MustCompile(`^p?mpi_sizeof_\w+[^_]_$|^__mpi_(sizeofs|constants|types)_MOD_[a-z]`)
-	notServed := regexp.MustCompile(`f08|stream`)
+	notServed := regexp.MustCompile(`f08|stream|^pmpi_\w+_fn_`) // the standard gives callbacks no twins
 	for _, p := range peers(t) {
 		names := map[string][]string{"mpich": {"libmpifort.so.12"}, "openmpi": {"libmpi_mpifh.so.40", "libmpi_usempi_ignore_tkr.so.40"}}[p.abi]
 		library := installed(t, "lib/libweft-"+p.abi+"-fortran.so")
