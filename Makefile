@@ -4,7 +4,7 @@ GO ?= go
 
 LINKS = mpirun mpiexec mpicc mpicxx mpic++ oshrun oshcc oshcxx oshc++
 
-.PHONY: all program test race lint generated conformance conformance-tcp conformance-roce mpi4py scale osmtest churn faults kills bench clean
+.PHONY: all program test race race-quick lint generated conformance conformance-tcp conformance-roce mpi4py scale osmtest churn faults kills bench clean
 
 # $(BUILD) has the layout of an installed tree, and works as one.
 all: program capi
@@ -25,6 +25,12 @@ test:
 # The tests that are left out only run programs that are built without the detector.
 race:
 	$(GO) test -race $$($(GO) list ./... | grep -v -e /weft/test/ -e '/capi$$')
+
+# The part that CI has time for: where goroutines share memory, and the planners' parallel work.
+race-quick:
+	$(GO) test -race ./internal/job/... $(addprefix ./internal/ib/,api daemon perf sa sim/...) \
+		$(addprefix ./internal/msg/,accord attr checker comm engine file pgas rma/... trail transport/...) ./mpi/... ./shmem
+	$(GO) test -race ./internal/ib/route -run DependOnTheProcessors
 
 lint:
 	$(GO) vet ./...
