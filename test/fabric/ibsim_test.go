@@ -137,9 +137,12 @@ func TestALiveMasterIsLeftAlone(t *testing.T) {
 	state := func() string { return s.cabling() + s.tables() + s.run("smpquery", "-D", "portinfo", "0,1,2", "1") }
 	before := state()
 
-	output, status := s.on("H20").try(weft, "sm", "-o", "-r", "-l", "2", "-f", "weft.log")
-	if s.contains(output, `"H0"[1]`, "writing nothing"); status != 1 {
-		t.Errorf("exit status %d", status)
+	// The master's questions to each of these may arrive while it ends.
+	for range 25 {
+		output, status := s.on("H20").try(weft, "sm", "-o", "-r", "-l", "2", "-f", "weft.log")
+		if s.contains(output, `"H0"[1]`, "writing nothing"); status != 1 {
+			t.Fatalf("exit status %d", status)
+		}
 	}
 	s.write("fast.conf", "sminfo_polling_timeout 100\n")
 	m := s.on("H20").start(weft, "sm", "-F", "fast.conf")

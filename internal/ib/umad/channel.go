@@ -50,13 +50,9 @@ func Dial(guid uint64, service Service) (*Channel, error) {
 	return openChannel(c, device, service)
 }
 
-// OpenChannel opens a channel on the port, which closes it when it is closed itself.
+// OpenChannel opens a channel on the port.
 func (p *Port) OpenChannel(service Service) (*Channel, error) {
-	channel, err := openChannel(p.c, p.Device, service)
-	if err == nil {
-		p.channels = append(p.channels, channel)
-	}
-	return channel, err
+	return openChannel(p.c, p.Device, service)
 }
 
 func openChannel(c *library, device Device, service Service) (*Channel, error) {
@@ -66,7 +62,7 @@ func openChannel(c *library, device Device, service Service) (*Channel, error) {
 	}
 	var err error
 	if channel.agent, err = channel.register(service); err != nil {
-		channel.Close()
+		channel.close()
 		return nil, err
 	}
 	return channel, nil

@@ -50,7 +50,7 @@ func (d *descriptor) open(c *library, device Device) error {
 	}
 	// The header's size is settled only once a port is open.
 	if d.headerSize, _ = c.call(c.size); d.headerSize > maxHeader {
-		d.Close()
+		d.close()
 		return fmt.Errorf("libibumad has an unknown header of %d bytes", d.headerSize)
 	}
 	return nil
@@ -89,5 +89,5 @@ func (d *descriptor) poll(wait time.Duration) bool {
 	return result == 0
 }
 
-// Close gives the device back.
-func (d *descriptor) Close() { d.c.call(d.c.closePort, uintptr(d.id)) }
+// close gives back a device that has no agent yet.
+func (d *descriptor) close() { d.c.call(d.c.closePort, uintptr(d.id)) }

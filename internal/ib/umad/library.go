@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -67,9 +68,11 @@ func (c *library) call(function uintptr, args ...uintptr) (int, unix.Errno) {
 func cString(s string) unsafe.Pointer { return unsafe.Pointer(&append([]byte(s), 0)[0]) }
 
 // Exit ends the process. Once libibumad is loaded it does so through libc, so
-// that a preloaded simulator can clean up after itself.
+// that a preloaded simulator can clean up after itself. It waits only so long,
+// because ibsim's shim deadlocks if a packet arrives meanwhile.
 func Exit(status int) {
 	if c := loaded.Load(); c != nil {
+		time.AfterFunc(time.Second, func() { os.Exit(status) })
 		c.call(c.exit, uintptr(status))
 	}
 	os.Exit(status)

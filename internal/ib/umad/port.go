@@ -18,7 +18,6 @@ type Port struct {
 	// Admin receives the requests of subnet administration.
 	Admin *Channel
 
-	channels            []*Channel
 	issm                int
 	directed, lidRouted int // agents
 	timeout             uintptr
@@ -144,13 +143,11 @@ func (p *Port) await(wait time.Duration) (bool, error) {
 	return p.poll(wait), nil
 }
 
-// Close withdraws the subnet manager from the port.
+// Close withdraws the subnet manager from the port. The descriptors stay open
+// until the process ends, because ibsim's shim crashes on a packet for a closed
+// one, and another manager's question may still be on its way.
 func (p *Port) Close() {
 	if p.issm >= 0 {
 		p.c.call(p.c.close, uintptr(p.issm))
 	}
-	for _, channel := range p.channels {
-		channel.Close()
-	}
-	p.descriptor.Close()
 }
