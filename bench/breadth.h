@@ -2,7 +2,7 @@
  * nothing was tuned to and on both sides of each threshold. */
 #include <pthread.h>
 
-enum { LARGEST = 256 << 20, MANY = 64, ROUND_TRIPS = 256 };
+enum { LARGEST = 256 << 20, MANY = 64, EXCHANGES = 512, PARTITIONS = 8 };
 static const double WORK = 200e-6; /* seconds of computing that an operation may overlap */
 
 #define N (bytes / 8)
@@ -16,7 +16,7 @@ static const double WORK = 200e-6; /* seconds of computing that an operation may
 static void *usual[2];
 static void huge_setup(void) {
     usual[0] = sbuf, usual[1] = rbuf;
-    if (rank < 2) sbuf = memset(malloc(LARGEST), 1, LARGEST), rbuf = memset(malloc(LARGEST), 1, LARGEST);
+    if (rank < 2) sbuf = memset(malloc(bytes), 1, bytes), rbuf = memset(malloc(bytes), 1, bytes);
 }
 static void huge_teardown(void) {
     if (rank < 2) free(sbuf), free(rbuf);
@@ -148,21 +148,47 @@ static void serve_by(long i, int some) {
 static void waitany(long i) { serve_by(i, 0); }
 static void waitsome(long i) { serve_by(i, 1); }
 
-/* Each of two threads at rank 0 has its own partner at rank 1. */
+/* Receives from anyone, all posted before their messages come, the last first. */
+static void match_any(long i) {
+    if (rank == 0) return match(i);
+    for (int k = 0; k < DEPTH; k++) MPI_Irecv(R + k, 1, MPI_DOUBLE, MPI_ANY_SOURCE, k + 1, WORLD, &reqs[k]);
+    send(NULL, 0, MPI_BYTE);
+    MPI_Waitall(DEPTH, reqs, MPI_STATUSES_IGNORE);
+    for (int k = 0; k < DEPTH; k++) CHECK(R[k] == i + k + 1);
+}
+
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+#define MPI_4
+static void partitioned_setup(void) {
+    MPI_Psend_init(S, PARTITIONS, N / PARTITIONS, MPI_DOUBLE, peer % size, 0, WORLD, MPI_INFO_NULL, &reqs[0]);
+    MPI_Precv_init(R, PARTITIONS, N / PARTITIONS, MPI_DOUBLE, peer % size, 0, WORLD, MPI_INFO_NULL, &reqs[1]);
+}
+static void by_partitions(void) {
+    MPI_Start(&reqs[0]);
+    for (int k = 0; k < PARTITIONS; k++) MPI_Pready(k, reqs[0]);
+    MPI_Wait(&reqs[0], IGNORE);
+}
+static void partitioned(long i) { bounce_by(i, by_partitions, by_start_recv); }
+#endif
+
+/* Each thread at rank 0 has its own partner at rank 1. They share the exchanges. */
+static int conversations;
 static void *converse(void *tag) {
-    for (long k = 0, got; k < ROUND_TRIPS; k++) {
+    for (long k = 0, got; k < EXCHANGES / conversations; k++) {
         MPI_Sendrecv(&k, 1, MPI_LONG, peer, (intptr_t)tag, &got, 1, MPI_LONG, peer, (intptr_t)tag, WORLD, IGNORE);
         CHECK(got == k);
     }
     return NULL;
 }
-static void threads(long i) {
-    pthread_t other;
-    (void)i;
-    pthread_create(&other, NULL, converse, (void *)1);
+static void converse_in(int count) {
+    pthread_t others[MANY];
+    conversations = count;
+    for (intptr_t k = 1; k < count; k++) pthread_create(&others[k], NULL, converse, (void *)k);
     converse(NULL);
-    pthread_join(other, NULL);
+    for (int k = 1; k < count; k++) pthread_join(others[k], NULL);
 }
+static void two_threads(long i) { (void)i, converse_in(2); }
+static void eight_threads(long i) { (void)i, converse_in(8); }
 
 /* Datatypes. Each has its first double at 0, and lies within four times its size. */
 
@@ -251,6 +277,11 @@ static void gather(long i) {
     MPI_Gather(S, N, MPI_DOUBLE, R, N, MPI_DOUBLE, i % size, WORLD);
     if (rank == i % size) check_blocks(i, 0);
 }
+static void gatherv_blocks(long i) {
+    fill(S, N, i + rank * size);
+    MPI_Gatherv(S, N, MPI_DOUBLE, R, counts, displs, MPI_DOUBLE, i % size, WORLD);
+    if (rank == i % size) check_blocks(i, 0);
+}
 static void scatter_by(long i, int varied) {
     int root = i % size;
     if (rank == root) fill_blocks(i);
@@ -323,11 +354,15 @@ static void ibcast(long i) {
     MPI_Wait(reqs, IGNORE);
     CHECK(all_equal(R, N, i));
 }
-#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
-#define PERSISTENT_COLLECTIVES
+#ifdef MPI_4
 static void allreduce_init_setup(void) { MPI_Allreduce_init(S, R, N, MPI_DOUBLE, MPI_SUM, WORLD, MPI_INFO_NULL, reqs); }
-static void allreduce_init_teardown(void) { MPI_Request_free(reqs); }
+static void init_teardown(void) { MPI_Request_free(reqs); }
 static void allreduce_init(long i) { fill(S, N, i + rank), MPI_Start(reqs), finish_allreduce(i, NULL); }
+static void alltoall_init_setup(void) {
+    blocks_setup();
+    MPI_Alltoall_init(S, N, MPI_DOUBLE, R, N, MPI_DOUBLE, WORLD, MPI_INFO_NULL, reqs);
+}
+static void alltoall_init(long i) { fill_blocks(i), MPI_Start(reqs), MPI_Wait(reqs, IGNORE), check_blocks(i, rank); }
 #endif
 
 /* The grid is a line, whose ends have one neighbour. */
@@ -345,6 +380,14 @@ static void neighbor_alltoallv(long i) {
     int both[2] = {N, N}, at[2] = {0, N};
     fill(S, 2 * N, i + rank);
     MPI_Neighbor_alltoallv(S, both, at, MPI_DOUBLE, R, both, at, MPI_DOUBLE, grid);
+    check_neighbours(i);
+}
+static void neighbor_alltoallw(long i) {
+    int both[2] = {N, N};
+    MPI_Aint at[2] = {0, bytes};
+    MPI_Datatype of[2] = {MPI_DOUBLE, MPI_DOUBLE};
+    fill(S, 2 * N, i + rank);
+    MPI_Neighbor_alltoallw(S, both, at, of, R, both, at, of, grid);
     check_neighbours(i);
 }
 static void cart_create(long i) { (void)i, grid_setup(), expect_and_free(grid, rank); }
@@ -365,10 +408,13 @@ static void queries(long i) {
 #define BLOCKS {8, 3000, 100000}
 static const Case cases[] = {
     {"pingpong", NULL, pingpong, 2, 1, {40, 48, 200, 1024, 1032, 3000, 12288, 12296, 50000, 65536, 65544, 1000000, 20000000}},
-    {"huge", huge_setup, pingpong, 2, 1, {LARGEST}, huge_teardown},
+    {"huge", huge_setup, pingpong, 2, 1, {100000000, LARGEST}, huge_teardown},
     {"synchronous", NULL, synchronous, 2, 1, {8, 50000}},
     {"buffered", buffered_setup, buffered, 2, 1, {8, 100000}, buffered_teardown},
     {"persistent", persistent_setup, persistent, 2, 1, {8, 100000}, persistent_teardown},
+#ifdef MPI_4
+    {"partitioned", partitioned_setup, partitioned, 2, 1, {64, 800000}, persistent_teardown},
+#endif
     {"wildcards", NULL, wildcards, 2, 1, {8}},
     {"probe", NULL, probe, 2, 1, {8, 50000}},
     {"iprobe", NULL, iprobe, 2, 1, {8}},
@@ -379,6 +425,7 @@ static const Case cases[] = {
     {"waitsome", NULL, waitsome, MANY, 1, {8}},
     {"unexpected", NULL, unexpected, DEPTH, 1, {8}},
     {"unexpected-any", NULL, unexpected_any, DEPTH, 1, {8}},
+    {"match-any", NULL, match_any, DEPTH, 1, {8}},
     {"exchange", NULL, exchange, 1, 1, SMALL_TO_LARGE},
     {"exchange-overlap", NULL, exchange_overlap, 1, 1, {1000000}},
     {"indexed", indexed_setup, typed, 2, 1, {600, 600000}},
@@ -386,11 +433,13 @@ static const Case cases[] = {
     {"pack", indexed_setup, pack, 1, 1, {80, 60000}},
     {"commit", NULL, commit, 1, 1, {80, 60000}},
     {"queries", NULL, queries, 3, 1, {0}},
-    {"threads", NULL, threads, 2 * ROUND_TRIPS, 1, {8}},
+    {"threads", NULL, two_threads, EXCHANGES, 1, {8}},
+    {"threads-8", NULL, eight_threads, EXCHANGES, 1, {8}},
 
     {"ring", NULL, ring, 1, 0, SMALL_TO_LARGE},
-    {"bcast", NULL, bcast, 1, 0, {3000, 100000, 3000000}},
-    {"allreduce", NULL, allreduce, 1, 0, {200, 3000, 20000, 300000}},
+    {"barrier", NULL, barrier, 1, 0, {0}},
+    {"bcast", NULL, bcast, 1, 0, SMALL_TO_LARGE},
+    {"allreduce", NULL, allreduce, 1, 0, {8, 200, 3000, 20000, 300000}},
     {"in-place", sum_setup, in_place, 1, 0, SMALL_TO_LARGE},
     {"operator", operator_setup, in_place, 1, 0, {8, 100000}, operator_teardown},
     {"maxloc", NULL, maxloc, 1, 0, {16, 16000}},
@@ -399,22 +448,27 @@ static const Case cases[] = {
     {"exscan", NULL, exscan, 1, 0, {8, 100000}},
     {"reduce-scatter", blocks_setup, reduce_scatter, 1, 0, BLOCKS},
     {"gather", blocks_setup, gather, 1, 0, BLOCKS},
+    {"gatherv", blocks_setup, gatherv_blocks, 1, 0, {8, 100000}},
     {"scatter", NULL, scatter, 1, 0, BLOCKS},
     {"scatterv", blocks_setup, scatterv, 1, 0, {8, 100000}},
-    {"allgather", NULL, allgather, 1, 0, {3000, 100000}},
+    {"allgather", NULL, allgather, 1, 0, BLOCKS},
     {"allgatherv", blocks_setup, allgatherv, 1, 0, BLOCKS},
-    {"alltoall", NULL, alltoall, 1, 0, {200, 3000, 100000}},
+    {"alltoall", NULL, alltoall, 1, 0, {8, 200, 3000, 100000}},
     {"alltoallv", blocks_setup, alltoallv, 1, 0, BLOCKS},
     {"alltoallw", blocks_setup, alltoallw, 1, 0, {8, 100000}},
     {"neighbor-allgather", grid_setup, neighbor_allgather, 1, 0, {8, 100000}, grid_teardown},
     {"neighbor-alltoallv", grid_setup, neighbor_alltoallv, 1, 0, {8, 100000}, grid_teardown},
+    {"neighbor-alltoallw", grid_setup, neighbor_alltoallw, 1, 0, {3000}, grid_teardown},
     {"ibarrier", NULL, ibarrier, 1, 0, {0}},
     {"ibcast", NULL, ibcast, 1, 0, {8, 100000}},
     {"iallreduce", NULL, iallreduce, 1, 0, {8, 100000}},
     {"iallreduce-overlap", NULL, iallreduce_overlap, 1, 0, {1000000}},
     {"ialltoall", blocks_setup, ialltoall, 1, 0, {8, 100000}},
-#ifdef PERSISTENT_COLLECTIVES
-    {"allreduce-init", allreduce_init_setup, allreduce_init, 1, 0, {8, 100000}, allreduce_init_teardown},
+#ifdef MPI_4
+    {"allreduce-init", allreduce_init_setup, allreduce_init, 1, 0, {8, 100000}, init_teardown},
+    {"alltoall-init", alltoall_init_setup, alltoall_init, 1, 0, {8, 100000}, init_teardown},
 #endif
+    {"dup", NULL, comm_dup, 1, 0, {0}},
+    {"split", NULL, comm_split, 1, 0, {0}},
     {"cart-create", NULL, cart_create, 1, 0, {0}},
 };

@@ -1,15 +1,17 @@
 // Mpibench is the Go twin of mpibench.c, with the same cases, work, checks,
 // arguments and output.
 //
-//	mpibench [case ...]
+//	mpibench [-suite core|breadth|windows] [case ...]
 //
 // No argument runs every case; "name" runs its usual sizes, and "name:bytes" any
 // multiple of 8 that fits. It prints name, ranks, bytes and microseconds per
 // operation, tab-separated: the median over batches of the slowest rank's time.
+// MPIBENCH_SECONDS is the time to spend on each case.
 package main
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -23,40 +25,7 @@ import (
 const (
 	bufferBytes = 32 << 20
 	batches     = 64
-	budget      = 0.08 // seconds
-	leastBatch  = 0.005
 )
-
-type benchmark struct {
-	name  string
-	setup func(*job)
-	step  func(j *job, i int)
-	ops   int  // in a step
-	pair  bool // only ranks 0 and 1 take part
-	sizes []int
-}
-
-var benchmarks = []benchmark{
-	{"pingpong", nil, pingpong, 2, true, []int{8, 1 << 10, 16 << 10, 256 << 10, 4 << 20}},
-	{"pingpong-untouched", nil, pingpongUntouched, 2, true, []int{16 << 10, 256 << 10, 4 << 20}},
-	{"after-compute", nil, afterCompute, 1, true, []int{8}},
-	{"msgrate", nil, messageRate, rateWindow, true, []int{8}},
-	{"bandwidth", nil, bandwidth, bandwidthWindow, true, []int{1 << 20}},
-	{"match", nil, match, depth, true, []int{8}},
-	{"vector", nil, vector, 2, true, []int{64 << 10}},
-	{"struct", particleSetup, structs, 2, true, []int{4096 * particleBytes}},
-	{"halo", nil, halo, 2, true, []int{edge * edge * 8}},
-	{"barrier", nil, barrier, 1, false, []int{0}},
-	{"allreduce", nil, allreduce, 1, false, []int{8, 64 << 10, 8 << 20}},
-	{"bcast", nil, bcast, 1, false, []int{8, 1 << 20}},
-	{"allgather", nil, allgather, 1, false, []int{8, 64 << 10}},
-	{"alltoall", nil, alltoall, 1, false, []int{8, 64 << 10}},
-	{"gatherv", particleSetup, gatherv, 1, false, []int{1024 * particleBytes}},
-	{"dup", nil, dup, 1, false, []int{0}},
-	{"split", nil, split, 1, false, []int{0}},
-	{"put", windowSetup, putFlush, 1, true, []int{8}},
-	{"fetchop", windowSetup, fetchOp, 1, true, []int{8}},
-}
 
 // job is one rank's state. Its world aborts on any error, as in C.
 type job struct {
@@ -68,13 +37,27 @@ type job struct {
 	requests         [depth]mpi.Request
 	particles        []particle
 	gathered         [][]particle
+	budget           float64     // seconds for each case
+	cleanups         []func()    // undo the running case's setup
+	sends, recvs     [][]float64 // a block for each rank or neighbour
+	counts           []int
+	layout           mpi.Layout[float64]
+	op               mpi.Op[float64]
+	grid             *mpi.Comm
+	other            mpi.Group // the peer alone
+	partitioned      *mpi.PartitionedSend
+	arriving         *mpi.PartitionedRecv
+	doubles          *mpi.Window[float64]
 	window           *mpi.Window[int64]
 	cells            [2]int64 // what a put sends, and a get brings back
 }
 
 func newJob(world *mpi.Comm) *job {
 	world.SetErrorHandler(mpi.AbortOnError)
-	j := &job{world: world, rank: world.Rank(), size: world.Size(), peer: world.Rank() ^ 1}
+	j := &job{world: world, rank: world.Rank(), size: world.Size(), peer: world.Rank() ^ 1, budget: 0.08}
+	if seconds, err := strconv.ParseFloat(os.Getenv("MPIBENCH_SECONDS"), 64); err == nil {
+		j.budget = seconds
+	}
 	j.send, j.recv = make([]float64, bufferBytes/8), make([]float64, bufferBytes/8)
 	fill(j.send, 1)
 	fill(j.recv, 1)
@@ -87,14 +70,28 @@ func (j *job) prepare(b benchmark, bytes int) {
 	}
 }
 
+func (j *job) cleanup(undo func()) { j.cleanups = append(j.cleanups, undo) }
+
+func (j *job) finish() {
+	for _, undo := range slices.Backward(j.cleanups) {
+		undo()
+	}
+	j.cleanups = nil
+}
+
 func main() {
+	suite := flag.String("suite", "core", "core, breadth or windows: the cases of mpibench.c, breadth.h or windows.h")
+	flag.Parse()
 	mpi.Main(func(world *mpi.Comm) error {
 		if world.Size() < 2 || world.Size() > 256 {
 			world.Abort(2, errors.New("mpibench needs 2 to 256 ranks"))
 		}
+		if suites[*suite] == nil {
+			return fmt.Errorf("there is no suite %q", *suite)
+		}
 		j := newJob(world)
-		for _, b := range benchmarks {
-			for _, bytes := range b.selected(os.Args[1:]) {
+		for _, b := range suites[*suite] {
+			for _, bytes := range b.selected(flag.Args(), j.size) {
 				j.run(b, bytes)
 			}
 		}
@@ -103,8 +100,8 @@ func main() {
 }
 
 // selected returns the sizes that the arguments ask of b.
-func (b benchmark) selected(arguments []string) (sizes []int) {
-	if len(arguments) == 0 {
+func (b benchmark) selected(arguments []string, ranks int) (sizes []int) {
+	if len(arguments) == 0 && !strings.HasPrefix(b.name, "threads") && (ranks == 2 || !b.pair) {
 		return b.sizes
 	}
 	for _, argument := range arguments {
@@ -118,10 +115,11 @@ func (b benchmark) selected(arguments []string) (sizes []int) {
 	return sizes
 }
 
-// run grows the batch until it lasts leastBatch, then repeats it until the budget is spent.
+// run grows the batch until it lasts a sixteenth of the budget, then repeats it until that is spent.
 func (j *job) run(b benchmark, bytes int) {
 	j.prepare(b, bytes)
 	var samples []float64
+	leastBatch := j.budget / 16
 	i, steps, start, t := 0, 1, time.Now(), make([]float64, 3)
 	for warm, done := false, false; !done; warm = true {
 		_ = j.world.Barrier()
@@ -137,7 +135,7 @@ func (j *job) run(b benchmark, bytes int) {
 		if !warm {
 			continue
 		}
-		switch done = t[1] >= budget || len(samples) == batches-1; {
+		switch done = t[1] >= j.budget || len(samples) == batches-1; {
 		case t[0] >= leastBatch || done && samples == nil:
 			samples = append(samples, t[2]/float64(steps*b.ops))
 		case t[0] < leastBatch/8:
@@ -146,9 +144,9 @@ func (j *job) run(b benchmark, bytes int) {
 			steps *= 2
 		}
 	}
-	j.freeWindow()
+	j.finish()
 	if slices.Sort(samples); j.rank == 0 {
-		fmt.Printf("%s\t%d\t%d\t%.4f\n", b.name, j.size, bytes, samples[len(samples)/2]*1e6)
+		fmt.Printf("%s\t%d\t%d\t%.5f\n", b.name, j.size, bytes, samples[len(samples)/2]*1e6)
 	}
 }
 

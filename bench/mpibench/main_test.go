@@ -9,14 +9,17 @@ import (
 
 // Each step panics on a wrong result.
 func TestEveryCasePassesItsOwnChecks(t *testing.T) {
-	mpitest.Run(t, 3, func(_ *testing.T, world *mpi.Comm) {
-		j := newJob(world)
-		for _, b := range benchmarks {
-			j.prepare(b, b.sizes[0])
-			for i := 0; i < 3 && (!b.pair || j.rank < 2); i++ {
-				b.step(j, i)
+	for suite, ranks := range map[string]int{"core": 3, "breadth": 3, "windows": 2} {
+		mpitest.Run(t, ranks, func(_ *testing.T, world *mpi.Comm) {
+			j := newJob(world)
+			for _, b := range suites[suite] {
+				j.prepare(b, min(b.sizes[0], 1<<20))
+				for i := 0; i < 3 && (!b.pair || j.rank < 2); i++ {
+					b.step(j, i)
+				}
+				j.finish()
+				_ = world.Barrier()
 			}
-			j.freeWindow()
-		}
-	})
+		})
+	}
 }

@@ -19,6 +19,8 @@ const (
 	compute         = 300 * time.Microsecond
 )
 
+var background = context.Background()
+
 func send[T any](j *job, buf []T) { _ = mpi.Send(j.world, buf, j.peer, 0) }
 func recv[T any](j *job, buf []T) { _, _ = mpi.Recv(j.world, buf, j.peer, 0) }
 
@@ -74,7 +76,7 @@ func window(j *job, i, width int) {
 			j.requests[k], _ = mpi.Irecv(j.world, j.recv[k*n:][:n], 0, 1)
 		}
 	}
-	_ = mpi.WaitAll(context.Background(), j.requests[:width])
+	_ = mpi.WaitAll(background, j.requests[:width])
 	if j.rank == 0 {
 		recv[byte](j, nil)
 		return
@@ -88,7 +90,10 @@ func window(j *job, i, width int) {
 func messageRate(j *job, i int) { window(j, i, rateWindow) }
 func bandwidth(j *job, i int)   { window(j, i, bandwidthWindow) }
 
-func match(j *job, i int) {
+func match(j *job, i int)    { matchFrom(j, i, 0) }
+func matchAny(j *job, i int) { matchFrom(j, i, mpi.AnySource) }
+
+func matchFrom(j *job, i, source int) {
 	if j.rank == 0 {
 		recv[byte](j, nil)
 		for tag := depth; tag > 0; tag-- {
@@ -98,10 +103,10 @@ func match(j *job, i int) {
 		return
 	}
 	for k := range depth {
-		j.requests[k], _ = mpi.Irecv(j.world, j.recv[k:k+1], 0, k+1)
+		j.requests[k], _ = mpi.Irecv(j.world, j.recv[k:k+1], source, k+1)
 	}
 	send[byte](j, nil)
-	_ = mpi.WaitAll(context.Background(), j.requests[:])
+	_ = mpi.WaitAll(background, j.requests[:])
 	for k, got := range j.recv[:depth] {
 		check(got == float64(i+k+1))
 	}

@@ -8,6 +8,7 @@ func windowSetup(j *job) {
 	j.window, _ = mpi.AllocateWindow[int64](j.world, 512)
 	_ = j.window.LockAll()
 	_ = j.world.Barrier()
+	j.cleanup(func() { _, _ = j.window.UnlockAll(), j.window.Free() })
 }
 
 func putFlush(j *job, i int) {
@@ -29,13 +30,5 @@ func fetchOp(j *job, i int) {
 		old, _ := j.window.FetchAndOp(1, 1, 0, mpi.Sum[int64]())
 		_ = j.window.Flush(1)
 		check(old == int64(i))
-	}
-}
-
-func (j *job) freeWindow() {
-	if j.window != nil {
-		_ = j.window.UnlockAll()
-		_ = j.window.Free()
-		j.window = nil
 	}
 }
