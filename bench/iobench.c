@@ -10,17 +10,18 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { RUNS = 5, SMALL_CALLS = 4096, SMALL_DOUBLES = 8 };
+enum { RUNS = 5, SMALL_CALLS = 4096, FEW_CALLS = 256, SMALL_DOUBLES = 8 };
 
 typedef enum { WRITE_SYNC, WRITE, READ } way;
 
 /* A rank's part of a file of doubles, each of which holds its own index. */
 typedef struct {
     MPI_Datatype filetype;
-    double *values;
+    double *values, *buffer; /* the second is what a read fills */
     long count, total;
 } part;
 
+static part current;
 static int rank, size, edge;
 static char path[4096];
 
@@ -68,6 +69,16 @@ static part subarray(void) { return block(false); }
 static part slab(void) { return block(true); }
 static part fine(void) { return cyclic(4, (long)edge * edge * edge / 32 / size); }
 static part small(void) { return cyclic(SMALL_DOUBLES, SMALL_CALLS); }
+static part few(void) { return cyclic(SMALL_DOUBLES, FEW_CALLS); }
+static part medium(void) { return cyclic(2500, FEW_CALLS); }
+
+/* A shared pointer needs the same view at all ranks. */
+static part in_turn(void) {
+    part p = few();
+    MPI_Type_free(&p.filetype);
+    MPI_Type_dup(MPI_DOUBLE, &p.filetype);
+    return p;
+}
 
 typedef void accessor(MPI_File file, bool writes, double *values, int count);
 
@@ -86,6 +97,42 @@ static void started(MPI_File file, bool writes, double *values, int count) {
     if (writes) MPI_File_iwrite_all(file, values, count, MPI_DOUBLE, &request);
     else MPI_File_iread_all(file, values, count, MPI_DOUBLE, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void started_alone(MPI_File file, bool writes, double *values, int count) {
+    MPI_Request request;
+    if (writes) MPI_File_iwrite(file, values, count, MPI_DOUBLE, &request);
+    else MPI_File_iread(file, values, count, MPI_DOUBLE, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void ordered(MPI_File file, bool writes, double *values, int count) {
+    if (writes) MPI_File_write_ordered(file, values, count, MPI_DOUBLE, MPI_STATUS_IGNORE);
+    else MPI_File_read_ordered(file, values, count, MPI_DOUBLE, MPI_STATUS_IGNORE);
+}
+
+/* Ranks take turns, so that the file can be checked. */
+static void shared(MPI_File file, bool writes, double *values, int count) {
+    for (int turn = 0; turn < size; turn++) {
+        if (turn == rank && writes) MPI_File_write_shared(file, values, count, MPI_DOUBLE, MPI_STATUS_IGNORE);
+        else if (turn == rank) MPI_File_read_shared(file, values, count, MPI_DOUBLE, MPI_STATUS_IGNORE);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+/* The next two read, and find the place from the first value that a buffer should get. */
+static const double *wanted(const double *buffer) { return current.values + (buffer - current.buffer); }
+
+static void viewed(MPI_File file, bool writes, double *values, int count) {
+    MPI_File_set_view(file, *wanted(values) * sizeof(double), MPI_DOUBLE, MPI_DOUBLE, "native", MPI_INFO_NULL);
+    alone(file, writes, values, count);
+}
+
+static void reopened(MPI_File file, bool writes, double *values, int count) {
+    require(!writes, "a file is reopened only to be read");
+    MPI_File_open(MPI_COMM_WORLD, path, MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
+    MPI_File_read_at(file, *wanted(values) * sizeof(double), values, count, MPI_DOUBLE, MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
 }
 
 static const struct test {
@@ -110,6 +157,18 @@ static const struct test {
     {"small-read", small, all, READ, SMALL_CALLS},
     {"small-write-alone", small, alone, WRITE, SMALL_CALLS},
     {"small-read-alone", small, alone, READ, SMALL_CALLS},
+    {"small-iwrite", small, started, WRITE, SMALL_CALLS},
+    {"small-iread", small, started, READ, SMALL_CALLS},
+    {"small-iwrite-alone", small, started_alone, WRITE, SMALL_CALLS},
+    {"small-iread-alone", small, started_alone, READ, SMALL_CALLS},
+    {"medium-write", medium, all, WRITE, FEW_CALLS},
+    {"medium-read", medium, all, READ, FEW_CALLS},
+    {"ordered-write", in_turn, ordered, WRITE, FEW_CALLS},
+    {"ordered-read", in_turn, ordered, READ, FEW_CALLS},
+    {"shared-write", in_turn, shared, WRITE, FEW_CALLS},
+    {"shared-read", in_turn, shared, READ, FEW_CALLS},
+    {"view-read", few, viewed, READ, FEW_CALLS},
+    {"open-read-close", few, reopened, READ, FEW_CALLS},
 };
 
 /* Writes the whole file, or checks it. */
@@ -127,23 +186,23 @@ static void plainly(bool writes, long total) {
 }
 
 /* Returns the seconds of the slowest rank. Each write goes to a new file. */
-static double run(const struct test *t, const part *p, double *buffer) {
+static double run(const struct test *t, const part *p) {
     MPI_File file;
     bool writes = t->way != READ;
     if (writes && rank == 0) unlink(path);
-    if (!writes) memset(buffer, 0, p->count * sizeof(double));
+    if (!writes) memset(p->buffer, 0, p->count * sizeof(double));
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_File_open(MPI_COMM_WORLD, path, writes ? MPI_MODE_CREATE | MPI_MODE_WRONLY : MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
     MPI_File_set_view(file, 0, MPI_DOUBLE, p->filetype, "native", MPI_INFO_NULL);
     MPI_Barrier(MPI_COMM_WORLD);
     double seconds = -MPI_Wtime();
-    for (long each = p->count / t->calls, i = 0; i < t->calls; i++) t->access(file, writes, (writes ? p->values : buffer) + i * each, each);
+    for (long each = p->count / t->calls, i = 0; i < t->calls; i++) t->access(file, writes, (writes ? p->values : p->buffer) + i * each, each);
     if (t->way == WRITE_SYNC) MPI_File_sync(file);
     seconds += MPI_Wtime();
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     if (t->way == WRITE) MPI_File_sync(file);
     MPI_File_close(&file);
-    require(writes || memcmp(buffer, p->values, p->count * sizeof(double)) == 0, "what was read is wrong");
+    require(writes || memcmp(p->buffer, p->values, p->count * sizeof(double)) == 0, "what was read is wrong");
     return seconds;
 }
 
@@ -151,10 +210,12 @@ static int ascending(const void *a, const void *b) { return (*(double *)a > *(do
 
 static void measure(const struct test *t) {
     part p = t->make();
-    double seconds[RUNS], *buffer = t->way == READ ? malloc(p.count * sizeof(double)) : NULL;
+    double seconds[RUNS];
+    if (t->way == READ) p.buffer = malloc(p.count * sizeof(double));
     MPI_Type_commit(&p.filetype);
+    current = p;
     if (t->way == READ && rank == 0) plainly(true, p.total);
-    for (int i = 0; i < RUNS; i++) seconds[i] = run(t, &p, buffer);
+    for (int i = 0; i < RUNS; i++) seconds[i] = run(t, &p);
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 0) {
         plainly(false, p.total);
@@ -165,7 +226,7 @@ static void measure(const struct test *t) {
     }
     MPI_Type_free(&p.filetype);
     free(p.values);
-    free(buffer);
+    free(p.buffer);
 }
 
 int main(int argc, char **argv) {
