@@ -65,19 +65,11 @@ func tryPut(w *wordsPut) token {
 }
 
 func tryGet(w *wordsGet) token {
-	if win := windows.get(w.win); win != nil && (*wordsPut)(w).uniform() && win.TryGet(w.origin_addr, (*wordsPut)(w).bytes(), w.target_rank, w.target_disp) {
-		return finished
+	if win := windows.get(w.win); win != nil && (*wordsPut)(w).uniform() {
+		return answer(win.TryGet(w.origin_addr, (*wordsPut)(w).bytes(), w.target_rank, w.target_disp))
 	}
 	a := w.access()
 	return tryAccess(w.win, &a)
-}
-
-// scalarOf returns a scalar type if the count is modest, or else nil.
-func scalarOf(h handle, count int64) *datatype.Type {
-	if h.predefined() && scalars[h].size != 0 && uint64(count)>>48 == 0 {
-		return types.predefined[h].Type
-	}
-	return nil
 }
 
 // wordOf returns a scalar type that processors update atomically, or nil.
@@ -89,14 +81,10 @@ func wordOf(h handle) *datatype.Type {
 }
 
 func tryAccumulate(w *wordsAccumulate) token {
-	win, t, op := windows.get(w.win), scalarOf(w.origin_datatype, w.origin_count), ops.get(w.op)
-	if win != nil && t != nil && op != nil && w.op != MPI_NO_OP && comm.Plain(w.origin_addr) && w.origin_datatype == w.target_datatype && w.origin_count == w.target_count {
-		if w.origin_count == 1 && remote.IsWord(0, t.Size()) {
-			if _, ok := win.TryWord(op, t, w.target_rank, w.target_disp, remote.LoadWord(w.origin_addr, t.Size()), 0); ok {
-				return finished
-			}
-		}
-		if win.TryUpdate(op, t, w.origin_count, w.origin_addr, 0, w.target_rank, w.target_disp) {
+	win, t, op := windows.get(w.win), wordOf(w.origin_datatype), ops.get(w.op)
+	if win != nil && t != nil && op != nil && w.op != MPI_NO_OP && comm.Plain(w.origin_addr) &&
+		w.origin_datatype == w.target_datatype && w.origin_count == 1 && w.target_count == 1 {
+		if _, ok := win.TryWord(op, t, w.target_rank, w.target_disp, remote.LoadWord(w.origin_addr, t.Size()), 0); ok {
 			return finished
 		}
 	}
@@ -105,12 +93,6 @@ func tryAccumulate(w *wordsAccumulate) token {
 }
 
 func tryGetAccumulate(w *wordsGetAccumulate) token {
-	win, t, op := windows.get(w.win), scalarOf(w.target_datatype, w.target_count), ops.get(w.op)
-	if win != nil && t != nil && op != nil && w.result_datatype == w.target_datatype && w.result_count == w.target_count && comm.Plain(w.result_addr) &&
-		(w.op == MPI_NO_OP || w.origin_datatype == w.target_datatype && w.origin_count == w.target_count && comm.Plain(w.origin_addr)) &&
-		win.TryUpdate(op, t, w.target_count, w.origin_addr, w.result_addr, w.target_rank, w.target_disp) {
-		return finished
-	}
 	a := w.access()
 	return tryAccess(w.win, &a)
 }
@@ -161,11 +143,11 @@ func tryCompareAndSwap(w *wordsCompareAndSwap) token {
 func withoutRequest[Plain, Words any](w *Words) *Plain { return sys.At[Plain](uintptr(sys.PtrTo(w))) }
 
 // thenRequest gives a request for an access, if its twin has finished.
-func thenRequest(answer token, win handle, fetchedFrom int, cell *handle) token {
+func thenRequest(answer token, win handle, cell *handle) token {
 	if answer != finished {
 		return answer
 	}
-	if started(windows.get(win).TryCompleted(fetchedFrom), cell) != finished {
+	if started(windows.get(win).TryCompleted(), cell) != finished {
 		return comm.Unfinished
 	}
 	return finished
@@ -175,28 +157,28 @@ func tryRput(w *wordsRput) token {
 	if w.request == nil {
 		return declined
 	}
-	return thenRequest(tryPut(withoutRequest[wordsPut](w)), w.win, comm.ProcNull, w.request)
+	return thenRequest(tryPut(withoutRequest[wordsPut](w)), w.win, w.request)
 }
 
 func tryRget(w *wordsRget) token {
 	if w.request == nil {
 		return declined
 	}
-	return thenRequest(tryGet(withoutRequest[wordsGet](w)), w.win, w.target_rank, w.request)
+	return thenRequest(tryGet(withoutRequest[wordsGet](w)), w.win, w.request)
 }
 
 func tryRaccumulate(w *wordsRaccumulate) token {
 	if w.request == nil {
 		return declined
 	}
-	return thenRequest(tryAccumulate(withoutRequest[wordsAccumulate](w)), w.win, comm.ProcNull, w.request)
+	return thenRequest(tryAccumulate(withoutRequest[wordsAccumulate](w)), w.win, w.request)
 }
 
 func tryRgetAccumulate(w *wordsRgetAccumulate) token {
 	if w.request == nil {
 		return declined
 	}
-	return thenRequest(tryGetAccumulate(withoutRequest[wordsGetAccumulate](w)), w.win, w.target_rank, w.request)
+	return thenRequest(tryGetAccumulate(withoutRequest[wordsGetAccumulate](w)), w.win, w.request)
 }
 
 func tryWinFence(w *wordsWinFence) token {
@@ -238,36 +220,20 @@ func tryWinUnlock(w *wordsWinUnlock) token {
 	return declined
 }
 
-func tryWinLockAll(w *wordsWinLockAll) token {
-	if win := windows.get(w.win); win != nil {
-		return win.TryLockAll(rma.Assert(w.assertion))
-	}
-	return declined
-}
-
-func tryWinUnlockAll(w *wordsWinUnlockAll) token {
-	win := windows.get(w.win)
-	return answer(win != nil && win.TryUnlockAll())
-}
-
 func tryWinFlush(w *wordsWinFlush) token {
 	win := windows.get(w.win)
-	return answer(win != nil && win.TryFlush(w.rank, rma.AtTarget))
+	return answer(win != nil && win.TryFlush(w.rank))
 }
 
-func tryWinFlushLocal(w *wordsWinFlushLocal) token {
-	win := windows.get(w.win)
-	return answer(win != nil && win.TryFlush(w.rank, rma.AtOrigin))
-}
+func tryWinFlushLocal(w *wordsWinFlushLocal) token { return tryWinFlush((*wordsWinFlush)(w)) }
 
 func tryWinFlushAll(w *wordsWinFlushAll) token {
 	win := windows.get(w.win)
-	return answer(win != nil && win.TryFlushAll(rma.AtTarget))
+	return answer(win != nil && win.TryFlushAll())
 }
 
 func tryWinFlushLocalAll(w *wordsWinFlushLocalAll) token {
-	win := windows.get(w.win)
-	return answer(win != nil && win.TryFlushAll(rma.AtOrigin))
+	return tryWinFlushAll((*wordsWinFlushAll)(w))
 }
 
 func tryWinSync(w *wordsWinSync) token {

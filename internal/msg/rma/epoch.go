@@ -139,7 +139,7 @@ func (w *Window) Fence(assert Assert) error {
 
 // TryFence is the twin of Fence. After comm.Unfinished, ResumeFence must follow. Hot.
 func (w *Window) TryFence(assert Assert) comm.Token {
-	if w.quick == 0 || w.checks != nil || assert&^anyAssert != 0 || w.passive != 0 || w.access.open || w.exposure.open {
+	if w.quick == 0 || assert&^anyAssert != 0 || w.passive != 0 || w.access.open || w.exposure.open {
 		return comm.Declined
 	}
 	w.setFenced(assert)

@@ -2,8 +2,8 @@ package remote
 
 import (
 	"cmp"
+	"slices"
 
-	"github.com/weft/weft/internal/sys"
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/group"
@@ -33,8 +33,7 @@ type Port struct {
 	engine     *engine.Engine
 	links      []*link      // by rank; made when first used
 	registered []Registered // by rank, if any is
-	busy       []int32      // has room for every rank; see busyRanks
-	busyCount  int
+	busy       []*link      // with operations that are not known to be complete
 	stalled    []*link      // with operations that are not sent
 	pumping    bool         // the Task that sends those is running
 	failure    error        // of a call that nobody was there to be told of
@@ -49,15 +48,13 @@ type Port struct {
 
 const workspace = 3 * engine.MaxCall
 
-var errNoMemory = errs.New(errs.NoMem, "no memory for one-sided operations")
-
 // Open starts to serve. No rank may use its Port before all have opened theirs.
 func Open(e *engine.Engine, c Config) (*Port, error) {
 	space := e.Heap().Alloc(workspace)
 	if space == 0 {
-		return nil, errNoMemory
+		return nil, errs.New(errs.NoMem, "no memory for one-sided operations")
 	}
-	p := &Port{Config: c, engine: e, links: make([]*link, c.Ranks.Size()), busy: make([]int32, c.Ranks.Size())}
+	p := &Port{Config: c, engine: e, links: make([]*link, c.Ranks.Size())}
 	p.outgoing, p.staging, p.fetched = space, space+engine.MaxCall, space+2*engine.MaxCall
 	e.Serve(c.Context, p.serve)
 	e.Unmeter(c.Context, true)
@@ -101,12 +98,6 @@ type Ticket struct {
 func (p *Port) Start(rank int, o *Op, keep *Keep) (Ticket, error) {
 	const mostQueued = 4096
 	l := p.link(rank)
-	if p.TryStart(rank, o) {
-		if o.Fetch {
-			l.hold(l.started, keep)
-		}
-		return Ticket{port: p, link: l, number: l.started, fetch: o.Fetch}, nil
-	}
 	if l.unsent.len() >= mostQueued {
 		if err := p.until(func() bool { return l.unsent.len() < mostQueued/2 }); err != nil {
 			return Ticket{}, err
@@ -127,44 +118,17 @@ func (p *Port) Start(rank int, o *Op, keep *Keep) (Ticket, error) {
 	return Ticket{port: p, link: l, number: l.started, fetch: o.Fetch}, err
 }
 
-// Fetches returns a ticket for all the fetches that TryStart has begun on a rank.
-func (p *Port) Fetches(rank int) Ticket {
-	l := p.link(rank)
-	return Ticket{port: p, link: l, number: l.lastFetch, fetch: true}
-}
-
-// busyRanks are those with operations that are not known to be complete. Hot.
-func (p *Port) busyRanks() []int32 { return sys.Slice[int32](uintptr(sys.PtrTo(sys.Index(p.busy, 0))), p.busyCount) }
-
 func (p *Port) enlist(l *link) {
 	if !l.isBusy {
-		l.isBusy, *sys.Index(p.busy, p.busyCount) = true, int32(l.rank)
-		p.busyCount++
+		l.isBusy, p.busy = true, append(p.busy, l)
 	}
 }
 
-// dropIdle undoes enlist where it can. Hot.
-func (p *Port) dropIdle() {
-	ranks := p.busyRanks()
-	p.busyCount = 0
-	for _, rank := range ranks {
-		l := *sys.Index(p.links, int(rank))
-		if l.isBusy = false; !l.served() || l.refusal != nil || l.device.pending.len() > 0 {
-			p.enlist(l)
-		}
-	}
-}
-
-// number gives an operation that goes by calls its place on a link. Hot.
-func (p *Port) number(l *link, o *Op) {
+func (p *Port) enqueue(l *link, o *Op, keep *Keep) error {
 	if l.started++; o.Fetch {
 		l.lastFetch = l.started
 	}
 	p.enlist(l)
-}
-
-func (p *Port) enqueue(l *link, o *Op, keep *Keep) error {
-	p.number(l, o)
 	next := l.unsent.push()
 	next.Op, next.keep = *o, *keep
 	return p.pump(l)
@@ -191,16 +155,13 @@ func (t Ticket) Done() (bool, error) {
 	}
 }
 
-// Linger reports whether the operation is a fetch that ends well within a moment.
-func (t Ticket) Linger() bool { return t.fetch && t.port.linger(t.link, t.number) && t.link.refusal == nil }
-
 // Ping starts an operation that does nothing. Once it is Complete, whoever held the lock
 // of the rank's engine before has let go.
 func (p *Port) Ping(rank int) error { return p.enqueue(p.link(rank), &Op{Verb: notice}, &Keep{}) }
 
 // Signal has a rank's Hear called, with a signal that is not 0. It leaves at once.
 func (p *Port) Signal(rank int, signal uint8) error {
-	return p.send(p.Ranks.At(rank), p.key(signalCall, signal), 0, 0, nil)
+	return p.engine.Call(p.Ranks.At(rank), p.key(signalCall, signal), nil, nil)
 }
 
 // SignalAfter is Signal as an operation, which takes effect after all earlier ones.
@@ -217,7 +178,7 @@ func (p *Port) SignalAfter(rank int, signal uint8) error {
 // an error if the rank has refused any since the last one.
 func (p *Port) Flush(rank int, stage Stage) error {
 	l := p.links[rank]
-	if p.TryFlush(rank, stage) {
+	if l == nil {
 		return nil
 	}
 	if err := cmp.Or(p.endStreams(l, stage), p.awaitDevice(l, stage)); err != nil {
@@ -226,7 +187,7 @@ func (p *Port) Flush(rank int, stage Stage) error {
 	sent, confirmed := l.started, l.goal(stage)
 	err := p.until(func() bool {
 		p.ask(l, confirmed)
-		return l.sent >= sent && p.linger(l, confirmed)
+		return l.sent >= sent && l.confirmed >= confirmed
 	})
 	if err == nil && l.batch.bytes > 0 {
 		err = p.dispatch(l, false)
@@ -237,12 +198,9 @@ func (p *Port) Flush(rank int, stage Stage) error {
 	return l.takeRefusal()
 }
 
-// goal is the operation that must be confirmed for those started so far to reach a stage. Hot.
+// goal is the operation that must be confirmed for those started so far to reach a stage.
 func (l *link) goal(stage Stage) uint64 {
-	if stage == Complete {
-		return l.started
-	}
-	return l.lastFetch
+	return [...]uint64{Local: l.lastFetch, Ordered: l.lastFetch, Complete: l.started}[stage]
 }
 
 // ask has an operation confirmed, once it is sent, unless that is in hand.
@@ -254,13 +212,8 @@ func (p *Port) ask(l *link, number uint64) {
 
 // FlushAll is Flush for every rank at once. It returns the first error.
 func (p *Port) FlushAll(stage Stage) (first error) {
-	if p.TryFlushAll(stage) {
-		return nil
-	}
-	links := make([]*link, 0, 16) // other threads change the list while this one waits
-	for _, rank := range p.busyRanks() {
-		links = append(links, p.links[rank])
-	}
+	var few [16]*link
+	links := append(few[:0], p.busy...) // other threads change the list while this one waits
 	for _, l := range links {
 		p.ask(l, l.goal(stage))
 	}
@@ -274,9 +227,11 @@ func (p *Port) FlushAll(stage Stage) (first error) {
 		if err := p.Flush(l.rank, stage); first == nil {
 			first = err
 		}
-		l.device.reap()
 	}
-	p.dropIdle()
+	p.busy = slices.DeleteFunc(p.busy, func(l *link) bool {
+		l.isBusy = l.confirmed < l.started || l.refusal != nil || l.streams.len() > 0 || l.needsPing || l.device.reap() > 0
+		return !l.isBusy
+	})
 	return first
 }
 

@@ -43,10 +43,8 @@ const (
 	// mostWords is how many elements are still quicker one by one than under a Guard
 	// that others want.
 	mostWords = 4
-	// guardedBytes is how much is updated before the Guard is offered to others, if the data
-	// passes through the Port's room, and plainGuardedBytes if it does not.
-	guardedBytes      = 16 << 10
-	plainGuardedBytes = 256 << 10
+	// guardedBytes is how much is updated before the Guard is offered to others.
+	guardedBytes = 16 << 10
 )
 
 // IsWord reports whether the processor can update an element atomically.
@@ -56,7 +54,7 @@ func IsWord(addr uintptr, width int64) bool {
 
 // Native reports whether an update suits UpdateWords.
 func (o *Op) Native() bool {
-	return IsWord(o.Target.Base, o.Width) && o.Size <= mostWords*o.Width && o.dense()
+	return IsWord(o.Target.Base, o.Width) && o.Size <= mostWords*o.Width && o.Target.Dense() && o.Origin.Dense() && o.Result.Dense()
 }
 
 // LoadWord reads 4 or 8 bytes of private memory.
@@ -136,23 +134,18 @@ func (p *Port) UpdateWord(verb Verb, k reduce.Kernel, addr uintptr, width int64,
 	}
 }
 
-// aliased is true of programs that pass one variable as both operand and result, though they should not.
-func (o *Op) aliased() bool { return o.Fetch && o.Origin.Base == o.Result.Base }
-
-// step is how much of an update is done with each hold of the Guard.
-func (o *Op) step() int64 {
-	if o.dense() && !o.aliased() {
-		return plainGuardedBytes
-	}
-	return guardedBytes
-}
-
 // UpdateGuarded does any update whose Target is in this process, under its Guard.
-func (p *Port) UpdateGuarded(o *Op, g *Guard) { p.update(o, g, sys.Divide(o.step(), o.Width)*o.Width) }
+func (p *Port) UpdateGuarded(o *Op, g *Guard) {
+	step := o.Size
+	if step > guardedBytes {
+		step = sys.Divide(guardedBytes, o.Width) * o.Width
+	}
+	p.update(o, g, step)
+}
 
 // TryGuarded is UpdateGuarded, if the update is short and so is the wait for the Guard.
 func (p *Port) TryGuarded(o *Op, g *Guard) bool {
-	if o.Size > guardedBytes && o.Size > o.step() || !g.try() {
+	if o.Size > guardedBytes || !g.try() {
 		return false
 	}
 	p.change(o, o.From, o.Size-o.From)
@@ -173,7 +166,8 @@ func (p *Port) update(o *Op, g *Guard, step int64) {
 // change updates n bytes from an offset on, and reports whether it wrote to them.
 func (p *Port) change(o *Op, at, n int64) bool {
 	operand, current := o.Origin.Base+uintptr(at), o.Target.Base+uintptr(at)
-	if o.Verb != Read && (!o.Origin.Dense() || o.aliased()) {
+	// Programs pass one variable as both operand and result, though they should not.
+	if o.Verb != Read && (!o.Origin.Dense() || o.Fetch && o.Origin.Base == o.Result.Base) {
 		operand = p.staging + guardedBytes
 		o.Origin.Pack(operand, at, n)
 	}
