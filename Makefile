@@ -4,13 +4,14 @@ GO ?= go
 
 LINKS = mpirun mpiexec mpicc mpicxx mpic++ oshrun oshcc oshcxx oshc++
 
-.PHONY: all program test race race-quick lint generated conformance conformance-tcp conformance-roce mpi4py scale osmtest churn faults kills bench clean
+.PHONY: all program test race race-quick lint generated conformance conformance-tcp conformance-roce mpi4py scale osmtest churn faults kills clean
 
 # $(BUILD) has the layout of an installed tree, and works as one.
 all: program capi
 
 include capi/build.mk
 include test/apps/apps.mk
+include bench/bench.mk
 include packaging/build.mk
 include test/fabric/survey.mk
 include internal/page/build.mk
@@ -79,22 +80,6 @@ churn:
 
 faults:
 	$(GO) test ./internal/ib/sm -timeout 0 -run 'FaultRuns|NoWrite' -fault-runs 10000
-
-# Needs root the first time, to install the peers. Run nothing else meanwhile.
-bench: all
-	$(GO) build -o $(BUILD)/mpibench ./bench/mpibench
-	bench/compare-mpi --weft $(BUILD)
-	bench/compare-mpi --weft $(BUILD) --program $(abspath $(BUILD))/mpibench
-	bench/compare-mpi --weft $(BUILD) --ranks 8
-	bench/compare-mpi --weft $(BUILD) --ranks 8 --program $(abspath $(BUILD))/mpibench
-	bench/compare-mpi --weft $(BUILD) --windows
-	bench/compare-mpi --weft $(BUILD) --tcp
-	bench/compare-mpi --weft $(BUILD) --shmem
-	for ranks in 2 3 5 16 64; do bench/compare-mpi --weft $(BUILD) --breadth --ranks $$ranks || exit; done
-	bench/compare-mpi --weft $(BUILD) --breadth threads
-	bench/compare-io --weft $(BUILD)
-	bench/profile-overhead --weft $(BUILD)
-	bench/compare-startup --weft $(BUILD)
 
 kills:
 	$(GO) test ./test/faults -timeout 1h -run Killing -kills 500

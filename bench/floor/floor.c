@@ -54,7 +54,7 @@ int main(int argc, char **argv) {
             if (child == 0) return become_rank(), mpibench(argc - 1, argv + 1);
         }
         for (int status; wait(&status) > 0;)
-            if (status) return 1;
+            if (status) return WEXITSTATUS(status) != FORBIDDEN; /* which only the last way can be */
         munmap(shared, sizeof *shared);
     }
     return 0;

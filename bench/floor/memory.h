@@ -1,4 +1,5 @@
 /* What the ranks share, and how they copy and wait. */
+#include <errno.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -17,6 +18,7 @@
 #define LINE _Alignas(128)
 #define PAGE _Alignas(4096)
 enum { CORES = 2, MOST_RANKS = 16, MOST_PIECES = 64, RING = 4 << 20, LETTERS = 8192 };
+enum { FORBIDDEN = 77 }; /* the status of a rank that may not copy through the kernel */
 
 typedef struct {
     size_t piece, pieces; /* bulk data flows through a ring of so many pieces */
@@ -82,6 +84,7 @@ static inline void copy(void *to, const void *from, size_t n) {
 
 static inline void through_kernel(bool writing, int other, void *own, uint64_t theirs, size_t n) {
     struct iovec here = {own, n}, there = {(void *)theirs, n};
-    if ((writing ? process_vm_writev : process_vm_readv)(shared->pids[other], &here, 1, &there, 1, 0) != (ssize_t)n)
-        die("process_vm_readv");
+    if ((writing ? process_vm_writev : process_vm_readv)(shared->pids[other], &here, 1, &there, 1, 0) == (ssize_t)n) return;
+    if (errno == EPERM || errno == ENOSYS) exit(FORBIDDEN);
+    die("copying through the kernel");
 }

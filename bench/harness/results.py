@@ -21,6 +21,10 @@ class Case(NamedTuple):
     def __str__(self) -> str:
         return f"{self.name}:{self.size}" if self.size else self.name
 
+    def label(self) -> str:
+        unit, name = next((unit, name) for unit, name in [(1 << 20, "MiB"), (1 << 10, "KiB"), (1, "B")] if self.size % unit == 0)
+        return f"{self.name} {self.size // unit:,} {name}" if self.size else self.name
+
 
 class Row(NamedTuple):
     run: str  # when the comparison began
