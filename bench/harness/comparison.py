@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import argparse
 import math
-import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timezone
 from pathlib import Path
 
 from . import ROOT, WORK, results
-from .jobs import Times
-from .libraries import Contender, compiled
+from .libraries import Contender
 from .results import Figure, Row
-
-Round = tuple[float, list[Times]]  # the hop, and each contender's times
+from .rounds import Time, play
 
 
 def arguments(description: str | None, rounds: int, ranks: int | None = 2) -> argparse.ArgumentParser:
@@ -29,56 +26,21 @@ def arguments(description: str | None, rounds: int, ranks: int | None = 2) -> ar
     return parser
 
 
-def steady_rounds(everyone: Sequence[Contender], time: Callable[[Contender], Times], wanted: int) -> list[Round]:
-    """Return rounds throughout which the cache-line hop was the same.
-
-    A virtual machine's hop changes when its host moves the cores. A round is then put aside
-    until that hop returns. If time runs out first, its last turns are taken as they come.
-    """
-    probe = compiled("gcc", "hop.c", "-O2", "-pthread")
-    done: list[Round] = []
-    begun: list[Round] = []
-    spare = (wanted + 1) * len(everyone) // 2 + wanted * len(everyone)
-    hop = float(subprocess.check_output(probe)) if wanted else 0
-
-    def same(a: float, b: float) -> bool:
-        return max(a, b) < 1.7 * min(a, b)
-
-    while len(done) < wanted and spare:
-        current = next((r for r in begun if same(r[0], hop)), None)
-        if not current:
-            begun.append(current := (hop, []))
-        times = time(everyone[len(current[1])])
-        hop, spare = float(subprocess.check_output(probe)), spare - 1
-        if same(current[0], hop):
-            current[1].append(times)
-        if len(current[1]) == len(everyone):
-            begun.remove(current)
-            done.append(current)
-    if wanted and not done:
-        turns = max((r[1] for r in begun), key=len)
-        done.append((0, turns + [time(who) for who in everyone[len(turns) :]]))
-    return done
-
-
-def compare(
-    suite: str, everyone: Sequence[Contender], time: Callable[[Contender], Times], args: argparse.Namespace, steady: bool = True
-) -> list[Row]:
+def compare(suite: str, everyone: Sequence[Contender], time: Time, args: argparse.Namespace, steady: bool = True) -> list[Row]:
     """Time the contenders, Weft's first, and add the figures to the results."""
     run, ranks = datetime.now(timezone.utc).isoformat(timespec="milliseconds"), getattr(args, "ranks", 2)
     print(f"# {suite}, {ranks} ranks", flush=True)
-    if steady:
-        rounds = steady_rounds(everyone, time, args.rounds)
-        print("# cache-line hop:", ", ".join(f"{hop:.3f} us" if hop else "changing" for hop, _ in rounds))
-    else:
-        rounds = [(0, [time(who) for who in everyone]) for _ in range(args.rounds)]
+    rounds = play(everyone, time, args.rounds, steady)
     if not rounds:
         raise SystemExit
+    if steady:
+        print("# cache-line hop:", ", ".join(f"{r.hop:.3f} us" if r.hop else "changing" for r in rounds))
+    order = {case: k for k, case in enumerate(rounds[0].order)}
     rows = [
-        Row(run, suite, ranks, number, hop, who.name, who.role, case.name, case.size, value)
-        for number, (hop, turns) in enumerate(rounds)
-        for who, times in zip(everyone, turns)
-        for case, value in times.items()
+        Row(run, suite, ranks, number, played.hop, who.name, who.role, case.name, case.size, value)
+        for number, played in enumerate(rounds)
+        for who, times in zip(everyone, played.turns)
+        for case, value in sorted(times.items(), key=lambda item: order.get(item[0], len(order)))
     ]
     results.append(args.results, rows)
     return rows

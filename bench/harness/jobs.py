@@ -9,13 +9,19 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .libraries import ENV, Contender
 from .results import Case
 
-Times = dict[Case, float]
 START_SECONDS = 40
-LINE = re.compile(r" *([\w-]+)(?:\t\d+\t(\d+))?\s+(\d*\.\d+)\n")  # name, perhaps ranks and bytes, time
+LINE = re.compile(r" *([\w-]+)(?:\t\d+\t(\d+))?\s+(\d*\.\d+)((?:\t[\d.]+)*)\n")  # name, perhaps ranks and bytes, time, hops
+
+
+class Sample(NamedTuple):
+    case: Case
+    value: float
+    hops: tuple[float, ...] = ()  # before and after, if the program measured them
 
 
 @dataclass
@@ -25,47 +31,44 @@ class Timer:
     cases: Sequence[str] = ()
     patience: float = 8  # seconds for one case
     microseconds: float = 1  # in the unit that the program prints
-    resumable: bool = True  # the program takes the names of cases
-    known: Times = field(default_factory=dict)
+    resumable: bool = True  # the program takes cases as name:bytes
+    hops: bool = False  # have the program measure them
+    known: dict[Case, None] = field(default_factory=dict)
     failed: dict[str, set[Case]] = field(default_factory=dict)
 
-    def __call__(self, who: Contender) -> Times:
+    def __call__(self, who: Contender, only: Sequence[Case] = ()) -> list[Sample]:
         """A peer that crashes or stalls in a case has no figure for it, and goes on with the next."""
-        times: Times = {}
+        samples: list[Sample] = []
         failed = self.failed.setdefault(who.name, set())
-        cases = [str(case) for case in self.known if case not in failed] if failed else self.cases
-        while problem := self.attempt(who, cases, times):
+        left = [case for case in only or self.known if case not in failed]
+        names = [str(case) for case in left] if self.resumable and (only or failed) else self.cases
+        while problem := self.attempt(who, names, samples):
             if who.role in ("weft", "floor"):
-                sys.exit(f"{' '.join(who.command)} failed after {len(times)} cases: {problem}")
-            last = max((k for k, case in enumerate(self.known) if case in times), default=-1)
-            left = [case for case in list(self.known)[last + 1 :] if case not in failed]
+                sys.exit(f"{' '.join(who.command)} failed after {len(samples)} cases: {problem}")
+            if samples and samples[-1].case in left:
+                left = left[left.index(samples[-1].case) + 1 :]
             print(f"# {who.name} failed in {left[0] if left else 'ending'}: {problem.splitlines()[0]}", flush=True)
             if not self.resumable or len(left) < 2 or len(failed) > 8:
                 break
-            failed.add(left[0])
-            cases = [str(case) for case in left[1:]]
-        if not times:
+            failed.add(left.pop(0))
+            names = [str(case) for case in left]
+        if not samples and not only:
             sys.exit(f"{' '.join(who.command)} timed nothing. {problem}")
         if who.role == "weft":
-            self.known |= times
-        return times
+            self.known |= dict.fromkeys(sample.case for sample in samples)
+        return samples
 
-    def attempt(self, who: Contender, cases: Sequence[str], times: Times) -> str:
-        """Add to times, where the least of a repeated case counts. Return what went wrong."""
-        with (
-            tempfile.TemporaryFile("w+", errors="replace") as errors,
-            subprocess.Popen(
-                [*who.command, *cases], env=ENV | who.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors, text=True
-            ) as job,
-        ):
-            assert job.stdout
-            watchdog = Watchdog(job, START_SECONDS + self.patience)
-            for line in job.stdout:
-                if found := LINE.fullmatch(line):
+    def attempt(self, who: Contender, names: Sequence[str], samples: list[Sample]) -> str:
+        """Add to samples, and return what went wrong."""
+        with tempfile.TemporaryFile("w+", errors="replace") as errors, tempfile.NamedTemporaryFile(dir="/dev/shm") as line:
+            line.truncate(64)
+            env = ENV | who.env | ({"MPIBENCH_HOP": line.name} if self.hops else {})
+            with subprocess.Popen([*who.command, *names], env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors, text=True) as job:
+                watchdog = Watchdog(job, START_SECONDS + self.patience)
+                for found in filter(None, map(LINE.fullmatch, job.stdout or ())):
                     watchdog.extend(self.patience)
-                    case, time = Case(found[1], int(found[2] or 0)), float(found[3]) * self.microseconds
-                    times[case] = min(time, times.get(case, time))
-            job.wait()
+                    name, size, time, hops = found.groups()
+                    samples.append(Sample(Case(name, int(size or 0)), float(time) * self.microseconds, tuple(map(float, hops.split()))))
             watchdog.extend(None)
             errors.seek(0)
             if watchdog.bitten:

@@ -42,7 +42,10 @@ class Row(NamedTuple):
 def append(path: Path, rows: Iterable[Row]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a", newline="") as file:
-        csv.writer(file, "excel-tab", lineterminator="\n").writerows(rows if file.tell() else [Row._fields, *rows])
+        writer = csv.writer(file, "excel-tab", lineterminator="\n")
+        if not file.tell():
+            writer.writerow(Row._fields)
+        writer.writerows(rows)
 
 
 def read(path: Path) -> list[Row]:

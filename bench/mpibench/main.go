@@ -6,7 +6,8 @@
 // No argument runs every case; "name" runs its usual sizes, and "name:bytes" any
 // multiple of 8 that fits. It prints name, ranks, bytes and microseconds per
 // operation, tab-separated: the median over batches of the slowest rank's time.
-// MPIBENCH_SECONDS is the time to spend on each case.
+// MPIBENCH_SECONDS is the time to spend on each case. If MPIBENCH_HOP names a file
+// of zeros, two ranks add what hop.c would print before and after each.
 package main
 
 import (
@@ -40,6 +41,7 @@ type job struct {
 	budget           float64     // seconds for each case
 	cleanups         []func()    // undo the running case's setup
 	sends, recvs     [][]float64 // a block for each rank or neighbour
+	hopLine          *uint32
 	counts           []int
 	layout           mpi.Layout[float64]
 	op               mpi.Op[float64]
@@ -90,6 +92,9 @@ func main() {
 			return fmt.Errorf("there is no suite %q", *suite)
 		}
 		j := newJob(world)
+		if err := j.mapHopLine(os.Getenv("MPIBENCH_HOP")); err != nil {
+			return err
+		}
 		for _, b := range suites[*suite] {
 			for _, bytes := range b.selected(flag.Args(), j.size) {
 				j.run(b, bytes)
@@ -118,6 +123,8 @@ func (b benchmark) selected(arguments []string, ranks int) (sizes []int) {
 // run grows the batch until it lasts a sixteenth of the budget, then repeats it until that is spent.
 func (j *job) run(b benchmark, bytes int) {
 	j.prepare(b, bytes)
+	_ = j.world.Barrier()
+	before := j.hop()
 	var samples []float64
 	leastBatch := j.budget / 16
 	i, steps, start, t := 0, 1, time.Now(), make([]float64, 3)
@@ -144,9 +151,10 @@ func (j *job) run(b benchmark, bytes int) {
 			steps *= 2
 		}
 	}
+	after := j.hop()
 	j.finish()
 	if slices.Sort(samples); j.rank == 0 {
-		fmt.Printf("%s\t%d\t%d\t%.5f\n", b.name, j.size, bytes, samples[len(samples)/2]*1e6)
+		fmt.Printf("%s\t%d\t%d\t%.5f%s%s\n", b.name, j.size, bytes, samples[len(samples)/2]*1e6, before, after)
 	}
 }
 
