@@ -7,6 +7,7 @@ held before and after it. A round is put aside while another hop holds.
 
 from __future__ import annotations
 
+import os
 import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -50,6 +51,7 @@ def play(everyone: Sequence[Contender], time: Time, wanted: int, steady: bool) -
     def probe() -> float:
         return float(subprocess.check_output(program)) if steady else 0
 
+    os.sync()  # or the kernel writes what was just compiled during the first turn
     rounds: list[Round] = []
     for _ in range(3 * wanted * len(everyone)):
         hop = probe()
