@@ -2,6 +2,7 @@ package capi
 
 import (
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,7 +23,9 @@ func TestHotCodeNeedsNoRuntime(t *testing.T) {
 	for _, chapter := range table.Chapters() {
 		for _, f := range chapter.Functions {
 			if f.Is(table.Hot) {
-				twins = append(twins, "github.com/weft/weft/capi/face.try"+f.GoName())
+				for _, name := range slices.Compact([]string{f.Twin(false), f.Twin(f.Is(table.Large))}) {
+					twins = append(twins, "github.com/weft/weft/capi/face."+name)
+				}
 			}
 		}
 	}

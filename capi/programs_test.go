@@ -50,7 +50,7 @@ func TestFatalErrors(t *testing.T) {
 		"aborts":            {42, []string{"rank 2", "code 42"}},
 		"exits":             {1, []string{"rank 2", "finaliz"}},
 		"crashes":           {139, []string{"rank 2", "SIGSEGV"}},
-		"wild_buffer":       {1, []string{"rank 2", "MPI_Pack: no memory at address 0x"}},
+		"wild_buffer":       {1, []string{"rank 2", "MPI_Pack_external: no memory at address 0x"}},
 		"aborts_in_handler": {14, []string{"rank 2: MPI_Abort was called with code 14 in a signal handler"}},
 		"calls_in_handler":  {16, []string{"rank 2: MPI_Comm_dup: called from a signal handler"}},
 		"before_init":       {16, []string{"MPI_Barrier: MPI_Init has not been called"}},

@@ -111,44 +111,48 @@ func (c *Comm) SubCart(keep ...bool) (*Comm, error) {
 }
 
 // onGrid answers a question about c's grid.
-func onGrid[T any](c *Comm, call string, ask func(*topology.Grid) (T, error)) (answer T, err error) {
+func onGrid[T any](c *Comm, call string, ask func(*topology.Grid) (T, errs.Flaw)) (answer T, err error) {
 	if c == nil {
 		return answer, c.fail(call, errNilComm)
 	}
-	grid, err := c.core.Grid()
-	if err == nil {
-		answer, err = ask(grid)
+	grid := c.core.Grid()
+	if grid == nil {
+		return answer, c.report(call, topology.NoGrid().Err())
 	}
-	return answer, c.report(call, err)
+	answer, flaw := ask(grid)
+	return answer, c.report(call, flaw.Err())
 }
 
 // Dims returns the dimensions of c's grid.
 func (c *Comm) Dims() ([]Dim, error) {
-	return onGrid(c, "Dims", func(g *topology.Grid) ([]Dim, error) {
+	return onGrid(c, "Dims", func(g *topology.Grid) ([]Dim, errs.Flaw) {
 		dims := make([]Dim, len(g.Dims))
 		for i := range dims {
 			dims[i] = Dim{g.Dims[i], g.Periodic[i]}
 		}
-		return dims, nil
+		return dims, errs.Flaw{}
 	})
 }
 
 // Coords returns a rank's place on c's grid.
 func (c *Comm) Coords(rank int) ([]int, error) {
-	return onGrid(c, "Coords", func(g *topology.Grid) ([]int, error) { return g.Coords(rank) })
+	return onGrid(c, "Coords", func(g *topology.Grid) ([]int, errs.Flaw) {
+		coords := make([]int, len(g.Dims))
+		return coords, topology.Place(g, rank, coords)
+	})
 }
 
 // RankAt returns the rank at a place on c's grid. Periodic dimensions wrap round.
 func (c *Comm) RankAt(coords ...int) (int, error) {
-	return onGrid(c, "RankAt", func(g *topology.Grid) (int, error) { return g.Rank(coords) })
+	return onGrid(c, "RankAt", func(g *topology.Grid) (int, errs.Flaw) { return topology.RankAt(g, coords) })
 }
 
 // Shift returns whom to receive from and send to, in order to move data a number of
 // steps along one dimension of c's grid. Beyond an edge there is [ProcNull].
 func (c *Comm) Shift(dim, steps int) (source, dest int, err error) {
-	source, err = onGrid(c, "Shift", func(g *topology.Grid) (source int, err error) {
-		source, dest, err = g.Shift(c.Rank(), dim, steps)
-		return source, err
+	source, err = onGrid(c, "Shift", func(g *topology.Grid) (source int, flaw errs.Flaw) {
+		source, dest, flaw = g.Shift(c.Rank(), dim, steps)
+		return source, flaw
 	})
 	return source, dest, err
 }

@@ -150,16 +150,3 @@ func setAttr(c *call, kind objectKind, owner attributed, number int, value uintp
 func deleteAttr(kind objectKind, owner attributed, number int) error {
 	return owner.attributes().Delete(&kind.find(number).Key)
 }
-
-// label is an object's name, which threads may set and get at once.
-type label struct{ text atomic.Pointer[string] }
-
-func (l *label) set(name string) { l.text.Store(&name) }
-
-// write stores the name, or if none was set the name of a predefined handle.
-func (l *label) write(space textSpace, h handle) int {
-	if name := l.text.Load(); name != nil {
-		return space.write(*name, int(dialect.objectName))
-	}
-	return space.write(h.name(), int(dialect.objectName))
-}

@@ -119,6 +119,17 @@ func reject(class errs.Class, format string, args ...any) {
 	panic(rejection{errs.New(class, format, args...)})
 }
 
+// must rejects the call if a step that has changed nothing fails.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(rejection{err})
+	}
+	return value
+}
+
+// sound is must for a step that is hot.
+func sound[T any](value T, flaw errs.Flaw) T { return must(value, flaw.Err()) }
+
 // caught turns a panic into an error code. Any but a rejection may have left the
 // engine locked or half changed, so it ends the job whatever the error handler.
 func (c *call) caught(thrown any) int32 {

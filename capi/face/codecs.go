@@ -2,7 +2,6 @@ package face
 
 import (
 	"math"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -37,17 +36,21 @@ type array[T any] struct {
 }
 
 // first returns the first n elements, in place.
-func (a array[T]) first(n int64) []T {
-	if n < 0 {
-		reject(errs.Count, "the length of %s, %d, is negative", a.name, n)
+func (a array[T]) first(n int64) []T { return sound(a.view(n)) }
+
+// view is first for hot code. Hot.
+func (a array[T]) view(n int64) ([]T, errs.Flaw) {
+	switch {
+	case n < 0:
+		return nil, errs.Flawed(errs.Count, "the length of %s, %d, is negative", n).About(a.name)
+	case n > math.MaxInt32:
+		return nil, errs.Flawed(errs.Count, "the length of %s, %d, is above the limit of %d", n, math.MaxInt32).About(a.name)
+	case n == 0:
+		return nil, errs.Flaw{}
+	case a.address == 0:
+		return nil, errs.Flawed(errs.Arg, "%s is NULL").About(a.name)
 	}
-	if n > math.MaxInt32 {
-		reject(errs.Count, "the length of %s, %d, is above the limit of %d", a.name, n, math.MaxInt32)
-	}
-	if n == 0 {
-		return nil
-	}
-	return unsafe.Slice(nonNull[T](a.address, a.name), n)
+	return sys.Slice[T](a.address, int(n)), errs.Flaw{}
 }
 
 func convert[To, From int | int32 | int64](from []From) []To {

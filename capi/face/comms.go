@@ -1,15 +1,11 @@
 package face
 
 import (
-	"sync"
-	"unsafe"
-
 	"github.com/weft/weft/internal/msg/attr"
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/group"
 	"github.com/weft/weft/internal/msg/info"
-	"github.com/weft/weft/internal/sys"
 )
 
 // communicator is a communicator as C knows it.
@@ -31,31 +27,6 @@ func predefineComm(h handle, c *comm.Comm) *communicator {
 	c.Attrs.Owner, comms.predefined[h] = m, m
 	m.publish()
 	return m
-}
-
-// places is what the front may know of the communicators.
-var places struct {
-	sync.Mutex
-	list []place
-}
-
-func (m *communicator) publish() {
-	setPlace(m.handle, place{m.handle, int32(m.Rank()), int32(m.Size())})
-}
-
-func setPlace(h handle, p place) {
-	index := int(h - MPI_COMM_WORLD)
-	if !h.predefined() {
-		index = int(h.index()) + 2
-	}
-	places.Lock()
-	defer places.Unlock()
-	for len(places.list) <= index {
-		places.list = append(places.list, place{})
-		front.places.Store(sys.HeapAddress(unsafe.Pointer(&places.list[0])))
-		front.placeCount.Store(uint64(len(places.list)))
-	}
-	places.list[index] = p
 }
 
 // begets gives a handle to a communicator that was made from m, if one was.
@@ -101,24 +72,6 @@ func commRank(m *communicator) int { return m.Rank() }
 
 func commSize(m *communicator) int { return m.Size() }
 
-func tryCommRank(w *wordsCommRank) token {
-	m := comms.get(w.comm)
-	if m == nil || w.rank == nil {
-		return declined
-	}
-	*w.rank = int32(m.Rank())
-	return finished
-}
-
-func tryCommSize(w *wordsCommSize) token {
-	m := comms.get(w.comm)
-	if m == nil || w.size == nil {
-		return declined
-	}
-	*w.size = int32(m.Size())
-	return finished
-}
-
 func commGroup(m *communicator) handle { return m.session.addGroup(m.Group()) }
 
 func commCompare(a, b *communicator) int { return int(a.Compare(b.Comm)) }
@@ -147,13 +100,16 @@ func setCommName(m *communicator, name string) { m.label.set(name) }
 
 func commIsInter(m *communicator) bool { return m.RemoteGroup() != nil }
 
-func (m *communicator) remote() *group.Group {
+func (m *communicator) remote() (*group.Group, errs.Flaw) {
 	if !commIsInter(m) {
-		reject(errs.Comm, "comm is no intercommunicator")
+		return nil, errs.Flawed(errs.Comm, "comm is no intercommunicator")
 	}
-	return m.RemoteGroup()
+	return m.RemoteGroup(), errs.Flaw{}
 }
 
-func commRemoteSize(m *communicator) int { return m.remote().Size() }
+func commRemoteSize(m *communicator) (int, errs.Flaw) {
+	_, flaw := m.remote()
+	return m.Peers(), flaw
+}
 
-func commRemoteGroup(m *communicator) handle { return m.session.addGroup(m.remote()) }
+func commRemoteGroup(m *communicator) handle { return m.session.addGroup(sound(m.remote())) }

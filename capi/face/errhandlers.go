@@ -195,7 +195,7 @@ func setErrhandler(kind objectKind, object hasHandler, handler *errhandler) {
 // unborn takes the errors of a call that is to make an object with a handler. It is nil
 // if the handler is for another kind.
 func unborn(kind *handleKind, handler *errhandler) *handled {
-	if handler.function != 0 && string(handler.kind) != kind.noun+"s" {
+	if handler.function != 0 && handler.kind.String() != kind.noun+"s" {
 		return nil
 	}
 	o := &handled{handle: kind.null}

@@ -3,6 +3,7 @@ package face
 import (
 	"unsafe"
 
+	"github.com/weft/weft/internal/msg/attr"
 	"github.com/weft/weft/internal/sys"
 )
 
@@ -25,7 +26,7 @@ func (c *call) dispatchAny() error {
 // fortranState mirrors the struct callbacks of fortran/glue/glue.h.
 type fortranState [6]uintptr
 
-// An attribute is a uintptr if C set it, and a *fortranValue if Fortran did. Fortran
+// An attribute is an attr.Word if C set it, and a *fortranValue if Fortran did. Fortran
 // reads either as a number, and C reads Fortran's through a pointer.
 type fortranValue uintptr
 
@@ -33,13 +34,13 @@ func storedAttribute(word uintptr, byFortran bool) any {
 	if byFortran {
 		return new(fortranValue(word))
 	}
-	return word
+	return attr.Word(word)
 }
 
 func attributeWord(stored any, forFortran bool) uintptr {
 	switch value, fortrans := stored.(*fortranValue); {
 	case !fortrans:
-		return stored.(uintptr)
+		return uintptr(stored.(attr.Word))
 	case forFortran:
 		return uintptr(*value)
 	default:

@@ -40,18 +40,24 @@ func groupFree(v variable[group.Group]) {
 	v.free()
 }
 
-// listLength checks the argument n, which is a length but not a count.
-func listLength(n int) int64 {
+// listOf checks the argument n, which is a length but not a count. Hot.
+func listOf[T any](a array[T], n int) ([]T, errs.Flaw) {
 	if n < 0 {
-		reject(errs.Arg, "n %d is negative", n)
+		return nil, errs.Flawed(errs.Arg, "n %d is negative", int64(n))
 	}
-	return int64(n)
+	return a.view(int64(n))
 }
 
-func groupTranslate(from *group.Group, n int, ranks array[int32], to *group.Group, results array[int32]) error {
-	translated, err := from.Translate(convert[int](ranks.first(listLength(n))), to)
-	copy(results.first(int64(n)), convert[int32](translated))
-	return err
+func groupTranslate(from *group.Group, n int, ranks array[int32], to *group.Group, results array[int32]) errs.Flaw {
+	given, flaw := listOf(ranks, n)
+	if flaw.Found() {
+		return flaw
+	}
+	translated, flaw := listOf(results, n)
+	if flaw.Found() {
+		return flaw
+	}
+	return from.Translate(given, to, translated)
 }
 
 // selection makes a group of the listed ranks of another, or of the rest.
@@ -68,12 +74,12 @@ func (s selection) apply(g *group.Group, ranks []int) (handle, error) {
 }
 
 func groupOfRanks(s selection, g *group.Group, n int, ranks array[int32]) (handle, error) {
-	return s.apply(g, convert[int](ranks.first(listLength(n))))
+	return s.apply(g, convert[int](sound(listOf(ranks, n))))
 }
 
 func groupOfRanges(s selection, g *group.Group, n int, ranges uintptr) (handle, error) {
 	var spans []group.Span
-	for _, r := range (array[[3]int32]{ranges, "ranges"}).first(listLength(n)) {
+	for _, r := range sound(listOf(array[[3]int32]{ranges, "ranges"}, n)) {
 		spans = append(spans, group.Span{First: int(r[0]), Last: int(r[1]), Stride: int(r[2])})
 	}
 	ranks, err := g.Ranks(spans)

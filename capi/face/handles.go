@@ -50,15 +50,19 @@ func (h handle) name() string {
 }
 
 // objectKind is the kind of object that a keyval or an error handler is for.
-type objectKind string
+type objectKind uint8
 
 const (
-	onComms    objectKind = "communicators"
-	onTypes    objectKind = "datatypes"
-	onWindows  objectKind = "windows"
-	onFiles    objectKind = "files"
-	onSessions objectKind = "sessions"
+	onComms objectKind = iota + 1
+	onTypes
+	onWindows
+	onFiles
+	onSessions
 )
+
+func (kind objectKind) String() string {
+	return [...]string{onComms: "communicators", onTypes: "datatypes", onWindows: "windows", onFiles: "files", onSessions: "sessions"}[kind]
+}
 
 // handleKind is what error messages need to know of a kind of handle.
 type handleKind struct {

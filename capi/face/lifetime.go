@@ -182,7 +182,10 @@ func finalize() error {
 	if err := leave(true); err != nil {
 		return err
 	}
-	comms.predefined[MPI_COMM_WORLD], comms.predefined[MPI_COMM_SELF] = nil, nil
+	for _, h := range []handle{MPI_COMM_WORLD, MPI_COMM_SELF} {
+		comms.predefined[h] = nil
+		setPlace(h, place{})
+	}
 	front.finalized.Store(1)
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/weft/weft/internal/sys"
 )
 
-// link, place and notice mirror the structures of front/front.h.
+// link and notice mirror the structures of front/front.h.
 type link struct {
 	trampoline  atomic.Uintptr
 	environment uintptr // the address of C's environ
@@ -30,13 +30,6 @@ type link struct {
 	twins                                [hotEntries]uintptr
 	shortcuts                            [shortcutEntries]uintptr
 	retype                               uintptr
-}
-
-// place is this rank's place in a communicator. The front reads it where the Go
-// runtime is out of reach, as in a forked child.
-type place struct {
-	comm       handle
-	rank, size int32
 }
 
 // notice asks the front to call an error handler once the call has left Go.

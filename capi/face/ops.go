@@ -1,7 +1,6 @@
 package face
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/weft/weft/internal/msg/datatype"
@@ -34,17 +33,6 @@ func opCreate(c *call, function uintptr, commutative bool) handle {
 			b.call(function, in+offset, inout+offset, b.cell(0), b.cell(1))
 		}
 	}, commutative))
-}
-
-func reduceLocal(in, inout uintptr, count int64, t *typeObject, op *reduce.Op) error {
-	if err := cmp.Or(t.buffer(in, count).Check(), t.buffer(inout, count).Check(), op.Check(t.Type)); err != nil {
-		return err
-	}
-	if in == inout && count > 0 && process.Strict() {
-		return errs.New(errs.Buffer, "inbuf and inoutbuf are the same")
-	}
-	op.Local(t.Type, in, inout, count)
-	return nil
 }
 
 func opCommutative(op *reduce.Op) bool { return op.Commutative() }

@@ -77,11 +77,11 @@ func setStatusElements(s *status, t *typeObject, elements int64) error {
 	return err
 }
 
-func (s *status) size() int64 {
+func (s *status) check() errs.Flaw {
 	if s.bytes < 0 {
-		reject(errs.Arg, "status was not filled in by an MPI call")
+		return errs.Flawed(errs.Arg, "status was not filled in by an MPI call")
 	}
-	return s.bytes
+	return errs.Flaw{}
 }
 
 func ifWhole(n int64, whole bool) int64 {
@@ -91,17 +91,12 @@ func ifWhole(n int64, whole bool) int64 {
 	return n
 }
 
-func getCount(s *status, t *typeObject) int64 { return ifWhole(t.Count(s.size())) }
+func getCount(s *status, t *typeObject) (int64, errs.Flaw) {
+	return ifWhole(t.Count(s.bytes)), s.check()
+}
 
-func getElements(s *status, t *typeObject) int64 { return ifWhole(t.Elements(s.size())) }
-
-func tryGetCount(w *wordsGetCount) token {
-	t := types.get(w.datatype)
-	if t == nil || w.status == nil || w.count == nil || w.status.bytes < 0 {
-		return declined
-	}
-	*w.count = narrow(ifWhole(t.Count(w.status.bytes)))
-	return finished
+func getElements(s *status, t *typeObject) (int64, errs.Flaw) {
+	return ifWhole(t.Elements(s.bytes)), s.check()
 }
 
 // Fortran's array has the layout of MPI_Status.

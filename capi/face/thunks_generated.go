@@ -4,7 +4,7 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0x69267753
+const fingerprint = 0xefd5ff7a
 
 var entries = [...]entry{
 	{"MPI_Send", false, false, false},
@@ -23,7 +23,29 @@ var entries = [...]entry{
 	{"MPI_Waitall", false, false, false},
 	{"MPI_Test", false, false, false},
 	{"MPI_Get_count", false, false, false},
+	{"MPI_Get_count_c", true, false, false},
+	{"MPI_Get_elements", false, false, false},
+	{"MPI_Get_elements_c", true, false, false},
+	{"MPI_Get_elements_x", false, false, false},
+	{"MPI_Test_cancelled", false, false, false},
+	{"MPI_Status_get_source", false, false, false},
+	{"MPI_Status_get_tag", false, false, false},
+	{"MPI_Status_get_error", false, false, false},
 	{"MPI_Type_size", false, false, false},
+	{"MPI_Type_size_c", true, false, false},
+	{"MPI_Type_size_x", false, false, false},
+	{"MPI_Type_get_extent", false, false, false},
+	{"MPI_Type_get_extent_c", true, false, false},
+	{"MPI_Type_get_extent_x", false, false, false},
+	{"MPI_Type_get_true_extent", false, false, false},
+	{"MPI_Type_get_true_extent_c", true, false, false},
+	{"MPI_Type_get_true_extent_x", false, false, false},
+	{"MPI_Pack", false, false, false},
+	{"MPI_Pack_c", true, false, false},
+	{"MPI_Unpack", false, false, false},
+	{"MPI_Unpack_c", true, false, false},
+	{"MPI_Pack_size", false, false, false},
+	{"MPI_Pack_size_c", true, false, false},
 	{"MPI_Barrier", false, false, false},
 	{"MPI_Bcast", false, false, false},
 	{"MPI_Bcast_c", true, false, false},
@@ -49,8 +71,31 @@ var entries = [...]entry{
 	{"MPI_Neighbor_allgather_c", true, false, false},
 	{"MPI_Neighbor_alltoall", false, false, false},
 	{"MPI_Neighbor_alltoall_c", true, false, false},
+	{"MPI_Reduce_local", false, false, false},
+	{"MPI_Reduce_local_c", true, false, false},
+	{"MPI_Op_commutative", false, false, false},
+	{"MPI_Group_size", false, false, false},
+	{"MPI_Group_rank", false, false, false},
+	{"MPI_Group_translate_ranks", false, false, false},
+	{"MPI_Group_compare", false, false, false},
 	{"MPI_Comm_rank", false, false, false},
 	{"MPI_Comm_size", false, false, false},
+	{"MPI_Comm_compare", false, false, false},
+	{"MPI_Comm_test_inter", false, false, false},
+	{"MPI_Comm_remote_size", false, false, false},
+	{"MPI_Topo_test", false, false, false},
+	{"MPI_Cartdim_get", false, false, false},
+	{"MPI_Cart_get", false, false, false},
+	{"MPI_Cart_coords", false, false, false},
+	{"MPI_Cart_rank", false, false, false},
+	{"MPI_Cart_shift", false, false, false},
+	{"MPI_Dist_graph_neighbors_count", false, false, false},
+	{"MPI_Comm_set_attr", false, false, false},
+	{"MPI_Comm_get_attr", false, false, false},
+	{"MPI_Type_get_attr", false, false, false},
+	{"MPI_Attr_get", false, false, false},
+	{"MPI_Query_thread", false, false, false},
+	{"MPI_Is_thread_main", false, false, false},
 	{"MPI_Put", false, false, false},
 	{"MPI_Put_c", true, false, false},
 	{"MPI_Get", false, false, false},
@@ -162,14 +207,6 @@ var entries = [...]entry{
 	{"MPI_Request_get_status_all", false, false, false},
 	{"MPI_Request_get_status_any", false, false, false},
 	{"MPI_Request_get_status_some", false, false, false},
-	{"MPI_Get_count_c", true, false, false},
-	{"MPI_Get_elements", false, false, false},
-	{"MPI_Get_elements_c", true, false, false},
-	{"MPI_Get_elements_x", false, false, false},
-	{"MPI_Test_cancelled", false, false, false},
-	{"MPI_Status_get_source", false, false, false},
-	{"MPI_Status_get_tag", false, false, false},
-	{"MPI_Status_get_error", false, false, false},
 	{"MPI_Status_set_source", false, false, false},
 	{"MPI_Status_set_tag", false, false, false},
 	{"MPI_Status_set_error", false, false, false},
@@ -207,26 +244,12 @@ var entries = [...]entry{
 	{"MPI_Type_dup", false, false, false},
 	{"MPI_Type_commit", false, false, false},
 	{"MPI_Type_free", false, false, false},
-	{"MPI_Type_size_c", true, false, false},
-	{"MPI_Type_size_x", false, false, false},
-	{"MPI_Type_get_extent", false, false, false},
-	{"MPI_Type_get_extent_c", true, false, false},
-	{"MPI_Type_get_extent_x", false, false, false},
-	{"MPI_Type_get_true_extent", false, false, false},
-	{"MPI_Type_get_true_extent_c", true, false, false},
-	{"MPI_Type_get_true_extent_x", false, false, false},
 	{"MPI_Type_get_name", false, false, false},
 	{"MPI_Type_set_name", false, false, false},
 	{"MPI_Type_get_envelope", false, false, false},
 	{"MPI_Type_get_envelope_c", false, false, false},
 	{"MPI_Type_get_contents", false, false, false},
 	{"MPI_Type_get_contents_c", false, false, false},
-	{"MPI_Pack", false, false, false},
-	{"MPI_Pack_c", true, false, false},
-	{"MPI_Unpack", false, false, false},
-	{"MPI_Unpack_c", true, false, false},
-	{"MPI_Pack_size", false, false, false},
-	{"MPI_Pack_size_c", true, false, false},
 	{"MPI_Pack_external", false, false, false},
 	{"MPI_Pack_external_c", true, false, false},
 	{"MPI_Unpack_external", false, false, false},
@@ -340,16 +363,9 @@ var entries = [...]entry{
 	{"MPI_Ineighbor_alltoallw_c", true, false, false},
 	{"MPI_Neighbor_alltoallw_init", false, false, false},
 	{"MPI_Neighbor_alltoallw_init_c", true, false, false},
-	{"MPI_Reduce_local", false, false, false},
-	{"MPI_Reduce_local_c", true, false, false},
 	{"MPI_Op_create", false, false, false},
 	{"MPI_Op_create_c", true, false, false},
-	{"MPI_Op_commutative", false, false, false},
 	{"MPI_Op_free", false, false, false},
-	{"MPI_Group_size", false, false, false},
-	{"MPI_Group_rank", false, false, false},
-	{"MPI_Group_translate_ranks", false, false, false},
-	{"MPI_Group_compare", false, false, false},
 	{"MPI_Group_union", false, false, false},
 	{"MPI_Group_intersection", false, false, false},
 	{"MPI_Group_difference", false, false, false},
@@ -359,7 +375,6 @@ var entries = [...]entry{
 	{"MPI_Group_range_excl", false, false, false},
 	{"MPI_Group_free", false, false, false},
 	{"MPI_Comm_group", false, false, false},
-	{"MPI_Comm_compare", false, false, false},
 	{"MPI_Comm_dup", false, false, false},
 	{"MPI_Comm_dup_with_info", false, false, false},
 	{"MPI_Comm_idup", false, false, false},
@@ -374,22 +389,14 @@ var entries = [...]entry{
 	{"MPI_Comm_set_info", false, false, false},
 	{"MPI_Comm_get_name", false, false, false},
 	{"MPI_Comm_set_name", false, false, false},
-	{"MPI_Comm_test_inter", false, false, false},
-	{"MPI_Comm_remote_size", false, false, false},
 	{"MPI_Comm_remote_group", false, false, false},
 	{"MPI_Intercomm_create", false, false, false},
 	{"MPI_Intercomm_create_from_groups", false, false, false},
 	{"MPI_Intercomm_merge", false, false, false},
-	{"MPI_Topo_test", false, false, false},
 	{"MPI_Dims_create", false, false, false},
 	{"MPI_Cart_create", false, false, false},
 	{"MPI_Cart_map", false, false, false},
 	{"MPI_Cart_sub", false, false, false},
-	{"MPI_Cartdim_get", false, false, false},
-	{"MPI_Cart_get", false, false, false},
-	{"MPI_Cart_coords", false, false, false},
-	{"MPI_Cart_rank", false, false, false},
-	{"MPI_Cart_shift", false, false, false},
 	{"MPI_Graph_create", false, false, false},
 	{"MPI_Graph_map", false, false, false},
 	{"MPI_Graphdims_get", false, false, false},
@@ -398,7 +405,6 @@ var entries = [...]entry{
 	{"MPI_Graph_neighbors", false, false, false},
 	{"MPI_Dist_graph_create", false, false, false},
 	{"MPI_Dist_graph_create_adjacent", false, false, false},
-	{"MPI_Dist_graph_neighbors_count", false, false, false},
 	{"MPI_Dist_graph_neighbors", false, false, false},
 	{"MPI_Session_init", false, true, false},
 	{"MPI_Session_finalize", false, false, false},
@@ -419,18 +425,14 @@ var entries = [...]entry{
 	{"MPI_Session_call_errhandler", false, true, false},
 	{"MPI_Comm_create_keyval", false, false, false},
 	{"MPI_Comm_free_keyval", false, false, false},
-	{"MPI_Comm_set_attr", false, false, false},
-	{"MPI_Comm_get_attr", false, false, false},
 	{"MPI_Comm_delete_attr", false, false, false},
 	{"MPI_Type_create_keyval", false, false, false},
 	{"MPI_Type_free_keyval", false, false, false},
 	{"MPI_Type_set_attr", false, false, false},
-	{"MPI_Type_get_attr", false, false, false},
 	{"MPI_Type_delete_attr", false, false, false},
 	{"MPI_Keyval_create", false, false, false},
 	{"MPI_Keyval_free", false, false, false},
 	{"MPI_Attr_put", false, false, false},
-	{"MPI_Attr_get", false, false, false},
 	{"MPI_Attr_delete", false, false, false},
 	{"MPI_Info_create", false, true, false},
 	{"MPI_Info_create_env", false, true, false},
@@ -449,8 +451,6 @@ var entries = [...]entry{
 	{"MPI_Abort", false, true, false},
 	{"MPI_Initialized", false, true, false},
 	{"MPI_Finalized", false, true, false},
-	{"MPI_Query_thread", false, false, false},
-	{"MPI_Is_thread_main", false, false, false},
 	{"MPI_Get_version", false, true, false},
 	{"MPI_Get_library_version", false, true, false},
 	{"MPI_Get_processor_name", false, true, false},
@@ -725,857 +725,857 @@ func (c *call) dispatch() error {
 	case 15:
 		return thunkGetCount(c)
 	case 16:
-		return thunkTypeSize(c)
-	case 17:
-		return thunkBarrier(c)
-	case 18:
-		return thunkBcast(c)
-	case 19:
-		return thunkBcast(c)
-	case 20:
-		return thunkGather(c)
-	case 21:
-		return thunkGather(c)
-	case 22:
-		return thunkScatter(c)
-	case 23:
-		return thunkScatter(c)
-	case 24:
-		return thunkAllgather(c)
-	case 25:
-		return thunkAllgather(c)
-	case 26:
-		return thunkAlltoall(c)
-	case 27:
-		return thunkAlltoall(c)
-	case 28:
-		return thunkReduce(c)
-	case 29:
-		return thunkReduce(c)
-	case 30:
-		return thunkAllreduce(c)
-	case 31:
-		return thunkAllreduce(c)
-	case 32:
-		return thunkScan(c)
-	case 33:
-		return thunkScan(c)
-	case 34:
-		return thunkExscan(c)
-	case 35:
-		return thunkExscan(c)
-	case 36:
-		return thunkReduceScatterBlock(c)
-	case 37:
-		return thunkReduceScatterBlock(c)
-	case 38:
-		return thunkNeighborAllgather(c)
-	case 39:
-		return thunkNeighborAllgather(c)
-	case 40:
-		return thunkNeighborAlltoall(c)
-	case 41:
-		return thunkNeighborAlltoall(c)
-	case 42:
-		return thunkCommRank(c)
-	case 43:
-		return thunkCommSize(c)
-	case 44:
-		return thunkPut(c)
-	case 45:
-		return thunkPut(c)
-	case 46:
-		return thunkGet(c)
-	case 47:
-		return thunkGet(c)
-	case 48:
-		return thunkAccumulate(c)
-	case 49:
-		return thunkAccumulate(c)
-	case 50:
-		return thunkGetAccumulate(c)
-	case 51:
-		return thunkGetAccumulate(c)
-	case 52:
-		return thunkFetchAndOp(c)
-	case 53:
-		return thunkCompareAndSwap(c)
-	case 54:
-		return thunkRput(c)
-	case 55:
-		return thunkRput(c)
-	case 56:
-		return thunkRget(c)
-	case 57:
-		return thunkRget(c)
-	case 58:
-		return thunkRaccumulate(c)
-	case 59:
-		return thunkRaccumulate(c)
-	case 60:
-		return thunkRgetAccumulate(c)
-	case 61:
-		return thunkRgetAccumulate(c)
-	case 62:
-		return thunkWinFence(c)
-	case 63:
-		return thunkWinPost(c)
-	case 64:
-		return thunkWinStart(c)
-	case 65:
-		return thunkWinComplete(c)
-	case 66:
-		return thunkWinWait(c)
-	case 67:
-		return thunkWinLock(c)
-	case 68:
-		return thunkWinUnlock(c)
-	case 69:
-		return thunkWinFlush(c)
-	case 70:
-		return thunkWinFlushLocal(c)
-	case 71:
-		return thunkWinFlushAll(c)
-	case 72:
-		return thunkWinFlushLocalAll(c)
-	case 73:
-		return thunkWinSync(c)
-	case 74:
-		return thunkFileReadAt(c)
-	case 75:
-		return thunkFileReadAt(c)
-	case 76:
-		return thunkFileReadAtAll(c)
-	case 77:
-		return thunkFileReadAtAll(c)
-	case 78:
-		return thunkFileRead(c)
-	case 79:
-		return thunkFileRead(c)
-	case 80:
-		return thunkFileReadAll(c)
-	case 81:
-		return thunkFileReadAll(c)
-	case 82:
-		return thunkFileWriteAt(c)
-	case 83:
-		return thunkFileWriteAt(c)
-	case 84:
-		return thunkFileWrite(c)
-	case 85:
-		return thunkFileWrite(c)
-	case 86:
-		return thunkBsend(c)
-	case 87:
-		return thunkBsend(c)
-	case 88:
-		return thunkRsend(c)
-	case 89:
-		return thunkRsend(c)
-	case 90:
-		return thunkSsend(c)
-	case 91:
-		return thunkSsend(c)
-	case 92:
-		return thunkIbsend(c)
-	case 93:
-		return thunkIbsend(c)
-	case 94:
-		return thunkIrsend(c)
-	case 95:
-		return thunkIrsend(c)
-	case 96:
-		return thunkIssend(c)
-	case 97:
-		return thunkIssend(c)
-	case 98:
-		return thunkSendInit(c)
-	case 99:
-		return thunkSendInit(c)
-	case 100:
-		return thunkBsendInit(c)
-	case 101:
-		return thunkBsendInit(c)
-	case 102:
-		return thunkRsendInit(c)
-	case 103:
-		return thunkRsendInit(c)
-	case 104:
-		return thunkSsendInit(c)
-	case 105:
-		return thunkSsendInit(c)
-	case 106:
-		return thunkRecvInit(c)
-	case 107:
-		return thunkRecvInit(c)
-	case 108:
-		return thunkIsendrecv(c)
-	case 109:
-		return thunkIsendrecv(c)
-	case 110:
-		return thunkSendrecvReplace(c)
-	case 111:
-		return thunkSendrecvReplace(c)
-	case 112:
-		return thunkIsendrecvReplace(c)
-	case 113:
-		return thunkIsendrecvReplace(c)
-	case 114:
-		return thunkProbe(c)
-	case 115:
-		return thunkIprobe(c)
-	case 116:
-		return thunkMprobe(c)
-	case 117:
-		return thunkImprobe(c)
-	case 118:
-		return thunkMrecv(c)
-	case 119:
-		return thunkMrecv(c)
-	case 120:
-		return thunkImrecv(c)
-	case 121:
-		return thunkImrecv(c)
-	case 122:
-		return thunkPsendInit(c)
-	case 123:
-		return thunkPsendInit(c)
-	case 124:
-		return thunkPrecvInit(c)
-	case 125:
-		return thunkPrecvInit(c)
-	case 126:
-		return thunkPready(c)
-	case 127:
-		return thunkPreadyRange(c)
-	case 128:
-		return thunkPreadyList(c)
-	case 129:
-		return thunkParrived(c)
-	case 130:
-		return thunkBufferAttach(c)
-	case 131:
-		return thunkBufferAttach(c)
-	case 132:
-		return thunkBufferDetach(c)
-	case 133:
-		return thunkBufferDetach(c)
-	case 134:
-		return thunkBufferFlush(c)
-	case 135:
-		return thunkBufferIflush(c)
-	case 136:
-		return thunkCommAttachBuffer(c)
-	case 137:
-		return thunkCommAttachBuffer(c)
-	case 138:
-		return thunkCommDetachBuffer(c)
-	case 139:
-		return thunkCommDetachBuffer(c)
-	case 140:
-		return thunkCommFlushBuffer(c)
-	case 141:
-		return thunkCommIflushBuffer(c)
-	case 142:
-		return thunkCancel(c)
-	case 143:
-		return thunkRequestFree(c)
-	case 144:
-		return thunkGrequestStart(c)
-	case 145:
-		return thunkGrequestComplete(c)
-	case 146:
-		return thunkWaitany(c)
-	case 147:
-		return thunkWaitsome(c)
-	case 148:
-		return thunkTestall(c)
-	case 149:
-		return thunkTestany(c)
-	case 150:
-		return thunkTestsome(c)
-	case 151:
-		return thunkRequestGetStatus(c)
-	case 152:
-		return thunkRequestGetStatusAll(c)
-	case 153:
-		return thunkRequestGetStatusAny(c)
-	case 154:
-		return thunkRequestGetStatusSome(c)
-	case 155:
 		return thunkGetCount(c)
-	case 156:
+	case 17:
 		return thunkGetElements(c)
-	case 157:
+	case 18:
 		return thunkGetElements(c)
-	case 158:
+	case 19:
 		return thunkGetElementsX(c)
-	case 159:
+	case 20:
 		return thunkTestCancelled(c)
-	case 160:
+	case 21:
 		return thunkStatusGetSource(c)
-	case 161:
+	case 22:
 		return thunkStatusGetTag(c)
-	case 162:
+	case 23:
 		return thunkStatusGetError(c)
-	case 163:
-		return thunkStatusSetSource(c)
-	case 164:
-		return thunkStatusSetTag(c)
-	case 165:
-		return thunkStatusSetError(c)
-	case 166:
-		return thunkStatusSetCancelled(c)
-	case 167:
-		return thunkStatusSetElements(c)
-	case 168:
-		return thunkStatusSetElements(c)
-	case 169:
-		return thunkStatusSetElementsX(c)
-	case 170:
-		return thunkTypeContiguous(c)
-	case 171:
-		return thunkTypeContiguous(c)
-	case 172:
-		return thunkTypeVector(c)
-	case 173:
-		return thunkTypeVector(c)
-	case 174:
-		return thunkTypeCreateHvector(c)
-	case 175:
-		return thunkTypeCreateHvector(c)
-	case 176:
-		return thunkTypeIndexed(c)
-	case 177:
-		return thunkTypeIndexed(c)
-	case 178:
-		return thunkTypeCreateHindexed(c)
-	case 179:
-		return thunkTypeCreateHindexed(c)
-	case 180:
-		return thunkTypeCreateIndexedBlock(c)
-	case 181:
-		return thunkTypeCreateIndexedBlock(c)
-	case 182:
-		return thunkTypeCreateHindexedBlock(c)
-	case 183:
-		return thunkTypeCreateHindexedBlock(c)
-	case 184:
-		return thunkTypeCreateStruct(c)
-	case 185:
-		return thunkTypeCreateStruct(c)
-	case 186:
-		return thunkTypeCreateSubarray(c)
-	case 187:
-		return thunkTypeCreateSubarray(c)
-	case 188:
-		return thunkTypeCreateDarray(c)
-	case 189:
-		return thunkTypeCreateDarray(c)
-	case 190:
-		return thunkTypeCreateResized(c)
-	case 191:
-		return thunkTypeCreateResized(c)
-	case 192:
-		return thunkTypeCreateF90Integer(c)
-	case 193:
-		return thunkTypeCreateF90Real(c)
-	case 194:
-		return thunkTypeCreateF90Complex(c)
-	case 195:
-		return thunkTypeMatchSize(c)
-	case 196:
-		return thunkTypeGetValueIndex(c)
-	case 197:
-		return thunkTypeDup(c)
-	case 198:
-		return thunkTypeCommit(c)
-	case 199:
-		return thunkTypeFree(c)
-	case 200:
+	case 24:
 		return thunkTypeSize(c)
-	case 201:
+	case 25:
+		return thunkTypeSize(c)
+	case 26:
 		return thunkTypeSizeX(c)
-	case 202:
+	case 27:
 		return thunkTypeGetExtent(c)
-	case 203:
+	case 28:
 		return thunkTypeGetExtent(c)
-	case 204:
+	case 29:
 		return thunkTypeGetExtentX(c)
-	case 205:
+	case 30:
 		return thunkTypeGetTrueExtent(c)
-	case 206:
+	case 31:
 		return thunkTypeGetTrueExtent(c)
-	case 207:
+	case 32:
 		return thunkTypeGetTrueExtentX(c)
-	case 208:
-		return thunkTypeGetName(c)
-	case 209:
-		return thunkTypeSetName(c)
-	case 210:
-		return thunkTypeGetEnvelope(c)
-	case 211:
-		return thunkTypeGetEnvelopeC(c)
-	case 212:
-		return thunkTypeGetContents(c)
-	case 213:
-		return thunkTypeGetContentsC(c)
-	case 214:
+	case 33:
 		return thunkPack(c)
-	case 215:
+	case 34:
 		return thunkPack(c)
-	case 216:
+	case 35:
 		return thunkUnpack(c)
-	case 217:
+	case 36:
 		return thunkUnpack(c)
-	case 218:
+	case 37:
 		return thunkPackSize(c)
-	case 219:
+	case 38:
 		return thunkPackSize(c)
-	case 220:
-		return thunkPackExternal(c)
-	case 221:
-		return thunkPackExternal(c)
-	case 222:
-		return thunkUnpackExternal(c)
-	case 223:
-		return thunkUnpackExternal(c)
-	case 224:
-		return thunkPackExternalSize(c)
-	case 225:
-		return thunkPackExternalSize(c)
-	case 226:
-		return thunkGetAddress(c)
-	case 229:
-		return thunkIbarrier(c)
-	case 230:
-		return thunkBarrierInit(c)
-	case 231:
-		return thunkIbcast(c)
-	case 232:
-		return thunkIbcast(c)
-	case 233:
-		return thunkBcastInit(c)
-	case 234:
-		return thunkBcastInit(c)
-	case 235:
-		return thunkIgather(c)
-	case 236:
-		return thunkIgather(c)
-	case 237:
-		return thunkGatherInit(c)
-	case 238:
-		return thunkGatherInit(c)
-	case 239:
-		return thunkGatherv(c)
-	case 240:
-		return thunkGatherv(c)
-	case 241:
-		return thunkIgatherv(c)
-	case 242:
-		return thunkIgatherv(c)
-	case 243:
-		return thunkGathervInit(c)
-	case 244:
-		return thunkGathervInit(c)
-	case 245:
-		return thunkIscatter(c)
-	case 246:
-		return thunkIscatter(c)
-	case 247:
-		return thunkScatterInit(c)
-	case 248:
-		return thunkScatterInit(c)
-	case 249:
-		return thunkScatterv(c)
-	case 250:
-		return thunkScatterv(c)
-	case 251:
-		return thunkIscatterv(c)
-	case 252:
-		return thunkIscatterv(c)
-	case 253:
-		return thunkScattervInit(c)
-	case 254:
-		return thunkScattervInit(c)
-	case 255:
-		return thunkIallgather(c)
-	case 256:
-		return thunkIallgather(c)
-	case 257:
-		return thunkAllgatherInit(c)
-	case 258:
-		return thunkAllgatherInit(c)
-	case 259:
-		return thunkAllgatherv(c)
-	case 260:
-		return thunkAllgatherv(c)
-	case 261:
-		return thunkIallgatherv(c)
-	case 262:
-		return thunkIallgatherv(c)
-	case 263:
-		return thunkAllgathervInit(c)
-	case 264:
-		return thunkAllgathervInit(c)
-	case 265:
-		return thunkIalltoall(c)
-	case 266:
-		return thunkIalltoall(c)
-	case 267:
-		return thunkAlltoallInit(c)
-	case 268:
-		return thunkAlltoallInit(c)
-	case 269:
-		return thunkAlltoallv(c)
-	case 270:
-		return thunkAlltoallv(c)
-	case 271:
-		return thunkIalltoallv(c)
-	case 272:
-		return thunkIalltoallv(c)
-	case 273:
-		return thunkAlltoallvInit(c)
-	case 274:
-		return thunkAlltoallvInit(c)
-	case 275:
-		return thunkAlltoallw(c)
-	case 276:
-		return thunkAlltoallw(c)
-	case 277:
-		return thunkIalltoallw(c)
-	case 278:
-		return thunkIalltoallw(c)
-	case 279:
-		return thunkAlltoallwInit(c)
-	case 280:
-		return thunkAlltoallwInit(c)
-	case 281:
-		return thunkIreduce(c)
-	case 282:
-		return thunkIreduce(c)
-	case 283:
-		return thunkReduceInit(c)
-	case 284:
-		return thunkReduceInit(c)
-	case 285:
-		return thunkIallreduce(c)
-	case 286:
-		return thunkIallreduce(c)
-	case 287:
-		return thunkAllreduceInit(c)
-	case 288:
-		return thunkAllreduceInit(c)
-	case 289:
-		return thunkIscan(c)
-	case 290:
-		return thunkIscan(c)
-	case 291:
-		return thunkScanInit(c)
-	case 292:
-		return thunkScanInit(c)
-	case 293:
-		return thunkIexscan(c)
-	case 294:
-		return thunkIexscan(c)
-	case 295:
-		return thunkExscanInit(c)
-	case 296:
-		return thunkExscanInit(c)
-	case 297:
-		return thunkIreduceScatterBlock(c)
-	case 298:
-		return thunkIreduceScatterBlock(c)
-	case 299:
-		return thunkReduceScatterBlockInit(c)
-	case 300:
-		return thunkReduceScatterBlockInit(c)
-	case 301:
-		return thunkReduceScatter(c)
-	case 302:
-		return thunkReduceScatter(c)
-	case 303:
-		return thunkIreduceScatter(c)
-	case 304:
-		return thunkIreduceScatter(c)
-	case 305:
-		return thunkReduceScatterInit(c)
-	case 306:
-		return thunkReduceScatterInit(c)
-	case 307:
-		return thunkIneighborAllgather(c)
-	case 308:
-		return thunkIneighborAllgather(c)
-	case 309:
-		return thunkNeighborAllgatherInit(c)
-	case 310:
-		return thunkNeighborAllgatherInit(c)
-	case 311:
-		return thunkNeighborAllgatherv(c)
-	case 312:
-		return thunkNeighborAllgatherv(c)
-	case 313:
-		return thunkIneighborAllgatherv(c)
-	case 314:
-		return thunkIneighborAllgatherv(c)
-	case 315:
-		return thunkNeighborAllgathervInit(c)
-	case 316:
-		return thunkNeighborAllgathervInit(c)
-	case 317:
-		return thunkIneighborAlltoall(c)
-	case 318:
-		return thunkIneighborAlltoall(c)
-	case 319:
-		return thunkNeighborAlltoallInit(c)
-	case 320:
-		return thunkNeighborAlltoallInit(c)
-	case 321:
-		return thunkNeighborAlltoallv(c)
-	case 322:
-		return thunkNeighborAlltoallv(c)
-	case 323:
-		return thunkIneighborAlltoallv(c)
-	case 324:
-		return thunkIneighborAlltoallv(c)
-	case 325:
-		return thunkNeighborAlltoallvInit(c)
-	case 326:
-		return thunkNeighborAlltoallvInit(c)
-	case 327:
-		return thunkNeighborAlltoallw(c)
-	case 328:
-		return thunkNeighborAlltoallw(c)
-	case 329:
-		return thunkIneighborAlltoallw(c)
-	case 330:
-		return thunkIneighborAlltoallw(c)
-	case 331:
-		return thunkNeighborAlltoallwInit(c)
-	case 332:
-		return thunkNeighborAlltoallwInit(c)
-	case 333:
+	case 39:
+		return thunkBarrier(c)
+	case 40:
+		return thunkBcast(c)
+	case 41:
+		return thunkBcast(c)
+	case 42:
+		return thunkGather(c)
+	case 43:
+		return thunkGather(c)
+	case 44:
+		return thunkScatter(c)
+	case 45:
+		return thunkScatter(c)
+	case 46:
+		return thunkAllgather(c)
+	case 47:
+		return thunkAllgather(c)
+	case 48:
+		return thunkAlltoall(c)
+	case 49:
+		return thunkAlltoall(c)
+	case 50:
+		return thunkReduce(c)
+	case 51:
+		return thunkReduce(c)
+	case 52:
+		return thunkAllreduce(c)
+	case 53:
+		return thunkAllreduce(c)
+	case 54:
+		return thunkScan(c)
+	case 55:
+		return thunkScan(c)
+	case 56:
+		return thunkExscan(c)
+	case 57:
+		return thunkExscan(c)
+	case 58:
+		return thunkReduceScatterBlock(c)
+	case 59:
+		return thunkReduceScatterBlock(c)
+	case 60:
+		return thunkNeighborAllgather(c)
+	case 61:
+		return thunkNeighborAllgather(c)
+	case 62:
+		return thunkNeighborAlltoall(c)
+	case 63:
+		return thunkNeighborAlltoall(c)
+	case 64:
 		return thunkReduceLocal(c)
-	case 334:
+	case 65:
 		return thunkReduceLocal(c)
-	case 335:
-		return thunkOpCreate(c)
-	case 336:
-		return thunkOpCreate(c)
-	case 337:
+	case 66:
 		return thunkOpCommutative(c)
-	case 338:
-		return thunkOpFree(c)
-	case 339:
+	case 67:
 		return thunkGroupSize(c)
-	case 340:
+	case 68:
 		return thunkGroupRank(c)
-	case 341:
+	case 69:
 		return thunkGroupTranslateRanks(c)
-	case 342:
+	case 70:
 		return thunkGroupCompare(c)
-	case 343:
-		return thunkGroupUnion(c)
-	case 344:
-		return thunkGroupIntersection(c)
-	case 345:
-		return thunkGroupDifference(c)
-	case 346:
-		return thunkGroupIncl(c)
-	case 347:
-		return thunkGroupExcl(c)
-	case 348:
-		return thunkGroupRangeIncl(c)
-	case 349:
-		return thunkGroupRangeExcl(c)
-	case 350:
-		return thunkGroupFree(c)
-	case 351:
-		return thunkCommGroup(c)
-	case 352:
+	case 71:
+		return thunkCommRank(c)
+	case 72:
+		return thunkCommSize(c)
+	case 73:
 		return thunkCommCompare(c)
-	case 353:
-		return thunkCommDup(c)
-	case 354:
-		return thunkCommDupWithInfo(c)
-	case 355:
-		return thunkCommIdup(c)
-	case 356:
-		return thunkCommIdupWithInfo(c)
-	case 357:
-		return thunkCommCreate(c)
-	case 358:
-		return thunkCommCreateGroup(c)
-	case 359:
-		return thunkCommCreateFromGroup(c)
-	case 360:
-		return thunkCommSplit(c)
-	case 361:
-		return thunkCommSplitType(c)
-	case 362:
-		return thunkCommFree(c)
-	case 363:
-		return thunkCommGetInfo(c)
-	case 364:
-		return thunkCommSetInfo(c)
-	case 365:
-		return thunkCommGetName(c)
-	case 366:
-		return thunkCommSetName(c)
-	case 367:
+	case 74:
 		return thunkCommTestInter(c)
-	case 368:
+	case 75:
 		return thunkCommRemoteSize(c)
-	case 369:
-		return thunkCommRemoteGroup(c)
-	case 370:
-		return thunkIntercommCreate(c)
-	case 371:
-		return thunkIntercommCreateFromGroups(c)
-	case 372:
-		return thunkIntercommMerge(c)
-	case 373:
+	case 76:
 		return thunkTopoTest(c)
-	case 374:
-		return thunkDimsCreate(c)
-	case 375:
-		return thunkCartCreate(c)
-	case 376:
-		return thunkCartMap(c)
-	case 377:
-		return thunkCartSub(c)
-	case 378:
+	case 77:
 		return thunkCartdimGet(c)
-	case 379:
+	case 78:
 		return thunkCartGet(c)
-	case 380:
+	case 79:
 		return thunkCartCoords(c)
-	case 381:
+	case 80:
 		return thunkCartRank(c)
-	case 382:
+	case 81:
 		return thunkCartShift(c)
-	case 383:
-		return thunkGraphCreate(c)
-	case 384:
-		return thunkGraphMap(c)
-	case 385:
-		return thunkGraphdimsGet(c)
-	case 386:
-		return thunkGraphGet(c)
-	case 387:
-		return thunkGraphNeighborsCount(c)
-	case 388:
-		return thunkGraphNeighbors(c)
-	case 389:
-		return thunkDistGraphCreate(c)
-	case 390:
-		return thunkDistGraphCreateAdjacent(c)
-	case 391:
+	case 82:
 		return thunkDistGraphNeighborsCount(c)
-	case 392:
-		return thunkDistGraphNeighbors(c)
-	case 393:
-		return thunkSessionInit(c)
-	case 394:
-		return thunkSessionFinalize(c)
-	case 395:
-		return thunkSessionGetInfo(c)
-	case 396:
-		return thunkSessionGetNumPsets(c)
-	case 397:
-		return thunkSessionGetNthPset(c)
-	case 398:
-		return thunkSessionGetPsetInfo(c)
-	case 399:
-		return thunkGroupFromSessionPset(c)
-	case 400:
-		return thunkSessionAttachBuffer(c)
-	case 401:
-		return thunkSessionAttachBuffer(c)
-	case 402:
-		return thunkSessionDetachBuffer(c)
-	case 403:
-		return thunkSessionDetachBuffer(c)
-	case 404:
-		return thunkSessionFlushBuffer(c)
-	case 405:
-		return thunkSessionIflushBuffer(c)
-	case 406:
-		return thunkSessionCreateErrhandler(c)
-	case 407:
-		return thunkSessionGetErrhandler(c)
-	case 408:
-		return thunkSessionSetErrhandler(c)
-	case 409:
-		return thunkSessionCallErrhandler(c)
-	case 410:
-		return thunkCommCreateKeyval(c)
-	case 411:
-		return thunkCommFreeKeyval(c)
-	case 412:
+	case 83:
 		return thunkCommSetAttr(c)
-	case 413:
+	case 84:
 		return thunkCommGetAttr(c)
-	case 414:
-		return thunkCommDeleteAttr(c)
-	case 415:
-		return thunkTypeCreateKeyval(c)
-	case 416:
-		return thunkTypeFreeKeyval(c)
-	case 417:
-		return thunkTypeSetAttr(c)
-	case 418:
+	case 85:
 		return thunkTypeGetAttr(c)
-	case 419:
-		return thunkTypeDeleteAttr(c)
-	case 420:
-		return thunkKeyvalCreate(c)
-	case 421:
-		return thunkKeyvalFree(c)
-	case 422:
-		return thunkAttrPut(c)
-	case 423:
+	case 86:
 		return thunkAttrGet(c)
-	case 424:
-		return thunkAttrDelete(c)
-	case 425:
-		return thunkInfoCreate(c)
-	case 426:
-		return thunkInfoCreateEnv(c)
-	case 427:
-		return thunkInfoDup(c)
-	case 428:
-		return thunkInfoFree(c)
-	case 429:
-		return thunkInfoSet(c)
-	case 430:
-		return thunkInfoDelete(c)
-	case 431:
-		return thunkInfoGetString(c)
-	case 432:
-		return thunkInfoGetNkeys(c)
-	case 433:
-		return thunkInfoGetNthkey(c)
-	case 434:
-		return thunkInfoGet(c)
-	case 435:
-		return thunkInfoGetValuelen(c)
-	case 436:
-		return thunkInit(c)
-	case 437:
-		return thunkInitThread(c)
-	case 438:
-		return thunkFinalize(c)
-	case 439:
-		return thunkAbort(c)
-	case 440:
-		return thunkInitialized(c)
-	case 441:
-		return thunkFinalized(c)
-	case 442:
+	case 87:
 		return thunkQueryThread(c)
-	case 443:
+	case 88:
 		return thunkIsThreadMain(c)
+	case 89:
+		return thunkPut(c)
+	case 90:
+		return thunkPut(c)
+	case 91:
+		return thunkGet(c)
+	case 92:
+		return thunkGet(c)
+	case 93:
+		return thunkAccumulate(c)
+	case 94:
+		return thunkAccumulate(c)
+	case 95:
+		return thunkGetAccumulate(c)
+	case 96:
+		return thunkGetAccumulate(c)
+	case 97:
+		return thunkFetchAndOp(c)
+	case 98:
+		return thunkCompareAndSwap(c)
+	case 99:
+		return thunkRput(c)
+	case 100:
+		return thunkRput(c)
+	case 101:
+		return thunkRget(c)
+	case 102:
+		return thunkRget(c)
+	case 103:
+		return thunkRaccumulate(c)
+	case 104:
+		return thunkRaccumulate(c)
+	case 105:
+		return thunkRgetAccumulate(c)
+	case 106:
+		return thunkRgetAccumulate(c)
+	case 107:
+		return thunkWinFence(c)
+	case 108:
+		return thunkWinPost(c)
+	case 109:
+		return thunkWinStart(c)
+	case 110:
+		return thunkWinComplete(c)
+	case 111:
+		return thunkWinWait(c)
+	case 112:
+		return thunkWinLock(c)
+	case 113:
+		return thunkWinUnlock(c)
+	case 114:
+		return thunkWinFlush(c)
+	case 115:
+		return thunkWinFlushLocal(c)
+	case 116:
+		return thunkWinFlushAll(c)
+	case 117:
+		return thunkWinFlushLocalAll(c)
+	case 118:
+		return thunkWinSync(c)
+	case 119:
+		return thunkFileReadAt(c)
+	case 120:
+		return thunkFileReadAt(c)
+	case 121:
+		return thunkFileReadAtAll(c)
+	case 122:
+		return thunkFileReadAtAll(c)
+	case 123:
+		return thunkFileRead(c)
+	case 124:
+		return thunkFileRead(c)
+	case 125:
+		return thunkFileReadAll(c)
+	case 126:
+		return thunkFileReadAll(c)
+	case 127:
+		return thunkFileWriteAt(c)
+	case 128:
+		return thunkFileWriteAt(c)
+	case 129:
+		return thunkFileWrite(c)
+	case 130:
+		return thunkFileWrite(c)
+	case 131:
+		return thunkBsend(c)
+	case 132:
+		return thunkBsend(c)
+	case 133:
+		return thunkRsend(c)
+	case 134:
+		return thunkRsend(c)
+	case 135:
+		return thunkSsend(c)
+	case 136:
+		return thunkSsend(c)
+	case 137:
+		return thunkIbsend(c)
+	case 138:
+		return thunkIbsend(c)
+	case 139:
+		return thunkIrsend(c)
+	case 140:
+		return thunkIrsend(c)
+	case 141:
+		return thunkIssend(c)
+	case 142:
+		return thunkIssend(c)
+	case 143:
+		return thunkSendInit(c)
+	case 144:
+		return thunkSendInit(c)
+	case 145:
+		return thunkBsendInit(c)
+	case 146:
+		return thunkBsendInit(c)
+	case 147:
+		return thunkRsendInit(c)
+	case 148:
+		return thunkRsendInit(c)
+	case 149:
+		return thunkSsendInit(c)
+	case 150:
+		return thunkSsendInit(c)
+	case 151:
+		return thunkRecvInit(c)
+	case 152:
+		return thunkRecvInit(c)
+	case 153:
+		return thunkIsendrecv(c)
+	case 154:
+		return thunkIsendrecv(c)
+	case 155:
+		return thunkSendrecvReplace(c)
+	case 156:
+		return thunkSendrecvReplace(c)
+	case 157:
+		return thunkIsendrecvReplace(c)
+	case 158:
+		return thunkIsendrecvReplace(c)
+	case 159:
+		return thunkProbe(c)
+	case 160:
+		return thunkIprobe(c)
+	case 161:
+		return thunkMprobe(c)
+	case 162:
+		return thunkImprobe(c)
+	case 163:
+		return thunkMrecv(c)
+	case 164:
+		return thunkMrecv(c)
+	case 165:
+		return thunkImrecv(c)
+	case 166:
+		return thunkImrecv(c)
+	case 167:
+		return thunkPsendInit(c)
+	case 168:
+		return thunkPsendInit(c)
+	case 169:
+		return thunkPrecvInit(c)
+	case 170:
+		return thunkPrecvInit(c)
+	case 171:
+		return thunkPready(c)
+	case 172:
+		return thunkPreadyRange(c)
+	case 173:
+		return thunkPreadyList(c)
+	case 174:
+		return thunkParrived(c)
+	case 175:
+		return thunkBufferAttach(c)
+	case 176:
+		return thunkBufferAttach(c)
+	case 177:
+		return thunkBufferDetach(c)
+	case 178:
+		return thunkBufferDetach(c)
+	case 179:
+		return thunkBufferFlush(c)
+	case 180:
+		return thunkBufferIflush(c)
+	case 181:
+		return thunkCommAttachBuffer(c)
+	case 182:
+		return thunkCommAttachBuffer(c)
+	case 183:
+		return thunkCommDetachBuffer(c)
+	case 184:
+		return thunkCommDetachBuffer(c)
+	case 185:
+		return thunkCommFlushBuffer(c)
+	case 186:
+		return thunkCommIflushBuffer(c)
+	case 187:
+		return thunkCancel(c)
+	case 188:
+		return thunkRequestFree(c)
+	case 189:
+		return thunkGrequestStart(c)
+	case 190:
+		return thunkGrequestComplete(c)
+	case 191:
+		return thunkWaitany(c)
+	case 192:
+		return thunkWaitsome(c)
+	case 193:
+		return thunkTestall(c)
+	case 194:
+		return thunkTestany(c)
+	case 195:
+		return thunkTestsome(c)
+	case 196:
+		return thunkRequestGetStatus(c)
+	case 197:
+		return thunkRequestGetStatusAll(c)
+	case 198:
+		return thunkRequestGetStatusAny(c)
+	case 199:
+		return thunkRequestGetStatusSome(c)
+	case 200:
+		return thunkStatusSetSource(c)
+	case 201:
+		return thunkStatusSetTag(c)
+	case 202:
+		return thunkStatusSetError(c)
+	case 203:
+		return thunkStatusSetCancelled(c)
+	case 204:
+		return thunkStatusSetElements(c)
+	case 205:
+		return thunkStatusSetElements(c)
+	case 206:
+		return thunkStatusSetElementsX(c)
+	case 207:
+		return thunkTypeContiguous(c)
+	case 208:
+		return thunkTypeContiguous(c)
+	case 209:
+		return thunkTypeVector(c)
+	case 210:
+		return thunkTypeVector(c)
+	case 211:
+		return thunkTypeCreateHvector(c)
+	case 212:
+		return thunkTypeCreateHvector(c)
+	case 213:
+		return thunkTypeIndexed(c)
+	case 214:
+		return thunkTypeIndexed(c)
+	case 215:
+		return thunkTypeCreateHindexed(c)
+	case 216:
+		return thunkTypeCreateHindexed(c)
+	case 217:
+		return thunkTypeCreateIndexedBlock(c)
+	case 218:
+		return thunkTypeCreateIndexedBlock(c)
+	case 219:
+		return thunkTypeCreateHindexedBlock(c)
+	case 220:
+		return thunkTypeCreateHindexedBlock(c)
+	case 221:
+		return thunkTypeCreateStruct(c)
+	case 222:
+		return thunkTypeCreateStruct(c)
+	case 223:
+		return thunkTypeCreateSubarray(c)
+	case 224:
+		return thunkTypeCreateSubarray(c)
+	case 225:
+		return thunkTypeCreateDarray(c)
+	case 226:
+		return thunkTypeCreateDarray(c)
+	case 227:
+		return thunkTypeCreateResized(c)
+	case 228:
+		return thunkTypeCreateResized(c)
+	case 229:
+		return thunkTypeCreateF90Integer(c)
+	case 230:
+		return thunkTypeCreateF90Real(c)
+	case 231:
+		return thunkTypeCreateF90Complex(c)
+	case 232:
+		return thunkTypeMatchSize(c)
+	case 233:
+		return thunkTypeGetValueIndex(c)
+	case 234:
+		return thunkTypeDup(c)
+	case 235:
+		return thunkTypeCommit(c)
+	case 236:
+		return thunkTypeFree(c)
+	case 237:
+		return thunkTypeGetName(c)
+	case 238:
+		return thunkTypeSetName(c)
+	case 239:
+		return thunkTypeGetEnvelope(c)
+	case 240:
+		return thunkTypeGetEnvelopeC(c)
+	case 241:
+		return thunkTypeGetContents(c)
+	case 242:
+		return thunkTypeGetContentsC(c)
+	case 243:
+		return thunkPackExternal(c)
+	case 244:
+		return thunkPackExternal(c)
+	case 245:
+		return thunkUnpackExternal(c)
+	case 246:
+		return thunkUnpackExternal(c)
+	case 247:
+		return thunkPackExternalSize(c)
+	case 248:
+		return thunkPackExternalSize(c)
+	case 249:
+		return thunkGetAddress(c)
+	case 252:
+		return thunkIbarrier(c)
+	case 253:
+		return thunkBarrierInit(c)
+	case 254:
+		return thunkIbcast(c)
+	case 255:
+		return thunkIbcast(c)
+	case 256:
+		return thunkBcastInit(c)
+	case 257:
+		return thunkBcastInit(c)
+	case 258:
+		return thunkIgather(c)
+	case 259:
+		return thunkIgather(c)
+	case 260:
+		return thunkGatherInit(c)
+	case 261:
+		return thunkGatherInit(c)
+	case 262:
+		return thunkGatherv(c)
+	case 263:
+		return thunkGatherv(c)
+	case 264:
+		return thunkIgatherv(c)
+	case 265:
+		return thunkIgatherv(c)
+	case 266:
+		return thunkGathervInit(c)
+	case 267:
+		return thunkGathervInit(c)
+	case 268:
+		return thunkIscatter(c)
+	case 269:
+		return thunkIscatter(c)
+	case 270:
+		return thunkScatterInit(c)
+	case 271:
+		return thunkScatterInit(c)
+	case 272:
+		return thunkScatterv(c)
+	case 273:
+		return thunkScatterv(c)
+	case 274:
+		return thunkIscatterv(c)
+	case 275:
+		return thunkIscatterv(c)
+	case 276:
+		return thunkScattervInit(c)
+	case 277:
+		return thunkScattervInit(c)
+	case 278:
+		return thunkIallgather(c)
+	case 279:
+		return thunkIallgather(c)
+	case 280:
+		return thunkAllgatherInit(c)
+	case 281:
+		return thunkAllgatherInit(c)
+	case 282:
+		return thunkAllgatherv(c)
+	case 283:
+		return thunkAllgatherv(c)
+	case 284:
+		return thunkIallgatherv(c)
+	case 285:
+		return thunkIallgatherv(c)
+	case 286:
+		return thunkAllgathervInit(c)
+	case 287:
+		return thunkAllgathervInit(c)
+	case 288:
+		return thunkIalltoall(c)
+	case 289:
+		return thunkIalltoall(c)
+	case 290:
+		return thunkAlltoallInit(c)
+	case 291:
+		return thunkAlltoallInit(c)
+	case 292:
+		return thunkAlltoallv(c)
+	case 293:
+		return thunkAlltoallv(c)
+	case 294:
+		return thunkIalltoallv(c)
+	case 295:
+		return thunkIalltoallv(c)
+	case 296:
+		return thunkAlltoallvInit(c)
+	case 297:
+		return thunkAlltoallvInit(c)
+	case 298:
+		return thunkAlltoallw(c)
+	case 299:
+		return thunkAlltoallw(c)
+	case 300:
+		return thunkIalltoallw(c)
+	case 301:
+		return thunkIalltoallw(c)
+	case 302:
+		return thunkAlltoallwInit(c)
+	case 303:
+		return thunkAlltoallwInit(c)
+	case 304:
+		return thunkIreduce(c)
+	case 305:
+		return thunkIreduce(c)
+	case 306:
+		return thunkReduceInit(c)
+	case 307:
+		return thunkReduceInit(c)
+	case 308:
+		return thunkIallreduce(c)
+	case 309:
+		return thunkIallreduce(c)
+	case 310:
+		return thunkAllreduceInit(c)
+	case 311:
+		return thunkAllreduceInit(c)
+	case 312:
+		return thunkIscan(c)
+	case 313:
+		return thunkIscan(c)
+	case 314:
+		return thunkScanInit(c)
+	case 315:
+		return thunkScanInit(c)
+	case 316:
+		return thunkIexscan(c)
+	case 317:
+		return thunkIexscan(c)
+	case 318:
+		return thunkExscanInit(c)
+	case 319:
+		return thunkExscanInit(c)
+	case 320:
+		return thunkIreduceScatterBlock(c)
+	case 321:
+		return thunkIreduceScatterBlock(c)
+	case 322:
+		return thunkReduceScatterBlockInit(c)
+	case 323:
+		return thunkReduceScatterBlockInit(c)
+	case 324:
+		return thunkReduceScatter(c)
+	case 325:
+		return thunkReduceScatter(c)
+	case 326:
+		return thunkIreduceScatter(c)
+	case 327:
+		return thunkIreduceScatter(c)
+	case 328:
+		return thunkReduceScatterInit(c)
+	case 329:
+		return thunkReduceScatterInit(c)
+	case 330:
+		return thunkIneighborAllgather(c)
+	case 331:
+		return thunkIneighborAllgather(c)
+	case 332:
+		return thunkNeighborAllgatherInit(c)
+	case 333:
+		return thunkNeighborAllgatherInit(c)
+	case 334:
+		return thunkNeighborAllgatherv(c)
+	case 335:
+		return thunkNeighborAllgatherv(c)
+	case 336:
+		return thunkIneighborAllgatherv(c)
+	case 337:
+		return thunkIneighborAllgatherv(c)
+	case 338:
+		return thunkNeighborAllgathervInit(c)
+	case 339:
+		return thunkNeighborAllgathervInit(c)
+	case 340:
+		return thunkIneighborAlltoall(c)
+	case 341:
+		return thunkIneighborAlltoall(c)
+	case 342:
+		return thunkNeighborAlltoallInit(c)
+	case 343:
+		return thunkNeighborAlltoallInit(c)
+	case 344:
+		return thunkNeighborAlltoallv(c)
+	case 345:
+		return thunkNeighborAlltoallv(c)
+	case 346:
+		return thunkIneighborAlltoallv(c)
+	case 347:
+		return thunkIneighborAlltoallv(c)
+	case 348:
+		return thunkNeighborAlltoallvInit(c)
+	case 349:
+		return thunkNeighborAlltoallvInit(c)
+	case 350:
+		return thunkNeighborAlltoallw(c)
+	case 351:
+		return thunkNeighborAlltoallw(c)
+	case 352:
+		return thunkIneighborAlltoallw(c)
+	case 353:
+		return thunkIneighborAlltoallw(c)
+	case 354:
+		return thunkNeighborAlltoallwInit(c)
+	case 355:
+		return thunkNeighborAlltoallwInit(c)
+	case 356:
+		return thunkOpCreate(c)
+	case 357:
+		return thunkOpCreate(c)
+	case 358:
+		return thunkOpFree(c)
+	case 359:
+		return thunkGroupUnion(c)
+	case 360:
+		return thunkGroupIntersection(c)
+	case 361:
+		return thunkGroupDifference(c)
+	case 362:
+		return thunkGroupIncl(c)
+	case 363:
+		return thunkGroupExcl(c)
+	case 364:
+		return thunkGroupRangeIncl(c)
+	case 365:
+		return thunkGroupRangeExcl(c)
+	case 366:
+		return thunkGroupFree(c)
+	case 367:
+		return thunkCommGroup(c)
+	case 368:
+		return thunkCommDup(c)
+	case 369:
+		return thunkCommDupWithInfo(c)
+	case 370:
+		return thunkCommIdup(c)
+	case 371:
+		return thunkCommIdupWithInfo(c)
+	case 372:
+		return thunkCommCreate(c)
+	case 373:
+		return thunkCommCreateGroup(c)
+	case 374:
+		return thunkCommCreateFromGroup(c)
+	case 375:
+		return thunkCommSplit(c)
+	case 376:
+		return thunkCommSplitType(c)
+	case 377:
+		return thunkCommFree(c)
+	case 378:
+		return thunkCommGetInfo(c)
+	case 379:
+		return thunkCommSetInfo(c)
+	case 380:
+		return thunkCommGetName(c)
+	case 381:
+		return thunkCommSetName(c)
+	case 382:
+		return thunkCommRemoteGroup(c)
+	case 383:
+		return thunkIntercommCreate(c)
+	case 384:
+		return thunkIntercommCreateFromGroups(c)
+	case 385:
+		return thunkIntercommMerge(c)
+	case 386:
+		return thunkDimsCreate(c)
+	case 387:
+		return thunkCartCreate(c)
+	case 388:
+		return thunkCartMap(c)
+	case 389:
+		return thunkCartSub(c)
+	case 390:
+		return thunkGraphCreate(c)
+	case 391:
+		return thunkGraphMap(c)
+	case 392:
+		return thunkGraphdimsGet(c)
+	case 393:
+		return thunkGraphGet(c)
+	case 394:
+		return thunkGraphNeighborsCount(c)
+	case 395:
+		return thunkGraphNeighbors(c)
+	case 396:
+		return thunkDistGraphCreate(c)
+	case 397:
+		return thunkDistGraphCreateAdjacent(c)
+	case 398:
+		return thunkDistGraphNeighbors(c)
+	case 399:
+		return thunkSessionInit(c)
+	case 400:
+		return thunkSessionFinalize(c)
+	case 401:
+		return thunkSessionGetInfo(c)
+	case 402:
+		return thunkSessionGetNumPsets(c)
+	case 403:
+		return thunkSessionGetNthPset(c)
+	case 404:
+		return thunkSessionGetPsetInfo(c)
+	case 405:
+		return thunkGroupFromSessionPset(c)
+	case 406:
+		return thunkSessionAttachBuffer(c)
+	case 407:
+		return thunkSessionAttachBuffer(c)
+	case 408:
+		return thunkSessionDetachBuffer(c)
+	case 409:
+		return thunkSessionDetachBuffer(c)
+	case 410:
+		return thunkSessionFlushBuffer(c)
+	case 411:
+		return thunkSessionIflushBuffer(c)
+	case 412:
+		return thunkSessionCreateErrhandler(c)
+	case 413:
+		return thunkSessionGetErrhandler(c)
+	case 414:
+		return thunkSessionSetErrhandler(c)
+	case 415:
+		return thunkSessionCallErrhandler(c)
+	case 416:
+		return thunkCommCreateKeyval(c)
+	case 417:
+		return thunkCommFreeKeyval(c)
+	case 418:
+		return thunkCommDeleteAttr(c)
+	case 419:
+		return thunkTypeCreateKeyval(c)
+	case 420:
+		return thunkTypeFreeKeyval(c)
+	case 421:
+		return thunkTypeSetAttr(c)
+	case 422:
+		return thunkTypeDeleteAttr(c)
+	case 423:
+		return thunkKeyvalCreate(c)
+	case 424:
+		return thunkKeyvalFree(c)
+	case 425:
+		return thunkAttrPut(c)
+	case 426:
+		return thunkAttrDelete(c)
+	case 427:
+		return thunkInfoCreate(c)
+	case 428:
+		return thunkInfoCreateEnv(c)
+	case 429:
+		return thunkInfoDup(c)
+	case 430:
+		return thunkInfoFree(c)
+	case 431:
+		return thunkInfoSet(c)
+	case 432:
+		return thunkInfoDelete(c)
+	case 433:
+		return thunkInfoGetString(c)
+	case 434:
+		return thunkInfoGetNkeys(c)
+	case 435:
+		return thunkInfoGetNthkey(c)
+	case 436:
+		return thunkInfoGet(c)
+	case 437:
+		return thunkInfoGetValuelen(c)
+	case 438:
+		return thunkInit(c)
+	case 439:
+		return thunkInitThread(c)
+	case 440:
+		return thunkFinalize(c)
+	case 441:
+		return thunkAbort(c)
+	case 442:
+		return thunkInitialized(c)
+	case 443:
+		return thunkFinalized(c)
 	case 444:
 		return thunkGetVersion(c)
 	case 445:
@@ -2103,8 +2103,67 @@ func thunkGetCount(c *call) error {
 	a0 := statuses.in(c.word(0), "status")
 	a1 := types.in(c.word(1), "datatype")
 	a2 := c.counts().out(c.word(2), "count")
-	r2 := getCount(a0, a1)
+	r2, flaw := getCount(a0, a1)
+	if flaw.Found() {
+		return flaw.Err()
+	}
 	a2.set(r2)
+	return nil
+}
+
+func thunkGetElements(c *call) error {
+	a0 := statuses.in(c.word(0), "status")
+	a1 := types.in(c.word(1), "datatype")
+	a2 := c.counts().out(c.word(2), "count")
+	r2, flaw := getElements(a0, a1)
+	if flaw.Found() {
+		return flaw.Err()
+	}
+	a2.set(r2)
+	return nil
+}
+
+func thunkGetElementsX(c *call) error {
+	a0 := statuses.in(c.word(0), "status")
+	a1 := types.in(c.word(1), "datatype")
+	a2 := longs.out(c.word(2), "count")
+	r2, flaw := getElements(a0, a1)
+	if flaw.Found() {
+		return flaw.Err()
+	}
+	a2.set(r2)
+	return nil
+}
+
+func thunkTestCancelled(c *call) error {
+	a0 := statuses.in(c.word(0), "status")
+	a1 := flags.out(c.word(1), "flag")
+	r1 := testCancelled(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkStatusGetSource(c *call) error {
+	a0 := statuses.in(c.word(0), "status")
+	a1 := ints.out(c.word(1), "source")
+	r1 := statusSource(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkStatusGetTag(c *call) error {
+	a0 := statuses.in(c.word(0), "status")
+	a1 := ints.out(c.word(1), "tag")
+	r1 := statusTag(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkStatusGetError(c *call) error {
+	a0 := statuses.in(c.word(0), "status")
+	a1 := ints.out(c.word(1), "error")
+	r1 := statusCode(a0)
+	a1.set(r1)
 	return nil
 }
 
@@ -2113,6 +2172,92 @@ func thunkTypeSize(c *call) error {
 	a1 := c.counts().out(c.word(1), "size")
 	r1 := typeSize(a0)
 	a1.set(r1)
+	return nil
+}
+
+func thunkTypeSizeX(c *call) error {
+	a0 := types.in(c.word(0), "datatype")
+	a1 := longs.out(c.word(1), "size")
+	r1 := typeSize(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkTypeGetExtent(c *call) error {
+	a0 := types.in(c.word(0), "datatype")
+	a1 := longs.out(c.word(1), "lb")
+	a2 := longs.out(c.word(2), "extent")
+	r1, r2 := typeExtent(a0)
+	a1.set(r1)
+	a2.set(r2)
+	return nil
+}
+
+func thunkTypeGetExtentX(c *call) error {
+	a0 := types.in(c.word(0), "datatype")
+	a1 := longs.out(c.word(1), "lb")
+	a2 := longs.out(c.word(2), "extent")
+	r1, r2 := typeExtent(a0)
+	a1.set(r1)
+	a2.set(r2)
+	return nil
+}
+
+func thunkTypeGetTrueExtent(c *call) error {
+	a0 := types.in(c.word(0), "datatype")
+	a1 := longs.out(c.word(1), "lb")
+	a2 := longs.out(c.word(2), "extent")
+	r1, r2 := typeTrueExtent(a0)
+	a1.set(r1)
+	a2.set(r2)
+	return nil
+}
+
+func thunkTypeGetTrueExtentX(c *call) error {
+	a0 := types.in(c.word(0), "datatype")
+	a1 := longs.out(c.word(1), "lb")
+	a2 := longs.out(c.word(2), "extent")
+	r1, r2 := typeTrueExtent(a0)
+	a1.set(r1)
+	a2.set(r2)
+	return nil
+}
+
+func thunkPack(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = a6.handling()
+	a0 := addresses.in(c.word(0), "inbuf")
+	a1 := c.counts().in(c.word(1), "incount")
+	a2 := types.in(c.word(2), "datatype")
+	a3 := addresses.in(c.word(3), "outbuf")
+	a4 := c.counts().in(c.word(4), "outsize")
+	a5 := c.counts().inout(c.word(5), "position")
+	return pack(a0, a1, a2, a3, a4, a5, a6).Err()
+}
+
+func thunkUnpack(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = a6.handling()
+	a0 := addresses.in(c.word(0), "inbuf")
+	a1 := c.counts().in(c.word(1), "insize")
+	a2 := c.counts().inout(c.word(2), "position")
+	a3 := addresses.in(c.word(3), "outbuf")
+	a4 := c.counts().in(c.word(4), "outcount")
+	a5 := types.in(c.word(5), "datatype")
+	return unpack(a0, a1, a2, a3, a4, a5, a6).Err()
+}
+
+func thunkPackSize(c *call) error {
+	a2 := comms.in(c.word(2), "comm")
+	c.target = a2.handling()
+	a0 := c.counts().in(c.word(0), "incount")
+	a1 := types.in(c.word(1), "datatype")
+	a3 := c.counts().out(c.word(3), "size")
+	r3, flaw := packSize(a0, a1, a2)
+	if flaw.Found() {
+		return flaw.Err()
+	}
+	a3.set(r3)
 	return nil
 }
 
@@ -2262,6 +2407,57 @@ func thunkNeighborAlltoall(c *call) error {
 	return c.runCollective(a6, rootless(comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6))
 }
 
+func thunkReduceLocal(c *call) error {
+	a0 := addresses.in(c.word(0), "inbuf")
+	a1 := addresses.in(c.word(1), "inoutbuf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.in(c.word(3), "datatype")
+	a4 := ops.in(c.word(4), "op")
+	return reduceLocal(a0, a1, a2, a3, a4)
+}
+
+func thunkOpCommutative(c *call) error {
+	a0 := ops.in(c.word(0), "op")
+	a1 := flags.out(c.word(1), "commute")
+	r1 := opCommutative(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkGroupSize(c *call) error {
+	a0 := groups.in(c.word(0), "group")
+	a1 := ints.out(c.word(1), "size")
+	r1 := groupSize(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkGroupRank(c *call) error {
+	a0 := groups.in(c.word(0), "group")
+	a1 := ints.out(c.word(1), "rank")
+	r1 := groupRank(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkGroupTranslateRanks(c *call) error {
+	a0 := groups.in(c.word(0), "group1")
+	a1 := ints.in(c.word(1), "n")
+	a2 := ints.array(c.word(2), "ranks1")
+	a3 := groups.in(c.word(3), "group2")
+	a4 := ints.array(c.word(4), "ranks2")
+	return groupTranslate(a0, a1, a2, a3, a4).Err()
+}
+
+func thunkGroupCompare(c *call) error {
+	a0 := groups.in(c.word(0), "group1")
+	a1 := groups.in(c.word(1), "group2")
+	a2 := ints.out(c.word(2), "result")
+	r2 := groupCompare(a0, a1)
+	a2.set(r2)
+	return nil
+}
+
 func thunkCommRank(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
 	c.target = a0.handling()
@@ -2277,6 +2473,176 @@ func thunkCommSize(c *call) error {
 	a1 := ints.out(c.word(1), "size")
 	r1 := commSize(a0)
 	a1.set(r1)
+	return nil
+}
+
+func thunkCommCompare(c *call) error {
+	a0 := comms.in(c.word(0), "comm1")
+	c.target = a0.handling()
+	a1 := comms.in(c.word(1), "comm2")
+	a2 := ints.out(c.word(2), "result")
+	r2 := commCompare(a0, a1)
+	a2.set(r2)
+	return nil
+}
+
+func thunkCommTestInter(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := flags.out(c.word(1), "flag")
+	r1 := commIsInter(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkCommRemoteSize(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := ints.out(c.word(1), "size")
+	r1, flaw := commRemoteSize(a0)
+	if flaw.Found() {
+		return flaw.Err()
+	}
+	a1.set(r1)
+	return nil
+}
+
+func thunkTopoTest(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := ints.out(c.word(1), "status")
+	r1 := topoTest(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkCartdimGet(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := ints.out(c.word(1), "ndims")
+	r1, flaw := cartDimensions(a0)
+	if flaw.Found() {
+		return flaw.Err()
+	}
+	a1.set(r1)
+	return nil
+}
+
+func thunkCartGet(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := ints.in(c.word(1), "maxdims")
+	a2 := ints.array(c.word(2), "dims")
+	a3 := ints.array(c.word(3), "periods")
+	a4 := ints.array(c.word(4), "coords")
+	return cartGet(a0, a1, a2, a3, a4).Err()
+}
+
+func thunkCartCoords(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := ints.in(c.word(1), "rank")
+	a2 := ints.in(c.word(2), "maxdims")
+	a3 := ints.array(c.word(3), "coords")
+	return cartCoords(a0, a1, a2, a3).Err()
+}
+
+func thunkCartRank(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := ints.array(c.word(1), "coords")
+	a2 := ints.out(c.word(2), "rank")
+	r2, flaw := cartRank(a0, a1)
+	if flaw.Found() {
+		return flaw.Err()
+	}
+	a2.set(r2)
+	return nil
+}
+
+func thunkCartShift(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := ints.in(c.word(1), "direction")
+	a2 := ints.in(c.word(2), "disp")
+	a3 := ints.out(c.word(3), "rank_source")
+	a4 := ints.out(c.word(4), "rank_dest")
+	r3, r4, flaw := cartShift(a0, a1, a2)
+	if flaw.Found() {
+		return flaw.Err()
+	}
+	a3.set(r3)
+	a4.set(r4)
+	return nil
+}
+
+func thunkDistGraphNeighborsCount(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := ints.out(c.word(1), "indegree")
+	a2 := ints.out(c.word(2), "outdegree")
+	a3 := flags.out(c.word(3), "weighted")
+	r1, r2, r3, flaw := distGraphDegrees(a0)
+	if flaw.Found() {
+		return flaw.Err()
+	}
+	a1.set(r1)
+	a2.set(r2)
+	a3.set(r3)
+	return nil
+}
+
+func thunkCommSetAttr(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := ints.in(c.word(1), "keyval")
+	a2 := addresses.in(c.word(2), "attribute_val")
+	return setAttr(c, onComms, a0, a1, a2)
+}
+
+func thunkCommGetAttr(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := ints.in(c.word(1), "keyval")
+	a2 := pointers.in(c.word(2), "attribute_val")
+	a3 := flags.out(c.word(3), "flag")
+	r3 := commAttr(c, a0, a1, a2)
+	a3.set(r3)
+	return nil
+}
+
+func thunkTypeGetAttr(c *call) error {
+	a0 := types.in(c.word(0), "datatype")
+	a1 := ints.in(c.word(1), "keyval")
+	a2 := pointers.in(c.word(2), "attribute_val")
+	a3 := flags.out(c.word(3), "flag")
+	r3 := getAttr(c, onTypes, a0, a1, a2)
+	a3.set(r3)
+	return nil
+}
+
+func thunkAttrGet(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := ints.in(c.word(1), "keyval")
+	a2 := pointers.in(c.word(2), "attribute_val")
+	a3 := flags.out(c.word(3), "flag")
+	r3 := commAttr(c, a0, a1, a2)
+	a3.set(r3)
+	return nil
+}
+
+func thunkQueryThread(c *call) error {
+	a0 := ints.out(c.word(0), "provided")
+	r0 := queryThread()
+	a0.set(r0)
+	return nil
+}
+
+func thunkIsThreadMain(c *call) error {
+	a0 := flags.out(c.word(0), "flag")
+	r0 := isThreadMain()
+	a0.set(r0)
 	return nil
 }
 
@@ -3144,56 +3510,6 @@ func thunkRequestGetStatusSome(c *call) error {
 	return completeSome(c, comm.Keep, a0, a1, a2, a3, a4)
 }
 
-func thunkGetElements(c *call) error {
-	a0 := statuses.in(c.word(0), "status")
-	a1 := types.in(c.word(1), "datatype")
-	a2 := c.counts().out(c.word(2), "count")
-	r2 := getElements(a0, a1)
-	a2.set(r2)
-	return nil
-}
-
-func thunkGetElementsX(c *call) error {
-	a0 := statuses.in(c.word(0), "status")
-	a1 := types.in(c.word(1), "datatype")
-	a2 := longs.out(c.word(2), "count")
-	r2 := getElements(a0, a1)
-	a2.set(r2)
-	return nil
-}
-
-func thunkTestCancelled(c *call) error {
-	a0 := statuses.in(c.word(0), "status")
-	a1 := flags.out(c.word(1), "flag")
-	r1 := testCancelled(a0)
-	a1.set(r1)
-	return nil
-}
-
-func thunkStatusGetSource(c *call) error {
-	a0 := statuses.in(c.word(0), "status")
-	a1 := ints.out(c.word(1), "source")
-	r1 := statusSource(a0)
-	a1.set(r1)
-	return nil
-}
-
-func thunkStatusGetTag(c *call) error {
-	a0 := statuses.in(c.word(0), "status")
-	a1 := ints.out(c.word(1), "tag")
-	r1 := statusTag(a0)
-	a1.set(r1)
-	return nil
-}
-
-func thunkStatusGetError(c *call) error {
-	a0 := statuses.in(c.word(0), "status")
-	a1 := ints.out(c.word(1), "error")
-	r1 := statusCode(a0)
-	a1.set(r1)
-	return nil
-}
-
 func thunkStatusSetSource(c *call) error {
 	a0 := statuses.in(c.word(0), "status")
 	a1 := ints.in(c.word(1), "source")
@@ -3472,54 +3788,6 @@ func thunkTypeFree(c *call) error {
 	return typeFree(a0)
 }
 
-func thunkTypeSizeX(c *call) error {
-	a0 := types.in(c.word(0), "datatype")
-	a1 := longs.out(c.word(1), "size")
-	r1 := typeSize(a0)
-	a1.set(r1)
-	return nil
-}
-
-func thunkTypeGetExtent(c *call) error {
-	a0 := types.in(c.word(0), "datatype")
-	a1 := longs.out(c.word(1), "lb")
-	a2 := longs.out(c.word(2), "extent")
-	r1, r2 := typeExtent(a0)
-	a1.set(r1)
-	a2.set(r2)
-	return nil
-}
-
-func thunkTypeGetExtentX(c *call) error {
-	a0 := types.in(c.word(0), "datatype")
-	a1 := longs.out(c.word(1), "lb")
-	a2 := longs.out(c.word(2), "extent")
-	r1, r2 := typeExtent(a0)
-	a1.set(r1)
-	a2.set(r2)
-	return nil
-}
-
-func thunkTypeGetTrueExtent(c *call) error {
-	a0 := types.in(c.word(0), "datatype")
-	a1 := longs.out(c.word(1), "lb")
-	a2 := longs.out(c.word(2), "extent")
-	r1, r2 := typeTrueExtent(a0)
-	a1.set(r1)
-	a2.set(r2)
-	return nil
-}
-
-func thunkTypeGetTrueExtentX(c *call) error {
-	a0 := types.in(c.word(0), "datatype")
-	a1 := longs.out(c.word(1), "lb")
-	a2 := longs.out(c.word(2), "extent")
-	r1, r2 := typeTrueExtent(a0)
-	a1.set(r1)
-	a2.set(r2)
-	return nil
-}
-
 func thunkTypeGetName(c *call) error {
 	a0 := types.nullable(c.word(0), "datatype")
 	a1 := textSpaces.in(c.word(1), "type_name")
@@ -3590,44 +3858,6 @@ func thunkTypeGetContentsC(c *call) error {
 	return typeContentsLarge(a0, a1, a2, a3, a4, a5, a6, a7, a8)
 }
 
-func thunkPack(c *call) error {
-	a6 := comms.in(c.word(6), "comm")
-	c.target = a6.handling()
-	a0 := addresses.in(c.word(0), "inbuf")
-	a1 := c.counts().in(c.word(1), "incount")
-	a2 := types.in(c.word(2), "datatype")
-	a3 := addresses.in(c.word(3), "outbuf")
-	a4 := c.counts().in(c.word(4), "outsize")
-	a5 := c.counts().inout(c.word(5), "position")
-	return pack(a0, a1, a2, a3, a4, a5, a6)
-}
-
-func thunkUnpack(c *call) error {
-	a6 := comms.in(c.word(6), "comm")
-	c.target = a6.handling()
-	a0 := addresses.in(c.word(0), "inbuf")
-	a1 := c.counts().in(c.word(1), "insize")
-	a2 := c.counts().inout(c.word(2), "position")
-	a3 := addresses.in(c.word(3), "outbuf")
-	a4 := c.counts().in(c.word(4), "outcount")
-	a5 := types.in(c.word(5), "datatype")
-	return unpack(a0, a1, a2, a3, a4, a5, a6)
-}
-
-func thunkPackSize(c *call) error {
-	a2 := comms.in(c.word(2), "comm")
-	c.target = a2.handling()
-	a0 := c.counts().in(c.word(0), "incount")
-	a1 := types.in(c.word(1), "datatype")
-	a3 := c.counts().out(c.word(3), "size")
-	r3, err := packSize(a0, a1, a2)
-	if err != nil {
-		return err
-	}
-	a3.set(r3)
-	return nil
-}
-
 func thunkPackExternal(c *call) error {
 	a0 := texts.in(c.word(0), "datarep")
 	a1 := addresses.in(c.word(1), "inbuf")
@@ -3636,7 +3866,7 @@ func thunkPackExternal(c *call) error {
 	a4 := addresses.in(c.word(4), "outbuf")
 	a5 := longs.in(c.word(5), "outsize")
 	a6 := longs.inout(c.word(6), "position")
-	return packExternal(a0, a1, a2, a3, a4, a5, a6)
+	return packExternal(a0, a1, a2, a3, a4, a5, a6).Err()
 }
 
 func thunkUnpackExternal(c *call) error {
@@ -3647,7 +3877,7 @@ func thunkUnpackExternal(c *call) error {
 	a4 := addresses.in(c.word(4), "outbuf")
 	a5 := c.counts().in(c.word(5), "outcount")
 	a6 := types.in(c.word(6), "datatype")
-	return unpackExternal(a0, a1, a2, a3, a4, a5, a6)
+	return unpackExternal(a0, a1, a2, a3, a4, a5, a6).Err()
 }
 
 func thunkPackExternalSize(c *call) error {
@@ -3655,9 +3885,9 @@ func thunkPackExternalSize(c *call) error {
 	a1 := c.counts().in(c.word(1), "incount")
 	a2 := types.in(c.word(2), "datatype")
 	a3 := longs.out(c.word(3), "size")
-	r3, err := packExternalSize(a0, a1, a2)
-	if err != nil {
-		return err
+	r3, flaw := packExternalSize(a0, a1, a2)
+	if flaw.Found() {
+		return flaw.Err()
 	}
 	a3.set(r3)
 	return nil
@@ -4609,15 +4839,6 @@ func thunkNeighborAlltoallwInit(c *call) error {
 	return nil
 }
 
-func thunkReduceLocal(c *call) error {
-	a0 := addresses.in(c.word(0), "inbuf")
-	a1 := addresses.in(c.word(1), "inoutbuf")
-	a2 := c.counts().in(c.word(2), "count")
-	a3 := types.in(c.word(3), "datatype")
-	a4 := ops.in(c.word(4), "op")
-	return reduceLocal(a0, a1, a2, a3, a4)
-}
-
 func thunkOpCreate(c *call) error {
 	a0 := callbacks.in(c.word(0), "user_fn")
 	a1 := flags.in(c.word(1), "commute")
@@ -4627,51 +4848,9 @@ func thunkOpCreate(c *call) error {
 	return nil
 }
 
-func thunkOpCommutative(c *call) error {
-	a0 := ops.in(c.word(0), "op")
-	a1 := flags.out(c.word(1), "commute")
-	r1 := opCommutative(a0)
-	a1.set(r1)
-	return nil
-}
-
 func thunkOpFree(c *call) error {
 	a0 := ops.inout(c.word(0), "op")
 	opFree(a0)
-	return nil
-}
-
-func thunkGroupSize(c *call) error {
-	a0 := groups.in(c.word(0), "group")
-	a1 := ints.out(c.word(1), "size")
-	r1 := groupSize(a0)
-	a1.set(r1)
-	return nil
-}
-
-func thunkGroupRank(c *call) error {
-	a0 := groups.in(c.word(0), "group")
-	a1 := ints.out(c.word(1), "rank")
-	r1 := groupRank(a0)
-	a1.set(r1)
-	return nil
-}
-
-func thunkGroupTranslateRanks(c *call) error {
-	a0 := groups.in(c.word(0), "group1")
-	a1 := ints.in(c.word(1), "n")
-	a2 := ints.array(c.word(2), "ranks1")
-	a3 := groups.in(c.word(3), "group2")
-	a4 := ints.array(c.word(4), "ranks2")
-	return groupTranslate(a0, a1, a2, a3, a4)
-}
-
-func thunkGroupCompare(c *call) error {
-	a0 := groups.in(c.word(0), "group1")
-	a1 := groups.in(c.word(1), "group2")
-	a2 := ints.out(c.word(2), "result")
-	r2 := groupCompare(a0, a1)
-	a2.set(r2)
 	return nil
 }
 
@@ -4766,16 +4945,6 @@ func thunkCommGroup(c *call) error {
 	a1 := groups.out(c.word(1), "group")
 	r1 := commGroup(a0)
 	a1.set(r1)
-	return nil
-}
-
-func thunkCommCompare(c *call) error {
-	a0 := comms.in(c.word(0), "comm1")
-	c.target = a0.handling()
-	a1 := comms.in(c.word(1), "comm2")
-	a2 := ints.out(c.word(2), "result")
-	r2 := commCompare(a0, a1)
-	a2.set(r2)
 	return nil
 }
 
@@ -4947,24 +5116,6 @@ func thunkCommSetName(c *call) error {
 	return nil
 }
 
-func thunkCommTestInter(c *call) error {
-	a0 := comms.in(c.word(0), "comm")
-	c.target = a0.handling()
-	a1 := flags.out(c.word(1), "flag")
-	r1 := commIsInter(a0)
-	a1.set(r1)
-	return nil
-}
-
-func thunkCommRemoteSize(c *call) error {
-	a0 := comms.in(c.word(0), "comm")
-	c.target = a0.handling()
-	a1 := ints.out(c.word(1), "size")
-	r1 := commRemoteSize(a0)
-	a1.set(r1)
-	return nil
-}
-
 func thunkCommRemoteGroup(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
 	c.target = a0.handling()
@@ -5021,15 +5172,6 @@ func thunkIntercommMerge(c *call) error {
 	return nil
 }
 
-func thunkTopoTest(c *call) error {
-	a0 := comms.in(c.word(0), "comm")
-	c.target = a0.handling()
-	a1 := ints.out(c.word(1), "status")
-	r1 := topoTest(a0)
-	a1.set(r1)
-	return nil
-}
-
 func thunkDimsCreate(c *call) error {
 	a0 := ints.in(c.word(0), "nnodes")
 	a1 := ints.in(c.word(1), "ndims")
@@ -5078,65 +5220,6 @@ func thunkCartSub(c *call) error {
 		return err
 	}
 	a2.set(r2)
-	return nil
-}
-
-func thunkCartdimGet(c *call) error {
-	a0 := comms.in(c.word(0), "comm")
-	c.target = a0.handling()
-	a1 := ints.out(c.word(1), "ndims")
-	r1 := cartDimensions(a0)
-	a1.set(r1)
-	return nil
-}
-
-func thunkCartGet(c *call) error {
-	a0 := comms.in(c.word(0), "comm")
-	c.target = a0.handling()
-	a1 := ints.in(c.word(1), "maxdims")
-	a2 := ints.array(c.word(2), "dims")
-	a3 := ints.array(c.word(3), "periods")
-	a4 := ints.array(c.word(4), "coords")
-	cartGet(a0, a1, a2, a3, a4)
-	return nil
-}
-
-func thunkCartCoords(c *call) error {
-	a0 := comms.in(c.word(0), "comm")
-	c.target = a0.handling()
-	a1 := ints.in(c.word(1), "rank")
-	a2 := ints.in(c.word(2), "maxdims")
-	a3 := ints.array(c.word(3), "coords")
-	cartCoords(a0, a1, a2, a3)
-	return nil
-}
-
-func thunkCartRank(c *call) error {
-	a0 := comms.in(c.word(0), "comm")
-	c.target = a0.handling()
-	a1 := ints.array(c.word(1), "coords")
-	a2 := ints.out(c.word(2), "rank")
-	r2, err := cartRank(a0, a1)
-	if err != nil {
-		return err
-	}
-	a2.set(r2)
-	return nil
-}
-
-func thunkCartShift(c *call) error {
-	a0 := comms.in(c.word(0), "comm")
-	c.target = a0.handling()
-	a1 := ints.in(c.word(1), "direction")
-	a2 := ints.in(c.word(2), "disp")
-	a3 := ints.out(c.word(3), "rank_source")
-	a4 := ints.out(c.word(4), "rank_dest")
-	r3, r4, err := cartShift(a0, a1, a2)
-	if err != nil {
-		return err
-	}
-	a3.set(r3)
-	a4.set(r4)
 	return nil
 }
 
@@ -5249,19 +5332,6 @@ func thunkDistGraphCreateAdjacent(c *call) error {
 		return err
 	}
 	a9.set(r9)
-	return nil
-}
-
-func thunkDistGraphNeighborsCount(c *call) error {
-	a0 := comms.in(c.word(0), "comm")
-	c.target = a0.handling()
-	a1 := ints.out(c.word(1), "indegree")
-	a2 := ints.out(c.word(2), "outdegree")
-	a3 := flags.out(c.word(3), "weighted")
-	r1, r2, r3 := distGraphDegrees(a0)
-	a1.set(r1)
-	a2.set(r2)
-	a3.set(r3)
 	return nil
 }
 
@@ -5435,25 +5505,6 @@ func thunkCommFreeKeyval(c *call) error {
 	return nil
 }
 
-func thunkCommSetAttr(c *call) error {
-	a0 := comms.in(c.word(0), "comm")
-	c.target = a0.handling()
-	a1 := ints.in(c.word(1), "keyval")
-	a2 := addresses.in(c.word(2), "attribute_val")
-	return setAttr(c, onComms, a0, a1, a2)
-}
-
-func thunkCommGetAttr(c *call) error {
-	a0 := comms.in(c.word(0), "comm")
-	c.target = a0.handling()
-	a1 := ints.in(c.word(1), "keyval")
-	a2 := pointers.in(c.word(2), "attribute_val")
-	a3 := flags.out(c.word(3), "flag")
-	r3 := commAttr(c, a0, a1, a2)
-	a3.set(r3)
-	return nil
-}
-
 func thunkCommDeleteAttr(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
 	c.target = a0.handling()
@@ -5484,16 +5535,6 @@ func thunkTypeSetAttr(c *call) error {
 	return setAttr(c, onTypes, a0, a1, a2)
 }
 
-func thunkTypeGetAttr(c *call) error {
-	a0 := types.in(c.word(0), "datatype")
-	a1 := ints.in(c.word(1), "keyval")
-	a2 := pointers.in(c.word(2), "attribute_val")
-	a3 := flags.out(c.word(3), "flag")
-	r3 := getAttr(c, onTypes, a0, a1, a2)
-	a3.set(r3)
-	return nil
-}
-
 func thunkTypeDeleteAttr(c *call) error {
 	a0 := types.in(c.word(0), "datatype")
 	a1 := ints.in(c.word(1), "keyval")
@@ -5522,17 +5563,6 @@ func thunkAttrPut(c *call) error {
 	a1 := ints.in(c.word(1), "keyval")
 	a2 := addresses.in(c.word(2), "attribute_val")
 	return setAttr(c, onComms, a0, a1, a2)
-}
-
-func thunkAttrGet(c *call) error {
-	a0 := comms.in(c.word(0), "comm")
-	c.target = a0.handling()
-	a1 := ints.in(c.word(1), "keyval")
-	a2 := pointers.in(c.word(2), "attribute_val")
-	a3 := flags.out(c.word(3), "flag")
-	r3 := commAttr(c, a0, a1, a2)
-	a3.set(r3)
-	return nil
 }
 
 func thunkAttrDelete(c *call) error {
@@ -5681,20 +5711,6 @@ func thunkInitialized(c *call) error {
 
 func thunkFinalized(c *call) error {
 	flags.out(c.word(0), "flag")
-	return nil
-}
-
-func thunkQueryThread(c *call) error {
-	a0 := ints.out(c.word(0), "provided")
-	r0 := queryThread()
-	a0.set(r0)
-	return nil
-}
-
-func thunkIsThreadMain(c *call) error {
-	a0 := flags.out(c.word(0), "flag")
-	r0 := isThreadMain()
-	a0.set(r0)
 	return nil
 }
 

@@ -1,19 +1,14 @@
 package face
 
 import (
+	"math"
+
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/info"
 	"github.com/weft/weft/internal/msg/topology"
+	"github.com/weft/weft/internal/sys"
 )
-
-// must rejects the call if a step that has changed nothing fails.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(rejection{err})
-	}
-	return value
-}
 
 // readInts returns a copy of the first n ints of an array. The length is an argument
 // that has an error class of its own.
@@ -72,35 +67,66 @@ func cartMap(m *communicator, n int, dims, periods array[int32]) (int, error) {
 }
 
 func cartSub(m *communicator, keep array[int32]) (handle, error) {
-	return m.begets(m.SubGrid(readFlags(keep, cartDimensions(m))))
+	return m.begets(m.SubGrid(readFlags(keep, sound(cartDimensions(m)))))
 }
 
-func cartDimensions(m *communicator) int { return len(must(m.Grid()).Dims) }
-
-func cartGet(m *communicator, room int, dims, periods, coords array[int32]) {
-	cartCoords(m, m.Rank(), room, coords)
-	g := must(m.Grid())
-	writeInts(dims, room, g.Dims)
-	for i, cells := 0, periods.first(int64(len(g.Dims))); i < len(cells); i++ {
-		(*flagCell)(&cells[i]).set(g.Periodic[i])
+func cartDimensions(m *communicator) (int, errs.Flaw) {
+	if g := m.Grid(); g != nil {
+		return len(g.Dims), errs.Flaw{}
 	}
+	return 0, topology.NoGrid()
 }
 
-func cartCoords(m *communicator, rank, room int, coords array[int32]) {
-	place := must(must(m.Grid()).Coords(rank))
-	if room < len(place) {
-		reject(errs.Arg, "maxdims is %d, and the grid has %d dimensions", room, len(place))
+// perDimension returns the communicator's grid, and an array's element for each dimension. Hot.
+func (m *communicator) perDimension(a array[int32], room int) (*topology.Grid, []int32, errs.Flaw) {
+	g := m.Grid()
+	if g == nil {
+		return nil, nil, topology.NoGrid()
 	}
-	writeInts(coords, room, place)
+	if room < len(g.Dims) {
+		return nil, nil, errs.Flawed(errs.Arg, "maxdims is %d, and the grid has %d dimensions", int64(room), int64(len(g.Dims)))
+	}
+	cells, flaw := a.view(int64(len(g.Dims)))
+	return g, cells, flaw
 }
 
-func cartRank(m *communicator, coords array[int32]) (int, error) {
-	g := must(m.Grid())
-	return g.Rank(readInts(coords, len(g.Dims), errs.Dims))
+func cartGet(m *communicator, room int, dims, periods, coords array[int32]) errs.Flaw {
+	g, lengths, flaw := m.perDimension(dims, room)
+	if flaw.Found() {
+		return flaw
+	}
+	_, periodic, flaw := m.perDimension(periods, room)
+	for i := range periodic {
+		*sys.Index(lengths, i) = int32(*sys.Index(g.Dims, i))
+		(*flagCell)(&periodic[i]).set(*sys.Index(g.Periodic, i))
+	}
+	if flaw.Found() {
+		return flaw
+	}
+	return cartCoords(m, m.Rank(), room, coords)
 }
 
-func cartShift(m *communicator, dim, steps int) (source, dest int, err error) {
-	return must(m.Grid()).Shift(m.Rank(), dim, steps)
+func cartCoords(m *communicator, rank, room int, coords array[int32]) errs.Flaw {
+	g, cells, flaw := m.perDimension(coords, room)
+	if flaw.Found() {
+		return flaw
+	}
+	return topology.Place(g, rank, cells)
+}
+
+func cartRank(m *communicator, coords array[int32]) (int, errs.Flaw) {
+	g, cells, flaw := m.perDimension(coords, math.MaxInt)
+	if flaw.Found() {
+		return 0, flaw
+	}
+	return topology.RankAt(g, cells)
+}
+
+func cartShift(m *communicator, dim, steps int) (source, dest int, flaw errs.Flaw) {
+	if g := m.Grid(); g != nil {
+		return g.Shift(m.Rank(), dim, steps)
+	}
+	return 0, 0, topology.NoGrid()
 }
 
 func (m *communicator) newGraph(nodes int, index, edges array[int32]) *topology.Graph {
@@ -176,20 +202,23 @@ func distGraphCreate(m *communicator, n int, sources, degrees, destinations, wei
 	return withHints(h, hints), err
 }
 
-func (m *communicator) distGraph() *topology.Topology {
+func (m *communicator) distGraph() (*topology.Topology, errs.Flaw) {
 	if topoTest(m) != MPI_DIST_GRAPH {
-		reject(errs.Topology, "the communicator has no distributed-graph topology")
+		return nil, errs.Flawed(errs.Topology, "the communicator has no distributed-graph topology")
 	}
-	return m.Topology()
+	return m.Topology(), errs.Flaw{}
 }
 
-func distGraphDegrees(m *communicator) (in, out int, weighted bool) {
-	t := m.distGraph()
-	return len(t.In), len(t.Out), t.Weighted
+func distGraphDegrees(m *communicator) (in, out int, weighted bool, flaw errs.Flaw) {
+	t, flaw := m.distGraph()
+	if flaw.Found() {
+		return 0, 0, false, flaw
+	}
+	return len(t.In), len(t.Out), t.Weighted, flaw
 }
 
 func distGraphNeighbors(m *communicator, inRoom int, sources, inWeights array[int32], outRoom int, destinations, outWeights array[int32]) {
-	t := m.distGraph()
+	t := sound(m.distGraph())
 	write := func(edges []topology.Edge, room int, ranks, weights array[int32]) {
 		writeInts(ranks, room, topology.Ranks(edges))
 		if !t.Weighted || weights.address == MPI_UNWEIGHTED || weights.address == MPI_WEIGHTS_EMPTY {

@@ -2,7 +2,10 @@
 
 package face
 
-import "github.com/weft/weft/capi/trampoline"
+import (
+	"github.com/weft/weft/capi/trampoline"
+	"github.com/weft/weft/internal/sys"
+)
 
 // twins returns the code of each hot entry's twin.
 func twins() [hotEntries]uintptr {
@@ -23,7 +26,29 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryWaitall),
 		trampoline.Code(tryTest),
 		trampoline.Code(tryGetCount),
+		trampoline.Code(tryGetCountLarge),
+		trampoline.Code(tryGetElements),
+		trampoline.Code(tryGetElementsLarge),
+		trampoline.Code(tryGetElementsX),
+		trampoline.Code(tryTestCancelled),
+		trampoline.Code(tryStatusGetSource),
+		trampoline.Code(tryStatusGetTag),
+		trampoline.Code(tryStatusGetError),
 		trampoline.Code(tryTypeSize),
+		trampoline.Code(tryTypeSizeLarge),
+		trampoline.Code(tryTypeSizeX),
+		trampoline.Code(tryTypeGetExtent),
+		trampoline.Code(tryTypeGetExtentLarge),
+		trampoline.Code(tryTypeGetExtentX),
+		trampoline.Code(tryTypeGetTrueExtent),
+		trampoline.Code(tryTypeGetTrueExtentLarge),
+		trampoline.Code(tryTypeGetTrueExtentX),
+		trampoline.Code(tryPack),
+		trampoline.Code(tryPackLarge),
+		trampoline.Code(tryUnpack),
+		trampoline.Code(tryUnpackLarge),
+		trampoline.Code(tryPackSize),
+		trampoline.Code(tryPackSizeLarge),
 		trampoline.Code(tryBarrier),
 		trampoline.Code(tryBcast),
 		trampoline.Code(tryBcast),
@@ -49,8 +74,31 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryNeighborAllgather),
 		trampoline.Code(tryNeighborAlltoall),
 		trampoline.Code(tryNeighborAlltoall),
+		trampoline.Code(tryReduceLocal),
+		trampoline.Code(tryReduceLocal),
+		trampoline.Code(tryOpCommutative),
+		trampoline.Code(tryGroupSize),
+		trampoline.Code(tryGroupRank),
+		trampoline.Code(tryGroupTranslateRanks),
+		trampoline.Code(tryGroupCompare),
 		trampoline.Code(tryCommRank),
 		trampoline.Code(tryCommSize),
+		trampoline.Code(tryCommCompare),
+		trampoline.Code(tryCommTestInter),
+		trampoline.Code(tryCommRemoteSize),
+		trampoline.Code(tryTopoTest),
+		trampoline.Code(tryCartdimGet),
+		trampoline.Code(tryCartGet),
+		trampoline.Code(tryCartCoords),
+		trampoline.Code(tryCartRank),
+		trampoline.Code(tryCartShift),
+		trampoline.Code(tryDistGraphNeighborsCount),
+		trampoline.Code(tryCommSetAttr),
+		trampoline.Code(tryCommGetAttr),
+		trampoline.Code(tryTypeGetAttr),
+		trampoline.Code(tryAttrGet),
+		trampoline.Code(tryQueryThread),
+		trampoline.Code(tryIsThreadMain),
 		trampoline.Code(tryPut),
 		trampoline.Code(tryPut),
 		trampoline.Code(tryGet),
@@ -96,7 +144,7 @@ func twins() [hotEntries]uintptr {
 	}
 }
 
-const hotEntries = 86
+const hotEntries = 131
 
 // The entries that have a short cut.
 const (
@@ -197,17 +245,338 @@ type wordsTest struct {
 	status  *status
 }
 
-// wordsGetCount is the arguments of MPI_Get_count, as the front packs them.
-type wordsGetCount struct {
-	status   *status
-	datatype handle
-	count    *int32
+func tryGetCount(w *[3]uintptr) token {
+	a0 := sys.At[status](w[0])
+	a1 := types.get(handle(w[1]))
+	a2 := number{w[2], width(false)}
+	if w[0] == 0 || a1 == nil || w[2] == 0 {
+		return declined
+	}
+	r2, flaw := getCount(a0, a1)
+	if flaw.Found() {
+		return declined
+	}
+	a2.set(r2)
+	return finished
 }
 
-// wordsTypeSize is the arguments of MPI_Type_size, as the front packs them.
-type wordsTypeSize struct {
-	datatype handle
-	size     *int32
+func tryGetCountLarge(w *[3]uintptr) token {
+	a0 := sys.At[status](w[0])
+	a1 := types.get(handle(w[1]))
+	a2 := number{w[2], width(true)}
+	if w[0] == 0 || a1 == nil || w[2] == 0 {
+		return declined
+	}
+	r2, flaw := getCount(a0, a1)
+	if flaw.Found() {
+		return declined
+	}
+	a2.set(r2)
+	return finished
+}
+
+func tryGetElements(w *[3]uintptr) token {
+	a0 := sys.At[status](w[0])
+	a1 := types.get(handle(w[1]))
+	a2 := number{w[2], width(false)}
+	if w[0] == 0 || a1 == nil || w[2] == 0 {
+		return declined
+	}
+	r2, flaw := getElements(a0, a1)
+	if flaw.Found() {
+		return declined
+	}
+	a2.set(r2)
+	return finished
+}
+
+func tryGetElementsLarge(w *[3]uintptr) token {
+	a0 := sys.At[status](w[0])
+	a1 := types.get(handle(w[1]))
+	a2 := number{w[2], width(true)}
+	if w[0] == 0 || a1 == nil || w[2] == 0 {
+		return declined
+	}
+	r2, flaw := getElements(a0, a1)
+	if flaw.Found() {
+		return declined
+	}
+	a2.set(r2)
+	return finished
+}
+
+func tryGetElementsX(w *[3]uintptr) token {
+	a0 := sys.At[status](w[0])
+	a1 := types.get(handle(w[1]))
+	a2 := number{w[2], longs}
+	if w[0] == 0 || a1 == nil || w[2] == 0 {
+		return declined
+	}
+	r2, flaw := getElements(a0, a1)
+	if flaw.Found() {
+		return declined
+	}
+	a2.set(r2)
+	return finished
+}
+
+func tryTestCancelled(w *[2]uintptr) token {
+	a0 := sys.At[status](w[0])
+	a1 := sys.At[flagCell](w[1])
+	if w[0] == 0 || w[1] == 0 {
+		return declined
+	}
+	r1 := testCancelled(a0)
+	a1.set(r1)
+	return finished
+}
+
+func tryStatusGetSource(w *[2]uintptr) token {
+	a0 := sys.At[status](w[0])
+	a1 := sys.At[intCell](w[1])
+	if w[0] == 0 || w[1] == 0 {
+		return declined
+	}
+	r1 := statusSource(a0)
+	a1.set(r1)
+	return finished
+}
+
+func tryStatusGetTag(w *[2]uintptr) token {
+	a0 := sys.At[status](w[0])
+	a1 := sys.At[intCell](w[1])
+	if w[0] == 0 || w[1] == 0 {
+		return declined
+	}
+	r1 := statusTag(a0)
+	a1.set(r1)
+	return finished
+}
+
+func tryStatusGetError(w *[2]uintptr) token {
+	a0 := sys.At[status](w[0])
+	a1 := sys.At[intCell](w[1])
+	if w[0] == 0 || w[1] == 0 {
+		return declined
+	}
+	r1 := statusCode(a0)
+	a1.set(r1)
+	return finished
+}
+
+func tryTypeSize(w *[2]uintptr) token {
+	a0 := types.get(handle(w[0]))
+	a1 := number{w[1], width(false)}
+	if a0 == nil || w[1] == 0 {
+		return declined
+	}
+	r1 := typeSize(a0)
+	a1.set(r1)
+	return finished
+}
+
+func tryTypeSizeLarge(w *[2]uintptr) token {
+	a0 := types.get(handle(w[0]))
+	a1 := number{w[1], width(true)}
+	if a0 == nil || w[1] == 0 {
+		return declined
+	}
+	r1 := typeSize(a0)
+	a1.set(r1)
+	return finished
+}
+
+func tryTypeSizeX(w *[2]uintptr) token {
+	a0 := types.get(handle(w[0]))
+	a1 := number{w[1], longs}
+	if a0 == nil || w[1] == 0 {
+		return declined
+	}
+	r1 := typeSize(a0)
+	a1.set(r1)
+	return finished
+}
+
+func tryTypeGetExtent(w *[3]uintptr) token {
+	a0 := types.get(handle(w[0]))
+	a1 := number{w[1], longs}
+	a2 := number{w[2], longs}
+	if a0 == nil || w[1] == 0 || w[2] == 0 {
+		return declined
+	}
+	r1, r2 := typeExtent(a0)
+	a1.set(r1)
+	a2.set(r2)
+	return finished
+}
+
+func tryTypeGetExtentLarge(w *[3]uintptr) token {
+	a0 := types.get(handle(w[0]))
+	a1 := number{w[1], longs}
+	a2 := number{w[2], longs}
+	if a0 == nil || w[1] == 0 || w[2] == 0 {
+		return declined
+	}
+	r1, r2 := typeExtent(a0)
+	a1.set(r1)
+	a2.set(r2)
+	return finished
+}
+
+func tryTypeGetExtentX(w *[3]uintptr) token {
+	a0 := types.get(handle(w[0]))
+	a1 := number{w[1], longs}
+	a2 := number{w[2], longs}
+	if a0 == nil || w[1] == 0 || w[2] == 0 {
+		return declined
+	}
+	r1, r2 := typeExtent(a0)
+	a1.set(r1)
+	a2.set(r2)
+	return finished
+}
+
+func tryTypeGetTrueExtent(w *[3]uintptr) token {
+	a0 := types.get(handle(w[0]))
+	a1 := number{w[1], longs}
+	a2 := number{w[2], longs}
+	if a0 == nil || w[1] == 0 || w[2] == 0 {
+		return declined
+	}
+	r1, r2 := typeTrueExtent(a0)
+	a1.set(r1)
+	a2.set(r2)
+	return finished
+}
+
+func tryTypeGetTrueExtentLarge(w *[3]uintptr) token {
+	a0 := types.get(handle(w[0]))
+	a1 := number{w[1], longs}
+	a2 := number{w[2], longs}
+	if a0 == nil || w[1] == 0 || w[2] == 0 {
+		return declined
+	}
+	r1, r2 := typeTrueExtent(a0)
+	a1.set(r1)
+	a2.set(r2)
+	return finished
+}
+
+func tryTypeGetTrueExtentX(w *[3]uintptr) token {
+	a0 := types.get(handle(w[0]))
+	a1 := number{w[1], longs}
+	a2 := number{w[2], longs}
+	if a0 == nil || w[1] == 0 || w[2] == 0 {
+		return declined
+	}
+	r1, r2 := typeTrueExtent(a0)
+	a1.set(r1)
+	a2.set(r2)
+	return finished
+}
+
+func tryPack(w *[7]uintptr) token {
+	a0 := addresses.in(w[0], "inbuf")
+	a1 := width(false).in(w[1], "incount")
+	a2 := types.get(handle(w[2]))
+	a3 := addresses.in(w[3], "outbuf")
+	a4 := width(false).in(w[4], "outsize")
+	a5 := number{w[5], width(false)}
+	a6 := comms.get(handle(w[6]))
+	if a2 == nil || w[5] == 0 || a6 == nil {
+		return declined
+	}
+	flaw := pack(a0, a1, a2, a3, a4, a5, a6)
+	if flaw.Found() {
+		return declined
+	}
+	return finished
+}
+
+func tryPackLarge(w *[7]uintptr) token {
+	a0 := addresses.in(w[0], "inbuf")
+	a1 := width(true).in(w[1], "incount")
+	a2 := types.get(handle(w[2]))
+	a3 := addresses.in(w[3], "outbuf")
+	a4 := width(true).in(w[4], "outsize")
+	a5 := number{w[5], width(true)}
+	a6 := comms.get(handle(w[6]))
+	if a2 == nil || w[5] == 0 || a6 == nil {
+		return declined
+	}
+	flaw := pack(a0, a1, a2, a3, a4, a5, a6)
+	if flaw.Found() {
+		return declined
+	}
+	return finished
+}
+
+func tryUnpack(w *[7]uintptr) token {
+	a0 := addresses.in(w[0], "inbuf")
+	a1 := width(false).in(w[1], "insize")
+	a2 := number{w[2], width(false)}
+	a3 := addresses.in(w[3], "outbuf")
+	a4 := width(false).in(w[4], "outcount")
+	a5 := types.get(handle(w[5]))
+	a6 := comms.get(handle(w[6]))
+	if w[2] == 0 || a5 == nil || a6 == nil {
+		return declined
+	}
+	flaw := unpack(a0, a1, a2, a3, a4, a5, a6)
+	if flaw.Found() {
+		return declined
+	}
+	return finished
+}
+
+func tryUnpackLarge(w *[7]uintptr) token {
+	a0 := addresses.in(w[0], "inbuf")
+	a1 := width(true).in(w[1], "insize")
+	a2 := number{w[2], width(true)}
+	a3 := addresses.in(w[3], "outbuf")
+	a4 := width(true).in(w[4], "outcount")
+	a5 := types.get(handle(w[5]))
+	a6 := comms.get(handle(w[6]))
+	if w[2] == 0 || a5 == nil || a6 == nil {
+		return declined
+	}
+	flaw := unpack(a0, a1, a2, a3, a4, a5, a6)
+	if flaw.Found() {
+		return declined
+	}
+	return finished
+}
+
+func tryPackSize(w *[4]uintptr) token {
+	a0 := width(false).in(w[0], "incount")
+	a1 := types.get(handle(w[1]))
+	a2 := comms.get(handle(w[2]))
+	a3 := number{w[3], width(false)}
+	if a1 == nil || a2 == nil || w[3] == 0 {
+		return declined
+	}
+	r3, flaw := packSize(a0, a1, a2)
+	if flaw.Found() {
+		return declined
+	}
+	a3.set(r3)
+	return finished
+}
+
+func tryPackSizeLarge(w *[4]uintptr) token {
+	a0 := width(true).in(w[0], "incount")
+	a1 := types.get(handle(w[1]))
+	a2 := comms.get(handle(w[2]))
+	a3 := number{w[3], width(true)}
+	if a1 == nil || a2 == nil || w[3] == 0 {
+		return declined
+	}
+	r3, flaw := packSize(a0, a1, a2)
+	if flaw.Found() {
+		return declined
+	}
+	a3.set(r3)
+	return finished
 }
 
 // wordsBarrier is the arguments of MPI_Barrier, as the front packs them.
@@ -343,16 +712,291 @@ type wordsNeighborAlltoall struct {
 	comm      handle
 }
 
-// wordsCommRank is the arguments of MPI_Comm_rank, as the front packs them.
-type wordsCommRank struct {
-	comm handle
-	rank *int32
+// wordsReduceLocal is the arguments of MPI_Reduce_local, as the front packs them.
+type wordsReduceLocal struct {
+	inbuf    uintptr
+	inoutbuf uintptr
+	count    int64
+	datatype handle
+	op       handle
 }
 
-// wordsCommSize is the arguments of MPI_Comm_size, as the front packs them.
-type wordsCommSize struct {
-	comm handle
-	size *int32
+func tryOpCommutative(w *[2]uintptr) token {
+	a0 := ops.get(handle(w[0]))
+	a1 := sys.At[flagCell](w[1])
+	if a0 == nil || w[1] == 0 {
+		return declined
+	}
+	r1 := opCommutative(a0)
+	a1.set(r1)
+	return finished
+}
+
+func tryGroupSize(w *[2]uintptr) token {
+	a0 := groups.get(handle(w[0]))
+	a1 := sys.At[intCell](w[1])
+	if a0 == nil || w[1] == 0 {
+		return declined
+	}
+	r1 := groupSize(a0)
+	a1.set(r1)
+	return finished
+}
+
+func tryGroupRank(w *[2]uintptr) token {
+	a0 := groups.get(handle(w[0]))
+	a1 := sys.At[intCell](w[1])
+	if a0 == nil || w[1] == 0 {
+		return declined
+	}
+	r1 := groupRank(a0)
+	a1.set(r1)
+	return finished
+}
+
+func tryGroupTranslateRanks(w *[5]uintptr) token {
+	a0 := groups.get(handle(w[0]))
+	a1 := ints.in(w[1], "n")
+	a2 := ints.array(w[2], "ranks1")
+	a3 := groups.get(handle(w[3]))
+	a4 := ints.array(w[4], "ranks2")
+	if a0 == nil || a3 == nil {
+		return declined
+	}
+	flaw := groupTranslate(a0, a1, a2, a3, a4)
+	if flaw.Found() {
+		return declined
+	}
+	return finished
+}
+
+func tryGroupCompare(w *[3]uintptr) token {
+	a0 := groups.get(handle(w[0]))
+	a1 := groups.get(handle(w[1]))
+	a2 := sys.At[intCell](w[2])
+	if a0 == nil || a1 == nil || w[2] == 0 {
+		return declined
+	}
+	r2 := groupCompare(a0, a1)
+	a2.set(r2)
+	return finished
+}
+
+func tryCommRank(w *[2]uintptr) token {
+	a0 := comms.get(handle(w[0]))
+	a1 := sys.At[intCell](w[1])
+	if a0 == nil || w[1] == 0 {
+		return declined
+	}
+	r1 := commRank(a0)
+	a1.set(r1)
+	return finished
+}
+
+func tryCommSize(w *[2]uintptr) token {
+	a0 := comms.get(handle(w[0]))
+	a1 := sys.At[intCell](w[1])
+	if a0 == nil || w[1] == 0 {
+		return declined
+	}
+	r1 := commSize(a0)
+	a1.set(r1)
+	return finished
+}
+
+func tryCommCompare(w *[3]uintptr) token {
+	a0 := comms.get(handle(w[0]))
+	a1 := comms.get(handle(w[1]))
+	a2 := sys.At[intCell](w[2])
+	if a0 == nil || a1 == nil || w[2] == 0 {
+		return declined
+	}
+	r2 := commCompare(a0, a1)
+	a2.set(r2)
+	return finished
+}
+
+func tryCommTestInter(w *[2]uintptr) token {
+	a0 := comms.get(handle(w[0]))
+	a1 := sys.At[flagCell](w[1])
+	if a0 == nil || w[1] == 0 {
+		return declined
+	}
+	r1 := commIsInter(a0)
+	a1.set(r1)
+	return finished
+}
+
+func tryCommRemoteSize(w *[2]uintptr) token {
+	a0 := comms.get(handle(w[0]))
+	a1 := sys.At[intCell](w[1])
+	if a0 == nil || w[1] == 0 {
+		return declined
+	}
+	r1, flaw := commRemoteSize(a0)
+	if flaw.Found() {
+		return declined
+	}
+	a1.set(r1)
+	return finished
+}
+
+func tryTopoTest(w *[2]uintptr) token {
+	a0 := comms.get(handle(w[0]))
+	a1 := sys.At[intCell](w[1])
+	if a0 == nil || w[1] == 0 {
+		return declined
+	}
+	r1 := topoTest(a0)
+	a1.set(r1)
+	return finished
+}
+
+func tryCartdimGet(w *[2]uintptr) token {
+	a0 := comms.get(handle(w[0]))
+	a1 := sys.At[intCell](w[1])
+	if a0 == nil || w[1] == 0 {
+		return declined
+	}
+	r1, flaw := cartDimensions(a0)
+	if flaw.Found() {
+		return declined
+	}
+	a1.set(r1)
+	return finished
+}
+
+func tryCartGet(w *[5]uintptr) token {
+	a0 := comms.get(handle(w[0]))
+	a1 := ints.in(w[1], "maxdims")
+	a2 := ints.array(w[2], "dims")
+	a3 := ints.array(w[3], "periods")
+	a4 := ints.array(w[4], "coords")
+	if a0 == nil {
+		return declined
+	}
+	flaw := cartGet(a0, a1, a2, a3, a4)
+	if flaw.Found() {
+		return declined
+	}
+	return finished
+}
+
+func tryCartCoords(w *[4]uintptr) token {
+	a0 := comms.get(handle(w[0]))
+	a1 := ints.in(w[1], "rank")
+	a2 := ints.in(w[2], "maxdims")
+	a3 := ints.array(w[3], "coords")
+	if a0 == nil {
+		return declined
+	}
+	flaw := cartCoords(a0, a1, a2, a3)
+	if flaw.Found() {
+		return declined
+	}
+	return finished
+}
+
+func tryCartRank(w *[3]uintptr) token {
+	a0 := comms.get(handle(w[0]))
+	a1 := ints.array(w[1], "coords")
+	a2 := sys.At[intCell](w[2])
+	if a0 == nil || w[2] == 0 {
+		return declined
+	}
+	r2, flaw := cartRank(a0, a1)
+	if flaw.Found() {
+		return declined
+	}
+	a2.set(r2)
+	return finished
+}
+
+func tryCartShift(w *[5]uintptr) token {
+	a0 := comms.get(handle(w[0]))
+	a1 := ints.in(w[1], "direction")
+	a2 := ints.in(w[2], "disp")
+	a3 := sys.At[intCell](w[3])
+	a4 := sys.At[intCell](w[4])
+	if a0 == nil || w[3] == 0 || w[4] == 0 {
+		return declined
+	}
+	r3, r4, flaw := cartShift(a0, a1, a2)
+	if flaw.Found() {
+		return declined
+	}
+	a3.set(r3)
+	a4.set(r4)
+	return finished
+}
+
+func tryDistGraphNeighborsCount(w *[4]uintptr) token {
+	a0 := comms.get(handle(w[0]))
+	a1 := sys.At[intCell](w[1])
+	a2 := sys.At[intCell](w[2])
+	a3 := sys.At[flagCell](w[3])
+	if a0 == nil || w[1] == 0 || w[2] == 0 || w[3] == 0 {
+		return declined
+	}
+	r1, r2, r3, flaw := distGraphDegrees(a0)
+	if flaw.Found() {
+		return declined
+	}
+	a1.set(r1)
+	a2.set(r2)
+	a3.set(r3)
+	return finished
+}
+
+// wordsCommSetAttr is the arguments of MPI_Comm_set_attr, as the front packs them.
+type wordsCommSetAttr struct {
+	comm          handle
+	keyval        int
+	attribute_val uintptr
+}
+
+// wordsCommGetAttr is the arguments of MPI_Comm_get_attr, as the front packs them.
+type wordsCommGetAttr struct {
+	comm          handle
+	keyval        int
+	attribute_val *pointerCell
+	flag          *flagCell
+}
+
+// wordsTypeGetAttr is the arguments of MPI_Type_get_attr, as the front packs them.
+type wordsTypeGetAttr struct {
+	datatype      handle
+	keyval        int
+	attribute_val *pointerCell
+	flag          *flagCell
+}
+
+// wordsAttrGet is the arguments of MPI_Attr_get, as the front packs them.
+type wordsAttrGet struct {
+	comm          handle
+	keyval        int
+	attribute_val *pointerCell
+	flag          *flagCell
+}
+
+func tryQueryThread(w *[1]uintptr) token {
+	a0 := sys.At[intCell](w[0])
+	if w[0] == 0 {
+		return declined
+	}
+	r0 := queryThread()
+	a0.set(r0)
+	return finished
+}
+
+func tryIsThreadMain(w *[1]uintptr) token {
+	a0 := sys.At[flagCell](w[0])
+	if w[0] == 0 {
+		return declined
+	}
+	r0 := isThreadMain()
+	a0.set(r0)
+	return finished
 }
 
 // wordsPut is the arguments of MPI_Put, as the front packs them.

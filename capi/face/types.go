@@ -155,15 +155,6 @@ func typeDup(old *typeObject) (handle, error) {
 
 func typeSize(t *typeObject) int64 { return t.Size() }
 
-func tryTypeSize(w *wordsTypeSize) token {
-	t := types.get(w.datatype)
-	if t == nil || w.size == nil {
-		return declined
-	}
-	*w.size = narrow(t.Size())
-	return finished
-}
-
 func typeExtent(t *typeObject) (lower, extent int64) { return t.LowerBound(), t.Extent() }
 
 func typeTrueExtent(t *typeObject) (lower, extent int64) { return t.TrueLowerBound(), t.TrueExtent() }

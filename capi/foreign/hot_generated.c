@@ -83,8 +83,90 @@ DEFINE(int, MPI_Get_count, (const abi_status *status, abi_handle datatype, int *
     return result_of(code);
 }
 
+DEFINE(int, MPI_Get_elements, (const abi_status *status, abi_handle datatype, int *count)) {
+    struct status our_status;
+    int code = weft_try(ENTRY_Get_elements, (uintptr_t[]){status_in(&our_status, status), handle_in((intptr_t)datatype), (uintptr_t)count});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Get_elements_x, (const abi_status *status, abi_handle datatype, MPI_Count *count)) {
+    struct status our_status;
+    int code = weft_try(ENTRY_Get_elements_x, (uintptr_t[]){status_in(&our_status, status), handle_in((intptr_t)datatype), (uintptr_t)count});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Test_cancelled, (const abi_status *status, int *flag)) {
+    struct status our_status;
+    int code = weft_try(ENTRY_Test_cancelled, (uintptr_t[]){status_in(&our_status, status), (uintptr_t)flag});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Status_get_source, (const abi_status *status, int *source)) {
+    struct status our_status;
+    int our_source = UNSET;
+    int code = weft_try(ENTRY_Status_get_source, (uintptr_t[]){status_in(&our_status, status), source ? (uintptr_t)&our_source : 0});
+    if (our_source != UNSET) *source = rank_out(our_source);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Status_get_tag, (const abi_status *status, int *tag)) {
+    struct status our_status;
+    int our_tag = UNSET;
+    int code = weft_try(ENTRY_Status_get_tag, (uintptr_t[]){status_in(&our_status, status), tag ? (uintptr_t)&our_tag : 0});
+    if (our_tag != UNSET) *tag = tag_out(our_tag);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Status_get_error, (const abi_status *status, int *error)) {
+    struct status our_status;
+    int our_error = UNSET;
+    int code = weft_try(ENTRY_Status_get_error, (uintptr_t[]){status_in(&our_status, status), error ? (uintptr_t)&our_error : 0});
+    if (our_error != UNSET) *error = code_out(our_error);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Type_size, (abi_handle datatype, int *size)) {
     int code = weft_try(ENTRY_Type_size, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)size});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_size_x, (abi_handle datatype, MPI_Count *size)) {
+    int code = weft_try(ENTRY_Type_size_x, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)size});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_get_extent, (abi_handle datatype, MPI_Aint *lb, MPI_Aint *extent)) {
+    int code = weft_try(ENTRY_Type_get_extent, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)lb, (uintptr_t)extent});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_get_extent_x, (abi_handle datatype, MPI_Count *lb, MPI_Count *extent)) {
+    int code = weft_try(ENTRY_Type_get_extent_x, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)lb, (uintptr_t)extent});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_get_true_extent, (abi_handle datatype, MPI_Aint *lb, MPI_Aint *extent)) {
+    int code = weft_try(ENTRY_Type_get_true_extent, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)lb, (uintptr_t)extent});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_get_true_extent_x, (abi_handle datatype, MPI_Count *lb, MPI_Count *extent)) {
+    int code = weft_try(ENTRY_Type_get_true_extent_x, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)lb, (uintptr_t)extent});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Pack, (const void *inbuf, int incount, abi_handle datatype, void *outbuf, int outsize, int *position, abi_handle comm)) {
+    int code = weft_try(ENTRY_Pack, (uintptr_t[]){buffer_in((intptr_t)inbuf), (uintptr_t)incount, handle_in((intptr_t)datatype), (uintptr_t)outbuf, (uintptr_t)outsize, (uintptr_t)position, handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Unpack, (const void *inbuf, int insize, int *position, void *outbuf, int outcount, abi_handle datatype, abi_handle comm)) {
+    int code = weft_try(ENTRY_Unpack, (uintptr_t[]){buffer_in((intptr_t)inbuf), (uintptr_t)insize, (uintptr_t)position, (uintptr_t)outbuf, (uintptr_t)outcount, handle_in((intptr_t)datatype), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Pack_size, (int incount, abi_handle datatype, abi_handle comm, int *size)) {
+    int code = weft_try(ENTRY_Pack_size, (uintptr_t[]){(uintptr_t)incount, handle_in((intptr_t)datatype), handle_in((intptr_t)comm), (uintptr_t)size});
     return result_of(code);
 }
 
@@ -153,13 +235,146 @@ DEFINE(int, MPI_Neighbor_alltoall, (const void *sendbuf, int sendcount, abi_hand
     return result_of(code);
 }
 
+DEFINE(int, MPI_Reduce_local, (const void *inbuf, void *inoutbuf, int count, abi_handle datatype, abi_handle op)) {
+    int code = weft_try(ENTRY_Reduce_local, (uintptr_t[]){buffer_in((intptr_t)inbuf), buffer_in((intptr_t)inoutbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Op_commutative, (abi_handle op, int *commute)) {
+    int code = weft_try(ENTRY_Op_commutative, (uintptr_t[]){handle_in((intptr_t)op), (uintptr_t)commute});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Group_size, (abi_handle group, int *size)) {
+    int code = weft_try(ENTRY_Group_size, (uintptr_t[]){handle_in((intptr_t)group), (uintptr_t)size});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Group_rank, (abi_handle group, int *rank)) {
+    int our_rank = UNSET;
+    int code = weft_try(ENTRY_Group_rank, (uintptr_t[]){handle_in((intptr_t)group), rank ? (uintptr_t)&our_rank : 0});
+    if (our_rank != UNSET) *rank = rank_out(our_rank);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Group_translate_ranks, (abi_handle group1, int n, const int ranks1[], abi_handle group2, int ranks2[])) {
+    struct scratch our_ranks1;
+    struct scratch our_ranks2;
+    int code = weft_try(ENTRY_Group_translate_ranks, (uintptr_t[]){handle_in((intptr_t)group1), (uintptr_t)n, ints_in(&our_ranks1, ranks1, n, rank_in), handle_in((intptr_t)group2), ints_blank(&our_ranks2, ranks2, n)});
+    release(&our_ranks1);
+    ints_out(&our_ranks2, ranks2, rank_out);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Group_compare, (abi_handle group1, abi_handle group2, int *result)) {
+    int our_result = UNSET;
+    int code = weft_try(ENTRY_Group_compare, (uintptr_t[]){handle_in((intptr_t)group1), handle_in((intptr_t)group2), result ? (uintptr_t)&our_result : 0});
+    if (our_result != UNSET) *result = likeness_out(our_result);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Comm_rank, (abi_handle comm, int *rank)) {
-    int code = weft_try(ENTRY_Comm_rank, (uintptr_t[]){handle_in((intptr_t)comm), (uintptr_t)rank});
+    int code = weft_ask_place(ENTRY_Comm_rank, handle_in((intptr_t)comm), (uintptr_t)rank);
     return result_of(code);
 }
 
 DEFINE(int, MPI_Comm_size, (abi_handle comm, int *size)) {
-    int code = weft_try(ENTRY_Comm_size, (uintptr_t[]){handle_in((intptr_t)comm), (uintptr_t)size});
+    int code = weft_ask_place(ENTRY_Comm_size, handle_in((intptr_t)comm), (uintptr_t)size);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Comm_compare, (abi_handle comm1, abi_handle comm2, int *result)) {
+    int our_result = UNSET;
+    int code = weft_try(ENTRY_Comm_compare, (uintptr_t[]){handle_in((intptr_t)comm1), handle_in((intptr_t)comm2), result ? (uintptr_t)&our_result : 0});
+    if (our_result != UNSET) *result = likeness_out(our_result);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Comm_test_inter, (abi_handle comm, int *flag)) {
+    int code = weft_try(ENTRY_Comm_test_inter, (uintptr_t[]){handle_in((intptr_t)comm), (uintptr_t)flag});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Comm_remote_size, (abi_handle comm, int *size)) {
+    int code = weft_try(ENTRY_Comm_remote_size, (uintptr_t[]){handle_in((intptr_t)comm), (uintptr_t)size});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Topo_test, (abi_handle comm, int *status)) {
+    int our_status = UNSET;
+    int code = weft_try(ENTRY_Topo_test, (uintptr_t[]){handle_in((intptr_t)comm), status ? (uintptr_t)&our_status : 0});
+    if (our_status != UNSET) *status = topology_out(our_status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Cartdim_get, (abi_handle comm, int *ndims)) {
+    int code = weft_try(ENTRY_Cartdim_get, (uintptr_t[]){handle_in((intptr_t)comm), (uintptr_t)ndims});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Cart_get, (abi_handle comm, int maxdims, int dims[], int periods[], int coords[])) {
+    int code = weft_try(ENTRY_Cart_get, (uintptr_t[]){handle_in((intptr_t)comm), (uintptr_t)maxdims, (uintptr_t)dims, (uintptr_t)periods, (uintptr_t)coords});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Cart_coords, (abi_handle comm, int rank, int maxdims, int coords[])) {
+    int code = weft_try(ENTRY_Cart_coords, (uintptr_t[]){handle_in((intptr_t)comm), rank_in((intptr_t)rank), (uintptr_t)maxdims, (uintptr_t)coords});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Cart_rank, (abi_handle comm, const int coords[], int *rank)) {
+    int our_rank = UNSET;
+    int code = weft_try(ENTRY_Cart_rank, (uintptr_t[]){handle_in((intptr_t)comm), (uintptr_t)coords, rank ? (uintptr_t)&our_rank : 0});
+    if (our_rank != UNSET) *rank = rank_out(our_rank);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Cart_shift, (abi_handle comm, int direction, int disp, int *rank_source, int *rank_dest)) {
+    int our_rank_source = UNSET;
+    int our_rank_dest = UNSET;
+    int code = weft_try(ENTRY_Cart_shift, (uintptr_t[]){handle_in((intptr_t)comm), (uintptr_t)direction, (uintptr_t)disp, rank_source ? (uintptr_t)&our_rank_source : 0, rank_dest ? (uintptr_t)&our_rank_dest : 0});
+    if (our_rank_source != UNSET) *rank_source = rank_out(our_rank_source);
+    if (our_rank_dest != UNSET) *rank_dest = rank_out(our_rank_dest);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Dist_graph_neighbors_count, (abi_handle comm, int *indegree, int *outdegree, int *weighted)) {
+    int code = weft_try(ENTRY_Dist_graph_neighbors_count, (uintptr_t[]){handle_in((intptr_t)comm), (uintptr_t)indegree, (uintptr_t)outdegree, (uintptr_t)weighted});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Comm_set_attr, (abi_handle comm, int keyval, void *attribute_val)) {
+    int code = weft_try_unless_fortran(ENTRY_Comm_set_attr, (uintptr_t[]){handle_in((intptr_t)comm), key_in((intptr_t)keyval), (uintptr_t)attribute_val});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Comm_get_attr, (abi_handle comm, int keyval, void *attribute_val, int *flag)) {
+    int code = weft_try_unless_fortran(ENTRY_Comm_get_attr, (uintptr_t[]){handle_in((intptr_t)comm), key_in((intptr_t)keyval), (uintptr_t)attribute_val, (uintptr_t)flag});
+    if (!code) attribute_out(key_in(keyval), attribute_val);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_get_attr, (abi_handle datatype, int keyval, void *attribute_val, int *flag)) {
+    int code = weft_try_unless_fortran(ENTRY_Type_get_attr, (uintptr_t[]){handle_in((intptr_t)datatype), key_in((intptr_t)keyval), (uintptr_t)attribute_val, (uintptr_t)flag});
+    if (!code) attribute_out(key_in(keyval), attribute_val);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Attr_get, (abi_handle comm, int keyval, void *attribute_val, int *flag)) {
+    int code = weft_try_unless_fortran(ENTRY_Attr_get, (uintptr_t[]){handle_in((intptr_t)comm), key_in((intptr_t)keyval), (uintptr_t)attribute_val, (uintptr_t)flag});
+    if (!code) attribute_out(key_in(keyval), attribute_val);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Query_thread, (int *provided)) {
+    int our_provided = UNSET;
+    int code = weft_try(ENTRY_Query_thread, (uintptr_t[]){provided ? (uintptr_t)&our_provided : 0});
+    if (our_provided != UNSET) *provided = level_out(our_provided);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Is_thread_main, (int *flag)) {
+    int code = weft_try(ENTRY_Is_thread_main, (uintptr_t[]){(uintptr_t)flag});
     return result_of(code);
 }
 

@@ -32,8 +32,7 @@ extern uint16_t our_handles[1 << SLOT_BITS]; /* an open hash table of their pred
 
 static inline unsigned first_slot(uintptr_t theirs) { return (uint32_t)theirs * 0x9e3779b1u >> (32 - SLOT_BITS); }
 
-/* The range of face/handles.go. */
-static inline bool made_by_program(uintptr_t ours) { return ours - (1u << 22) < (1u << 31) - (1u << 22); }
+static inline bool made_by_program(uintptr_t ours) { return ours - WEFT_MAX_OBJECTS < (1u << 31) - WEFT_MAX_OBJECTS; }
 
 uintptr_t search_handle(uintptr_t theirs);
 

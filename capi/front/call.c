@@ -82,3 +82,7 @@ int weft_enter(enum weft_entry entry, uintptr_t *words, uint32_t token, uintptr_
     /* As in other libraries, a call that failed returns the code as its handler left it. */
     return result == MPI_SUCCESS ? result : notice.code;
 }
+
+int weft_ask_core(enum weft_entry entry, uintptr_t comm, uintptr_t result, uintptr_t call) {
+    return weft_enter(entry, (uintptr_t[]){comm, result}, WEFT_DECLINED, call);
+}

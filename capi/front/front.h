@@ -20,6 +20,9 @@
 /* What a hot twin answers. Any other value tells the core where to resume. */
 enum { WEFT_FINISHED, WEFT_DECLINED };
 
+/* As in face/handles.go. */
+enum { WEFT_PREDEFINED_HANDLES = 1 << 10, WEFT_MAX_OBJECTS = 1 << 22 };
+
 /* Entry numbers that are no MPI function. */
 enum { ENTRY_LINK = -1, ENTRY_NEW_THREAD = -2, ENTRY_TRAIL = -10, ENTRY_ACCOUNT = -11, ENTRY_SHMEM = 1 << 20 };
 
@@ -75,7 +78,16 @@ typedef int weft_core(intptr_t entry, uintptr_t *words, uint32_t token, struct w
 extern struct weft_link weft_link;
 extern const char weft_entry_names[]; /* in order, each with its zero */
 
+/* fortran.c */
+extern __thread __attribute__((tls_model("initial-exec"))) const void *weft_fortran_next;
+
+/* load.c */
+weft_core *weft_load(void);
+void weft_drop_tables(void);
+weft_trampoline weft_decline;
+
 /* call.c */
+int weft_ask_core(enum weft_entry entry, uintptr_t comm, uintptr_t result, uintptr_t call);
 int weft_enter(enum weft_entry entry, uintptr_t *words, uint32_t token, uintptr_t call);
 int weft_call_back(weft_callback *function, const uintptr_t *words);
 void weft_after_fork(void);
@@ -92,19 +104,33 @@ WEFT_INLINE int weft_try(enum weft_entry entry, uintptr_t *words) {
     return __builtin_expect(token == WEFT_FINISHED, 1) ? 0 : weft_enter(entry, words, token, weft_this_call(entry + 1));
 }
 
+/* The place of this rank in a communicator, or null. The index is that of face.setPlace. */
+static inline const struct weft_place *weft_place_in(uintptr_t comm) {
+    uintptr_t index = comm < WEFT_PREDEFINED_HANDLES ? comm - (uintptr_t)MPI_COMM_WORLD : comm % WEFT_MAX_OBJECTS + 2;
+    if (index >= __atomic_load_n(&weft_link.place_count, __ATOMIC_ACQUIRE)) return NULL;
+    const struct weft_place *place = &weft_link.places[index];
+    return place->comm == comm ? place : NULL;
+}
+
+/* MPI_Comm_rank and MPI_Comm_size, for which even the trampoline would be most of the time. */
+WEFT_INLINE int weft_ask_place(enum weft_entry entry, uintptr_t comm, uintptr_t result) {
+    const struct weft_place *place = weft_place_in(comm);
+    weft_note(weft_this_call(entry + 1));
+    if (__builtin_expect(!place || !result || weft_link.trampoline == weft_decline, 0)) return weft_ask_core(entry, comm, result, weft_this_call(entry + 1));
+    *(int *)result = entry == ENTRY_Comm_size ? place->size : place->rank;
+    return MPI_SUCCESS;
+}
+
+/* Twins know only C's meaning of an attribute. */
+WEFT_INLINE int weft_try_unless_fortran(enum weft_entry entry, uintptr_t *words) {
+    return weft_fortran_next ? weft_call(entry, words, WEFT_DECLINED) : weft_try(entry, words);
+}
+
 /* Short cuts are on while the trampoline is. */
 #define WEFT_SHORTCUT(name, ...)                                                                                   \
     (__builtin_expect(weft_link.trampoline != weft_decline, 1)                                                     \
          ? ((__typeof__(&weft_general_MPI_##name))weft_link.shortcuts[SHORTCUT_##name])(__VA_ARGS__)                   \
          : weft_general_MPI_##name(__VA_ARGS__))
-
-/* fortran.c */
-extern __thread __attribute__((tls_model("initial-exec"))) const void *weft_fortran_next;
-
-/* load.c */
-weft_core *weft_load(void);
-void weft_drop_tables(void);
-weft_trampoline weft_decline;
 
 /* outside.c */
 int weft_answer_outside(enum weft_entry entry, uintptr_t *words, bool forked);

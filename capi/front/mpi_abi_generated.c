@@ -2,689 +2,6 @@
 
 #include "local.h"
 
-const char weft_entry_names[] =
-    "MPI_Send\0"
-    "MPI_Send_c\0"
-    "MPI_Isend\0"
-    "MPI_Isend_c\0"
-    "MPI_Recv\0"
-    "MPI_Recv_c\0"
-    "MPI_Irecv\0"
-    "MPI_Irecv_c\0"
-    "MPI_Sendrecv\0"
-    "MPI_Sendrecv_c\0"
-    "MPI_Start\0"
-    "MPI_Startall\0"
-    "MPI_Wait\0"
-    "MPI_Waitall\0"
-    "MPI_Test\0"
-    "MPI_Get_count\0"
-    "MPI_Type_size\0"
-    "MPI_Barrier\0"
-    "MPI_Bcast\0"
-    "MPI_Bcast_c\0"
-    "MPI_Gather\0"
-    "MPI_Gather_c\0"
-    "MPI_Scatter\0"
-    "MPI_Scatter_c\0"
-    "MPI_Allgather\0"
-    "MPI_Allgather_c\0"
-    "MPI_Alltoall\0"
-    "MPI_Alltoall_c\0"
-    "MPI_Reduce\0"
-    "MPI_Reduce_c\0"
-    "MPI_Allreduce\0"
-    "MPI_Allreduce_c\0"
-    "MPI_Scan\0"
-    "MPI_Scan_c\0"
-    "MPI_Exscan\0"
-    "MPI_Exscan_c\0"
-    "MPI_Reduce_scatter_block\0"
-    "MPI_Reduce_scatter_block_c\0"
-    "MPI_Neighbor_allgather\0"
-    "MPI_Neighbor_allgather_c\0"
-    "MPI_Neighbor_alltoall\0"
-    "MPI_Neighbor_alltoall_c\0"
-    "MPI_Comm_rank\0"
-    "MPI_Comm_size\0"
-    "MPI_Put\0"
-    "MPI_Put_c\0"
-    "MPI_Get\0"
-    "MPI_Get_c\0"
-    "MPI_Accumulate\0"
-    "MPI_Accumulate_c\0"
-    "MPI_Get_accumulate\0"
-    "MPI_Get_accumulate_c\0"
-    "MPI_Fetch_and_op\0"
-    "MPI_Compare_and_swap\0"
-    "MPI_Rput\0"
-    "MPI_Rput_c\0"
-    "MPI_Rget\0"
-    "MPI_Rget_c\0"
-    "MPI_Raccumulate\0"
-    "MPI_Raccumulate_c\0"
-    "MPI_Rget_accumulate\0"
-    "MPI_Rget_accumulate_c\0"
-    "MPI_Win_fence\0"
-    "MPI_Win_post\0"
-    "MPI_Win_start\0"
-    "MPI_Win_complete\0"
-    "MPI_Win_wait\0"
-    "MPI_Win_lock\0"
-    "MPI_Win_unlock\0"
-    "MPI_Win_flush\0"
-    "MPI_Win_flush_local\0"
-    "MPI_Win_flush_all\0"
-    "MPI_Win_flush_local_all\0"
-    "MPI_Win_sync\0"
-    "MPI_File_read_at\0"
-    "MPI_File_read_at_c\0"
-    "MPI_File_read_at_all\0"
-    "MPI_File_read_at_all_c\0"
-    "MPI_File_read\0"
-    "MPI_File_read_c\0"
-    "MPI_File_read_all\0"
-    "MPI_File_read_all_c\0"
-    "MPI_File_write_at\0"
-    "MPI_File_write_at_c\0"
-    "MPI_File_write\0"
-    "MPI_File_write_c\0"
-    "MPI_Bsend\0"
-    "MPI_Bsend_c\0"
-    "MPI_Rsend\0"
-    "MPI_Rsend_c\0"
-    "MPI_Ssend\0"
-    "MPI_Ssend_c\0"
-    "MPI_Ibsend\0"
-    "MPI_Ibsend_c\0"
-    "MPI_Irsend\0"
-    "MPI_Irsend_c\0"
-    "MPI_Issend\0"
-    "MPI_Issend_c\0"
-    "MPI_Send_init\0"
-    "MPI_Send_init_c\0"
-    "MPI_Bsend_init\0"
-    "MPI_Bsend_init_c\0"
-    "MPI_Rsend_init\0"
-    "MPI_Rsend_init_c\0"
-    "MPI_Ssend_init\0"
-    "MPI_Ssend_init_c\0"
-    "MPI_Recv_init\0"
-    "MPI_Recv_init_c\0"
-    "MPI_Isendrecv\0"
-    "MPI_Isendrecv_c\0"
-    "MPI_Sendrecv_replace\0"
-    "MPI_Sendrecv_replace_c\0"
-    "MPI_Isendrecv_replace\0"
-    "MPI_Isendrecv_replace_c\0"
-    "MPI_Probe\0"
-    "MPI_Iprobe\0"
-    "MPI_Mprobe\0"
-    "MPI_Improbe\0"
-    "MPI_Mrecv\0"
-    "MPI_Mrecv_c\0"
-    "MPI_Imrecv\0"
-    "MPI_Imrecv_c\0"
-    "MPI_Psend_init\0"
-    "MPI_Psend_init_c\0"
-    "MPI_Precv_init\0"
-    "MPI_Precv_init_c\0"
-    "MPI_Pready\0"
-    "MPI_Pready_range\0"
-    "MPI_Pready_list\0"
-    "MPI_Parrived\0"
-    "MPI_Buffer_attach\0"
-    "MPI_Buffer_attach_c\0"
-    "MPI_Buffer_detach\0"
-    "MPI_Buffer_detach_c\0"
-    "MPI_Buffer_flush\0"
-    "MPI_Buffer_iflush\0"
-    "MPI_Comm_attach_buffer\0"
-    "MPI_Comm_attach_buffer_c\0"
-    "MPI_Comm_detach_buffer\0"
-    "MPI_Comm_detach_buffer_c\0"
-    "MPI_Comm_flush_buffer\0"
-    "MPI_Comm_iflush_buffer\0"
-    "MPI_Cancel\0"
-    "MPI_Request_free\0"
-    "MPI_Grequest_start\0"
-    "MPI_Grequest_complete\0"
-    "MPI_Waitany\0"
-    "MPI_Waitsome\0"
-    "MPI_Testall\0"
-    "MPI_Testany\0"
-    "MPI_Testsome\0"
-    "MPI_Request_get_status\0"
-    "MPI_Request_get_status_all\0"
-    "MPI_Request_get_status_any\0"
-    "MPI_Request_get_status_some\0"
-    "MPI_Get_count_c\0"
-    "MPI_Get_elements\0"
-    "MPI_Get_elements_c\0"
-    "MPI_Get_elements_x\0"
-    "MPI_Test_cancelled\0"
-    "MPI_Status_get_source\0"
-    "MPI_Status_get_tag\0"
-    "MPI_Status_get_error\0"
-    "MPI_Status_set_source\0"
-    "MPI_Status_set_tag\0"
-    "MPI_Status_set_error\0"
-    "MPI_Status_set_cancelled\0"
-    "MPI_Status_set_elements\0"
-    "MPI_Status_set_elements_c\0"
-    "MPI_Status_set_elements_x\0"
-    "MPI_Type_contiguous\0"
-    "MPI_Type_contiguous_c\0"
-    "MPI_Type_vector\0"
-    "MPI_Type_vector_c\0"
-    "MPI_Type_create_hvector\0"
-    "MPI_Type_create_hvector_c\0"
-    "MPI_Type_indexed\0"
-    "MPI_Type_indexed_c\0"
-    "MPI_Type_create_hindexed\0"
-    "MPI_Type_create_hindexed_c\0"
-    "MPI_Type_create_indexed_block\0"
-    "MPI_Type_create_indexed_block_c\0"
-    "MPI_Type_create_hindexed_block\0"
-    "MPI_Type_create_hindexed_block_c\0"
-    "MPI_Type_create_struct\0"
-    "MPI_Type_create_struct_c\0"
-    "MPI_Type_create_subarray\0"
-    "MPI_Type_create_subarray_c\0"
-    "MPI_Type_create_darray\0"
-    "MPI_Type_create_darray_c\0"
-    "MPI_Type_create_resized\0"
-    "MPI_Type_create_resized_c\0"
-    "MPI_Type_create_f90_integer\0"
-    "MPI_Type_create_f90_real\0"
-    "MPI_Type_create_f90_complex\0"
-    "MPI_Type_match_size\0"
-    "MPI_Type_get_value_index\0"
-    "MPI_Type_dup\0"
-    "MPI_Type_commit\0"
-    "MPI_Type_free\0"
-    "MPI_Type_size_c\0"
-    "MPI_Type_size_x\0"
-    "MPI_Type_get_extent\0"
-    "MPI_Type_get_extent_c\0"
-    "MPI_Type_get_extent_x\0"
-    "MPI_Type_get_true_extent\0"
-    "MPI_Type_get_true_extent_c\0"
-    "MPI_Type_get_true_extent_x\0"
-    "MPI_Type_get_name\0"
-    "MPI_Type_set_name\0"
-    "MPI_Type_get_envelope\0"
-    "MPI_Type_get_envelope_c\0"
-    "MPI_Type_get_contents\0"
-    "MPI_Type_get_contents_c\0"
-    "MPI_Pack\0"
-    "MPI_Pack_c\0"
-    "MPI_Unpack\0"
-    "MPI_Unpack_c\0"
-    "MPI_Pack_size\0"
-    "MPI_Pack_size_c\0"
-    "MPI_Pack_external\0"
-    "MPI_Pack_external_c\0"
-    "MPI_Unpack_external\0"
-    "MPI_Unpack_external_c\0"
-    "MPI_Pack_external_size\0"
-    "MPI_Pack_external_size_c\0"
-    "MPI_Get_address\0"
-    "MPI_Aint_add\0"
-    "MPI_Aint_diff\0"
-    "MPI_Ibarrier\0"
-    "MPI_Barrier_init\0"
-    "MPI_Ibcast\0"
-    "MPI_Ibcast_c\0"
-    "MPI_Bcast_init\0"
-    "MPI_Bcast_init_c\0"
-    "MPI_Igather\0"
-    "MPI_Igather_c\0"
-    "MPI_Gather_init\0"
-    "MPI_Gather_init_c\0"
-    "MPI_Gatherv\0"
-    "MPI_Gatherv_c\0"
-    "MPI_Igatherv\0"
-    "MPI_Igatherv_c\0"
-    "MPI_Gatherv_init\0"
-    "MPI_Gatherv_init_c\0"
-    "MPI_Iscatter\0"
-    "MPI_Iscatter_c\0"
-    "MPI_Scatter_init\0"
-    "MPI_Scatter_init_c\0"
-    "MPI_Scatterv\0"
-    "MPI_Scatterv_c\0"
-    "MPI_Iscatterv\0"
-    "MPI_Iscatterv_c\0"
-    "MPI_Scatterv_init\0"
-    "MPI_Scatterv_init_c\0"
-    "MPI_Iallgather\0"
-    "MPI_Iallgather_c\0"
-    "MPI_Allgather_init\0"
-    "MPI_Allgather_init_c\0"
-    "MPI_Allgatherv\0"
-    "MPI_Allgatherv_c\0"
-    "MPI_Iallgatherv\0"
-    "MPI_Iallgatherv_c\0"
-    "MPI_Allgatherv_init\0"
-    "MPI_Allgatherv_init_c\0"
-    "MPI_Ialltoall\0"
-    "MPI_Ialltoall_c\0"
-    "MPI_Alltoall_init\0"
-    "MPI_Alltoall_init_c\0"
-    "MPI_Alltoallv\0"
-    "MPI_Alltoallv_c\0"
-    "MPI_Ialltoallv\0"
-    "MPI_Ialltoallv_c\0"
-    "MPI_Alltoallv_init\0"
-    "MPI_Alltoallv_init_c\0"
-    "MPI_Alltoallw\0"
-    "MPI_Alltoallw_c\0"
-    "MPI_Ialltoallw\0"
-    "MPI_Ialltoallw_c\0"
-    "MPI_Alltoallw_init\0"
-    "MPI_Alltoallw_init_c\0"
-    "MPI_Ireduce\0"
-    "MPI_Ireduce_c\0"
-    "MPI_Reduce_init\0"
-    "MPI_Reduce_init_c\0"
-    "MPI_Iallreduce\0"
-    "MPI_Iallreduce_c\0"
-    "MPI_Allreduce_init\0"
-    "MPI_Allreduce_init_c\0"
-    "MPI_Iscan\0"
-    "MPI_Iscan_c\0"
-    "MPI_Scan_init\0"
-    "MPI_Scan_init_c\0"
-    "MPI_Iexscan\0"
-    "MPI_Iexscan_c\0"
-    "MPI_Exscan_init\0"
-    "MPI_Exscan_init_c\0"
-    "MPI_Ireduce_scatter_block\0"
-    "MPI_Ireduce_scatter_block_c\0"
-    "MPI_Reduce_scatter_block_init\0"
-    "MPI_Reduce_scatter_block_init_c\0"
-    "MPI_Reduce_scatter\0"
-    "MPI_Reduce_scatter_c\0"
-    "MPI_Ireduce_scatter\0"
-    "MPI_Ireduce_scatter_c\0"
-    "MPI_Reduce_scatter_init\0"
-    "MPI_Reduce_scatter_init_c\0"
-    "MPI_Ineighbor_allgather\0"
-    "MPI_Ineighbor_allgather_c\0"
-    "MPI_Neighbor_allgather_init\0"
-    "MPI_Neighbor_allgather_init_c\0"
-    "MPI_Neighbor_allgatherv\0"
-    "MPI_Neighbor_allgatherv_c\0"
-    "MPI_Ineighbor_allgatherv\0"
-    "MPI_Ineighbor_allgatherv_c\0"
-    "MPI_Neighbor_allgatherv_init\0"
-    "MPI_Neighbor_allgatherv_init_c\0"
-    "MPI_Ineighbor_alltoall\0"
-    "MPI_Ineighbor_alltoall_c\0"
-    "MPI_Neighbor_alltoall_init\0"
-    "MPI_Neighbor_alltoall_init_c\0"
-    "MPI_Neighbor_alltoallv\0"
-    "MPI_Neighbor_alltoallv_c\0"
-    "MPI_Ineighbor_alltoallv\0"
-    "MPI_Ineighbor_alltoallv_c\0"
-    "MPI_Neighbor_alltoallv_init\0"
-    "MPI_Neighbor_alltoallv_init_c\0"
-    "MPI_Neighbor_alltoallw\0"
-    "MPI_Neighbor_alltoallw_c\0"
-    "MPI_Ineighbor_alltoallw\0"
-    "MPI_Ineighbor_alltoallw_c\0"
-    "MPI_Neighbor_alltoallw_init\0"
-    "MPI_Neighbor_alltoallw_init_c\0"
-    "MPI_Reduce_local\0"
-    "MPI_Reduce_local_c\0"
-    "MPI_Op_create\0"
-    "MPI_Op_create_c\0"
-    "MPI_Op_commutative\0"
-    "MPI_Op_free\0"
-    "MPI_Group_size\0"
-    "MPI_Group_rank\0"
-    "MPI_Group_translate_ranks\0"
-    "MPI_Group_compare\0"
-    "MPI_Group_union\0"
-    "MPI_Group_intersection\0"
-    "MPI_Group_difference\0"
-    "MPI_Group_incl\0"
-    "MPI_Group_excl\0"
-    "MPI_Group_range_incl\0"
-    "MPI_Group_range_excl\0"
-    "MPI_Group_free\0"
-    "MPI_Comm_group\0"
-    "MPI_Comm_compare\0"
-    "MPI_Comm_dup\0"
-    "MPI_Comm_dup_with_info\0"
-    "MPI_Comm_idup\0"
-    "MPI_Comm_idup_with_info\0"
-    "MPI_Comm_create\0"
-    "MPI_Comm_create_group\0"
-    "MPI_Comm_create_from_group\0"
-    "MPI_Comm_split\0"
-    "MPI_Comm_split_type\0"
-    "MPI_Comm_free\0"
-    "MPI_Comm_get_info\0"
-    "MPI_Comm_set_info\0"
-    "MPI_Comm_get_name\0"
-    "MPI_Comm_set_name\0"
-    "MPI_Comm_test_inter\0"
-    "MPI_Comm_remote_size\0"
-    "MPI_Comm_remote_group\0"
-    "MPI_Intercomm_create\0"
-    "MPI_Intercomm_create_from_groups\0"
-    "MPI_Intercomm_merge\0"
-    "MPI_Topo_test\0"
-    "MPI_Dims_create\0"
-    "MPI_Cart_create\0"
-    "MPI_Cart_map\0"
-    "MPI_Cart_sub\0"
-    "MPI_Cartdim_get\0"
-    "MPI_Cart_get\0"
-    "MPI_Cart_coords\0"
-    "MPI_Cart_rank\0"
-    "MPI_Cart_shift\0"
-    "MPI_Graph_create\0"
-    "MPI_Graph_map\0"
-    "MPI_Graphdims_get\0"
-    "MPI_Graph_get\0"
-    "MPI_Graph_neighbors_count\0"
-    "MPI_Graph_neighbors\0"
-    "MPI_Dist_graph_create\0"
-    "MPI_Dist_graph_create_adjacent\0"
-    "MPI_Dist_graph_neighbors_count\0"
-    "MPI_Dist_graph_neighbors\0"
-    "MPI_Session_init\0"
-    "MPI_Session_finalize\0"
-    "MPI_Session_get_info\0"
-    "MPI_Session_get_num_psets\0"
-    "MPI_Session_get_nth_pset\0"
-    "MPI_Session_get_pset_info\0"
-    "MPI_Group_from_session_pset\0"
-    "MPI_Session_attach_buffer\0"
-    "MPI_Session_attach_buffer_c\0"
-    "MPI_Session_detach_buffer\0"
-    "MPI_Session_detach_buffer_c\0"
-    "MPI_Session_flush_buffer\0"
-    "MPI_Session_iflush_buffer\0"
-    "MPI_Session_create_errhandler\0"
-    "MPI_Session_get_errhandler\0"
-    "MPI_Session_set_errhandler\0"
-    "MPI_Session_call_errhandler\0"
-    "MPI_Comm_create_keyval\0"
-    "MPI_Comm_free_keyval\0"
-    "MPI_Comm_set_attr\0"
-    "MPI_Comm_get_attr\0"
-    "MPI_Comm_delete_attr\0"
-    "MPI_Type_create_keyval\0"
-    "MPI_Type_free_keyval\0"
-    "MPI_Type_set_attr\0"
-    "MPI_Type_get_attr\0"
-    "MPI_Type_delete_attr\0"
-    "MPI_Keyval_create\0"
-    "MPI_Keyval_free\0"
-    "MPI_Attr_put\0"
-    "MPI_Attr_get\0"
-    "MPI_Attr_delete\0"
-    "MPI_Info_create\0"
-    "MPI_Info_create_env\0"
-    "MPI_Info_dup\0"
-    "MPI_Info_free\0"
-    "MPI_Info_set\0"
-    "MPI_Info_delete\0"
-    "MPI_Info_get_string\0"
-    "MPI_Info_get_nkeys\0"
-    "MPI_Info_get_nthkey\0"
-    "MPI_Info_get\0"
-    "MPI_Info_get_valuelen\0"
-    "MPI_Init\0"
-    "MPI_Init_thread\0"
-    "MPI_Finalize\0"
-    "MPI_Abort\0"
-    "MPI_Initialized\0"
-    "MPI_Finalized\0"
-    "MPI_Query_thread\0"
-    "MPI_Is_thread_main\0"
-    "MPI_Get_version\0"
-    "MPI_Get_library_version\0"
-    "MPI_Get_processor_name\0"
-    "MPI_Get_hw_resource_info\0"
-    "MPIX_Query_cuda_support\0"
-    "MPIX_Query_hip_support\0"
-    "MPIX_Query_rocm_support\0"
-    "MPIX_Query_ze_support\0"
-    "MPI_Abi_get_version\0"
-    "MPI_Abi_get_info\0"
-    "MPI_Abi_get_fortran_info\0"
-    "MPI_Abi_set_fortran_info\0"
-    "MPI_Abi_get_fortran_booleans\0"
-    "MPI_Abi_set_fortran_booleans\0"
-    "MPI_Alloc_mem\0"
-    "MPI_Free_mem\0"
-    "MPI_Wtime\0"
-    "MPI_Wtick\0"
-    "MPI_Pcontrol\0"
-    "MPI_Comm_create_errhandler\0"
-    "MPI_Comm_get_errhandler\0"
-    "MPI_Comm_set_errhandler\0"
-    "MPI_Comm_call_errhandler\0"
-    "MPI_Errhandler_free\0"
-    "MPI_Error_class\0"
-    "MPI_Error_string\0"
-    "MPI_Add_error_class\0"
-    "MPI_Add_error_code\0"
-    "MPI_Add_error_string\0"
-    "MPI_Remove_error_class\0"
-    "MPI_Remove_error_code\0"
-    "MPI_Remove_error_string\0"
-    "MPI_Comm_spawn\0"
-    "MPI_Comm_spawn_multiple\0"
-    "MPI_Comm_get_parent\0"
-    "MPI_Open_port\0"
-    "MPI_Close_port\0"
-    "MPI_Comm_accept\0"
-    "MPI_Comm_connect\0"
-    "MPI_Comm_join\0"
-    "MPI_Comm_disconnect\0"
-    "MPI_Publish_name\0"
-    "MPI_Unpublish_name\0"
-    "MPI_Lookup_name\0"
-    "MPI_Win_create\0"
-    "MPI_Win_create_c\0"
-    "MPI_Win_allocate\0"
-    "MPI_Win_allocate_c\0"
-    "MPI_Win_allocate_shared\0"
-    "MPI_Win_allocate_shared_c\0"
-    "MPI_Win_create_dynamic\0"
-    "MPI_Win_shared_query\0"
-    "MPI_Win_shared_query_c\0"
-    "MPI_Win_attach\0"
-    "MPI_Win_detach\0"
-    "MPI_Win_free\0"
-    "MPI_Win_test\0"
-    "MPI_Win_lock_all\0"
-    "MPI_Win_unlock_all\0"
-    "MPI_Win_get_group\0"
-    "MPI_Win_get_info\0"
-    "MPI_Win_set_info\0"
-    "MPI_Win_get_name\0"
-    "MPI_Win_set_name\0"
-    "MPI_Win_create_keyval\0"
-    "MPI_Win_free_keyval\0"
-    "MPI_Win_set_attr\0"
-    "MPI_Win_get_attr\0"
-    "MPI_Win_delete_attr\0"
-    "MPI_Win_create_errhandler\0"
-    "MPI_Win_get_errhandler\0"
-    "MPI_Win_set_errhandler\0"
-    "MPI_Win_call_errhandler\0"
-    "MPI_File_open\0"
-    "MPI_File_close\0"
-    "MPI_File_delete\0"
-    "MPI_File_get_size\0"
-    "MPI_File_set_size\0"
-    "MPI_File_preallocate\0"
-    "MPI_File_get_group\0"
-    "MPI_File_get_amode\0"
-    "MPI_File_get_info\0"
-    "MPI_File_set_info\0"
-    "MPI_File_get_atomicity\0"
-    "MPI_File_set_atomicity\0"
-    "MPI_File_sync\0"
-    "MPI_File_set_view\0"
-    "MPI_File_get_view\0"
-    "MPI_File_get_byte_offset\0"
-    "MPI_File_get_type_extent\0"
-    "MPI_File_get_type_extent_c\0"
-    "MPI_Register_datarep\0"
-    "MPI_Register_datarep_c\0"
-    "MPI_File_seek\0"
-    "MPI_File_seek_shared\0"
-    "MPI_File_get_position\0"
-    "MPI_File_get_position_shared\0"
-    "MPI_File_create_errhandler\0"
-    "MPI_File_get_errhandler\0"
-    "MPI_File_set_errhandler\0"
-    "MPI_File_call_errhandler\0"
-    "MPI_File_iread_at\0"
-    "MPI_File_iread_at_c\0"
-    "MPI_File_iread_at_all\0"
-    "MPI_File_iread_at_all_c\0"
-    "MPI_File_read_at_all_begin\0"
-    "MPI_File_read_at_all_begin_c\0"
-    "MPI_File_read_at_all_end\0"
-    "MPI_File_iread\0"
-    "MPI_File_iread_c\0"
-    "MPI_File_iread_all\0"
-    "MPI_File_iread_all_c\0"
-    "MPI_File_read_all_begin\0"
-    "MPI_File_read_all_begin_c\0"
-    "MPI_File_read_all_end\0"
-    "MPI_File_read_shared\0"
-    "MPI_File_read_shared_c\0"
-    "MPI_File_iread_shared\0"
-    "MPI_File_iread_shared_c\0"
-    "MPI_File_read_ordered\0"
-    "MPI_File_read_ordered_c\0"
-    "MPI_File_read_ordered_begin\0"
-    "MPI_File_read_ordered_begin_c\0"
-    "MPI_File_read_ordered_end\0"
-    "MPI_File_iwrite_at\0"
-    "MPI_File_iwrite_at_c\0"
-    "MPI_File_write_at_all\0"
-    "MPI_File_write_at_all_c\0"
-    "MPI_File_iwrite_at_all\0"
-    "MPI_File_iwrite_at_all_c\0"
-    "MPI_File_write_at_all_begin\0"
-    "MPI_File_write_at_all_begin_c\0"
-    "MPI_File_write_at_all_end\0"
-    "MPI_File_iwrite\0"
-    "MPI_File_iwrite_c\0"
-    "MPI_File_write_all\0"
-    "MPI_File_write_all_c\0"
-    "MPI_File_iwrite_all\0"
-    "MPI_File_iwrite_all_c\0"
-    "MPI_File_write_all_begin\0"
-    "MPI_File_write_all_begin_c\0"
-    "MPI_File_write_all_end\0"
-    "MPI_File_write_shared\0"
-    "MPI_File_write_shared_c\0"
-    "MPI_File_iwrite_shared\0"
-    "MPI_File_iwrite_shared_c\0"
-    "MPI_File_write_ordered\0"
-    "MPI_File_write_ordered_c\0"
-    "MPI_File_write_ordered_begin\0"
-    "MPI_File_write_ordered_begin_c\0"
-    "MPI_File_write_ordered_end\0"
-    "MPI_T_init_thread\0"
-    "MPI_T_finalize\0"
-    "MPI_T_enum_get_info\0"
-    "MPI_T_enum_get_item\0"
-    "MPI_T_category_get_num\0"
-    "MPI_T_category_get_index\0"
-    "MPI_T_category_get_info\0"
-    "MPI_T_category_get_num_events\0"
-    "MPI_T_category_get_cvars\0"
-    "MPI_T_category_get_pvars\0"
-    "MPI_T_category_get_events\0"
-    "MPI_T_category_get_categories\0"
-    "MPI_T_category_changed\0"
-    "MPI_T_cvar_get_num\0"
-    "MPI_T_cvar_get_index\0"
-    "MPI_T_cvar_get_info\0"
-    "MPI_T_cvar_handle_alloc\0"
-    "MPI_T_cvar_handle_free\0"
-    "MPI_T_cvar_read\0"
-    "MPI_T_cvar_write\0"
-    "MPI_T_pvar_get_num\0"
-    "MPI_T_pvar_get_index\0"
-    "MPI_T_pvar_get_info\0"
-    "MPI_T_pvar_session_create\0"
-    "MPI_T_pvar_session_free\0"
-    "MPI_T_pvar_handle_alloc\0"
-    "MPI_T_pvar_handle_free\0"
-    "MPI_T_pvar_start\0"
-    "MPI_T_pvar_stop\0"
-    "MPI_T_pvar_reset\0"
-    "MPI_T_pvar_read\0"
-    "MPI_T_pvar_readreset\0"
-    "MPI_T_pvar_write\0"
-    "MPI_T_source_get_num\0"
-    "MPI_T_source_get_info\0"
-    "MPI_T_source_get_timestamp\0"
-    "MPI_T_event_get_num\0"
-    "MPI_T_event_get_index\0"
-    "MPI_T_event_get_info\0"
-    "MPI_T_event_handle_alloc\0"
-    "MPI_T_event_handle_free\0"
-    "MPI_T_event_handle_set_info\0"
-    "MPI_T_event_handle_get_info\0"
-    "MPI_T_event_register_callback\0"
-    "MPI_T_event_callback_set_info\0"
-    "MPI_T_event_callback_get_info\0"
-    "MPI_T_event_set_dropped_handler\0"
-    "MPI_T_event_read\0"
-    "MPI_T_event_copy\0"
-    "MPI_T_event_get_timestamp\0"
-    "MPI_T_event_get_source\0"
-    "MPIX_Comm_revoke\0"
-    "MPIX_Comm_is_revoked\0"
-    "MPIX_Comm_shrink\0"
-    "MPIX_Comm_agree\0"
-    "MPIX_Comm_iagree\0"
-    "MPIX_Comm_get_failed\0"
-    "MPIX_Comm_ack_failed\0"
-    "MPIX_Comm_failure_ack\0"
-    "MPIX_Comm_failure_get_acked\0"
-    "MPIX_Exact_sum\0"
-    "MPI_Status_c2f\0"
-    "MPI_Status_f2c\0"
-    "MPI_Comm_toint\0"
-    "MPI_Comm_fromint\0"
-    "MPI_Errhandler_toint\0"
-    "MPI_Errhandler_fromint\0"
-    "MPI_Group_toint\0"
-    "MPI_Group_fromint\0"
-    "MPI_Info_toint\0"
-    "MPI_Info_fromint\0"
-    "MPI_Message_toint\0"
-    "MPI_Message_fromint\0"
-    "MPI_Op_toint\0"
-    "MPI_Op_fromint\0"
-    "MPI_Request_toint\0"
-    "MPI_Request_fromint\0"
-    "MPI_Type_toint\0"
-    "MPI_Type_fromint\0"
-    "MPI_File_toint\0"
-    "MPI_File_fromint\0"
-    "MPI_Session_toint\0"
-    "MPI_Session_fromint\0"
-    "MPI_Win_toint\0"
-    "MPI_Win_fromint\0"
-    ;
-
 WEFT_EXPORT int PMPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
     return weft_try(ENTRY_Send, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm});
 }
@@ -765,10 +82,120 @@ WEFT_EXPORT int PMPI_Get_count(const MPI_Status *status, MPI_Datatype datatype, 
 }
 WEFT_ALIAS(MPI_Get_count);
 
+WEFT_EXPORT int PMPI_Get_count_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count) {
+    return weft_try(ENTRY_Get_count_c, (uintptr_t[]){(uintptr_t)status, (uintptr_t)datatype, (uintptr_t)count});
+}
+WEFT_ALIAS(MPI_Get_count_c);
+
+WEFT_EXPORT int PMPI_Get_elements(const MPI_Status *status, MPI_Datatype datatype, int *count) {
+    return weft_try(ENTRY_Get_elements, (uintptr_t[]){(uintptr_t)status, (uintptr_t)datatype, (uintptr_t)count});
+}
+WEFT_ALIAS(MPI_Get_elements);
+
+WEFT_EXPORT int PMPI_Get_elements_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count) {
+    return weft_try(ENTRY_Get_elements_c, (uintptr_t[]){(uintptr_t)status, (uintptr_t)datatype, (uintptr_t)count});
+}
+WEFT_ALIAS(MPI_Get_elements_c);
+
+WEFT_EXPORT int PMPI_Get_elements_x(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count) {
+    return weft_try(ENTRY_Get_elements_x, (uintptr_t[]){(uintptr_t)status, (uintptr_t)datatype, (uintptr_t)count});
+}
+WEFT_ALIAS(MPI_Get_elements_x);
+
+WEFT_EXPORT int PMPI_Test_cancelled(const MPI_Status *status, int *flag) {
+    return weft_try(ENTRY_Test_cancelled, (uintptr_t[]){(uintptr_t)status, (uintptr_t)flag});
+}
+WEFT_ALIAS(MPI_Test_cancelled);
+
+WEFT_EXPORT int PMPI_Status_get_source(const MPI_Status *status, int *source) {
+    return weft_try(ENTRY_Status_get_source, (uintptr_t[]){(uintptr_t)status, (uintptr_t)source});
+}
+WEFT_ALIAS(MPI_Status_get_source);
+
+WEFT_EXPORT int PMPI_Status_get_tag(const MPI_Status *status, int *tag) {
+    return weft_try(ENTRY_Status_get_tag, (uintptr_t[]){(uintptr_t)status, (uintptr_t)tag});
+}
+WEFT_ALIAS(MPI_Status_get_tag);
+
+WEFT_EXPORT int PMPI_Status_get_error(const MPI_Status *status, int *error) {
+    return weft_try(ENTRY_Status_get_error, (uintptr_t[]){(uintptr_t)status, (uintptr_t)error});
+}
+WEFT_ALIAS(MPI_Status_get_error);
+
 WEFT_EXPORT int PMPI_Type_size(MPI_Datatype datatype, int *size) {
     return weft_try(ENTRY_Type_size, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)size});
 }
 WEFT_ALIAS(MPI_Type_size);
+
+WEFT_EXPORT int PMPI_Type_size_c(MPI_Datatype datatype, MPI_Count *size) {
+    return weft_try(ENTRY_Type_size_c, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)size});
+}
+WEFT_ALIAS(MPI_Type_size_c);
+
+WEFT_EXPORT int PMPI_Type_size_x(MPI_Datatype datatype, MPI_Count *size) {
+    return weft_try(ENTRY_Type_size_x, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)size});
+}
+WEFT_ALIAS(MPI_Type_size_x);
+
+WEFT_EXPORT int PMPI_Type_get_extent(MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent) {
+    return weft_try(ENTRY_Type_get_extent, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)lb, (uintptr_t)extent});
+}
+WEFT_ALIAS(MPI_Type_get_extent);
+
+WEFT_EXPORT int PMPI_Type_get_extent_c(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent) {
+    return weft_try(ENTRY_Type_get_extent_c, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)lb, (uintptr_t)extent});
+}
+WEFT_ALIAS(MPI_Type_get_extent_c);
+
+WEFT_EXPORT int PMPI_Type_get_extent_x(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent) {
+    return weft_try(ENTRY_Type_get_extent_x, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)lb, (uintptr_t)extent});
+}
+WEFT_ALIAS(MPI_Type_get_extent_x);
+
+WEFT_EXPORT int PMPI_Type_get_true_extent(MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent) {
+    return weft_try(ENTRY_Type_get_true_extent, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)lb, (uintptr_t)extent});
+}
+WEFT_ALIAS(MPI_Type_get_true_extent);
+
+WEFT_EXPORT int PMPI_Type_get_true_extent_c(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent) {
+    return weft_try(ENTRY_Type_get_true_extent_c, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)lb, (uintptr_t)extent});
+}
+WEFT_ALIAS(MPI_Type_get_true_extent_c);
+
+WEFT_EXPORT int PMPI_Type_get_true_extent_x(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent) {
+    return weft_try(ENTRY_Type_get_true_extent_x, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)lb, (uintptr_t)extent});
+}
+WEFT_ALIAS(MPI_Type_get_true_extent_x);
+
+WEFT_EXPORT int PMPI_Pack(const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf, int outsize, int *position, MPI_Comm comm) {
+    return weft_try(ENTRY_Pack, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)incount, (uintptr_t)datatype, (uintptr_t)outbuf, (uintptr_t)outsize, (uintptr_t)position, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Pack);
+
+WEFT_EXPORT int PMPI_Pack_c(const void *inbuf, MPI_Count incount, MPI_Datatype datatype, void *outbuf, MPI_Count outsize, MPI_Count *position, MPI_Comm comm) {
+    return weft_try(ENTRY_Pack_c, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)incount, (uintptr_t)datatype, (uintptr_t)outbuf, (uintptr_t)outsize, (uintptr_t)position, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Pack_c);
+
+WEFT_EXPORT int PMPI_Unpack(const void *inbuf, int insize, int *position, void *outbuf, int outcount, MPI_Datatype datatype, MPI_Comm comm) {
+    return weft_try(ENTRY_Unpack, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)insize, (uintptr_t)position, (uintptr_t)outbuf, (uintptr_t)outcount, (uintptr_t)datatype, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Unpack);
+
+WEFT_EXPORT int PMPI_Unpack_c(const void *inbuf, MPI_Count insize, MPI_Count *position, void *outbuf, MPI_Count outcount, MPI_Datatype datatype, MPI_Comm comm) {
+    return weft_try(ENTRY_Unpack_c, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)insize, (uintptr_t)position, (uintptr_t)outbuf, (uintptr_t)outcount, (uintptr_t)datatype, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Unpack_c);
+
+WEFT_EXPORT int PMPI_Pack_size(int incount, MPI_Datatype datatype, MPI_Comm comm, int *size) {
+    return weft_try(ENTRY_Pack_size, (uintptr_t[]){(uintptr_t)incount, (uintptr_t)datatype, (uintptr_t)comm, (uintptr_t)size});
+}
+WEFT_ALIAS(MPI_Pack_size);
+
+WEFT_EXPORT int PMPI_Pack_size_c(MPI_Count incount, MPI_Datatype datatype, MPI_Comm comm, MPI_Count *size) {
+    return weft_try(ENTRY_Pack_size_c, (uintptr_t[]){(uintptr_t)incount, (uintptr_t)datatype, (uintptr_t)comm, (uintptr_t)size});
+}
+WEFT_ALIAS(MPI_Pack_size_c);
 
 WEFT_EXPORT int PMPI_Barrier(MPI_Comm comm) {
     return weft_try(ENTRY_Barrier, (uintptr_t[]){(uintptr_t)comm});
@@ -895,15 +322,130 @@ WEFT_EXPORT int PMPI_Neighbor_alltoall_c(const void *sendbuf, MPI_Count sendcoun
 }
 WEFT_ALIAS(MPI_Neighbor_alltoall_c);
 
+WEFT_EXPORT int PMPI_Reduce_local(const void *inbuf, void *inoutbuf, int count, MPI_Datatype datatype, MPI_Op op) {
+    return weft_try(ENTRY_Reduce_local, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)inoutbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op});
+}
+WEFT_ALIAS(MPI_Reduce_local);
+
+WEFT_EXPORT int PMPI_Reduce_local_c(const void *inbuf, void *inoutbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op) {
+    return weft_try(ENTRY_Reduce_local_c, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)inoutbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op});
+}
+WEFT_ALIAS(MPI_Reduce_local_c);
+
+WEFT_EXPORT int PMPI_Op_commutative(MPI_Op op, int *commute) {
+    return weft_try(ENTRY_Op_commutative, (uintptr_t[]){(uintptr_t)op, (uintptr_t)commute});
+}
+WEFT_ALIAS(MPI_Op_commutative);
+
+WEFT_EXPORT int PMPI_Group_size(MPI_Group group, int *size) {
+    return weft_try(ENTRY_Group_size, (uintptr_t[]){(uintptr_t)group, (uintptr_t)size});
+}
+WEFT_ALIAS(MPI_Group_size);
+
+WEFT_EXPORT int PMPI_Group_rank(MPI_Group group, int *rank) {
+    return weft_try(ENTRY_Group_rank, (uintptr_t[]){(uintptr_t)group, (uintptr_t)rank});
+}
+WEFT_ALIAS(MPI_Group_rank);
+
+WEFT_EXPORT int PMPI_Group_translate_ranks(MPI_Group group1, int n, const int ranks1[], MPI_Group group2, int ranks2[]) {
+    return weft_try(ENTRY_Group_translate_ranks, (uintptr_t[]){(uintptr_t)group1, (uintptr_t)n, (uintptr_t)ranks1, (uintptr_t)group2, (uintptr_t)ranks2});
+}
+WEFT_ALIAS(MPI_Group_translate_ranks);
+
+WEFT_EXPORT int PMPI_Group_compare(MPI_Group group1, MPI_Group group2, int *result) {
+    return weft_try(ENTRY_Group_compare, (uintptr_t[]){(uintptr_t)group1, (uintptr_t)group2, (uintptr_t)result});
+}
+WEFT_ALIAS(MPI_Group_compare);
+
 WEFT_EXPORT int PMPI_Comm_rank(MPI_Comm comm, int *rank) {
-    return weft_try(ENTRY_Comm_rank, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)rank});
+    return weft_ask_place(ENTRY_Comm_rank, (uintptr_t)comm, (uintptr_t)rank);
 }
 WEFT_ALIAS(MPI_Comm_rank);
 
 WEFT_EXPORT int PMPI_Comm_size(MPI_Comm comm, int *size) {
-    return weft_try(ENTRY_Comm_size, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)size});
+    return weft_ask_place(ENTRY_Comm_size, (uintptr_t)comm, (uintptr_t)size);
 }
 WEFT_ALIAS(MPI_Comm_size);
+
+WEFT_EXPORT int PMPI_Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int *result) {
+    return weft_try(ENTRY_Comm_compare, (uintptr_t[]){(uintptr_t)comm1, (uintptr_t)comm2, (uintptr_t)result});
+}
+WEFT_ALIAS(MPI_Comm_compare);
+
+WEFT_EXPORT int PMPI_Comm_test_inter(MPI_Comm comm, int *flag) {
+    return weft_try(ENTRY_Comm_test_inter, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)flag});
+}
+WEFT_ALIAS(MPI_Comm_test_inter);
+
+WEFT_EXPORT int PMPI_Comm_remote_size(MPI_Comm comm, int *size) {
+    return weft_try(ENTRY_Comm_remote_size, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)size});
+}
+WEFT_ALIAS(MPI_Comm_remote_size);
+
+WEFT_EXPORT int PMPI_Topo_test(MPI_Comm comm, int *status) {
+    return weft_try(ENTRY_Topo_test, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_Topo_test);
+
+WEFT_EXPORT int PMPI_Cartdim_get(MPI_Comm comm, int *ndims) {
+    return weft_try(ENTRY_Cartdim_get, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)ndims});
+}
+WEFT_ALIAS(MPI_Cartdim_get);
+
+WEFT_EXPORT int PMPI_Cart_get(MPI_Comm comm, int maxdims, int dims[], int periods[], int coords[]) {
+    return weft_try(ENTRY_Cart_get, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)maxdims, (uintptr_t)dims, (uintptr_t)periods, (uintptr_t)coords});
+}
+WEFT_ALIAS(MPI_Cart_get);
+
+WEFT_EXPORT int PMPI_Cart_coords(MPI_Comm comm, int rank, int maxdims, int coords[]) {
+    return weft_try(ENTRY_Cart_coords, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)rank, (uintptr_t)maxdims, (uintptr_t)coords});
+}
+WEFT_ALIAS(MPI_Cart_coords);
+
+WEFT_EXPORT int PMPI_Cart_rank(MPI_Comm comm, const int coords[], int *rank) {
+    return weft_try(ENTRY_Cart_rank, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)coords, (uintptr_t)rank});
+}
+WEFT_ALIAS(MPI_Cart_rank);
+
+WEFT_EXPORT int PMPI_Cart_shift(MPI_Comm comm, int direction, int disp, int *rank_source, int *rank_dest) {
+    return weft_try(ENTRY_Cart_shift, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)direction, (uintptr_t)disp, (uintptr_t)rank_source, (uintptr_t)rank_dest});
+}
+WEFT_ALIAS(MPI_Cart_shift);
+
+WEFT_EXPORT int PMPI_Dist_graph_neighbors_count(MPI_Comm comm, int *indegree, int *outdegree, int *weighted) {
+    return weft_try(ENTRY_Dist_graph_neighbors_count, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)indegree, (uintptr_t)outdegree, (uintptr_t)weighted});
+}
+WEFT_ALIAS(MPI_Dist_graph_neighbors_count);
+
+WEFT_EXPORT int PMPI_Comm_set_attr(MPI_Comm comm, int keyval, void *attribute_val) {
+    return weft_try_unless_fortran(ENTRY_Comm_set_attr, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)keyval, (uintptr_t)attribute_val});
+}
+WEFT_ALIAS(MPI_Comm_set_attr);
+
+WEFT_EXPORT int PMPI_Comm_get_attr(MPI_Comm comm, int keyval, void *attribute_val, int *flag) {
+    return weft_try_unless_fortran(ENTRY_Comm_get_attr, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)keyval, (uintptr_t)attribute_val, (uintptr_t)flag});
+}
+WEFT_ALIAS(MPI_Comm_get_attr);
+
+WEFT_EXPORT int PMPI_Type_get_attr(MPI_Datatype datatype, int keyval, void *attribute_val, int *flag) {
+    return weft_try_unless_fortran(ENTRY_Type_get_attr, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)keyval, (uintptr_t)attribute_val, (uintptr_t)flag});
+}
+WEFT_ALIAS(MPI_Type_get_attr);
+
+WEFT_EXPORT int PMPI_Attr_get(MPI_Comm comm, int keyval, void *attribute_val, int *flag) {
+    return weft_try_unless_fortran(ENTRY_Attr_get, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)keyval, (uintptr_t)attribute_val, (uintptr_t)flag});
+}
+WEFT_ALIAS(MPI_Attr_get);
+
+WEFT_EXPORT int PMPI_Query_thread(int *provided) {
+    return weft_try(ENTRY_Query_thread, (uintptr_t[]){(uintptr_t)provided});
+}
+WEFT_ALIAS(MPI_Query_thread);
+
+WEFT_EXPORT int PMPI_Is_thread_main(int *flag) {
+    return weft_try(ENTRY_Is_thread_main, (uintptr_t[]){(uintptr_t)flag});
+}
+WEFT_ALIAS(MPI_Is_thread_main);
 
 __attribute__((noinline)) int weft_general_MPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win) {
     return weft_try(ENTRY_Put, (uintptr_t[]){(uintptr_t)origin_addr, (uintptr_t)origin_count, (uintptr_t)origin_datatype, (uintptr_t)target_rank, (uintptr_t)target_disp, (uintptr_t)target_count, (uintptr_t)target_datatype, (uintptr_t)win});
@@ -1472,46 +1014,6 @@ WEFT_EXPORT int PMPI_Request_get_status_some(int count, const MPI_Request reques
 }
 WEFT_ALIAS(MPI_Request_get_status_some);
 
-WEFT_EXPORT int PMPI_Get_count_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count) {
-    return weft_call(ENTRY_Get_count_c, (uintptr_t[]){(uintptr_t)status, (uintptr_t)datatype, (uintptr_t)count}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Get_count_c);
-
-WEFT_EXPORT int PMPI_Get_elements(const MPI_Status *status, MPI_Datatype datatype, int *count) {
-    return weft_call(ENTRY_Get_elements, (uintptr_t[]){(uintptr_t)status, (uintptr_t)datatype, (uintptr_t)count}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Get_elements);
-
-WEFT_EXPORT int PMPI_Get_elements_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count) {
-    return weft_call(ENTRY_Get_elements_c, (uintptr_t[]){(uintptr_t)status, (uintptr_t)datatype, (uintptr_t)count}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Get_elements_c);
-
-WEFT_EXPORT int PMPI_Get_elements_x(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count) {
-    return weft_call(ENTRY_Get_elements_x, (uintptr_t[]){(uintptr_t)status, (uintptr_t)datatype, (uintptr_t)count}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Get_elements_x);
-
-WEFT_EXPORT int PMPI_Test_cancelled(const MPI_Status *status, int *flag) {
-    return weft_call(ENTRY_Test_cancelled, (uintptr_t[]){(uintptr_t)status, (uintptr_t)flag}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Test_cancelled);
-
-WEFT_EXPORT int PMPI_Status_get_source(const MPI_Status *status, int *source) {
-    return weft_call(ENTRY_Status_get_source, (uintptr_t[]){(uintptr_t)status, (uintptr_t)source}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Status_get_source);
-
-WEFT_EXPORT int PMPI_Status_get_tag(const MPI_Status *status, int *tag) {
-    return weft_call(ENTRY_Status_get_tag, (uintptr_t[]){(uintptr_t)status, (uintptr_t)tag}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Status_get_tag);
-
-WEFT_EXPORT int PMPI_Status_get_error(const MPI_Status *status, int *error) {
-    return weft_call(ENTRY_Status_get_error, (uintptr_t[]){(uintptr_t)status, (uintptr_t)error}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Status_get_error);
-
 WEFT_EXPORT int PMPI_Status_set_source(MPI_Status *status, int source) {
     return weft_call(ENTRY_Status_set_source, (uintptr_t[]){(uintptr_t)status, (uintptr_t)source}, WEFT_DECLINED);
 }
@@ -1697,46 +1199,6 @@ WEFT_EXPORT int PMPI_Type_free(MPI_Datatype *datatype) {
 }
 WEFT_ALIAS(MPI_Type_free);
 
-WEFT_EXPORT int PMPI_Type_size_c(MPI_Datatype datatype, MPI_Count *size) {
-    return weft_call(ENTRY_Type_size_c, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)size}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_size_c);
-
-WEFT_EXPORT int PMPI_Type_size_x(MPI_Datatype datatype, MPI_Count *size) {
-    return weft_call(ENTRY_Type_size_x, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)size}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_size_x);
-
-WEFT_EXPORT int PMPI_Type_get_extent(MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent) {
-    return weft_call(ENTRY_Type_get_extent, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)lb, (uintptr_t)extent}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_get_extent);
-
-WEFT_EXPORT int PMPI_Type_get_extent_c(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent) {
-    return weft_call(ENTRY_Type_get_extent_c, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)lb, (uintptr_t)extent}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_get_extent_c);
-
-WEFT_EXPORT int PMPI_Type_get_extent_x(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent) {
-    return weft_call(ENTRY_Type_get_extent_x, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)lb, (uintptr_t)extent}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_get_extent_x);
-
-WEFT_EXPORT int PMPI_Type_get_true_extent(MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent) {
-    return weft_call(ENTRY_Type_get_true_extent, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)lb, (uintptr_t)extent}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_get_true_extent);
-
-WEFT_EXPORT int PMPI_Type_get_true_extent_c(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent) {
-    return weft_call(ENTRY_Type_get_true_extent_c, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)lb, (uintptr_t)extent}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_get_true_extent_c);
-
-WEFT_EXPORT int PMPI_Type_get_true_extent_x(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent) {
-    return weft_call(ENTRY_Type_get_true_extent_x, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)lb, (uintptr_t)extent}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_get_true_extent_x);
-
 WEFT_EXPORT int PMPI_Type_get_name(MPI_Datatype datatype, char *type_name, int *resultlen) {
     return weft_call(ENTRY_Type_get_name, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)type_name, (uintptr_t)resultlen}, WEFT_DECLINED);
 }
@@ -1766,36 +1228,6 @@ WEFT_EXPORT int PMPI_Type_get_contents_c(MPI_Datatype datatype, MPI_Count max_in
     return weft_call(ENTRY_Type_get_contents_c, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)max_integers, (uintptr_t)max_addresses, (uintptr_t)max_large_counts, (uintptr_t)max_datatypes, (uintptr_t)integers, (uintptr_t)addresses, (uintptr_t)large_counts, (uintptr_t)datatypes}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Type_get_contents_c);
-
-WEFT_EXPORT int PMPI_Pack(const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf, int outsize, int *position, MPI_Comm comm) {
-    return weft_call(ENTRY_Pack, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)incount, (uintptr_t)datatype, (uintptr_t)outbuf, (uintptr_t)outsize, (uintptr_t)position, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Pack);
-
-WEFT_EXPORT int PMPI_Pack_c(const void *inbuf, MPI_Count incount, MPI_Datatype datatype, void *outbuf, MPI_Count outsize, MPI_Count *position, MPI_Comm comm) {
-    return weft_call(ENTRY_Pack_c, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)incount, (uintptr_t)datatype, (uintptr_t)outbuf, (uintptr_t)outsize, (uintptr_t)position, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Pack_c);
-
-WEFT_EXPORT int PMPI_Unpack(const void *inbuf, int insize, int *position, void *outbuf, int outcount, MPI_Datatype datatype, MPI_Comm comm) {
-    return weft_call(ENTRY_Unpack, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)insize, (uintptr_t)position, (uintptr_t)outbuf, (uintptr_t)outcount, (uintptr_t)datatype, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Unpack);
-
-WEFT_EXPORT int PMPI_Unpack_c(const void *inbuf, MPI_Count insize, MPI_Count *position, void *outbuf, MPI_Count outcount, MPI_Datatype datatype, MPI_Comm comm) {
-    return weft_call(ENTRY_Unpack_c, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)insize, (uintptr_t)position, (uintptr_t)outbuf, (uintptr_t)outcount, (uintptr_t)datatype, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Unpack_c);
-
-WEFT_EXPORT int PMPI_Pack_size(int incount, MPI_Datatype datatype, MPI_Comm comm, int *size) {
-    return weft_call(ENTRY_Pack_size, (uintptr_t[]){(uintptr_t)incount, (uintptr_t)datatype, (uintptr_t)comm, (uintptr_t)size}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Pack_size);
-
-WEFT_EXPORT int PMPI_Pack_size_c(MPI_Count incount, MPI_Datatype datatype, MPI_Comm comm, MPI_Count *size) {
-    return weft_call(ENTRY_Pack_size_c, (uintptr_t[]){(uintptr_t)incount, (uintptr_t)datatype, (uintptr_t)comm, (uintptr_t)size}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Pack_size_c);
 
 WEFT_EXPORT int PMPI_Pack_external(const char *datarep, const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf, MPI_Aint outsize, MPI_Aint *position) {
     return weft_call(ENTRY_Pack_external, (uintptr_t[]){(uintptr_t)datarep, (uintptr_t)inbuf, (uintptr_t)incount, (uintptr_t)datatype, (uintptr_t)outbuf, (uintptr_t)outsize, (uintptr_t)position}, WEFT_DECLINED);
@@ -2363,16 +1795,6 @@ WEFT_EXPORT int PMPI_Neighbor_alltoallw_init_c(const void *sendbuf, const MPI_Co
 }
 WEFT_ALIAS(MPI_Neighbor_alltoallw_init_c);
 
-WEFT_EXPORT int PMPI_Reduce_local(const void *inbuf, void *inoutbuf, int count, MPI_Datatype datatype, MPI_Op op) {
-    return weft_call(ENTRY_Reduce_local, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)inoutbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Reduce_local);
-
-WEFT_EXPORT int PMPI_Reduce_local_c(const void *inbuf, void *inoutbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op) {
-    return weft_call(ENTRY_Reduce_local_c, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)inoutbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Reduce_local_c);
-
 WEFT_EXPORT int PMPI_Op_create(MPI_User_function *user_fn, int commute, MPI_Op *op) {
     return weft_call(ENTRY_Op_create, (uintptr_t[]){(uintptr_t)user_fn, (uintptr_t)commute, (uintptr_t)op}, WEFT_DECLINED);
 }
@@ -2383,35 +1805,10 @@ WEFT_EXPORT int PMPI_Op_create_c(MPI_User_function_c *user_fn, int commute, MPI_
 }
 WEFT_ALIAS(MPI_Op_create_c);
 
-WEFT_EXPORT int PMPI_Op_commutative(MPI_Op op, int *commute) {
-    return weft_call(ENTRY_Op_commutative, (uintptr_t[]){(uintptr_t)op, (uintptr_t)commute}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Op_commutative);
-
 WEFT_EXPORT int PMPI_Op_free(MPI_Op *op) {
     return weft_call(ENTRY_Op_free, (uintptr_t[]){(uintptr_t)op}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Op_free);
-
-WEFT_EXPORT int PMPI_Group_size(MPI_Group group, int *size) {
-    return weft_call(ENTRY_Group_size, (uintptr_t[]){(uintptr_t)group, (uintptr_t)size}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Group_size);
-
-WEFT_EXPORT int PMPI_Group_rank(MPI_Group group, int *rank) {
-    return weft_call(ENTRY_Group_rank, (uintptr_t[]){(uintptr_t)group, (uintptr_t)rank}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Group_rank);
-
-WEFT_EXPORT int PMPI_Group_translate_ranks(MPI_Group group1, int n, const int ranks1[], MPI_Group group2, int ranks2[]) {
-    return weft_call(ENTRY_Group_translate_ranks, (uintptr_t[]){(uintptr_t)group1, (uintptr_t)n, (uintptr_t)ranks1, (uintptr_t)group2, (uintptr_t)ranks2}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Group_translate_ranks);
-
-WEFT_EXPORT int PMPI_Group_compare(MPI_Group group1, MPI_Group group2, int *result) {
-    return weft_call(ENTRY_Group_compare, (uintptr_t[]){(uintptr_t)group1, (uintptr_t)group2, (uintptr_t)result}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Group_compare);
 
 WEFT_EXPORT int PMPI_Group_union(MPI_Group group1, MPI_Group group2, MPI_Group *newgroup) {
     return weft_call(ENTRY_Group_union, (uintptr_t[]){(uintptr_t)group1, (uintptr_t)group2, (uintptr_t)newgroup}, WEFT_DECLINED);
@@ -2457,11 +1854,6 @@ WEFT_EXPORT int PMPI_Comm_group(MPI_Comm comm, MPI_Group *group) {
     return weft_call(ENTRY_Comm_group, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)group}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Comm_group);
-
-WEFT_EXPORT int PMPI_Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int *result) {
-    return weft_call(ENTRY_Comm_compare, (uintptr_t[]){(uintptr_t)comm1, (uintptr_t)comm2, (uintptr_t)result}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Comm_compare);
 
 WEFT_EXPORT int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm) {
     return weft_call(ENTRY_Comm_dup, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)newcomm}, WEFT_DECLINED);
@@ -2533,16 +1925,6 @@ WEFT_EXPORT int PMPI_Comm_set_name(MPI_Comm comm, const char *comm_name) {
 }
 WEFT_ALIAS(MPI_Comm_set_name);
 
-WEFT_EXPORT int PMPI_Comm_test_inter(MPI_Comm comm, int *flag) {
-    return weft_call(ENTRY_Comm_test_inter, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)flag}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Comm_test_inter);
-
-WEFT_EXPORT int PMPI_Comm_remote_size(MPI_Comm comm, int *size) {
-    return weft_call(ENTRY_Comm_remote_size, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)size}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Comm_remote_size);
-
 WEFT_EXPORT int PMPI_Comm_remote_group(MPI_Comm comm, MPI_Group *group) {
     return weft_call(ENTRY_Comm_remote_group, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)group}, WEFT_DECLINED);
 }
@@ -2563,11 +1945,6 @@ WEFT_EXPORT int PMPI_Intercomm_merge(MPI_Comm intercomm, int high, MPI_Comm *new
 }
 WEFT_ALIAS(MPI_Intercomm_merge);
 
-WEFT_EXPORT int PMPI_Topo_test(MPI_Comm comm, int *status) {
-    return weft_call(ENTRY_Topo_test, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Topo_test);
-
 WEFT_EXPORT int PMPI_Dims_create(int nnodes, int ndims, int dims[]) {
     return weft_call(ENTRY_Dims_create, (uintptr_t[]){(uintptr_t)nnodes, (uintptr_t)ndims, (uintptr_t)dims}, WEFT_DECLINED);
 }
@@ -2587,31 +1964,6 @@ WEFT_EXPORT int PMPI_Cart_sub(MPI_Comm comm, const int remain_dims[], MPI_Comm *
     return weft_call(ENTRY_Cart_sub, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)remain_dims, (uintptr_t)newcomm}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Cart_sub);
-
-WEFT_EXPORT int PMPI_Cartdim_get(MPI_Comm comm, int *ndims) {
-    return weft_call(ENTRY_Cartdim_get, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)ndims}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Cartdim_get);
-
-WEFT_EXPORT int PMPI_Cart_get(MPI_Comm comm, int maxdims, int dims[], int periods[], int coords[]) {
-    return weft_call(ENTRY_Cart_get, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)maxdims, (uintptr_t)dims, (uintptr_t)periods, (uintptr_t)coords}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Cart_get);
-
-WEFT_EXPORT int PMPI_Cart_coords(MPI_Comm comm, int rank, int maxdims, int coords[]) {
-    return weft_call(ENTRY_Cart_coords, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)rank, (uintptr_t)maxdims, (uintptr_t)coords}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Cart_coords);
-
-WEFT_EXPORT int PMPI_Cart_rank(MPI_Comm comm, const int coords[], int *rank) {
-    return weft_call(ENTRY_Cart_rank, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)coords, (uintptr_t)rank}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Cart_rank);
-
-WEFT_EXPORT int PMPI_Cart_shift(MPI_Comm comm, int direction, int disp, int *rank_source, int *rank_dest) {
-    return weft_call(ENTRY_Cart_shift, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)direction, (uintptr_t)disp, (uintptr_t)rank_source, (uintptr_t)rank_dest}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Cart_shift);
 
 WEFT_EXPORT int PMPI_Graph_create(MPI_Comm comm, int nnodes, const int indx[], const int edges[], int reorder, MPI_Comm *newcomm) {
     return weft_call(ENTRY_Graph_create, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)nnodes, (uintptr_t)indx, (uintptr_t)edges, (uintptr_t)reorder, (uintptr_t)newcomm}, WEFT_DECLINED);
@@ -2652,11 +2004,6 @@ WEFT_EXPORT int PMPI_Dist_graph_create_adjacent(MPI_Comm comm, int indegree, con
     return weft_call(ENTRY_Dist_graph_create_adjacent, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)indegree, (uintptr_t)sources, (uintptr_t)sourceweights, (uintptr_t)outdegree, (uintptr_t)destinations, (uintptr_t)destweights, (uintptr_t)info, (uintptr_t)reorder, (uintptr_t)newcomm}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Dist_graph_create_adjacent);
-
-WEFT_EXPORT int PMPI_Dist_graph_neighbors_count(MPI_Comm comm, int *indegree, int *outdegree, int *weighted) {
-    return weft_call(ENTRY_Dist_graph_neighbors_count, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)indegree, (uintptr_t)outdegree, (uintptr_t)weighted}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Dist_graph_neighbors_count);
 
 WEFT_EXPORT int PMPI_Dist_graph_neighbors(MPI_Comm comm, int maxindegree, int sources[], int *sourceweights, int maxoutdegree, int destinations[], int *destweights) {
     return weft_call(ENTRY_Dist_graph_neighbors, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)maxindegree, (uintptr_t)sources, (uintptr_t)sourceweights, (uintptr_t)maxoutdegree, (uintptr_t)destinations, (uintptr_t)destweights}, WEFT_DECLINED);
@@ -2758,16 +2105,6 @@ WEFT_EXPORT int PMPI_Comm_free_keyval(int *keyval) {
 }
 WEFT_ALIAS(MPI_Comm_free_keyval);
 
-WEFT_EXPORT int PMPI_Comm_set_attr(MPI_Comm comm, int keyval, void *attribute_val) {
-    return weft_call(ENTRY_Comm_set_attr, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)keyval, (uintptr_t)attribute_val}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Comm_set_attr);
-
-WEFT_EXPORT int PMPI_Comm_get_attr(MPI_Comm comm, int keyval, void *attribute_val, int *flag) {
-    return weft_call(ENTRY_Comm_get_attr, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)keyval, (uintptr_t)attribute_val, (uintptr_t)flag}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Comm_get_attr);
-
 WEFT_EXPORT int PMPI_Comm_delete_attr(MPI_Comm comm, int keyval) {
     return weft_call(ENTRY_Comm_delete_attr, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)keyval}, WEFT_DECLINED);
 }
@@ -2788,11 +2125,6 @@ WEFT_EXPORT int PMPI_Type_set_attr(MPI_Datatype datatype, int keyval, void *attr
 }
 WEFT_ALIAS(MPI_Type_set_attr);
 
-WEFT_EXPORT int PMPI_Type_get_attr(MPI_Datatype datatype, int keyval, void *attribute_val, int *flag) {
-    return weft_call(ENTRY_Type_get_attr, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)keyval, (uintptr_t)attribute_val, (uintptr_t)flag}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_get_attr);
-
 WEFT_EXPORT int PMPI_Type_delete_attr(MPI_Datatype datatype, int keyval) {
     return weft_call(ENTRY_Type_delete_attr, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)keyval}, WEFT_DECLINED);
 }
@@ -2812,11 +2144,6 @@ WEFT_EXPORT int PMPI_Attr_put(MPI_Comm comm, int keyval, void *attribute_val) {
     return weft_call(ENTRY_Attr_put, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)keyval, (uintptr_t)attribute_val}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Attr_put);
-
-WEFT_EXPORT int PMPI_Attr_get(MPI_Comm comm, int keyval, void *attribute_val, int *flag) {
-    return weft_call(ENTRY_Attr_get, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)keyval, (uintptr_t)attribute_val, (uintptr_t)flag}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Attr_get);
 
 WEFT_EXPORT int PMPI_Attr_delete(MPI_Comm comm, int keyval) {
     return weft_call(ENTRY_Attr_delete, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)keyval}, WEFT_DECLINED);
@@ -2909,16 +2236,6 @@ WEFT_EXPORT int PMPI_Finalized(int *flag) {
     return (int)get_finalized(flag);
 }
 WEFT_ALIAS(MPI_Finalized);
-
-WEFT_EXPORT int PMPI_Query_thread(int *provided) {
-    return weft_call(ENTRY_Query_thread, (uintptr_t[]){(uintptr_t)provided}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Query_thread);
-
-WEFT_EXPORT int PMPI_Is_thread_main(int *flag) {
-    return weft_call(ENTRY_Is_thread_main, (uintptr_t[]){(uintptr_t)flag}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Is_thread_main);
 
 WEFT_EXPORT int PMPI_Get_version(int *version, int *subversion) {
     if (!version || !subversion) return weft_call(ENTRY_Get_version, (uintptr_t[]){(uintptr_t)version, (uintptr_t)subversion}, WEFT_DECLINED);

@@ -21,20 +21,12 @@ static const char *entry_name(int entry) {
     return name;
 }
 
-static bool find_place(uintptr_t comm, int *result, bool size) {
-    uint64_t count = __atomic_load_n(&weft_link.place_count, __ATOMIC_ACQUIRE);
-    const struct weft_place *places = weft_link.places;
-    for (uint64_t i = 0; comm && result && i < count; i++)
-        if (places[i].comm == comm) {
-            *result = size ? places[i].size : places[i].rank;
-            return true;
-        }
-    return false;
-}
-
 int weft_answer_outside(enum weft_entry entry, uintptr_t *words, bool forked) {
-    if ((entry == ENTRY_Comm_rank || entry == ENTRY_Comm_size) && find_place(words[0], (int *)words[1], entry == ENTRY_Comm_size))
+    const struct weft_place *place = entry == ENTRY_Comm_rank || entry == ENTRY_Comm_size ? weft_place_in(words[0]) : NULL;
+    if (place && words[1]) {
+        *(int *)words[1] = entry == ENTRY_Comm_size ? place->size : place->rank;
         return MPI_SUCCESS;
+    }
     /* A child inherits its parent's atexit handlers, and has no part in the job to end. */
     if (entry == ENTRY_Finalize && forked) {
         weft_link.finalized = 1;

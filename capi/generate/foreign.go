@@ -15,11 +15,6 @@ func addForeignFronts(files map[string][]byte, entries []entry) {
 	for _, t := range []*text{&hot, &cold} {
 		t.line("/* %s */\n\n#include \"../front/local.h\"\n#include \"translate.h\"", notice)
 	}
-	cold.line("\nconst char weft_entry_names[] =")
-	for _, e := range entries {
-		cold.line(`    "%s\0"`, e.symbol())
-	}
-	cold.line("    ;")
 	for _, e := range entries {
 		switch {
 		case e.Target == "statusToFortran" || e.Target == "statusFromFortran": // copies, in legacy.c
@@ -157,7 +152,9 @@ func writeTranslation(t *text, e entry) {
 		// The general function would otherwise take this one for the program.
 		x.before, x.after = append(x.before, "uintptr_t site = weft_take_site();"), append(x.after, "weft_restore_site(&site);")
 	case e.hot():
-		call = "weft_try(" + arguments + ")"
+		call = e.attempt(x.words)
+	}
+	switch {
 	case strings.HasSuffix(e.Name, "_get_attr") || e.Name == "Attr_get":
 		x.after = append(x.after, "if (!code) attribute_out(key_in(keyval), attribute_val);")
 	case strings.HasPrefix(e.Name, "Type_get_contents"):

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/capi/table"
@@ -26,15 +27,20 @@ func writeEntryNumbers(entries []entry) []byte {
 	return t.Bytes()
 }
 
-func writeFront(entries []entry) []byte {
+func writeEntryNames(entries []entry) []byte {
 	var t text
-	t.line("/* %s */\n", notice)
-	t.line("#include \"local.h\"\n")
+	t.line("/* %s */\n\n#include \"front.h\"\n", notice)
 	t.line("const char weft_entry_names[] =")
 	for _, e := range entries {
 		t.line(`    "%s\0"`, e.symbol())
 	}
 	t.line("    ;")
+	return t.Bytes()
+}
+
+func writeFront(entries []entry) []byte {
+	var t text
+	t.line("/* %s */\n\n#include \"local.h\"", notice)
 	for _, e := range entries {
 		if e.hasShortcut() {
 			writeShortcut(&t, e)
@@ -59,6 +65,18 @@ func writeShortcut(t *text, e entry) {
 	t.line("    return WEFT_SHORTCUT(%s, %s);", e.name(), strings.Join(names, ", "))
 }
 
+// attempt returns the C that tries a hot entry's fast path, and then its full one.
+func (e entry) attempt(words []string) string {
+	call := "(ENTRY_" + e.name() + ", (uintptr_t[]){" + strings.Join(words, ", ") + "})"
+	switch {
+	case e.Name == "Comm_rank" || e.Name == "Comm_size":
+		return "weft_ask_place(ENTRY_" + e.name() + ", " + strings.Join(words, ", ") + ")"
+	case slices.ContainsFunc(e.Params, func(p table.Param) bool { return p.Name == "attribute_val" }):
+		return "weft_try_unless_fortran" + call
+	}
+	return "weft_try" + call
+}
+
 func writeBody(t *text, e entry) {
 	var names, words, nulls []string
 	for _, p := range e.Params {
@@ -81,7 +99,7 @@ func writeBody(t *text, e entry) {
 		}
 		t.line("    return (%s)%s(%s);", e.Returns, e.Target, strings.Join(names, ", "))
 	case e.hot():
-		t.line("    return weft_try(%s);", arguments)
+		t.line("    return %s;", e.attempt(words))
 	default:
 		t.line("    return weft_call(%s, WEFT_DECLINED);", arguments)
 	}

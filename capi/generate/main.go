@@ -42,12 +42,13 @@ func generate(capi string) (map[string][]byte, error) {
 	files := map[string][]byte{
 		"include/mpi.h":             writeHeader(),
 		"front/entries_generated.h": writeEntryNumbers(entries),
+		"front/names_generated.c":   writeEntryNames(entries),
 		"front/mpi_abi_generated.c": writeFront(entries),
 	}
 	addForeignFronts(files, entries)
 	for name, source := range map[string][]byte{
 		"face/thunks_generated.go":    thunks,
-		"face/twins_generated.go":     writeTwins(entries),
+		"face/twins_generated.go":     writeTwins(entries, targets),
 		"face/constants_generated.go": writeConstants(),
 	} {
 		if files[name], err = format.Source(source); err != nil {
@@ -86,10 +87,10 @@ func (e entry) symbol() string {
 }
 
 // hot reports whether the entry has a twin. Values are widened to words, so a _c
-// form shares its original's, unless it points to a count.
+// form shares its original's, unless it points to a count and that is written by hand.
 func (e entry) hot() bool {
 	pointsToCount := func(p table.Param) bool { return p.Kind.Large != "" && p.Direction != table.In }
-	return e.Is(table.Hot) && (!e.large || !slices.ContainsFunc(e.Params, pointsToCount))
+	return e.Is(table.Hot) && (!e.large || e.Is(table.Direct) || !slices.ContainsFunc(e.Params, pointsToCount))
 }
 
 // numberEntries lists the entries in the order of their numbers: hot ones first,

@@ -10,7 +10,35 @@ import (
 )
 
 // target is what a thunk needs to know of the function that it calls.
-type target struct{ takesCall, returnsError bool }
+type target struct {
+	takesCall bool
+	fails     failure
+}
+
+// failure is the type of a target's last result, if that says whether it failed.
+type failure string
+
+const (
+	never   failure = ""
+	byError failure = "error"
+	byFlaw  failure = "errs.Flaw"
+)
+
+func failureOf(results *ast.FieldList) failure {
+	if results != nil {
+		if last := failure(types.ExprString(results.List[len(results.List)-1].Type)); last == byError || last == byFlaw {
+			return last
+		}
+	}
+	return never
+}
+
+func (f failure) asError(result string) string {
+	if f == byFlaw {
+		return result + ".Err()"
+	}
+	return result
+}
 
 // readTargets finds the functions that are written by hand in package face.
 func readTargets(dir string) (map[string]target, error) {
@@ -31,8 +59,8 @@ func readTargets(dir string) (map[string]target, error) {
 			if f, ok := declaration.(*ast.FuncDecl); ok && f.Recv == nil {
 				params, results := f.Type.Params.List, f.Type.Results
 				targets[f.Name.Name] = target{
-					takesCall:    len(params) > 0 && types.ExprString(params[0].Type) == "*call",
-					returnsError: results != nil && types.ExprString(results.List[len(results.List)-1].Type) == "error",
+					takesCall: len(params) > 0 && types.ExprString(params[0].Type) == "*call",
+					fails:     failureOf(results),
 				}
 			}
 		}

@@ -115,19 +115,22 @@ func writeThunk(t *text, f table.Function, target target) {
 			ins = append(ins, fmt.Sprint("a", i))
 		}
 	}
-	invocation, returnsError := invoke(f, target, ins, fmt.Sprint("a", handler))
+	invocation, fails := invoke(f, target, ins, fmt.Sprint("a", handler))
 	if len(outs) == 0 {
-		if returnsError {
-			t.line("return %s", invocation)
+		if fails != never {
+			t.line("return %s", fails.asError(invocation))
 		} else {
 			t.line("%s\nreturn nil", invocation)
 		}
 		return
 	}
 	results := strings.ReplaceAll(strings.Join(outs, ", "), "a", "r")
-	if returnsError {
+	switch fails {
+	case byError:
 		t.line("%s, err := %s\nif err != nil {\nreturn err\n}", results, invocation)
-	} else {
+	case byFlaw:
+		t.line("%s, flaw := %s\nif flaw.Found() {\nreturn flaw.Err()\n}", results, invocation)
+	case never:
 		t.line("%s := %s", results, invocation)
 	}
 	for _, out := range outs {
@@ -137,7 +140,7 @@ func writeThunk(t *text, f table.Function, target target) {
 }
 
 // invoke returns the expression that does a function's work.
-func invoke(f table.Function, target target, ins []string, comm string) (expression string, returnsError bool) {
+func invoke(f table.Function, target target, ins []string, comm string) (expression string, fails failure) {
 	var hints string
 	if f.Form == table.Persistent {
 		ins, hints = ins[:len(ins)-1], ins[len(ins)-1]
@@ -149,46 +152,13 @@ func invoke(f table.Function, target target, ins []string, comm string) (express
 	expression = f.Target + "(" + strings.Join(arguments, ", ") + ")"
 	switch f.Form {
 	case table.Blocking:
-		return "c.runCollective(" + comm + ", " + expression + ")", true
+		return "c.runCollective(" + comm + ", " + expression + ")", byError
 	case table.Nonblocking:
-		return "c.startCollective(" + comm + ", " + expression + ")", true
+		return "c.startCollective(" + comm + ", " + expression + ")", byError
 	case table.Persistent:
-		return "c.initCollective(" + comm + ", " + expression + ", " + hints + ")", true
+		return "c.initCollective(" + comm + ", " + expression + ", " + hints + ")", byError
 	}
-	return expression, target.returnsError
-}
-
-func writeTwins(entries []entry) []byte {
-	t := goFile()
-	t.line("import %q\n", module+"/capi/trampoline")
-	hot := hotEntries(entries)
-	t.line("// twins returns the code of each hot entry's twin.")
-	t.line("func twins() [hotEntries]uintptr {\nreturn [...]uintptr{")
-	for _, e := range hot {
-		t.line("trampoline.Code(try%s),", e.GoName())
-	}
-	t.line("}\n}\n\nconst hotEntries = %d", len(hot))
-	t.line("\n// The entries that have a short cut.\nconst (")
-	for i, e := range shortcutEntries(entries) {
-		t.line("shortcut%s = %d", e.GoName(), i)
-	}
-	t.line("shortcutEntries = %d\n)", len(shortcutEntries(entries)))
-	for _, e := range hot {
-		if e.large {
-			continue
-		}
-		t.line("\n// words%s is the arguments of MPI_%s, as the front packs them.", e.GoName(), e.Name)
-		t.line("type words%s struct {", e.GoName())
-		for _, p := range e.Params {
-			word := p.Kind.Word
-			if p.Direction != table.In && p.Direction != table.Optional {
-				word = "*" + p.Kind.Cell
-			}
-			t.line("%s %s", p.Name, word)
-		}
-		t.line("}")
-	}
-	return t.Bytes()
+	return expression, target.fails
 }
 
 func writeConstants() []byte {

@@ -9,8 +9,8 @@ func environment() []Function {
 		fn("Abort", "comm optional comm, errorcode int", "abort", Anytime),
 		fn("Initialized", "flag out flag", "get_initialized", Local),
 		fn("Finalized", "flag out flag", "get_finalized", Local),
-		fn("Query_thread", "provided out int", "queryThread", 0),
-		fn("Is_thread_main", "flag out flag", "isThreadMain", 0),
+		fn("Query_thread", "provided out int", "queryThread", Direct),
+		fn("Is_thread_main", "flag out flag", "isThreadMain", Direct),
 
 		fn("Get_version", "version out int, subversion out int", "get_version", Local),
 		fn("Get_library_version", "version chars, resultlen out int", "libraryVersion", Anytime),

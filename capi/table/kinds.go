@@ -86,10 +86,10 @@ var commonKinds = map[string]Kind{
 	"op":         object("MPI_Op", "ops"),
 	"request":    object("MPI_Request", "requests"),
 
-	"data":    address("const void *"),          // memory that the call reads
-	"space":   address("void *"),                // memory that the call writes
-	"opaque":  address("void *"),                // a value that is only handed back
-	"pointer": {C: "void *", Codec: "pointers"}, // really a void **, to be filled in
+	"data":    address("const void *"),                                // memory that the call reads
+	"space":   address("void *"),                                      // memory that the call writes
+	"opaque":  address("void *"),                                      // a value that is only handed back
+	"pointer": {C: "void *", Codec: "pointers", Word: "*pointerCell"}, // really a void **, to be filled in
 	"argc":    address("int *"),
 	"argv":    address("char ***"),
 	"args":    {C: "char *", Shape: "[]", Codec: "addresses"},

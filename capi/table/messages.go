@@ -92,13 +92,13 @@ func requests() []Function {
 		fn("Request_get_status_any", unchanged+", indx inout int, flag inout flag"+thenStatus, "completeAny(comm.Keep)", 0),
 		fn("Request_get_status_some", unchanged+", outcount inout int, indices inout-array int"+statuses, "completeSome(comm.Keep)", 0),
 
-		fn("Get_count", "status const-status, datatype, count out count", "getCount", Large|Hot),
-		fn("Get_elements", "status const-status, datatype, count out count", "getElements", Large),
-		fn("Get_elements_x", "status const-status, datatype, count out long-count", "getElements", 0),
-		fn("Test_cancelled", "status const-status, flag out flag", "testCancelled", 0),
-		fn("Status_get_source", "status const-status, source out int", "statusSource", 0),
-		fn("Status_get_tag", "status const-status, tag out int", "statusTag", 0),
-		fn("Status_get_error", "status const-status, error out int", "statusCode", 0),
+		fn("Get_count", "status const-status, datatype, count out count", "getCount", Large|Direct),
+		fn("Get_elements", "status const-status, datatype, count out count", "getElements", Large|Direct),
+		fn("Get_elements_x", "status const-status, datatype, count out long-count", "getElements", Direct),
+		fn("Test_cancelled", "status const-status, flag out flag", "testCancelled", Direct),
+		fn("Status_get_source", "status const-status, source out int", "statusSource", Direct),
+		fn("Status_get_tag", "status const-status, tag out int", "statusTag", Direct),
+		fn("Status_get_error", "status const-status, error out int", "statusCode", Direct),
 		fn("Status_set_source", "status, source int", "setStatusSource", 0),
 		fn("Status_set_tag", "status, tag int", "setStatusTag", 0),
 		fn("Status_set_error", "status, error int", "setStatusCode", 0),
@@ -149,9 +149,9 @@ func collectives() []Function {
 		fn("Neighbor_alltoallw", "sendbuf data, sendcounts array count, sdispls array aint, sendtypes array datatype, "+
 			"recvbuf space, recvcounts array count, rdispls array aint, recvtypes array datatype, comm", "alltoallw(comm.NeighborAlltoall)", irregular),
 
-		fn("Reduce_local", "inbuf data, inoutbuf space, count, datatype, op", "reduceLocal", Large),
+		fn("Reduce_local", "inbuf data, inoutbuf space, count, datatype, op", "reduceLocal", Large|Hot),
 		fn("Op_create", "user_fn operator, commute flag, op out op", "opCreate", Large),
-		fn("Op_commutative", "op, commute out flag", "opCommutative", 0),
+		fn("Op_commutative", "op, commute out flag", "opCommutative", Direct),
 		fn("Op_free", "op inout op", "opFree", 0),
 	})
 }

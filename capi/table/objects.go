@@ -28,12 +28,12 @@ func datatypes() []Function {
 		fn("Type_commit", "datatype inout datatype", "typeCommit", 0),
 		fn("Type_free", "datatype inout datatype", "typeFree", 0),
 
-		fn("Type_size", "datatype, size out count", "typeSize", Large|Hot),
-		fn("Type_size_x", "datatype, size out long-count", "typeSize", 0),
-		fn("Type_get_extent", extent, "typeExtent", Large),
-		fn("Type_get_extent_x", extentX, "typeExtent", 0),
-		fn("Type_get_true_extent", extent, "typeTrueExtent", Large),
-		fn("Type_get_true_extent_x", extentX, "typeTrueExtent", 0),
+		fn("Type_size", "datatype, size out count", "typeSize", Large|Direct),
+		fn("Type_size_x", "datatype, size out long-count", "typeSize", Direct),
+		fn("Type_get_extent", extent, "typeExtent", Large|Direct),
+		fn("Type_get_extent_x", extentX, "typeExtent", Direct),
+		fn("Type_get_true_extent", extent, "typeTrueExtent", Large|Direct),
+		fn("Type_get_true_extent_x", extentX, "typeTrueExtent", Direct),
 		fn("Type_get_name", "datatype nullable datatype, type_name chars, resultlen out int", "typeName", 0),
 		fn("Type_set_name", "datatype, type_name string", "setTypeName", 0),
 		// These two _c forms have more parameters than the originals.
@@ -42,9 +42,9 @@ func datatypes() []Function {
 		fn("Type_get_contents", "datatype, max_integers count, max_addresses count, max_datatypes count, "+integers+"datatypes inout-array datatype", "typeContents", 0),
 		fn("Type_get_contents_c", "datatype, max_integers long-count, max_addresses long-count, max_large_counts long-count, max_datatypes long-count, "+integers+"large_counts inout-array long-count, datatypes inout-array datatype", "typeContentsLarge", 0),
 
-		fn("Pack", "inbuf data, incount count, datatype, outbuf space, outsize count, position inout count, comm", "pack", Large),
-		fn("Unpack", "inbuf data, insize count, position inout count, outbuf space, outcount count, datatype, comm", "unpack", Large),
-		fn("Pack_size", "incount count, datatype, comm, size out count", "packSize", Large),
+		fn("Pack", "inbuf data, incount count, datatype, outbuf space, outsize count, position inout count, comm", "pack", Large|Direct),
+		fn("Unpack", "inbuf data, insize count, position inout count, outbuf space, outcount count, datatype, comm", "unpack", Large|Direct),
+		fn("Pack_size", "incount count, datatype, comm, size out count", "packSize", Large|Direct),
 		fn("Pack_external", "datarep string, inbuf data, incount count, datatype, outbuf space, outsize bytes, position inout bytes", "packExternal", Large),
 		fn("Unpack_external", "datarep string, inbuf data, insize bytes, position inout bytes, outbuf space, outcount count, datatype", "unpackExternal", Large),
 		fn("Pack_external_size", "datarep string, incount count, datatype, size out bytes", "packExternalSize", Large),
@@ -62,10 +62,10 @@ func communicators() []Function {
 		newComm  = ", newcomm out comm"
 	)
 	return []Function{
-		fn("Group_size", "group, size out int", "groupSize", 0),
-		fn("Group_rank", "group, rank out int", "groupRank", 0),
-		fn("Group_translate_ranks", "group1 group, n int, ranks1 array int, group2 group, ranks2 inout-array int", "groupTranslate", 0),
-		fn("Group_compare", two+", result out int", "groupCompare", 0),
+		fn("Group_size", "group, size out int", "groupSize", Direct),
+		fn("Group_rank", "group, rank out int", "groupRank", Direct),
+		fn("Group_translate_ranks", "group1 group, n int, ranks1 array int, group2 group, ranks2 inout-array int", "groupTranslate", Direct),
+		fn("Group_compare", two+", result out int", "groupCompare", Direct),
 		fn("Group_union", two+newGroup, "groupUnion", 0),
 		fn("Group_intersection", two+newGroup, "groupIntersection", 0),
 		fn("Group_difference", two+newGroup, "groupDifference", 0),
@@ -75,10 +75,10 @@ func communicators() []Function {
 		fn("Group_range_excl", "group, n int, ranges"+newGroup, "groupOfRanges(excluding)", 0),
 		fn("Group_free", "group inout group", "groupFree", 0),
 
-		fn("Comm_rank", "comm, rank out int", "commRank", Hot),
-		fn("Comm_size", "comm, size out int", "commSize", Hot),
+		fn("Comm_rank", "comm, rank out int", "commRank", Direct),
+		fn("Comm_size", "comm, size out int", "commSize", Direct),
 		fn("Comm_group", "comm, group out group", "commGroup", 0),
-		fn("Comm_compare", "comm1 comm, comm2 comm, result out int", "commCompare", 0),
+		fn("Comm_compare", "comm1 comm, comm2 comm, result out int", "commCompare", Direct),
 		fn("Comm_dup", "comm"+newComm, "commDup", 0),
 		fn("Comm_dup_with_info", "comm, info optional info"+newComm, "commDupWithInfo", 0),
 		fn("Comm_idup", "comm"+newComm+thenRequest, "commIdup", 0),
@@ -94,8 +94,8 @@ func communicators() []Function {
 		fn("Comm_get_name", "comm nullable comm, comm_name chars, resultlen out int", "commName", 0),
 		fn("Comm_set_name", "comm, comm_name string", "setCommName", 0),
 
-		fn("Comm_test_inter", "comm, flag out flag", "commIsInter", 0),
-		fn("Comm_remote_size", "comm, size out int", "commRemoteSize", 0),
+		fn("Comm_test_inter", "comm, flag out flag", "commIsInter", Direct),
+		fn("Comm_remote_size", "comm, size out int", "commRemoteSize", Direct),
 		fn("Comm_remote_group", "comm, group out group", "commRemoteGroup", 0),
 		fn("Intercomm_create", "local_comm comm, local_leader int, peer_comm optional comm, remote_leader int, tag int"+newComm, "intercommCreate", 0),
 		fn("Intercomm_create_from_groups", "local_group group, local_leader int, remote_group optional group, remote_leader int, stringtag string, info optional info, errhandler"+newComm, "intercommFromGroups", 0),
@@ -112,20 +112,20 @@ func attributes() []Function {
 	return []Function{
 		fn("Comm_create_keyval", "copy_fn comm-copy, delete_fn comm-delete"+newKey, "keyvalCreate(onComms)", 0),
 		fn("Comm_free_keyval", "keyval inout int", "keyvalFree(onComms)", 0),
-		fn("Comm_set_attr", "comm"+set, "setAttr(onComms)", 0),
-		fn("Comm_get_attr", "comm"+get, "commAttr", 0),
+		fn("Comm_set_attr", "comm"+set, "setAttr(onComms)", Hot),
+		fn("Comm_get_attr", "comm"+get, "commAttr", Hot),
 		fn("Comm_delete_attr", "comm, keyval int", "deleteAttr(onComms)", 0),
 
 		fn("Type_create_keyval", "copy_fn type-copy, delete_fn type-delete"+newKey, "keyvalCreate(onTypes)", 0),
 		fn("Type_free_keyval", "keyval inout int", "keyvalFree(onTypes)", 0),
 		fn("Type_set_attr", "datatype"+set, "setAttr(onTypes)", 0),
-		fn("Type_get_attr", "datatype"+get, "getAttr(onTypes)", 0),
+		fn("Type_get_attr", "datatype"+get, "getAttr(onTypes)", Hot),
 		fn("Type_delete_attr", "datatype, keyval int", "deleteAttr(onTypes)", 0),
 
 		fn("Keyval_create", "copy_fn old-copy, delete_fn old-delete"+newKey, "keyvalCreate(onComms)", 0),
 		fn("Keyval_free", "keyval inout int", "keyvalFree(onComms)", 0),
 		fn("Attr_put", "comm"+set, "setAttr(onComms)", 0),
-		fn("Attr_get", "comm"+get, "commAttr", 0),
+		fn("Attr_get", "comm"+get, "commAttr", Hot),
 		fn("Attr_delete", "comm, keyval int", "deleteAttr(onComms)", 0),
 	}
 }

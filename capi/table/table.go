@@ -18,6 +18,9 @@ const (
 	// Hot functions have a twin in the face, try followed by their GoName, that the
 	// front calls first, through the trampoline.
 	Hot
+	// Direct functions are Hot, and have a target that is hot itself, so their twins are
+	// generated. If it can fail, it returns an errs.Flaw.
+	Direct
 	// Shortcut functions are Hot, and in front of their twin have assembly that takes
 	// C's own arguments; see face/shortcuts_amd64.s. A _c form has none.
 	Shortcut
@@ -56,7 +59,7 @@ type Function struct {
 	Returns string // the C type
 	// Target is the function of package face that does the work. It takes Bound,
 	// then the parameters that are not Out, and returns those that are. It may
-	// take the *call first, and return an error last.
+	// take the *call first, and return an error or an errs.Flaw last.
 	Target string
 	Bound  []string
 	Traits Trait
@@ -73,6 +76,14 @@ func (f Function) GoName() string {
 		words[i] = strings.ToUpper(word[:1]) + word[1:]
 	}
 	return strings.Join(words, "")
+}
+
+// Twin names the twin of a Hot function, or of its _c form.
+func (f Function) Twin(large bool) string {
+	if large && f.Is(Direct) {
+		return "try" + f.GoName() + "Large"
+	}
+	return "try" + f.GoName()
 }
 
 // Param is one parameter of a function.
@@ -116,6 +127,9 @@ func Chapters() []Chapter {
 // direction is In if left out, and the kind is the name if left out too. The
 // target may carry its bound arguments, as in "send(comm.Buffered)".
 func fn(name, params, target string, traits Trait) Function {
+	if traits&Direct != 0 {
+		traits |= Hot
+	}
 	f := Function{Name: name, Params: parse(params), Returns: "int", Target: target, Traits: traits}
 	if target, bound, ok := strings.Cut(target, "("); ok {
 		f.Target, f.Bound = target, strings.Split(strings.TrimSuffix(bound, ")"), ", ")

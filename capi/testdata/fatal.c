@@ -21,7 +21,7 @@ CASE(crashes) { others_wait(), *(volatile int *)(uintptr_t)(rank - size + 1) = 0
 
 static void *unmapped(void) { return mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
 
-CASE(wild_buffer) { others_wait(), MPI_Pack(unmapped(), 1, MPI_INT, &next, 4, &(int){0}, WORLD); }
+CASE(wild_buffer) { others_wait(), MPI_Pack_external("external32", unmapped(), 1, MPI_INT, &next, 4, &(MPI_Aint){0}); }
 CASE(wild_send) { others_wait(), MPI_Send(unmapped(), 1, MPI_INT, 0, 0, WORLD); }
 
 static void abort_now(int number) { MPI_Abort(WORLD, number); }

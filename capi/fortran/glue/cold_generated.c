@@ -395,50 +395,6 @@ ENTRY void pmpi_request_get_status_some_(int *incount, int *array_of_requests, i
 }
 PROFILED(mpi_request_get_status_some_);
 
-ENTRY void pmpi_get_elements_(int *status, int *datatype, int *count, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Get_elements(c_status(status), datatype_c, count);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_get_elements_);
-
-ENTRY void pmpi_get_elements_x_(int *status, int *datatype, MPI_Count *count, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Get_elements_x(c_status(status), datatype_c, count);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_get_elements_x_);
-
-ENTRY void pmpi_test_cancelled_(int *status, int *flag, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Test_cancelled(c_status(status), flag);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_test_cancelled_);
-
-ENTRY void pmpi_status_get_source_(int *status, int *source, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Status_get_source(c_status(status), source);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_status_get_source_);
-
-ENTRY void pmpi_status_get_tag_(int *status, int *tag, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Status_get_tag(c_status(status), tag);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_status_get_tag_);
-
-ENTRY void pmpi_status_get_error_(int *status, int *error, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Status_get_error(c_status(status), error);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_status_get_error_);
-
 ENTRY void pmpi_status_set_source_(int *status, int *source, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     int code = PMPI_Status_set_source(c_status(status), *source);
@@ -669,46 +625,6 @@ ENTRY void pmpi_type_free_(int *datatype, int *ierror) {
 }
 PROFILED(mpi_type_free_);
 
-ENTRY void pmpi_type_size_x_(int *datatype, MPI_Count *size, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_size_x(datatype_c, size);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_size_x_);
-
-ENTRY void pmpi_type_get_extent_(int *datatype, MPI_Aint *lb, MPI_Aint *extent, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_get_extent(datatype_c, lb, extent);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_get_extent_);
-
-ENTRY void pmpi_type_get_extent_x_(int *datatype, MPI_Count *lb, MPI_Count *extent, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_get_extent_x(datatype_c, lb, extent);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_get_extent_x_);
-
-ENTRY void pmpi_type_get_true_extent_(int *datatype, MPI_Aint *true_lb, MPI_Aint *true_extent, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_get_true_extent(datatype_c, true_lb, true_extent);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_get_true_extent_);
-
-ENTRY void pmpi_type_get_true_extent_x_(int *datatype, MPI_Count *true_lb, MPI_Count *true_extent, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_get_true_extent_x(datatype_c, true_lb, true_extent);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_get_true_extent_x_);
-
 ENTRY void pmpi_type_get_name_(int *datatype, char *type_name, int *resultlen, int *ierror, size_t type_name_length) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     char *type_name_c OWNED = text_space(type_name_length);
@@ -745,33 +661,6 @@ ENTRY void pmpi_type_get_contents_(int *datatype, int *max_integers, int *max_ad
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_get_contents_);
-
-ENTRY void pmpi_pack_(void *inbuf, int *incount, int *datatype, void *outbuf, int *outsize, int *position, int *comm, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Pack(c_buffer(inbuf), *incount, datatype_c, c_buffer(outbuf), *outsize, position, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_pack_);
-
-ENTRY void pmpi_unpack_(void *inbuf, int *insize, int *position, void *outbuf, int *outcount, int *datatype, int *comm, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Unpack(c_buffer(inbuf), *insize, position, c_buffer(outbuf), *outcount, datatype_c, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_unpack_);
-
-ENTRY void pmpi_pack_size_(int *incount, int *datatype, int *comm, int *size, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Pack_size(*incount, datatype_c, comm_c, size);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_pack_size_);
 
 ENTRY void pmpi_pack_external_(char *datarep, void *inbuf, int *incount, int *datatype, void *outbuf, MPI_Aint *outsize, MPI_Aint *position, int *ierror, size_t datarep_length) {
     char *datarep_c OWNED = c_text(datarep, datarep_length, false);
@@ -1462,15 +1351,6 @@ ENTRY void pmpi_neighbor_alltoallw_init_(void *sendbuf, int *sendcounts, MPI_Ain
 }
 PROFILED(mpi_neighbor_alltoallw_init_);
 
-ENTRY void pmpi_reduce_local_(void *inbuf, void *inoutbuf, int *count, int *datatype, int *op, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Reduce_local(c_buffer(inbuf), c_buffer(inoutbuf), *count, datatype_c, op_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_reduce_local_);
-
 ENTRY void pmpi_op_create_(procedure *user_fn, int *commute, int *op, int *ierror) {
     MPI_Op op_c = MPI_OP_NULL;
     WEFT_CALLED_FROM_HERE;
@@ -1480,14 +1360,6 @@ ENTRY void pmpi_op_create_(procedure *user_fn, int *commute, int *op, int *ierro
 }
 PROFILED(mpi_op_create_);
 
-ENTRY void pmpi_op_commutative_(int *op, int *commute, int *ierror) {
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Op_commutative(op_c, commute);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_op_commutative_);
-
 ENTRY void pmpi_op_free_(int *op, int *ierror) {
     MPI_Op op_c = C_HANDLE(Op, *op);
     WEFT_CALLED_FROM_HERE;
@@ -1496,40 +1368,6 @@ ENTRY void pmpi_op_free_(int *op, int *ierror) {
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_op_free_);
-
-ENTRY void pmpi_group_size_(int *group, int *size, int *ierror) {
-    MPI_Group group_c = C_HANDLE(Group, *group);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Group_size(group_c, size);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_group_size_);
-
-ENTRY void pmpi_group_rank_(int *group, int *rank, int *ierror) {
-    MPI_Group group_c = C_HANDLE(Group, *group);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Group_rank(group_c, rank);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_group_rank_);
-
-ENTRY void pmpi_group_translate_ranks_(int *group1, int *n, int *ranks1, int *group2, int *ranks2, int *ierror) {
-    MPI_Group group1_c = C_HANDLE(Group, *group1);
-    MPI_Group group2_c = C_HANDLE(Group, *group2);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Group_translate_ranks(group1_c, *n, ranks1, group2_c, ranks2);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_group_translate_ranks_);
-
-ENTRY void pmpi_group_compare_(int *group1, int *group2, int *result, int *ierror) {
-    MPI_Group group1_c = C_HANDLE(Group, *group1);
-    MPI_Group group2_c = C_HANDLE(Group, *group2);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Group_compare(group1_c, group2_c, result);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_group_compare_);
 
 ENTRY void pmpi_group_union_(int *group1, int *group2, int *newgroup, int *ierror) {
     MPI_Group group1_c = C_HANDLE(Group, *group1);
@@ -1622,15 +1460,6 @@ ENTRY void pmpi_comm_group_(int *comm, int *group, int *ierror) {
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_comm_group_);
-
-ENTRY void pmpi_comm_compare_(int *comm1, int *comm2, int *result, int *ierror) {
-    MPI_Comm comm1_c = C_HANDLE(Comm, *comm1);
-    MPI_Comm comm2_c = C_HANDLE(Comm, *comm2);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Comm_compare(comm1_c, comm2_c, result);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_comm_compare_);
 
 ENTRY void pmpi_comm_dup_(int *comm, int *newcomm, int *ierror) {
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -1781,22 +1610,6 @@ ENTRY void pmpi_comm_set_name_(int *comm, char *comm_name, int *ierror, size_t c
 }
 PROFILED(mpi_comm_set_name_);
 
-ENTRY void pmpi_comm_test_inter_(int *comm, int *flag, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Comm_test_inter(comm_c, flag);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_comm_test_inter_);
-
-ENTRY void pmpi_comm_remote_size_(int *comm, int *size, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Comm_remote_size(comm_c, size);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_comm_remote_size_);
-
 ENTRY void pmpi_comm_remote_group_(int *comm, int *group, int *ierror) {
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
     MPI_Group group_c = MPI_GROUP_NULL;
@@ -1842,14 +1655,6 @@ ENTRY void pmpi_intercomm_merge_(int *intercomm, int *high, int *newintracomm, i
 }
 PROFILED(mpi_intercomm_merge_);
 
-ENTRY void pmpi_topo_test_(int *comm, int *status, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Topo_test(comm_c, status);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_topo_test_);
-
 ENTRY void pmpi_dims_create_(int *nnodes, int *ndims, int *dims, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     int code = PMPI_Dims_create(*nnodes, *ndims, dims);
@@ -1884,46 +1689,6 @@ ENTRY void pmpi_cart_sub_(int *comm, int *remain_dims, int *newcomm, int *ierror
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_cart_sub_);
-
-ENTRY void pmpi_cartdim_get_(int *comm, int *ndims, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Cartdim_get(comm_c, ndims);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_cartdim_get_);
-
-ENTRY void pmpi_cart_get_(int *comm, int *maxdims, int *dims, int *periods, int *coords, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Cart_get(comm_c, *maxdims, dims, periods, coords);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_cart_get_);
-
-ENTRY void pmpi_cart_coords_(int *comm, int *rank, int *maxdims, int *coords, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Cart_coords(comm_c, *rank, *maxdims, coords);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_cart_coords_);
-
-ENTRY void pmpi_cart_rank_(int *comm, int *coords, int *rank, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Cart_rank(comm_c, coords, rank);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_cart_rank_);
-
-ENTRY void pmpi_cart_shift_(int *comm, int *direction, int *disp, int *rank_source, int *rank_dest, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Cart_shift(comm_c, *direction, *disp, rank_source, rank_dest);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_cart_shift_);
 
 ENTRY void pmpi_graph_create_(int *comm_old, int *nnodes, int *index, int *edges, int *reorder, int *comm_graph, int *ierror) {
     MPI_Comm comm_old_c = C_HANDLE(Comm, *comm_old);
@@ -1996,14 +1761,6 @@ ENTRY void pmpi_dist_graph_create_adjacent_(int *comm_old, int *indegree, int *s
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_dist_graph_create_adjacent_);
-
-ENTRY void pmpi_dist_graph_neighbors_count_(int *comm, int *indegree, int *outdegree, int *weighted, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Dist_graph_neighbors_count(comm_c, indegree, outdegree, weighted);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_dist_graph_neighbors_count_);
 
 ENTRY void pmpi_dist_graph_neighbors_(int *comm, int *maxindegree, int *sources, int *sourceweights, int *maxoutdegree, int *destinations, int *destweights, int *ierror) {
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -2173,26 +1930,6 @@ ENTRY void pmpi_comm_free_keyval_(int *comm_keyval, int *ierror) {
 }
 PROFILED(mpi_comm_free_keyval_);
 
-ENTRY void pmpi_comm_set_attr_(int *comm, int *comm_keyval, MPI_Aint *attribute_val, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    weft_fortran_announce();
-    int code = PMPI_Comm_set_attr(comm_c, c_keyval(*comm_keyval), (void *)(MPI_Aint)*attribute_val);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_comm_set_attr_);
-
-ENTRY void pmpi_comm_get_attr_(int *comm, int *comm_keyval, MPI_Aint *attribute_val, int *flag, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    void *attribute_val_c;
-    WEFT_CALLED_FROM_HERE;
-    weft_fortran_announce();
-    int code = PMPI_Comm_get_attr(comm_c, c_keyval(*comm_keyval), &attribute_val_c, flag);
-    if (!code && *flag) *attribute_val = fortran_attribute(c_keyval(*comm_keyval), attribute_val_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_comm_get_attr_);
-
 ENTRY void pmpi_comm_delete_attr_(int *comm, int *comm_keyval, int *ierror) {
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
     WEFT_CALLED_FROM_HERE;
@@ -2225,17 +1962,6 @@ ENTRY void pmpi_type_set_attr_(int *datatype, int *type_keyval, MPI_Aint *attrib
 }
 PROFILED(mpi_type_set_attr_);
 
-ENTRY void pmpi_type_get_attr_(int *datatype, int *type_keyval, MPI_Aint *attribute_val, int *flag, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    void *attribute_val_c;
-    WEFT_CALLED_FROM_HERE;
-    weft_fortran_announce();
-    int code = PMPI_Type_get_attr(datatype_c, c_keyval(*type_keyval), &attribute_val_c, flag);
-    if (!code && *flag) *attribute_val = fortran_attribute(c_keyval(*type_keyval), attribute_val_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_get_attr_);
-
 ENTRY void pmpi_type_delete_attr_(int *datatype, int *type_keyval, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     WEFT_CALLED_FROM_HERE;
@@ -2267,17 +1993,6 @@ ENTRY void pmpi_attr_put_(int *comm, int *keyval, int *attribute_val, int *ierro
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_attr_put_);
-
-ENTRY void pmpi_attr_get_(int *comm, int *keyval, int *attribute_val, int *flag, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    void *attribute_val_c;
-    WEFT_CALLED_FROM_HERE;
-    weft_fortran_announce();
-    int code = PMPI_Attr_get(comm_c, c_keyval(*keyval), &attribute_val_c, flag);
-    if (!code && *flag) *attribute_val = fortran_attribute(c_keyval(*keyval), attribute_val_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_attr_get_);
 
 ENTRY void pmpi_attr_delete_(int *comm, int *keyval, int *ierror) {
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -2434,20 +2149,6 @@ ENTRY void pmpi_finalized_(int *flag, int *ierror) {
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_finalized_);
-
-ENTRY void pmpi_query_thread_(int *provided, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Query_thread(provided);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_query_thread_);
-
-ENTRY void pmpi_is_thread_main_(int *flag, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Is_thread_main(flag);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_is_thread_main_);
 
 ENTRY void pmpi_get_version_(int *version, int *subversion, int *ierror) {
     int code = PMPI_Get_version(version, subversion);
@@ -4729,7 +4430,6 @@ ENTRY void pmpi_get_count_c_f08_(int *status, int *datatype, MPI_Count *count, i
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_get_count_c_f08_);
-SYNONYM(mpi_get_elements_f08_, mpi_get_elements_);
 
 ENTRY void pmpi_get_elements_c_f08_(int *status, int *datatype, MPI_Count *count, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -4738,11 +4438,6 @@ ENTRY void pmpi_get_elements_c_f08_(int *status, int *datatype, MPI_Count *count
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_get_elements_c_f08_);
-SYNONYM(mpi_get_elements_x_f08_, mpi_get_elements_x_);
-SYNONYM(mpi_test_cancelled_f08_, mpi_test_cancelled_);
-SYNONYM(mpi_status_get_source_f08_, mpi_status_get_source_);
-SYNONYM(mpi_status_get_tag_f08_, mpi_status_get_tag_);
-SYNONYM(mpi_status_get_error_f08_, mpi_status_get_error_);
 SYNONYM(mpi_status_set_source_f08_, mpi_status_set_source_);
 SYNONYM(mpi_status_set_tag_f08_, mpi_status_set_tag_);
 SYNONYM(mpi_status_set_error_f08_, mpi_status_set_error_);
@@ -4885,11 +4580,6 @@ ENTRY void pmpi_type_size_c_f08_(int *datatype, MPI_Count *size, int *ierror) {
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_size_c_f08_);
-SYNONYM(mpi_type_size_x_f08_, mpi_type_size_x_);
-SYNONYM(mpi_type_get_extent_f08_, mpi_type_get_extent_);
-SYNONYM(mpi_type_get_extent_x_f08_, mpi_type_get_extent_x_);
-SYNONYM(mpi_type_get_true_extent_f08_, mpi_type_get_true_extent_);
-SYNONYM(mpi_type_get_true_extent_x_f08_, mpi_type_get_true_extent_x_);
 SYNONYM(mpi_type_get_name_f08_, mpi_type_get_name_);
 SYNONYM(mpi_type_set_name_f08_, mpi_type_set_name_);
 SYNONYM(mpi_type_get_envelope_f08_, mpi_type_get_envelope_);
@@ -4913,17 +4603,6 @@ ENTRY void pmpi_type_get_contents_c_f08_(int *datatype, MPI_Count *max_integers,
 }
 PROFILED(mpi_type_get_contents_c_f08_);
 
-ENTRY void pmpi_pack_f08ts_(struct array *inbuf, int *incount, int *datatype, struct array *outbuf, int *outsize, int *position, int *comm, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(inbuf) || scattered(outbuf))
-        ? WITH_SECTIONS(Pack, "t..w...", (inbuf, outbuf), (uintptr_t)c_buffer(inbuf->base), (uintptr_t)*incount, (uintptr_t)datatype_c, (uintptr_t)c_buffer(outbuf->base), (uintptr_t)*outsize, (uintptr_t)position, (uintptr_t)comm_c)
-        : PMPI_Pack(c_buffer(inbuf->base), *incount, datatype_c, c_buffer(outbuf->base), *outsize, position, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_pack_f08ts_);
-
 ENTRY void pmpi_pack_c_f08ts_(struct array *inbuf, MPI_Count *incount, int *datatype, struct array *outbuf, MPI_Count *outsize, MPI_Count *position, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -4935,17 +4614,6 @@ ENTRY void pmpi_pack_c_f08ts_(struct array *inbuf, MPI_Count *incount, int *data
 }
 PROFILED(mpi_pack_c_f08ts_);
 
-ENTRY void pmpi_unpack_f08ts_(struct array *inbuf, int *insize, int *position, struct array *outbuf, int *outcount, int *datatype, int *comm, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(inbuf) || scattered(outbuf))
-        ? WITH_SECTIONS(Unpack, "r..t...", (inbuf, outbuf), (uintptr_t)c_buffer(inbuf->base), (uintptr_t)*insize, (uintptr_t)position, (uintptr_t)c_buffer(outbuf->base), (uintptr_t)*outcount, (uintptr_t)datatype_c, (uintptr_t)comm_c)
-        : PMPI_Unpack(c_buffer(inbuf->base), *insize, position, c_buffer(outbuf->base), *outcount, datatype_c, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_unpack_f08ts_);
-
 ENTRY void pmpi_unpack_c_f08ts_(struct array *inbuf, MPI_Count *insize, MPI_Count *position, struct array *outbuf, MPI_Count *outcount, int *datatype, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -4956,7 +4624,6 @@ ENTRY void pmpi_unpack_c_f08ts_(struct array *inbuf, MPI_Count *insize, MPI_Coun
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_unpack_c_f08ts_);
-SYNONYM(mpi_pack_size_f08_, mpi_pack_size_);
 
 ENTRY void pmpi_pack_size_c_f08_(MPI_Count *incount, int *datatype, int *comm, MPI_Count *size, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -7972,17 +7639,6 @@ ENTRY void weft_pmpi_neighbor_alltoallw_init_c_f08ts(struct c_array *sendbuf, MP
     pmpi_neighbor_alltoallw_init_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, info, request, ierror);
 }
 
-ENTRY void pmpi_reduce_local_f08ts_(struct array *inbuf, struct array *inoutbuf, int *count, int *datatype, int *op, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(inbuf) || scattered(inoutbuf))
-        ? WITH_SECTIONS(Reduce_local, "rw...", (inbuf, inoutbuf), (uintptr_t)c_buffer(inbuf->base), (uintptr_t)c_buffer(inoutbuf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)op_c)
-        : PMPI_Reduce_local(c_buffer(inbuf->base), c_buffer(inoutbuf->base), *count, datatype_c, op_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_reduce_local_f08ts_);
-
 ENTRY void pmpi_reduce_local_c_f08ts_(struct array *inbuf, struct array *inoutbuf, MPI_Count *count, int *datatype, int *op, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -8003,12 +7659,7 @@ ENTRY void pmpi_op_create_c_f08_(procedure *user_fn, int *commute, int *op, int 
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_op_create_c_f08_);
-SYNONYM(mpi_op_commutative_f08_, mpi_op_commutative_);
 SYNONYM(mpi_op_free_f08_, mpi_op_free_);
-SYNONYM(mpi_group_size_f08_, mpi_group_size_);
-SYNONYM(mpi_group_rank_f08_, mpi_group_rank_);
-SYNONYM(mpi_group_translate_ranks_f08_, mpi_group_translate_ranks_);
-SYNONYM(mpi_group_compare_f08_, mpi_group_compare_);
 SYNONYM(mpi_group_union_f08_, mpi_group_union_);
 SYNONYM(mpi_group_intersection_f08_, mpi_group_intersection_);
 SYNONYM(mpi_group_difference_f08_, mpi_group_difference_);
@@ -8018,7 +7669,6 @@ SYNONYM(mpi_group_range_incl_f08_, mpi_group_range_incl_);
 SYNONYM(mpi_group_range_excl_f08_, mpi_group_range_excl_);
 SYNONYM(mpi_group_free_f08_, mpi_group_free_);
 SYNONYM(mpi_comm_group_f08_, mpi_comm_group_);
-SYNONYM(mpi_comm_compare_f08_, mpi_comm_compare_);
 SYNONYM(mpi_comm_dup_f08_, mpi_comm_dup_);
 SYNONYM(mpi_comm_dup_with_info_f08_, mpi_comm_dup_with_info_);
 SYNONYM(mpi_comm_idup_f08_, mpi_comm_idup_);
@@ -8033,22 +7683,14 @@ SYNONYM(mpi_comm_get_info_f08_, mpi_comm_get_info_);
 SYNONYM(mpi_comm_set_info_f08_, mpi_comm_set_info_);
 SYNONYM(mpi_comm_get_name_f08_, mpi_comm_get_name_);
 SYNONYM(mpi_comm_set_name_f08_, mpi_comm_set_name_);
-SYNONYM(mpi_comm_test_inter_f08_, mpi_comm_test_inter_);
-SYNONYM(mpi_comm_remote_size_f08_, mpi_comm_remote_size_);
 SYNONYM(mpi_comm_remote_group_f08_, mpi_comm_remote_group_);
 SYNONYM(mpi_intercomm_create_f08_, mpi_intercomm_create_);
 SYNONYM(mpi_intercomm_create_from_groups_f08_, mpi_intercomm_create_from_groups_);
 SYNONYM(mpi_intercomm_merge_f08_, mpi_intercomm_merge_);
-SYNONYM(mpi_topo_test_f08_, mpi_topo_test_);
 SYNONYM(mpi_dims_create_f08_, mpi_dims_create_);
 SYNONYM(mpi_cart_create_f08_, mpi_cart_create_);
 SYNONYM(mpi_cart_map_f08_, mpi_cart_map_);
 SYNONYM(mpi_cart_sub_f08_, mpi_cart_sub_);
-SYNONYM(mpi_cartdim_get_f08_, mpi_cartdim_get_);
-SYNONYM(mpi_cart_get_f08_, mpi_cart_get_);
-SYNONYM(mpi_cart_coords_f08_, mpi_cart_coords_);
-SYNONYM(mpi_cart_rank_f08_, mpi_cart_rank_);
-SYNONYM(mpi_cart_shift_f08_, mpi_cart_shift_);
 SYNONYM(mpi_graph_create_f08_, mpi_graph_create_);
 SYNONYM(mpi_graph_map_f08_, mpi_graph_map_);
 SYNONYM(mpi_graphdims_get_f08_, mpi_graphdims_get_);
@@ -8057,7 +7699,6 @@ SYNONYM(mpi_graph_neighbors_count_f08_, mpi_graph_neighbors_count_);
 SYNONYM(mpi_graph_neighbors_f08_, mpi_graph_neighbors_);
 SYNONYM(mpi_dist_graph_create_f08_, mpi_dist_graph_create_);
 SYNONYM(mpi_dist_graph_create_adjacent_f08_, mpi_dist_graph_create_adjacent_);
-SYNONYM(mpi_dist_graph_neighbors_count_f08_, mpi_dist_graph_neighbors_count_);
 SYNONYM(mpi_dist_graph_neighbors_f08_, mpi_dist_graph_neighbors_);
 SYNONYM(mpi_session_init_f08_, mpi_session_init_);
 SYNONYM(mpi_session_finalize_f08_, mpi_session_finalize_);
@@ -8144,13 +7785,10 @@ SYNONYM(mpi_session_set_errhandler_f08_, mpi_session_set_errhandler_);
 SYNONYM(mpi_session_call_errhandler_f08_, mpi_session_call_errhandler_);
 SYNONYM(mpi_comm_create_keyval_f08_, mpi_comm_create_keyval_);
 SYNONYM(mpi_comm_free_keyval_f08_, mpi_comm_free_keyval_);
-SYNONYM(mpi_comm_set_attr_f08_, mpi_comm_set_attr_);
-SYNONYM(mpi_comm_get_attr_f08_, mpi_comm_get_attr_);
 SYNONYM(mpi_comm_delete_attr_f08_, mpi_comm_delete_attr_);
 SYNONYM(mpi_type_create_keyval_f08_, mpi_type_create_keyval_);
 SYNONYM(mpi_type_free_keyval_f08_, mpi_type_free_keyval_);
 SYNONYM(mpi_type_set_attr_f08_, mpi_type_set_attr_);
-SYNONYM(mpi_type_get_attr_f08_, mpi_type_get_attr_);
 SYNONYM(mpi_type_delete_attr_f08_, mpi_type_delete_attr_);
 SYNONYM(mpi_info_create_f08_, mpi_info_create_);
 SYNONYM(mpi_info_create_env_f08_, mpi_info_create_env_);
@@ -8169,8 +7807,6 @@ SYNONYM(mpi_finalize_f08_, mpi_finalize_);
 SYNONYM(mpi_abort_f08_, mpi_abort_);
 SYNONYM(mpi_initialized_f08_, mpi_initialized_);
 SYNONYM(mpi_finalized_f08_, mpi_finalized_);
-SYNONYM(mpi_query_thread_f08_, mpi_query_thread_);
-SYNONYM(mpi_is_thread_main_f08_, mpi_is_thread_main_);
 SYNONYM(mpi_get_version_f08_, mpi_get_version_);
 SYNONYM(mpi_get_library_version_f08_, mpi_get_library_version_);
 SYNONYM(mpi_get_processor_name_f08_, mpi_get_processor_name_);

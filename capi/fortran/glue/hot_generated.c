@@ -166,6 +166,50 @@ ENTRY void pmpi_get_count_(int *status, int *datatype, int *count, int *ierror) 
 }
 PROFILED(mpi_get_count_);
 
+ENTRY void pmpi_get_elements_(int *status, int *datatype, int *count, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Get_elements(c_status(status), datatype_c, count);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_get_elements_);
+
+ENTRY void pmpi_get_elements_x_(int *status, int *datatype, MPI_Count *count, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Get_elements_x(c_status(status), datatype_c, count);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_get_elements_x_);
+
+ENTRY void pmpi_test_cancelled_(int *status, int *flag, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Test_cancelled(c_status(status), flag);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_test_cancelled_);
+
+ENTRY void pmpi_status_get_source_(int *status, int *source, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Status_get_source(c_status(status), source);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_status_get_source_);
+
+ENTRY void pmpi_status_get_tag_(int *status, int *tag, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Status_get_tag(c_status(status), tag);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_status_get_tag_);
+
+ENTRY void pmpi_status_get_error_(int *status, int *error, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Status_get_error(c_status(status), error);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_status_get_error_);
+
 ENTRY void pmpi_type_size_(int *datatype, int *size, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     WEFT_CALLED_FROM_HERE;
@@ -173,6 +217,73 @@ ENTRY void pmpi_type_size_(int *datatype, int *size, int *ierror) {
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_size_);
+
+ENTRY void pmpi_type_size_x_(int *datatype, MPI_Count *size, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_size_x(datatype_c, size);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_size_x_);
+
+ENTRY void pmpi_type_get_extent_(int *datatype, MPI_Aint *lb, MPI_Aint *extent, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_get_extent(datatype_c, lb, extent);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_get_extent_);
+
+ENTRY void pmpi_type_get_extent_x_(int *datatype, MPI_Count *lb, MPI_Count *extent, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_get_extent_x(datatype_c, lb, extent);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_get_extent_x_);
+
+ENTRY void pmpi_type_get_true_extent_(int *datatype, MPI_Aint *true_lb, MPI_Aint *true_extent, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_get_true_extent(datatype_c, true_lb, true_extent);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_get_true_extent_);
+
+ENTRY void pmpi_type_get_true_extent_x_(int *datatype, MPI_Count *true_lb, MPI_Count *true_extent, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_get_true_extent_x(datatype_c, true_lb, true_extent);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_get_true_extent_x_);
+
+ENTRY void pmpi_pack_(void *inbuf, int *incount, int *datatype, void *outbuf, int *outsize, int *position, int *comm, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Pack(c_buffer(inbuf), *incount, datatype_c, c_buffer(outbuf), *outsize, position, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_pack_);
+
+ENTRY void pmpi_unpack_(void *inbuf, int *insize, int *position, void *outbuf, int *outcount, int *datatype, int *comm, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Unpack(c_buffer(inbuf), *insize, position, c_buffer(outbuf), *outcount, datatype_c, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_unpack_);
+
+ENTRY void pmpi_pack_size_(int *incount, int *datatype, int *comm, int *size, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Pack_size(*incount, datatype_c, comm_c, size);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_pack_size_);
 
 ENTRY void pmpi_barrier_(int *comm, int *ierror) {
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -301,6 +412,57 @@ ENTRY void pmpi_neighbor_alltoall_(void *sendbuf, int *sendcount, int *sendtype,
 }
 PROFILED(mpi_neighbor_alltoall_);
 
+ENTRY void pmpi_reduce_local_(void *inbuf, void *inoutbuf, int *count, int *datatype, int *op, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Reduce_local(c_buffer(inbuf), c_buffer(inoutbuf), *count, datatype_c, op_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_reduce_local_);
+
+ENTRY void pmpi_op_commutative_(int *op, int *commute, int *ierror) {
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Op_commutative(op_c, commute);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_op_commutative_);
+
+ENTRY void pmpi_group_size_(int *group, int *size, int *ierror) {
+    MPI_Group group_c = C_HANDLE(Group, *group);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Group_size(group_c, size);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_group_size_);
+
+ENTRY void pmpi_group_rank_(int *group, int *rank, int *ierror) {
+    MPI_Group group_c = C_HANDLE(Group, *group);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Group_rank(group_c, rank);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_group_rank_);
+
+ENTRY void pmpi_group_translate_ranks_(int *group1, int *n, int *ranks1, int *group2, int *ranks2, int *ierror) {
+    MPI_Group group1_c = C_HANDLE(Group, *group1);
+    MPI_Group group2_c = C_HANDLE(Group, *group2);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Group_translate_ranks(group1_c, *n, ranks1, group2_c, ranks2);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_group_translate_ranks_);
+
+ENTRY void pmpi_group_compare_(int *group1, int *group2, int *result, int *ierror) {
+    MPI_Group group1_c = C_HANDLE(Group, *group1);
+    MPI_Group group2_c = C_HANDLE(Group, *group2);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Group_compare(group1_c, group2_c, result);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_group_compare_);
+
 ENTRY void pmpi_comm_rank_(int *comm, int *rank, int *ierror) {
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
     WEFT_CALLED_FROM_HERE;
@@ -316,6 +478,143 @@ ENTRY void pmpi_comm_size_(int *comm, int *size, int *ierror) {
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_comm_size_);
+
+ENTRY void pmpi_comm_compare_(int *comm1, int *comm2, int *result, int *ierror) {
+    MPI_Comm comm1_c = C_HANDLE(Comm, *comm1);
+    MPI_Comm comm2_c = C_HANDLE(Comm, *comm2);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Comm_compare(comm1_c, comm2_c, result);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_comm_compare_);
+
+ENTRY void pmpi_comm_test_inter_(int *comm, int *flag, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Comm_test_inter(comm_c, flag);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_comm_test_inter_);
+
+ENTRY void pmpi_comm_remote_size_(int *comm, int *size, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Comm_remote_size(comm_c, size);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_comm_remote_size_);
+
+ENTRY void pmpi_topo_test_(int *comm, int *status, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Topo_test(comm_c, status);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_topo_test_);
+
+ENTRY void pmpi_cartdim_get_(int *comm, int *ndims, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Cartdim_get(comm_c, ndims);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_cartdim_get_);
+
+ENTRY void pmpi_cart_get_(int *comm, int *maxdims, int *dims, int *periods, int *coords, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Cart_get(comm_c, *maxdims, dims, periods, coords);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_cart_get_);
+
+ENTRY void pmpi_cart_coords_(int *comm, int *rank, int *maxdims, int *coords, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Cart_coords(comm_c, *rank, *maxdims, coords);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_cart_coords_);
+
+ENTRY void pmpi_cart_rank_(int *comm, int *coords, int *rank, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Cart_rank(comm_c, coords, rank);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_cart_rank_);
+
+ENTRY void pmpi_cart_shift_(int *comm, int *direction, int *disp, int *rank_source, int *rank_dest, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Cart_shift(comm_c, *direction, *disp, rank_source, rank_dest);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_cart_shift_);
+
+ENTRY void pmpi_dist_graph_neighbors_count_(int *comm, int *indegree, int *outdegree, int *weighted, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Dist_graph_neighbors_count(comm_c, indegree, outdegree, weighted);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_dist_graph_neighbors_count_);
+
+ENTRY void pmpi_comm_set_attr_(int *comm, int *comm_keyval, MPI_Aint *attribute_val, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    weft_fortran_announce();
+    int code = PMPI_Comm_set_attr(comm_c, c_keyval(*comm_keyval), (void *)(MPI_Aint)*attribute_val);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_comm_set_attr_);
+
+ENTRY void pmpi_comm_get_attr_(int *comm, int *comm_keyval, MPI_Aint *attribute_val, int *flag, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    void *attribute_val_c;
+    WEFT_CALLED_FROM_HERE;
+    weft_fortran_announce();
+    int code = PMPI_Comm_get_attr(comm_c, c_keyval(*comm_keyval), &attribute_val_c, flag);
+    if (!code && *flag) *attribute_val = fortran_attribute(c_keyval(*comm_keyval), attribute_val_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_comm_get_attr_);
+
+ENTRY void pmpi_type_get_attr_(int *datatype, int *type_keyval, MPI_Aint *attribute_val, int *flag, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    void *attribute_val_c;
+    WEFT_CALLED_FROM_HERE;
+    weft_fortran_announce();
+    int code = PMPI_Type_get_attr(datatype_c, c_keyval(*type_keyval), &attribute_val_c, flag);
+    if (!code && *flag) *attribute_val = fortran_attribute(c_keyval(*type_keyval), attribute_val_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_get_attr_);
+
+ENTRY void pmpi_attr_get_(int *comm, int *keyval, int *attribute_val, int *flag, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    void *attribute_val_c;
+    WEFT_CALLED_FROM_HERE;
+    weft_fortran_announce();
+    int code = PMPI_Attr_get(comm_c, c_keyval(*keyval), &attribute_val_c, flag);
+    if (!code && *flag) *attribute_val = fortran_attribute(c_keyval(*keyval), attribute_val_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_attr_get_);
+
+ENTRY void pmpi_query_thread_(int *provided, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Query_thread(provided);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_query_thread_);
+
+ENTRY void pmpi_is_thread_main_(int *flag, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Is_thread_main(flag);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_is_thread_main_);
 
 ENTRY double pmpi_wtime_(void) {
     return PMPI_Wtime();
@@ -650,7 +949,41 @@ SYNONYM(mpi_testall_f08_, mpi_testall_);
 SYNONYM(mpi_testany_f08_, mpi_testany_);
 SYNONYM(mpi_testsome_f08_, mpi_testsome_);
 SYNONYM(mpi_get_count_f08_, mpi_get_count_);
+SYNONYM(mpi_get_elements_f08_, mpi_get_elements_);
+SYNONYM(mpi_get_elements_x_f08_, mpi_get_elements_x_);
+SYNONYM(mpi_test_cancelled_f08_, mpi_test_cancelled_);
+SYNONYM(mpi_status_get_source_f08_, mpi_status_get_source_);
+SYNONYM(mpi_status_get_tag_f08_, mpi_status_get_tag_);
+SYNONYM(mpi_status_get_error_f08_, mpi_status_get_error_);
 SYNONYM(mpi_type_size_f08_, mpi_type_size_);
+SYNONYM(mpi_type_size_x_f08_, mpi_type_size_x_);
+SYNONYM(mpi_type_get_extent_f08_, mpi_type_get_extent_);
+SYNONYM(mpi_type_get_extent_x_f08_, mpi_type_get_extent_x_);
+SYNONYM(mpi_type_get_true_extent_f08_, mpi_type_get_true_extent_);
+SYNONYM(mpi_type_get_true_extent_x_f08_, mpi_type_get_true_extent_x_);
+
+ENTRY void pmpi_pack_f08ts_(struct array *inbuf, int *incount, int *datatype, struct array *outbuf, int *outsize, int *position, int *comm, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(inbuf) || scattered(outbuf))
+        ? WITH_SECTIONS(Pack, "t..w...", (inbuf, outbuf), (uintptr_t)c_buffer(inbuf->base), (uintptr_t)*incount, (uintptr_t)datatype_c, (uintptr_t)c_buffer(outbuf->base), (uintptr_t)*outsize, (uintptr_t)position, (uintptr_t)comm_c)
+        : PMPI_Pack(c_buffer(inbuf->base), *incount, datatype_c, c_buffer(outbuf->base), *outsize, position, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_pack_f08ts_);
+
+ENTRY void pmpi_unpack_f08ts_(struct array *inbuf, int *insize, int *position, struct array *outbuf, int *outcount, int *datatype, int *comm, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(inbuf) || scattered(outbuf))
+        ? WITH_SECTIONS(Unpack, "r..t...", (inbuf, outbuf), (uintptr_t)c_buffer(inbuf->base), (uintptr_t)*insize, (uintptr_t)position, (uintptr_t)c_buffer(outbuf->base), (uintptr_t)*outcount, (uintptr_t)datatype_c, (uintptr_t)comm_c)
+        : PMPI_Unpack(c_buffer(inbuf->base), *insize, position, c_buffer(outbuf->base), *outcount, datatype_c, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_unpack_f08ts_);
+SYNONYM(mpi_pack_size_f08_, mpi_pack_size_);
 SYNONYM(mpi_barrier_f08_, mpi_barrier_);
 
 ENTRY void pmpi_bcast_f08ts_(struct array *buffer, int *count, int *datatype, int *root, int *comm, int *ierror) {
@@ -795,8 +1128,39 @@ ENTRY void pmpi_neighbor_alltoall_f08ts_(struct array *sendbuf, int *sendcount, 
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_neighbor_alltoall_f08ts_);
+
+ENTRY void pmpi_reduce_local_f08ts_(struct array *inbuf, struct array *inoutbuf, int *count, int *datatype, int *op, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(inbuf) || scattered(inoutbuf))
+        ? WITH_SECTIONS(Reduce_local, "rw...", (inbuf, inoutbuf), (uintptr_t)c_buffer(inbuf->base), (uintptr_t)c_buffer(inoutbuf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)op_c)
+        : PMPI_Reduce_local(c_buffer(inbuf->base), c_buffer(inoutbuf->base), *count, datatype_c, op_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_reduce_local_f08ts_);
+SYNONYM(mpi_op_commutative_f08_, mpi_op_commutative_);
+SYNONYM(mpi_group_size_f08_, mpi_group_size_);
+SYNONYM(mpi_group_rank_f08_, mpi_group_rank_);
+SYNONYM(mpi_group_translate_ranks_f08_, mpi_group_translate_ranks_);
+SYNONYM(mpi_group_compare_f08_, mpi_group_compare_);
 SYNONYM(mpi_comm_rank_f08_, mpi_comm_rank_);
 SYNONYM(mpi_comm_size_f08_, mpi_comm_size_);
+SYNONYM(mpi_comm_compare_f08_, mpi_comm_compare_);
+SYNONYM(mpi_comm_test_inter_f08_, mpi_comm_test_inter_);
+SYNONYM(mpi_comm_remote_size_f08_, mpi_comm_remote_size_);
+SYNONYM(mpi_topo_test_f08_, mpi_topo_test_);
+SYNONYM(mpi_cartdim_get_f08_, mpi_cartdim_get_);
+SYNONYM(mpi_cart_get_f08_, mpi_cart_get_);
+SYNONYM(mpi_cart_coords_f08_, mpi_cart_coords_);
+SYNONYM(mpi_cart_rank_f08_, mpi_cart_rank_);
+SYNONYM(mpi_cart_shift_f08_, mpi_cart_shift_);
+SYNONYM(mpi_dist_graph_neighbors_count_f08_, mpi_dist_graph_neighbors_count_);
+SYNONYM(mpi_comm_set_attr_f08_, mpi_comm_set_attr_);
+SYNONYM(mpi_comm_get_attr_f08_, mpi_comm_get_attr_);
+SYNONYM(mpi_type_get_attr_f08_, mpi_type_get_attr_);
+SYNONYM(mpi_query_thread_f08_, mpi_query_thread_);
+SYNONYM(mpi_is_thread_main_f08_, mpi_is_thread_main_);
 SYNONYM(mpi_wtime_f08_, mpi_wtime_);
 
 ENTRY void pmpi_put_f08ts_(struct array *origin_addr, int *origin_count, int *origin_datatype, int *target_rank, MPI_Aint *target_disp, int *target_count, int *target_datatype, int *win, int *ierror) {

@@ -4,8 +4,10 @@
 package attr
 
 import (
+	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Key names an attribute, and says what happens to its values. A set keeps its
@@ -19,10 +21,8 @@ type Key struct {
 	Delete func(owner, value any) error
 }
 
-type entry struct {
-	key   *Key
-	value any
-}
+// Word is a value that hot code can read and replace.
+type Word uintptr
 
 // Set is the attributes of one object. The zero Set is empty. It is safe for use
 // by several threads.
@@ -30,16 +30,61 @@ type Set struct {
 	// Owner is the object as the face that made it knows it.
 	Owner any
 
-	mu      sync.Mutex
-	entries []*entry // in order of setting
+	mu    sync.Mutex
+	first atomic.Pointer[slot]
+	puts  uint64
 }
+
+// slot holds one attribute after another. It stays in its set's list for good, so that
+// hot code can go through that without the lock.
+type slot struct {
+	key    atomic.Pointer[Key] // nil while it is vacant
+	isWord atomic.Bool
+	word   atomic.Uintptr
+	next   *slot
+	value  any
+	order  uint64 // of setting
+}
+
+// entry is an attribute as it was at one moment.
+type entry struct {
+	key   *Key
+	value any
+	order uint64
+}
+
+func (s *slot) entry() entry {
+	if s.isWord.Load() {
+		return entry{s.key.Load(), Word(s.word.Load()), s.order}
+	}
+	return entry{s.key.Load(), s.value, s.order}
+}
+
+// find returns the slot of a key, or for nil a vacant one, if there is one. Hot.
+func (s *Set) find(key *Key) *slot {
+	at := s.first.Load()
+	for at != nil && at.key.Load() != key {
+		at = at.next
+	}
+	return at
+}
+
+// Cell reports whether a key has a value and, if that is a Word, where it is. Hot.
+func (s *Set) Cell(key *Key) (cell *atomic.Uintptr, found bool) {
+	at := s.find(key)
+	if at != nil && at.isWord.Load() {
+		return &at.word, true
+	}
+	return nil, at != nil
+}
+
+// Unused reports whether the set has never had an attribute. Hot.
+func (s *Set) Unused() bool { return s.first.Load() == nil }
 
 // Get returns a key's value, and whether it has one.
 func (s *Set) Get(key *Key) (any, bool) {
-	if e := s.find(key); e != nil {
-		return e.value, true
-	}
-	return nil, false
+	e := s.entry(key)
+	return e.value, e.key != nil
 }
 
 // Put gives a key a value, after deleting the one that it had.
@@ -50,14 +95,23 @@ func (s *Set) Put(key *Key, value any) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// Another thread, or the key's own function, may have set it meanwhile.
-	s.entries = slices.DeleteFunc(s.entries, func(e *entry) bool { return e.key == key })
-	s.entries = append(s.entries, &entry{key, value})
+	at := cmp.Or(s.find(key), s.find(nil))
+	if at == nil {
+		at = &slot{next: s.first.Load()}
+		s.first.Store(at)
+	}
+	s.puts++
+	word, isWord := value.(Word)
+	at.value, at.order = value, s.puts
+	at.word.Store(uintptr(word))
+	at.isWord.Store(isWord)
+	at.key.Store(key)
 	return nil
 }
 
 // Delete removes a key's value, if it has one.
 func (s *Set) Delete(key *Key) error {
-	if e := s.find(key); e != nil {
+	if e := s.entry(key); e.key != nil {
 		return s.remove(e)
 	}
 	return nil
@@ -66,10 +120,7 @@ func (s *Set) Delete(key *Key) error {
 // Copy puts in a duplicate's set what each key's Copy gives. After an error the
 // duplicate holds what was copied so far, for the caller to Clear.
 func (s *Set) Copy(to *Set) error {
-	s.mu.Lock()
-	entries := slices.Clone(s.entries)
-	s.mu.Unlock()
-	for _, e := range entries {
+	for _, e := range s.entries() {
 		if e.key.Copy == nil {
 			continue
 		}
@@ -86,7 +137,7 @@ func (s *Set) Copy(to *Set) error {
 
 // Clear deletes every value, the last one set first. It stops at an error.
 func (s *Set) Clear() error {
-	for e := s.last(); e != nil; e = s.last() {
+	for e := s.last(); e.key != nil; e = s.last() {
 		if err := s.remove(e); err != nil {
 			return err
 		}
@@ -94,27 +145,44 @@ func (s *Set) Clear() error {
 	return nil
 }
 
-func (s *Set) find(key *Key) *entry {
+func (s *Set) entry(key *Key) entry {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, e := range s.entries {
-		if e.key == key {
-			return e
+	if at := s.find(key); at != nil {
+		return at.entry()
+	}
+	return entry{}
+}
+
+// entries returns the attributes in the order of their setting.
+func (s *Set) entries() (list []entry) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for at := s.first.Load(); at != nil; at = at.next {
+		if at.key.Load() != nil {
+			list = append(list, at.entry())
 		}
 	}
-	return nil
+	slices.SortFunc(list, func(a, b entry) int { return cmp.Compare(a.order, b.order) })
+	return list
 }
 
-func (s *Set) last() *entry {
+func (s *Set) last() entry {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.entries) == 0 {
-		return nil
+	var last *slot
+	for at := s.first.Load(); at != nil; at = at.next {
+		if at.key.Load() != nil && (last == nil || at.order > last.order) {
+			last = at
+		}
 	}
-	return s.entries[len(s.entries)-1]
+	if last == nil {
+		return entry{}
+	}
+	return last.entry()
 }
 
-func (s *Set) remove(e *entry) error {
+func (s *Set) remove(e entry) error {
 	if e.key.Delete != nil {
 		if err := e.key.Delete(s.Owner, e.value); err != nil {
 			return err
@@ -122,8 +190,9 @@ func (s *Set) remove(e *entry) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if at := slices.Index(s.entries, e); at >= 0 {
-		s.entries = slices.Delete(s.entries, at, at+1)
+	if at := s.find(e.key); at != nil && at.order == e.order {
+		at.key.Store(nil)
+		at.value = nil
 	}
 	return nil
 }

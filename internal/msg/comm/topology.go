@@ -60,12 +60,12 @@ func (c *Comm) CreateLayout(l Layout) (*Comm, error) {
 	return made.layOut(l.At(rank)), nil
 }
 
-// Grid returns the communicator's Cartesian topology.
-func (c *Comm) Grid() (*topology.Grid, error) {
-	if c.topology == nil || c.topology.Grid == nil {
-		return nil, errs.New(errs.Topology, "the communicator has no Cartesian topology")
+// Grid returns the communicator's Cartesian topology, or nil. Hot.
+func (c *Comm) Grid() *topology.Grid {
+	if c.topology == nil {
+		return nil
 	}
-	return c.topology.Grid, nil
+	return c.topology.Grid
 }
 
 // Graph returns the communicator's graph topology.
@@ -78,9 +78,9 @@ func (c *Comm) Graph() (*topology.Graph, error) {
 
 // SubGrid splits a grid into those of the dimensions that are kept.
 func (c *Comm) SubGrid(keep []bool) (*Comm, error) {
-	grid, err := c.Grid()
-	if err != nil {
-		return nil, err
+	grid := c.Grid()
+	if grid == nil {
+		return nil, topology.NoGrid().Err()
 	}
 	sub, which, err := grid.Sub(c.rank, keep)
 	if err != nil {

@@ -1,6 +1,6 @@
 package datatype
 
-import "math"
+import "math/bits"
 
 // bounds are the limits of a type map.
 type bounds struct {
@@ -58,11 +58,9 @@ func (c *checked) sub(a, b int64) int64 {
 }
 
 func (c *checked) mul(a, b int64) int64 {
-	product := a * b
-	if int64(int32(a)) != a || int64(int32(b)) != b {
-		c.overflowed = c.overflowed || a != 0 && (product/a != b || a == -1 && b == math.MinInt64)
-	}
-	return product
+	high, low := bits.Mul64(uint64(a), uint64(b))
+	c.overflowed = c.overflowed || int64(high)-a>>63&b-b>>63&a != int64(low)>>63
+	return int64(low)
 }
 
 // reach is the least and greatest of 0, stride, ..., (count-1)*stride.

@@ -6,36 +6,35 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/softfloat"
 	"github.com/weft/weft/internal/sys"
 )
 
 // ExternalSize is the number of bytes that count elements take in external32,
 // the standard's portable representation.
-func (t *Type) ExternalSize(count int64) (int64, error) {
-	if _, err := t.PackedSize(count); err != nil {
-		return 0, err
-	}
-	return count * t.external, nil
+func (t *Type) ExternalSize(count int64) (int64, errs.Flaw) {
+	_, flaw := t.PackedSize(count)
+	return count * t.external, flaw
 }
 
 // PackExternal is Pack into external32. As the standard prescribes, a long or a
 // wide character keeps only its low 32 or 16 bits.
-func (t *Type) PackExternal(addr uintptr, count int64, buffer uintptr, size, position int64) (int64, error) {
-	n, err := t.fit(count, t.external, buffer, size, position)
-	if err == nil {
+func (t *Type) PackExternal(addr uintptr, count int64, buffer uintptr, size, position int64) (int64, errs.Flaw) {
+	n, flaw := t.fit(count, t.external, buffer, size, position)
+	if n > 0 {
 		t.translate(t.View(addr, count), count*t.size, sys.Slice[byte](buffer+uintptr(position), int(n)), packing)
 	}
-	return position + n, err
+	return position + n, flaw
 }
 
 // UnpackExternal is Unpack from external32.
-func (t *Type) UnpackExternal(addr uintptr, count int64, buffer uintptr, size, position int64) (int64, error) {
-	n, err := t.fit(count, t.external, buffer, size, position)
-	if err == nil {
+func (t *Type) UnpackExternal(addr uintptr, count int64, buffer uintptr, size, position int64) (int64, errs.Flaw) {
+	n, flaw := t.fit(count, t.external, buffer, size, position)
+	if n > 0 {
 		t.translate(t.View(addr, count), count*t.size, sys.Slice[byte](buffer+uintptr(position), int(n)), unpacking)
 	}
-	return position + n, err
+	return position + n, flaw
 }
 
 // Internalize sets the first n bytes of a view of t from external32. If they end

@@ -201,8 +201,8 @@ func checkExternal(t *testing.T, m *model, count int64, source []byte, origin in
 		}
 	}
 	got := make([]byte, len(want))
-	end, err := m.t.PackExternal(address(source)+uintptr(origin), count, address(got), int64(len(got)), 0)
-	if err != nil || end != int64(len(want)) || !bytes.Equal(got, want) {
+	end, flaw := m.t.PackExternal(address(source)+uintptr(origin), count, address(got), int64(len(got)), 0)
+	if err := flaw.Err(); err != nil || end != int64(len(want)) || !bytes.Equal(got, want) {
 		t.Errorf("PackExternal ends at %d of %d with %v, or is wrong", end, len(want), err)
 	}
 }

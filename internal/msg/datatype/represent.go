@@ -51,7 +51,7 @@ func (m *Image) remake(t *Type) (*Type, error) {
 		if err != nil {
 			return nil, err
 		}
-		return Contiguous(size, Byte)
+		return opaque(size), nil
 	}
 	olds := slices.Clone(t.recipe.types)
 	for i, old := range olds {
@@ -88,10 +88,17 @@ func (m *Image) remake(t *Type) (*Type, error) {
 	}
 }
 
+// opaque returns one basic element of so many bytes.
+func opaque(size int64) *Type {
+	t := scalar("", ClassByte, U8)
+	t.size, t.upper, t.trueUpper, t.external = size, size, size, size
+	return t
+}
+
 // Scalars counts the whole basic elements in so many bytes of a stream of t's image,
 // which Of has made.
 func (m *Image) Scalars(t *Type, bytes int64) int64 {
-	scalars, _ := t.convert(bytes, func(period *Type) int64 { return m.images[period].size }, (*Type).scalarCount)
+	scalars, _ := m.images[t].Elements(bytes)
 	return scalars
 }
 

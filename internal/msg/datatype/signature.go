@@ -115,18 +115,19 @@ func (s *signature) seal(t *Type) {
 }
 
 // Count is the number of elements in a stream of so many bytes, and whether it
-// holds only whole ones.
+// holds only whole ones. Hot.
 func (t *Type) Count(bytes int64) (count int64, whole bool) {
 	if t.size == 0 {
 		return 0, bytes == 0
 	}
-	return bytes / t.size, bytes%t.size == 0
+	count, rest := divide(bytes, t.size)
+	return count, rest == 0
 }
 
 // Elements is the number of basic elements in a stream of so many bytes, as
-// MPI_Get_elements counts them, and whether the last of them is whole.
+// MPI_Get_elements counts them, and whether the last of them is whole. Hot.
 func (t *Type) Elements(bytes int64) (elements int64, whole bool) {
-	return t.convert(bytes, (*Type).Size, (*Type).scalarCount)
+	return t.convert(bytes, inBytes, inScalars)
 }
 
 // ElementBytes is the length of a stream of so many basic elements.
@@ -140,29 +141,40 @@ func (t *Type) ElementBytes(elements int64) (int64, error) {
 	// Every scalar takes a byte or more, so a sum that overflows turns negative.
 	var c checked
 	c.mul(elements/t.scalars, t.size)
-	bytes, _ := t.convert(elements, (*Type).scalarCount, (*Type).Size)
+	bytes, _ := t.convert(elements, inScalars, inBytes)
 	if c.overflowed || bytes < 0 {
 		return 0, errs.New(errs.Count, "count %d of %v is more than 64 bits can address", elements, t)
 	}
 	return bytes, nil
 }
 
-func (t *Type) scalarCount() int64 { return t.scalars }
+// measure is a unit for the length of a stream.
+type measure bool
 
-// convert turns the length of a stream from one measure into another.
-func (t *Type) convert(length int64, from, to func(*Type) int64) (converted int64, exact bool) {
+const inBytes, inScalars measure = false, true
+
+func (m measure) of(t *Type) int64 {
+	if m == inScalars {
+		return t.scalars
+	}
+	return t.size
+}
+
+// convert turns the length of a stream from one measure into another. Hot.
+func (t *Type) convert(length int64, from, to measure) (converted int64, exact bool) {
 	for period := t.period; period != nil; {
-		converted += length / from(period) * to(period)
-		length %= from(period)
+		var periods int64
+		periods, length = divide(length, from.of(period))
+		converted += periods * to.of(period)
 		terms := period.terms
 		period = nil
 		for _, term := range terms {
-			if length < term.count*from(term.period) {
+			if length < term.count*from.of(term.period) {
 				period = term.period
 				break
 			}
-			length -= term.count * from(term.period)
-			converted += term.count * to(term.period)
+			length -= term.count * from.of(term.period)
+			converted += term.count * to.of(term.period)
 		}
 	}
 	return converted, length == 0

@@ -83,18 +83,23 @@ func (t *Type) Span(count int64) (start, length int64) {
 	return t.trueLower + min(last, 0), t.TrueExtent() + max(last, -last)
 }
 
-// PackedSize is the number of packed bytes in count elements.
-func (t *Type) PackedSize(count int64) (int64, error) {
-	if count < 0 {
-		return 0, errs.New(errs.Count, "count %d is negative", count)
+// PackedSize is the number of packed bytes in count elements. Hot.
+func (t *Type) PackedSize(count int64) (int64, errs.Flaw) {
+	size, ok := t.packedSize(count)
+	switch {
+	case count < 0:
+		return 0, errs.Flawed(errs.Count, "count %d is negative", count)
+	case !ok:
+		return 0, errs.Flawed(errs.Count, "count %d of a datatype of extent %d is more than 64 bits can address", count, t.Extent())
 	}
+	return size, errs.Flaw{}
+}
+
+func (t *Type) packedSize(count int64) (size int64, ok bool) {
 	var c checked
-	size := c.mul(count, t.size)
+	size = c.mul(count, t.size)
 	c.mul(count, t.Extent())
-	if c.overflowed {
-		return 0, errs.New(errs.Count, "count %d of %v is more than 64 bits can address", count, t)
-	}
-	return size, nil
+	return size, count >= 0 && !c.overflowed
 }
 
 // finish derives the layout of arrays from that of one element.

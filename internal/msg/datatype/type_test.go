@@ -88,6 +88,7 @@ func TestContents(t *testing.T) {
 
 func TestBadArguments(t *testing.T) {
 	failure := func(_ any, err error) error { return err }
+	flawed := func(_ int64, flaw errs.Flaw) error { return flaw.Err() }
 	huge := must(Contiguous(1<<60, Int))
 	uncommitted, _ := Contiguous(2, Int)
 	for _, c := range []struct {
@@ -109,12 +110,12 @@ func TestBadArguments(t *testing.T) {
 		{failure(Darray(2, 0, list{9}, list{DistributeBlock}, list{4}, list{2}, OrderC, Int)), errs.Arg, "do not cover"},
 		{failure(MatchSize(TypeClassInteger, 3)), errs.Arg, "size 3"},
 		{failure(F90Real(40, 0)), errs.Arg, "precision 40"},
-		{failure(huge.PackedSize(2)), errs.Count, "64 bits"},
+		{flawed(huge.PackedSize(2)), errs.Count, "64 bits"},
 		{failure(Int.ElementBytes(1 << 62)), errs.Count, "64 bits"},
-		{failure(Int.Pack(0, 3, 8, 12, 4)), errs.Truncate, "takes 12 bytes"},
-		{failure(Int.Unpack(0, 1, 8, 12, 13)), errs.Arg, "position 13"},
-		{failure(Long.UnpackExternal(0, 2, 8, 7, 0)), errs.Truncate, "takes 8 bytes"},
-		{failure(uncommitted.Pack(0, 1, 8, 8, 0)), errs.Type, "not committed"},
+		{flawed(Int.Pack(0, 3, 8, 12, 4)), errs.Truncate, "takes 12 bytes"},
+		{flawed(Int.Unpack(0, 1, 8, 12, 13)), errs.Arg, "position 13"},
+		{flawed(Long.UnpackExternal(0, 2, 8, 7, 0)), errs.Truncate, "takes 8 bytes"},
+		{flawed(uncommitted.Pack(0, 1, 8, 8, 0)), errs.Type, "not committed"},
 	} {
 		if !errors.Is(c.err, c.class) || !strings.Contains(c.err.Error(), c.mention) {
 			t.Errorf("got %v, want %s that mentions %q", c.err, c.class.Name(), c.mention)
@@ -144,8 +145,8 @@ func TestExternalValuesSurvive(t *testing.T) {
 		external, back := make([]byte, size), make([]byte, len(native))
 		_, packErr := c.t.PackExternal(address(native), count, address(external), size, 0)
 		_, unpackErr := c.t.UnpackExternal(address(back), count, address(external), size, 0)
-		if packErr != nil || unpackErr != nil || hex.EncodeToString(external) != strings.Repeat(c.external, count) || !bytes.Equal(back, native) {
-			t.Errorf("%v becomes %x and then %x (%v, %v)", c.t, external[:size/count], back[:c.t.Extent()], packErr, unpackErr)
+		if packErr.Found() || unpackErr.Found() || hex.EncodeToString(external) != strings.Repeat(c.external, count) || !bytes.Equal(back, native) {
+			t.Errorf("%v becomes %x and then %x (%v, %v)", c.t, external[:size/count], back[:c.t.Extent()], packErr.Err(), unpackErr.Err())
 		}
 	}
 }
@@ -159,8 +160,8 @@ func TestDeepNesting(t *testing.T) {
 	memory := generator{rand.New(rand.NewPCG(1, 1))}.noise(2*depth + 1)
 	packed, external := make([]byte, depth+1), make([]byte, depth+1)
 	nested.View(address(memory), 1).Pack(address(packed), 0, depth+1)
-	if _, err := nested.PackExternal(address(memory), 1, address(external), depth+1, 0); err != nil {
-		t.Fatal(err)
+	if _, flaw := nested.PackExternal(address(memory), 1, address(external), depth+1, 0); flaw.Found() {
+		t.Fatal(flaw.Err())
 	}
 	for i, b := range packed {
 		if b != memory[2*i] || b != external[i] {

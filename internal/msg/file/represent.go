@@ -51,9 +51,9 @@ func (t *transfer) stage() error {
 	if err != nil {
 		return err
 	}
-	size, err := image.PackedSize(b.Count)
-	if err != nil || size == 0 {
-		return err
+	size, flaw := image.PackedSize(b.Count)
+	if size == 0 {
+		return flaw.Err()
 	}
 	convert := r.Read
 	if t.Write {
@@ -74,8 +74,8 @@ func (t *transfer) stage() error {
 	case !t.Write:
 		return nil
 	case r == External32:
-		_, err = b.Type.PackExternal(b.Addr, b.Count, room.addr(), size, 0)
-		return err
+		_, flaw = b.Type.PackExternal(b.Addr, b.Count, room.addr(), size, 0)
+		return flaw.Err()
 	}
 	return t.convert(convert, b.Count*b.Type.ScalarCount())
 }

@@ -2,8 +2,7 @@
 package group
 
 import (
-	"slices"
-	"sync"
+	"math/bits"
 
 	"github.com/weft/weft/internal/sys"
 )
@@ -23,9 +22,7 @@ type Group struct {
 	size          int
 	first, stride int32
 	listed        []int32 // nil if the members are evenly spaced
-
-	indexOnce sync.Once
-	index     map[int32]int32 // the inverse of listed, built when first needed
+	index         []int32 // the inverse of listed: an open hash table of ranks plus one, at most half full
 }
 
 // Range returns the processes 0 to n-1, in that order.
@@ -43,11 +40,29 @@ func Of(processes []int32) *Group {
 	}
 	for rank, process := range processes {
 		if g.At(rank) != process {
-			g.listed = slices.Clone(processes)
+			g.list(processes)
 			break
 		}
 	}
 	return g
+}
+
+func (g *Group) list(processes []int32) {
+	both := make([]int32, g.size+1<<bits.Len(uint(2*g.size-1)))
+	g.listed, g.index = both[:copy(both, processes)], both[g.size:]
+	for rank, process := range processes {
+		*g.slot(process) = int32(rank + 1)
+	}
+}
+
+// slot returns the place in the index that has a process, or else the one that would. Hot.
+func (g *Group) slot(process int32) *int32 {
+	const mixer = 0x9e3779b97f4a7c15
+	for at := int(uint64(process) * mixer >> 32); ; at++ {
+		if slot := sys.Index(g.index, at&(len(g.index)-1)); *slot == 0 || g.At(int(*slot-1)) == process {
+			return slot
+		}
+	}
 }
 
 // Size is the number of members. Hot.
@@ -61,28 +76,21 @@ func (g *Group) At(rank int) int32 {
 	return g.first + int32(rank)*g.stride
 }
 
-// RankOf returns a process's rank in the group, or Undefined.
+// RankOf returns a process's rank in the group, or Undefined. Hot.
 func (g *Group) RankOf(process int32) int {
-	if g.listed == nil {
-		rank := int((process - g.first) / g.stride)
-		if rank < 0 || rank >= g.size || g.At(rank) != process {
-			return Undefined
-		}
-		return rank
+	rank := int(process - g.first)
+	if g.listed != nil {
+		rank = int(*g.slot(process)) - 1
+	} else if g.stride != 1 {
+		rank = int(sys.Divide(int64(max(rank, -rank)), int64(max(g.stride, -g.stride))))
 	}
-	g.indexOnce.Do(func() {
-		g.index = make(map[int32]int32, g.size)
-		for rank, member := range g.listed {
-			g.index[member] = int32(rank)
-		}
-	})
-	if rank, ok := g.index[process]; ok {
-		return int(rank)
+	if uint(rank) >= uint(g.size) || g.At(rank) != process {
+		return Undefined
 	}
-	return Undefined
+	return rank
 }
 
-// Contains reports whether a process is a member.
+// Contains reports whether a process is a member. Hot.
 func (g *Group) Contains(process int32) bool { return g.RankOf(process) != Undefined }
 
 // Members returns the processes in rank order, in a new slice.

@@ -65,8 +65,9 @@ func TestSpansStayUnlisted(t *testing.T) {
 	if err != nil || g.listed != nil || g.Size() != 143 || g.RankOf(5) != 142 {
 		t.Fatalf("got %+v, %v", g, err)
 	}
-	got, err := world.Translate([]int{992, ProcNull, 1}, g)
-	if err != nil || !slices.Equal(got, []int{1, ProcNull, Undefined}) {
+	got := make([]int32, 3)
+	err = world.Translate([]int32{992, ProcNull, 1}, g, got).Err()
+	if err != nil || !slices.Equal(got, []int32{1, ProcNull, Undefined}) {
 		t.Fatalf("Translate = %v, %v", got, err)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/sys"
 )
 
 // Relation says how alike two groups or communicators are, numbered as in the
@@ -18,12 +19,15 @@ const (
 	Unequal
 )
 
-// Compare returns Ident, Similar or Unequal.
+// Compare returns Ident, Similar or Unequal. Hot.
 func (g *Group) Compare(other *Group) Relation {
 	if g.size != other.size {
 		return Unequal
 	}
 	relation := Ident
+	if g == other {
+		return relation
+	}
 	for rank := range g.size {
 		if process := g.At(rank); process != other.At(rank) {
 			if !other.Contains(process) {
@@ -50,34 +54,33 @@ func (g *Group) Difference(other *Group) *Group {
 	return Of(slices.DeleteFunc(g.Members(), other.Contains))
 }
 
-// Translate returns the ranks in other of the given ranks of g. A process that
-// other lacks becomes Undefined, and ProcNull stays as it is.
-func (g *Group) Translate(ranks []int, other *Group) ([]int, error) {
-	translated := slices.Clone(ranks)
+// Translate stores the ranks in other of the given ranks of g. A process that
+// other lacks becomes Undefined, and ProcNull stays as it is. Hot.
+func (g *Group) Translate(ranks []int32, other *Group, translated []int32) errs.Flaw {
 	for i, rank := range ranks {
-		if rank == ProcNull {
-			continue
+		if uint(rank) < uint(g.size) {
+			rank = int32(other.RankOf(g.At(int(rank))))
+		} else if rank != ProcNull {
+			return g.check(int(rank))
 		}
-		if err := g.check(rank); err != nil {
-			return nil, err
-		}
-		translated[i] = other.RankOf(g.At(rank))
+		*sys.Index(translated, i) = rank
 	}
-	return translated, nil
+	return errs.Flaw{}
 }
 
 // Include returns the members with the given ranks, in the given order.
 func (g *Group) Include(ranks []int) (*Group, error) {
 	processes := make([]int32, len(ranks))
-	seen := make(map[int]bool, len(ranks))
+	seen := make([]uint64, g.size/64+1)
 	for i, rank := range ranks {
-		if err := g.check(rank); err != nil {
+		if err := g.check(rank).Err(); err != nil {
 			return nil, err
 		}
-		if seen[rank] {
+		if seen[rank/64]>>(rank%64)&1 != 0 {
 			return nil, errs.New(errs.Rank, "rank %d is listed twice", rank)
 		}
-		seen[rank], processes[i] = true, g.At(rank)
+		seen[rank/64] |= 1 << (rank % 64)
+		processes[i] = g.At(rank)
 	}
 	return Of(processes), nil
 }
@@ -103,7 +106,7 @@ func (g *Group) Ranks(spans []Span) ([]int, error) {
 		}
 		for step := range (s.Last-s.First)/s.Stride + 1 {
 			rank := s.First + step*s.Stride
-			if err := g.check(rank); err != nil {
+			if err := g.check(rank).Err(); err != nil {
 				return nil, err
 			}
 			if len(ranks) == g.size {
@@ -115,9 +118,9 @@ func (g *Group) Ranks(spans []Span) ([]int, error) {
 	return ranks, nil
 }
 
-func (g *Group) check(rank int) error {
+func (g *Group) check(rank int) errs.Flaw {
 	if rank < 0 || rank >= g.size {
-		return errs.New(errs.Rank, "rank %d is not in a group of %d", rank, g.size)
+		return errs.Flawed(errs.Rank, "rank %d is not in a group of %d", int64(rank), int64(g.size))
 	}
-	return nil
+	return errs.Flaw{}
 }

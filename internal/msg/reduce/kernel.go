@@ -45,18 +45,20 @@ const noVectors vectorSet = 0
 // vectors is the best that this processor has.
 var vectors = bestVectors()
 
-// vectorBytes is the multiple of bytes that the vector routines take.
+// vectorBytes is what the vector routines take at a time.
 const vectorBytes = 64
 
 // Apply sets dst = a op b, for bytes that are a multiple of the width. Hot.
 func (k Kernel) Apply(dst, a, b uintptr, bytes int64) {
 	n := uintptr(bytes)
-	if whole := n &^ (vectorBytes - 1); whole > 0 && k.routine() != 0 && vectors != noVectors {
-		applyVectors(k.routine(), dst, a, b, whole)
-		dst, a, b, n = dst+whole, a+whole, b+whole, n-whole
+	if part := k.vectorPart(n); part > 0 && k.routine() != 0 && vectors != noVectors {
+		if applyVectors(k.routine(), dst, a, b, part); part == n {
+			return
+		}
+		dst, a, b, n = dst+part, a+part, b+part, n-part
 	}
-	if k.code() >= minLoc {
-		k.applyCompound(dst, a, b, n)
+	if k.index() != datatype.NoFormat {
+		k.locate(dst, a, b, n, false)
 		return
 	}
 	switch k.format() {

@@ -6,8 +6,6 @@
 package reduce
 
 import (
-	"runtime"
-
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/errs"
 )
@@ -110,33 +108,4 @@ func (o *Op) Apply(t *datatype.Type, dst, a, b uintptr, bytes int64) {
 	default:
 		o.Kernel(t).Apply(dst, a, b, bytes)
 	}
-}
-
-// Local is MPI_Reduce_local: inout = in op inout, on count elements in memory.
-func (o *Op) Local(t *datatype.Type, in, inout uintptr, count int64) {
-	bytes := count * t.Size()
-	if bytes == 0 {
-		return
-	}
-	if o.user != nil {
-		o.user(in, inout, count, t)
-		return
-	}
-	k, a, b := o.Kernel(t), t.View(in, count), t.View(inout, count)
-	if a.Dense() {
-		k.Apply(b.Base, a.Base, b.Base, bytes)
-		return
-	}
-	batch := min(bytes, batchBytes/k.Width()*k.Width())
-	s := borrow(2 * batch)
-	defer s.release()
-	left, right := s.addr, s.addr+uintptr(batch)
-	for done := int64(0); done < bytes; done += batch {
-		n := min(batch, bytes-done)
-		a.Pack(left, done, n)
-		b.Pack(right, done, n)
-		k.Apply(right, left, right, n)
-		b.Unpack(right, done, n)
-	}
-	runtime.KeepAlive(t)
 }

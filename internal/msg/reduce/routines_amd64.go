@@ -6,16 +6,17 @@ import "github.com/weft/weft/internal/msg/datatype"
 
 // routines numbers the vector routine of each operator and format; zero is none.
 var routines = [16][16]uint8{
-	sum:        {datatype.I8: 1, datatype.U8: 1, datatype.I16: 10, datatype.U16: 10, datatype.I32: 19, datatype.U32: 19, datatype.I64: 28, datatype.U64: 28, datatype.F32: 40, datatype.F64: 41},
-	prod:       {datatype.I8: 2, datatype.U8: 2, datatype.I16: 11, datatype.U16: 11, datatype.I32: 20, datatype.U32: 20, datatype.I64: 29, datatype.U64: 29, datatype.F32: 42, datatype.F64: 43},
-	minimum:    {datatype.I8: 3, datatype.U8: 4, datatype.I16: 12, datatype.U16: 13, datatype.I32: 21, datatype.U32: 22, datatype.I64: 30, datatype.U64: 31, datatype.F32: 44, datatype.F64: 45},
-	maximum:    {datatype.I8: 5, datatype.U8: 6, datatype.I16: 14, datatype.U16: 15, datatype.I32: 23, datatype.U32: 24, datatype.I64: 32, datatype.U64: 33, datatype.F32: 46, datatype.F64: 47},
-	logicalAnd: {datatype.I8: 7, datatype.U8: 7, datatype.I16: 16, datatype.U16: 16, datatype.I32: 25, datatype.U32: 25, datatype.I64: 34, datatype.U64: 34},
-	logicalOr:  {datatype.I8: 8, datatype.U8: 8, datatype.I16: 17, datatype.U16: 17, datatype.I32: 26, datatype.U32: 26, datatype.I64: 35, datatype.U64: 35},
-	logicalXor: {datatype.I8: 9, datatype.U8: 9, datatype.I16: 18, datatype.U16: 18, datatype.I32: 27, datatype.U32: 27, datatype.I64: 36, datatype.U64: 36},
-	bitAnd:     {datatype.I8: 37, datatype.U8: 37, datatype.I16: 37, datatype.U16: 37, datatype.I32: 37, datatype.U32: 37, datatype.I64: 37, datatype.U64: 37, datatype.I128: 37},
-	bitOr:      {datatype.I8: 38, datatype.U8: 38, datatype.I16: 38, datatype.U16: 38, datatype.I32: 38, datatype.U32: 38, datatype.I64: 38, datatype.U64: 38, datatype.I128: 38},
-	bitXor:     {datatype.I8: 39, datatype.U8: 39, datatype.I16: 39, datatype.U16: 39, datatype.I32: 39, datatype.U32: 39, datatype.I64: 39, datatype.U64: 39, datatype.I128: 39},
+	sum:         {datatype.I8: 1, datatype.U8: 1, datatype.I16: 10, datatype.U16: 10, datatype.I32: 19, datatype.U32: 19, datatype.I64: 28, datatype.U64: 28, datatype.F32: 40, datatype.F64: 41},
+	prod:        {datatype.I8: 2, datatype.U8: 2, datatype.I16: 11, datatype.U16: 11, datatype.I32: 20, datatype.U32: 20, datatype.I64: 29, datatype.U64: 29, datatype.F32: 42, datatype.F64: 43},
+	minimum:     {datatype.I8: 3, datatype.U8: 4, datatype.I16: 12, datatype.U16: 13, datatype.I32: 21, datatype.U32: 22, datatype.I64: 30, datatype.U64: 31, datatype.F32: 44, datatype.F64: 45},
+	maximum:     {datatype.I8: 5, datatype.U8: 6, datatype.I16: 14, datatype.U16: 15, datatype.I32: 23, datatype.U32: 24, datatype.I64: 32, datatype.U64: 33, datatype.F32: 46, datatype.F64: 47},
+	logicalAnd:  {datatype.I8: 7, datatype.U8: 7, datatype.I16: 16, datatype.U16: 16, datatype.I32: 25, datatype.U32: 25, datatype.I64: 34, datatype.U64: 34},
+	logicalOr:   {datatype.I8: 8, datatype.U8: 8, datatype.I16: 17, datatype.U16: 17, datatype.I32: 26, datatype.U32: 26, datatype.I64: 35, datatype.U64: 35},
+	logicalXor:  {datatype.I8: 9, datatype.U8: 9, datatype.I16: 18, datatype.U16: 18, datatype.I32: 27, datatype.U32: 27, datatype.I64: 36, datatype.U64: 36},
+	bitAnd:      {datatype.I8: 37, datatype.U8: 37, datatype.I16: 37, datatype.U16: 37, datatype.I32: 37, datatype.U32: 37, datatype.I64: 37, datatype.U64: 37, datatype.I128: 37},
+	bitOr:       {datatype.I8: 38, datatype.U8: 38, datatype.I16: 38, datatype.U16: 38, datatype.I32: 38, datatype.U32: 38, datatype.I64: 38, datatype.U64: 38, datatype.I128: 38},
+	bitXor:      {datatype.I8: 39, datatype.U8: 39, datatype.I16: 39, datatype.U16: 39, datatype.I32: 39, datatype.U32: 39, datatype.I64: 39, datatype.U64: 39, datatype.I128: 39},
+	complexProd: {datatype.F32: 48, datatype.F64: 49},
 }
 
 func applyAVX2(routine uint8, dst, a, b, n uintptr) {
@@ -114,6 +115,10 @@ func applyAVX2(routine uint8, dst, a, b, n uintptr) {
 		maximumF32AVX2(dst, a, b, n)
 	case 47:
 		maximumF64AVX2(dst, a, b, n)
+	case 48:
+		complexProdF32AVX2(dst, a, b, n)
+	case 49:
+		complexProdF64AVX2(dst, a, b, n)
 	}
 }
 
@@ -164,6 +169,8 @@ func minimumF32AVX2(dst, a, b, n uintptr)
 func minimumF64AVX2(dst, a, b, n uintptr)
 func maximumF32AVX2(dst, a, b, n uintptr)
 func maximumF64AVX2(dst, a, b, n uintptr)
+func complexProdF32AVX2(dst, a, b, n uintptr)
+func complexProdF64AVX2(dst, a, b, n uintptr)
 
 func applyAVX512(routine uint8, dst, a, b, n uintptr) {
 	switch routine {
@@ -261,6 +268,10 @@ func applyAVX512(routine uint8, dst, a, b, n uintptr) {
 		maximumF32AVX512(dst, a, b, n)
 	case 47:
 		maximumF64AVX512(dst, a, b, n)
+	case 48:
+		complexProdF32AVX512(dst, a, b, n)
+	case 49:
+		complexProdF64AVX512(dst, a, b, n)
 	}
 }
 
@@ -311,3 +322,5 @@ func minimumF32AVX512(dst, a, b, n uintptr)
 func minimumF64AVX512(dst, a, b, n uintptr)
 func maximumF32AVX512(dst, a, b, n uintptr)
 func maximumF64AVX512(dst, a, b, n uintptr)
+func complexProdF32AVX512(dst, a, b, n uintptr)
+func complexProdF64AVX512(dst, a, b, n uintptr)

@@ -9,40 +9,70 @@ TEXT ·sum8AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPADDB  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPADDB  Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func sum8AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sum8AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPADDB  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPADDB  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPADDB     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -56,35 +86,39 @@ TEXT ·prod8AVX2(SB), NOSPLIT, $0-32
 	MOVQ         $0x00ff00ff00ff00ff, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Y1
-	VMOVUPS (DX)(SI*1), Y2
+loop:
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
 	VPMULLW Y2, Y1, Y3
 	VANDPS  Y0, Y3, Y3
 	VPSRLW  $0x08, Y1, Y1
 	VANDNPS Y2, Y0, Y2
 	VPMULLW Y2, Y1, Y1
 	VORPS   Y3, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y1
-	VMOVUPS 32(DX)(SI*1), Y2
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 32(DX), Y2
 	VPMULLW Y2, Y1, Y3
 	VANDPS  Y0, Y3, Y3
 	VPSRLW  $0x08, Y1, Y1
 	VANDNPS Y2, Y0, Y2
 	VPMULLW Y2, Y1, Y1
 	VORPS   Y3, Y1, Y1
-	VMOVUPS Y1, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func prod8AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·prod8AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -93,21 +127,57 @@ TEXT ·prod8AVX512(SB), NOSPLIT, $0-32
 	MOVQ         $0x00ff00ff00ff00ff, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Z1
-	VMOVUPS (DX)(SI*1), Z2
+loop:
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
 	VPMULLW Z2, Z1, Z3
 	VANDPS  Z0, Z3, Z3
 	VPSRLW  $0x08, Z1, Z1
 	VANDNPS Z2, Z0, Z2
 	VPMULLW Z2, Z1, Z1
 	VORPS   Z3, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 64(DX), Z2
+	VPMULLW Z2, Z1, Z3
+	VANDPS  Z0, Z3, Z3
+	VPSRLW  $0x08, Z1, Z1
+	VANDNPS Z2, Z0, Z2
+	VPMULLW Z2, Z1, Z1
+	VORPS   Z3, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z1
+	VMOVDQU8.Z (DX), K1, Z2
+	VPMULLW    Z2, Z1, Z3
+	VANDPS     Z0, Z3, Z3
+	VPSRLW     $0x08, Z1, Z1
+	VANDNPS    Z2, Z0, Z2
+	VPMULLW    Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVDQU8   Z1, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -118,40 +188,70 @@ TEXT ·minimumI8AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPMINSB Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPMINSB Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func minimumI8AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumI8AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMINSB Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMINSB Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMINSB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -162,40 +262,70 @@ TEXT ·minimumU8AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPMINUB Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPMINUB Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func minimumU8AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumU8AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMINUB Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMINUB Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMINUB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -206,40 +336,70 @@ TEXT ·maximumI8AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPMAXSB Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPMAXSB Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func maximumI8AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumI8AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMAXSB Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMAXSB Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMAXSB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -250,40 +410,70 @@ TEXT ·maximumU8AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPMAXUB Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPMAXUB Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func maximumU8AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumU8AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMAXUB Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMAXUB Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMAXUB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -297,29 +487,33 @@ TEXT ·logicalAnd8AVX2(SB), NOSPLIT, $0-32
 	MOVQ         $0x0101010101010101, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Y1
-	VMOVUPS (DX)(SI*1), Y2
+loop:
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
 	VPMINUB Y0, Y1, Y1
 	VPMINUB Y0, Y2, Y2
 	VANDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y1
-	VMOVUPS 32(DX)(SI*1), Y2
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 32(DX), Y2
 	VPMINUB Y0, Y1, Y1
 	VPMINUB Y0, Y2, Y2
 	VANDPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func logicalAnd8AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·logicalAnd8AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -328,18 +522,48 @@ TEXT ·logicalAnd8AVX512(SB), NOSPLIT, $0-32
 	MOVQ         $0x0101010101010101, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Z1
-	VMOVUPS (DX)(SI*1), Z2
+loop:
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
 	VPMINUB Z0, Z1, Z1
 	VPMINUB Z0, Z2, Z2
 	VANDPS  Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 64(DX), Z2
+	VPMINUB Z0, Z1, Z1
+	VPMINUB Z0, Z2, Z2
+	VANDPS  Z2, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z1
+	VMOVDQU8.Z (DX), K1, Z2
+	VPMINUB    Z0, Z1, Z1
+	VPMINUB    Z0, Z2, Z2
+	VANDPS     Z2, Z1, Z1
+	VMOVDQU8   Z1, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -353,29 +577,33 @@ TEXT ·logicalOr8AVX2(SB), NOSPLIT, $0-32
 	MOVQ         $0x0101010101010101, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Y1
-	VMOVUPS (DX)(SI*1), Y2
+loop:
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
 	VPMINUB Y0, Y1, Y1
 	VPMINUB Y0, Y2, Y2
 	VORPS   Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y1
-	VMOVUPS 32(DX)(SI*1), Y2
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 32(DX), Y2
 	VPMINUB Y0, Y1, Y1
 	VPMINUB Y0, Y2, Y2
 	VORPS   Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func logicalOr8AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·logicalOr8AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -384,18 +612,48 @@ TEXT ·logicalOr8AVX512(SB), NOSPLIT, $0-32
 	MOVQ         $0x0101010101010101, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Z1
-	VMOVUPS (DX)(SI*1), Z2
+loop:
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
 	VPMINUB Z0, Z1, Z1
 	VPMINUB Z0, Z2, Z2
 	VORPS   Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 64(DX), Z2
+	VPMINUB Z0, Z1, Z1
+	VPMINUB Z0, Z2, Z2
+	VORPS   Z2, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z1
+	VMOVDQU8.Z (DX), K1, Z2
+	VPMINUB    Z0, Z1, Z1
+	VPMINUB    Z0, Z2, Z2
+	VORPS      Z2, Z1, Z1
+	VMOVDQU8   Z1, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -409,29 +667,33 @@ TEXT ·logicalXor8AVX2(SB), NOSPLIT, $0-32
 	MOVQ         $0x0101010101010101, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Y1
-	VMOVUPS (DX)(SI*1), Y2
+loop:
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
 	VPMINUB Y0, Y1, Y1
 	VPMINUB Y0, Y2, Y2
 	VXORPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y1
-	VMOVUPS 32(DX)(SI*1), Y2
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 32(DX), Y2
 	VPMINUB Y0, Y1, Y1
 	VPMINUB Y0, Y2, Y2
 	VXORPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func logicalXor8AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·logicalXor8AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -440,18 +702,48 @@ TEXT ·logicalXor8AVX512(SB), NOSPLIT, $0-32
 	MOVQ         $0x0101010101010101, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Z1
-	VMOVUPS (DX)(SI*1), Z2
+loop:
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
 	VPMINUB Z0, Z1, Z1
 	VPMINUB Z0, Z2, Z2
 	VXORPS  Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 64(DX), Z2
+	VPMINUB Z0, Z1, Z1
+	VPMINUB Z0, Z2, Z2
+	VXORPS  Z2, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z1
+	VMOVDQU8.Z (DX), K1, Z2
+	VPMINUB    Z0, Z1, Z1
+	VPMINUB    Z0, Z2, Z2
+	VXORPS     Z2, Z1, Z1
+	VMOVDQU8   Z1, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -462,40 +754,70 @@ TEXT ·sum16AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPADDW  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPADDW  Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func sum16AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sum16AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPADDW  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPADDW  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPADDW     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -506,40 +828,70 @@ TEXT ·prod16AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPMULLW Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPMULLW Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func prod16AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·prod16AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMULLW Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMULLW Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMULLW    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -550,40 +902,70 @@ TEXT ·minimumI16AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPMINSW Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPMINSW Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func minimumI16AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumI16AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMINSW Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMINSW Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMINSW    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -594,40 +976,70 @@ TEXT ·minimumU16AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPMINUW Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPMINUW Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func minimumU16AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumU16AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMINUW Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMINUW Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMINUW    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -638,40 +1050,70 @@ TEXT ·maximumI16AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPMAXSW Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPMAXSW Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func maximumI16AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumI16AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMAXSW Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMAXSW Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMAXSW    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -682,40 +1124,70 @@ TEXT ·maximumU16AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPMAXUW Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPMAXUW Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func maximumU16AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumU16AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMAXUW Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMAXUW Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMAXUW    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -729,29 +1201,33 @@ TEXT ·logicalAnd16AVX2(SB), NOSPLIT, $0-32
 	MOVQ         $0x0001000100010001, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Y1
-	VMOVUPS (DX)(SI*1), Y2
+loop:
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
 	VPMINUW Y0, Y1, Y1
 	VPMINUW Y0, Y2, Y2
 	VANDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y1
-	VMOVUPS 32(DX)(SI*1), Y2
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 32(DX), Y2
 	VPMINUW Y0, Y1, Y1
 	VPMINUW Y0, Y2, Y2
 	VANDPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func logicalAnd16AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·logicalAnd16AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -760,18 +1236,48 @@ TEXT ·logicalAnd16AVX512(SB), NOSPLIT, $0-32
 	MOVQ         $0x0001000100010001, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Z1
-	VMOVUPS (DX)(SI*1), Z2
+loop:
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
 	VPMINUW Z0, Z1, Z1
 	VPMINUW Z0, Z2, Z2
 	VANDPS  Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 64(DX), Z2
+	VPMINUW Z0, Z1, Z1
+	VPMINUW Z0, Z2, Z2
+	VANDPS  Z2, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z1
+	VMOVDQU8.Z (DX), K1, Z2
+	VPMINUW    Z0, Z1, Z1
+	VPMINUW    Z0, Z2, Z2
+	VANDPS     Z2, Z1, Z1
+	VMOVDQU8   Z1, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -785,29 +1291,33 @@ TEXT ·logicalOr16AVX2(SB), NOSPLIT, $0-32
 	MOVQ         $0x0001000100010001, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Y1
-	VMOVUPS (DX)(SI*1), Y2
+loop:
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
 	VPMINUW Y0, Y1, Y1
 	VPMINUW Y0, Y2, Y2
 	VORPS   Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y1
-	VMOVUPS 32(DX)(SI*1), Y2
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 32(DX), Y2
 	VPMINUW Y0, Y1, Y1
 	VPMINUW Y0, Y2, Y2
 	VORPS   Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func logicalOr16AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·logicalOr16AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -816,18 +1326,48 @@ TEXT ·logicalOr16AVX512(SB), NOSPLIT, $0-32
 	MOVQ         $0x0001000100010001, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Z1
-	VMOVUPS (DX)(SI*1), Z2
+loop:
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
 	VPMINUW Z0, Z1, Z1
 	VPMINUW Z0, Z2, Z2
 	VORPS   Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 64(DX), Z2
+	VPMINUW Z0, Z1, Z1
+	VPMINUW Z0, Z2, Z2
+	VORPS   Z2, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z1
+	VMOVDQU8.Z (DX), K1, Z2
+	VPMINUW    Z0, Z1, Z1
+	VPMINUW    Z0, Z2, Z2
+	VORPS      Z2, Z1, Z1
+	VMOVDQU8   Z1, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -841,29 +1381,33 @@ TEXT ·logicalXor16AVX2(SB), NOSPLIT, $0-32
 	MOVQ         $0x0001000100010001, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Y1
-	VMOVUPS (DX)(SI*1), Y2
+loop:
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
 	VPMINUW Y0, Y1, Y1
 	VPMINUW Y0, Y2, Y2
 	VXORPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y1
-	VMOVUPS 32(DX)(SI*1), Y2
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 32(DX), Y2
 	VPMINUW Y0, Y1, Y1
 	VPMINUW Y0, Y2, Y2
 	VXORPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func logicalXor16AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·logicalXor16AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -872,18 +1416,48 @@ TEXT ·logicalXor16AVX512(SB), NOSPLIT, $0-32
 	MOVQ         $0x0001000100010001, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Z1
-	VMOVUPS (DX)(SI*1), Z2
+loop:
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
 	VPMINUW Z0, Z1, Z1
 	VPMINUW Z0, Z2, Z2
 	VXORPS  Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 64(DX), Z2
+	VPMINUW Z0, Z1, Z1
+	VPMINUW Z0, Z2, Z2
+	VXORPS  Z2, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z1
+	VMOVDQU8.Z (DX), K1, Z2
+	VPMINUW    Z0, Z1, Z1
+	VPMINUW    Z0, Z2, Z2
+	VXORPS     Z2, Z1, Z1
+	VMOVDQU8   Z1, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -894,40 +1468,70 @@ TEXT ·sum32AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPADDD  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPADDD  Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func sum32AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sum32AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPADDD  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPADDD     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -938,40 +1542,70 @@ TEXT ·prod32AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPMULLD Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPMULLD Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func prod32AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·prod32AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMULLD Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMULLD    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -982,40 +1616,70 @@ TEXT ·minimumI32AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPMINSD Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPMINSD Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func minimumI32AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumI32AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMINSD Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMINSD Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMINSD    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1026,40 +1690,70 @@ TEXT ·minimumU32AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPMINUD Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPMINUD Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func minimumU32AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumU32AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMINUD Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMINUD Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMINUD    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1070,40 +1764,70 @@ TEXT ·maximumI32AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPMAXSD Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPMAXSD Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func maximumI32AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumI32AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMAXSD Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMAXSD Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMAXSD    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1114,40 +1838,70 @@ TEXT ·maximumU32AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPMAXUD Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPMAXUD Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func maximumU32AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumU32AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMAXUD Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMAXUD Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMAXUD    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1161,29 +1915,33 @@ TEXT ·logicalAnd32AVX2(SB), NOSPLIT, $0-32
 	MOVQ         $0x0000000100000001, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Y1
-	VMOVUPS (DX)(SI*1), Y2
+loop:
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
 	VPMINUD Y0, Y1, Y1
 	VPMINUD Y0, Y2, Y2
 	VANDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y1
-	VMOVUPS 32(DX)(SI*1), Y2
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 32(DX), Y2
 	VPMINUD Y0, Y1, Y1
 	VPMINUD Y0, Y2, Y2
 	VANDPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func logicalAnd32AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·logicalAnd32AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -1192,18 +1950,48 @@ TEXT ·logicalAnd32AVX512(SB), NOSPLIT, $0-32
 	MOVQ         $0x0000000100000001, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Z1
-	VMOVUPS (DX)(SI*1), Z2
+loop:
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
 	VPMINUD Z0, Z1, Z1
 	VPMINUD Z0, Z2, Z2
 	VANDPS  Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 64(DX), Z2
+	VPMINUD Z0, Z1, Z1
+	VPMINUD Z0, Z2, Z2
+	VANDPS  Z2, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z1
+	VMOVDQU8.Z (DX), K1, Z2
+	VPMINUD    Z0, Z1, Z1
+	VPMINUD    Z0, Z2, Z2
+	VANDPS     Z2, Z1, Z1
+	VMOVDQU8   Z1, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1217,29 +2005,33 @@ TEXT ·logicalOr32AVX2(SB), NOSPLIT, $0-32
 	MOVQ         $0x0000000100000001, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Y1
-	VMOVUPS (DX)(SI*1), Y2
+loop:
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
 	VPMINUD Y0, Y1, Y1
 	VPMINUD Y0, Y2, Y2
 	VORPS   Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y1
-	VMOVUPS 32(DX)(SI*1), Y2
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 32(DX), Y2
 	VPMINUD Y0, Y1, Y1
 	VPMINUD Y0, Y2, Y2
 	VORPS   Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func logicalOr32AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·logicalOr32AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -1248,18 +2040,48 @@ TEXT ·logicalOr32AVX512(SB), NOSPLIT, $0-32
 	MOVQ         $0x0000000100000001, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Z1
-	VMOVUPS (DX)(SI*1), Z2
+loop:
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
 	VPMINUD Z0, Z1, Z1
 	VPMINUD Z0, Z2, Z2
 	VORPS   Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 64(DX), Z2
+	VPMINUD Z0, Z1, Z1
+	VPMINUD Z0, Z2, Z2
+	VORPS   Z2, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z1
+	VMOVDQU8.Z (DX), K1, Z2
+	VPMINUD    Z0, Z1, Z1
+	VPMINUD    Z0, Z2, Z2
+	VORPS      Z2, Z1, Z1
+	VMOVDQU8   Z1, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1273,29 +2095,33 @@ TEXT ·logicalXor32AVX2(SB), NOSPLIT, $0-32
 	MOVQ         $0x0000000100000001, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Y1
-	VMOVUPS (DX)(SI*1), Y2
+loop:
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
 	VPMINUD Y0, Y1, Y1
 	VPMINUD Y0, Y2, Y2
 	VXORPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y1
-	VMOVUPS 32(DX)(SI*1), Y2
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 32(DX), Y2
 	VPMINUD Y0, Y1, Y1
 	VPMINUD Y0, Y2, Y2
 	VXORPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func logicalXor32AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·logicalXor32AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -1304,18 +2130,48 @@ TEXT ·logicalXor32AVX512(SB), NOSPLIT, $0-32
 	MOVQ         $0x0000000100000001, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Z1
-	VMOVUPS (DX)(SI*1), Z2
+loop:
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
 	VPMINUD Z0, Z1, Z1
 	VPMINUD Z0, Z2, Z2
 	VXORPS  Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 64(DX), Z2
+	VPMINUD Z0, Z1, Z1
+	VPMINUD Z0, Z2, Z2
+	VXORPS  Z2, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z1
+	VMOVDQU8.Z (DX), K1, Z2
+	VPMINUD    Z0, Z1, Z1
+	VPMINUD    Z0, Z2, Z2
+	VXORPS     Z2, Z1, Z1
+	VMOVDQU8   Z1, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1326,40 +2182,70 @@ TEXT ·sum64AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VPADDQ  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VPADDQ  Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func sum64AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sum64AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPADDQ  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPADDQ  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPADDQ     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1370,11 +2256,11 @@ TEXT ·prod64AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS  (CX)(SI*1), Y0
-	VMOVUPS  (DX)(SI*1), Y1
+loop:
+	VMOVUPS  (CX), Y0
+	VMOVUPS  (DX), Y1
 	VPSRLQ   $0x20, Y0, Y2
 	VPSRLQ   $0x20, Y1, Y3
 	VPMULUDQ Y1, Y2, Y2
@@ -1383,9 +2269,9 @@ line:
 	VPSLLQ   $0x20, Y2, Y2
 	VPMULUDQ Y1, Y0, Y0
 	VPADDQ   Y2, Y0, Y0
-	VMOVUPS  Y0, (AX)(SI*1)
-	VMOVUPS  32(CX)(SI*1), Y0
-	VMOVUPS  32(DX)(SI*1), Y1
+	VMOVUPS  Y0, (AX)
+	VMOVUPS  32(CX), Y0
+	VMOVUPS  32(DX), Y1
 	VPSRLQ   $0x20, Y0, Y2
 	VPSRLQ   $0x20, Y1, Y3
 	VPMULUDQ Y1, Y2, Y2
@@ -1394,30 +2280,60 @@ line:
 	VPSLLQ   $0x20, Y2, Y2
 	VPMULUDQ Y1, Y0, Y0
 	VPADDQ   Y2, Y0, Y0
-	VMOVUPS  Y0, 32(AX)(SI*1)
-	ADDQ     $0x40, SI
-	CMPQ     SI, BX
-	JB       line
+	VMOVUPS  Y0, 32(AX)
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x00000040, CX
+	ADDQ     $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func prod64AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·prod64AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMULLQ Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMULLQ Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMULLQ    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1428,42 +2344,72 @@ TEXT ·minimumI64AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS   (CX)(SI*1), Y0
-	VMOVUPS   (DX)(SI*1), Y1
+loop:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (DX), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVUPS   Y0, (AX)(SI*1)
-	VMOVUPS   32(CX)(SI*1), Y0
-	VMOVUPS   32(DX)(SI*1), Y1
+	VMOVUPS   Y0, (AX)
+	VMOVUPS   32(CX), Y0
+	VMOVUPS   32(DX), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVUPS   Y0, 32(AX)(SI*1)
-	ADDQ      $0x40, SI
-	CMPQ      SI, BX
-	JB        line
+	VMOVUPS   Y0, 32(AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func minimumI64AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumI64AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMINSQ Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMINSQ Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMINSQ    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1474,46 +2420,76 @@ TEXT ·minimumU64AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS   (CX)(SI*1), Y0
-	VMOVUPS   (DX)(SI*1), Y1
+loop:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (DX), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VXORPS    Y0, Y2, Y2
 	VXORPS    Y1, Y2, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVUPS   Y0, (AX)(SI*1)
-	VMOVUPS   32(CX)(SI*1), Y0
-	VMOVUPS   32(DX)(SI*1), Y1
+	VMOVUPS   Y0, (AX)
+	VMOVUPS   32(CX), Y0
+	VMOVUPS   32(DX), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VXORPS    Y0, Y2, Y2
 	VXORPS    Y1, Y2, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVUPS   Y0, 32(AX)(SI*1)
-	ADDQ      $0x40, SI
-	CMPQ      SI, BX
-	JB        line
+	VMOVUPS   Y0, 32(AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func minimumU64AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumU64AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMINUQ Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMINUQ Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMINUQ    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1524,42 +2500,72 @@ TEXT ·maximumI64AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS   (CX)(SI*1), Y0
-	VMOVUPS   (DX)(SI*1), Y1
+loop:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (DX), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
-	VMOVUPS   Y0, (AX)(SI*1)
-	VMOVUPS   32(CX)(SI*1), Y0
-	VMOVUPS   32(DX)(SI*1), Y1
+	VMOVUPS   Y0, (AX)
+	VMOVUPS   32(CX), Y0
+	VMOVUPS   32(DX), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
-	VMOVUPS   Y0, 32(AX)(SI*1)
-	ADDQ      $0x40, SI
-	CMPQ      SI, BX
-	JB        line
+	VMOVUPS   Y0, 32(AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func maximumI64AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumI64AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMAXSQ Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMAXSQ Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMAXSQ    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1570,46 +2576,76 @@ TEXT ·maximumU64AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS   (CX)(SI*1), Y0
-	VMOVUPS   (DX)(SI*1), Y1
+loop:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (DX), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VXORPS    Y0, Y2, Y2
 	VXORPS    Y1, Y2, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
-	VMOVUPS   Y0, (AX)(SI*1)
-	VMOVUPS   32(CX)(SI*1), Y0
-	VMOVUPS   32(DX)(SI*1), Y1
+	VMOVUPS   Y0, (AX)
+	VMOVUPS   32(CX), Y0
+	VMOVUPS   32(DX), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VXORPS    Y0, Y2, Y2
 	VXORPS    Y1, Y2, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
-	VMOVUPS   Y0, 32(AX)(SI*1)
-	ADDQ      $0x40, SI
-	CMPQ      SI, BX
-	JB        line
+	VMOVUPS   Y0, 32(AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func maximumU64AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumU64AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VPMAXUQ Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VPMAXUQ Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMAXUQ    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1626,33 +2662,37 @@ TEXT ·logicalAnd64AVX2(SB), NOSPLIT, $0-32
 	MOVQ         $0x0000000000000000, SI
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS  (CX)(SI*1), Y2
-	VMOVUPS  (DX)(SI*1), Y3
+loop:
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (DX), Y3
 	VPCMPEQQ Y1, Y2, Y2
 	VANDNPS  Y0, Y2, Y2
 	VPCMPEQQ Y1, Y3, Y3
 	VANDNPS  Y0, Y3, Y3
 	VANDPS   Y3, Y2, Y2
-	VMOVUPS  Y2, (AX)(SI*1)
-	VMOVUPS  32(CX)(SI*1), Y2
-	VMOVUPS  32(DX)(SI*1), Y3
+	VMOVUPS  Y2, (AX)
+	VMOVUPS  32(CX), Y2
+	VMOVUPS  32(DX), Y3
 	VPCMPEQQ Y1, Y2, Y2
 	VANDNPS  Y0, Y2, Y2
 	VPCMPEQQ Y1, Y3, Y3
 	VANDNPS  Y0, Y3, Y3
 	VANDPS   Y3, Y2, Y2
-	VMOVUPS  Y2, 32(AX)(SI*1)
-	ADDQ     $0x40, SI
-	CMPQ     SI, BX
-	JB       line
+	VMOVUPS  Y2, 32(AX)
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x00000040, CX
+	ADDQ     $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func logicalAnd64AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·logicalAnd64AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -1661,18 +2701,48 @@ TEXT ·logicalAnd64AVX512(SB), NOSPLIT, $0-32
 	MOVQ         $0x0000000000000001, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Z1
-	VMOVUPS (DX)(SI*1), Z2
+loop:
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
 	VPMINUQ Z0, Z1, Z1
 	VPMINUQ Z0, Z2, Z2
 	VANDPS  Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 64(DX), Z2
+	VPMINUQ Z0, Z1, Z1
+	VPMINUQ Z0, Z2, Z2
+	VANDPS  Z2, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z1
+	VMOVDQU8.Z (DX), K1, Z2
+	VPMINUQ    Z0, Z1, Z1
+	VPMINUQ    Z0, Z2, Z2
+	VANDPS     Z2, Z1, Z1
+	VMOVDQU8   Z1, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1689,33 +2759,37 @@ TEXT ·logicalOr64AVX2(SB), NOSPLIT, $0-32
 	MOVQ         $0x0000000000000000, SI
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS  (CX)(SI*1), Y2
-	VMOVUPS  (DX)(SI*1), Y3
+loop:
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (DX), Y3
 	VPCMPEQQ Y1, Y2, Y2
 	VANDNPS  Y0, Y2, Y2
 	VPCMPEQQ Y1, Y3, Y3
 	VANDNPS  Y0, Y3, Y3
 	VORPS    Y3, Y2, Y2
-	VMOVUPS  Y2, (AX)(SI*1)
-	VMOVUPS  32(CX)(SI*1), Y2
-	VMOVUPS  32(DX)(SI*1), Y3
+	VMOVUPS  Y2, (AX)
+	VMOVUPS  32(CX), Y2
+	VMOVUPS  32(DX), Y3
 	VPCMPEQQ Y1, Y2, Y2
 	VANDNPS  Y0, Y2, Y2
 	VPCMPEQQ Y1, Y3, Y3
 	VANDNPS  Y0, Y3, Y3
 	VORPS    Y3, Y2, Y2
-	VMOVUPS  Y2, 32(AX)(SI*1)
-	ADDQ     $0x40, SI
-	CMPQ     SI, BX
-	JB       line
+	VMOVUPS  Y2, 32(AX)
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x00000040, CX
+	ADDQ     $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func logicalOr64AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·logicalOr64AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -1724,18 +2798,48 @@ TEXT ·logicalOr64AVX512(SB), NOSPLIT, $0-32
 	MOVQ         $0x0000000000000001, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Z1
-	VMOVUPS (DX)(SI*1), Z2
+loop:
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
 	VPMINUQ Z0, Z1, Z1
 	VPMINUQ Z0, Z2, Z2
 	VORPS   Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 64(DX), Z2
+	VPMINUQ Z0, Z1, Z1
+	VPMINUQ Z0, Z2, Z2
+	VORPS   Z2, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z1
+	VMOVDQU8.Z (DX), K1, Z2
+	VPMINUQ    Z0, Z1, Z1
+	VPMINUQ    Z0, Z2, Z2
+	VORPS      Z2, Z1, Z1
+	VMOVDQU8   Z1, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1752,33 +2856,37 @@ TEXT ·logicalXor64AVX2(SB), NOSPLIT, $0-32
 	MOVQ         $0x0000000000000000, SI
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS  (CX)(SI*1), Y2
-	VMOVUPS  (DX)(SI*1), Y3
+loop:
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (DX), Y3
 	VPCMPEQQ Y1, Y2, Y2
 	VANDNPS  Y0, Y2, Y2
 	VPCMPEQQ Y1, Y3, Y3
 	VANDNPS  Y0, Y3, Y3
 	VXORPS   Y3, Y2, Y2
-	VMOVUPS  Y2, (AX)(SI*1)
-	VMOVUPS  32(CX)(SI*1), Y2
-	VMOVUPS  32(DX)(SI*1), Y3
+	VMOVUPS  Y2, (AX)
+	VMOVUPS  32(CX), Y2
+	VMOVUPS  32(DX), Y3
 	VPCMPEQQ Y1, Y2, Y2
 	VANDNPS  Y0, Y2, Y2
 	VPCMPEQQ Y1, Y3, Y3
 	VANDNPS  Y0, Y3, Y3
 	VXORPS   Y3, Y2, Y2
-	VMOVUPS  Y2, 32(AX)(SI*1)
-	ADDQ     $0x40, SI
-	CMPQ     SI, BX
-	JB       line
+	VMOVUPS  Y2, 32(AX)
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x00000040, CX
+	ADDQ     $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func logicalXor64AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·logicalXor64AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -1787,18 +2895,48 @@ TEXT ·logicalXor64AVX512(SB), NOSPLIT, $0-32
 	MOVQ         $0x0000000000000001, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Z1
-	VMOVUPS (DX)(SI*1), Z2
+loop:
+	VMOVUPS (CX), Z1
+	VMOVUPS (DX), Z2
 	VPMINUQ Z0, Z1, Z1
 	VPMINUQ Z0, Z2, Z2
 	VXORPS  Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 64(DX), Z2
+	VPMINUQ Z0, Z1, Z1
+	VPMINUQ Z0, Z2, Z2
+	VXORPS  Z2, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z1
+	VMOVDQU8.Z (DX), K1, Z2
+	VPMINUQ    Z0, Z1, Z1
+	VPMINUQ    Z0, Z2, Z2
+	VXORPS     Z2, Z1, Z1
+	VMOVDQU8   Z1, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1809,40 +2947,70 @@ TEXT ·bitAndAVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VANDPS  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VANDPS  Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func bitAndAVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitAndAVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VANDPS  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VANDPS     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1853,40 +3021,70 @@ TEXT ·bitOrAVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VORPS   Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VORPS   Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func bitOrAVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitOrAVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VORPS   Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VORPS      Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1897,40 +3095,70 @@ TEXT ·bitXorAVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VXORPS  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VXORPS  Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func bitXorAVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitXorAVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VXORPS  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VXORPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VXORPS     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1941,40 +3169,70 @@ TEXT ·sumF32AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VADDPS  Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func sumF32AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sumF32AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -1985,40 +3243,70 @@ TEXT ·sumF64AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VADDPD  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VADDPD  Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func sumF64AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sumF64AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VADDPD  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VADDPD  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -2029,40 +3317,70 @@ TEXT ·prodF32AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VMULPS  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VMULPS  Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func prodF32AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·prodF32AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VMULPS     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -2073,40 +3391,70 @@ TEXT ·prodF64AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VMULPD  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VMULPD  Y1, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func prodF64AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·prodF64AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VMULPD  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VMULPD     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -2117,46 +3465,80 @@ TEXT ·minimumF32AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VMINPS  Y0, Y1, Y2
 	VMINPS  Y1, Y0, Y0
 	VORPS   Y2, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VMINPS  Y0, Y1, Y2
 	VMINPS  Y1, Y0, Y0
 	VORPS   Y2, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func minimumF32AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·minimumF32AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VMINPS  Z0, Z1, Z2
 	VMINPS  Z1, Z0, Z0
 	VORPS   Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VMINPS  Z0, Z1, Z2
+	VMINPS  Z1, Z0, Z0
+	VORPS   Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VMINPS     Z0, Z1, Z2
+	VMINPS     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -2167,46 +3549,80 @@ TEXT ·minimumF64AVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Y0
-	VMOVUPS (DX)(SI*1), Y1
+loop:
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
 	VMINPD  Y0, Y1, Y2
 	VMINPD  Y1, Y0, Y0
 	VORPS   Y2, Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
-	VMOVUPS 32(DX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(DX), Y1
 	VMINPD  Y0, Y1, Y2
 	VMINPD  Y1, Y0, Y0
 	VORPS   Y2, Y0, Y0
-	VMOVUPS Y0, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func minimumF64AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·minimumF64AVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
-	XORQ SI, SI
+	JMP  test
 
-line:
-	VMOVUPS (CX)(SI*1), Z0
-	VMOVUPS (DX)(SI*1), Z1
+loop:
+	VMOVUPS (CX), Z0
+	VMOVUPS (DX), Z1
 	VMINPD  Z0, Z1, Z2
 	VMINPD  Z1, Z0, Z0
 	VORPS   Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(DX), Z1
+	VMINPD  Z0, Z1, Z2
+	VMINPD  Z1, Z0, Z0
+	VORPS   Z2, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VMINPD     Z0, Z1, Z2
+	VMINPD     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -2220,35 +3636,39 @@ TEXT ·maximumF32AVX2(SB), NOSPLIT, $0-32
 	MOVQ         $0x8000000080000000, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Y1
-	VMOVUPS (DX)(SI*1), Y2
+loop:
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
 	VMAXPS  Y1, Y2, Y3
 	VMAXPS  Y2, Y1, Y1
 	VXORPS  Y3, Y1, Y2
 	VANDPS  Y0, Y2, Y2
 	VORPS   Y3, Y1, Y1
 	VXORPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y1
-	VMOVUPS 32(DX)(SI*1), Y2
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 32(DX), Y2
 	VMAXPS  Y1, Y2, Y3
 	VMAXPS  Y2, Y1, Y1
 	VXORPS  Y3, Y1, Y2
 	VANDPS  Y0, Y2, Y2
 	VORPS   Y3, Y1, Y1
 	VXORPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func maximumF32AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumF32AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -2257,21 +3677,48 @@ TEXT ·maximumF32AVX512(SB), NOSPLIT, $0-32
 	MOVQ         $0x8000000080000000, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Z1
-	VMOVUPS (DX)(SI*1), Z2
-	VMAXPS  Z1, Z2, Z3
-	VMAXPS  Z2, Z1, Z1
-	VXORPS  Z3, Z1, Z2
-	VANDPS  Z0, Z2, Z2
-	VORPS   Z3, Z1, Z1
-	VXORPS  Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+loop:
+	VMOVUPS    (CX), Z1
+	VMOVUPS    (DX), Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VPTERNLOGD $0xd4, Z0, Z3, Z1
+	VMOVUPS    Z1, (AX)
+	VMOVUPS    64(CX), Z1
+	VMOVUPS    64(DX), Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VPTERNLOGD $0xd4, Z0, Z3, Z1
+	VMOVUPS    Z1, 64(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z1
+	VMOVDQU8.Z (DX), K1, Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VPTERNLOGD $0xd4, Z0, Z3, Z1
+	VMOVDQU8   Z1, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET
 
@@ -2285,35 +3732,39 @@ TEXT ·maximumF64AVX2(SB), NOSPLIT, $0-32
 	MOVQ         $0x8000000000000000, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Y1
-	VMOVUPS (DX)(SI*1), Y2
+loop:
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMAXPD  Y2, Y1, Y1
 	VXORPS  Y3, Y1, Y2
 	VANDPS  Y0, Y2, Y2
 	VORPS   Y3, Y1, Y1
 	VXORPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y1
-	VMOVUPS 32(DX)(SI*1), Y2
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 32(DX), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMAXPD  Y2, Y1, Y1
 	VXORPS  Y3, Y1, Y2
 	VANDPS  Y0, Y2, Y2
 	VORPS   Y3, Y1, Y1
 	VXORPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
 	VZEROUPPER
 	RET
 
 // func maximumF64AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumF64AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         a+8(FP), CX
@@ -2322,20 +3773,301 @@ TEXT ·maximumF64AVX512(SB), NOSPLIT, $0-32
 	MOVQ         $0x8000000000000000, SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
-	XORQ         SI, SI
+	JMP          test
 
-line:
-	VMOVUPS (CX)(SI*1), Z1
-	VMOVUPS (DX)(SI*1), Z2
-	VMAXPD  Z1, Z2, Z3
-	VMAXPD  Z2, Z1, Z1
-	VXORPS  Z3, Z1, Z2
-	VANDPS  Z0, Z2, Z2
-	VORPS   Z3, Z1, Z1
-	VXORPS  Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    $0x40, SI
-	CMPQ    SI, BX
-	JB      line
+loop:
+	VMOVUPS    (CX), Z1
+	VMOVUPS    (DX), Z2
+	VMAXPD     Z1, Z2, Z3
+	VMAXPD     Z2, Z1, Z1
+	VPTERNLOGD $0xd4, Z0, Z3, Z1
+	VMOVUPS    Z1, (AX)
+	VMOVUPS    64(CX), Z1
+	VMOVUPS    64(DX), Z2
+	VMAXPD     Z1, Z2, Z3
+	VMAXPD     Z2, Z1, Z1
+	VPTERNLOGD $0xd4, Z0, Z3, Z1
+	VMOVUPS    Z1, 64(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z1
+	VMOVDQU8.Z (DX), K1, Z2
+	VMAXPD     Z1, Z2, Z3
+	VMAXPD     Z2, Z1, Z1
+	VPTERNLOGD $0xd4, Z0, Z3, Z1
+	VMOVDQU8   Z1, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
+	VZEROUPPER
+	RET
+
+// func complexProdF32AVX2(dst uintptr, a uintptr, b uintptr, n uintptr)
+// Requires: AVX, AVX2
+TEXT ·complexProdF32AVX2(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         n+24(FP), BX
+	MOVQ         $0xffffffffffffffff, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000000080000000, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	JMP          test
+
+loop:
+	VMOVUPS   (CX), Y1
+	VMOVUPS   (DX), Y2
+	VMOVSHDUP Y1, Y3
+	VMOVSLDUP Y1, Y1
+	VPERMILPS $0xb1, Y2, Y4
+	VXORPS    Y0, Y4, Y4
+	VMULPS    Y2, Y1, Y1
+	VMULPS    Y4, Y3, Y3
+	VADDPS    Y3, Y1, Y1
+	VCMPPS    $0x03, Y1, Y1, Y3
+	VORPS     Y3, Y1, Y1
+	VMOVUPS   Y1, (AX)
+	VMOVUPS   32(CX), Y1
+	VMOVUPS   32(DX), Y2
+	VMOVSHDUP Y1, Y3
+	VMOVSLDUP Y1, Y1
+	VPERMILPS $0xb1, Y2, Y4
+	VXORPS    Y0, Y4, Y4
+	VMULPS    Y2, Y1, Y1
+	VMULPS    Y4, Y3, Y3
+	VADDPS    Y3, Y1, Y1
+	VCMPPS    $0x03, Y1, Y1, Y3
+	VORPS     Y3, Y1, Y1
+	VMOVUPS   Y1, 32(AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
+	VZEROUPPER
+	RET
+
+// func complexProdF32AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·complexProdF32AVX512(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         n+24(FP), BX
+	MOVQ         $0xffffffffffffffff, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x0000000080000000, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Z1
+	JMP          test
+
+loop:
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (DX), Z3
+	VMOVSHDUP Z2, Z4
+	VMOVSLDUP Z2, Z2
+	VPERMILPS $0xb1, Z3, Z5
+	VXORPS    Z1, Z5, Z5
+	VMULPS    Z3, Z2, Z2
+	VMULPS    Z5, Z4, Z4
+	VADDPS    Z4, Z2, Z2
+	VCMPPS    $0x03, Z2, Z2, K1
+	VMOVAPS   Z0, K1, Z2
+	VMOVUPS   Z2, (AX)
+	VMOVUPS   64(CX), Z2
+	VMOVUPS   64(DX), Z3
+	VMOVSHDUP Z2, Z4
+	VMOVSLDUP Z2, Z2
+	VPERMILPS $0xb1, Z3, Z5
+	VXORPS    Z1, Z5, Z5
+	VMULPS    Z3, Z2, Z2
+	VMULPS    Z5, Z4, Z4
+	VADDPS    Z4, Z2, Z2
+	VCMPPS    $0x03, Z2, Z2, K1
+	VMOVAPS   Z0, K1, Z2
+	VMOVUPS   Z2, 64(AX)
+	ADDQ      $0x00000080, AX
+	ADDQ      $0x00000080, CX
+	ADDQ      $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z2
+	VMOVDQU8.Z (DX), K1, Z3
+	VMOVSHDUP  Z2, Z4
+	VMOVSLDUP  Z2, Z2
+	VPERMILPS  $0xb1, Z3, Z5
+	VXORPS     Z1, Z5, Z5
+	VMULPS     Z3, Z2, Z2
+	VMULPS     Z5, Z4, Z4
+	VADDPS     Z4, Z2, Z2
+	VCMPPS     $0x03, Z2, Z2, K2
+	VMOVAPS    Z0, K2, Z2
+	VMOVDQU8   Z2, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
+	VZEROUPPER
+	RET
+
+// func complexProdF64AVX2(dst uintptr, a uintptr, b uintptr, n uintptr)
+// Requires: AVX, AVX2
+TEXT ·complexProdF64AVX2(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         n+24(FP), BX
+	MOVQ         $0xffffffffffffffff, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x8000000000000000, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPSRLDQ      $0x08, Y0, Y0
+	JMP          test
+
+loop:
+	VMOVUPS   (CX), Y1
+	VMOVUPS   (DX), Y2
+	VUNPCKHPD Y1, Y1, Y3
+	VMOVDDUP  Y1, Y1
+	VPERMILPD $0x55, Y2, Y4
+	VXORPS    Y0, Y4, Y4
+	VMULPD    Y2, Y1, Y1
+	VMULPD    Y4, Y3, Y3
+	VADDPD    Y3, Y1, Y1
+	VCMPPD    $0x03, Y1, Y1, Y3
+	VORPS     Y3, Y1, Y1
+	VMOVUPS   Y1, (AX)
+	VMOVUPS   32(CX), Y1
+	VMOVUPS   32(DX), Y2
+	VUNPCKHPD Y1, Y1, Y3
+	VMOVDDUP  Y1, Y1
+	VPERMILPD $0x55, Y2, Y4
+	VXORPS    Y0, Y4, Y4
+	VMULPD    Y2, Y1, Y1
+	VMULPD    Y4, Y3, Y3
+	VADDPD    Y3, Y1, Y1
+	VCMPPD    $0x03, Y1, Y1, Y3
+	VORPS     Y3, Y1, Y1
+	VMOVUPS   Y1, 32(AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+
+test:
+	SUBQ $0x00000040, BX
+	JAE  loop
+	VZEROUPPER
+	RET
+
+// func complexProdF64AVX512(dst uintptr, a uintptr, b uintptr, n uintptr)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·complexProdF64AVX512(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         n+24(FP), BX
+	MOVQ         $0xffffffffffffffff, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x8000000000000000, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Z1
+	VPSRLDQ      $0x08, Z1, Z1
+	JMP          test
+
+loop:
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (DX), Z3
+	VUNPCKHPD Z2, Z2, Z4
+	VMOVDDUP  Z2, Z2
+	VPERMILPD $0x55, Z3, Z5
+	VXORPS    Z1, Z5, Z5
+	VMULPD    Z3, Z2, Z2
+	VMULPD    Z5, Z4, Z4
+	VADDPD    Z4, Z2, Z2
+	VCMPPD    $0x03, Z2, Z2, K1
+	VMOVAPD   Z0, K1, Z2
+	VMOVUPS   Z2, (AX)
+	VMOVUPS   64(CX), Z2
+	VMOVUPS   64(DX), Z3
+	VUNPCKHPD Z2, Z2, Z4
+	VMOVDDUP  Z2, Z2
+	VPERMILPD $0x55, Z3, Z5
+	VXORPS    Z1, Z5, Z5
+	VMULPD    Z3, Z2, Z2
+	VMULPD    Z5, Z4, Z4
+	VADDPD    Z4, Z2, Z2
+	VCMPPD    $0x03, Z2, Z2, K1
+	VMOVAPD   Z0, K1, Z2
+	VMOVUPS   Z2, 64(AX)
+	ADDQ      $0x00000080, AX
+	ADDQ      $0x00000080, CX
+	ADDQ      $0x00000080, DX
+
+test:
+	SUBQ $0x00000080, BX
+	JAE  loop
+	ADDQ $0x00000080, BX
+	JZ   done
+
+tail:
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z2
+	VMOVDQU8.Z (DX), K1, Z3
+	VUNPCKHPD  Z2, Z2, Z4
+	VMOVDDUP   Z2, Z2
+	VPERMILPD  $0x55, Z3, Z5
+	VXORPS     Z1, Z5, Z5
+	VMULPD     Z3, Z2, Z2
+	VMULPD     Z5, Z4, Z4
+	VADDPD     Z4, Z2, Z2
+	VCMPPD     $0x03, Z2, Z2, K2
+	VMOVAPD    Z0, K2, Z2
+	VMOVDQU8   Z2, K1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, CX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	JA         tail
+
+done:
 	VZEROUPPER
 	RET

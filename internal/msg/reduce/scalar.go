@@ -84,6 +84,13 @@ func applyFloats[T float, B uint32 | uint64](c code, dst, a, b, n uintptr) {
 			x := load[T](a + i)
 			*sys.At[T](dst + i) = x * unlessNaN(x, load[T](b+i))
 		}
+	case complexProd:
+		for i := uintptr(0); i < n; i += 2 * step {
+			p, q, r, s := load[T](a+i), load[T](a+i+step), load[T](b+i), load[T](b+i+step)
+			// The conversions forbid fused multiplication, which rounds differently.
+			storeProduct[T, B](dst+i, T(p*r)-T(q*s))      //nolint:unconvert // see above
+			storeProduct[T, B](dst+i+step, T(p*s)+T(q*r)) //nolint:unconvert // see above
+		}
 	default:
 		sign := B(1) << (8*step - 1)
 		for i := uintptr(0); i < n; i += step {
@@ -115,11 +122,9 @@ func unlessNaN[T float](x, y T) T {
 	return y
 }
 
-func multiplyComplex[T float](dst, a, b, n uintptr) {
-	half := unsafe.Sizeof(T(0))
-	for i := uintptr(0); i < n; i += 2 * half {
-		p, q, r, s := load[T](a+i), load[T](a+i+half), load[T](b+i), load[T](b+i+half)
-		// The conversions forbid fused multiplication, which rounds differently.
-		*sys.At[T](dst + i), *sys.At[T](dst + i + half) = T(p*r)-T(q*s), T(p*s)+T(q*r) //nolint:unconvert // see above
+// storeProduct gives a NaN all its bits, since which operand's would survive is the compiler's choice.
+func storeProduct[T float, B uint32 | uint64](dst uintptr, x T) {
+	if *sys.At[T](dst) = x; x != x {
+		*sys.At[B](dst) = ^B(0)
 	}
 }

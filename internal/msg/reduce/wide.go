@@ -56,10 +56,58 @@ func softFormat(format datatype.Format) softfloat.Format {
 
 func pointer(addr uintptr) unsafe.Pointer { return unsafe.Pointer(sys.At[byte](addr)) }
 
-func applySoft(c code, format datatype.Format, dst, a, b, n uintptr) {
-	if format == datatype.F80 && applyExtended(c, dst, a, b, n) {
-		return
+// wideFloat is a float of 80 or 128 bits, with its sign and exponent in the top 16.
+type wideFloat int128
+
+func loadWide(format datatype.Format, addr uintptr) wideFloat {
+	x := load[wideFloat](addr)
+	if format == datatype.F80 {
+		x.high <<= 48
 	}
+	return x
+}
+
+// ordinary reports whether x is +0 or normal, so that its bits alone order it.
+func (x wideFloat) ordinary(format datatype.Format) bool {
+	const infinite = 0x7fff
+	return x.high<<1>>49-1 < infinite-1 && (format != datatype.F80 || x.low>>63 == 1) || x.high|x.low == 0
+}
+
+// below compares ordinary numbers that differ.
+func (x wideFloat) below(y wideFloat) bool {
+	return int128(x).less(int128(y)) != (int64(x.high&y.high) < 0)
+}
+
+func applySoft(c code, format datatype.Format, dst, a, b, n uintptr) {
+	switch {
+	case format == datatype.F80 && applyExtended(c, dst, a, b, n):
+	case c == complexProd:
+		multiplySoftComplex(format, dst, a, b, n)
+	case format != datatype.F16 && (c == minimum || c == maximum):
+		chooseWide(c, format, dst, a, b, n)
+	default:
+		computeSoft(c, format, dst, a, b, n)
+	}
+}
+
+func chooseWide(c code, format datatype.Format, dst, a, b, n uintptr) {
+	for i := uintptr(0); i < n; i += 16 {
+		x, y := loadWide(format, a+i), loadWide(format, b+i)
+		if !x.ordinary(format) || !y.ordinary(format) {
+			computeSoft(c, format, dst+i, a+i, b+i, 16)
+			continue
+		}
+		if x.below(y) == (c == maximum) {
+			x = y
+		}
+		if format == datatype.F80 {
+			x.high >>= 48
+		}
+		*sys.At[wideFloat](dst + i) = x
+	}
+}
+
+func computeSoft(c code, format datatype.Format, dst, a, b, n uintptr) {
 	f := softFormat(format)
 	for i := uintptr(0); i < n; i += uintptr(format.Size()) {
 		x, y := f.Load(pointer(a+i)), f.Load(pointer(b+i))

@@ -10,8 +10,8 @@ import (
 // Map returns a datatype of which one element, at the section's address, is count
 // elements of t in the section.
 func (s *Shape) Map(count int64, t *datatype.Type) (*datatype.Type, error) {
-	if _, err := t.PackedSize(count); err != nil {
-		return nil, err
+	if _, flaw := t.PackedSize(count); flaw.Found() {
+		return nil, flaw.Err()
 	}
 	if t.Size() == 0 {
 		return t, nil

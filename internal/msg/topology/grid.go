@@ -1,6 +1,9 @@
 package topology
 
-import "github.com/weft/weft/internal/msg/errs"
+import (
+	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/sys"
+)
 
 // Grid is a Cartesian layout. Ranks count along the last dimension first.
 type Grid struct {
@@ -28,66 +31,91 @@ func NewGrid(dims []int, periodic []bool, ranks int) (*Grid, error) {
 // Size is the number of places.
 func (g *Grid) Size() int { return g.size }
 
-// Coords returns the place of a rank.
-func (g *Grid) Coords(rank int) ([]int, error) {
+// NoGrid is the flaw of asking a communicator about a grid that it does not have. Hot.
+func NoGrid() errs.Flaw {
+	return errs.Flawed(errs.Topology, "the communicator has no Cartesian topology")
+}
+
+// Place stores the coordinates of a rank, one for each dimension. Hot.
+func Place[T int | int32](g *Grid, rank int, coords []T) errs.Flaw {
 	if uint(rank) >= uint(g.size) {
-		return nil, errs.New(errs.Rank, "rank %d is not in the grid, whose ranks are 0 to %d", rank, g.size-1)
+		return errs.Flawed(errs.Rank, "rank %d is not in the grid, whose ranks are 0 to %d", int64(rank), int64(g.size-1))
 	}
-	coords := make([]int, len(g.Dims))
-	for i := len(coords) - 1; i >= 0; i-- {
-		rank, coords[i] = rank/g.Dims[i], rank%g.Dims[i]
+	for i := len(g.Dims) - 1; i >= 0; i-- {
+		var coord int
+		rank, coord = divide(rank, *sys.Index(g.Dims, i))
+		*sys.Index(coords, i) = T(coord)
 	}
-	return coords, nil
+	return errs.Flaw{}
 }
 
-// wrap brings a coordinate into its dimension, if that is possible.
+// divide takes a number that is not negative, and a positive length. Hot.
+func divide(n, length int) (quotient, remainder int) {
+	if n < length {
+		return 0, n
+	}
+	quotient = int(sys.Divide(int64(n), int64(length)))
+	return quotient, n - quotient*length
+}
+
+// wrap brings a coordinate into its dimension, if that is possible. Hot.
 func (g *Grid) wrap(dim, coord int) (int, bool) {
-	length := g.Dims[dim]
-	return (coord%length + length) % length, g.Periodic[dim] || uint(coord) < uint(length)
+	length := *sys.Index(g.Dims, dim)
+	if uint(coord) < uint(length) {
+		return coord, true
+	}
+	_, wrapped := divide(max(coord, ^coord), length)
+	if coord < 0 {
+		wrapped = length - 1 - wrapped
+	}
+	return wrapped, *sys.Index(g.Periodic, dim)
 }
 
-// Rank returns the rank at a place. Periodic dimensions wrap round.
-func (g *Grid) Rank(coords []int) (int, error) {
+// RankAt returns the rank at a place. Periodic dimensions wrap round. Hot.
+func RankAt[T int | int32](g *Grid, coords []T) (int, errs.Flaw) {
 	if len(coords) != len(g.Dims) {
-		return 0, errs.New(errs.Dims, "there are %d coordinates for %d dimensions", len(coords), len(g.Dims))
+		return 0, errs.Flawed(errs.Dims, "there are %d coordinates for %d dimensions", int64(len(coords)), int64(len(g.Dims)))
 	}
 	rank := 0
-	for i, coord := range coords {
+	for i, length := range g.Dims {
+		coord := int(*sys.Index(coords, i))
 		wrapped, inside := g.wrap(i, coord)
 		if !inside {
-			return 0, errs.New(errs.Arg, "coords[%d] is %d, and that dimension runs from 0 to %d without wrapping round", i, coord, g.Dims[i]-1)
+			return 0, errs.Flawed(errs.Arg, "coords[%d] is %d, and that dimension runs from 0 to %d without wrapping round", int64(i), int64(coord), int64(length-1))
 		}
-		rank = rank*g.Dims[i] + wrapped
+		rank = rank*length + wrapped
 	}
-	return rank, nil
+	return rank, errs.Flaw{}
 }
 
 // Shift returns the ranks that lie a number of steps behind and ahead of a rank in
-// one dimension. Beyond an edge there is ProcNull.
-func (g *Grid) Shift(rank, dim, steps int) (behind, ahead int, err error) {
+// one dimension. Beyond an edge there is ProcNull. Hot.
+func (g *Grid) Shift(rank, dim, steps int) (behind, ahead int, flaw errs.Flaw) {
 	if uint(dim) >= uint(len(g.Dims)) {
-		return 0, 0, errs.New(errs.Dims, "direction %d is not a dimension of the grid, which has %d", dim, len(g.Dims))
+		return 0, 0, errs.Flawed(errs.Dims, "direction %d is not a dimension of the grid, which has %d", int64(dim), int64(len(g.Dims)))
 	}
 	stride := 1
-	for _, length := range g.Dims[dim+1:] {
-		stride *= length
+	for i := len(g.Dims) - 1; i > dim; i-- {
+		stride *= *sys.Index(g.Dims, i)
 	}
 	behind, ahead = g.along(rank, dim, stride, steps)
-	return behind, ahead, nil
+	return behind, ahead, flaw
 }
 
 func (g *Grid) along(rank, dim, stride, steps int) (behind, ahead int) {
-	own := rank / stride % g.Dims[dim]
-	if g.Periodic[dim] {
-		steps %= g.Dims[dim]
+	own, _ := divide(rank, stride)
+	_, own = divide(own, *sys.Index(g.Dims, dim))
+	if wrapped, inside := g.wrap(dim, steps); inside {
+		steps = wrapped // so that no sum overflows
 	}
-	at := func(coord int) int {
-		if wrapped, inside := g.wrap(dim, coord); inside {
-			return rank + (wrapped-own)*stride
-		}
-		return ProcNull
+	behind, ahead = ProcNull, ProcNull
+	if coord, inside := g.wrap(dim, own-steps); inside {
+		behind = rank + (coord-own)*stride
 	}
-	return at(own - steps), at(own + steps)
+	if coord, inside := g.wrap(dim, own+steps); inside {
+		ahead = rank + (coord-own)*stride
+	}
+	return behind, ahead
 }
 
 // Sub returns the grid of the dimensions that are kept, and which of those grids a
@@ -96,7 +124,8 @@ func (g *Grid) Sub(rank int, keep []bool) (sub *Grid, which int, err error) {
 	if len(keep) != len(g.Dims) {
 		return nil, 0, errs.New(errs.Dims, "there are %d choices for %d dimensions", len(keep), len(g.Dims))
 	}
-	coords, err := g.Coords(rank)
+	coords := make([]int, len(g.Dims))
+	err = Place(g, rank, coords).Err()
 	sub = &Grid{size: 1}
 	for i, coord := range coords {
 		if keep[i] {

@@ -57,12 +57,13 @@ func TestNeighboursOnAGridAreMutual(t *testing.T) {
 		t.Fatal(err)
 	}
 	for rank := range g.Size() {
-		coords, _ := g.Coords(rank)
+		coords := make([]int, len(g.Dims))
+		Place(g, rank, coords)
 		for i, e := range g.At(rank).Out {
 			moved := slices.Clone(coords)
 			moved[i/2] += i%2*2 - 1
-			want, outside := g.Rank(moved)
-			if outside != nil {
+			want, outside := RankAt(g, moved)
+			if outside.Found() {
 				want = ProcNull
 			}
 			if e.Rank != want || want != ProcNull && g.At(want).In[i^1].Rank != rank {

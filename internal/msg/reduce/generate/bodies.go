@@ -143,10 +143,51 @@ func floatMaximum(bits int, greatest instruction) body {
 			swapped := v.register()
 			greatest(a, b, swapped)
 			greatest(b, a, a)
+			if v == avx512 {
+				build.VPTERNLOGD(operand.U8(0xd4), sign, swapped, a) // the same as below
+				return
+			}
 			build.VXORPS(swapped, a, b)
 			build.VANDPS(sign, b, b)
 			build.VORPS(swapped, a, a)
 			build.VXORPS(b, a, a)
+		}
+	}
+}
+
+// multiplyComplex adds p × (r, s) and q × (-s, r). A NaN gets all its bits.
+func multiplyComplex(bits int) body {
+	return func(v *vectors) func(a, b operand.Op) {
+		ones, realSign := v.broadcast(64, 1<<64-1), v.broadcast(64, 1<<(bits-1))
+		times, plus, compare := build.VMULPS, build.VADDPS, build.VCMPPS
+		if bits == 64 {
+			build.VPSRLDQ(operand.U8(8), realSign, realSign)
+			times, plus, compare = build.VMULPD, build.VADDPD, build.VCMPPD
+		}
+		return func(a, b operand.Op) {
+			q, swapped := v.register(), v.register()
+			if bits == 64 {
+				build.VUNPCKHPD(a, a, q)
+				build.VMOVDDUP(a, a)
+				build.VPERMILPD(operand.U8(0x55), b, swapped)
+			} else {
+				build.VMOVSHDUP(a, q)
+				build.VMOVSLDUP(a, a)
+				build.VPERMILPS(operand.U8(0xb1), b, swapped)
+			}
+			build.VXORPS(realSign, swapped, swapped)
+			times(b, a, a)
+			times(swapped, q, q)
+			plus(q, a, a)
+			const unordered = operand.U8(3)
+			if v == avx2 {
+				compare(unordered, a, a, q)
+				build.VORPS(q, a, a)
+				return
+			}
+			nans := build.K()
+			compare(unordered, a, a, nans)
+			map[int]instruction{32: build.VMOVAPS, 64: build.VMOVAPD}[bits](ones, nans, a)
 		}
 	}
 }

@@ -55,6 +55,8 @@ func routines() (list []routine) {
 		routine{"minimum", "F64", f64, floatMinimum(build.VMINPD)},
 		routine{"maximum", "F32", f32, floatMaximum(32, build.VMAXPS)},
 		routine{"maximum", "F64", f64, floatMaximum(64, build.VMAXPD)},
+		routine{"complexProd", "F32", f32, multiplyComplex(32)},
+		routine{"complexProd", "F64", f64, multiplyComplex(64)},
 	)
 }
 

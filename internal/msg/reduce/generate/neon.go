@@ -106,8 +106,9 @@ func (n *neon) floatExtremum(largest bool, x, y uint32) {
 	n.do(neonOr, x, first, first)
 }
 
-// hasNEON leaves out the product of 64-bit integers, for which there is no instruction.
-func (r routine) hasNEON() bool { return r.code != "prod" || r.suffix != "64" }
+// hasNEON leaves out the product of 64-bit integers, for which there is no instruction, and that
+// of complex numbers.
+func (r routine) hasNEON() bool { return r.code+r.suffix != "prod64" && r.code != "complexProd" }
 
 func writeNEON(list []routine) []byte {
 	var n neon
