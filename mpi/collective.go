@@ -157,7 +157,9 @@ func (c *Comm) reduceScatter(call call, send, recv memory, op *reduce.Op, varyin
 	switch {
 	case err != nil:
 	case varying:
-		k.Counts, err = c.checkCounts(counts, send, recv)
+		list := partLists.Get().(*partList)
+		defer list.release()
+		k.RecvParts, err = list.side(comm.Parts{Counts: comm.NumbersOf(counts)}), c.checkCounts(counts, send, recv)
 	case send.count != recv.count*c.Size():
 		err = errLength("send", send.count, recv.count, c.Size())
 	}
@@ -171,19 +173,19 @@ func (c *Comm) reduceScatter(call call, send, recv memory, op *reduce.Op, varyin
 	return c.launch(call, &k, err)
 }
 
-func (c *Comm) checkCounts(counts []int, send, recv memory) ([]int64, error) {
+func (c *Comm) checkCounts(counts []int, send, recv memory) error {
 	if len(counts) != c.Size() {
-		return nil, errs.New(errs.Count, "len(counts) is %d, for %d ranks", len(counts), c.Size())
+		return errs.New(errs.Count, "len(counts) is %d, for %d ranks", len(counts), c.Size())
 	}
-	converted, left := make([]int64, len(counts)), send.count
+	left := send.count
 	for rank, count := range counts {
 		if count < 0 || count > left || rank == len(counts)-1 && count < left {
-			return nil, errs.New(errs.Count, "counts are negative, or do not add up to len(send), which is %d", send.count)
+			return errs.New(errs.Count, "counts are negative, or do not add up to len(send), which is %d", send.count)
 		}
-		converted[rank], left = int64(count), left-count
+		left -= count
 	}
 	if recv.count != counts[c.Rank()] {
-		return nil, errs.New(errs.Count, "len(recv) is %d, but counts[%d] is %d", recv.count, c.Rank(), counts[c.Rank()])
+		return errs.New(errs.Count, "len(recv) is %d, but counts[%d] is %d", recv.count, c.Rank(), counts[c.Rank()])
 	}
-	return converted, nil
+	return nil
 }

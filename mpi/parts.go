@@ -9,14 +9,24 @@ import (
 )
 
 // partList is the buffers of a "v" collective, reused from call to call.
-type partList struct{ buffers []comm.Buffer }
+type partList struct {
+	buffers []comm.Buffer
+	sides   [2]comm.Parts
+	used    int
+}
 
 var partLists = sync.Pool{New: func() any { return new(partList) }}
 
 func (l *partList) release() {
 	clear(l.buffers)
-	l.buffers = l.buffers[:0]
+	*l = partList{buffers: l.buffers[:0]}
 	partLists.Put(l)
+}
+
+func (l *partList) side(parts comm.Parts) *comm.Parts {
+	l.sides[l.used] = parts
+	l.used++
+	return &l.sides[l.used-1]
 }
 
 func partOf[T any](part []T, e *element) memory {
@@ -24,14 +34,14 @@ func partOf[T any](part []T, e *element) memory {
 }
 
 // addParts appends a buffer for each rank, and returns those.
-func addParts[T any](l *partList, name string, parts [][]T, ranks int, e *element) ([]comm.Buffer, error) {
+func addParts[T any](l *partList, name string, parts [][]T, ranks int, e *element) (*comm.Parts, error) {
 	if len(parts) != ranks {
 		return nil, errs.New(errs.Count, "len(%s) is %d, for %d ranks", name, len(parts), ranks)
 	}
 	for _, part := range parts {
 		l.buffers = append(l.buffers, partOf(part, e).buffer())
 	}
-	return l.buffers[len(l.buffers)-len(parts):], nil
+	return l.side(comm.Parts{List: l.buffers[len(l.buffers)-len(parts):]}), nil
 }
 
 // varying runs a gather or a scatter, between a rank's own block and a part for every rank.
@@ -43,8 +53,7 @@ func varying[T any](c *Comm, call call, mine []T, parts [][]T, root int) (Reques
 	k := comm.Collective{Root: root, Send: own.buffer(), Recv: own.buffer()}
 	isRoot, isMember := c.roles(call.kind, root)
 	if !isRoot {
-		// Even no parts mark the "v" form, which has algorithms of its own.
-		k.SendParts, k.RecvParts = nil, []comm.Buffer{}
+		k.SendParts, k.RecvParts = nil, comm.NoParts
 		if call.kind == comm.Scatter {
 			k.SendParts, k.RecvParts = k.RecvParts, nil
 		}

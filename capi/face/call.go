@@ -99,7 +99,7 @@ func (c *call) word(i uintptr) uintptr { return *sys.At[uintptr](c.words + i*wor
 // scratch is memory that calls with arrays reuse, so that they allocate nothing.
 type scratch struct {
 	requests             []comm.Request
-	sendParts, recvParts []comm.Buffer
+	sendParts, recvParts parts
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}

@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/sys"
 )
@@ -141,11 +142,9 @@ type numbers struct {
 	width   width
 }
 
-func (a numbers) at(i int) int64 {
-	if a.width == longs {
-		return array[int64]{a.address, a.name}.first(int64(i) + 1)[i]
-	}
-	return int64(array[int32]{a.address, a.name}.first(int64(i) + 1)[i])
+// first returns an array of n numbers, in place.
+func (a numbers) first(n int) comm.Numbers {
+	return comm.Numbers{First: unsafe.Pointer(unsafe.SliceData(array[byte]{a.address, a.name}.first(int64(n)))), Wide: a.width == longs}
 }
 
 // read returns a copy of the first n numbers.

@@ -11,7 +11,7 @@ import (
 
 func (c *call) runCollective(m *communicator, k comm.Collective) error {
 	if c.token == comm.Unfinished {
-		return m.Resume()
+		return m.Resume(&k)
 	}
 	return m.Run(&k)
 }
@@ -59,38 +59,38 @@ func reduceTo(out, in uintptr, count int64, t *typeObject, op *reduce.Op, root i
 	return k
 }
 
-func reduceScatter(out, in uintptr, counts numbers, t *typeObject, op *reduce.Op, m *communicator) comm.Collective {
+func reduceScatter(c *call, out, in uintptr, counts numbers, t *typeObject, op *reduce.Op, m *communicator) comm.Collective {
 	k := reduction(comm.ReduceScatter, out, in, 0, t, op, m)
-	k.Counts = counts.read(int64(m.Size()))
+	k.RecvParts = c.scratch().recvParts.set(m.Size(), counts, counts)
 	return k
 }
 
-// parts describes n buffers, reusing a slice. Displacements count extents of t, or
-// bytes if there is no t.
-func parts(reuse *[]comm.Buffer, n int, base uintptr, counts, displacements numbers, t *typeObject) []comm.Buffer {
-	unit := int64(1)
-	if t != nil {
-		unit = t.Extent()
-	}
-	*reuse = (*reuse)[:0]
-	for i := range n {
-		*reuse = append(*reuse, t.buffer(base+uintptr(displacements.at(i)*unit), counts.at(i)))
-	}
-	return *reuse
+// parts is one side of a "v" or "w" form.
+type parts struct {
+	comm.Parts
+	reused []comm.Buffer
 }
 
-// typedParts is parts with a datatype for each. Programs leave that of an
-// empty part null.
-func typedParts(reuse *[]comm.Buffer, n int, base uintptr, counts, displacements numbers, handles array[handle]) []comm.Buffer {
-	parts := parts(reuse, n, base, counts, displacements, nil)
-	for i, h := range untranslatedHandles(handles, int64(len(parts))) {
-		if t := types.get(h); t != nil {
-			parts[i].Type = t.Type
-		} else if parts[i].Count == 0 {
-			parts[i].Type = datatype.Byte
+// set describes n blocks of one datatype.
+func (p *parts) set(n int, counts, displacements numbers) *comm.Parts {
+	p.Parts = comm.Parts{Counts: counts.first(n), Displacements: displacements.first(n)}
+	return &p.Parts
+}
+
+// setTyped describes n blocks with a datatype each, and displacements in bytes. Programs leave
+// the datatype of an empty block null.
+func (p *parts) setTyped(n int, base uintptr, counts, displacements numbers, handles array[handle]) *comm.Parts {
+	p.set(n, counts, displacements)
+	p.reused = p.reused[:0]
+	for i, h := range untranslatedHandles(handles, int64(n)) {
+		b := types.get(h).buffer(base+uintptr(p.Displacements.At(i)), p.Counts.At(i))
+		if b.Type == nil && b.Count == 0 {
+			b.Type = datatype.Byte
 		}
+		p.reused = append(p.reused, b)
 	}
-	return parts
+	p.List = p.reused
+	return &p.Parts
 }
 
 func (m *communicator) isRoot(root int) bool {
@@ -99,27 +99,24 @@ func (m *communicator) isRoot(root int) bool {
 
 func gatherv(c *call, out uintptr, outCount int64, outType *typeObject, in uintptr, counts, displacements numbers, inType *typeObject, root int, m *communicator) comm.Collective {
 	k := rooted(comm.Gather, out, outCount, outType, in, 0, inType, root, m)
-	if k.RecvParts = noParts; m.isRoot(root) {
-		k.RecvParts = parts(&c.scratch().recvParts, m.Peers(), in, counts, displacements, inType)
+	if k.RecvParts = comm.NoParts; m.isRoot(root) {
+		k.RecvParts = c.scratch().recvParts.set(m.Peers(), counts, displacements)
 	}
 	return k
 }
 
 func scatterv(c *call, out uintptr, counts, displacements numbers, outType *typeObject, in uintptr, inCount int64, inType *typeObject, root int, m *communicator) comm.Collective {
 	k := rooted(comm.Scatter, out, 0, outType, in, inCount, inType, root, m)
-	if k.SendParts = noParts; m.isRoot(root) {
-		k.SendParts = parts(&c.scratch().sendParts, m.Peers(), out, counts, displacements, outType)
+	if k.SendParts = comm.NoParts; m.isRoot(root) {
+		k.SendParts = c.scratch().sendParts.set(m.Peers(), counts, displacements)
 	}
 	return k
 }
 
-// noParts marks the "v" form at a rank whose parts do not count.
-var noParts = []comm.Buffer{}
-
 func allgatherv(c *call, kind comm.Kind, out uintptr, outCount int64, outType *typeObject, in uintptr, counts, displacements numbers, inType *typeObject, m *communicator) comm.Collective {
 	_, receives := m.Blocks(kind)
 	k := rootless(kind, out, outCount, outType, in, 0, inType, m)
-	k.RecvParts = parts(&c.scratch().recvParts, receives, in, counts, displacements, inType)
+	k.RecvParts = c.scratch().recvParts.set(receives, counts, displacements)
 	return k
 }
 
@@ -127,9 +124,9 @@ func alltoallv(c *call, kind comm.Kind, out uintptr, outCounts, outDisplacements
 	sends, receives := m.Blocks(kind)
 	k := rootless(kind, out, 0, outType, in, 0, inType, m)
 	if !k.InPlace {
-		k.SendParts = parts(&c.scratch().sendParts, sends, out, outCounts, outDisplacements, outType)
+		k.SendParts = c.scratch().sendParts.set(sends, outCounts, outDisplacements)
 	}
-	k.RecvParts = parts(&c.scratch().recvParts, receives, in, inCounts, inDisplacements, inType)
+	k.RecvParts = c.scratch().recvParts.set(receives, inCounts, inDisplacements)
 	return k
 }
 
@@ -137,8 +134,8 @@ func alltoallw(c *call, kind comm.Kind, out uintptr, outCounts, outDisplacements
 	sends, receives := m.Blocks(kind)
 	k := rootless(kind, out, 0, nil, in, 0, nil, m)
 	if !k.InPlace {
-		k.SendParts = typedParts(&c.scratch().sendParts, sends, out, outCounts, outDisplacements, outTypes)
+		k.SendParts = c.scratch().sendParts.setTyped(sends, out, outCounts, outDisplacements, outTypes)
 	}
-	k.RecvParts = typedParts(&c.scratch().recvParts, receives, in, inCounts, inDisplacements, inTypes)
+	k.RecvParts = c.scratch().recvParts.setTyped(receives, in, inCounts, inDisplacements, inTypes)
 	return k
 }

@@ -59,7 +59,10 @@ func isendrecv(out uintptr, outCount int64, outType *typeObject, dest, sendTag i
 	}))
 }
 
-func sendrecvReplace(buf uintptr, count int64, t *typeObject, dest, sendTag, source, recvTag int, m *communicator, s *status) error {
+func sendrecvReplace(c *call, buf uintptr, count int64, t *typeObject, dest, sendTag, source, recvTag int, m *communicator, s *status) error {
+	if c.token != declined {
+		return c.resume(s)
+	}
 	return s.report(m.Sendrecv(&comm.Exchange{Replace: true, Recv: t.buffer(buf, count), Dest: dest, SendTag: sendTag, Source: source, RecvTag: recvTag}))
 }
 
@@ -72,13 +75,18 @@ func (m *communicator) probe(source, tag int, how comm.Probing, s *status) (bool
 	if found {
 		s.fill(&result)
 	}
+	return found, messageHandle(message), err
+}
+
+// messageHandle is hot.
+func messageHandle(message comm.Message) handle {
 	switch message {
 	case 0:
-		return found, MPI_MESSAGE_NULL, err
+		return MPI_MESSAGE_NULL
 	case comm.NoProcMessage:
-		return found, MPI_MESSAGE_NO_PROC, err
+		return MPI_MESSAGE_NO_PROC
 	}
-	return found, handle(message), err
+	return handle(message)
 }
 
 func probe(source, tag int, m *communicator, s *status) error {
@@ -115,7 +123,10 @@ func imrecv(buf uintptr, count int64, t *typeObject, cell *handle) (handle, erro
 	return handle(request), err
 }
 
-func mrecv(buf uintptr, count int64, t *typeObject, cell *handle, s *status) error {
+func mrecv(c *call, buf uintptr, count int64, t *typeObject, cell *handle, s *status) error {
+	if c.token != declined {
+		return c.resume(s)
+	}
 	request, err := imrecv(buf, count, t, cell)
 	if err != nil {
 		return err

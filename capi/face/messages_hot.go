@@ -1,20 +1,31 @@
 package face
 
-import (
-	"github.com/weft/weft/internal/msg/comm"
-	"github.com/weft/weft/internal/sys"
-)
+import "github.com/weft/weft/internal/msg/comm"
 
 // The twins of point-to-point calls. All is hot, and all errors are left to the
 // full path. Package comm's own twins decline a buffer without a datatype.
 
-func trySend(w *wordsSend) token {
+func trySend(w *wordsSend) token { return trySendIn(comm.Standard, w) }
+
+func tryRsend(w *wordsRsend) token { return trySendIn(comm.Standard, (*wordsSend)(w)) }
+
+func trySsend(w *wordsSsend) token { return trySendIn(comm.Synchronous, (*wordsSend)(w)) }
+
+func trySendIn(mode comm.Mode, w *wordsSend) token {
 	m := comms.get(w.comm)
 	if m == nil {
 		return declined
 	}
 	b := types.get(w.datatype).buffer(w.buf, w.count)
-	return m.TrySend(&b, w.dest, w.tag, comm.Standard)
+	return m.TrySend(&b, w.dest, w.tag, mode)
+}
+
+func tryBsend(w *wordsBsend) token {
+	m, b := comms.get(w.comm), types.get(w.datatype).buffer(w.buf, w.count)
+	if m == nil || !m.TryBsend(&b, w.dest, w.tag) {
+		return declined
+	}
+	return finished
 }
 
 func tryRecv(w *wordsRecv) token {
@@ -40,6 +51,11 @@ func trySendrecv(w *wordsSendrecv) token {
 	return w.status.settle(m.TrySendrecv(&x, w.status.wanted(&result)), &result)
 }
 
+// trySendrecvReplace needs no copy, since the twin sends at once or not at all.
+func trySendrecvReplace(w *wordsSendrecvReplace) token {
+	return trySendrecv(&wordsSendrecv{w.buf, w.count, w.datatype, w.dest, w.sendtag, w.buf, w.count, w.datatype, w.source, w.recvtag, w.comm, w.status})
+}
+
 // settle fills the status if the call has finished.
 func (s *status) settle(answer token, result *comm.Status) token {
 	if answer == finished {
@@ -48,13 +64,19 @@ func (s *status) settle(answer token, result *comm.Status) token {
 	return answer
 }
 
-func tryIsend(w *wordsIsend) token {
+func tryIsend(w *wordsIsend) token { return tryIsendIn(comm.Standard, w) }
+
+func tryIrsend(w *wordsIrsend) token { return tryIsendIn(comm.Standard, (*wordsIsend)(w)) }
+
+func tryIssend(w *wordsIssend) token { return tryIsendIn(comm.Synchronous, (*wordsIsend)(w)) }
+
+func tryIsendIn(mode comm.Mode, w *wordsIsend) token {
 	m := comms.get(w.comm)
 	if m == nil || w.request == nil {
 		return declined
 	}
 	b := types.get(w.datatype).buffer(w.buf, w.count)
-	return started(m.TryIsend(&b, w.dest, w.tag, comm.Standard), w.request)
+	return started(m.TryIsend(&b, w.dest, w.tag, mode), w.request)
 }
 
 func tryIrecv(w *wordsIrecv) token {
@@ -74,60 +96,54 @@ func started(request comm.Request, cell *handle) token {
 	return finished
 }
 
-func tryStart(w *wordsStart) token { return tryStartall(&wordsStartall{1, w.request}) }
+func tryProbe(w *wordsProbe) token {
+	return tryLook(comm.UntilFound, &wordsImprobe{w.source, w.tag, w.comm, new(flagCell), new(handle), w.status})
+}
 
-// tryStartall, like tryWaitall, adds to declined how many requests it has dealt with.
-func tryStartall(w *wordsStartall) token {
-	if w.requests == nil || w.count < 0 {
+func tryIprobe(w *wordsIprobe) token {
+	return tryLook(0, &wordsImprobe{w.source, w.tag, w.comm, w.flag, new(handle), w.status})
+}
+
+func tryMprobe(w *wordsMprobe) token {
+	return tryLook(comm.UntilFound|comm.Claim, &wordsImprobe{w.source, w.tag, w.comm, new(flagCell), w.message, w.status})
+}
+
+func tryImprobe(w *wordsImprobe) token { return tryLook(comm.Claim, w) }
+
+func tryLook(how comm.Probing, w *wordsImprobe) token {
+	m := comms.get(w.comm)
+	if m == nil || w.flag == nil || w.message == nil {
 		return declined
 	}
-	for i, h := range sys.Slice[handle](uintptr(sys.PtrTo(w.requests)), w.count) {
-		if !h.plausible() || !process.TryStart(comm.Request(h)) {
-			return declined + token(i)
-		}
+	var result comm.Status
+	message, found, ok := m.TryProbe(w.source, w.tag, how, &result)
+	if !ok {
+		return declined
 	}
+	if w.flag.set(found); found {
+		w.status.fill(&result)
+	}
+	*w.message = messageHandle(message)
 	return finished
 }
 
-func tryWait(w *wordsWait) token { return tryWaitall(&wordsWaitall{1, w.request, w.status}) }
-
-func tryWaitall(w *wordsWaitall) token {
-	if w.requests == nil || w.count < 0 {
+func tryImrecv(w *wordsImrecv) token {
+	if w.message == nil || w.request == nil || !w.message.plausible() {
 		return declined
 	}
-	first, done := uintptr(sys.PtrTo(w.requests)), 0
-	if w.statuses == nil {
-		done = process.TryWaitAll(requestWords(first, w.count), nil)
-	} else {
-		var result [1]comm.Status
-		for ; done < w.count; done++ {
-			if at := first + uintptr(done)*wordSize; *sys.At[handle](at) == MPI_REQUEST_NULL {
-				w.statuses.at(done).empty()
-			} else if process.TryWaitAll(requestWords(at, 1), result[:]) == 1 {
-				w.statuses.at(done).fill(&result[0])
-			} else {
-				break
-			}
-		}
+	b := types.get(w.datatype).buffer(w.buf, w.count)
+	answer := started(process.TryImrecv(&b, comm.Message(*w.message)), w.request)
+	if answer == finished {
+		*w.message = MPI_MESSAGE_NULL
 	}
-	if done < w.count {
-		return declined + token(done)
-	}
-	return finished
+	return answer
 }
 
-func requestWords(first uintptr, count int) comm.Handles {
-	return comm.Handles{Words: sys.Slice[uintptr](first, count), Null: uintptr(MPI_REQUEST_NULL)}
-}
-
-func tryTest(w *wordsTest) token {
-	if w.request == nil || w.flag == nil || !w.request.plausible() {
+func tryMrecv(w *wordsMrecv) token {
+	var request handle
+	if tryImrecv(&wordsImrecv{w.buf, w.count, w.datatype, w.message, &request}) != finished {
 		return declined
 	}
-	done, ok := process.TryTest(comm.Request(*w.request))
-	if !ok || done && tryWaitall(&wordsWaitall{1, w.request, w.status}) != finished {
-		return declined
-	}
-	w.flag.set(done)
-	return finished
+	var result comm.Status
+	return w.status.settle(process.TryFinish(comm.Request(request), w.status.wanted(&result)), &result)
 }

@@ -22,7 +22,7 @@ func opCreate(c *call, function uintptr, commutative bool) handle {
 	if c.large() {
 		most = math.MaxInt64
 	}
-	return ops.add(reduce.NewUser(func(in, inout uintptr, count int64, t *datatype.Type) {
+	return ops.add(reduce.NewForeign(function, func(in, inout uintptr, count int64, t *datatype.Type) {
 		h, done := lendHandle(t)
 		defer done()
 		b := callbackOf(operator)

@@ -23,10 +23,11 @@ void weft_after_fork(void) {
 int weft_call_back(weft_callback *function, const uintptr_t *words) {
     uintptr_t outer_site = weft_caller.outer_site, call = weft_caller.lane->inside.call;
     uint32_t next = weft_caller.lane->next;
+    bool in_go = thread.in_go; /* a twin is not */
     weft_caller.outer_site = 0;
     thread.in_go = false;
     int result = function(words[0], words[1], words[2], words[3], words[4], words[5]);
-    thread.in_go = true;
+    thread.in_go = in_go;
     weft_caller.outer_site = outer_site;
     if (weft_caller.lane->next != next) weft_note(call); /* it is the current one again */
     return result;

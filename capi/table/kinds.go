@@ -71,7 +71,7 @@ var commonKinds = map[string]Kind{
 	"flag": {C: "int", Codec: "flags", Cell: "flagCell"},
 
 	"count":        {C: "int", Large: "MPI_Count", Codec: "c.counts()", Word: "int64", Cell: "int32"},
-	"displacement": number("int", "MPI_Aint", "c.counts()"),
+	"displacement": {C: "int", Large: "MPI_Aint", Codec: "c.counts()", Word: "int64", Cell: "int32"},
 	"bytes":        number("MPI_Aint", "MPI_Count", "longs"),
 	"aint":         number("MPI_Aint", "", "longs"),
 	"long-count":   number("MPI_Count", "", "longs"),

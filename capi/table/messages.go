@@ -15,13 +15,13 @@ func pointToPoint() []Function {
 	const partitioned = "partitions int, count long-count, datatype, peer int, tag int, comm, info optional info" + thenRequest
 	return []Function{
 		fn("Send", outgoing, "send(comm.Standard)", Large|Hot),
-		fn("Bsend", outgoing, "send(comm.Buffered)", Large),
-		fn("Rsend", outgoing, "send(comm.Standard)", Large),
-		fn("Ssend", outgoing, "send(comm.Synchronous)", Large),
+		fn("Bsend", outgoing, "send(comm.Buffered)", Large|Hot),
+		fn("Rsend", outgoing, "send(comm.Standard)", Large|Hot),
+		fn("Ssend", outgoing, "send(comm.Synchronous)", Large|Hot),
 		fn("Isend", outgoing+thenRequest, "isend(comm.Standard)", Large|Hot),
 		fn("Ibsend", outgoing+thenRequest, "isend(comm.Buffered)", Large),
-		fn("Irsend", outgoing+thenRequest, "isend(comm.Standard)", Large),
-		fn("Issend", outgoing+thenRequest, "isend(comm.Synchronous)", Large),
+		fn("Irsend", outgoing+thenRequest, "isend(comm.Standard)", Large|Hot),
+		fn("Issend", outgoing+thenRequest, "isend(comm.Synchronous)", Large|Hot),
 		fn("Send_init", outgoing+thenRequest, "sendInit(comm.Standard)", Large),
 		fn("Bsend_init", outgoing+thenRequest, "sendInit(comm.Buffered)", Large),
 		fn("Rsend_init", outgoing+thenRequest, "sendInit(comm.Standard)", Large),
@@ -33,15 +33,15 @@ func pointToPoint() []Function {
 
 		fn("Sendrecv", exchange+thenStatus, "sendrecv", Large|Hot),
 		fn("Isendrecv", exchange+thenRequest, "isendrecv", Large),
-		fn("Sendrecv_replace", replacement+thenStatus, "sendrecvReplace", Large),
+		fn("Sendrecv_replace", replacement+thenStatus, "sendrecvReplace", Large|Hot),
 		fn("Isendrecv_replace", replacement+thenRequest, "isendrecvReplace", Large),
 
-		fn("Probe", envelope+thenStatus, "probe", 0),
-		fn("Iprobe", envelope+", flag out flag"+thenStatus, "iprobe", 0),
-		fn("Mprobe", envelope+", message out message"+thenStatus, "mprobe", 0),
-		fn("Improbe", envelope+", flag out flag, message out message"+thenStatus, "improbe", 0),
-		fn("Mrecv", "buf space, count, datatype, message inout message"+thenStatus, "mrecv", Large),
-		fn("Imrecv", "buf space, count, datatype, message inout message"+thenRequest, "imrecv", Large),
+		fn("Probe", envelope+thenStatus, "probe", Hot),
+		fn("Iprobe", envelope+", flag out flag"+thenStatus, "iprobe", Hot),
+		fn("Mprobe", envelope+", message out message"+thenStatus, "mprobe", Hot),
+		fn("Improbe", envelope+", flag out flag, message out message"+thenStatus, "improbe", Hot),
+		fn("Mrecv", "buf space, count, datatype, message inout message"+thenStatus, "mrecv", Large|Hot),
+		fn("Imrecv", "buf space, count, datatype, message inout message"+thenRequest, "imrecv", Large|Hot),
 
 		// Headers differ on whether these two have an int count and a _c form. Both
 		// forms take an MPI_Count, which suits binaries built with either.
@@ -74,19 +74,19 @@ func requests() []Function {
 		fn("Start", one, "start", Hot),
 		fn("Startall", several, "startAll", Hot),
 		fn("Cancel", one, "cancel", 0),
-		fn("Request_free", one, "requestFree", 0),
+		fn("Request_free", one, "requestFree", Hot),
 
 		fn("Grequest_start", "query_fn request-query, free_fn request-free, cancel_fn request-cancel, extra_state opaque"+thenRequest, "grequestStart", 0),
 		fn("Grequest_complete", "request", "grequestComplete", 0),
 
 		fn("Wait", one+thenStatus, "wait", Hot),
 		fn("Waitall", several+statuses, "waitAll", Hot),
-		fn("Waitany", several+", indx inout int"+thenStatus, "waitAny", 0),
-		fn("Waitsome", several+", outcount inout int, indices inout-array int"+statuses, "completeSome(comm.Block)", 0),
+		fn("Waitany", several+", indx inout int"+thenStatus, "waitAny", Hot),
+		fn("Waitsome", several+", outcount inout int, indices inout-array int"+statuses, "completeSome(comm.Block)", Hot),
 		fn("Test", one+", flag inout flag"+thenStatus, "test", Hot),
-		fn("Testall", several+", flag inout flag"+statuses, "completeAll(0)", 0),
-		fn("Testany", several+", indx inout int, flag inout flag"+thenStatus, "completeAny(0)", 0),
-		fn("Testsome", several+", outcount inout int, indices inout-array int"+statuses, "completeSome(0)", 0),
+		fn("Testall", several+", flag inout flag"+statuses, "completeAll(0)", Hot),
+		fn("Testany", several+", indx inout int, flag inout flag"+thenStatus, "completeAny(0)", Hot),
+		fn("Testsome", several+", outcount inout int, indices inout-array int"+statuses, "completeSome(0)", Hot),
 		fn("Request_get_status", "request, flag inout flag"+thenStatus, "requestGetStatus", 0),
 		fn("Request_get_status_all", unchanged+", flag inout flag"+statuses, "completeAll(comm.Keep)", 0),
 		fn("Request_get_status_any", unchanged+", indx inout int, flag inout flag"+thenStatus, "completeAny(comm.Keep)", 0),
@@ -120,34 +120,34 @@ func collectives() []Function {
 		buffers  = "sendbuf data, recvbuf space, "
 		operands = buffers + "count, datatype optional datatype, op optional op, "
 
-		regular   = collective | Large | Hot
-		irregular = collective | Large
+		typed = collective | Large
+		usual = typed | Hot
 	)
 	return withForms([]Function{
 		fn("Barrier", "comm", "barrier", collective|Hot),
-		fn("Bcast", "buffer space, count, datatype optional datatype, root int, comm", "bcast", regular),
-		fn("Gather", send+recv+"root int, comm", "rooted(comm.Gather)", regular),
-		fn("Gatherv", send+recvv+"root int, comm", "gatherv", irregular),
-		fn("Scatter", send+recv+"root int, comm", "rooted(comm.Scatter)", regular),
-		fn("Scatterv", sendv+recv+"root int, comm", "scatterv", irregular),
-		fn("Allgather", send+recv+"comm", "rootless(comm.Allgather)", regular),
-		fn("Allgatherv", send+recvv+"comm", "allgatherv(comm.Allgather)", irregular),
-		fn("Alltoall", send+recv+"comm", "rootless(comm.Alltoall)", regular),
-		fn("Alltoallv", sendv+recvv+"comm", "alltoallv(comm.Alltoall)", irregular),
-		fn("Alltoallw", sendEach+"sendtypes array datatype, "+recvEach+"recvtypes array datatype, comm", "alltoallw(comm.Alltoall)", irregular),
-		fn("Reduce", operands+"root int, comm", "reduceTo", regular),
-		fn("Allreduce", operands+"comm", "reduction(comm.Allreduce)", regular),
-		fn("Scan", operands+"comm", "reduction(comm.Scan)", regular),
-		fn("Exscan", operands+"comm", "reduction(comm.Exscan)", regular),
-		fn("Reduce_scatter_block", buffers+"recvcount count, datatype, op, comm", "reduction(comm.ReduceScatter)", regular),
-		fn("Reduce_scatter", buffers+"recvcounts array count, datatype, op, comm", "reduceScatter", irregular),
+		fn("Bcast", "buffer space, count, datatype optional datatype, root int, comm", "bcast", usual),
+		fn("Gather", send+recv+"root int, comm", "rooted(comm.Gather)", usual),
+		fn("Gatherv", send+recvv+"root int, comm", "gatherv", usual),
+		fn("Scatter", send+recv+"root int, comm", "rooted(comm.Scatter)", usual),
+		fn("Scatterv", sendv+recv+"root int, comm", "scatterv", usual),
+		fn("Allgather", send+recv+"comm", "rootless(comm.Allgather)", usual),
+		fn("Allgatherv", send+recvv+"comm", "allgatherv(comm.Allgather)", usual),
+		fn("Alltoall", send+recv+"comm", "rootless(comm.Alltoall)", usual),
+		fn("Alltoallv", sendv+recvv+"comm", "alltoallv(comm.Alltoall)", usual),
+		fn("Alltoallw", sendEach+"sendtypes array datatype, "+recvEach+"recvtypes array datatype, comm", "alltoallw(comm.Alltoall)", typed),
+		fn("Reduce", operands+"root int, comm", "reduceTo", usual),
+		fn("Allreduce", operands+"comm", "reduction(comm.Allreduce)", usual),
+		fn("Scan", operands+"comm", "reduction(comm.Scan)", usual),
+		fn("Exscan", operands+"comm", "reduction(comm.Exscan)", usual),
+		fn("Reduce_scatter_block", buffers+"recvcount count, datatype, op, comm", "reduction(comm.ReduceScatter)", usual),
+		fn("Reduce_scatter", buffers+"recvcounts array count, datatype, op, comm", "reduceScatter", usual),
 
-		fn("Neighbor_allgather", send+recv+"comm", "rootless(comm.NeighborAllgather)", regular),
-		fn("Neighbor_allgatherv", send+recvv+"comm", "allgatherv(comm.NeighborAllgather)", irregular),
-		fn("Neighbor_alltoall", send+recv+"comm", "rootless(comm.NeighborAlltoall)", regular),
-		fn("Neighbor_alltoallv", sendv+recvv+"comm", "alltoallv(comm.NeighborAlltoall)", irregular),
+		fn("Neighbor_allgather", send+recv+"comm", "rootless(comm.NeighborAllgather)", usual),
+		fn("Neighbor_allgatherv", send+recvv+"comm", "allgatherv(comm.NeighborAllgather)", usual),
+		fn("Neighbor_alltoall", send+recv+"comm", "rootless(comm.NeighborAlltoall)", usual),
+		fn("Neighbor_alltoallv", sendv+recvv+"comm", "alltoallv(comm.NeighborAlltoall)", usual),
 		fn("Neighbor_alltoallw", "sendbuf data, sendcounts array count, sdispls array aint, sendtypes array datatype, "+
-			"recvbuf space, recvcounts array count, rdispls array aint, recvtypes array datatype, comm", "alltoallw(comm.NeighborAlltoall)", irregular),
+			"recvbuf space, recvcounts array count, rdispls array aint, recvtypes array datatype, comm", "alltoallw(comm.NeighborAlltoall)", typed),
 
 		fn("Reduce_local", "inbuf data, inoutbuf space, count, datatype, op", "reduceLocal", Large|Hot),
 		fn("Op_create", "user_fn operator, commute flag, op out op", "opCreate", Large),

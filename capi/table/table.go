@@ -186,7 +186,7 @@ func withForms(functions []Function) []Function {
 		}
 		forms = append(forms,
 			form(Blocking, f.Name, "", 0),
-			form(Nonblocking, "I"+strings.ToLower(f.Name), "request out request", Hot),
+			form(Nonblocking, "I"+strings.ToLower(f.Name), "request out request", 0),
 			form(Persistent, f.Name+"_init", "info optional info, request out request", Hot))
 	}
 	return forms

@@ -25,5 +25,6 @@ func Now() time.Duration
 func Syscall(number, a, b, c, d, e, f uintptr) int64
 
 // CallC calls a C function with up to four integers, on the stack that ends at top. The
-// Go scheduler is not told, so the function must be brief and must not call back. Hot.
+// Go scheduler is not told, so the function must be brief and must not call back. If top is 0
+// it stays on this stack, which must be a C thread's own; then it may do what C may. Hot.
 func CallC(top, function, a, b, c, d uintptr) uintptr

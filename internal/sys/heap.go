@@ -12,6 +12,9 @@ const (
 	smallestSlab = 256 << 10
 	// spareLimit is how much of empty slabs is kept for the next burst.
 	spareLimit = 16 << 20
+	// keptLimit is the largest block that is kept for the next one, whose fresh pages would cost
+	// several times more than copying into them.
+	keptLimit = 32 << 20
 )
 
 // Heap hands out memory that the garbage collector does not see, aligned to a cache
@@ -21,6 +24,8 @@ type Heap struct {
 	roomy [classes]Ptr[slab] // of each class, the slabs that have a free block
 	full  Ptr[slab]
 	spare uintptr
+
+	kept, keptSize uintptr // the last block that had a mapping of its own
 }
 
 // slab is the first line of a slab, which is aligned to its size.
@@ -52,7 +57,7 @@ func BlockSize(size int64) int64 {
 // Alloc returns size bytes with any contents, or 0 if there is no memory. Hot.
 func (h *Heap) Alloc(size int64) uintptr {
 	if size > largestBlock {
-		return mapMemory(uintptr(size))
+		return h.allocLarge(uintptr(size))
 	}
 	class, block := classOf(size)
 	list := &h.roomy[class%classes]
@@ -79,7 +84,7 @@ func (h *Heap) Alloc(size int64) uintptr {
 // Free takes back a block, with the size that was asked for. Hot.
 func (h *Heap) Free(addr uintptr, size int64) {
 	if size > largestBlock {
-		unmapMemory(addr, uintptr(size))
+		h.freeLarge(addr, uintptr(size))
 		return
 	}
 	class, block := classOf(size)
@@ -100,6 +105,25 @@ func (h *Heap) Free(addr uintptr, size int64) {
 	}
 	s.unlink(list)
 	unmapMemory(start, s.size)
+}
+
+func (h *Heap) allocLarge(size uintptr) uintptr {
+	if h.kept == 0 {
+		return mapMemory(size)
+	}
+	addr := uintptr(max(Syscall(unix.SYS_MREMAP, h.kept, h.keptSize, size, unix.MREMAP_MAYMOVE, 0, 0), 0))
+	if addr != 0 {
+		h.kept = 0
+	}
+	return addr
+}
+
+func (h *Heap) freeLarge(addr, size uintptr) {
+	if h.kept == 0 && size <= keptLimit {
+		h.kept, h.keptSize = addr, size
+	} else {
+		unmapMemory(addr, size)
+	}
 }
 
 func (s *slab) isFull(block uintptr) bool { return s.free == 0 && s.fresh+block > s.size }
@@ -152,6 +176,9 @@ func (h *Heap) Close() {
 			unmapMemory(uintptr(at), s.size)
 			at = s.next
 		}
+	}
+	if h.kept != 0 {
+		unmapMemory(h.kept, h.keptSize)
 	}
 	*h = Heap{}
 }

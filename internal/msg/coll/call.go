@@ -27,6 +27,19 @@ func (b *Blocks) Block(i int) Blocks {
 	return Blocks{View: s.View, Offset: s.Offset, Stride: s.Size, Limit: s.Size}
 }
 
+// Dense reports whether none of so many blocks has gaps. Hot.
+func (b *Blocks) Dense(blocks int) bool {
+	if b.Table == 0 {
+		return b.View.Dense()
+	}
+	for _, s := range sys.Slice[engine.Span](uintptr(b.Table), blocks) {
+		if !s.View.Dense() {
+			return false
+		}
+	}
+	return true
+}
+
 func (b *Blocks) locate(s *engine.Span, block, count int32) {
 	if b.Table != 0 {
 		*s = *sys.At[engine.Span](uintptr(b.Table) + uintptr(block)*unsafe.Sizeof(*s))
@@ -53,6 +66,9 @@ type Call struct {
 	Kernel reduce.Kernel
 	Width  int64 // the packed size of the smallest unit that the operator takes
 }
+
+// NeedsOperator reports whether the call is a reduction that no kernel does. Hot.
+func (c *Call) NeedsOperator() bool { return c.Kind >= Reduce && c.Kernel == 0 && c.Root != Bystander }
 
 func (c *Call) staged() bool {
 	fusable := c.Kernel != 0 && c.Width <= sys.CacheLine && c.Width&(c.Width-1) == 0

@@ -151,10 +151,13 @@ func (r *Run) Advance(e *engine.Engine) State {
 	return Finished
 }
 
+// OperandSize is a size that no Operands exceed. Hot.
+func (r *Run) OperandSize() int64 { return max(r.In.Limit, r.Out.Limit) }
+
 // Operands returns the packed operands of the step that NeedsOperator, and moves
-// past it. The caller computes dst = a op b before it calls Advance again.
+// past it. The caller computes dst = a op b before it calls Advance again. Hot.
 func (r *Run) Operands() (dst, a, b uintptr, bytes int64) {
-	dst, a, b, bytes = r.operands(&r.plan.Get().steps[r.next])
+	dst, a, b, bytes = r.operands(sys.Index(r.plan.Get().steps, r.next))
 	r.next++
 	return dst, a, b, bytes
 }

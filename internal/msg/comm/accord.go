@@ -16,10 +16,10 @@ func (c *Comm) termsOf(call *coll.Call, k *Collective) (word accord.Word, size i
 	var op uint8
 	switch {
 	case k.Kind >= Reduce:
-		if size = operandSize(call, k); k.Op != nil {
+		if size = operandSize(call); k.Op != nil {
 			op = k.Op.Number()
 		}
-		if k.Counts != nil {
+		if k.RecvParts != nil {
 			form = accord.Varied
 		}
 	case amongNeighbours(k.Kind): // edges may differ in size
@@ -46,36 +46,39 @@ func (c *Comm) termsOf(call *coll.Call, k *Collective) (word accord.Word, size i
 }
 
 // operandSize is the size of all that a rank brings to a reduction. Hot.
-func operandSize(call *coll.Call, k *Collective) int64 {
-	if call.In.Table == 0 {
-		return max(call.In.Limit, call.Out.Limit)
-	}
-	var count int64
-	for _, n := range k.Counts {
-		count += n
-	}
-	return count * k.Recv.Type.Size()
-}
+func operandSize(call *coll.Call) int64 { return max(call.In.Limit, call.Out.Limit) }
 
 // exact reports whether a block must fill its room. Hot.
 func (c *Comm) exact(k *Collective) bool {
 	return c.process.strict || c.process.checks != nil || c.process.audit.on && k.regular() && !amongNeighbours(k.Kind)
 }
 
-// canSign reports whether hot code can enter a blocking collective. Hot.
-func (c *Comm) canSign() bool {
-	return c.ledger == nil || !c.ledger.Cramped(accord.Blocking)
+// canSign reports whether hot code can enter a collective. Hot.
+func (c *Comm) canSign(lane accord.Lane) bool {
+	if c.ledger == nil {
+		return !c.process.audit.on
+	}
+	return !c.ledger.Cramped(lane)
 }
 
-// signBlocking enters the blocking collective that has just taken its tag, if canSign. Hot.
-func (c *Comm) signBlocking(run *coll.Run, k *Collective) {
+// enter gives a bound run that is not persistent its tag and its stamp, if canSign. Hot.
+func (c *Comm) enter(r *runner, k *Collective, lane accord.Lane) {
+	at := accord.Place{Lane: lane}
+	if lane == accord.Blocking {
+		r.run.Retag(c.nextTag())
+		at.Number = c.sequence
+	} else {
+		r.run.Retag(c.nextRequestTag(false))
+		at.Number = c.requested
+		c.dropPrecedent()
+	}
 	if c.ledger != nil {
-		word, size := c.termsOf(&run.Call, k)
-		run.Sign(c.ledger.Enter(accord.Place{Number: c.sequence}, word, size, c.engine.Trail().Current()))
+		word, size := c.termsOf(&r.run.Call, k)
+		r.run.Sign(c.ledger.Enter(at, word, size, c.engine.Trail().Current()))
 	}
 }
 
-// signBcast is signBlocking for a broadcast on an intracommunicator. Hot.
+// signBcast signs a blocking broadcast on an intracommunicator, which has just taken its tag. Hot.
 func (c *Comm) signBcast(run *coll.Run) {
 	if c.ledger != nil {
 		word := accord.WordOf(accord.Kind(Bcast), 0, 0, int32(run.Root))

@@ -193,7 +193,7 @@ func (a *account) request(r *engine.Request) inspect.Op {
 	}
 	op := inspect.Op{Kind: inspect.Other, What: "an operation", Peer: a.who(engine.AnyPeer), Comm: a.comm(a.comms[r.Context()&^laneMask])}
 	switch task := a.engine.Task(r).(type) {
-	case *runner:
+	case *runner, nil:
 		op.Kind = inspect.NonblockingCollective
 	case *consensus:
 		op.What = "an agreement"

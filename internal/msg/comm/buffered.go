@@ -101,17 +101,31 @@ func (s *SendBuffer) reap() {
 }
 
 func (s *SendBuffer) reserve(size int64) error {
-	if size > s.size-s.used || len(s.messages) == cap(s.messages) {
+	if !s.fits(size) || len(s.messages) == cap(s.messages) {
 		s.process.engine.Progress()
 		s.reap()
 	}
 	switch {
 	case !s.attached:
 		return errs.New(errs.Buffer, "no buffer is attached for a buffered send")
-	case size > s.size-s.used:
+	case !s.fits(size):
 		return errs.New(errs.Buffer, "the message needs %d bytes, and the attached buffer has %d of %d free", size, s.size-s.used, s.size)
 	}
 	return nil
+}
+
+// fits reports whether a message needs no others to leave first. Hot.
+func (s *SendBuffer) fits(size int64) bool { return s.attached && size <= s.size-s.used }
+
+// space returns where the communicator's buffered sends go. It needs the lock. Hot.
+func (c *Comm) space() *SendBuffer {
+	switch {
+	case c.sendBuffer != nil && c.sendBuffer.attached:
+		return c.sendBuffer
+	case c.sessionBuffer != nil && c.sessionBuffer.attached:
+		return c.sessionBuffer
+	}
+	return &c.process.sendBuffer
 }
 
 // sendBuffered needs the lock.
@@ -119,29 +133,22 @@ func (c *Comm) sendBuffered(b *Buffer, t *engine.Transfer) error {
 	if t.Peer == ProcNull {
 		return nil
 	}
-	e, s := c.engine, c.sendBuffer
-	if s == nil || !s.attached {
-		s = c.sessionBuffer
-	}
-	if s == nil || !s.attached {
-		s = &c.process.sendBuffer
-	}
+	e, s := c.engine, c.space()
 	if err := cmp.Or(e.Obstruction(c.context, t.Peer), s.reserve(t.Size)); err != nil || c.process.checks == nil && e.SendNow(t, 0) {
 		return err
 	}
-	data, copied := packedCopy(&t.Span), *t
-	data.inspect(&copied.Span)
 	var r *engine.Request
 	if k := c.process.checks; k != nil {
-		r = k.sendCopy(*b, *t, copied)
+		r = k.sendCopy(*b, *t)
 	} else {
-		r = e.Send(&copied, 0)
+		r = e.SendBuffered(t)
 	}
 	if r == nil {
 		return e.Refusal()
 	}
-	data.hold(e, r, &copied.Span)
-	s.messages, s.used = append(s.messages, bufferedMessage{r.ID(), t.Size}), s.used+t.Size
+	if r.Pending() {
+		s.messages, s.used = append(s.messages, bufferedMessage{r.ID(), t.Size}), s.used+t.Size
+	}
 	e.Free(r)
 	return nil
 }

@@ -25,6 +25,8 @@ const (
 	flawInPlace
 	flawAlias
 	flawTopology
+	flawParts
+	flawShare
 )
 
 // direction tells a send from a receive.

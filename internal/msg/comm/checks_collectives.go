@@ -49,7 +49,7 @@ func (k *Checks) collective(c *Comm, r *runner, given Collective) []*checker.Use
 			}
 			size := b.Count * b.Type.Size()
 			if args.Kind >= Reduce {
-				size = operandSize(&r.run.Call, args)
+				size = operandSize(&r.run.Call)
 			}
 			if size == 0 {
 				continue
@@ -149,8 +149,8 @@ func (c *Comm) blockFor(k *Collective, d direction, index int) Buffer {
 	case inPlace || d == inward:
 		b, parts = k.Recv, k.RecvParts
 	}
-	if index < len(parts) {
-		return parts[index]
+	if parts != nil && parts != NoParts {
+		return parts.at(&b, index)
 	}
 	return b
 }
@@ -159,7 +159,7 @@ func (k *Checks) usesOf(c *Comm, call *coll.Call, args *Collective) []*checker.U
 	if args.Staging != nil { // its memory is a copy, which each start fills anew
 		return nil
 	}
-	keep := slices.Concat([]Buffer{args.Send, args.Recv}, args.SendParts, args.RecvParts)
+	keep := slices.Concat([]Buffer{args.Send, args.Recv}, args.SendParts.buffers(), args.RecvParts.buffers())
 	sends, receives := c.Blocks(args.Kind)
 	if args.Kind == ReduceScatter {
 		sends = c.Size()

@@ -137,10 +137,13 @@ func (k *Checks) complete(d direction, b Buffer, t engine.Transfer) (Status, err
 }
 
 // sendCopy starts the send of a buffered message's copy, or returns nil (see Refusal).
-func (k *Checks) sendCopy(b Buffer, original, copied engine.Transfer) *engine.Request {
-	o, e := k.newOperation(outward, &b, &original), k.process.engine
+func (k *Checks) sendCopy(b Buffer, t engine.Transfer) *engine.Request {
+	o, e := k.newOperation(outward, &b, &t), k.process.engine
 	k.Admit(o.uses...)
-	r := e.NewSend(&copied, engine.Synchronous)
+	r := e.NewSend(&t, engine.Synchronous)
+	if r != nil && !e.Snapshot(r) {
+		return nil
+	}
 	if o.firm = true; r != nil {
 		k.announce(o, r)
 		e.Start(r)

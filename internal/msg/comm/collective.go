@@ -42,13 +42,10 @@ type Collective struct {
 	Send, Recv Buffer
 	Op         *reduce.Op
 
-	// SendParts and RecvParts, unless nil, stand for Send and Recv in the "v" and
-	// "w" forms, with a buffer for each of Comm.Blocks. The slices are not kept.
-	// Ranks other than the root give them too, if empty, since the forms have different algorithms.
-	SendParts, RecvParts []Buffer
-	// Counts, unless nil, gives the size of each of Comm.Size ranks' blocks in a
-	// ReduceScatter, in place of Count.
-	Counts []int64
+	// SendParts and RecvParts, unless nil, cut up Send and Recv in the "v" and "w" forms.
+	// Ranks other than the root give NoParts, since the forms have different algorithms.
+	// A ReduceScatter's RecvParts has a count for each of Comm.Size ranks.
+	SendParts, RecvParts *Parts
 
 	Staging *Staging
 }
@@ -119,9 +116,28 @@ func rooted(kind Kind) bool {
 	return kind == Bcast || kind == Gather || kind == Scatter || kind == Reduce
 }
 
-// describe checks a collective and turns it into a call. Sides that come as parts
-// must be in the call already. With a flaw of a buffer, it says whether that is Send. Hot.
-func (c *Comm) describe(call *coll.Call, k *Collective) (f flaw, ofSend bool) {
+// defect is a flaw of a collective, and for one of a buffer where it is.
+type defect struct {
+	flaw   flaw
+	ofSend bool
+	ofPart bool
+	part   int
+}
+
+// describe checks a collective and turns it into a call. Its table has tableSize spans. Hot.
+func (c *Comm) describe(call *coll.Call, k *Collective, table []engine.Span) (d defect) {
+	if k.Kind == ReduceScatter && k.RecvParts != nil {
+		d = c.describeShares(call, k, table)
+	} else {
+		d = c.describeBlocks(call, k, table)
+	}
+	if d.flaw == sound && (call.Varied || c.process.strict) && c.clashes(k) {
+		d.flaw = flawAlias
+	}
+	return d
+}
+
+func (c *Comm) describeBlocks(call *coll.Call, k *Collective, table []engine.Span) defect {
 	call.Kind, call.Root, call.InPlace, call.Kernel, call.Width = k.Kind, 0, false, 0, 1
 	call.Varied = !k.regular()
 	if rooted(k.Kind) {
@@ -130,16 +146,16 @@ func (c *Comm) describe(call *coll.Call, k *Collective) (f flaw, ofSend bool) {
 	send, recv := c.sides(k)
 	switch {
 	case !c.usable || c.remote != nil && k.Kind >= Scan:
-		return flawComm, false
+		return defect{flaw: flawComm}
 	case amongNeighbours(k.Kind) && c.topology == nil:
-		return flawTopology, false
+		return defect{flaw: flawTopology}
 	case amongNeighbours(k.Kind) && k.InPlace:
-		return flawInPlace, false
+		return defect{flaw: flawInPlace}
 	case uint(call.Root) >= uint(c.peerCount) && (c.remote == nil || call.Root != Root && call.Root != ProcNull):
-		return flawRoot, false
+		return defect{flaw: flawRoot}
 	case k.InPlace && (send == unusedSide || recv == unusedSide || c.remote != nil):
 		if c.remote == nil || send != unusedSide && k.Kind != Scatter || recv != unusedSide && k.Kind == Scatter {
-			return flawInPlace, false
+			return defect{flaw: flawInPlace}
 		}
 	case k.InPlace && k.Kind == Scatter:
 		recv = unusedSide
@@ -149,42 +165,45 @@ func (c *Comm) describe(call *coll.Call, k *Collective) (f flaw, ofSend bool) {
 		}
 	}
 	sends, receives := c.Blocks(k.Kind)
-	if f := describeSide(&call.In, &k.Send, send, sends, k.SendParts != nil); f != sound {
-		return f, true
+	if d := describeSide(&call.In, &k.Send, k.SendParts, send, sends, table, 0); d.flaw != sound {
+		d.ofSend = true
+		return d
 	}
-	if f := describeSide(&call.Out, &k.Recv, recv, receives, k.RecvParts != nil); f != sound {
-		return f, false
+	if d := describeSide(&call.Out, &k.Recv, k.RecvParts, recv, receives, table, sends); d.flaw != sound {
+		return d
 	}
 	if k.InPlace && c.remote == nil {
 		c.overlay(call)
 	} else if send != unusedSide && recv != unusedSide && aliased(call, k) {
-		return flawAlias, false
+		return defect{flaw: flawAlias}
 	}
 	if k.Kind >= Reduce && call.Root != ProcNull {
-		return describeOperator(call, k), false
+		return defect{flaw: describeOperator(call, k)}
 	}
-	return sound, false
+	return defect{}
 }
 
-func describeSide(blocks *coll.Blocks, b *Buffer, s side, count int, hasParts bool) flaw {
-	if s == everyBlock && hasParts {
-		return sound
+// describeSide uses the table from an index on.
+func describeSide(blocks *coll.Blocks, b *Buffer, parts *Parts, s side, count int, table []engine.Span, from int) defect {
+	if s == everyBlock && parts != nil {
+		f, part := parts.tabulate(blocks, b, sys.Slice[engine.Span](uintptr(sys.PtrTo(sys.Index(table, from))), count))
+		return defect{flaw: f, ofPart: true, part: part}
 	}
 	var span engine.Span
 	if s != unusedSide {
 		if f := b.inspect(&span); f != sound {
-			return f
+			return defect{flaw: f}
 		}
 	}
 	*blocks = coll.Blocks{View: span.View, Stride: span.Size, Limit: span.Size}
 	if s == everyBlock {
 		all := Buffer{Addr: b.Addr, Count: b.Count * int64(count), Type: b.Type}
 		if b.Count > maxBlockCount || all.inspect(&span) != sound {
-			return flawSize
+			return defect{flaw: flawSize}
 		}
 		blocks.View, blocks.Limit = span.View, span.Size
 	}
-	return sound
+	return defect{}
 }
 
 // maxBlockCount keeps a count times the number of ranks from overflowing.
@@ -229,14 +248,30 @@ func describeOperator(call *coll.Call, k *Collective) flaw {
 	return sound
 }
 
-func (c *Comm) explainCollective(f flaw, ofSend bool, k *Collective) error {
-	switch {
-	case f < flawComm && ofSend:
-		return k.Send.explain(f, "send ")
-	case f < flawComm && k.Kind == Bcast:
-		return k.Recv.explain(f, "")
+func (c *Comm) explainCollective(d defect, k *Collective) error {
+	b, parts, role := k.Recv, k.RecvParts, "receive "
+	if d.ofSend {
+		b, parts, role = k.Send, k.SendParts, "send "
+	} else if k.Kind == Bcast {
+		role = ""
+	}
+	switch f := d.flaw; {
+	case f == flawParts:
+		return errs.New(errs.Arg, "the %scounts or displacements are missing, or are not one for each rank", role)
+	case f == flawShare:
+		return errs.New(errs.Count, "count %d for rank %d is negative or too large", k.shareOf(d.part), d.part)
+	case f < flawComm && d.ofPart:
+		b = parts.at(&b, d.part)
+		err := b.explain(f, role)
+		return errs.New(errs.ClassOf(err), "for rank %d, %v", d.part, err)
+	case f < flawComm && k.Kind == ReduceScatter && (k.RecvParts != nil || c.remote != nil):
+		s, _ := c.findShares(k)
+		if d.ofSend {
+			return s.input.explain(f, role)
+		}
+		return s.output.explain(f, role)
 	case f < flawComm:
-		return k.Recv.explain(f, "receive ")
+		return b.explain(f, role)
 	case f == flawComm && c.usable:
 		return errs.New(errs.Comm, "a scan needs an intracommunicator")
 	case f == flawOp:
@@ -252,20 +287,4 @@ func (c *Comm) explainCollective(f flaw, ofSend bool, k *Collective) error {
 	default:
 		return c.explain(f, k.Root)
 	}
-}
-
-// tabulate checks the parts of one side, and describes them with spans from table.
-func tabulate(parts []Buffer, table []engine.Span, role string) (coll.Blocks, error) {
-	if len(parts) != len(table) {
-		return coll.Blocks{}, errs.New(errs.Arg, "there are %d %sparts for %d ranks", len(parts), role, len(table))
-	}
-	blocks := coll.Blocks{Table: sys.PtrTo(&table[0])}
-	for i := range parts {
-		if f := parts[i].inspect(&table[i]); f != sound {
-			err := parts[i].explain(f, role)
-			return blocks, errs.New(errs.ClassOf(err), "for rank %d, %v", i, err)
-		}
-		blocks.Stride = max(blocks.Stride, table[i].Size)
-	}
-	return blocks, nil
 }

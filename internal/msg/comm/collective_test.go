@@ -35,14 +35,11 @@ var forms = map[string]func(*Comm, *Collective) error{
 		return errors.Join(started, err, p.FreeRequest(r))
 	},
 	"hot": func(c *Comm, k *Collective) error {
-		if k.Counts != nil || k.SendParts != nil || k.RecvParts != nil {
-			return c.Run(k)
-		}
 		switch c.TryRun(k) {
 		case Declined:
 			return c.Run(k)
-		case Unfinished:
-			return c.Resume()
+		case Unfinished, Operate:
+			return c.Resume(k)
 		}
 		return nil
 	},
@@ -132,15 +129,18 @@ func (s scenario) blocks(other int) (counts []int64, starts []int) {
 	return counts, starts
 }
 
-func (s scenario) parts(memory []int64, other int) (parts []Buffer) {
-	if s.uneven && rooted(s.kind) && s.rank != s.root {
-		return []Buffer{}
+func (s scenario) parts(memory []int64, other int) *Parts {
+	if !s.uneven {
+		return nil
+	} else if rooted(s.kind) && s.rank != s.root {
+		return NoParts
 	}
+	var parts Parts
 	counts, starts := s.blocks(other)
-	for rank := 0; s.uneven && rank < s.size; rank++ {
-		parts = append(parts, s.buffer(memory, starts[rank], int(counts[rank])))
+	for rank := range s.size {
+		parts.List = append(parts.List, s.buffer(memory, starts[rank], int(counts[rank])))
 	}
-	return parts
+	return &parts
 }
 
 func (s scenario) run(c *Comm, form func(*Comm, *Collective) error) error {
@@ -197,7 +197,7 @@ func (s scenario) run(c *Comm, form func(*Comm, *Collective) error) error {
 		k.RecvParts = s.parts(got, other)
 	}
 	if s.kind == ReduceScatter && s.uneven {
-		k.Counts = counts
+		k.RecvParts = &Parts{Counts: NumbersOf(counts)}
 	}
 	if err := form(c, &k); err != nil {
 		return err

@@ -53,6 +53,7 @@ type Process struct {
 	contexts       uint64
 	sendBuffer     SendBuffer
 	spareAgreement *agreement
+	light          lightRuns
 	connected      bool // it has met another job
 	finalized      bool
 	audit          audit
@@ -143,6 +144,7 @@ func newProcess(s *site, segment *shm.Segment, params *param.Set, config engine.
 	p.engine.Lock()
 	p.engine.OnNotice(p.hearNotice)
 	p.engine.OnMemo(p.hearMemo)
+	p.engine.OnAdopt(p.adoptLight)
 	p.audit.on = param.CheckCollectives.Get(params)
 	if param.Check.Get(params) {
 		p.startChecks()

@@ -2,72 +2,89 @@ package comm
 
 import (
 	"runtime"
+	"unsafe"
 
 	"github.com/weft/weft/internal/msg/coll"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/engine"
-	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/sys"
 )
 
-// prepareReduceScatter handles the forms whose blocks are not one for each peer and all alike.
-func (c *Comm) prepareReduceScatter(r *runner, k *Collective) error {
-	counts := k.Counts
-	if counts != nil && len(counts) != c.Size() {
-		return errs.New(errs.Arg, "there are %d counts for %d ranks", len(counts), c.Size())
-	}
-	starts := make([]int64, c.Size()+1)
-	for rank := range c.Size() {
-		count := k.Recv.Count
-		if counts != nil {
-			count = counts[rank]
-		}
-		if count < 0 || count > maxBlockCount {
-			return errs.New(errs.Count, "count %d for rank %d is negative or too large", count, rank)
-		}
-		starts[rank+1] = starts[rank] + count
-	}
+// shares is a ReduceScatter whose blocks are not one for each peer and all alike.
+type shares struct {
+	input, output Buffer
+	in, out       engine.Span
+	before        int64 // elements of the ranks below this one
+}
 
-	// The input is checked like that of an allreduce, and the output as one block.
-	input, output := k.Send, k.Recv
-	if k.InPlace {
-		input = k.Recv
+// shareOf is the count of a rank's block. Hot.
+func (k *Collective) shareOf(rank int) int64 {
+	if k.RecvParts == nil {
+		return k.Recv.Count
 	}
-	input.Count, output.Count = starts[c.Size()], starts[c.rank+1]-starts[c.rank]
-	var in, out engine.Span
-	if f := input.inspect(&in); f != sound {
-		return input.explain(f, "send ")
+	return k.RecvParts.Counts.At(rank)
+}
+
+// findShares checks the input like that of an allreduce, and the output as one block. Hot.
+func (c *Comm) findShares(k *Collective) (s shares, d defect) {
+	if k.RecvParts != nil && k.RecvParts.Counts.First == nil {
+		return s, defect{flaw: flawParts}
 	}
-	if f := output.inspect(&out); f != sound {
-		return output.explain(f, "receive ")
+	if s.input, s.output = k.Send, k.Recv; k.InPlace {
+		s.input = k.Recv
 	}
-	whole := Collective{Kind: Allreduce, Op: k.Op, Recv: input, InPlace: true}
-	if c.remote != nil {
-		whole.InPlace, whole.Send, whole.Recv = k.InPlace, input, Buffer{Addr: lowestAddress, Count: input.Count, Type: input.Type}
+	s.input.Count = 0
+	for rank := range c.Size() {
+		count := k.shareOf(rank)
+		if count < 0 || count > maxBlockCount {
+			return s, defect{flaw: flawShare, part: rank}
+		} else if rank == c.rank {
+			s.before, s.output.Count = s.input.Count, count
+		}
+		s.input.Count += count
 	}
+	if d.flaw, d.ofSend = s.input.inspect(&s.in), true; d.flaw == sound {
+		d.flaw, d.ofSend = s.output.inspect(&s.out), false
+	}
+	return s, d
+}
+
+// describeShares is describe for a ReduceScatter with counts, within one group. Hot.
+func (c *Comm) describeShares(call *coll.Call, k *Collective, table []engine.Span) defect {
+	s, d := c.findShares(k)
+	if d.flaw != sound {
+		return d
+	} else if !c.usable {
+		return defect{flaw: flawComm}
+	}
+	call.Kind, call.Root, call.InPlace, call.Varied = ReduceScatter, 0, s.input.Addr == s.output.Addr, true
+	call.In = coll.Blocks{View: s.in.View, Limit: s.in.Size, Table: sys.PtrTo(unsafe.SliceData(table))}
+	call.Out = coll.Blocks{View: s.out.View, Stride: s.out.Size, Limit: s.out.Size}
+	var offset int64
+	for rank := range c.Size() {
+		size := k.shareOf(rank) * s.input.Type.Size()
+		*sys.Index(table, rank) = engine.Span{View: s.in.View, Offset: offset, Size: size}
+		offset, call.In.Stride = offset+size, max(call.In.Stride, size)
+	}
+	return defect{flaw: describeOperator(call, k)}
+}
+
+// prepareRemoteShares is prepare for a ReduceScatter between two groups. Neither knows the
+// other's counts, so each rank gets the whole result and keeps its part.
+func (c *Comm) prepareRemoteShares(r *runner, k *Collective) error {
+	s, d := c.findShares(k)
+	if d.flaw != sound {
+		return c.explainCollective(d, k)
+	}
+	whole := Collective{Kind: Allreduce, Op: k.Op, InPlace: k.InPlace, Send: s.input, Recv: Buffer{Addr: lowestAddress, Count: s.input.Count, Type: s.input.Type}}
 	if err := c.prepare(r, &whole); err != nil {
 		return err
 	}
-	call, size := &r.run.Call, input.Type.Size()
-
-	if c.remote != nil {
-		// Neither group knows the other's counts, so each rank gets the whole result and keeps its part.
-		result := bufferOf(make([]byte, in.Size))
-		call.Out.View = datatype.Bytes(result.Addr)
-		start := starts[c.rank] * size
-		r.after = func() {
-			datatype.Copy(out.View, 0, datatype.Bytes(result.Addr), start, out.Size)
-			runtime.KeepAlive(result.Keep)
-		}
-		return nil
-	}
-	r.spans = make([]engine.Span, c.Size())
-	call.Kind, call.InPlace, call.Varied = ReduceScatter, input.Addr == output.Addr, true
-	call.In = coll.Blocks{View: in.View, Table: sys.PtrTo(&r.spans[0])}
-	call.Out = coll.Blocks{View: out.View, Stride: out.Size, Limit: out.Size}
-	for rank := range r.spans {
-		r.spans[rank] = engine.Span{View: in.View, Offset: starts[rank] * size, Size: (starts[rank+1] - starts[rank]) * size}
-		call.In.Stride = max(call.In.Stride, r.spans[rank].Size)
+	result := bufferOf(make([]byte, s.in.Size))
+	r.run.Out.View = datatype.Bytes(result.Addr)
+	r.after = func() {
+		datatype.Copy(s.out.View, 0, datatype.Bytes(result.Addr), s.before*s.input.Type.Size(), s.out.Size)
+		runtime.KeepAlive(result.Keep)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"github.com/weft/weft/internal/msg/accord"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/reduce"
 	"github.com/weft/weft/internal/sys"
@@ -44,12 +45,8 @@ func (p *precedent) covers(k *Collective) bool {
 func (r *runner) setPrecedent(k *Collective) {
 	p := &r.precedent
 	p.kind, p.inPlace, p.op = k.Kind, k.InPlace, sys.PtrTo(k.Op)
-	p.valid = p.send.set(&k.Send) && p.recv.set(&k.Recv) && k.regular() && r.after == nil && (k.Kind < Reduce || r.run.Kernel != 0) &&
+	p.valid = p.send.set(&k.Send) && p.recv.set(&k.Recv) && k.regular() && r.after == nil && !r.run.NeedsOperator() &&
 		r.run.In.View.Dense() && r.run.Out.View.Dense()
-}
-
-func (k *Collective) regular() bool {
-	return k.SendParts == nil && k.RecvParts == nil && k.Counts == nil
 }
 
 // repeat gets the last run ready to start again, if k is the same call. Hot.
@@ -72,5 +69,5 @@ func (c *Comm) repeat(k *Collective) bool {
 // moveRoot gives the last run k's root, if that changes nothing but the plan. Roots
 // of broadcasts often take turns, as in a matrix factorisation. Hot.
 func (c *Comm) moveRoot(k *Collective) bool {
-	return k.Kind == Bcast && c.remote == nil && uint(k.Root) < uint(c.peerCount) && c.canSign() && c.blocking.run.Reroot(c.team, k.Root)
+	return k.Kind == Bcast && c.remote == nil && uint(k.Root) < uint(c.peerCount) && c.canSign(accord.Blocking) && c.blocking.run.Reroot(c.team, k.Root)
 }

@@ -155,12 +155,13 @@ func (p *Process) Cancel(id Request) error {
 // FreeRequest frees a request. A send or receive that is active still completes.
 func (p *Process) FreeRequest(id Request) error {
 	return p.withRequest(id, func(r *engine.Request) error {
-		task := p.engine.Task(r)
+		task, bound := p.engine.Task(r), r.Light()
 		switch task.(type) {
 		case *runner, *partitionedSend, *partitionedReceive:
-			if !r.Inactive() {
-				return errs.New(errs.Request, "an active collective or partitioned operation cannot be freed; wait for it")
-			}
+			bound = true
+		}
+		if bound && !r.Inactive() {
+			return errs.New(errs.Request, "an active collective or partitioned operation cannot be freed; wait for it")
 		}
 		if v, ok := task.(*partitionedReceive); ok {
 			v.release()

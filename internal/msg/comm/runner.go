@@ -20,7 +20,7 @@ type runner struct {
 	precedent precedent
 	parts     []Buffer // keeps alive those of the arguments
 	among     *Comm    // for a report, if it is an agreement
-	lender    *Comm    // takes the runner back when it has finished, unless nil
+	lent      bool     // it is one of its communicator's runners, and in use
 	after     func()   // the last step, if any; it runs with the lock held
 }
 
@@ -50,42 +50,19 @@ func (c *Comm) nextRequestTag(persistent bool) int32 {
 // prepare checks a collective, and makes r ready to bind.
 func (c *Comm) prepare(r *runner, k *Collective) error {
 	r.after, r.run.Exact = nil, c.exact(k)
-	if err := c.checkAliases(k); err != nil {
-		return err
+	if k.Kind == ReduceScatter && c.remote != nil {
+		return c.prepareRemoteShares(r, k)
 	}
-	if k.Kind == ReduceScatter && (k.Counts != nil || c.remote != nil) {
-		return c.prepareReduceScatter(r, k)
+	if size := c.tableSize(k); len(r.spans) < size {
+		r.spans = make([]engine.Span, size)
 	}
-	call := &r.run.Call
-	if k.SendParts != nil || k.RecvParts != nil {
-		if err := c.prepareParts(r, k); err != nil {
-			return err
-		}
+	if d := c.describe(&r.run.Call, k, r.spans); d.flaw != sound {
+		return c.explainCollective(d, k)
 	}
-	if f, ofSend := c.describe(call, k); f != sound {
-		return c.explainCollective(f, ofSend, k)
-	}
-	if k.Kind >= Reduce && call.Kernel == 0 && call.Root != ProcNull {
+	if r.run.NeedsOperator() {
 		return k.Op.Check(k.Recv.Type)
 	}
 	return nil
-}
-
-func (c *Comm) prepareParts(r *runner, k *Collective) (err error) {
-	sends, receives := c.Blocks(k.Kind)
-	if len(r.spans) < sends+receives {
-		r.spans = make([]engine.Span, sends+receives)
-	}
-	send, recv := c.sides(k)
-	if k.SendParts != nil && send == everyBlock && (!k.InPlace || k.Kind == Scatter) {
-		if r.run.In, err = tabulate(k.SendParts, r.spans[:sends], "send "); err != nil {
-			return err
-		}
-	}
-	if k.RecvParts != nil && recv == everyBlock {
-		r.run.Out, err = tabulate(k.RecvParts, r.spans[sends:sends+receives], "receive ")
-	}
-	return err
 }
 
 var errConcurrent = errs.New(errs.Comm, "another thread is in a collective on this communicator; give each thread a duplicate")
@@ -98,7 +75,7 @@ func (c *Comm) Run(k *Collective) error {
 		return errConcurrent
 	}
 	if c.blocking == nil {
-		c.blocking = &runner{engine: c.engine}
+		c.blocking = &runner{engine: c.engine, comm: c}
 	}
 	r := c.blocking
 	if c.watched || !c.repeat(k) {
@@ -134,10 +111,15 @@ func (c *Comm) RunInit(k *Collective) (Request, error) { return c.launch(k, true
 func (c *Comm) launch(k *Collective, persistent bool) (Request, error) {
 	c.engine.Lock()
 	defer c.engine.Unlock()
-	r := c.borrowRunner(k)
-	if persistent {
-		r.lender = nil
+	r := c.borrowRunner(k, persistent)
+	id, err := c.launchOn(r, k, persistent)
+	if err != nil {
+		r.giveBack()
 	}
+	return id, err
+}
+
+func (c *Comm) launchOn(r *runner, k *Collective, persistent bool) (Request, error) {
 	if err := c.prepare(r, k); err != nil {
 		c.excuse()
 		return 0, err
@@ -150,23 +132,35 @@ func (c *Comm) launch(k *Collective, persistent bool) (Request, error) {
 	return c.process.launchLocked(c.context, r, persistent)
 }
 
-// borrowRunner reuses the runners of nonblocking collectives, which are large. It needs the lock.
-func (c *Comm) borrowRunner(k *Collective) (r *runner) {
-	if last := len(c.spareRunners) - 1; last >= 0 {
-		r, c.spareRunners = c.spareRunners[last], c.spareRunners[:last]
-	} else {
-		r = &runner{engine: c.engine, team: c.team, lender: c}
+// idleRunner returns one of the communicator's runners that is not lent, or nil. Hot.
+func (c *Comm) idleRunner() *runner {
+	for _, r := range c.runners {
+		if !r.lent {
+			return r
+		}
 	}
-	r.args, r.parts = *k, append(append(r.parts[:0], k.SendParts...), k.RecvParts...)
-	r.args.SendParts, r.args.RecvParts, r.args.Counts = nil, nil, nil
+	return nil
+}
+
+// borrowRunner reuses the runners of nonblocking collectives, which are large. It needs the lock.
+func (c *Comm) borrowRunner(k *Collective, persistent bool) *runner {
+	const mostKept = 8
+	r := c.idleRunner()
+	if r == nil || persistent {
+		if r = (&runner{engine: c.engine, comm: c, team: c.team}); !persistent && len(c.runners) < mostKept {
+			c.runners = append(c.runners, r)
+		}
+	}
+	r.args, r.lent = *k, !persistent
+	r.parts = append(append(r.parts[:0], k.SendParts.buffers()...), k.RecvParts.buffers()...)
+	r.args.SendParts, r.args.RecvParts = nil, nil
 	return r
 }
 
 func (r *runner) giveBack() {
-	const mostSpare = 8
-	if c := r.lender; c != nil && len(c.spareRunners) < mostSpare {
+	if r.lent {
 		clear(r.parts)
-		r.args, r.after, c.spareRunners = Collective{}, nil, append(c.spareRunners, r)
+		r.args, r.after, r.lent = Collective{}, nil, false
 	}
 }
 

@@ -11,37 +11,35 @@ import (
 // Strict reports whether such calls are errors.
 func (p *Process) Strict() bool { return p.strict }
 
-// checkAliases finds a block that a collective both sends and receives into. That
-// is harmless only where it is the rank's own.
-func (c *Comm) checkAliases(k *Collective) error {
+// clashes finds a block that a sound collective both sends and receives into. That
+// is harmless only where it is the rank's own. Hot.
+func (c *Comm) clashes(k *Collective) bool {
 	send, recv := c.sides(k)
 	if k.InPlace || c.remote != nil || send == unusedSide || recv == unusedSide && k.Kind != Exscan || amongNeighbours(k.Kind) {
-		return nil
+		return false
 	}
-	same := func(rank int) bool {
-		out, in := blockOf(k.Send, k.SendParts, send, rank), blockOf(k.Recv, k.RecvParts, recv, rank)
-		if k.Kind >= Reduce {
-			out, in = k.Send, k.Recv
-		}
-		return out.Addr == in.Addr && out.Addr != 0 && out.Type == in.Type && out.Type != nil && out.Type.Size() > 0 &&
-			(out.Count > 0 && in.Count > 0 || k.Counts != nil)
+	clash := c.process.strict && k.sameBlock(send, recv, c.rank)
+	for rank := 0; k.Kind == Alltoall && k.SendParts != nil && rank < c.peerCount && !clash; rank++ {
+		clash = rank != c.rank && k.sameBlock(send, recv, rank)
 	}
-	clash := c.process.strict && same(c.rank)
-	for rank := 0; k.Kind == Alltoall && rank < len(k.SendParts) && !clash; rank++ {
-		clash = rank != c.rank && same(rank)
+	return clash
+}
+
+func (k *Collective) sameBlock(send, recv side, rank int) bool {
+	out, in := k.Send, k.Recv
+	if k.Kind < Reduce {
+		out, in = blockOf(k.Send, k.SendParts, send, rank), blockOf(k.Recv, k.RecvParts, recv, rank)
 	}
-	if clash {
-		return c.explainCollective(flawAlias, false, k)
-	}
-	return nil
+	return out.Addr == in.Addr && out.Addr != 0 && out.Type == in.Type && out.Type != nil && out.Type.Size() > 0 &&
+		(out.Count > 0 && in.Count > 0 || k.Kind == ReduceScatter && k.RecvParts != nil)
 }
 
 // blockOf returns what one side of a collective has for a rank.
-func blockOf(b Buffer, parts []Buffer, s side, rank int) Buffer {
+func blockOf(b Buffer, parts *Parts, s side, rank int) Buffer {
 	switch {
 	case s == oneBlock:
-	case rank < len(parts):
-		return parts[rank]
+	case parts != nil:
+		return parts.at(&b, rank)
 	case b.Type != nil:
 		b.Addr += uintptr(int64(rank) * b.Count * b.Type.Extent())
 	}

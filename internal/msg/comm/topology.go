@@ -160,10 +160,10 @@ func exchangeLists[T any](c *Comm, lists [][]T) ([][]T, error) {
 	if err := c.Run(&Collective{Kind: Alltoall, InPlace: true, Recv: bufferOf(lengths[:1])}); err != nil {
 		return nil, err
 	}
-	k, received := Collective{Kind: Alltoall}, make([][]T, len(lists))
+	k, received := Collective{Kind: Alltoall, SendParts: new(Parts), RecvParts: new(Parts)}, make([][]T, len(lists))
 	for rank, list := range lists {
 		received[rank] = make([]T, lengths[rank])
-		k.SendParts, k.RecvParts = append(k.SendParts, bufferOf(list)), append(k.RecvParts, bufferOf(received[rank]))
+		k.SendParts.List, k.RecvParts.List = append(k.SendParts.List, bufferOf(list)), append(k.RecvParts.List, bufferOf(received[rank]))
 	}
 	return received, c.Run(&k)
 }

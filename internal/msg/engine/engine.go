@@ -116,6 +116,7 @@ type Engine struct {
 	holds      []hold
 	tasks      []*runningTask
 	taskCredit int
+	lights     lights
 	offloaded  int32
 	orphans    []*Request
 	dropped    []*datatype.Type

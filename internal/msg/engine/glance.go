@@ -42,6 +42,15 @@ func (e *Engine) Glance() error {
 // TryGlance is Glance for C callers. If it returns false the lock is released, and
 // Glance must do it. Hot.
 func (e *Engine) TryGlance() bool {
+	if e.lights.pending != 0 {
+		e.Unlock()
+		return false
+	}
+	return e.TryGlanceAsOwner()
+}
+
+// TryGlanceAsOwner is TryGlance for the caller that does the work of the light requests. Hot.
+func (e *Engine) TryGlanceAsOwner() bool {
 	if e.needsRuntime() {
 		e.Unlock()
 		return false

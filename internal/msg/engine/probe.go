@@ -5,7 +5,7 @@ import (
 	"github.com/weft/weft/internal/sys"
 )
 
-// Probe describes the message that a receive posted now would get, if it has come.
+// Probe describes the message that a receive posted now would get, if it has come. Hot.
 func (e *Engine) Probe(from int32, pattern match.Key) (Result, bool) {
 	m := e.unexpected.Find(&pattern, e.heap)
 	if m == nil {
@@ -24,7 +24,7 @@ func (e *Engine) Probe(from int32, pattern match.Key) (Result, bool) {
 }
 
 // Claim takes the message that Probe just found, so that only ReceiveClaimed can
-// get it. It returns 0 if it cannot (see Refusal).
+// get it. It returns 0 if it cannot (see Refusal). Hot.
 func (e *Engine) Claim(pattern match.Key) ID {
 	r := e.newRequest(probed)
 	if r == nil {
@@ -36,7 +36,7 @@ func (e *Engine) Claim(pattern match.Key) ID {
 	return r.id
 }
 
-// Claimed returns the request that stands for a claimed message, or nil.
+// Claimed returns the request that stands for a claimed message, or nil. Hot.
 func (e *Engine) Claimed(id ID) *Request {
 	if r := e.find(id); r != nil && r.kind == probed {
 		return r
@@ -44,7 +44,7 @@ func (e *Engine) Claimed(id ID) *Request {
 	return nil
 }
 
-// ReceiveClaimed turns what Claimed returned into a started receive.
+// ReceiveClaimed turns what Claimed returned into a started receive. Hot.
 func (e *Engine) ReceiveClaimed(r *Request, span *Span) {
 	a := r.extra().message.Get()
 	r.kind, r.span, r.peer = receiving, *span, a.peer

@@ -124,6 +124,12 @@ func (e *Engine) Fail(reason error) {
 	}
 }
 
+// Stopped reports whether Err has something to say. Hot.
+func (e *Engine) Stopped() bool { return e.fault.cause != none }
+
+// Wary reports whether the engine has stopped, lost a peer or shut a context. Hot.
+func (e *Engine) Wary() bool { return e.wary }
+
 // Err returns what stopped the engine, or nil.
 func (e *Engine) Err() error {
 	if e.fault.cause == none {

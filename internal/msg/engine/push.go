@@ -47,7 +47,11 @@ func (e *Engine) pushEnvelope(p *peer, r *Request) bool {
 	key, size := *r.match.Key(), r.span.Size
 	switch {
 	case !e.eager(p, size, r.mode()):
-		if !e.sendTerms(p, marked(offerPacket, r.continued), key, &terms{size: size, sender: r.id, receiver: ID(r.extra().label), memory: e.offerMemory(p, &r.span)}) {
+		offer := terms{size: size, sender: r.id, receiver: ID(r.extra().label)}
+		if r.mode()&buffered == 0 { // its memory is about to change
+			offer.memory = e.offerMemory(p, &r.span)
+		}
+		if !e.sendTerms(p, marked(offerPacket, r.continued), key, &offer) {
 			return false
 		}
 		p.envelopes.pop()

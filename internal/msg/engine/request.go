@@ -48,7 +48,7 @@ const (
 type flags uint16
 
 const (
-	persistent flags = 1 << (4 + iota)
+	persistent flags = 1 << (5 + iota)
 	held             // it has an entry in holds
 	orphan           // the program freed it while it was pending
 	detached         // completion frees it and lowers its tally
@@ -56,6 +56,7 @@ const (
 	merging
 	failed  // it met an Obstacle
 	sharing // the receiver of this send is copying its share
+	light   // see light.go
 )
 
 // Request is one operation. It lies outside the Go heap, in two cache lines.
@@ -106,7 +107,7 @@ func (r *Request) aim(t *Transfer) *Request {
 
 func (r *Request) is(f flags) bool { return r.flags&f != 0 }
 
-func (r *Request) mode() Mode { return Mode(r.flags) & (Synchronous | Unsplit | Awaited | calling) }
+func (r *Request) mode() Mode { return Mode(r.flags) & (Synchronous | Unsplit | Awaited | calling | buffered) }
 
 // Result is how a request ended.
 type Result struct {
@@ -128,8 +129,13 @@ func (r *Request) Inactive() bool { return r.state == inactive }
 func (r *Request) Persistent() bool { return r.is(persistent) }
 
 // Plain reports whether hot code can do everything that is left to do for the
-// request: it is no Task, and finishing it lets go of no Go object. Hot.
-func (r *Request) Plain() bool { return !r.is(held) || r.is(persistent) && r.kind != running }
+// request: no Task has a part in it, and finishing it lets go of no Go object. Hot.
+func (r *Request) Plain() bool {
+	return !r.is(held) || r.is(persistent) && (r.kind != running || r.is(light))
+}
+
+// Transfers reports whether the request is a send or a receive. Hot.
+func (r *Request) Transfers() bool { return r.kind <= receiving }
 
 // Context is the context in which the request was made. Hot.
 func (r *Request) Context() uint64 { return r.match.Key().Context }

@@ -19,7 +19,8 @@ const (
 	Unsplit
 	// Awaited says that the caller waits for the send, and so will not cancel it.
 	Awaited
-	calling // see Call
+	calling  // see Call
+	buffered // see SendBuffered
 )
 
 const (
@@ -29,6 +30,8 @@ const (
 	unsplitLimit = 12 << 10
 	// streamEagerness raises the eager limit of Awaited sends where an offer and its answer take four system calls.
 	streamEagerness = 8
+	// bufferedEagerness raises it for sends that would otherwise be copied once more.
+	bufferedEagerness = 4
 )
 
 // PieceSize is the size of the packets that a message is cut into, so that its
@@ -55,7 +58,8 @@ func (e *Engine) pieceSize(p *peer, size int64, mode Mode) int64 {
 }
 
 func (e *Engine) eager(p *peer, size int64, mode Mode) bool {
-	small := size <= e.config.EagerLimit || mode&Awaited != 0 && size <= streamEagerness*e.config.EagerLimit && p.route != 0 && p.route.Get().Streams()
+	small := size <= e.config.EagerLimit || mode&buffered != 0 && size <= bufferedEagerness*e.config.EagerLimit ||
+		mode&Awaited != 0 && size <= streamEagerness*e.config.EagerLimit && p.route != 0 && p.route.Get().Streams()
 	return small && mode&Synchronous == 0 && !p.link.Throttled() || mode&calling != 0
 }
 
@@ -162,9 +166,38 @@ func (e *Engine) Snapshot(r *Request) bool {
 		e.release(r)
 		return false
 	}
+	r.moveTo(block)
+	return true
+}
+
+func (r *Request) moveTo(block uintptr) {
 	r.span.View.Pack(block, r.span.Offset, r.span.Size)
 	r.span.View, r.span.Offset, r.flags = datatype.Bytes(block), 0, r.flags|ownsData
-	return true
+}
+
+// SendBuffered returns a started send that no longer needs its memory, or nil (see Refusal).
+// It makes a copy only if a neighbour cannot take all of the message at once.
+func (e *Engine) SendBuffered(t *Transfer) *Request {
+	r := e.NewSend(t, buffered)
+	if r == nil {
+		return nil
+	}
+	block := e.heap.Alloc(t.Size)
+	switch {
+	case block == 0:
+		e.release(r)
+		return nil
+	case e.peer(t.Peer).far:
+		r.moveTo(block)
+		e.Start(r)
+	default:
+		if e.Start(r); r.Pending() {
+			r.moveTo(block)
+		} else {
+			e.heap.Free(block, t.Size)
+		}
+	}
+	return r
 }
 
 // Persist makes a new request outlive its completion, to be started again. Hot.

@@ -45,7 +45,7 @@ type runningTask struct {
 	busy    bool // it has let go of the lock in the middle of its turn
 }
 
-func (e *Engine) holdOf(r *Request) *hold { return &e.holds[r.id%MaxRequests] }
+func (e *Engine) holdOf(r *Request) *hold { return sys.Index(e.holds, int(r.id%MaxRequests)) }
 
 // Hold keeps a buffer and a datatype alive until the request is freed.
 func (e *Engine) Hold(r *Request, memory unsafe.Pointer, layout *datatype.Type) {
@@ -61,15 +61,26 @@ func (e *Engine) NewTask(context uint64, task Task) *Request {
 	r := e.newRequest(running)
 	if r != nil {
 		r.match.Key().Context = context
-		e.Hold(r, nil, nil)
-		e.holdOf(r).task = &runningTask{Task: task}
+		e.holdTask(r, task)
 	}
 	return r
 }
 
-// Task returns the request's task, or nil if it is a send or a receive.
+func (e *Engine) holdTask(r *Request, task Task) {
+	e.Hold(r, nil, nil)
+	e.holdOf(r).task = &runningTask{Task: task}
+}
+
+// Task returns the request's task. That is nil for a send or a receive, and for a light request
+// that has completed without one.
 func (e *Engine) Task(r *Request) Task {
-	if r.kind != running {
+	e.adoptLights()
+	return e.HeldTask(r)
+}
+
+// HeldTask is Task that leaves light requests as they are. Hot.
+func (e *Engine) HeldTask(r *Request) Task {
+	if r.kind != running || !r.is(held) {
 		return nil
 	}
 	return e.holdOf(r).task.Task
@@ -86,11 +97,17 @@ func (e *Engine) StartAny(r *Request) error {
 		return err
 	}
 	e.activate(r, moving)
-	task.request = r
-	if e.advanceTask(task, true) != Finished && !task.listed {
-		e.tasks, task.listed = append(e.tasks, task), true
+	r.flags, task.request = r.flags&^light, r
+	if e.advanceTask(task, true) != Finished {
+		e.list(task)
 	}
 	return nil
+}
+
+func (e *Engine) list(task *runningTask) {
+	if !task.listed {
+		e.tasks, task.listed = append(e.tasks, task), true
+	}
 }
 
 // Run starts a task that nobody waits for, and that frees itself.
@@ -111,6 +128,7 @@ func (e *Engine) Unlocked(fn func()) {
 }
 
 func (e *Engine) advanceTasks(mayCall bool) (progress bool) {
+	e.adoptLights()
 	for i := 0; i < len(e.tasks); i++ { //nolint:intrange // the list can change while a task has let go of the lock
 		progress = e.advanceTask(e.tasks[i], mayCall) != Stalled || progress
 	}
@@ -140,7 +158,7 @@ func (e *Engine) advanceTask(task *runningTask, mayCall bool) Advance {
 
 // Outcome is Result for any request, with the error that a task ended in.
 func (e *Engine) Outcome(r *Request) (Result, error) {
-	if r.kind != running || r.state == inactive {
+	if r.kind != running || r.state == inactive || r.is(light) {
 		return r.Result(), e.Failure(r)
 	}
 	task := e.holdOf(r).task
@@ -172,7 +190,7 @@ func (e *Engine) Reap(ids []ID, results []Result) int {
 			return i
 		}
 		if results[i] = r.Result(); r.is(held) {
-			h := sys.Index(e.holds, int(id%MaxRequests))
+			h := e.holdOf(r)
 			h.memory, h.layout = nil, nil
 		}
 		e.release(r)
@@ -193,6 +211,15 @@ func (e *Engine) Free(r *Request) {
 		e.orphans = slices.Grow(e.orphans, len(e.orphans))
 	}
 	e.orphans = append(e.orphans, r)
+}
+
+// TryFree is Free for a send or a receive that is not pending and holds nothing. Hot.
+func (e *Engine) TryFree(r *Request) bool {
+	if !r.Transfers() || r.Pending() || r.is(held) {
+		return false
+	}
+	e.release(r)
+	return true
 }
 
 func (e *Engine) reapOrphans() {

@@ -49,6 +49,15 @@ func (w *Waiter) Reset() { w.idle = 0 }
 // until what is awaited has happened. If it returns false the lock is released,
 // and the wait must go on through Idle. Hot.
 func (e *Engine) Spin(w *Waiter) bool {
+	if e.lights.pending != 0 {
+		e.Unlock()
+		return false
+	}
+	return e.SpinAsOwner(w)
+}
+
+// SpinAsOwner is Spin for the caller that does the work of the light requests. Hot.
+func (e *Engine) SpinAsOwner(w *Waiter) bool {
 	if e.needsRuntime() {
 		e.Unlock()
 		return false
@@ -97,7 +106,7 @@ func (e *Engine) Progress() bool {
 	if e.shm.Ringing() {
 		progress = e.serveCalls() || progress
 	}
-	if len(e.tasks) == 0 {
+	if e.adoptLights(); len(e.tasks) == 0 {
 		return progress
 	}
 	// A turn for thousands of tasks must be worth it, so polls come in between.

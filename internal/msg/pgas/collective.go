@@ -40,7 +40,7 @@ func (t *Team) TryBarrier() comm.Token {
 }
 
 // Resume finishes a collective that a twin has begun.
-func (t *Team) Resume() error { return t.comm.Resume() }
+func (t *Team) Resume() error { return t.comm.Resume(nil) }
 
 func (t *Team) check(dest, destSize, source, sourceSize uintptr) error {
 	if err := t.pe.checkOwn(dest, destSize, true); err != nil {
@@ -132,7 +132,7 @@ func (t *Team) Collect(dest, room, source, size uintptr) (total uintptr, err err
 		return 0, err
 	}
 	sys.Move(parts[t.Me()].Addr, source, int64(size))
-	return total, t.comm.Run(&comm.Collective{Kind: comm.Allgather, InPlace: true, RecvParts: parts})
+	return total, t.comm.Run(&comm.Collective{Kind: comm.Allgather, InPlace: true, RecvParts: &comm.Parts{List: parts}})
 }
 
 // Exchange is an all-to-all, with so many elements for each member.

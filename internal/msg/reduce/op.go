@@ -17,6 +17,7 @@ type Op struct {
 	commutative bool
 	name        string
 	user        func(in, inout uintptr, count int64, t *datatype.Type)
+	function    uintptr
 }
 
 type code uint8
@@ -52,21 +53,25 @@ const (
 
 // The predefined operators.
 var (
-	Sum     = &Op{sum, numbers, true, "MPI_SUM", nil}
-	Prod    = &Op{prod, numbers, true, "MPI_PROD", nil}
-	Min     = &Op{minimum, ordered, true, "MPI_MIN", nil}
-	Max     = &Op{maximum, ordered, true, "MPI_MAX", nil}
-	BAnd    = &Op{bitAnd, bitwise, true, "MPI_BAND", nil}
-	BOr     = &Op{bitOr, bitwise, true, "MPI_BOR", nil}
-	BXor    = &Op{bitXor, bitwise, true, "MPI_BXOR", nil}
-	LAnd    = &Op{logicalAnd, truths, true, "MPI_LAND", nil}
-	LOr     = &Op{logicalOr, truths, true, "MPI_LOR", nil}
-	LXor    = &Op{logicalXor, truths, true, "MPI_LXOR", nil}
-	MinLoc  = &Op{minLoc, pairs, true, "MPI_MINLOC", nil}
-	MaxLoc  = &Op{maxLoc, pairs, true, "MPI_MAXLOC", nil}
+	Sum     = predefined(sum, numbers, "MPI_SUM")
+	Prod    = predefined(prod, numbers, "MPI_PROD")
+	Min     = predefined(minimum, ordered, "MPI_MIN")
+	Max     = predefined(maximum, ordered, "MPI_MAX")
+	BAnd    = predefined(bitAnd, bitwise, "MPI_BAND")
+	BOr     = predefined(bitOr, bitwise, "MPI_BOR")
+	BXor    = predefined(bitXor, bitwise, "MPI_BXOR")
+	LAnd    = predefined(logicalAnd, truths, "MPI_LAND")
+	LOr     = predefined(logicalOr, truths, "MPI_LOR")
+	LXor    = predefined(logicalXor, truths, "MPI_LXOR")
+	MinLoc  = predefined(minLoc, pairs, "MPI_MINLOC")
+	MaxLoc  = predefined(maxLoc, pairs, "MPI_MAXLOC")
 	Replace = &Op{name: "MPI_REPLACE"}
 	NoOp    = &Op{name: "MPI_NO_OP"}
 )
+
+func predefined(c code, classes classSet, name string) *Op {
+	return &Op{code: c, classes: classes, commutative: true, name: name}
+}
 
 // Named lists every predefined operator.
 func Named() []*Op {
@@ -78,6 +83,14 @@ func Named() []*Op {
 func NewUser(fn func(in, inout uintptr, count int64, t *datatype.Type), commutative bool) *Op {
 	return &Op{commutative: commutative, user: fn}
 }
+
+// NewForeign is NewUser for a function that calls the C function at an address.
+func NewForeign(function uintptr, fn func(in, inout uintptr, count int64, t *datatype.Type), commutative bool) *Op {
+	return &Op{commutative: commutative, user: fn, function: function}
+}
+
+// Function is the address that NewForeign was given, or 0. Hot.
+func (o *Op) Function() uintptr { return o.function }
 
 // Name is a predefined operator's name in C, such as MPI_SUM, and otherwise empty.
 func (o *Op) Name() string { return o.name }

@@ -44,6 +44,13 @@ func (o *Op) applyUser(t *datatype.Type, dst, a, b uintptr, bytes int64) {
 	}
 }
 
+// Packs reports whether packed elements of t, from the start of a cache line, lie as a user's
+// function expects them. Hot.
+func Packs(t *datatype.Type) bool {
+	view := t.View(0, 2)
+	return view.Dense() && view.Base == 0 && t.LowerBound() == 0 && t.Extent() == t.Size()
+}
+
 // footprint returns the memory of count elements with their padding, in whole
 // cache lines. Bounds far from the data are markers, not padding.
 func footprint(t *datatype.Type, count int64) (start, length int64) {

@@ -147,4 +147,4 @@ func (w *Window) TryFence(assert Assert) comm.Token {
 }
 
 // ResumeFence finishes what TryFence began.
-func (w *Window) ResumeFence() error { return w.comm.Resume() }
+func (w *Window) ResumeFence() error { return w.comm.Resume(nil) }
