@@ -4,24 +4,50 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0xefd5ff7a
+const fingerprint = 0x4b392963
 
 var entries = [...]entry{
 	{"MPI_Send", false, false, false},
 	{"MPI_Send_c", true, false, false},
+	{"MPI_Bsend", false, false, false},
+	{"MPI_Bsend_c", true, false, false},
+	{"MPI_Rsend", false, false, false},
+	{"MPI_Rsend_c", true, false, false},
+	{"MPI_Ssend", false, false, false},
+	{"MPI_Ssend_c", true, false, false},
 	{"MPI_Isend", false, false, false},
 	{"MPI_Isend_c", true, false, false},
+	{"MPI_Irsend", false, false, false},
+	{"MPI_Irsend_c", true, false, false},
+	{"MPI_Issend", false, false, false},
+	{"MPI_Issend_c", true, false, false},
 	{"MPI_Recv", false, false, false},
 	{"MPI_Recv_c", true, false, false},
 	{"MPI_Irecv", false, false, false},
 	{"MPI_Irecv_c", true, false, false},
 	{"MPI_Sendrecv", false, false, false},
 	{"MPI_Sendrecv_c", true, false, false},
+	{"MPI_Sendrecv_replace", false, false, false},
+	{"MPI_Sendrecv_replace_c", true, false, false},
+	{"MPI_Probe", false, false, false},
+	{"MPI_Iprobe", false, false, false},
+	{"MPI_Mprobe", false, false, false},
+	{"MPI_Improbe", false, false, false},
+	{"MPI_Mrecv", false, false, false},
+	{"MPI_Mrecv_c", true, false, false},
+	{"MPI_Imrecv", false, false, false},
+	{"MPI_Imrecv_c", true, false, false},
 	{"MPI_Start", false, false, false},
 	{"MPI_Startall", false, false, false},
+	{"MPI_Request_free", false, false, false},
 	{"MPI_Wait", false, false, false},
 	{"MPI_Waitall", false, false, false},
+	{"MPI_Waitany", false, false, false},
+	{"MPI_Waitsome", false, false, false},
 	{"MPI_Test", false, false, false},
+	{"MPI_Testall", false, false, false},
+	{"MPI_Testany", false, false, false},
+	{"MPI_Testsome", false, false, false},
 	{"MPI_Get_count", false, false, false},
 	{"MPI_Get_count_c", true, false, false},
 	{"MPI_Get_elements", false, false, false},
@@ -47,30 +73,69 @@ var entries = [...]entry{
 	{"MPI_Pack_size", false, false, false},
 	{"MPI_Pack_size_c", true, false, false},
 	{"MPI_Barrier", false, false, false},
+	{"MPI_Ibarrier", false, false, false},
 	{"MPI_Bcast", false, false, false},
 	{"MPI_Bcast_c", true, false, false},
+	{"MPI_Ibcast", false, false, false},
+	{"MPI_Ibcast_c", true, false, false},
 	{"MPI_Gather", false, false, false},
 	{"MPI_Gather_c", true, false, false},
+	{"MPI_Igather", false, false, false},
+	{"MPI_Igather_c", true, false, false},
+	{"MPI_Gatherv", false, false, false},
+	{"MPI_Igatherv", false, false, false},
 	{"MPI_Scatter", false, false, false},
 	{"MPI_Scatter_c", true, false, false},
+	{"MPI_Iscatter", false, false, false},
+	{"MPI_Iscatter_c", true, false, false},
+	{"MPI_Scatterv", false, false, false},
+	{"MPI_Iscatterv", false, false, false},
 	{"MPI_Allgather", false, false, false},
 	{"MPI_Allgather_c", true, false, false},
+	{"MPI_Iallgather", false, false, false},
+	{"MPI_Iallgather_c", true, false, false},
+	{"MPI_Allgatherv", false, false, false},
+	{"MPI_Iallgatherv", false, false, false},
 	{"MPI_Alltoall", false, false, false},
 	{"MPI_Alltoall_c", true, false, false},
+	{"MPI_Ialltoall", false, false, false},
+	{"MPI_Ialltoall_c", true, false, false},
+	{"MPI_Alltoallv", false, false, false},
+	{"MPI_Ialltoallv", false, false, false},
 	{"MPI_Reduce", false, false, false},
 	{"MPI_Reduce_c", true, false, false},
+	{"MPI_Ireduce", false, false, false},
+	{"MPI_Ireduce_c", true, false, false},
 	{"MPI_Allreduce", false, false, false},
 	{"MPI_Allreduce_c", true, false, false},
+	{"MPI_Iallreduce", false, false, false},
+	{"MPI_Iallreduce_c", true, false, false},
 	{"MPI_Scan", false, false, false},
 	{"MPI_Scan_c", true, false, false},
+	{"MPI_Iscan", false, false, false},
+	{"MPI_Iscan_c", true, false, false},
 	{"MPI_Exscan", false, false, false},
 	{"MPI_Exscan_c", true, false, false},
+	{"MPI_Iexscan", false, false, false},
+	{"MPI_Iexscan_c", true, false, false},
 	{"MPI_Reduce_scatter_block", false, false, false},
 	{"MPI_Reduce_scatter_block_c", true, false, false},
+	{"MPI_Ireduce_scatter_block", false, false, false},
+	{"MPI_Ireduce_scatter_block_c", true, false, false},
+	{"MPI_Reduce_scatter", false, false, false},
+	{"MPI_Ireduce_scatter", false, false, false},
 	{"MPI_Neighbor_allgather", false, false, false},
 	{"MPI_Neighbor_allgather_c", true, false, false},
+	{"MPI_Ineighbor_allgather", false, false, false},
+	{"MPI_Ineighbor_allgather_c", true, false, false},
+	{"MPI_Neighbor_allgatherv", false, false, false},
+	{"MPI_Ineighbor_allgatherv", false, false, false},
 	{"MPI_Neighbor_alltoall", false, false, false},
 	{"MPI_Neighbor_alltoall_c", true, false, false},
+	{"MPI_Ineighbor_alltoall", false, false, false},
+	{"MPI_Ineighbor_alltoall_c", true, false, false},
+	{"MPI_Neighbor_alltoallv", false, false, false},
+	{"MPI_Ineighbor_alltoallv", false, false, false},
 	{"MPI_Reduce_local", false, false, false},
 	{"MPI_Reduce_local_c", true, false, false},
 	{"MPI_Op_commutative", false, false, false},
@@ -138,18 +203,8 @@ var entries = [...]entry{
 	{"MPI_File_write_at_c", true, false, false},
 	{"MPI_File_write", false, false, false},
 	{"MPI_File_write_c", true, false, false},
-	{"MPI_Bsend", false, false, false},
-	{"MPI_Bsend_c", true, false, false},
-	{"MPI_Rsend", false, false, false},
-	{"MPI_Rsend_c", true, false, false},
-	{"MPI_Ssend", false, false, false},
-	{"MPI_Ssend_c", true, false, false},
 	{"MPI_Ibsend", false, false, false},
 	{"MPI_Ibsend_c", true, false, false},
-	{"MPI_Irsend", false, false, false},
-	{"MPI_Irsend_c", true, false, false},
-	{"MPI_Issend", false, false, false},
-	{"MPI_Issend_c", true, false, false},
 	{"MPI_Send_init", false, false, false},
 	{"MPI_Send_init_c", true, false, false},
 	{"MPI_Bsend_init", false, false, false},
@@ -162,18 +217,8 @@ var entries = [...]entry{
 	{"MPI_Recv_init_c", true, false, false},
 	{"MPI_Isendrecv", false, false, false},
 	{"MPI_Isendrecv_c", true, false, false},
-	{"MPI_Sendrecv_replace", false, false, false},
-	{"MPI_Sendrecv_replace_c", true, false, false},
 	{"MPI_Isendrecv_replace", false, false, false},
 	{"MPI_Isendrecv_replace_c", true, false, false},
-	{"MPI_Probe", false, false, false},
-	{"MPI_Iprobe", false, false, false},
-	{"MPI_Mprobe", false, false, false},
-	{"MPI_Improbe", false, false, false},
-	{"MPI_Mrecv", false, false, false},
-	{"MPI_Mrecv_c", true, false, false},
-	{"MPI_Imrecv", false, false, false},
-	{"MPI_Imrecv_c", true, false, false},
 	{"MPI_Psend_init", false, false, false},
 	{"MPI_Psend_init_c", true, false, false},
 	{"MPI_Precv_init", false, false, false},
@@ -195,14 +240,8 @@ var entries = [...]entry{
 	{"MPI_Comm_flush_buffer", false, false, false},
 	{"MPI_Comm_iflush_buffer", false, false, false},
 	{"MPI_Cancel", false, false, false},
-	{"MPI_Request_free", false, false, false},
 	{"MPI_Grequest_start", false, false, false},
 	{"MPI_Grequest_complete", false, false, false},
-	{"MPI_Waitany", false, false, false},
-	{"MPI_Waitsome", false, false, false},
-	{"MPI_Testall", false, false, false},
-	{"MPI_Testany", false, false, false},
-	{"MPI_Testsome", false, false, false},
 	{"MPI_Request_get_status", false, false, false},
 	{"MPI_Request_get_status_all", false, false, false},
 	{"MPI_Request_get_status_any", false, false, false},
@@ -259,49 +298,30 @@ var entries = [...]entry{
 	{"MPI_Get_address", false, true, false},
 	{"MPI_Aint_add", false, true, false},
 	{"MPI_Aint_diff", false, true, false},
-	{"MPI_Ibarrier", false, false, false},
 	{"MPI_Barrier_init", false, false, false},
-	{"MPI_Ibcast", false, false, false},
-	{"MPI_Ibcast_c", true, false, false},
 	{"MPI_Bcast_init", false, false, false},
 	{"MPI_Bcast_init_c", true, false, false},
-	{"MPI_Igather", false, false, false},
-	{"MPI_Igather_c", true, false, false},
 	{"MPI_Gather_init", false, false, false},
 	{"MPI_Gather_init_c", true, false, false},
-	{"MPI_Gatherv", false, false, false},
 	{"MPI_Gatherv_c", true, false, false},
-	{"MPI_Igatherv", false, false, false},
 	{"MPI_Igatherv_c", true, false, false},
 	{"MPI_Gatherv_init", false, false, false},
 	{"MPI_Gatherv_init_c", true, false, false},
-	{"MPI_Iscatter", false, false, false},
-	{"MPI_Iscatter_c", true, false, false},
 	{"MPI_Scatter_init", false, false, false},
 	{"MPI_Scatter_init_c", true, false, false},
-	{"MPI_Scatterv", false, false, false},
 	{"MPI_Scatterv_c", true, false, false},
-	{"MPI_Iscatterv", false, false, false},
 	{"MPI_Iscatterv_c", true, false, false},
 	{"MPI_Scatterv_init", false, false, false},
 	{"MPI_Scatterv_init_c", true, false, false},
-	{"MPI_Iallgather", false, false, false},
-	{"MPI_Iallgather_c", true, false, false},
 	{"MPI_Allgather_init", false, false, false},
 	{"MPI_Allgather_init_c", true, false, false},
-	{"MPI_Allgatherv", false, false, false},
 	{"MPI_Allgatherv_c", true, false, false},
-	{"MPI_Iallgatherv", false, false, false},
 	{"MPI_Iallgatherv_c", true, false, false},
 	{"MPI_Allgatherv_init", false, false, false},
 	{"MPI_Allgatherv_init_c", true, false, false},
-	{"MPI_Ialltoall", false, false, false},
-	{"MPI_Ialltoall_c", true, false, false},
 	{"MPI_Alltoall_init", false, false, false},
 	{"MPI_Alltoall_init_c", true, false, false},
-	{"MPI_Alltoallv", false, false, false},
 	{"MPI_Alltoallv_c", true, false, false},
-	{"MPI_Ialltoallv", false, false, false},
 	{"MPI_Ialltoallv_c", true, false, false},
 	{"MPI_Alltoallv_init", false, false, false},
 	{"MPI_Alltoallv_init_c", true, false, false},
@@ -311,49 +331,29 @@ var entries = [...]entry{
 	{"MPI_Ialltoallw_c", true, false, false},
 	{"MPI_Alltoallw_init", false, false, false},
 	{"MPI_Alltoallw_init_c", true, false, false},
-	{"MPI_Ireduce", false, false, false},
-	{"MPI_Ireduce_c", true, false, false},
 	{"MPI_Reduce_init", false, false, false},
 	{"MPI_Reduce_init_c", true, false, false},
-	{"MPI_Iallreduce", false, false, false},
-	{"MPI_Iallreduce_c", true, false, false},
 	{"MPI_Allreduce_init", false, false, false},
 	{"MPI_Allreduce_init_c", true, false, false},
-	{"MPI_Iscan", false, false, false},
-	{"MPI_Iscan_c", true, false, false},
 	{"MPI_Scan_init", false, false, false},
 	{"MPI_Scan_init_c", true, false, false},
-	{"MPI_Iexscan", false, false, false},
-	{"MPI_Iexscan_c", true, false, false},
 	{"MPI_Exscan_init", false, false, false},
 	{"MPI_Exscan_init_c", true, false, false},
-	{"MPI_Ireduce_scatter_block", false, false, false},
-	{"MPI_Ireduce_scatter_block_c", true, false, false},
 	{"MPI_Reduce_scatter_block_init", false, false, false},
 	{"MPI_Reduce_scatter_block_init_c", true, false, false},
-	{"MPI_Reduce_scatter", false, false, false},
 	{"MPI_Reduce_scatter_c", true, false, false},
-	{"MPI_Ireduce_scatter", false, false, false},
 	{"MPI_Ireduce_scatter_c", true, false, false},
 	{"MPI_Reduce_scatter_init", false, false, false},
 	{"MPI_Reduce_scatter_init_c", true, false, false},
-	{"MPI_Ineighbor_allgather", false, false, false},
-	{"MPI_Ineighbor_allgather_c", true, false, false},
 	{"MPI_Neighbor_allgather_init", false, false, false},
 	{"MPI_Neighbor_allgather_init_c", true, false, false},
-	{"MPI_Neighbor_allgatherv", false, false, false},
 	{"MPI_Neighbor_allgatherv_c", true, false, false},
-	{"MPI_Ineighbor_allgatherv", false, false, false},
 	{"MPI_Ineighbor_allgatherv_c", true, false, false},
 	{"MPI_Neighbor_allgatherv_init", false, false, false},
 	{"MPI_Neighbor_allgatherv_init_c", true, false, false},
-	{"MPI_Ineighbor_alltoall", false, false, false},
-	{"MPI_Ineighbor_alltoall_c", true, false, false},
 	{"MPI_Neighbor_alltoall_init", false, false, false},
 	{"MPI_Neighbor_alltoall_init_c", true, false, false},
-	{"MPI_Neighbor_alltoallv", false, false, false},
 	{"MPI_Neighbor_alltoallv_c", true, false, false},
-	{"MPI_Ineighbor_alltoallv", false, false, false},
 	{"MPI_Ineighbor_alltoallv_c", true, false, false},
 	{"MPI_Neighbor_alltoallv_init", false, false, false},
 	{"MPI_Neighbor_alltoallv_init_c", true, false, false},
@@ -697,691 +697,691 @@ func (c *call) dispatch() error {
 	case 1:
 		return thunkSend(c)
 	case 2:
-		return thunkIsend(c)
+		return thunkBsend(c)
 	case 3:
-		return thunkIsend(c)
+		return thunkBsend(c)
 	case 4:
-		return thunkRecv(c)
+		return thunkRsend(c)
 	case 5:
-		return thunkRecv(c)
+		return thunkRsend(c)
 	case 6:
-		return thunkIrecv(c)
+		return thunkSsend(c)
 	case 7:
-		return thunkIrecv(c)
+		return thunkSsend(c)
 	case 8:
-		return thunkSendrecv(c)
+		return thunkIsend(c)
 	case 9:
-		return thunkSendrecv(c)
+		return thunkIsend(c)
 	case 10:
-		return thunkStart(c)
+		return thunkIrsend(c)
 	case 11:
-		return thunkStartall(c)
+		return thunkIrsend(c)
 	case 12:
-		return thunkWait(c)
+		return thunkIssend(c)
 	case 13:
-		return thunkWaitall(c)
+		return thunkIssend(c)
 	case 14:
-		return thunkTest(c)
+		return thunkRecv(c)
 	case 15:
-		return thunkGetCount(c)
+		return thunkRecv(c)
 	case 16:
-		return thunkGetCount(c)
+		return thunkIrecv(c)
 	case 17:
-		return thunkGetElements(c)
+		return thunkIrecv(c)
 	case 18:
-		return thunkGetElements(c)
+		return thunkSendrecv(c)
 	case 19:
-		return thunkGetElementsX(c)
+		return thunkSendrecv(c)
 	case 20:
-		return thunkTestCancelled(c)
+		return thunkSendrecvReplace(c)
 	case 21:
-		return thunkStatusGetSource(c)
+		return thunkSendrecvReplace(c)
 	case 22:
-		return thunkStatusGetTag(c)
-	case 23:
-		return thunkStatusGetError(c)
-	case 24:
-		return thunkTypeSize(c)
-	case 25:
-		return thunkTypeSize(c)
-	case 26:
-		return thunkTypeSizeX(c)
-	case 27:
-		return thunkTypeGetExtent(c)
-	case 28:
-		return thunkTypeGetExtent(c)
-	case 29:
-		return thunkTypeGetExtentX(c)
-	case 30:
-		return thunkTypeGetTrueExtent(c)
-	case 31:
-		return thunkTypeGetTrueExtent(c)
-	case 32:
-		return thunkTypeGetTrueExtentX(c)
-	case 33:
-		return thunkPack(c)
-	case 34:
-		return thunkPack(c)
-	case 35:
-		return thunkUnpack(c)
-	case 36:
-		return thunkUnpack(c)
-	case 37:
-		return thunkPackSize(c)
-	case 38:
-		return thunkPackSize(c)
-	case 39:
-		return thunkBarrier(c)
-	case 40:
-		return thunkBcast(c)
-	case 41:
-		return thunkBcast(c)
-	case 42:
-		return thunkGather(c)
-	case 43:
-		return thunkGather(c)
-	case 44:
-		return thunkScatter(c)
-	case 45:
-		return thunkScatter(c)
-	case 46:
-		return thunkAllgather(c)
-	case 47:
-		return thunkAllgather(c)
-	case 48:
-		return thunkAlltoall(c)
-	case 49:
-		return thunkAlltoall(c)
-	case 50:
-		return thunkReduce(c)
-	case 51:
-		return thunkReduce(c)
-	case 52:
-		return thunkAllreduce(c)
-	case 53:
-		return thunkAllreduce(c)
-	case 54:
-		return thunkScan(c)
-	case 55:
-		return thunkScan(c)
-	case 56:
-		return thunkExscan(c)
-	case 57:
-		return thunkExscan(c)
-	case 58:
-		return thunkReduceScatterBlock(c)
-	case 59:
-		return thunkReduceScatterBlock(c)
-	case 60:
-		return thunkNeighborAllgather(c)
-	case 61:
-		return thunkNeighborAllgather(c)
-	case 62:
-		return thunkNeighborAlltoall(c)
-	case 63:
-		return thunkNeighborAlltoall(c)
-	case 64:
-		return thunkReduceLocal(c)
-	case 65:
-		return thunkReduceLocal(c)
-	case 66:
-		return thunkOpCommutative(c)
-	case 67:
-		return thunkGroupSize(c)
-	case 68:
-		return thunkGroupRank(c)
-	case 69:
-		return thunkGroupTranslateRanks(c)
-	case 70:
-		return thunkGroupCompare(c)
-	case 71:
-		return thunkCommRank(c)
-	case 72:
-		return thunkCommSize(c)
-	case 73:
-		return thunkCommCompare(c)
-	case 74:
-		return thunkCommTestInter(c)
-	case 75:
-		return thunkCommRemoteSize(c)
-	case 76:
-		return thunkTopoTest(c)
-	case 77:
-		return thunkCartdimGet(c)
-	case 78:
-		return thunkCartGet(c)
-	case 79:
-		return thunkCartCoords(c)
-	case 80:
-		return thunkCartRank(c)
-	case 81:
-		return thunkCartShift(c)
-	case 82:
-		return thunkDistGraphNeighborsCount(c)
-	case 83:
-		return thunkCommSetAttr(c)
-	case 84:
-		return thunkCommGetAttr(c)
-	case 85:
-		return thunkTypeGetAttr(c)
-	case 86:
-		return thunkAttrGet(c)
-	case 87:
-		return thunkQueryThread(c)
-	case 88:
-		return thunkIsThreadMain(c)
-	case 89:
-		return thunkPut(c)
-	case 90:
-		return thunkPut(c)
-	case 91:
-		return thunkGet(c)
-	case 92:
-		return thunkGet(c)
-	case 93:
-		return thunkAccumulate(c)
-	case 94:
-		return thunkAccumulate(c)
-	case 95:
-		return thunkGetAccumulate(c)
-	case 96:
-		return thunkGetAccumulate(c)
-	case 97:
-		return thunkFetchAndOp(c)
-	case 98:
-		return thunkCompareAndSwap(c)
-	case 99:
-		return thunkRput(c)
-	case 100:
-		return thunkRput(c)
-	case 101:
-		return thunkRget(c)
-	case 102:
-		return thunkRget(c)
-	case 103:
-		return thunkRaccumulate(c)
-	case 104:
-		return thunkRaccumulate(c)
-	case 105:
-		return thunkRgetAccumulate(c)
-	case 106:
-		return thunkRgetAccumulate(c)
-	case 107:
-		return thunkWinFence(c)
-	case 108:
-		return thunkWinPost(c)
-	case 109:
-		return thunkWinStart(c)
-	case 110:
-		return thunkWinComplete(c)
-	case 111:
-		return thunkWinWait(c)
-	case 112:
-		return thunkWinLock(c)
-	case 113:
-		return thunkWinUnlock(c)
-	case 114:
-		return thunkWinFlush(c)
-	case 115:
-		return thunkWinFlushLocal(c)
-	case 116:
-		return thunkWinFlushAll(c)
-	case 117:
-		return thunkWinFlushLocalAll(c)
-	case 118:
-		return thunkWinSync(c)
-	case 119:
-		return thunkFileReadAt(c)
-	case 120:
-		return thunkFileReadAt(c)
-	case 121:
-		return thunkFileReadAtAll(c)
-	case 122:
-		return thunkFileReadAtAll(c)
-	case 123:
-		return thunkFileRead(c)
-	case 124:
-		return thunkFileRead(c)
-	case 125:
-		return thunkFileReadAll(c)
-	case 126:
-		return thunkFileReadAll(c)
-	case 127:
-		return thunkFileWriteAt(c)
-	case 128:
-		return thunkFileWriteAt(c)
-	case 129:
-		return thunkFileWrite(c)
-	case 130:
-		return thunkFileWrite(c)
-	case 131:
-		return thunkBsend(c)
-	case 132:
-		return thunkBsend(c)
-	case 133:
-		return thunkRsend(c)
-	case 134:
-		return thunkRsend(c)
-	case 135:
-		return thunkSsend(c)
-	case 136:
-		return thunkSsend(c)
-	case 137:
-		return thunkIbsend(c)
-	case 138:
-		return thunkIbsend(c)
-	case 139:
-		return thunkIrsend(c)
-	case 140:
-		return thunkIrsend(c)
-	case 141:
-		return thunkIssend(c)
-	case 142:
-		return thunkIssend(c)
-	case 143:
-		return thunkSendInit(c)
-	case 144:
-		return thunkSendInit(c)
-	case 145:
-		return thunkBsendInit(c)
-	case 146:
-		return thunkBsendInit(c)
-	case 147:
-		return thunkRsendInit(c)
-	case 148:
-		return thunkRsendInit(c)
-	case 149:
-		return thunkSsendInit(c)
-	case 150:
-		return thunkSsendInit(c)
-	case 151:
-		return thunkRecvInit(c)
-	case 152:
-		return thunkRecvInit(c)
-	case 153:
-		return thunkIsendrecv(c)
-	case 154:
-		return thunkIsendrecv(c)
-	case 155:
-		return thunkSendrecvReplace(c)
-	case 156:
-		return thunkSendrecvReplace(c)
-	case 157:
-		return thunkIsendrecvReplace(c)
-	case 158:
-		return thunkIsendrecvReplace(c)
-	case 159:
 		return thunkProbe(c)
-	case 160:
+	case 23:
 		return thunkIprobe(c)
-	case 161:
+	case 24:
 		return thunkMprobe(c)
-	case 162:
+	case 25:
 		return thunkImprobe(c)
-	case 163:
+	case 26:
 		return thunkMrecv(c)
-	case 164:
+	case 27:
 		return thunkMrecv(c)
-	case 165:
+	case 28:
 		return thunkImrecv(c)
-	case 166:
+	case 29:
 		return thunkImrecv(c)
-	case 167:
-		return thunkPsendInit(c)
-	case 168:
-		return thunkPsendInit(c)
-	case 169:
-		return thunkPrecvInit(c)
-	case 170:
-		return thunkPrecvInit(c)
-	case 171:
-		return thunkPready(c)
-	case 172:
-		return thunkPreadyRange(c)
-	case 173:
-		return thunkPreadyList(c)
-	case 174:
-		return thunkParrived(c)
-	case 175:
-		return thunkBufferAttach(c)
-	case 176:
-		return thunkBufferAttach(c)
-	case 177:
-		return thunkBufferDetach(c)
-	case 178:
-		return thunkBufferDetach(c)
-	case 179:
-		return thunkBufferFlush(c)
-	case 180:
-		return thunkBufferIflush(c)
-	case 181:
-		return thunkCommAttachBuffer(c)
-	case 182:
-		return thunkCommAttachBuffer(c)
-	case 183:
-		return thunkCommDetachBuffer(c)
-	case 184:
-		return thunkCommDetachBuffer(c)
-	case 185:
-		return thunkCommFlushBuffer(c)
-	case 186:
-		return thunkCommIflushBuffer(c)
-	case 187:
-		return thunkCancel(c)
-	case 188:
+	case 30:
+		return thunkStart(c)
+	case 31:
+		return thunkStartall(c)
+	case 32:
 		return thunkRequestFree(c)
-	case 189:
-		return thunkGrequestStart(c)
-	case 190:
-		return thunkGrequestComplete(c)
-	case 191:
+	case 33:
+		return thunkWait(c)
+	case 34:
+		return thunkWaitall(c)
+	case 35:
 		return thunkWaitany(c)
-	case 192:
+	case 36:
 		return thunkWaitsome(c)
-	case 193:
+	case 37:
+		return thunkTest(c)
+	case 38:
 		return thunkTestall(c)
-	case 194:
+	case 39:
 		return thunkTestany(c)
-	case 195:
+	case 40:
 		return thunkTestsome(c)
-	case 196:
-		return thunkRequestGetStatus(c)
-	case 197:
-		return thunkRequestGetStatusAll(c)
-	case 198:
-		return thunkRequestGetStatusAny(c)
-	case 199:
-		return thunkRequestGetStatusSome(c)
-	case 200:
-		return thunkStatusSetSource(c)
-	case 201:
-		return thunkStatusSetTag(c)
-	case 202:
-		return thunkStatusSetError(c)
-	case 203:
-		return thunkStatusSetCancelled(c)
-	case 204:
-		return thunkStatusSetElements(c)
-	case 205:
-		return thunkStatusSetElements(c)
-	case 206:
-		return thunkStatusSetElementsX(c)
-	case 207:
-		return thunkTypeContiguous(c)
-	case 208:
-		return thunkTypeContiguous(c)
-	case 209:
-		return thunkTypeVector(c)
-	case 210:
-		return thunkTypeVector(c)
-	case 211:
-		return thunkTypeCreateHvector(c)
-	case 212:
-		return thunkTypeCreateHvector(c)
-	case 213:
-		return thunkTypeIndexed(c)
-	case 214:
-		return thunkTypeIndexed(c)
-	case 215:
-		return thunkTypeCreateHindexed(c)
-	case 216:
-		return thunkTypeCreateHindexed(c)
-	case 217:
-		return thunkTypeCreateIndexedBlock(c)
-	case 218:
-		return thunkTypeCreateIndexedBlock(c)
-	case 219:
-		return thunkTypeCreateHindexedBlock(c)
-	case 220:
-		return thunkTypeCreateHindexedBlock(c)
-	case 221:
-		return thunkTypeCreateStruct(c)
-	case 222:
-		return thunkTypeCreateStruct(c)
-	case 223:
-		return thunkTypeCreateSubarray(c)
-	case 224:
-		return thunkTypeCreateSubarray(c)
-	case 225:
-		return thunkTypeCreateDarray(c)
-	case 226:
-		return thunkTypeCreateDarray(c)
-	case 227:
-		return thunkTypeCreateResized(c)
-	case 228:
-		return thunkTypeCreateResized(c)
-	case 229:
-		return thunkTypeCreateF90Integer(c)
-	case 230:
-		return thunkTypeCreateF90Real(c)
-	case 231:
-		return thunkTypeCreateF90Complex(c)
-	case 232:
-		return thunkTypeMatchSize(c)
-	case 233:
-		return thunkTypeGetValueIndex(c)
-	case 234:
-		return thunkTypeDup(c)
-	case 235:
-		return thunkTypeCommit(c)
-	case 236:
-		return thunkTypeFree(c)
-	case 237:
-		return thunkTypeGetName(c)
-	case 238:
-		return thunkTypeSetName(c)
-	case 239:
-		return thunkTypeGetEnvelope(c)
-	case 240:
-		return thunkTypeGetEnvelopeC(c)
-	case 241:
-		return thunkTypeGetContents(c)
-	case 242:
-		return thunkTypeGetContentsC(c)
-	case 243:
-		return thunkPackExternal(c)
-	case 244:
-		return thunkPackExternal(c)
-	case 245:
-		return thunkUnpackExternal(c)
-	case 246:
-		return thunkUnpackExternal(c)
-	case 247:
-		return thunkPackExternalSize(c)
-	case 248:
-		return thunkPackExternalSize(c)
-	case 249:
-		return thunkGetAddress(c)
-	case 252:
+	case 41:
+		return thunkGetCount(c)
+	case 42:
+		return thunkGetCount(c)
+	case 43:
+		return thunkGetElements(c)
+	case 44:
+		return thunkGetElements(c)
+	case 45:
+		return thunkGetElementsX(c)
+	case 46:
+		return thunkTestCancelled(c)
+	case 47:
+		return thunkStatusGetSource(c)
+	case 48:
+		return thunkStatusGetTag(c)
+	case 49:
+		return thunkStatusGetError(c)
+	case 50:
+		return thunkTypeSize(c)
+	case 51:
+		return thunkTypeSize(c)
+	case 52:
+		return thunkTypeSizeX(c)
+	case 53:
+		return thunkTypeGetExtent(c)
+	case 54:
+		return thunkTypeGetExtent(c)
+	case 55:
+		return thunkTypeGetExtentX(c)
+	case 56:
+		return thunkTypeGetTrueExtent(c)
+	case 57:
+		return thunkTypeGetTrueExtent(c)
+	case 58:
+		return thunkTypeGetTrueExtentX(c)
+	case 59:
+		return thunkPack(c)
+	case 60:
+		return thunkPack(c)
+	case 61:
+		return thunkUnpack(c)
+	case 62:
+		return thunkUnpack(c)
+	case 63:
+		return thunkPackSize(c)
+	case 64:
+		return thunkPackSize(c)
+	case 65:
+		return thunkBarrier(c)
+	case 66:
 		return thunkIbarrier(c)
-	case 253:
-		return thunkBarrierInit(c)
-	case 254:
+	case 67:
+		return thunkBcast(c)
+	case 68:
+		return thunkBcast(c)
+	case 69:
 		return thunkIbcast(c)
-	case 255:
+	case 70:
 		return thunkIbcast(c)
-	case 256:
-		return thunkBcastInit(c)
-	case 257:
-		return thunkBcastInit(c)
-	case 258:
+	case 71:
+		return thunkGather(c)
+	case 72:
+		return thunkGather(c)
+	case 73:
 		return thunkIgather(c)
-	case 259:
+	case 74:
 		return thunkIgather(c)
-	case 260:
-		return thunkGatherInit(c)
-	case 261:
-		return thunkGatherInit(c)
-	case 262:
+	case 75:
 		return thunkGatherv(c)
-	case 263:
-		return thunkGatherv(c)
-	case 264:
+	case 76:
 		return thunkIgatherv(c)
-	case 265:
-		return thunkIgatherv(c)
-	case 266:
-		return thunkGathervInit(c)
-	case 267:
-		return thunkGathervInit(c)
-	case 268:
+	case 77:
+		return thunkScatter(c)
+	case 78:
+		return thunkScatter(c)
+	case 79:
 		return thunkIscatter(c)
-	case 269:
+	case 80:
 		return thunkIscatter(c)
-	case 270:
-		return thunkScatterInit(c)
-	case 271:
-		return thunkScatterInit(c)
-	case 272:
+	case 81:
 		return thunkScatterv(c)
-	case 273:
-		return thunkScatterv(c)
-	case 274:
+	case 82:
 		return thunkIscatterv(c)
-	case 275:
-		return thunkIscatterv(c)
-	case 276:
-		return thunkScattervInit(c)
-	case 277:
-		return thunkScattervInit(c)
-	case 278:
+	case 83:
+		return thunkAllgather(c)
+	case 84:
+		return thunkAllgather(c)
+	case 85:
 		return thunkIallgather(c)
-	case 279:
+	case 86:
 		return thunkIallgather(c)
-	case 280:
-		return thunkAllgatherInit(c)
-	case 281:
-		return thunkAllgatherInit(c)
-	case 282:
+	case 87:
 		return thunkAllgatherv(c)
-	case 283:
-		return thunkAllgatherv(c)
-	case 284:
+	case 88:
 		return thunkIallgatherv(c)
-	case 285:
-		return thunkIallgatherv(c)
-	case 286:
-		return thunkAllgathervInit(c)
-	case 287:
-		return thunkAllgathervInit(c)
-	case 288:
+	case 89:
+		return thunkAlltoall(c)
+	case 90:
+		return thunkAlltoall(c)
+	case 91:
 		return thunkIalltoall(c)
-	case 289:
+	case 92:
 		return thunkIalltoall(c)
-	case 290:
-		return thunkAlltoallInit(c)
-	case 291:
-		return thunkAlltoallInit(c)
-	case 292:
+	case 93:
 		return thunkAlltoallv(c)
-	case 293:
-		return thunkAlltoallv(c)
-	case 294:
+	case 94:
 		return thunkIalltoallv(c)
-	case 295:
-		return thunkIalltoallv(c)
-	case 296:
-		return thunkAlltoallvInit(c)
-	case 297:
-		return thunkAlltoallvInit(c)
-	case 298:
-		return thunkAlltoallw(c)
-	case 299:
-		return thunkAlltoallw(c)
-	case 300:
-		return thunkIalltoallw(c)
-	case 301:
-		return thunkIalltoallw(c)
-	case 302:
-		return thunkAlltoallwInit(c)
-	case 303:
-		return thunkAlltoallwInit(c)
-	case 304:
+	case 95:
+		return thunkReduce(c)
+	case 96:
+		return thunkReduce(c)
+	case 97:
 		return thunkIreduce(c)
-	case 305:
+	case 98:
 		return thunkIreduce(c)
-	case 306:
-		return thunkReduceInit(c)
-	case 307:
-		return thunkReduceInit(c)
-	case 308:
+	case 99:
+		return thunkAllreduce(c)
+	case 100:
+		return thunkAllreduce(c)
+	case 101:
 		return thunkIallreduce(c)
-	case 309:
+	case 102:
 		return thunkIallreduce(c)
-	case 310:
-		return thunkAllreduceInit(c)
-	case 311:
-		return thunkAllreduceInit(c)
-	case 312:
+	case 103:
+		return thunkScan(c)
+	case 104:
+		return thunkScan(c)
+	case 105:
 		return thunkIscan(c)
-	case 313:
+	case 106:
 		return thunkIscan(c)
-	case 314:
-		return thunkScanInit(c)
-	case 315:
-		return thunkScanInit(c)
-	case 316:
+	case 107:
+		return thunkExscan(c)
+	case 108:
+		return thunkExscan(c)
+	case 109:
 		return thunkIexscan(c)
-	case 317:
+	case 110:
 		return thunkIexscan(c)
-	case 318:
-		return thunkExscanInit(c)
-	case 319:
-		return thunkExscanInit(c)
-	case 320:
+	case 111:
+		return thunkReduceScatterBlock(c)
+	case 112:
+		return thunkReduceScatterBlock(c)
+	case 113:
 		return thunkIreduceScatterBlock(c)
-	case 321:
+	case 114:
 		return thunkIreduceScatterBlock(c)
-	case 322:
-		return thunkReduceScatterBlockInit(c)
-	case 323:
-		return thunkReduceScatterBlockInit(c)
-	case 324:
+	case 115:
 		return thunkReduceScatter(c)
-	case 325:
-		return thunkReduceScatter(c)
-	case 326:
+	case 116:
 		return thunkIreduceScatter(c)
-	case 327:
-		return thunkIreduceScatter(c)
-	case 328:
-		return thunkReduceScatterInit(c)
-	case 329:
-		return thunkReduceScatterInit(c)
-	case 330:
+	case 117:
+		return thunkNeighborAllgather(c)
+	case 118:
+		return thunkNeighborAllgather(c)
+	case 119:
 		return thunkIneighborAllgather(c)
-	case 331:
+	case 120:
 		return thunkIneighborAllgather(c)
-	case 332:
-		return thunkNeighborAllgatherInit(c)
-	case 333:
-		return thunkNeighborAllgatherInit(c)
-	case 334:
+	case 121:
 		return thunkNeighborAllgatherv(c)
-	case 335:
-		return thunkNeighborAllgatherv(c)
-	case 336:
+	case 122:
 		return thunkIneighborAllgatherv(c)
-	case 337:
-		return thunkIneighborAllgatherv(c)
-	case 338:
-		return thunkNeighborAllgathervInit(c)
-	case 339:
-		return thunkNeighborAllgathervInit(c)
-	case 340:
+	case 123:
+		return thunkNeighborAlltoall(c)
+	case 124:
+		return thunkNeighborAlltoall(c)
+	case 125:
 		return thunkIneighborAlltoall(c)
-	case 341:
+	case 126:
 		return thunkIneighborAlltoall(c)
-	case 342:
-		return thunkNeighborAlltoallInit(c)
-	case 343:
-		return thunkNeighborAlltoallInit(c)
-	case 344:
+	case 127:
 		return thunkNeighborAlltoallv(c)
-	case 345:
-		return thunkNeighborAlltoallv(c)
-	case 346:
+	case 128:
 		return thunkIneighborAlltoallv(c)
+	case 129:
+		return thunkReduceLocal(c)
+	case 130:
+		return thunkReduceLocal(c)
+	case 131:
+		return thunkOpCommutative(c)
+	case 132:
+		return thunkGroupSize(c)
+	case 133:
+		return thunkGroupRank(c)
+	case 134:
+		return thunkGroupTranslateRanks(c)
+	case 135:
+		return thunkGroupCompare(c)
+	case 136:
+		return thunkCommRank(c)
+	case 137:
+		return thunkCommSize(c)
+	case 138:
+		return thunkCommCompare(c)
+	case 139:
+		return thunkCommTestInter(c)
+	case 140:
+		return thunkCommRemoteSize(c)
+	case 141:
+		return thunkTopoTest(c)
+	case 142:
+		return thunkCartdimGet(c)
+	case 143:
+		return thunkCartGet(c)
+	case 144:
+		return thunkCartCoords(c)
+	case 145:
+		return thunkCartRank(c)
+	case 146:
+		return thunkCartShift(c)
+	case 147:
+		return thunkDistGraphNeighborsCount(c)
+	case 148:
+		return thunkCommSetAttr(c)
+	case 149:
+		return thunkCommGetAttr(c)
+	case 150:
+		return thunkTypeGetAttr(c)
+	case 151:
+		return thunkAttrGet(c)
+	case 152:
+		return thunkQueryThread(c)
+	case 153:
+		return thunkIsThreadMain(c)
+	case 154:
+		return thunkPut(c)
+	case 155:
+		return thunkPut(c)
+	case 156:
+		return thunkGet(c)
+	case 157:
+		return thunkGet(c)
+	case 158:
+		return thunkAccumulate(c)
+	case 159:
+		return thunkAccumulate(c)
+	case 160:
+		return thunkGetAccumulate(c)
+	case 161:
+		return thunkGetAccumulate(c)
+	case 162:
+		return thunkFetchAndOp(c)
+	case 163:
+		return thunkCompareAndSwap(c)
+	case 164:
+		return thunkRput(c)
+	case 165:
+		return thunkRput(c)
+	case 166:
+		return thunkRget(c)
+	case 167:
+		return thunkRget(c)
+	case 168:
+		return thunkRaccumulate(c)
+	case 169:
+		return thunkRaccumulate(c)
+	case 170:
+		return thunkRgetAccumulate(c)
+	case 171:
+		return thunkRgetAccumulate(c)
+	case 172:
+		return thunkWinFence(c)
+	case 173:
+		return thunkWinPost(c)
+	case 174:
+		return thunkWinStart(c)
+	case 175:
+		return thunkWinComplete(c)
+	case 176:
+		return thunkWinWait(c)
+	case 177:
+		return thunkWinLock(c)
+	case 178:
+		return thunkWinUnlock(c)
+	case 179:
+		return thunkWinFlush(c)
+	case 180:
+		return thunkWinFlushLocal(c)
+	case 181:
+		return thunkWinFlushAll(c)
+	case 182:
+		return thunkWinFlushLocalAll(c)
+	case 183:
+		return thunkWinSync(c)
+	case 184:
+		return thunkFileReadAt(c)
+	case 185:
+		return thunkFileReadAt(c)
+	case 186:
+		return thunkFileReadAtAll(c)
+	case 187:
+		return thunkFileReadAtAll(c)
+	case 188:
+		return thunkFileRead(c)
+	case 189:
+		return thunkFileRead(c)
+	case 190:
+		return thunkFileReadAll(c)
+	case 191:
+		return thunkFileReadAll(c)
+	case 192:
+		return thunkFileWriteAt(c)
+	case 193:
+		return thunkFileWriteAt(c)
+	case 194:
+		return thunkFileWrite(c)
+	case 195:
+		return thunkFileWrite(c)
+	case 196:
+		return thunkIbsend(c)
+	case 197:
+		return thunkIbsend(c)
+	case 198:
+		return thunkSendInit(c)
+	case 199:
+		return thunkSendInit(c)
+	case 200:
+		return thunkBsendInit(c)
+	case 201:
+		return thunkBsendInit(c)
+	case 202:
+		return thunkRsendInit(c)
+	case 203:
+		return thunkRsendInit(c)
+	case 204:
+		return thunkSsendInit(c)
+	case 205:
+		return thunkSsendInit(c)
+	case 206:
+		return thunkRecvInit(c)
+	case 207:
+		return thunkRecvInit(c)
+	case 208:
+		return thunkIsendrecv(c)
+	case 209:
+		return thunkIsendrecv(c)
+	case 210:
+		return thunkIsendrecvReplace(c)
+	case 211:
+		return thunkIsendrecvReplace(c)
+	case 212:
+		return thunkPsendInit(c)
+	case 213:
+		return thunkPsendInit(c)
+	case 214:
+		return thunkPrecvInit(c)
+	case 215:
+		return thunkPrecvInit(c)
+	case 216:
+		return thunkPready(c)
+	case 217:
+		return thunkPreadyRange(c)
+	case 218:
+		return thunkPreadyList(c)
+	case 219:
+		return thunkParrived(c)
+	case 220:
+		return thunkBufferAttach(c)
+	case 221:
+		return thunkBufferAttach(c)
+	case 222:
+		return thunkBufferDetach(c)
+	case 223:
+		return thunkBufferDetach(c)
+	case 224:
+		return thunkBufferFlush(c)
+	case 225:
+		return thunkBufferIflush(c)
+	case 226:
+		return thunkCommAttachBuffer(c)
+	case 227:
+		return thunkCommAttachBuffer(c)
+	case 228:
+		return thunkCommDetachBuffer(c)
+	case 229:
+		return thunkCommDetachBuffer(c)
+	case 230:
+		return thunkCommFlushBuffer(c)
+	case 231:
+		return thunkCommIflushBuffer(c)
+	case 232:
+		return thunkCancel(c)
+	case 233:
+		return thunkGrequestStart(c)
+	case 234:
+		return thunkGrequestComplete(c)
+	case 235:
+		return thunkRequestGetStatus(c)
+	case 236:
+		return thunkRequestGetStatusAll(c)
+	case 237:
+		return thunkRequestGetStatusAny(c)
+	case 238:
+		return thunkRequestGetStatusSome(c)
+	case 239:
+		return thunkStatusSetSource(c)
+	case 240:
+		return thunkStatusSetTag(c)
+	case 241:
+		return thunkStatusSetError(c)
+	case 242:
+		return thunkStatusSetCancelled(c)
+	case 243:
+		return thunkStatusSetElements(c)
+	case 244:
+		return thunkStatusSetElements(c)
+	case 245:
+		return thunkStatusSetElementsX(c)
+	case 246:
+		return thunkTypeContiguous(c)
+	case 247:
+		return thunkTypeContiguous(c)
+	case 248:
+		return thunkTypeVector(c)
+	case 249:
+		return thunkTypeVector(c)
+	case 250:
+		return thunkTypeCreateHvector(c)
+	case 251:
+		return thunkTypeCreateHvector(c)
+	case 252:
+		return thunkTypeIndexed(c)
+	case 253:
+		return thunkTypeIndexed(c)
+	case 254:
+		return thunkTypeCreateHindexed(c)
+	case 255:
+		return thunkTypeCreateHindexed(c)
+	case 256:
+		return thunkTypeCreateIndexedBlock(c)
+	case 257:
+		return thunkTypeCreateIndexedBlock(c)
+	case 258:
+		return thunkTypeCreateHindexedBlock(c)
+	case 259:
+		return thunkTypeCreateHindexedBlock(c)
+	case 260:
+		return thunkTypeCreateStruct(c)
+	case 261:
+		return thunkTypeCreateStruct(c)
+	case 262:
+		return thunkTypeCreateSubarray(c)
+	case 263:
+		return thunkTypeCreateSubarray(c)
+	case 264:
+		return thunkTypeCreateDarray(c)
+	case 265:
+		return thunkTypeCreateDarray(c)
+	case 266:
+		return thunkTypeCreateResized(c)
+	case 267:
+		return thunkTypeCreateResized(c)
+	case 268:
+		return thunkTypeCreateF90Integer(c)
+	case 269:
+		return thunkTypeCreateF90Real(c)
+	case 270:
+		return thunkTypeCreateF90Complex(c)
+	case 271:
+		return thunkTypeMatchSize(c)
+	case 272:
+		return thunkTypeGetValueIndex(c)
+	case 273:
+		return thunkTypeDup(c)
+	case 274:
+		return thunkTypeCommit(c)
+	case 275:
+		return thunkTypeFree(c)
+	case 276:
+		return thunkTypeGetName(c)
+	case 277:
+		return thunkTypeSetName(c)
+	case 278:
+		return thunkTypeGetEnvelope(c)
+	case 279:
+		return thunkTypeGetEnvelopeC(c)
+	case 280:
+		return thunkTypeGetContents(c)
+	case 281:
+		return thunkTypeGetContentsC(c)
+	case 282:
+		return thunkPackExternal(c)
+	case 283:
+		return thunkPackExternal(c)
+	case 284:
+		return thunkUnpackExternal(c)
+	case 285:
+		return thunkUnpackExternal(c)
+	case 286:
+		return thunkPackExternalSize(c)
+	case 287:
+		return thunkPackExternalSize(c)
+	case 288:
+		return thunkGetAddress(c)
+	case 291:
+		return thunkBarrierInit(c)
+	case 292:
+		return thunkBcastInit(c)
+	case 293:
+		return thunkBcastInit(c)
+	case 294:
+		return thunkGatherInit(c)
+	case 295:
+		return thunkGatherInit(c)
+	case 296:
+		return thunkGatherv(c)
+	case 297:
+		return thunkIgatherv(c)
+	case 298:
+		return thunkGathervInit(c)
+	case 299:
+		return thunkGathervInit(c)
+	case 300:
+		return thunkScatterInit(c)
+	case 301:
+		return thunkScatterInit(c)
+	case 302:
+		return thunkScatterv(c)
+	case 303:
+		return thunkIscatterv(c)
+	case 304:
+		return thunkScattervInit(c)
+	case 305:
+		return thunkScattervInit(c)
+	case 306:
+		return thunkAllgatherInit(c)
+	case 307:
+		return thunkAllgatherInit(c)
+	case 308:
+		return thunkAllgatherv(c)
+	case 309:
+		return thunkIallgatherv(c)
+	case 310:
+		return thunkAllgathervInit(c)
+	case 311:
+		return thunkAllgathervInit(c)
+	case 312:
+		return thunkAlltoallInit(c)
+	case 313:
+		return thunkAlltoallInit(c)
+	case 314:
+		return thunkAlltoallv(c)
+	case 315:
+		return thunkIalltoallv(c)
+	case 316:
+		return thunkAlltoallvInit(c)
+	case 317:
+		return thunkAlltoallvInit(c)
+	case 318:
+		return thunkAlltoallw(c)
+	case 319:
+		return thunkAlltoallw(c)
+	case 320:
+		return thunkIalltoallw(c)
+	case 321:
+		return thunkIalltoallw(c)
+	case 322:
+		return thunkAlltoallwInit(c)
+	case 323:
+		return thunkAlltoallwInit(c)
+	case 324:
+		return thunkReduceInit(c)
+	case 325:
+		return thunkReduceInit(c)
+	case 326:
+		return thunkAllreduceInit(c)
+	case 327:
+		return thunkAllreduceInit(c)
+	case 328:
+		return thunkScanInit(c)
+	case 329:
+		return thunkScanInit(c)
+	case 330:
+		return thunkExscanInit(c)
+	case 331:
+		return thunkExscanInit(c)
+	case 332:
+		return thunkReduceScatterBlockInit(c)
+	case 333:
+		return thunkReduceScatterBlockInit(c)
+	case 334:
+		return thunkReduceScatter(c)
+	case 335:
+		return thunkIreduceScatter(c)
+	case 336:
+		return thunkReduceScatterInit(c)
+	case 337:
+		return thunkReduceScatterInit(c)
+	case 338:
+		return thunkNeighborAllgatherInit(c)
+	case 339:
+		return thunkNeighborAllgatherInit(c)
+	case 340:
+		return thunkNeighborAllgatherv(c)
+	case 341:
+		return thunkIneighborAllgatherv(c)
+	case 342:
+		return thunkNeighborAllgathervInit(c)
+	case 343:
+		return thunkNeighborAllgathervInit(c)
+	case 344:
+		return thunkNeighborAlltoallInit(c)
+	case 345:
+		return thunkNeighborAlltoallInit(c)
+	case 346:
+		return thunkNeighborAlltoallv(c)
 	case 347:
 		return thunkIneighborAlltoallv(c)
 	case 348:
@@ -2005,6 +2005,39 @@ func thunkSend(c *call) error {
 	return send(c, comm.Standard, a0, a1, a2, a3, a4, a5)
 }
 
+func thunkBsend(c *call) error {
+	a5 := comms.in(c.word(5), "comm")
+	c.target = a5.handling()
+	a0 := addresses.in(c.word(0), "buf")
+	a1 := c.counts().in(c.word(1), "count")
+	a2 := types.in(c.word(2), "datatype")
+	a3 := ints.in(c.word(3), "dest")
+	a4 := ints.in(c.word(4), "tag")
+	return send(c, comm.Buffered, a0, a1, a2, a3, a4, a5)
+}
+
+func thunkRsend(c *call) error {
+	a5 := comms.in(c.word(5), "comm")
+	c.target = a5.handling()
+	a0 := addresses.in(c.word(0), "buf")
+	a1 := c.counts().in(c.word(1), "count")
+	a2 := types.in(c.word(2), "datatype")
+	a3 := ints.in(c.word(3), "dest")
+	a4 := ints.in(c.word(4), "tag")
+	return send(c, comm.Standard, a0, a1, a2, a3, a4, a5)
+}
+
+func thunkSsend(c *call) error {
+	a5 := comms.in(c.word(5), "comm")
+	c.target = a5.handling()
+	a0 := addresses.in(c.word(0), "buf")
+	a1 := c.counts().in(c.word(1), "count")
+	a2 := types.in(c.word(2), "datatype")
+	a3 := ints.in(c.word(3), "dest")
+	a4 := ints.in(c.word(4), "tag")
+	return send(c, comm.Synchronous, a0, a1, a2, a3, a4, a5)
+}
+
 func thunkIsend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
 	c.target = a5.handling()
@@ -2015,6 +2048,40 @@ func thunkIsend(c *call) error {
 	a4 := ints.in(c.word(4), "tag")
 	a6 := requests.out(c.word(6), "request")
 	r6, err := isend(comm.Standard, a0, a1, a2, a3, a4, a5)
+	if err != nil {
+		return err
+	}
+	a6.set(r6)
+	return nil
+}
+
+func thunkIrsend(c *call) error {
+	a5 := comms.in(c.word(5), "comm")
+	c.target = a5.handling()
+	a0 := addresses.in(c.word(0), "buf")
+	a1 := c.counts().in(c.word(1), "count")
+	a2 := types.in(c.word(2), "datatype")
+	a3 := ints.in(c.word(3), "dest")
+	a4 := ints.in(c.word(4), "tag")
+	a6 := requests.out(c.word(6), "request")
+	r6, err := isend(comm.Standard, a0, a1, a2, a3, a4, a5)
+	if err != nil {
+		return err
+	}
+	a6.set(r6)
+	return nil
+}
+
+func thunkIssend(c *call) error {
+	a5 := comms.in(c.word(5), "comm")
+	c.target = a5.handling()
+	a0 := addresses.in(c.word(0), "buf")
+	a1 := c.counts().in(c.word(1), "count")
+	a2 := types.in(c.word(2), "datatype")
+	a3 := ints.in(c.word(3), "dest")
+	a4 := ints.in(c.word(4), "tag")
+	a6 := requests.out(c.word(6), "request")
+	r6, err := isend(comm.Synchronous, a0, a1, a2, a3, a4, a5)
 	if err != nil {
 		return err
 	}
@@ -2068,6 +2135,99 @@ func thunkSendrecv(c *call) error {
 	return sendrecv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11)
 }
 
+func thunkSendrecvReplace(c *call) error {
+	a7 := comms.in(c.word(7), "comm")
+	c.target = a7.handling()
+	a0 := addresses.in(c.word(0), "buf")
+	a1 := c.counts().in(c.word(1), "count")
+	a2 := types.in(c.word(2), "datatype")
+	a3 := ints.in(c.word(3), "dest")
+	a4 := ints.in(c.word(4), "sendtag")
+	a5 := ints.in(c.word(5), "source")
+	a6 := ints.in(c.word(6), "recvtag")
+	a8 := statuses.optional(c.word(8), "status")
+	return sendrecvReplace(c, a0, a1, a2, a3, a4, a5, a6, a7, a8)
+}
+
+func thunkProbe(c *call) error {
+	a2 := comms.in(c.word(2), "comm")
+	c.target = a2.handling()
+	a0 := ints.in(c.word(0), "source")
+	a1 := ints.in(c.word(1), "tag")
+	a3 := statuses.optional(c.word(3), "status")
+	return probe(a0, a1, a2, a3)
+}
+
+func thunkIprobe(c *call) error {
+	a2 := comms.in(c.word(2), "comm")
+	c.target = a2.handling()
+	a0 := ints.in(c.word(0), "source")
+	a1 := ints.in(c.word(1), "tag")
+	a3 := flags.out(c.word(3), "flag")
+	a4 := statuses.optional(c.word(4), "status")
+	r3, err := iprobe(a0, a1, a2, a4)
+	if err != nil {
+		return err
+	}
+	a3.set(r3)
+	return nil
+}
+
+func thunkMprobe(c *call) error {
+	a2 := comms.in(c.word(2), "comm")
+	c.target = a2.handling()
+	a0 := ints.in(c.word(0), "source")
+	a1 := ints.in(c.word(1), "tag")
+	a3 := messages.out(c.word(3), "message")
+	a4 := statuses.optional(c.word(4), "status")
+	r3, err := mprobe(a0, a1, a2, a4)
+	if err != nil {
+		return err
+	}
+	a3.set(r3)
+	return nil
+}
+
+func thunkImprobe(c *call) error {
+	a2 := comms.in(c.word(2), "comm")
+	c.target = a2.handling()
+	a0 := ints.in(c.word(0), "source")
+	a1 := ints.in(c.word(1), "tag")
+	a3 := flags.out(c.word(3), "flag")
+	a4 := messages.out(c.word(4), "message")
+	a5 := statuses.optional(c.word(5), "status")
+	r3, r4, err := improbe(a0, a1, a2, a5)
+	if err != nil {
+		return err
+	}
+	a3.set(r3)
+	a4.set(r4)
+	return nil
+}
+
+func thunkMrecv(c *call) error {
+	a0 := addresses.in(c.word(0), "buf")
+	a1 := c.counts().in(c.word(1), "count")
+	a2 := types.in(c.word(2), "datatype")
+	a3 := messages.inout(c.word(3), "message")
+	a4 := statuses.optional(c.word(4), "status")
+	return mrecv(c, a0, a1, a2, a3, a4)
+}
+
+func thunkImrecv(c *call) error {
+	a0 := addresses.in(c.word(0), "buf")
+	a1 := c.counts().in(c.word(1), "count")
+	a2 := types.in(c.word(2), "datatype")
+	a3 := messages.inout(c.word(3), "message")
+	a4 := requests.out(c.word(4), "request")
+	r4, err := imrecv(a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
 func thunkStart(c *call) error {
 	a0 := requests.inout(c.word(0), "request")
 	return start(a0)
@@ -2077,6 +2237,11 @@ func thunkStartall(c *call) error {
 	a0 := ints.in(c.word(0), "count")
 	a1 := requests.array(c.word(1), "requests")
 	return startAll(c, a0, a1)
+}
+
+func thunkRequestFree(c *call) error {
+	a0 := requests.inout(c.word(0), "request")
+	return requestFree(a0)
 }
 
 func thunkWait(c *call) error {
@@ -2092,11 +2257,54 @@ func thunkWaitall(c *call) error {
 	return waitAll(c, a0, a1, a2)
 }
 
+func thunkWaitany(c *call) error {
+	a0 := ints.in(c.word(0), "count")
+	a1 := requests.array(c.word(1), "requests")
+	a2 := ints.inout(c.word(2), "indx")
+	a3 := statuses.optional(c.word(3), "status")
+	return waitAny(c, a0, a1, a2, a3)
+}
+
+func thunkWaitsome(c *call) error {
+	a0 := ints.in(c.word(0), "count")
+	a1 := requests.array(c.word(1), "requests")
+	a2 := ints.inout(c.word(2), "outcount")
+	a3 := ints.array(c.word(3), "indices")
+	a4 := statuses.optional(c.word(4), "statuses")
+	return completeSome(c, comm.Block, a0, a1, a2, a3, a4)
+}
+
 func thunkTest(c *call) error {
 	a0 := requests.inout(c.word(0), "request")
 	a1 := flags.inout(c.word(1), "flag")
 	a2 := statuses.optional(c.word(2), "status")
 	return test(c, a0, a1, a2)
+}
+
+func thunkTestall(c *call) error {
+	a0 := ints.in(c.word(0), "count")
+	a1 := requests.array(c.word(1), "requests")
+	a2 := flags.inout(c.word(2), "flag")
+	a3 := statuses.optional(c.word(3), "statuses")
+	return completeAll(c, 0, a0, a1, a2, a3)
+}
+
+func thunkTestany(c *call) error {
+	a0 := ints.in(c.word(0), "count")
+	a1 := requests.array(c.word(1), "requests")
+	a2 := ints.inout(c.word(2), "indx")
+	a3 := flags.inout(c.word(3), "flag")
+	a4 := statuses.optional(c.word(4), "status")
+	return completeAny(c, 0, a0, a1, a2, a3, a4)
+}
+
+func thunkTestsome(c *call) error {
+	a0 := ints.in(c.word(0), "count")
+	a1 := requests.array(c.word(1), "requests")
+	a2 := ints.inout(c.word(2), "outcount")
+	a3 := ints.array(c.word(3), "indices")
+	a4 := statuses.optional(c.word(4), "statuses")
+	return completeSome(c, 0, a0, a1, a2, a3, a4)
 }
 
 func thunkGetCount(c *call) error {
@@ -2267,6 +2475,18 @@ func thunkBarrier(c *call) error {
 	return c.runCollective(a0, barrier(a0))
 }
 
+func thunkIbarrier(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := requests.out(c.word(1), "request")
+	r1, err := c.startCollective(a0, barrier(a0))
+	if err != nil {
+		return err
+	}
+	a1.set(r1)
+	return nil
+}
+
 func thunkBcast(c *call) error {
 	a4 := comms.in(c.word(4), "comm")
 	c.target = a4.handling()
@@ -2275,6 +2495,22 @@ func thunkBcast(c *call) error {
 	a2 := types.optional(c.word(2), "datatype")
 	a3 := ints.in(c.word(3), "root")
 	return c.runCollective(a4, bcast(a0, a1, a2, a3, a4))
+}
+
+func thunkIbcast(c *call) error {
+	a4 := comms.in(c.word(4), "comm")
+	c.target = a4.handling()
+	a0 := addresses.in(c.word(0), "buffer")
+	a1 := c.counts().in(c.word(1), "count")
+	a2 := types.optional(c.word(2), "datatype")
+	a3 := ints.in(c.word(3), "root")
+	a5 := requests.out(c.word(5), "request")
+	r5, err := c.startCollective(a4, bcast(a0, a1, a2, a3, a4))
+	if err != nil {
+		return err
+	}
+	a5.set(r5)
+	return nil
 }
 
 func thunkGather(c *call) error {
@@ -2290,6 +2526,59 @@ func thunkGather(c *call) error {
 	return c.runCollective(a7, rooted(comm.Gather, a0, a1, a2, a3, a4, a5, a6, a7))
 }
 
+func thunkIgather(c *call) error {
+	a7 := comms.in(c.word(7), "comm")
+	c.target = a7.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().in(c.word(4), "recvcount")
+	a5 := types.optional(c.word(5), "recvtype")
+	a6 := ints.in(c.word(6), "root")
+	a8 := requests.out(c.word(8), "request")
+	r8, err := c.startCollective(a7, rooted(comm.Gather, a0, a1, a2, a3, a4, a5, a6, a7))
+	if err != nil {
+		return err
+	}
+	a8.set(r8)
+	return nil
+}
+
+func thunkGatherv(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = a8.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().array(c.word(4), "recvcounts")
+	a5 := c.counts().array(c.word(5), "rdispls")
+	a6 := types.optional(c.word(6), "recvtype")
+	a7 := ints.in(c.word(7), "root")
+	return c.runCollective(a8, gatherv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+}
+
+func thunkIgatherv(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = a8.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().array(c.word(4), "recvcounts")
+	a5 := c.counts().array(c.word(5), "rdispls")
+	a6 := types.optional(c.word(6), "recvtype")
+	a7 := ints.in(c.word(7), "root")
+	a9 := requests.out(c.word(9), "request")
+	r9, err := c.startCollective(a8, gatherv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	if err != nil {
+		return err
+	}
+	a9.set(r9)
+	return nil
+}
+
 func thunkScatter(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
 	c.target = a7.handling()
@@ -2301,6 +2590,59 @@ func thunkScatter(c *call) error {
 	a5 := types.optional(c.word(5), "recvtype")
 	a6 := ints.in(c.word(6), "root")
 	return c.runCollective(a7, rooted(comm.Scatter, a0, a1, a2, a3, a4, a5, a6, a7))
+}
+
+func thunkIscatter(c *call) error {
+	a7 := comms.in(c.word(7), "comm")
+	c.target = a7.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().in(c.word(4), "recvcount")
+	a5 := types.optional(c.word(5), "recvtype")
+	a6 := ints.in(c.word(6), "root")
+	a8 := requests.out(c.word(8), "request")
+	r8, err := c.startCollective(a7, rooted(comm.Scatter, a0, a1, a2, a3, a4, a5, a6, a7))
+	if err != nil {
+		return err
+	}
+	a8.set(r8)
+	return nil
+}
+
+func thunkScatterv(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = a8.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := c.counts().array(c.word(2), "sdispls")
+	a3 := types.optional(c.word(3), "sendtype")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().in(c.word(5), "recvcount")
+	a6 := types.optional(c.word(6), "recvtype")
+	a7 := ints.in(c.word(7), "root")
+	return c.runCollective(a8, scatterv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+}
+
+func thunkIscatterv(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = a8.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := c.counts().array(c.word(2), "sdispls")
+	a3 := types.optional(c.word(3), "sendtype")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().in(c.word(5), "recvcount")
+	a6 := types.optional(c.word(6), "recvtype")
+	a7 := ints.in(c.word(7), "root")
+	a9 := requests.out(c.word(9), "request")
+	r9, err := c.startCollective(a8, scatterv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	if err != nil {
+		return err
+	}
+	a9.set(r9)
+	return nil
 }
 
 func thunkAllgather(c *call) error {
@@ -2315,6 +2657,56 @@ func thunkAllgather(c *call) error {
 	return c.runCollective(a6, rootless(comm.Allgather, a0, a1, a2, a3, a4, a5, a6))
 }
 
+func thunkIallgather(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = a6.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().in(c.word(4), "recvcount")
+	a5 := types.optional(c.word(5), "recvtype")
+	a7 := requests.out(c.word(7), "request")
+	r7, err := c.startCollective(a6, rootless(comm.Allgather, a0, a1, a2, a3, a4, a5, a6))
+	if err != nil {
+		return err
+	}
+	a7.set(r7)
+	return nil
+}
+
+func thunkAllgatherv(c *call) error {
+	a7 := comms.in(c.word(7), "comm")
+	c.target = a7.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().array(c.word(4), "recvcounts")
+	a5 := c.counts().array(c.word(5), "rdispls")
+	a6 := types.optional(c.word(6), "recvtype")
+	return c.runCollective(a7, allgatherv(c, comm.Allgather, a0, a1, a2, a3, a4, a5, a6, a7))
+}
+
+func thunkIallgatherv(c *call) error {
+	a7 := comms.in(c.word(7), "comm")
+	c.target = a7.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().array(c.word(4), "recvcounts")
+	a5 := c.counts().array(c.word(5), "rdispls")
+	a6 := types.optional(c.word(6), "recvtype")
+	a8 := requests.out(c.word(8), "request")
+	r8, err := c.startCollective(a7, allgatherv(c, comm.Allgather, a0, a1, a2, a3, a4, a5, a6, a7))
+	if err != nil {
+		return err
+	}
+	a8.set(r8)
+	return nil
+}
+
 func thunkAlltoall(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
 	c.target = a6.handling()
@@ -2325,6 +2717,58 @@ func thunkAlltoall(c *call) error {
 	a4 := c.counts().in(c.word(4), "recvcount")
 	a5 := types.optional(c.word(5), "recvtype")
 	return c.runCollective(a6, rootless(comm.Alltoall, a0, a1, a2, a3, a4, a5, a6))
+}
+
+func thunkIalltoall(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = a6.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().in(c.word(4), "recvcount")
+	a5 := types.optional(c.word(5), "recvtype")
+	a7 := requests.out(c.word(7), "request")
+	r7, err := c.startCollective(a6, rootless(comm.Alltoall, a0, a1, a2, a3, a4, a5, a6))
+	if err != nil {
+		return err
+	}
+	a7.set(r7)
+	return nil
+}
+
+func thunkAlltoallv(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = a8.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := c.counts().array(c.word(2), "sdispls")
+	a3 := types.optional(c.word(3), "sendtype")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().array(c.word(5), "recvcounts")
+	a6 := c.counts().array(c.word(6), "rdispls")
+	a7 := types.optional(c.word(7), "recvtype")
+	return c.runCollective(a8, alltoallv(c, comm.Alltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+}
+
+func thunkIalltoallv(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = a8.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := c.counts().array(c.word(2), "sdispls")
+	a3 := types.optional(c.word(3), "sendtype")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().array(c.word(5), "recvcounts")
+	a6 := c.counts().array(c.word(6), "rdispls")
+	a7 := types.optional(c.word(7), "recvtype")
+	a9 := requests.out(c.word(9), "request")
+	r9, err := c.startCollective(a8, alltoallv(c, comm.Alltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	if err != nil {
+		return err
+	}
+	a9.set(r9)
+	return nil
 }
 
 func thunkReduce(c *call) error {
@@ -2339,6 +2783,24 @@ func thunkReduce(c *call) error {
 	return c.runCollective(a6, reduceTo(a0, a1, a2, a3, a4, a5, a6))
 }
 
+func thunkIreduce(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = a6.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := addresses.in(c.word(1), "recvbuf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := ops.optional(c.word(4), "op")
+	a5 := ints.in(c.word(5), "root")
+	a7 := requests.out(c.word(7), "request")
+	r7, err := c.startCollective(a6, reduceTo(a0, a1, a2, a3, a4, a5, a6))
+	if err != nil {
+		return err
+	}
+	a7.set(r7)
+	return nil
+}
+
 func thunkAllreduce(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
 	c.target = a5.handling()
@@ -2348,6 +2810,23 @@ func thunkAllreduce(c *call) error {
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := ops.optional(c.word(4), "op")
 	return c.runCollective(a5, reduction(comm.Allreduce, a0, a1, a2, a3, a4, a5))
+}
+
+func thunkIallreduce(c *call) error {
+	a5 := comms.in(c.word(5), "comm")
+	c.target = a5.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := addresses.in(c.word(1), "recvbuf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := ops.optional(c.word(4), "op")
+	a6 := requests.out(c.word(6), "request")
+	r6, err := c.startCollective(a5, reduction(comm.Allreduce, a0, a1, a2, a3, a4, a5))
+	if err != nil {
+		return err
+	}
+	a6.set(r6)
+	return nil
 }
 
 func thunkScan(c *call) error {
@@ -2361,6 +2840,23 @@ func thunkScan(c *call) error {
 	return c.runCollective(a5, reduction(comm.Scan, a0, a1, a2, a3, a4, a5))
 }
 
+func thunkIscan(c *call) error {
+	a5 := comms.in(c.word(5), "comm")
+	c.target = a5.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := addresses.in(c.word(1), "recvbuf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := ops.optional(c.word(4), "op")
+	a6 := requests.out(c.word(6), "request")
+	r6, err := c.startCollective(a5, reduction(comm.Scan, a0, a1, a2, a3, a4, a5))
+	if err != nil {
+		return err
+	}
+	a6.set(r6)
+	return nil
+}
+
 func thunkExscan(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
 	c.target = a5.handling()
@@ -2372,6 +2868,23 @@ func thunkExscan(c *call) error {
 	return c.runCollective(a5, reduction(comm.Exscan, a0, a1, a2, a3, a4, a5))
 }
 
+func thunkIexscan(c *call) error {
+	a5 := comms.in(c.word(5), "comm")
+	c.target = a5.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := addresses.in(c.word(1), "recvbuf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := ops.optional(c.word(4), "op")
+	a6 := requests.out(c.word(6), "request")
+	r6, err := c.startCollective(a5, reduction(comm.Exscan, a0, a1, a2, a3, a4, a5))
+	if err != nil {
+		return err
+	}
+	a6.set(r6)
+	return nil
+}
+
 func thunkReduceScatterBlock(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
 	c.target = a5.handling()
@@ -2381,6 +2894,51 @@ func thunkReduceScatterBlock(c *call) error {
 	a3 := types.in(c.word(3), "datatype")
 	a4 := ops.in(c.word(4), "op")
 	return c.runCollective(a5, reduction(comm.ReduceScatter, a0, a1, a2, a3, a4, a5))
+}
+
+func thunkIreduceScatterBlock(c *call) error {
+	a5 := comms.in(c.word(5), "comm")
+	c.target = a5.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := addresses.in(c.word(1), "recvbuf")
+	a2 := c.counts().in(c.word(2), "recvcount")
+	a3 := types.in(c.word(3), "datatype")
+	a4 := ops.in(c.word(4), "op")
+	a6 := requests.out(c.word(6), "request")
+	r6, err := c.startCollective(a5, reduction(comm.ReduceScatter, a0, a1, a2, a3, a4, a5))
+	if err != nil {
+		return err
+	}
+	a6.set(r6)
+	return nil
+}
+
+func thunkReduceScatter(c *call) error {
+	a5 := comms.in(c.word(5), "comm")
+	c.target = a5.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := addresses.in(c.word(1), "recvbuf")
+	a2 := c.counts().array(c.word(2), "recvcounts")
+	a3 := types.in(c.word(3), "datatype")
+	a4 := ops.in(c.word(4), "op")
+	return c.runCollective(a5, reduceScatter(c, a0, a1, a2, a3, a4, a5))
+}
+
+func thunkIreduceScatter(c *call) error {
+	a5 := comms.in(c.word(5), "comm")
+	c.target = a5.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := addresses.in(c.word(1), "recvbuf")
+	a2 := c.counts().array(c.word(2), "recvcounts")
+	a3 := types.in(c.word(3), "datatype")
+	a4 := ops.in(c.word(4), "op")
+	a6 := requests.out(c.word(6), "request")
+	r6, err := c.startCollective(a5, reduceScatter(c, a0, a1, a2, a3, a4, a5))
+	if err != nil {
+		return err
+	}
+	a6.set(r6)
+	return nil
 }
 
 func thunkNeighborAllgather(c *call) error {
@@ -2395,6 +2953,56 @@ func thunkNeighborAllgather(c *call) error {
 	return c.runCollective(a6, rootless(comm.NeighborAllgather, a0, a1, a2, a3, a4, a5, a6))
 }
 
+func thunkIneighborAllgather(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = a6.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().in(c.word(4), "recvcount")
+	a5 := types.optional(c.word(5), "recvtype")
+	a7 := requests.out(c.word(7), "request")
+	r7, err := c.startCollective(a6, rootless(comm.NeighborAllgather, a0, a1, a2, a3, a4, a5, a6))
+	if err != nil {
+		return err
+	}
+	a7.set(r7)
+	return nil
+}
+
+func thunkNeighborAllgatherv(c *call) error {
+	a7 := comms.in(c.word(7), "comm")
+	c.target = a7.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().array(c.word(4), "recvcounts")
+	a5 := c.counts().array(c.word(5), "rdispls")
+	a6 := types.optional(c.word(6), "recvtype")
+	return c.runCollective(a7, allgatherv(c, comm.NeighborAllgather, a0, a1, a2, a3, a4, a5, a6, a7))
+}
+
+func thunkIneighborAllgatherv(c *call) error {
+	a7 := comms.in(c.word(7), "comm")
+	c.target = a7.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().array(c.word(4), "recvcounts")
+	a5 := c.counts().array(c.word(5), "rdispls")
+	a6 := types.optional(c.word(6), "recvtype")
+	a8 := requests.out(c.word(8), "request")
+	r8, err := c.startCollective(a7, allgatherv(c, comm.NeighborAllgather, a0, a1, a2, a3, a4, a5, a6, a7))
+	if err != nil {
+		return err
+	}
+	a8.set(r8)
+	return nil
+}
+
 func thunkNeighborAlltoall(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
 	c.target = a6.handling()
@@ -2405,6 +3013,58 @@ func thunkNeighborAlltoall(c *call) error {
 	a4 := c.counts().in(c.word(4), "recvcount")
 	a5 := types.optional(c.word(5), "recvtype")
 	return c.runCollective(a6, rootless(comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6))
+}
+
+func thunkIneighborAlltoall(c *call) error {
+	a6 := comms.in(c.word(6), "comm")
+	c.target = a6.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().in(c.word(1), "sendcount")
+	a2 := types.optional(c.word(2), "sendtype")
+	a3 := addresses.in(c.word(3), "recvbuf")
+	a4 := c.counts().in(c.word(4), "recvcount")
+	a5 := types.optional(c.word(5), "recvtype")
+	a7 := requests.out(c.word(7), "request")
+	r7, err := c.startCollective(a6, rootless(comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6))
+	if err != nil {
+		return err
+	}
+	a7.set(r7)
+	return nil
+}
+
+func thunkNeighborAlltoallv(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = a8.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := c.counts().array(c.word(2), "sdispls")
+	a3 := types.optional(c.word(3), "sendtype")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().array(c.word(5), "recvcounts")
+	a6 := c.counts().array(c.word(6), "rdispls")
+	a7 := types.optional(c.word(7), "recvtype")
+	return c.runCollective(a8, alltoallv(c, comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+}
+
+func thunkIneighborAlltoallv(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = a8.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := c.counts().array(c.word(2), "sdispls")
+	a3 := types.optional(c.word(3), "sendtype")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().array(c.word(5), "recvcounts")
+	a6 := c.counts().array(c.word(6), "rdispls")
+	a7 := types.optional(c.word(7), "recvtype")
+	a9 := requests.out(c.word(9), "request")
+	r9, err := c.startCollective(a8, alltoallv(c, comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	if err != nil {
+		return err
+	}
+	a9.set(r9)
+	return nil
 }
 
 func thunkReduceLocal(c *call) error {
@@ -2960,39 +3620,6 @@ func thunkFileWrite(c *call) error {
 	return fileAccess(writing|atOwnPointer, a0, a1, a2, a3, a4)
 }
 
-func thunkBsend(c *call) error {
-	a5 := comms.in(c.word(5), "comm")
-	c.target = a5.handling()
-	a0 := addresses.in(c.word(0), "buf")
-	a1 := c.counts().in(c.word(1), "count")
-	a2 := types.in(c.word(2), "datatype")
-	a3 := ints.in(c.word(3), "dest")
-	a4 := ints.in(c.word(4), "tag")
-	return send(c, comm.Buffered, a0, a1, a2, a3, a4, a5)
-}
-
-func thunkRsend(c *call) error {
-	a5 := comms.in(c.word(5), "comm")
-	c.target = a5.handling()
-	a0 := addresses.in(c.word(0), "buf")
-	a1 := c.counts().in(c.word(1), "count")
-	a2 := types.in(c.word(2), "datatype")
-	a3 := ints.in(c.word(3), "dest")
-	a4 := ints.in(c.word(4), "tag")
-	return send(c, comm.Standard, a0, a1, a2, a3, a4, a5)
-}
-
-func thunkSsend(c *call) error {
-	a5 := comms.in(c.word(5), "comm")
-	c.target = a5.handling()
-	a0 := addresses.in(c.word(0), "buf")
-	a1 := c.counts().in(c.word(1), "count")
-	a2 := types.in(c.word(2), "datatype")
-	a3 := ints.in(c.word(3), "dest")
-	a4 := ints.in(c.word(4), "tag")
-	return send(c, comm.Synchronous, a0, a1, a2, a3, a4, a5)
-}
-
 func thunkIbsend(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
 	c.target = a5.handling()
@@ -3003,40 +3630,6 @@ func thunkIbsend(c *call) error {
 	a4 := ints.in(c.word(4), "tag")
 	a6 := requests.out(c.word(6), "request")
 	r6, err := isend(comm.Buffered, a0, a1, a2, a3, a4, a5)
-	if err != nil {
-		return err
-	}
-	a6.set(r6)
-	return nil
-}
-
-func thunkIrsend(c *call) error {
-	a5 := comms.in(c.word(5), "comm")
-	c.target = a5.handling()
-	a0 := addresses.in(c.word(0), "buf")
-	a1 := c.counts().in(c.word(1), "count")
-	a2 := types.in(c.word(2), "datatype")
-	a3 := ints.in(c.word(3), "dest")
-	a4 := ints.in(c.word(4), "tag")
-	a6 := requests.out(c.word(6), "request")
-	r6, err := isend(comm.Standard, a0, a1, a2, a3, a4, a5)
-	if err != nil {
-		return err
-	}
-	a6.set(r6)
-	return nil
-}
-
-func thunkIssend(c *call) error {
-	a5 := comms.in(c.word(5), "comm")
-	c.target = a5.handling()
-	a0 := addresses.in(c.word(0), "buf")
-	a1 := c.counts().in(c.word(1), "count")
-	a2 := types.in(c.word(2), "datatype")
-	a3 := ints.in(c.word(3), "dest")
-	a4 := ints.in(c.word(4), "tag")
-	a6 := requests.out(c.word(6), "request")
-	r6, err := isend(comm.Synchronous, a0, a1, a2, a3, a4, a5)
 	if err != nil {
 		return err
 	}
@@ -3151,20 +3744,6 @@ func thunkIsendrecv(c *call) error {
 	return nil
 }
 
-func thunkSendrecvReplace(c *call) error {
-	a7 := comms.in(c.word(7), "comm")
-	c.target = a7.handling()
-	a0 := addresses.in(c.word(0), "buf")
-	a1 := c.counts().in(c.word(1), "count")
-	a2 := types.in(c.word(2), "datatype")
-	a3 := ints.in(c.word(3), "dest")
-	a4 := ints.in(c.word(4), "sendtag")
-	a5 := ints.in(c.word(5), "source")
-	a6 := ints.in(c.word(6), "recvtag")
-	a8 := statuses.optional(c.word(8), "status")
-	return sendrecvReplace(a0, a1, a2, a3, a4, a5, a6, a7, a8)
-}
-
 func thunkIsendrecvReplace(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
 	c.target = a7.handling()
@@ -3181,85 +3760,6 @@ func thunkIsendrecvReplace(c *call) error {
 		return err
 	}
 	a8.set(r8)
-	return nil
-}
-
-func thunkProbe(c *call) error {
-	a2 := comms.in(c.word(2), "comm")
-	c.target = a2.handling()
-	a0 := ints.in(c.word(0), "source")
-	a1 := ints.in(c.word(1), "tag")
-	a3 := statuses.optional(c.word(3), "status")
-	return probe(a0, a1, a2, a3)
-}
-
-func thunkIprobe(c *call) error {
-	a2 := comms.in(c.word(2), "comm")
-	c.target = a2.handling()
-	a0 := ints.in(c.word(0), "source")
-	a1 := ints.in(c.word(1), "tag")
-	a3 := flags.out(c.word(3), "flag")
-	a4 := statuses.optional(c.word(4), "status")
-	r3, err := iprobe(a0, a1, a2, a4)
-	if err != nil {
-		return err
-	}
-	a3.set(r3)
-	return nil
-}
-
-func thunkMprobe(c *call) error {
-	a2 := comms.in(c.word(2), "comm")
-	c.target = a2.handling()
-	a0 := ints.in(c.word(0), "source")
-	a1 := ints.in(c.word(1), "tag")
-	a3 := messages.out(c.word(3), "message")
-	a4 := statuses.optional(c.word(4), "status")
-	r3, err := mprobe(a0, a1, a2, a4)
-	if err != nil {
-		return err
-	}
-	a3.set(r3)
-	return nil
-}
-
-func thunkImprobe(c *call) error {
-	a2 := comms.in(c.word(2), "comm")
-	c.target = a2.handling()
-	a0 := ints.in(c.word(0), "source")
-	a1 := ints.in(c.word(1), "tag")
-	a3 := flags.out(c.word(3), "flag")
-	a4 := messages.out(c.word(4), "message")
-	a5 := statuses.optional(c.word(5), "status")
-	r3, r4, err := improbe(a0, a1, a2, a5)
-	if err != nil {
-		return err
-	}
-	a3.set(r3)
-	a4.set(r4)
-	return nil
-}
-
-func thunkMrecv(c *call) error {
-	a0 := addresses.in(c.word(0), "buf")
-	a1 := c.counts().in(c.word(1), "count")
-	a2 := types.in(c.word(2), "datatype")
-	a3 := messages.inout(c.word(3), "message")
-	a4 := statuses.optional(c.word(4), "status")
-	return mrecv(a0, a1, a2, a3, a4)
-}
-
-func thunkImrecv(c *call) error {
-	a0 := addresses.in(c.word(0), "buf")
-	a1 := c.counts().in(c.word(1), "count")
-	a2 := types.in(c.word(2), "datatype")
-	a3 := messages.inout(c.word(3), "message")
-	a4 := requests.out(c.word(4), "request")
-	r4, err := imrecv(a0, a1, a2, a3)
-	if err != nil {
-		return err
-	}
-	a4.set(r4)
 	return nil
 }
 
@@ -3410,11 +3910,6 @@ func thunkCancel(c *call) error {
 	return cancel(a0)
 }
 
-func thunkRequestFree(c *call) error {
-	a0 := requests.inout(c.word(0), "request")
-	return requestFree(a0)
-}
-
 func thunkGrequestStart(c *call) error {
 	a0 := addresses.in(c.word(0), "query_fn")
 	a1 := addresses.in(c.word(1), "free_fn")
@@ -3432,49 +3927,6 @@ func thunkGrequestStart(c *call) error {
 func thunkGrequestComplete(c *call) error {
 	a0 := requests.in(c.word(0), "request")
 	return grequestComplete(a0)
-}
-
-func thunkWaitany(c *call) error {
-	a0 := ints.in(c.word(0), "count")
-	a1 := requests.array(c.word(1), "requests")
-	a2 := ints.inout(c.word(2), "indx")
-	a3 := statuses.optional(c.word(3), "status")
-	return waitAny(c, a0, a1, a2, a3)
-}
-
-func thunkWaitsome(c *call) error {
-	a0 := ints.in(c.word(0), "count")
-	a1 := requests.array(c.word(1), "requests")
-	a2 := ints.inout(c.word(2), "outcount")
-	a3 := ints.array(c.word(3), "indices")
-	a4 := statuses.optional(c.word(4), "statuses")
-	return completeSome(c, comm.Block, a0, a1, a2, a3, a4)
-}
-
-func thunkTestall(c *call) error {
-	a0 := ints.in(c.word(0), "count")
-	a1 := requests.array(c.word(1), "requests")
-	a2 := flags.inout(c.word(2), "flag")
-	a3 := statuses.optional(c.word(3), "statuses")
-	return completeAll(c, 0, a0, a1, a2, a3)
-}
-
-func thunkTestany(c *call) error {
-	a0 := ints.in(c.word(0), "count")
-	a1 := requests.array(c.word(1), "requests")
-	a2 := ints.inout(c.word(2), "indx")
-	a3 := flags.inout(c.word(3), "flag")
-	a4 := statuses.optional(c.word(4), "status")
-	return completeAny(c, 0, a0, a1, a2, a3, a4)
-}
-
-func thunkTestsome(c *call) error {
-	a0 := ints.in(c.word(0), "count")
-	a1 := requests.array(c.word(1), "requests")
-	a2 := ints.inout(c.word(2), "outcount")
-	a3 := ints.array(c.word(3), "indices")
-	a4 := statuses.optional(c.word(4), "statuses")
-	return completeSome(c, 0, a0, a1, a2, a3, a4)
 }
 
 func thunkRequestGetStatus(c *call) error {
@@ -3898,18 +4350,6 @@ func thunkGetAddress(c *call) error {
 	return nil
 }
 
-func thunkIbarrier(c *call) error {
-	a0 := comms.in(c.word(0), "comm")
-	c.target = a0.handling()
-	a1 := requests.out(c.word(1), "request")
-	r1, err := c.startCollective(a0, barrier(a0))
-	if err != nil {
-		return err
-	}
-	a1.set(r1)
-	return nil
-}
-
 func thunkBarrierInit(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
 	c.target = a0.handling()
@@ -3920,22 +4360,6 @@ func thunkBarrierInit(c *call) error {
 		return err
 	}
 	a2.set(r2)
-	return nil
-}
-
-func thunkIbcast(c *call) error {
-	a4 := comms.in(c.word(4), "comm")
-	c.target = a4.handling()
-	a0 := addresses.in(c.word(0), "buffer")
-	a1 := c.counts().in(c.word(1), "count")
-	a2 := types.optional(c.word(2), "datatype")
-	a3 := ints.in(c.word(3), "root")
-	a5 := requests.out(c.word(5), "request")
-	r5, err := c.startCollective(a4, bcast(a0, a1, a2, a3, a4))
-	if err != nil {
-		return err
-	}
-	a5.set(r5)
 	return nil
 }
 
@@ -3956,25 +4380,6 @@ func thunkBcastInit(c *call) error {
 	return nil
 }
 
-func thunkIgather(c *call) error {
-	a7 := comms.in(c.word(7), "comm")
-	c.target = a7.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().in(c.word(1), "sendcount")
-	a2 := types.optional(c.word(2), "sendtype")
-	a3 := addresses.in(c.word(3), "recvbuf")
-	a4 := c.counts().in(c.word(4), "recvcount")
-	a5 := types.optional(c.word(5), "recvtype")
-	a6 := ints.in(c.word(6), "root")
-	a8 := requests.out(c.word(8), "request")
-	r8, err := c.startCollective(a7, rooted(comm.Gather, a0, a1, a2, a3, a4, a5, a6, a7))
-	if err != nil {
-		return err
-	}
-	a8.set(r8)
-	return nil
-}
-
 func thunkGatherInit(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
 	c.target = a7.handling()
@@ -3988,40 +4393,6 @@ func thunkGatherInit(c *call) error {
 	a8 := infos.optional(c.word(8), "info")
 	a9 := requests.out(c.word(9), "request")
 	r9, err := c.initCollective(a7, rooted(comm.Gather, a0, a1, a2, a3, a4, a5, a6, a7), a8)
-	if err != nil {
-		return err
-	}
-	a9.set(r9)
-	return nil
-}
-
-func thunkGatherv(c *call) error {
-	a8 := comms.in(c.word(8), "comm")
-	c.target = a8.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().in(c.word(1), "sendcount")
-	a2 := types.optional(c.word(2), "sendtype")
-	a3 := addresses.in(c.word(3), "recvbuf")
-	a4 := c.counts().array(c.word(4), "recvcounts")
-	a5 := c.counts().array(c.word(5), "rdispls")
-	a6 := types.optional(c.word(6), "recvtype")
-	a7 := ints.in(c.word(7), "root")
-	return c.runCollective(a8, gatherv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
-}
-
-func thunkIgatherv(c *call) error {
-	a8 := comms.in(c.word(8), "comm")
-	c.target = a8.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().in(c.word(1), "sendcount")
-	a2 := types.optional(c.word(2), "sendtype")
-	a3 := addresses.in(c.word(3), "recvbuf")
-	a4 := c.counts().array(c.word(4), "recvcounts")
-	a5 := c.counts().array(c.word(5), "rdispls")
-	a6 := types.optional(c.word(6), "recvtype")
-	a7 := ints.in(c.word(7), "root")
-	a9 := requests.out(c.word(9), "request")
-	r9, err := c.startCollective(a8, gatherv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
 	if err != nil {
 		return err
 	}
@@ -4050,25 +4421,6 @@ func thunkGathervInit(c *call) error {
 	return nil
 }
 
-func thunkIscatter(c *call) error {
-	a7 := comms.in(c.word(7), "comm")
-	c.target = a7.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().in(c.word(1), "sendcount")
-	a2 := types.optional(c.word(2), "sendtype")
-	a3 := addresses.in(c.word(3), "recvbuf")
-	a4 := c.counts().in(c.word(4), "recvcount")
-	a5 := types.optional(c.word(5), "recvtype")
-	a6 := ints.in(c.word(6), "root")
-	a8 := requests.out(c.word(8), "request")
-	r8, err := c.startCollective(a7, rooted(comm.Scatter, a0, a1, a2, a3, a4, a5, a6, a7))
-	if err != nil {
-		return err
-	}
-	a8.set(r8)
-	return nil
-}
-
 func thunkScatterInit(c *call) error {
 	a7 := comms.in(c.word(7), "comm")
 	c.target = a7.handling()
@@ -4082,40 +4434,6 @@ func thunkScatterInit(c *call) error {
 	a8 := infos.optional(c.word(8), "info")
 	a9 := requests.out(c.word(9), "request")
 	r9, err := c.initCollective(a7, rooted(comm.Scatter, a0, a1, a2, a3, a4, a5, a6, a7), a8)
-	if err != nil {
-		return err
-	}
-	a9.set(r9)
-	return nil
-}
-
-func thunkScatterv(c *call) error {
-	a8 := comms.in(c.word(8), "comm")
-	c.target = a8.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().array(c.word(1), "sendcounts")
-	a2 := c.counts().array(c.word(2), "sdispls")
-	a3 := types.optional(c.word(3), "sendtype")
-	a4 := addresses.in(c.word(4), "recvbuf")
-	a5 := c.counts().in(c.word(5), "recvcount")
-	a6 := types.optional(c.word(6), "recvtype")
-	a7 := ints.in(c.word(7), "root")
-	return c.runCollective(a8, scatterv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
-}
-
-func thunkIscatterv(c *call) error {
-	a8 := comms.in(c.word(8), "comm")
-	c.target = a8.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().array(c.word(1), "sendcounts")
-	a2 := c.counts().array(c.word(2), "sdispls")
-	a3 := types.optional(c.word(3), "sendtype")
-	a4 := addresses.in(c.word(4), "recvbuf")
-	a5 := c.counts().in(c.word(5), "recvcount")
-	a6 := types.optional(c.word(6), "recvtype")
-	a7 := ints.in(c.word(7), "root")
-	a9 := requests.out(c.word(9), "request")
-	r9, err := c.startCollective(a8, scatterv(c, a0, a1, a2, a3, a4, a5, a6, a7, a8))
 	if err != nil {
 		return err
 	}
@@ -4144,24 +4462,6 @@ func thunkScattervInit(c *call) error {
 	return nil
 }
 
-func thunkIallgather(c *call) error {
-	a6 := comms.in(c.word(6), "comm")
-	c.target = a6.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().in(c.word(1), "sendcount")
-	a2 := types.optional(c.word(2), "sendtype")
-	a3 := addresses.in(c.word(3), "recvbuf")
-	a4 := c.counts().in(c.word(4), "recvcount")
-	a5 := types.optional(c.word(5), "recvtype")
-	a7 := requests.out(c.word(7), "request")
-	r7, err := c.startCollective(a6, rootless(comm.Allgather, a0, a1, a2, a3, a4, a5, a6))
-	if err != nil {
-		return err
-	}
-	a7.set(r7)
-	return nil
-}
-
 func thunkAllgatherInit(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
 	c.target = a6.handling()
@@ -4174,38 +4474,6 @@ func thunkAllgatherInit(c *call) error {
 	a7 := infos.optional(c.word(7), "info")
 	a8 := requests.out(c.word(8), "request")
 	r8, err := c.initCollective(a6, rootless(comm.Allgather, a0, a1, a2, a3, a4, a5, a6), a7)
-	if err != nil {
-		return err
-	}
-	a8.set(r8)
-	return nil
-}
-
-func thunkAllgatherv(c *call) error {
-	a7 := comms.in(c.word(7), "comm")
-	c.target = a7.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().in(c.word(1), "sendcount")
-	a2 := types.optional(c.word(2), "sendtype")
-	a3 := addresses.in(c.word(3), "recvbuf")
-	a4 := c.counts().array(c.word(4), "recvcounts")
-	a5 := c.counts().array(c.word(5), "rdispls")
-	a6 := types.optional(c.word(6), "recvtype")
-	return c.runCollective(a7, allgatherv(c, comm.Allgather, a0, a1, a2, a3, a4, a5, a6, a7))
-}
-
-func thunkIallgatherv(c *call) error {
-	a7 := comms.in(c.word(7), "comm")
-	c.target = a7.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().in(c.word(1), "sendcount")
-	a2 := types.optional(c.word(2), "sendtype")
-	a3 := addresses.in(c.word(3), "recvbuf")
-	a4 := c.counts().array(c.word(4), "recvcounts")
-	a5 := c.counts().array(c.word(5), "rdispls")
-	a6 := types.optional(c.word(6), "recvtype")
-	a8 := requests.out(c.word(8), "request")
-	r8, err := c.startCollective(a7, allgatherv(c, comm.Allgather, a0, a1, a2, a3, a4, a5, a6, a7))
 	if err != nil {
 		return err
 	}
@@ -4233,24 +4501,6 @@ func thunkAllgathervInit(c *call) error {
 	return nil
 }
 
-func thunkIalltoall(c *call) error {
-	a6 := comms.in(c.word(6), "comm")
-	c.target = a6.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().in(c.word(1), "sendcount")
-	a2 := types.optional(c.word(2), "sendtype")
-	a3 := addresses.in(c.word(3), "recvbuf")
-	a4 := c.counts().in(c.word(4), "recvcount")
-	a5 := types.optional(c.word(5), "recvtype")
-	a7 := requests.out(c.word(7), "request")
-	r7, err := c.startCollective(a6, rootless(comm.Alltoall, a0, a1, a2, a3, a4, a5, a6))
-	if err != nil {
-		return err
-	}
-	a7.set(r7)
-	return nil
-}
-
 func thunkAlltoallInit(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
 	c.target = a6.handling()
@@ -4267,40 +4517,6 @@ func thunkAlltoallInit(c *call) error {
 		return err
 	}
 	a8.set(r8)
-	return nil
-}
-
-func thunkAlltoallv(c *call) error {
-	a8 := comms.in(c.word(8), "comm")
-	c.target = a8.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().array(c.word(1), "sendcounts")
-	a2 := c.counts().array(c.word(2), "sdispls")
-	a3 := types.optional(c.word(3), "sendtype")
-	a4 := addresses.in(c.word(4), "recvbuf")
-	a5 := c.counts().array(c.word(5), "recvcounts")
-	a6 := c.counts().array(c.word(6), "rdispls")
-	a7 := types.optional(c.word(7), "recvtype")
-	return c.runCollective(a8, alltoallv(c, comm.Alltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
-}
-
-func thunkIalltoallv(c *call) error {
-	a8 := comms.in(c.word(8), "comm")
-	c.target = a8.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().array(c.word(1), "sendcounts")
-	a2 := c.counts().array(c.word(2), "sdispls")
-	a3 := types.optional(c.word(3), "sendtype")
-	a4 := addresses.in(c.word(4), "recvbuf")
-	a5 := c.counts().array(c.word(5), "recvcounts")
-	a6 := c.counts().array(c.word(6), "rdispls")
-	a7 := types.optional(c.word(7), "recvtype")
-	a9 := requests.out(c.word(9), "request")
-	r9, err := c.startCollective(a8, alltoallv(c, comm.Alltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
-	if err != nil {
-		return err
-	}
-	a9.set(r9)
 	return nil
 }
 
@@ -4380,24 +4596,6 @@ func thunkAlltoallwInit(c *call) error {
 	return nil
 }
 
-func thunkIreduce(c *call) error {
-	a6 := comms.in(c.word(6), "comm")
-	c.target = a6.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := addresses.in(c.word(1), "recvbuf")
-	a2 := c.counts().in(c.word(2), "count")
-	a3 := types.optional(c.word(3), "datatype")
-	a4 := ops.optional(c.word(4), "op")
-	a5 := ints.in(c.word(5), "root")
-	a7 := requests.out(c.word(7), "request")
-	r7, err := c.startCollective(a6, reduceTo(a0, a1, a2, a3, a4, a5, a6))
-	if err != nil {
-		return err
-	}
-	a7.set(r7)
-	return nil
-}
-
 func thunkReduceInit(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
 	c.target = a6.handling()
@@ -4414,23 +4612,6 @@ func thunkReduceInit(c *call) error {
 		return err
 	}
 	a8.set(r8)
-	return nil
-}
-
-func thunkIallreduce(c *call) error {
-	a5 := comms.in(c.word(5), "comm")
-	c.target = a5.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := addresses.in(c.word(1), "recvbuf")
-	a2 := c.counts().in(c.word(2), "count")
-	a3 := types.optional(c.word(3), "datatype")
-	a4 := ops.optional(c.word(4), "op")
-	a6 := requests.out(c.word(6), "request")
-	r6, err := c.startCollective(a5, reduction(comm.Allreduce, a0, a1, a2, a3, a4, a5))
-	if err != nil {
-		return err
-	}
-	a6.set(r6)
 	return nil
 }
 
@@ -4452,23 +4633,6 @@ func thunkAllreduceInit(c *call) error {
 	return nil
 }
 
-func thunkIscan(c *call) error {
-	a5 := comms.in(c.word(5), "comm")
-	c.target = a5.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := addresses.in(c.word(1), "recvbuf")
-	a2 := c.counts().in(c.word(2), "count")
-	a3 := types.optional(c.word(3), "datatype")
-	a4 := ops.optional(c.word(4), "op")
-	a6 := requests.out(c.word(6), "request")
-	r6, err := c.startCollective(a5, reduction(comm.Scan, a0, a1, a2, a3, a4, a5))
-	if err != nil {
-		return err
-	}
-	a6.set(r6)
-	return nil
-}
-
 func thunkScanInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
 	c.target = a5.handling()
@@ -4484,23 +4648,6 @@ func thunkScanInit(c *call) error {
 		return err
 	}
 	a7.set(r7)
-	return nil
-}
-
-func thunkIexscan(c *call) error {
-	a5 := comms.in(c.word(5), "comm")
-	c.target = a5.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := addresses.in(c.word(1), "recvbuf")
-	a2 := c.counts().in(c.word(2), "count")
-	a3 := types.optional(c.word(3), "datatype")
-	a4 := ops.optional(c.word(4), "op")
-	a6 := requests.out(c.word(6), "request")
-	r6, err := c.startCollective(a5, reduction(comm.Exscan, a0, a1, a2, a3, a4, a5))
-	if err != nil {
-		return err
-	}
-	a6.set(r6)
 	return nil
 }
 
@@ -4522,23 +4669,6 @@ func thunkExscanInit(c *call) error {
 	return nil
 }
 
-func thunkIreduceScatterBlock(c *call) error {
-	a5 := comms.in(c.word(5), "comm")
-	c.target = a5.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := addresses.in(c.word(1), "recvbuf")
-	a2 := c.counts().in(c.word(2), "recvcount")
-	a3 := types.in(c.word(3), "datatype")
-	a4 := ops.in(c.word(4), "op")
-	a6 := requests.out(c.word(6), "request")
-	r6, err := c.startCollective(a5, reduction(comm.ReduceScatter, a0, a1, a2, a3, a4, a5))
-	if err != nil {
-		return err
-	}
-	a6.set(r6)
-	return nil
-}
-
 func thunkReduceScatterBlockInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
 	c.target = a5.handling()
@@ -4557,34 +4687,6 @@ func thunkReduceScatterBlockInit(c *call) error {
 	return nil
 }
 
-func thunkReduceScatter(c *call) error {
-	a5 := comms.in(c.word(5), "comm")
-	c.target = a5.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := addresses.in(c.word(1), "recvbuf")
-	a2 := c.counts().array(c.word(2), "recvcounts")
-	a3 := types.in(c.word(3), "datatype")
-	a4 := ops.in(c.word(4), "op")
-	return c.runCollective(a5, reduceScatter(a0, a1, a2, a3, a4, a5))
-}
-
-func thunkIreduceScatter(c *call) error {
-	a5 := comms.in(c.word(5), "comm")
-	c.target = a5.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := addresses.in(c.word(1), "recvbuf")
-	a2 := c.counts().array(c.word(2), "recvcounts")
-	a3 := types.in(c.word(3), "datatype")
-	a4 := ops.in(c.word(4), "op")
-	a6 := requests.out(c.word(6), "request")
-	r6, err := c.startCollective(a5, reduceScatter(a0, a1, a2, a3, a4, a5))
-	if err != nil {
-		return err
-	}
-	a6.set(r6)
-	return nil
-}
-
 func thunkReduceScatterInit(c *call) error {
 	a5 := comms.in(c.word(5), "comm")
 	c.target = a5.handling()
@@ -4595,25 +4697,7 @@ func thunkReduceScatterInit(c *call) error {
 	a4 := ops.in(c.word(4), "op")
 	a6 := infos.optional(c.word(6), "info")
 	a7 := requests.out(c.word(7), "request")
-	r7, err := c.initCollective(a5, reduceScatter(a0, a1, a2, a3, a4, a5), a6)
-	if err != nil {
-		return err
-	}
-	a7.set(r7)
-	return nil
-}
-
-func thunkIneighborAllgather(c *call) error {
-	a6 := comms.in(c.word(6), "comm")
-	c.target = a6.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().in(c.word(1), "sendcount")
-	a2 := types.optional(c.word(2), "sendtype")
-	a3 := addresses.in(c.word(3), "recvbuf")
-	a4 := c.counts().in(c.word(4), "recvcount")
-	a5 := types.optional(c.word(5), "recvtype")
-	a7 := requests.out(c.word(7), "request")
-	r7, err := c.startCollective(a6, rootless(comm.NeighborAllgather, a0, a1, a2, a3, a4, a5, a6))
+	r7, err := c.initCollective(a5, reduceScatter(c, a0, a1, a2, a3, a4, a5), a6)
 	if err != nil {
 		return err
 	}
@@ -4633,38 +4717,6 @@ func thunkNeighborAllgatherInit(c *call) error {
 	a7 := infos.optional(c.word(7), "info")
 	a8 := requests.out(c.word(8), "request")
 	r8, err := c.initCollective(a6, rootless(comm.NeighborAllgather, a0, a1, a2, a3, a4, a5, a6), a7)
-	if err != nil {
-		return err
-	}
-	a8.set(r8)
-	return nil
-}
-
-func thunkNeighborAllgatherv(c *call) error {
-	a7 := comms.in(c.word(7), "comm")
-	c.target = a7.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().in(c.word(1), "sendcount")
-	a2 := types.optional(c.word(2), "sendtype")
-	a3 := addresses.in(c.word(3), "recvbuf")
-	a4 := c.counts().array(c.word(4), "recvcounts")
-	a5 := c.counts().array(c.word(5), "rdispls")
-	a6 := types.optional(c.word(6), "recvtype")
-	return c.runCollective(a7, allgatherv(c, comm.NeighborAllgather, a0, a1, a2, a3, a4, a5, a6, a7))
-}
-
-func thunkIneighborAllgatherv(c *call) error {
-	a7 := comms.in(c.word(7), "comm")
-	c.target = a7.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().in(c.word(1), "sendcount")
-	a2 := types.optional(c.word(2), "sendtype")
-	a3 := addresses.in(c.word(3), "recvbuf")
-	a4 := c.counts().array(c.word(4), "recvcounts")
-	a5 := c.counts().array(c.word(5), "rdispls")
-	a6 := types.optional(c.word(6), "recvtype")
-	a8 := requests.out(c.word(8), "request")
-	r8, err := c.startCollective(a7, allgatherv(c, comm.NeighborAllgather, a0, a1, a2, a3, a4, a5, a6, a7))
 	if err != nil {
 		return err
 	}
@@ -4692,24 +4744,6 @@ func thunkNeighborAllgathervInit(c *call) error {
 	return nil
 }
 
-func thunkIneighborAlltoall(c *call) error {
-	a6 := comms.in(c.word(6), "comm")
-	c.target = a6.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().in(c.word(1), "sendcount")
-	a2 := types.optional(c.word(2), "sendtype")
-	a3 := addresses.in(c.word(3), "recvbuf")
-	a4 := c.counts().in(c.word(4), "recvcount")
-	a5 := types.optional(c.word(5), "recvtype")
-	a7 := requests.out(c.word(7), "request")
-	r7, err := c.startCollective(a6, rootless(comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6))
-	if err != nil {
-		return err
-	}
-	a7.set(r7)
-	return nil
-}
-
 func thunkNeighborAlltoallInit(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
 	c.target = a6.handling()
@@ -4726,40 +4760,6 @@ func thunkNeighborAlltoallInit(c *call) error {
 		return err
 	}
 	a8.set(r8)
-	return nil
-}
-
-func thunkNeighborAlltoallv(c *call) error {
-	a8 := comms.in(c.word(8), "comm")
-	c.target = a8.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().array(c.word(1), "sendcounts")
-	a2 := c.counts().array(c.word(2), "sdispls")
-	a3 := types.optional(c.word(3), "sendtype")
-	a4 := addresses.in(c.word(4), "recvbuf")
-	a5 := c.counts().array(c.word(5), "recvcounts")
-	a6 := c.counts().array(c.word(6), "rdispls")
-	a7 := types.optional(c.word(7), "recvtype")
-	return c.runCollective(a8, alltoallv(c, comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
-}
-
-func thunkIneighborAlltoallv(c *call) error {
-	a8 := comms.in(c.word(8), "comm")
-	c.target = a8.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().array(c.word(1), "sendcounts")
-	a2 := c.counts().array(c.word(2), "sdispls")
-	a3 := types.optional(c.word(3), "sendtype")
-	a4 := addresses.in(c.word(4), "recvbuf")
-	a5 := c.counts().array(c.word(5), "recvcounts")
-	a6 := c.counts().array(c.word(6), "rdispls")
-	a7 := types.optional(c.word(7), "recvtype")
-	a9 := requests.out(c.word(9), "request")
-	r9, err := c.startCollective(a8, alltoallv(c, comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
-	if err != nil {
-		return err
-	}
-	a9.set(r9)
 	return nil
 }
 

@@ -12,19 +12,45 @@ func twins() [hotEntries]uintptr {
 	return [...]uintptr{
 		trampoline.Code(trySend),
 		trampoline.Code(trySend),
+		trampoline.Code(tryBsend),
+		trampoline.Code(tryBsend),
+		trampoline.Code(tryRsend),
+		trampoline.Code(tryRsend),
+		trampoline.Code(trySsend),
+		trampoline.Code(trySsend),
 		trampoline.Code(tryIsend),
 		trampoline.Code(tryIsend),
+		trampoline.Code(tryIrsend),
+		trampoline.Code(tryIrsend),
+		trampoline.Code(tryIssend),
+		trampoline.Code(tryIssend),
 		trampoline.Code(tryRecv),
 		trampoline.Code(tryRecv),
 		trampoline.Code(tryIrecv),
 		trampoline.Code(tryIrecv),
 		trampoline.Code(trySendrecv),
 		trampoline.Code(trySendrecv),
+		trampoline.Code(trySendrecvReplace),
+		trampoline.Code(trySendrecvReplace),
+		trampoline.Code(tryProbe),
+		trampoline.Code(tryIprobe),
+		trampoline.Code(tryMprobe),
+		trampoline.Code(tryImprobe),
+		trampoline.Code(tryMrecv),
+		trampoline.Code(tryMrecv),
+		trampoline.Code(tryImrecv),
+		trampoline.Code(tryImrecv),
 		trampoline.Code(tryStart),
 		trampoline.Code(tryStartall),
+		trampoline.Code(tryRequestFree),
 		trampoline.Code(tryWait),
 		trampoline.Code(tryWaitall),
+		trampoline.Code(tryWaitany),
+		trampoline.Code(tryWaitsome),
 		trampoline.Code(tryTest),
+		trampoline.Code(tryTestall),
+		trampoline.Code(tryTestany),
+		trampoline.Code(tryTestsome),
 		trampoline.Code(tryGetCount),
 		trampoline.Code(tryGetCountLarge),
 		trampoline.Code(tryGetElements),
@@ -50,30 +76,69 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryPackSize),
 		trampoline.Code(tryPackSizeLarge),
 		trampoline.Code(tryBarrier),
+		trampoline.Code(tryIbarrier),
 		trampoline.Code(tryBcast),
 		trampoline.Code(tryBcast),
+		trampoline.Code(tryIbcast),
+		trampoline.Code(tryIbcast),
 		trampoline.Code(tryGather),
 		trampoline.Code(tryGather),
+		trampoline.Code(tryIgather),
+		trampoline.Code(tryIgather),
+		trampoline.Code(tryGatherv),
+		trampoline.Code(tryIgatherv),
 		trampoline.Code(tryScatter),
 		trampoline.Code(tryScatter),
+		trampoline.Code(tryIscatter),
+		trampoline.Code(tryIscatter),
+		trampoline.Code(tryScatterv),
+		trampoline.Code(tryIscatterv),
 		trampoline.Code(tryAllgather),
 		trampoline.Code(tryAllgather),
+		trampoline.Code(tryIallgather),
+		trampoline.Code(tryIallgather),
+		trampoline.Code(tryAllgatherv),
+		trampoline.Code(tryIallgatherv),
 		trampoline.Code(tryAlltoall),
 		trampoline.Code(tryAlltoall),
+		trampoline.Code(tryIalltoall),
+		trampoline.Code(tryIalltoall),
+		trampoline.Code(tryAlltoallv),
+		trampoline.Code(tryIalltoallv),
 		trampoline.Code(tryReduce),
 		trampoline.Code(tryReduce),
+		trampoline.Code(tryIreduce),
+		trampoline.Code(tryIreduce),
 		trampoline.Code(tryAllreduce),
 		trampoline.Code(tryAllreduce),
+		trampoline.Code(tryIallreduce),
+		trampoline.Code(tryIallreduce),
 		trampoline.Code(tryScan),
 		trampoline.Code(tryScan),
+		trampoline.Code(tryIscan),
+		trampoline.Code(tryIscan),
 		trampoline.Code(tryExscan),
 		trampoline.Code(tryExscan),
+		trampoline.Code(tryIexscan),
+		trampoline.Code(tryIexscan),
 		trampoline.Code(tryReduceScatterBlock),
 		trampoline.Code(tryReduceScatterBlock),
+		trampoline.Code(tryIreduceScatterBlock),
+		trampoline.Code(tryIreduceScatterBlock),
+		trampoline.Code(tryReduceScatter),
+		trampoline.Code(tryIreduceScatter),
 		trampoline.Code(tryNeighborAllgather),
 		trampoline.Code(tryNeighborAllgather),
+		trampoline.Code(tryIneighborAllgather),
+		trampoline.Code(tryIneighborAllgather),
+		trampoline.Code(tryNeighborAllgatherv),
+		trampoline.Code(tryIneighborAllgatherv),
 		trampoline.Code(tryNeighborAlltoall),
 		trampoline.Code(tryNeighborAlltoall),
+		trampoline.Code(tryIneighborAlltoall),
+		trampoline.Code(tryIneighborAlltoall),
+		trampoline.Code(tryNeighborAlltoallv),
+		trampoline.Code(tryIneighborAlltoallv),
 		trampoline.Code(tryReduceLocal),
 		trampoline.Code(tryReduceLocal),
 		trampoline.Code(tryOpCommutative),
@@ -144,7 +209,7 @@ func twins() [hotEntries]uintptr {
 	}
 }
 
-const hotEntries = 131
+const hotEntries = 196
 
 // The entries that have a short cut.
 const (
@@ -165,8 +230,60 @@ type wordsSend struct {
 	comm     handle
 }
 
+// wordsBsend is the arguments of MPI_Bsend, as the front packs them.
+type wordsBsend struct {
+	buf      uintptr
+	count    int64
+	datatype handle
+	dest     int
+	tag      int
+	comm     handle
+}
+
+// wordsRsend is the arguments of MPI_Rsend, as the front packs them.
+type wordsRsend struct {
+	buf      uintptr
+	count    int64
+	datatype handle
+	dest     int
+	tag      int
+	comm     handle
+}
+
+// wordsSsend is the arguments of MPI_Ssend, as the front packs them.
+type wordsSsend struct {
+	buf      uintptr
+	count    int64
+	datatype handle
+	dest     int
+	tag      int
+	comm     handle
+}
+
 // wordsIsend is the arguments of MPI_Isend, as the front packs them.
 type wordsIsend struct {
+	buf      uintptr
+	count    int64
+	datatype handle
+	dest     int
+	tag      int
+	comm     handle
+	request  *handle
+}
+
+// wordsIrsend is the arguments of MPI_Irsend, as the front packs them.
+type wordsIrsend struct {
+	buf      uintptr
+	count    int64
+	datatype handle
+	dest     int
+	tag      int
+	comm     handle
+	request  *handle
+}
+
+// wordsIssend is the arguments of MPI_Issend, as the front packs them.
+type wordsIssend struct {
 	buf      uintptr
 	count    int64
 	datatype handle
@@ -214,6 +331,73 @@ type wordsSendrecv struct {
 	status    *status
 }
 
+// wordsSendrecvReplace is the arguments of MPI_Sendrecv_replace, as the front packs them.
+type wordsSendrecvReplace struct {
+	buf      uintptr
+	count    int64
+	datatype handle
+	dest     int
+	sendtag  int
+	source   int
+	recvtag  int
+	comm     handle
+	status   *status
+}
+
+// wordsProbe is the arguments of MPI_Probe, as the front packs them.
+type wordsProbe struct {
+	source int
+	tag    int
+	comm   handle
+	status *status
+}
+
+// wordsIprobe is the arguments of MPI_Iprobe, as the front packs them.
+type wordsIprobe struct {
+	source int
+	tag    int
+	comm   handle
+	flag   *flagCell
+	status *status
+}
+
+// wordsMprobe is the arguments of MPI_Mprobe, as the front packs them.
+type wordsMprobe struct {
+	source  int
+	tag     int
+	comm    handle
+	message *handle
+	status  *status
+}
+
+// wordsImprobe is the arguments of MPI_Improbe, as the front packs them.
+type wordsImprobe struct {
+	source  int
+	tag     int
+	comm    handle
+	flag    *flagCell
+	message *handle
+	status  *status
+}
+
+// wordsMrecv is the arguments of MPI_Mrecv, as the front packs them.
+type wordsMrecv struct {
+	buf      uintptr
+	count    int64
+	datatype handle
+	message  *handle
+	status   *status
+}
+
+// wordsImrecv is the arguments of MPI_Imrecv, as the front packs them.
+type wordsImrecv struct {
+	buf      uintptr
+	count    int64
+	datatype handle
+	message  *handle
+	request  *handle
+}
+
 // wordsStart is the arguments of MPI_Start, as the front packs them.
 type wordsStart struct {
 	request *handle
@@ -223,6 +407,11 @@ type wordsStart struct {
 type wordsStartall struct {
 	count    int
 	requests *handle
+}
+
+// wordsRequestFree is the arguments of MPI_Request_free, as the front packs them.
+type wordsRequestFree struct {
+	request *handle
 }
 
 // wordsWait is the arguments of MPI_Wait, as the front packs them.
@@ -238,11 +427,54 @@ type wordsWaitall struct {
 	statuses *status
 }
 
+// wordsWaitany is the arguments of MPI_Waitany, as the front packs them.
+type wordsWaitany struct {
+	count    int
+	requests *handle
+	indx     *int32
+	status   *status
+}
+
+// wordsWaitsome is the arguments of MPI_Waitsome, as the front packs them.
+type wordsWaitsome struct {
+	count    int
+	requests *handle
+	outcount *int32
+	indices  *int32
+	statuses *status
+}
+
 // wordsTest is the arguments of MPI_Test, as the front packs them.
 type wordsTest struct {
 	request *handle
 	flag    *flagCell
 	status  *status
+}
+
+// wordsTestall is the arguments of MPI_Testall, as the front packs them.
+type wordsTestall struct {
+	count    int
+	requests *handle
+	flag     *flagCell
+	statuses *status
+}
+
+// wordsTestany is the arguments of MPI_Testany, as the front packs them.
+type wordsTestany struct {
+	count    int
+	requests *handle
+	indx     *int32
+	flag     *flagCell
+	status   *status
+}
+
+// wordsTestsome is the arguments of MPI_Testsome, as the front packs them.
+type wordsTestsome struct {
+	count    int
+	requests *handle
+	outcount *int32
+	indices  *int32
+	statuses *status
 }
 
 func tryGetCount(w *[3]uintptr) token {
@@ -584,6 +816,12 @@ type wordsBarrier struct {
 	comm handle
 }
 
+// wordsIbarrier is the arguments of MPI_Ibarrier, as the front packs them.
+type wordsIbarrier struct {
+	comm    handle
+	request *handle
+}
+
 // wordsBcast is the arguments of MPI_Bcast, as the front packs them.
 type wordsBcast struct {
 	buffer   uintptr
@@ -591,6 +829,16 @@ type wordsBcast struct {
 	datatype handle
 	root     int
 	comm     handle
+}
+
+// wordsIbcast is the arguments of MPI_Ibcast, as the front packs them.
+type wordsIbcast struct {
+	buffer   uintptr
+	count    int64
+	datatype handle
+	root     int
+	comm     handle
+	request  *handle
 }
 
 // wordsGather is the arguments of MPI_Gather, as the front packs them.
@@ -605,6 +853,46 @@ type wordsGather struct {
 	comm      handle
 }
 
+// wordsIgather is the arguments of MPI_Igather, as the front packs them.
+type wordsIgather struct {
+	sendbuf   uintptr
+	sendcount int64
+	sendtype  handle
+	recvbuf   uintptr
+	recvcount int64
+	recvtype  handle
+	root      int
+	comm      handle
+	request   *handle
+}
+
+// wordsGatherv is the arguments of MPI_Gatherv, as the front packs them.
+type wordsGatherv struct {
+	sendbuf    uintptr
+	sendcount  int64
+	sendtype   handle
+	recvbuf    uintptr
+	recvcounts *int32
+	rdispls    *int32
+	recvtype   handle
+	root       int
+	comm       handle
+}
+
+// wordsIgatherv is the arguments of MPI_Igatherv, as the front packs them.
+type wordsIgatherv struct {
+	sendbuf    uintptr
+	sendcount  int64
+	sendtype   handle
+	recvbuf    uintptr
+	recvcounts *int32
+	rdispls    *int32
+	recvtype   handle
+	root       int
+	comm       handle
+	request    *handle
+}
+
 // wordsScatter is the arguments of MPI_Scatter, as the front packs them.
 type wordsScatter struct {
 	sendbuf   uintptr
@@ -615,6 +903,46 @@ type wordsScatter struct {
 	recvtype  handle
 	root      int
 	comm      handle
+}
+
+// wordsIscatter is the arguments of MPI_Iscatter, as the front packs them.
+type wordsIscatter struct {
+	sendbuf   uintptr
+	sendcount int64
+	sendtype  handle
+	recvbuf   uintptr
+	recvcount int64
+	recvtype  handle
+	root      int
+	comm      handle
+	request   *handle
+}
+
+// wordsScatterv is the arguments of MPI_Scatterv, as the front packs them.
+type wordsScatterv struct {
+	sendbuf    uintptr
+	sendcounts *int32
+	sdispls    *int32
+	sendtype   handle
+	recvbuf    uintptr
+	recvcount  int64
+	recvtype   handle
+	root       int
+	comm       handle
+}
+
+// wordsIscatterv is the arguments of MPI_Iscatterv, as the front packs them.
+type wordsIscatterv struct {
+	sendbuf    uintptr
+	sendcounts *int32
+	sdispls    *int32
+	sendtype   handle
+	recvbuf    uintptr
+	recvcount  int64
+	recvtype   handle
+	root       int
+	comm       handle
+	request    *handle
 }
 
 // wordsAllgather is the arguments of MPI_Allgather, as the front packs them.
@@ -628,6 +956,43 @@ type wordsAllgather struct {
 	comm      handle
 }
 
+// wordsIallgather is the arguments of MPI_Iallgather, as the front packs them.
+type wordsIallgather struct {
+	sendbuf   uintptr
+	sendcount int64
+	sendtype  handle
+	recvbuf   uintptr
+	recvcount int64
+	recvtype  handle
+	comm      handle
+	request   *handle
+}
+
+// wordsAllgatherv is the arguments of MPI_Allgatherv, as the front packs them.
+type wordsAllgatherv struct {
+	sendbuf    uintptr
+	sendcount  int64
+	sendtype   handle
+	recvbuf    uintptr
+	recvcounts *int32
+	rdispls    *int32
+	recvtype   handle
+	comm       handle
+}
+
+// wordsIallgatherv is the arguments of MPI_Iallgatherv, as the front packs them.
+type wordsIallgatherv struct {
+	sendbuf    uintptr
+	sendcount  int64
+	sendtype   handle
+	recvbuf    uintptr
+	recvcounts *int32
+	rdispls    *int32
+	recvtype   handle
+	comm       handle
+	request    *handle
+}
+
 // wordsAlltoall is the arguments of MPI_Alltoall, as the front packs them.
 type wordsAlltoall struct {
 	sendbuf   uintptr
@@ -637,6 +1002,45 @@ type wordsAlltoall struct {
 	recvcount int64
 	recvtype  handle
 	comm      handle
+}
+
+// wordsIalltoall is the arguments of MPI_Ialltoall, as the front packs them.
+type wordsIalltoall struct {
+	sendbuf   uintptr
+	sendcount int64
+	sendtype  handle
+	recvbuf   uintptr
+	recvcount int64
+	recvtype  handle
+	comm      handle
+	request   *handle
+}
+
+// wordsAlltoallv is the arguments of MPI_Alltoallv, as the front packs them.
+type wordsAlltoallv struct {
+	sendbuf    uintptr
+	sendcounts *int32
+	sdispls    *int32
+	sendtype   handle
+	recvbuf    uintptr
+	recvcounts *int32
+	rdispls    *int32
+	recvtype   handle
+	comm       handle
+}
+
+// wordsIalltoallv is the arguments of MPI_Ialltoallv, as the front packs them.
+type wordsIalltoallv struct {
+	sendbuf    uintptr
+	sendcounts *int32
+	sdispls    *int32
+	sendtype   handle
+	recvbuf    uintptr
+	recvcounts *int32
+	rdispls    *int32
+	recvtype   handle
+	comm       handle
+	request    *handle
 }
 
 // wordsReduce is the arguments of MPI_Reduce, as the front packs them.
@@ -650,6 +1054,18 @@ type wordsReduce struct {
 	comm     handle
 }
 
+// wordsIreduce is the arguments of MPI_Ireduce, as the front packs them.
+type wordsIreduce struct {
+	sendbuf  uintptr
+	recvbuf  uintptr
+	count    int64
+	datatype handle
+	op       handle
+	root     int
+	comm     handle
+	request  *handle
+}
+
 // wordsAllreduce is the arguments of MPI_Allreduce, as the front packs them.
 type wordsAllreduce struct {
 	sendbuf  uintptr
@@ -658,6 +1074,17 @@ type wordsAllreduce struct {
 	datatype handle
 	op       handle
 	comm     handle
+}
+
+// wordsIallreduce is the arguments of MPI_Iallreduce, as the front packs them.
+type wordsIallreduce struct {
+	sendbuf  uintptr
+	recvbuf  uintptr
+	count    int64
+	datatype handle
+	op       handle
+	comm     handle
+	request  *handle
 }
 
 // wordsScan is the arguments of MPI_Scan, as the front packs them.
@@ -670,6 +1097,17 @@ type wordsScan struct {
 	comm     handle
 }
 
+// wordsIscan is the arguments of MPI_Iscan, as the front packs them.
+type wordsIscan struct {
+	sendbuf  uintptr
+	recvbuf  uintptr
+	count    int64
+	datatype handle
+	op       handle
+	comm     handle
+	request  *handle
+}
+
 // wordsExscan is the arguments of MPI_Exscan, as the front packs them.
 type wordsExscan struct {
 	sendbuf  uintptr
@@ -680,6 +1118,17 @@ type wordsExscan struct {
 	comm     handle
 }
 
+// wordsIexscan is the arguments of MPI_Iexscan, as the front packs them.
+type wordsIexscan struct {
+	sendbuf  uintptr
+	recvbuf  uintptr
+	count    int64
+	datatype handle
+	op       handle
+	comm     handle
+	request  *handle
+}
+
 // wordsReduceScatterBlock is the arguments of MPI_Reduce_scatter_block, as the front packs them.
 type wordsReduceScatterBlock struct {
 	sendbuf   uintptr
@@ -688,6 +1137,38 @@ type wordsReduceScatterBlock struct {
 	datatype  handle
 	op        handle
 	comm      handle
+}
+
+// wordsIreduceScatterBlock is the arguments of MPI_Ireduce_scatter_block, as the front packs them.
+type wordsIreduceScatterBlock struct {
+	sendbuf   uintptr
+	recvbuf   uintptr
+	recvcount int64
+	datatype  handle
+	op        handle
+	comm      handle
+	request   *handle
+}
+
+// wordsReduceScatter is the arguments of MPI_Reduce_scatter, as the front packs them.
+type wordsReduceScatter struct {
+	sendbuf    uintptr
+	recvbuf    uintptr
+	recvcounts *int32
+	datatype   handle
+	op         handle
+	comm       handle
+}
+
+// wordsIreduceScatter is the arguments of MPI_Ireduce_scatter, as the front packs them.
+type wordsIreduceScatter struct {
+	sendbuf    uintptr
+	recvbuf    uintptr
+	recvcounts *int32
+	datatype   handle
+	op         handle
+	comm       handle
+	request    *handle
 }
 
 // wordsNeighborAllgather is the arguments of MPI_Neighbor_allgather, as the front packs them.
@@ -701,6 +1182,43 @@ type wordsNeighborAllgather struct {
 	comm      handle
 }
 
+// wordsIneighborAllgather is the arguments of MPI_Ineighbor_allgather, as the front packs them.
+type wordsIneighborAllgather struct {
+	sendbuf   uintptr
+	sendcount int64
+	sendtype  handle
+	recvbuf   uintptr
+	recvcount int64
+	recvtype  handle
+	comm      handle
+	request   *handle
+}
+
+// wordsNeighborAllgatherv is the arguments of MPI_Neighbor_allgatherv, as the front packs them.
+type wordsNeighborAllgatherv struct {
+	sendbuf    uintptr
+	sendcount  int64
+	sendtype   handle
+	recvbuf    uintptr
+	recvcounts *int32
+	rdispls    *int32
+	recvtype   handle
+	comm       handle
+}
+
+// wordsIneighborAllgatherv is the arguments of MPI_Ineighbor_allgatherv, as the front packs them.
+type wordsIneighborAllgatherv struct {
+	sendbuf    uintptr
+	sendcount  int64
+	sendtype   handle
+	recvbuf    uintptr
+	recvcounts *int32
+	rdispls    *int32
+	recvtype   handle
+	comm       handle
+	request    *handle
+}
+
 // wordsNeighborAlltoall is the arguments of MPI_Neighbor_alltoall, as the front packs them.
 type wordsNeighborAlltoall struct {
 	sendbuf   uintptr
@@ -710,6 +1228,45 @@ type wordsNeighborAlltoall struct {
 	recvcount int64
 	recvtype  handle
 	comm      handle
+}
+
+// wordsIneighborAlltoall is the arguments of MPI_Ineighbor_alltoall, as the front packs them.
+type wordsIneighborAlltoall struct {
+	sendbuf   uintptr
+	sendcount int64
+	sendtype  handle
+	recvbuf   uintptr
+	recvcount int64
+	recvtype  handle
+	comm      handle
+	request   *handle
+}
+
+// wordsNeighborAlltoallv is the arguments of MPI_Neighbor_alltoallv, as the front packs them.
+type wordsNeighborAlltoallv struct {
+	sendbuf    uintptr
+	sendcounts *int32
+	sdispls    *int32
+	sendtype   handle
+	recvbuf    uintptr
+	recvcounts *int32
+	rdispls    *int32
+	recvtype   handle
+	comm       handle
+}
+
+// wordsIneighborAlltoallv is the arguments of MPI_Ineighbor_alltoallv, as the front packs them.
+type wordsIneighborAlltoallv struct {
+	sendbuf    uintptr
+	sendcounts *int32
+	sdispls    *int32
+	sendtype   handle
+	recvbuf    uintptr
+	recvcounts *int32
+	rdispls    *int32
+	recvtype   handle
+	comm       handle
+	request    *handle
 }
 
 // wordsReduceLocal is the arguments of MPI_Reduce_local, as the front packs them.

@@ -8,9 +8,38 @@ DEFINE(int, MPI_Send_c, (const void *buf, MPI_Count count, abi_handle datatype, 
     return result_of(code);
 }
 
+DEFINE(int, MPI_Bsend_c, (const void *buf, MPI_Count count, abi_handle datatype, int dest, int tag, abi_handle comm)) {
+    int code = weft_try(ENTRY_Bsend_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Rsend_c, (const void *buf, MPI_Count count, abi_handle datatype, int dest, int tag, abi_handle comm)) {
+    int code = weft_try(ENTRY_Rsend_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Ssend_c, (const void *buf, MPI_Count count, abi_handle datatype, int dest, int tag, abi_handle comm)) {
+    int code = weft_try(ENTRY_Ssend_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Isend_c, (const void *buf, MPI_Count count, abi_handle datatype, int dest, int tag, abi_handle comm, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_try(ENTRY_Isend_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Irsend_c, (const void *buf, MPI_Count count, abi_handle datatype, int dest, int tag, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Irsend_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Issend_c, (const void *buf, MPI_Count count, abi_handle datatype, int dest, int tag, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Issend_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
     if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
@@ -33,6 +62,31 @@ DEFINE(int, MPI_Sendrecv_c, (const void *sendbuf, MPI_Count sendcount, abi_handl
     struct status our_status;
     int code = weft_try(ENTRY_Sendrecv_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), rank_in((intptr_t)dest), tag_in((intptr_t)sendtag), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)source), tag_in((intptr_t)recvtag), handle_in((intptr_t)comm), status_blank(&our_status, status)});
     status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Sendrecv_replace_c, (void *buf, MPI_Count count, abi_handle datatype, int dest, int sendtag, int source, int recvtag, abi_handle comm, abi_status *status)) {
+    struct status our_status;
+    int code = weft_try(ENTRY_Sendrecv_replace_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)sendtag), rank_in((intptr_t)source), tag_in((intptr_t)recvtag), handle_in((intptr_t)comm), status_blank(&our_status, status)});
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Mrecv_c, (void *buf, MPI_Count count, abi_handle datatype, abi_handle *message, abi_status *status)) {
+    intptr_t our_message = message ? message_in(*message) : 0, old_message = our_message;
+    struct status our_status;
+    int code = weft_try(ENTRY_Mrecv_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), message ? (uintptr_t)&our_message : 0, status_blank(&our_status, status)});
+    if (our_message != old_message) *message = message_out(our_message);
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Imrecv_c, (void *buf, MPI_Count count, abi_handle datatype, abi_handle *message, abi_handle *request)) {
+    intptr_t our_message = message ? message_in(*message) : 0, old_message = our_message;
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Imrecv_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), message ? (uintptr_t)&our_message : 0, request ? (uintptr_t)&our_request : 0});
+    if (our_message != old_message) *message = message_out(our_message);
+    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -83,8 +137,22 @@ DEFINE(int, MPI_Bcast_c, (void *buffer, MPI_Count count, abi_handle datatype, in
     return result_of(code);
 }
 
+DEFINE(int, MPI_Ibcast_c, (void *buffer, MPI_Count count, abi_handle datatype, int root, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ibcast_c, (uintptr_t[]){buffer_in((intptr_t)buffer), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Gather_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, int root, abi_handle comm)) {
     int code = weft_try(ENTRY_Gather_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Igather_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, int root, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Igather_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -93,8 +161,22 @@ DEFINE(int, MPI_Scatter_c, (const void *sendbuf, MPI_Count sendcount, abi_handle
     return result_of(code);
 }
 
+DEFINE(int, MPI_Iscatter_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, int root, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Iscatter_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Allgather_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, abi_handle comm)) {
     int code = weft_try(ENTRY_Allgather_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Iallgather_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Iallgather_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -103,8 +185,22 @@ DEFINE(int, MPI_Alltoall_c, (const void *sendbuf, MPI_Count sendcount, abi_handl
     return result_of(code);
 }
 
+DEFINE(int, MPI_Ialltoall_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ialltoall_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Reduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count, abi_handle datatype, abi_handle op, int root, abi_handle comm)) {
     int code = weft_try(ENTRY_Reduce_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), rank_in((intptr_t)root), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Ireduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count, abi_handle datatype, abi_handle op, int root, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ireduce_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -113,8 +209,22 @@ DEFINE(int, MPI_Allreduce_c, (const void *sendbuf, void *recvbuf, MPI_Count coun
     return result_of(code);
 }
 
+DEFINE(int, MPI_Iallreduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Iallreduce_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Scan_c, (const void *sendbuf, void *recvbuf, MPI_Count count, abi_handle datatype, abi_handle op, abi_handle comm)) {
     int code = weft_try(ENTRY_Scan_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Iscan_c, (const void *sendbuf, void *recvbuf, MPI_Count count, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Iscan_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -123,8 +233,22 @@ DEFINE(int, MPI_Exscan_c, (const void *sendbuf, void *recvbuf, MPI_Count count, 
     return result_of(code);
 }
 
+DEFINE(int, MPI_Iexscan_c, (const void *sendbuf, void *recvbuf, MPI_Count count, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Iexscan_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Reduce_scatter_block_c, (const void *sendbuf, void *recvbuf, MPI_Count recvcount, abi_handle datatype, abi_handle op, abi_handle comm)) {
     int code = weft_try(ENTRY_Reduce_scatter_block_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Ireduce_scatter_block_c, (const void *sendbuf, void *recvbuf, MPI_Count recvcount, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ireduce_scatter_block_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -133,8 +257,22 @@ DEFINE(int, MPI_Neighbor_allgather_c, (const void *sendbuf, MPI_Count sendcount,
     return result_of(code);
 }
 
+DEFINE(int, MPI_Ineighbor_allgather_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ineighbor_allgather_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Neighbor_alltoall_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, abi_handle comm)) {
     int code = weft_try(ENTRY_Neighbor_alltoall_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Ineighbor_alltoall_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ineighbor_alltoall_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -233,36 +371,6 @@ DEFINE(int, MPI_File_write_c, (abi_file fh, const void *buf, MPI_Count count, ab
     return result_of(code);
 }
 
-DEFINE(int, MPI_Bsend, (const void *buf, int count, abi_handle datatype, int dest, int tag, abi_handle comm)) {
-    int code = weft_call(ENTRY_Bsend, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Bsend_c, (const void *buf, MPI_Count count, abi_handle datatype, int dest, int tag, abi_handle comm)) {
-    int code = weft_call(ENTRY_Bsend_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Rsend, (const void *buf, int count, abi_handle datatype, int dest, int tag, abi_handle comm)) {
-    int code = weft_call(ENTRY_Rsend, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Rsend_c, (const void *buf, MPI_Count count, abi_handle datatype, int dest, int tag, abi_handle comm)) {
-    int code = weft_call(ENTRY_Rsend_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Ssend, (const void *buf, int count, abi_handle datatype, int dest, int tag, abi_handle comm)) {
-    int code = weft_call(ENTRY_Ssend, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Ssend_c, (const void *buf, MPI_Count count, abi_handle datatype, int dest, int tag, abi_handle comm)) {
-    int code = weft_call(ENTRY_Ssend_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Ibsend, (const void *buf, int count, abi_handle datatype, int dest, int tag, abi_handle comm, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Ibsend, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
@@ -273,34 +381,6 @@ DEFINE(int, MPI_Ibsend, (const void *buf, int count, abi_handle datatype, int de
 DEFINE(int, MPI_Ibsend_c, (const void *buf, MPI_Count count, abi_handle datatype, int dest, int tag, abi_handle comm, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Ibsend_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Irsend, (const void *buf, int count, abi_handle datatype, int dest, int tag, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Irsend, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Irsend_c, (const void *buf, MPI_Count count, abi_handle datatype, int dest, int tag, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Irsend_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Issend, (const void *buf, int count, abi_handle datatype, int dest, int tag, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Issend, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Issend_c, (const void *buf, MPI_Count count, abi_handle datatype, int dest, int tag, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Issend_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
     if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
@@ -389,20 +469,6 @@ DEFINE(int, MPI_Isendrecv_c, (const void *sendbuf, MPI_Count sendcount, abi_hand
     return result_of(code);
 }
 
-DEFINE(int, MPI_Sendrecv_replace, (void *buf, int count, abi_handle datatype, int dest, int sendtag, int source, int recvtag, abi_handle comm, abi_status *status)) {
-    struct status our_status;
-    int code = weft_call(ENTRY_Sendrecv_replace, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)sendtag), rank_in((intptr_t)source), tag_in((intptr_t)recvtag), handle_in((intptr_t)comm), status_blank(&our_status, status)}, WEFT_DECLINED);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Sendrecv_replace_c, (void *buf, MPI_Count count, abi_handle datatype, int dest, int sendtag, int source, int recvtag, abi_handle comm, abi_status *status)) {
-    struct status our_status;
-    int code = weft_call(ENTRY_Sendrecv_replace_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)sendtag), rank_in((intptr_t)source), tag_in((intptr_t)recvtag), handle_in((intptr_t)comm), status_blank(&our_status, status)}, WEFT_DECLINED);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Isendrecv_replace, (void *buf, int count, abi_handle datatype, int dest, int sendtag, int source, int recvtag, abi_handle comm, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Isendrecv_replace, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)sendtag), rank_in((intptr_t)source), tag_in((intptr_t)recvtag), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
@@ -413,74 +479,6 @@ DEFINE(int, MPI_Isendrecv_replace, (void *buf, int count, abi_handle datatype, i
 DEFINE(int, MPI_Isendrecv_replace_c, (void *buf, MPI_Count count, abi_handle datatype, int dest, int sendtag, int source, int recvtag, abi_handle comm, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Isendrecv_replace_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)sendtag), rank_in((intptr_t)source), tag_in((intptr_t)recvtag), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Probe, (int source, int tag, abi_handle comm, abi_status *status)) {
-    struct status our_status;
-    int code = weft_call(ENTRY_Probe, (uintptr_t[]){rank_in((intptr_t)source), tag_in((intptr_t)tag), handle_in((intptr_t)comm), status_blank(&our_status, status)}, WEFT_DECLINED);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Iprobe, (int source, int tag, abi_handle comm, int *flag, abi_status *status)) {
-    struct status our_status;
-    int code = weft_call(ENTRY_Iprobe, (uintptr_t[]){rank_in((intptr_t)source), tag_in((intptr_t)tag), handle_in((intptr_t)comm), (uintptr_t)flag, status_blank(&our_status, status)}, WEFT_DECLINED);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Mprobe, (int source, int tag, abi_handle comm, abi_handle *message, abi_status *status)) {
-    intptr_t our_message = UNSET;
-    struct status our_status;
-    int code = weft_call(ENTRY_Mprobe, (uintptr_t[]){rank_in((intptr_t)source), tag_in((intptr_t)tag), handle_in((intptr_t)comm), message ? (uintptr_t)&our_message : 0, status_blank(&our_status, status)}, WEFT_DECLINED);
-    if (our_message != UNSET) *message = message_out(our_message);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Improbe, (int source, int tag, abi_handle comm, int *flag, abi_handle *message, abi_status *status)) {
-    intptr_t our_message = UNSET;
-    struct status our_status;
-    int code = weft_call(ENTRY_Improbe, (uintptr_t[]){rank_in((intptr_t)source), tag_in((intptr_t)tag), handle_in((intptr_t)comm), (uintptr_t)flag, message ? (uintptr_t)&our_message : 0, status_blank(&our_status, status)}, WEFT_DECLINED);
-    if (our_message != UNSET) *message = message_out(our_message);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Mrecv, (void *buf, int count, abi_handle datatype, abi_handle *message, abi_status *status)) {
-    intptr_t our_message = message ? message_in(*message) : 0, old_message = our_message;
-    struct status our_status;
-    int code = weft_call(ENTRY_Mrecv, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), message ? (uintptr_t)&our_message : 0, status_blank(&our_status, status)}, WEFT_DECLINED);
-    if (our_message != old_message) *message = message_out(our_message);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Mrecv_c, (void *buf, MPI_Count count, abi_handle datatype, abi_handle *message, abi_status *status)) {
-    intptr_t our_message = message ? message_in(*message) : 0, old_message = our_message;
-    struct status our_status;
-    int code = weft_call(ENTRY_Mrecv_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), message ? (uintptr_t)&our_message : 0, status_blank(&our_status, status)}, WEFT_DECLINED);
-    if (our_message != old_message) *message = message_out(our_message);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Imrecv, (void *buf, int count, abi_handle datatype, abi_handle *message, abi_handle *request)) {
-    intptr_t our_message = message ? message_in(*message) : 0, old_message = our_message;
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Imrecv, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), message ? (uintptr_t)&our_message : 0, request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_message != old_message) *message = message_out(our_message);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Imrecv_c, (void *buf, MPI_Count count, abi_handle datatype, abi_handle *message, abi_handle *request)) {
-    intptr_t our_message = message ? message_in(*message) : 0, old_message = our_message;
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Imrecv_c, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), message ? (uintptr_t)&our_message : 0, request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_message != old_message) *message = message_out(our_message);
     if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
@@ -612,13 +610,6 @@ DEFINE(int, MPI_Cancel, (abi_handle *request)) {
     return result_of(code);
 }
 
-DEFINE(int, MPI_Request_free, (abi_handle *request)) {
-    intptr_t our_request = request ? request_in(*request) : 0, old_request = our_request;
-    int code = weft_call(ENTRY_Request_free, (uintptr_t[]){request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != old_request) *request = request_out(our_request);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Grequest_start, (MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn, MPI_Grequest_cancel_function *cancel_fn, void *extra_state, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Grequest_start, (uintptr_t[]){(uintptr_t)query_fn, (uintptr_t)free_fn, (uintptr_t)cancel_fn, (uintptr_t)extra_state, request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
@@ -628,51 +619,6 @@ DEFINE(int, MPI_Grequest_start, (MPI_Grequest_query_function *query_fn, MPI_Greq
 
 DEFINE(int, MPI_Grequest_complete, (abi_handle request)) {
     int code = weft_call(ENTRY_Grequest_complete, (uintptr_t[]){request_in((intptr_t)request)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Waitany, (int count, abi_handle requests[], int *indx, abi_status *status)) {
-    struct scratch our_requests;
-    struct status our_status;
-    int code = weft_call(ENTRY_Waitany, (uintptr_t[]){(uintptr_t)count, requests_in(&our_requests, requests, count), (uintptr_t)indx, status_blank(&our_status, status)}, WEFT_DECLINED);
-    requests_out(&our_requests, requests);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Waitsome, (int count, abi_handle requests[], int *outcount, int indices[], abi_status *statuses)) {
-    struct scratch our_requests;
-    struct scratch our_statuses;
-    int code = weft_call(ENTRY_Waitsome, (uintptr_t[]){(uintptr_t)count, requests_in(&our_requests, requests, count), (uintptr_t)outcount, (uintptr_t)indices, statuses_blank(&our_statuses, statuses, count)}, WEFT_DECLINED);
-    requests_out(&our_requests, requests);
-    statuses_out(&our_statuses, statuses);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Testall, (int count, abi_handle requests[], int *flag, abi_status *statuses)) {
-    struct scratch our_requests;
-    struct scratch our_statuses;
-    int code = weft_call(ENTRY_Testall, (uintptr_t[]){(uintptr_t)count, requests_in(&our_requests, requests, count), (uintptr_t)flag, statuses_blank(&our_statuses, statuses, count)}, WEFT_DECLINED);
-    requests_out(&our_requests, requests);
-    statuses_out(&our_statuses, statuses);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Testany, (int count, abi_handle requests[], int *indx, int *flag, abi_status *status)) {
-    struct scratch our_requests;
-    struct status our_status;
-    int code = weft_call(ENTRY_Testany, (uintptr_t[]){(uintptr_t)count, requests_in(&our_requests, requests, count), (uintptr_t)indx, (uintptr_t)flag, status_blank(&our_status, status)}, WEFT_DECLINED);
-    requests_out(&our_requests, requests);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Testsome, (int count, abi_handle requests[], int *outcount, int indices[], abi_status *statuses)) {
-    struct scratch our_requests;
-    struct scratch our_statuses;
-    int code = weft_call(ENTRY_Testsome, (uintptr_t[]){(uintptr_t)count, requests_in(&our_requests, requests, count), (uintptr_t)outcount, (uintptr_t)indices, statuses_blank(&our_statuses, statuses, count)}, WEFT_DECLINED);
-    requests_out(&our_requests, requests);
-    statuses_out(&our_statuses, statuses);
     return result_of(code);
 }
 
@@ -1064,30 +1010,9 @@ DEFINE(MPI_Aint, MPI_Aint_diff, (MPI_Aint addr1, MPI_Aint addr2)) {
     return (MPI_Aint)subtract_addresses(addr1, addr2);
 }
 
-DEFINE(int, MPI_Ibarrier, (abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ibarrier, (uintptr_t[]){handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Barrier_init, (abi_handle comm, abi_handle info, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Barrier_init, (uintptr_t[]){handle_in((intptr_t)comm), handle_in((intptr_t)info), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Ibcast, (void *buffer, int count, abi_handle datatype, int root, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ibcast, (uintptr_t[]){buffer_in((intptr_t)buffer), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Ibcast_c, (void *buffer, MPI_Count count, abi_handle datatype, int root, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ibcast_c, (uintptr_t[]){buffer_in((intptr_t)buffer), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
     if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
@@ -1106,20 +1031,6 @@ DEFINE(int, MPI_Bcast_init_c, (void *buffer, MPI_Count count, abi_handle datatyp
     return result_of(code);
 }
 
-DEFINE(int, MPI_Igather, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, int root, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Igather, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Igather_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, int root, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Igather_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Gather_init, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, int root, abi_handle comm, abi_handle info, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Gather_init, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm), handle_in((intptr_t)info), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
@@ -1134,20 +1045,8 @@ DEFINE(int, MPI_Gather_init_c, (const void *sendbuf, MPI_Count sendcount, abi_ha
     return result_of(code);
 }
 
-DEFINE(int, MPI_Gatherv, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, int root, abi_handle comm)) {
-    int code = weft_call(ENTRY_Gatherv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Gatherv_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], abi_handle recvtype, int root, abi_handle comm)) {
     int code = weft_call(ENTRY_Gatherv_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Igatherv, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, int root, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Igatherv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -1172,20 +1071,6 @@ DEFINE(int, MPI_Gatherv_init_c, (const void *sendbuf, MPI_Count sendcount, abi_h
     return result_of(code);
 }
 
-DEFINE(int, MPI_Iscatter, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, int root, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Iscatter, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Iscatter_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, int root, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Iscatter_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Scatter_init, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, int root, abi_handle comm, abi_handle info, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Scatter_init, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm), handle_in((intptr_t)info), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
@@ -1200,20 +1085,8 @@ DEFINE(int, MPI_Scatter_init_c, (const void *sendbuf, MPI_Count sendcount, abi_h
     return result_of(code);
 }
 
-DEFINE(int, MPI_Scatterv, (const void *sendbuf, const int sendcounts[], const int sdispls[], abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, int root, abi_handle comm)) {
-    int code = weft_call(ENTRY_Scatterv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Scatterv_c, (const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, int root, abi_handle comm)) {
     int code = weft_call(ENTRY_Scatterv_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Iscatterv, (const void *sendbuf, const int sendcounts[], const int sdispls[], abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, int root, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Iscatterv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -1238,20 +1111,6 @@ DEFINE(int, MPI_Scatterv_init_c, (const void *sendbuf, const MPI_Count sendcount
     return result_of(code);
 }
 
-DEFINE(int, MPI_Iallgather, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Iallgather, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Iallgather_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Iallgather_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Allgather_init, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, abi_handle comm, abi_handle info, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Allgather_init, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), handle_in((intptr_t)info), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
@@ -1266,20 +1125,8 @@ DEFINE(int, MPI_Allgather_init_c, (const void *sendbuf, MPI_Count sendcount, abi
     return result_of(code);
 }
 
-DEFINE(int, MPI_Allgatherv, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm)) {
-    int code = weft_call(ENTRY_Allgatherv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Allgatherv_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], abi_handle recvtype, abi_handle comm)) {
     int code = weft_call(ENTRY_Allgatherv_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Iallgatherv, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Iallgatherv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -1304,20 +1151,6 @@ DEFINE(int, MPI_Allgatherv_init_c, (const void *sendbuf, MPI_Count sendcount, ab
     return result_of(code);
 }
 
-DEFINE(int, MPI_Ialltoall, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ialltoall, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Ialltoall_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ialltoall_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Alltoall_init, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, abi_handle comm, abi_handle info, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Alltoall_init, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), handle_in((intptr_t)info), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
@@ -1332,20 +1165,8 @@ DEFINE(int, MPI_Alltoall_init_c, (const void *sendbuf, MPI_Count sendcount, abi_
     return result_of(code);
 }
 
-DEFINE(int, MPI_Alltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[], abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm)) {
-    int code = weft_call(ENTRY_Alltoallv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Alltoallv_c, (const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], abi_handle sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], abi_handle recvtype, abi_handle comm)) {
     int code = weft_call(ENTRY_Alltoallv_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Ialltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[], abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ialltoallv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -1408,20 +1229,6 @@ DEFINE(int, MPI_Alltoallw_init_c, (const void *sendbuf, const MPI_Count sendcoun
     return result_of(code);
 }
 
-DEFINE(int, MPI_Ireduce, (const void *sendbuf, void *recvbuf, int count, abi_handle datatype, abi_handle op, int root, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ireduce, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Ireduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count, abi_handle datatype, abi_handle op, int root, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ireduce_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Reduce_init, (const void *sendbuf, void *recvbuf, int count, abi_handle datatype, abi_handle op, int root, abi_handle comm, abi_handle info, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Reduce_init, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), rank_in((intptr_t)root), handle_in((intptr_t)comm), handle_in((intptr_t)info), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
@@ -1432,20 +1239,6 @@ DEFINE(int, MPI_Reduce_init, (const void *sendbuf, void *recvbuf, int count, abi
 DEFINE(int, MPI_Reduce_init_c, (const void *sendbuf, void *recvbuf, MPI_Count count, abi_handle datatype, abi_handle op, int root, abi_handle comm, abi_handle info, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Reduce_init_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), rank_in((intptr_t)root), handle_in((intptr_t)comm), handle_in((intptr_t)info), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Iallreduce, (const void *sendbuf, void *recvbuf, int count, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Iallreduce, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Iallreduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Iallreduce_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
     if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
@@ -1464,20 +1257,6 @@ DEFINE(int, MPI_Allreduce_init_c, (const void *sendbuf, void *recvbuf, MPI_Count
     return result_of(code);
 }
 
-DEFINE(int, MPI_Iscan, (const void *sendbuf, void *recvbuf, int count, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Iscan, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Iscan_c, (const void *sendbuf, void *recvbuf, MPI_Count count, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Iscan_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Scan_init, (const void *sendbuf, void *recvbuf, int count, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle info, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Scan_init, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), handle_in((intptr_t)info), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
@@ -1488,20 +1267,6 @@ DEFINE(int, MPI_Scan_init, (const void *sendbuf, void *recvbuf, int count, abi_h
 DEFINE(int, MPI_Scan_init_c, (const void *sendbuf, void *recvbuf, MPI_Count count, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle info, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Scan_init_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), handle_in((intptr_t)info), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Iexscan, (const void *sendbuf, void *recvbuf, int count, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Iexscan, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Iexscan_c, (const void *sendbuf, void *recvbuf, MPI_Count count, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Iexscan_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
     if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
@@ -1520,20 +1285,6 @@ DEFINE(int, MPI_Exscan_init_c, (const void *sendbuf, void *recvbuf, MPI_Count co
     return result_of(code);
 }
 
-DEFINE(int, MPI_Ireduce_scatter_block, (const void *sendbuf, void *recvbuf, int recvcount, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ireduce_scatter_block, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Ireduce_scatter_block_c, (const void *sendbuf, void *recvbuf, MPI_Count recvcount, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ireduce_scatter_block_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Reduce_scatter_block_init, (const void *sendbuf, void *recvbuf, int recvcount, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle info, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Reduce_scatter_block_init, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), handle_in((intptr_t)info), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
@@ -1548,20 +1299,8 @@ DEFINE(int, MPI_Reduce_scatter_block_init_c, (const void *sendbuf, void *recvbuf
     return result_of(code);
 }
 
-DEFINE(int, MPI_Reduce_scatter, (const void *sendbuf, void *recvbuf, const int recvcounts[], abi_handle datatype, abi_handle op, abi_handle comm)) {
-    int code = weft_call(ENTRY_Reduce_scatter, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Reduce_scatter_c, (const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[], abi_handle datatype, abi_handle op, abi_handle comm)) {
     int code = weft_call(ENTRY_Reduce_scatter_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Ireduce_scatter, (const void *sendbuf, void *recvbuf, const int recvcounts[], abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ireduce_scatter, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -1586,20 +1325,6 @@ DEFINE(int, MPI_Reduce_scatter_init_c, (const void *sendbuf, void *recvbuf, cons
     return result_of(code);
 }
 
-DEFINE(int, MPI_Ineighbor_allgather, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ineighbor_allgather, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Ineighbor_allgather_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ineighbor_allgather_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Neighbor_allgather_init, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, abi_handle comm, abi_handle info, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Neighbor_allgather_init, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), handle_in((intptr_t)info), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
@@ -1614,20 +1339,8 @@ DEFINE(int, MPI_Neighbor_allgather_init_c, (const void *sendbuf, MPI_Count sendc
     return result_of(code);
 }
 
-DEFINE(int, MPI_Neighbor_allgatherv, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm)) {
-    int code = weft_call(ENTRY_Neighbor_allgatherv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Neighbor_allgatherv_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], abi_handle recvtype, abi_handle comm)) {
     int code = weft_call(ENTRY_Neighbor_allgatherv_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Ineighbor_allgatherv, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ineighbor_allgatherv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -1652,20 +1365,6 @@ DEFINE(int, MPI_Neighbor_allgatherv_init_c, (const void *sendbuf, MPI_Count send
     return result_of(code);
 }
 
-DEFINE(int, MPI_Ineighbor_alltoall, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ineighbor_alltoall, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Ineighbor_alltoall_c, (const void *sendbuf, MPI_Count sendcount, abi_handle sendtype, void *recvbuf, MPI_Count recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ineighbor_alltoall_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Neighbor_alltoall_init, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, abi_handle comm, abi_handle info, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_Neighbor_alltoall_init, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), handle_in((intptr_t)info), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
@@ -1680,20 +1379,8 @@ DEFINE(int, MPI_Neighbor_alltoall_init_c, (const void *sendbuf, MPI_Count sendco
     return result_of(code);
 }
 
-DEFINE(int, MPI_Neighbor_alltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[], abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm)) {
-    int code = weft_call(ENTRY_Neighbor_alltoallv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Neighbor_alltoallv_c, (const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], abi_handle sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], abi_handle recvtype, abi_handle comm)) {
     int code = weft_call(ENTRY_Neighbor_alltoallv_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Ineighbor_alltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[], abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ineighbor_alltoallv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 

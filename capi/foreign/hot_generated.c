@@ -8,9 +8,38 @@ DEFINE(int, MPI_Send, (const void *buf, int count, abi_handle datatype, int dest
     return result_of(code);
 }
 
+DEFINE(int, MPI_Bsend, (const void *buf, int count, abi_handle datatype, int dest, int tag, abi_handle comm)) {
+    int code = weft_try(ENTRY_Bsend, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Rsend, (const void *buf, int count, abi_handle datatype, int dest, int tag, abi_handle comm)) {
+    int code = weft_try(ENTRY_Rsend, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Ssend, (const void *buf, int count, abi_handle datatype, int dest, int tag, abi_handle comm)) {
+    int code = weft_try(ENTRY_Ssend, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Isend, (const void *buf, int count, abi_handle datatype, int dest, int tag, abi_handle comm, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_try(ENTRY_Isend, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Irsend, (const void *buf, int count, abi_handle datatype, int dest, int tag, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Irsend, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Issend, (const void *buf, int count, abi_handle datatype, int dest, int tag, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Issend, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)tag), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
     if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
@@ -36,6 +65,63 @@ DEFINE(int, MPI_Sendrecv, (const void *sendbuf, int sendcount, abi_handle sendty
     return result_of(code);
 }
 
+DEFINE(int, MPI_Sendrecv_replace, (void *buf, int count, abi_handle datatype, int dest, int sendtag, int source, int recvtag, abi_handle comm, abi_status *status)) {
+    struct status our_status;
+    int code = weft_try(ENTRY_Sendrecv_replace, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)dest), tag_in((intptr_t)sendtag), rank_in((intptr_t)source), tag_in((intptr_t)recvtag), handle_in((intptr_t)comm), status_blank(&our_status, status)});
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Probe, (int source, int tag, abi_handle comm, abi_status *status)) {
+    struct status our_status;
+    int code = weft_try(ENTRY_Probe, (uintptr_t[]){rank_in((intptr_t)source), tag_in((intptr_t)tag), handle_in((intptr_t)comm), status_blank(&our_status, status)});
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Iprobe, (int source, int tag, abi_handle comm, int *flag, abi_status *status)) {
+    struct status our_status;
+    int code = weft_try(ENTRY_Iprobe, (uintptr_t[]){rank_in((intptr_t)source), tag_in((intptr_t)tag), handle_in((intptr_t)comm), (uintptr_t)flag, status_blank(&our_status, status)});
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Mprobe, (int source, int tag, abi_handle comm, abi_handle *message, abi_status *status)) {
+    intptr_t our_message = UNSET;
+    struct status our_status;
+    int code = weft_try(ENTRY_Mprobe, (uintptr_t[]){rank_in((intptr_t)source), tag_in((intptr_t)tag), handle_in((intptr_t)comm), message ? (uintptr_t)&our_message : 0, status_blank(&our_status, status)});
+    if (our_message != UNSET) *message = message_out(our_message);
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Improbe, (int source, int tag, abi_handle comm, int *flag, abi_handle *message, abi_status *status)) {
+    intptr_t our_message = UNSET;
+    struct status our_status;
+    int code = weft_try(ENTRY_Improbe, (uintptr_t[]){rank_in((intptr_t)source), tag_in((intptr_t)tag), handle_in((intptr_t)comm), (uintptr_t)flag, message ? (uintptr_t)&our_message : 0, status_blank(&our_status, status)});
+    if (our_message != UNSET) *message = message_out(our_message);
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Mrecv, (void *buf, int count, abi_handle datatype, abi_handle *message, abi_status *status)) {
+    intptr_t our_message = message ? message_in(*message) : 0, old_message = our_message;
+    struct status our_status;
+    int code = weft_try(ENTRY_Mrecv, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), message ? (uintptr_t)&our_message : 0, status_blank(&our_status, status)});
+    if (our_message != old_message) *message = message_out(our_message);
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Imrecv, (void *buf, int count, abi_handle datatype, abi_handle *message, abi_handle *request)) {
+    intptr_t our_message = message ? message_in(*message) : 0, old_message = our_message;
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Imrecv, (uintptr_t[]){buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), message ? (uintptr_t)&our_message : 0, request ? (uintptr_t)&our_request : 0});
+    if (our_message != old_message) *message = message_out(our_message);
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Start, (abi_handle *request)) {
     intptr_t our_request = request ? request_in(*request) : 0, old_request = our_request;
     int code = weft_try(ENTRY_Start, (uintptr_t[]){request ? (uintptr_t)&our_request : 0});
@@ -47,6 +133,13 @@ DEFINE(int, MPI_Startall, (int count, abi_handle requests[])) {
     struct scratch our_requests;
     int code = weft_try(ENTRY_Startall, (uintptr_t[]){(uintptr_t)count, requests_in(&our_requests, requests, count)});
     requests_out(&our_requests, requests);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Request_free, (abi_handle *request)) {
+    intptr_t our_request = request ? request_in(*request) : 0, old_request = our_request;
+    int code = weft_try(ENTRY_Request_free, (uintptr_t[]){request ? (uintptr_t)&our_request : 0});
+    if (our_request != old_request) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -68,12 +161,57 @@ DEFINE(int, MPI_Waitall, (int count, abi_handle requests[], abi_status *statuses
     return result_of(code);
 }
 
+DEFINE(int, MPI_Waitany, (int count, abi_handle requests[], int *indx, abi_status *status)) {
+    struct scratch our_requests;
+    struct status our_status;
+    int code = weft_try(ENTRY_Waitany, (uintptr_t[]){(uintptr_t)count, requests_in(&our_requests, requests, count), (uintptr_t)indx, status_blank(&our_status, status)});
+    requests_out(&our_requests, requests);
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Waitsome, (int count, abi_handle requests[], int *outcount, int indices[], abi_status *statuses)) {
+    struct scratch our_requests;
+    struct scratch our_statuses;
+    int code = weft_try(ENTRY_Waitsome, (uintptr_t[]){(uintptr_t)count, requests_in(&our_requests, requests, count), (uintptr_t)outcount, (uintptr_t)indices, statuses_blank(&our_statuses, statuses, count)});
+    requests_out(&our_requests, requests);
+    statuses_out(&our_statuses, statuses);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Test, (abi_handle *request, int *flag, abi_status *status)) {
     intptr_t our_request = request ? request_in(*request) : 0, old_request = our_request;
     struct status our_status;
     int code = weft_try(ENTRY_Test, (uintptr_t[]){request ? (uintptr_t)&our_request : 0, (uintptr_t)flag, status_blank(&our_status, status)});
     if (our_request != old_request) *request = request_out(our_request);
     status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Testall, (int count, abi_handle requests[], int *flag, abi_status *statuses)) {
+    struct scratch our_requests;
+    struct scratch our_statuses;
+    int code = weft_try(ENTRY_Testall, (uintptr_t[]){(uintptr_t)count, requests_in(&our_requests, requests, count), (uintptr_t)flag, statuses_blank(&our_statuses, statuses, count)});
+    requests_out(&our_requests, requests);
+    statuses_out(&our_statuses, statuses);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Testany, (int count, abi_handle requests[], int *indx, int *flag, abi_status *status)) {
+    struct scratch our_requests;
+    struct status our_status;
+    int code = weft_try(ENTRY_Testany, (uintptr_t[]){(uintptr_t)count, requests_in(&our_requests, requests, count), (uintptr_t)indx, (uintptr_t)flag, status_blank(&our_status, status)});
+    requests_out(&our_requests, requests);
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Testsome, (int count, abi_handle requests[], int *outcount, int indices[], abi_status *statuses)) {
+    struct scratch our_requests;
+    struct scratch our_statuses;
+    int code = weft_try(ENTRY_Testsome, (uintptr_t[]){(uintptr_t)count, requests_in(&our_requests, requests, count), (uintptr_t)outcount, (uintptr_t)indices, statuses_blank(&our_statuses, statuses, count)});
+    requests_out(&our_requests, requests);
+    statuses_out(&our_statuses, statuses);
     return result_of(code);
 }
 
@@ -175,8 +313,22 @@ DEFINE(int, MPI_Barrier, (abi_handle comm)) {
     return result_of(code);
 }
 
+DEFINE(int, MPI_Ibarrier, (abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ibarrier, (uintptr_t[]){handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Bcast, (void *buffer, int count, abi_handle datatype, int root, abi_handle comm)) {
     int code = weft_try(ENTRY_Bcast, (uintptr_t[]){buffer_in((intptr_t)buffer), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)root), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Ibcast, (void *buffer, int count, abi_handle datatype, int root, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ibcast, (uintptr_t[]){buffer_in((intptr_t)buffer), (uintptr_t)count, handle_in((intptr_t)datatype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -185,8 +337,46 @@ DEFINE(int, MPI_Gather, (const void *sendbuf, int sendcount, abi_handle sendtype
     return result_of(code);
 }
 
+DEFINE(int, MPI_Igather, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, int root, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Igather, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Gatherv, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, int root, abi_handle comm)) {
+    int code = weft_try(ENTRY_Gatherv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Igatherv, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, int root, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Igatherv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Scatter, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, int root, abi_handle comm)) {
     int code = weft_try(ENTRY_Scatter, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Iscatter, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, int root, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Iscatter, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Scatterv, (const void *sendbuf, const int sendcounts[], const int sdispls[], abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, int root, abi_handle comm)) {
+    int code = weft_try(ENTRY_Scatterv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Iscatterv, (const void *sendbuf, const int sendcounts[], const int sdispls[], abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, int root, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Iscatterv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -195,8 +385,46 @@ DEFINE(int, MPI_Allgather, (const void *sendbuf, int sendcount, abi_handle sendt
     return result_of(code);
 }
 
+DEFINE(int, MPI_Iallgather, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Iallgather, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Allgatherv, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm)) {
+    int code = weft_try(ENTRY_Allgatherv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Iallgatherv, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Iallgatherv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Alltoall, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, abi_handle comm)) {
     int code = weft_try(ENTRY_Alltoall, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Ialltoall, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ialltoall, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Alltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[], abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm)) {
+    int code = weft_try(ENTRY_Alltoallv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Ialltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[], abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ialltoallv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -205,8 +433,22 @@ DEFINE(int, MPI_Reduce, (const void *sendbuf, void *recvbuf, int count, abi_hand
     return result_of(code);
 }
 
+DEFINE(int, MPI_Ireduce, (const void *sendbuf, void *recvbuf, int count, abi_handle datatype, abi_handle op, int root, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ireduce, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), rank_in((intptr_t)root), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Allreduce, (const void *sendbuf, void *recvbuf, int count, abi_handle datatype, abi_handle op, abi_handle comm)) {
     int code = weft_try(ENTRY_Allreduce, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Iallreduce, (const void *sendbuf, void *recvbuf, int count, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Iallreduce, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -215,8 +457,22 @@ DEFINE(int, MPI_Scan, (const void *sendbuf, void *recvbuf, int count, abi_handle
     return result_of(code);
 }
 
+DEFINE(int, MPI_Iscan, (const void *sendbuf, void *recvbuf, int count, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Iscan, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Exscan, (const void *sendbuf, void *recvbuf, int count, abi_handle datatype, abi_handle op, abi_handle comm)) {
     int code = weft_try(ENTRY_Exscan, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Iexscan, (const void *sendbuf, void *recvbuf, int count, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Iexscan, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -225,13 +481,70 @@ DEFINE(int, MPI_Reduce_scatter_block, (const void *sendbuf, void *recvbuf, int r
     return result_of(code);
 }
 
+DEFINE(int, MPI_Ireduce_scatter_block, (const void *sendbuf, void *recvbuf, int recvcount, abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ireduce_scatter_block, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Reduce_scatter, (const void *sendbuf, void *recvbuf, const int recvcounts[], abi_handle datatype, abi_handle op, abi_handle comm)) {
+    int code = weft_try(ENTRY_Reduce_scatter, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Ireduce_scatter, (const void *sendbuf, void *recvbuf, const int recvcounts[], abi_handle datatype, abi_handle op, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ireduce_scatter, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, handle_in((intptr_t)datatype), handle_in((intptr_t)op), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Neighbor_allgather, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, abi_handle comm)) {
     int code = weft_try(ENTRY_Neighbor_allgather, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)});
     return result_of(code);
 }
 
+DEFINE(int, MPI_Ineighbor_allgather, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ineighbor_allgather, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Neighbor_allgatherv, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm)) {
+    int code = weft_try(ENTRY_Neighbor_allgatherv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Ineighbor_allgatherv, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ineighbor_allgatherv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Neighbor_alltoall, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, abi_handle comm)) {
     int code = weft_try(ENTRY_Neighbor_alltoall, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Ineighbor_alltoall, (const void *sendbuf, int sendcount, abi_handle sendtype, void *recvbuf, int recvcount, abi_handle recvtype, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ineighbor_alltoall, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcount, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcount, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Neighbor_alltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[], abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm)) {
+    int code = weft_try(ENTRY_Neighbor_alltoallv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Ineighbor_alltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[], abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ineighbor_alltoallv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 

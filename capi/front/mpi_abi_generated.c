@@ -12,6 +12,36 @@ WEFT_EXPORT int PMPI_Send_c(const void *buf, MPI_Count count, MPI_Datatype datat
 }
 WEFT_ALIAS(MPI_Send_c);
 
+WEFT_EXPORT int PMPI_Bsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
+    return weft_try(ENTRY_Bsend, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Bsend);
+
+WEFT_EXPORT int PMPI_Bsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
+    return weft_try(ENTRY_Bsend_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Bsend_c);
+
+WEFT_EXPORT int PMPI_Rsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
+    return weft_try(ENTRY_Rsend, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Rsend);
+
+WEFT_EXPORT int PMPI_Rsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
+    return weft_try(ENTRY_Rsend_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Rsend_c);
+
+WEFT_EXPORT int PMPI_Ssend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
+    return weft_try(ENTRY_Ssend, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Ssend);
+
+WEFT_EXPORT int PMPI_Ssend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
+    return weft_try(ENTRY_Ssend_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Ssend_c);
+
 WEFT_EXPORT int PMPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
     return weft_try(ENTRY_Isend, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)request});
 }
@@ -21,6 +51,26 @@ WEFT_EXPORT int PMPI_Isend_c(const void *buf, MPI_Count count, MPI_Datatype data
     return weft_try(ENTRY_Isend_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)request});
 }
 WEFT_ALIAS(MPI_Isend_c);
+
+WEFT_EXPORT int PMPI_Irsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Irsend, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Irsend);
+
+WEFT_EXPORT int PMPI_Irsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Irsend_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Irsend_c);
+
+WEFT_EXPORT int PMPI_Issend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Issend, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Issend);
+
+WEFT_EXPORT int PMPI_Issend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Issend_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Issend_c);
 
 WEFT_EXPORT int PMPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Status *status) {
     return weft_try(ENTRY_Recv, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)source, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)status});
@@ -52,6 +102,56 @@ WEFT_EXPORT int PMPI_Sendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Da
 }
 WEFT_ALIAS(MPI_Sendrecv_c);
 
+WEFT_EXPORT int PMPI_Sendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status *status) {
+    return weft_try(ENTRY_Sendrecv_replace, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)sendtag, (uintptr_t)source, (uintptr_t)recvtag, (uintptr_t)comm, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_Sendrecv_replace);
+
+WEFT_EXPORT int PMPI_Sendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status *status) {
+    return weft_try(ENTRY_Sendrecv_replace_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)sendtag, (uintptr_t)source, (uintptr_t)recvtag, (uintptr_t)comm, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_Sendrecv_replace_c);
+
+WEFT_EXPORT int PMPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
+    return weft_try(ENTRY_Probe, (uintptr_t[]){(uintptr_t)source, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_Probe);
+
+WEFT_EXPORT int PMPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status) {
+    return weft_try(ENTRY_Iprobe, (uintptr_t[]){(uintptr_t)source, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)flag, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_Iprobe);
+
+WEFT_EXPORT int PMPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
+    return weft_try(ENTRY_Mprobe, (uintptr_t[]){(uintptr_t)source, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)message, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_Mprobe);
+
+WEFT_EXPORT int PMPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status) {
+    return weft_try(ENTRY_Improbe, (uintptr_t[]){(uintptr_t)source, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)flag, (uintptr_t)message, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_Improbe);
+
+WEFT_EXPORT int PMPI_Mrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status) {
+    return weft_try(ENTRY_Mrecv, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)message, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_Mrecv);
+
+WEFT_EXPORT int PMPI_Mrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status) {
+    return weft_try(ENTRY_Mrecv_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)message, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_Mrecv_c);
+
+WEFT_EXPORT int PMPI_Imrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request) {
+    return weft_try(ENTRY_Imrecv, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)message, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Imrecv);
+
+WEFT_EXPORT int PMPI_Imrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request) {
+    return weft_try(ENTRY_Imrecv_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)message, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Imrecv_c);
+
 WEFT_EXPORT int PMPI_Start(MPI_Request *request) {
     return weft_try(ENTRY_Start, (uintptr_t[]){(uintptr_t)request});
 }
@@ -61,6 +161,11 @@ WEFT_EXPORT int PMPI_Startall(int count, MPI_Request requests[]) {
     return weft_try(ENTRY_Startall, (uintptr_t[]){(uintptr_t)count, (uintptr_t)requests});
 }
 WEFT_ALIAS(MPI_Startall);
+
+WEFT_EXPORT int PMPI_Request_free(MPI_Request *request) {
+    return weft_try(ENTRY_Request_free, (uintptr_t[]){(uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Request_free);
 
 WEFT_EXPORT int PMPI_Wait(MPI_Request *request, MPI_Status *status) {
     return weft_try(ENTRY_Wait, (uintptr_t[]){(uintptr_t)request, (uintptr_t)status});
@@ -72,10 +177,35 @@ WEFT_EXPORT int PMPI_Waitall(int count, MPI_Request requests[], MPI_Status *stat
 }
 WEFT_ALIAS(MPI_Waitall);
 
+WEFT_EXPORT int PMPI_Waitany(int count, MPI_Request requests[], int *indx, MPI_Status *status) {
+    return weft_try(ENTRY_Waitany, (uintptr_t[]){(uintptr_t)count, (uintptr_t)requests, (uintptr_t)indx, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_Waitany);
+
+WEFT_EXPORT int PMPI_Waitsome(int count, MPI_Request requests[], int *outcount, int indices[], MPI_Status *statuses) {
+    return weft_try(ENTRY_Waitsome, (uintptr_t[]){(uintptr_t)count, (uintptr_t)requests, (uintptr_t)outcount, (uintptr_t)indices, (uintptr_t)statuses});
+}
+WEFT_ALIAS(MPI_Waitsome);
+
 WEFT_EXPORT int PMPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
     return weft_try(ENTRY_Test, (uintptr_t[]){(uintptr_t)request, (uintptr_t)flag, (uintptr_t)status});
 }
 WEFT_ALIAS(MPI_Test);
+
+WEFT_EXPORT int PMPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status *statuses) {
+    return weft_try(ENTRY_Testall, (uintptr_t[]){(uintptr_t)count, (uintptr_t)requests, (uintptr_t)flag, (uintptr_t)statuses});
+}
+WEFT_ALIAS(MPI_Testall);
+
+WEFT_EXPORT int PMPI_Testany(int count, MPI_Request requests[], int *indx, int *flag, MPI_Status *status) {
+    return weft_try(ENTRY_Testany, (uintptr_t[]){(uintptr_t)count, (uintptr_t)requests, (uintptr_t)indx, (uintptr_t)flag, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_Testany);
+
+WEFT_EXPORT int PMPI_Testsome(int count, MPI_Request requests[], int *outcount, int indices[], MPI_Status *statuses) {
+    return weft_try(ENTRY_Testsome, (uintptr_t[]){(uintptr_t)count, (uintptr_t)requests, (uintptr_t)outcount, (uintptr_t)indices, (uintptr_t)statuses});
+}
+WEFT_ALIAS(MPI_Testsome);
 
 WEFT_EXPORT int PMPI_Get_count(const MPI_Status *status, MPI_Datatype datatype, int *count) {
     return weft_try(ENTRY_Get_count, (uintptr_t[]){(uintptr_t)status, (uintptr_t)datatype, (uintptr_t)count});
@@ -202,6 +332,11 @@ WEFT_EXPORT int PMPI_Barrier(MPI_Comm comm) {
 }
 WEFT_ALIAS(MPI_Barrier);
 
+WEFT_EXPORT int PMPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ibarrier, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ibarrier);
+
 WEFT_EXPORT int PMPI_Bcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm) {
     return weft_try(ENTRY_Bcast, (uintptr_t[]){(uintptr_t)buffer, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)root, (uintptr_t)comm});
 }
@@ -211,6 +346,16 @@ WEFT_EXPORT int PMPI_Bcast_c(void *buffer, MPI_Count count, MPI_Datatype datatyp
     return weft_try(ENTRY_Bcast_c, (uintptr_t[]){(uintptr_t)buffer, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)root, (uintptr_t)comm});
 }
 WEFT_ALIAS(MPI_Bcast_c);
+
+WEFT_EXPORT int PMPI_Ibcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ibcast, (uintptr_t[]){(uintptr_t)buffer, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ibcast);
+
+WEFT_EXPORT int PMPI_Ibcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ibcast_c, (uintptr_t[]){(uintptr_t)buffer, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ibcast_c);
 
 WEFT_EXPORT int PMPI_Gather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
     return weft_try(ENTRY_Gather, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm});
@@ -222,6 +367,26 @@ WEFT_EXPORT int PMPI_Gather_c(const void *sendbuf, MPI_Count sendcount, MPI_Data
 }
 WEFT_ALIAS(MPI_Gather_c);
 
+WEFT_EXPORT int PMPI_Igather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Igather, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Igather);
+
+WEFT_EXPORT int PMPI_Igather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Igather_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Igather_c);
+
+WEFT_EXPORT int PMPI_Gatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, int root, MPI_Comm comm) {
+    return weft_try(ENTRY_Gatherv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Gatherv);
+
+WEFT_EXPORT int PMPI_Igatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Igatherv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Igatherv);
+
 WEFT_EXPORT int PMPI_Scatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
     return weft_try(ENTRY_Scatter, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm});
 }
@@ -231,6 +396,26 @@ WEFT_EXPORT int PMPI_Scatter_c(const void *sendbuf, MPI_Count sendcount, MPI_Dat
     return weft_try(ENTRY_Scatter_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm});
 }
 WEFT_ALIAS(MPI_Scatter_c);
+
+WEFT_EXPORT int PMPI_Iscatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Iscatter, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Iscatter);
+
+WEFT_EXPORT int PMPI_Iscatter_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Iscatter_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Iscatter_c);
+
+WEFT_EXPORT int PMPI_Scatterv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
+    return weft_try(ENTRY_Scatterv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Scatterv);
+
+WEFT_EXPORT int PMPI_Iscatterv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Iscatterv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Iscatterv);
 
 WEFT_EXPORT int PMPI_Allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
     return weft_try(ENTRY_Allgather, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm});
@@ -242,6 +427,26 @@ WEFT_EXPORT int PMPI_Allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_D
 }
 WEFT_ALIAS(MPI_Allgather_c);
 
+WEFT_EXPORT int PMPI_Iallgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Iallgather, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Iallgather);
+
+WEFT_EXPORT int PMPI_Iallgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Iallgather_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Iallgather_c);
+
+WEFT_EXPORT int PMPI_Allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
+    return weft_try(ENTRY_Allgatherv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Allgatherv);
+
+WEFT_EXPORT int PMPI_Iallgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Iallgatherv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Iallgatherv);
+
 WEFT_EXPORT int PMPI_Alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
     return weft_try(ENTRY_Alltoall, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm});
 }
@@ -251,6 +456,26 @@ WEFT_EXPORT int PMPI_Alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Da
     return weft_try(ENTRY_Alltoall_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm});
 }
 WEFT_ALIAS(MPI_Alltoall_c);
+
+WEFT_EXPORT int PMPI_Ialltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ialltoall, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ialltoall);
+
+WEFT_EXPORT int PMPI_Ialltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ialltoall_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ialltoall_c);
+
+WEFT_EXPORT int PMPI_Alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
+    return weft_try(ENTRY_Alltoallv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Alltoallv);
+
+WEFT_EXPORT int PMPI_Ialltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ialltoallv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ialltoallv);
 
 WEFT_EXPORT int PMPI_Reduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm) {
     return weft_try(ENTRY_Reduce, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)root, (uintptr_t)comm});
@@ -262,6 +487,16 @@ WEFT_EXPORT int PMPI_Reduce_c(const void *sendbuf, void *recvbuf, MPI_Count coun
 }
 WEFT_ALIAS(MPI_Reduce_c);
 
+WEFT_EXPORT int PMPI_Ireduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ireduce, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ireduce);
+
+WEFT_EXPORT int PMPI_Ireduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ireduce_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ireduce_c);
+
 WEFT_EXPORT int PMPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
     return weft_try(ENTRY_Allreduce, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm});
 }
@@ -271,6 +506,16 @@ WEFT_EXPORT int PMPI_Allreduce_c(const void *sendbuf, void *recvbuf, MPI_Count c
     return weft_try(ENTRY_Allreduce_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm});
 }
 WEFT_ALIAS(MPI_Allreduce_c);
+
+WEFT_EXPORT int PMPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Iallreduce, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Iallreduce);
+
+WEFT_EXPORT int PMPI_Iallreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Iallreduce_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Iallreduce_c);
 
 WEFT_EXPORT int PMPI_Scan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
     return weft_try(ENTRY_Scan, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm});
@@ -282,6 +527,16 @@ WEFT_EXPORT int PMPI_Scan_c(const void *sendbuf, void *recvbuf, MPI_Count count,
 }
 WEFT_ALIAS(MPI_Scan_c);
 
+WEFT_EXPORT int PMPI_Iscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Iscan, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Iscan);
+
+WEFT_EXPORT int PMPI_Iscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Iscan_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Iscan_c);
+
 WEFT_EXPORT int PMPI_Exscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
     return weft_try(ENTRY_Exscan, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm});
 }
@@ -291,6 +546,16 @@ WEFT_EXPORT int PMPI_Exscan_c(const void *sendbuf, void *recvbuf, MPI_Count coun
     return weft_try(ENTRY_Exscan_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm});
 }
 WEFT_ALIAS(MPI_Exscan_c);
+
+WEFT_EXPORT int PMPI_Iexscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Iexscan, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Iexscan);
+
+WEFT_EXPORT int PMPI_Iexscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Iexscan_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Iexscan_c);
 
 WEFT_EXPORT int PMPI_Reduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
     return weft_try(ENTRY_Reduce_scatter_block, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm});
@@ -302,6 +567,26 @@ WEFT_EXPORT int PMPI_Reduce_scatter_block_c(const void *sendbuf, void *recvbuf, 
 }
 WEFT_ALIAS(MPI_Reduce_scatter_block_c);
 
+WEFT_EXPORT int PMPI_Ireduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ireduce_scatter_block, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ireduce_scatter_block);
+
+WEFT_EXPORT int PMPI_Ireduce_scatter_block_c(const void *sendbuf, void *recvbuf, MPI_Count recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ireduce_scatter_block_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ireduce_scatter_block_c);
+
+WEFT_EXPORT int PMPI_Reduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
+    return weft_try(ENTRY_Reduce_scatter, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Reduce_scatter);
+
+WEFT_EXPORT int PMPI_Ireduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ireduce_scatter, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ireduce_scatter);
+
 WEFT_EXPORT int PMPI_Neighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
     return weft_try(ENTRY_Neighbor_allgather, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm});
 }
@@ -312,6 +597,26 @@ WEFT_EXPORT int PMPI_Neighbor_allgather_c(const void *sendbuf, MPI_Count sendcou
 }
 WEFT_ALIAS(MPI_Neighbor_allgather_c);
 
+WEFT_EXPORT int PMPI_Ineighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ineighbor_allgather, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ineighbor_allgather);
+
+WEFT_EXPORT int PMPI_Ineighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ineighbor_allgather_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ineighbor_allgather_c);
+
+WEFT_EXPORT int PMPI_Neighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
+    return weft_try(ENTRY_Neighbor_allgatherv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Neighbor_allgatherv);
+
+WEFT_EXPORT int PMPI_Ineighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ineighbor_allgatherv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ineighbor_allgatherv);
+
 WEFT_EXPORT int PMPI_Neighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
     return weft_try(ENTRY_Neighbor_alltoall, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm});
 }
@@ -321,6 +626,26 @@ WEFT_EXPORT int PMPI_Neighbor_alltoall_c(const void *sendbuf, MPI_Count sendcoun
     return weft_try(ENTRY_Neighbor_alltoall_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm});
 }
 WEFT_ALIAS(MPI_Neighbor_alltoall_c);
+
+WEFT_EXPORT int PMPI_Ineighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ineighbor_alltoall, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ineighbor_alltoall);
+
+WEFT_EXPORT int PMPI_Ineighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ineighbor_alltoall_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ineighbor_alltoall_c);
+
+WEFT_EXPORT int PMPI_Neighbor_alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
+    return weft_try(ENTRY_Neighbor_alltoallv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Neighbor_alltoallv);
+
+WEFT_EXPORT int PMPI_Ineighbor_alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ineighbor_alltoallv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ineighbor_alltoallv);
 
 WEFT_EXPORT int PMPI_Reduce_local(const void *inbuf, void *inoutbuf, int count, MPI_Datatype datatype, MPI_Op op) {
     return weft_try(ENTRY_Reduce_local, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)inoutbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op});
@@ -669,36 +994,6 @@ WEFT_EXPORT int PMPI_File_write_c(MPI_File fh, const void *buf, MPI_Count count,
 }
 WEFT_ALIAS(MPI_File_write_c);
 
-WEFT_EXPORT int PMPI_Bsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    return weft_call(ENTRY_Bsend, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Bsend);
-
-WEFT_EXPORT int PMPI_Bsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    return weft_call(ENTRY_Bsend_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Bsend_c);
-
-WEFT_EXPORT int PMPI_Rsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    return weft_call(ENTRY_Rsend, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Rsend);
-
-WEFT_EXPORT int PMPI_Rsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    return weft_call(ENTRY_Rsend_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Rsend_c);
-
-WEFT_EXPORT int PMPI_Ssend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    return weft_call(ENTRY_Ssend, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ssend);
-
-WEFT_EXPORT int PMPI_Ssend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    return weft_call(ENTRY_Ssend_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ssend_c);
-
 WEFT_EXPORT int PMPI_Ibsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
     return weft_call(ENTRY_Ibsend, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -708,26 +1003,6 @@ WEFT_EXPORT int PMPI_Ibsend_c(const void *buf, MPI_Count count, MPI_Datatype dat
     return weft_call(ENTRY_Ibsend_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Ibsend_c);
-
-WEFT_EXPORT int PMPI_Irsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Irsend, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Irsend);
-
-WEFT_EXPORT int PMPI_Irsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Irsend_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Irsend_c);
-
-WEFT_EXPORT int PMPI_Issend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Issend, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Issend);
-
-WEFT_EXPORT int PMPI_Issend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Issend_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Issend_c);
 
 WEFT_EXPORT int PMPI_Send_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
     return weft_call(ENTRY_Send_init, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
@@ -789,16 +1064,6 @@ WEFT_EXPORT int PMPI_Isendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_D
 }
 WEFT_ALIAS(MPI_Isendrecv_c);
 
-WEFT_EXPORT int PMPI_Sendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status *status) {
-    return weft_call(ENTRY_Sendrecv_replace, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)sendtag, (uintptr_t)source, (uintptr_t)recvtag, (uintptr_t)comm, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Sendrecv_replace);
-
-WEFT_EXPORT int PMPI_Sendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status *status) {
-    return weft_call(ENTRY_Sendrecv_replace_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)sendtag, (uintptr_t)source, (uintptr_t)recvtag, (uintptr_t)comm, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Sendrecv_replace_c);
-
 WEFT_EXPORT int PMPI_Isendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Request *request) {
     return weft_call(ENTRY_Isendrecv_replace, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)sendtag, (uintptr_t)source, (uintptr_t)recvtag, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -808,46 +1073,6 @@ WEFT_EXPORT int PMPI_Isendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatyp
     return weft_call(ENTRY_Isendrecv_replace_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)sendtag, (uintptr_t)source, (uintptr_t)recvtag, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Isendrecv_replace_c);
-
-WEFT_EXPORT int PMPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
-    return weft_call(ENTRY_Probe, (uintptr_t[]){(uintptr_t)source, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Probe);
-
-WEFT_EXPORT int PMPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status) {
-    return weft_call(ENTRY_Iprobe, (uintptr_t[]){(uintptr_t)source, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)flag, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Iprobe);
-
-WEFT_EXPORT int PMPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
-    return weft_call(ENTRY_Mprobe, (uintptr_t[]){(uintptr_t)source, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)message, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Mprobe);
-
-WEFT_EXPORT int PMPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status) {
-    return weft_call(ENTRY_Improbe, (uintptr_t[]){(uintptr_t)source, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)flag, (uintptr_t)message, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Improbe);
-
-WEFT_EXPORT int PMPI_Mrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status) {
-    return weft_call(ENTRY_Mrecv, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)message, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Mrecv);
-
-WEFT_EXPORT int PMPI_Mrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status) {
-    return weft_call(ENTRY_Mrecv_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)message, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Mrecv_c);
-
-WEFT_EXPORT int PMPI_Imrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request) {
-    return weft_call(ENTRY_Imrecv, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)message, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Imrecv);
-
-WEFT_EXPORT int PMPI_Imrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request) {
-    return weft_call(ENTRY_Imrecv_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)message, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Imrecv_c);
 
 WEFT_EXPORT int PMPI_Psend_init(const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int peer, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return weft_call(ENTRY_Psend_init, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)partitions, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)peer, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
@@ -954,11 +1179,6 @@ WEFT_EXPORT int PMPI_Cancel(MPI_Request *request) {
 }
 WEFT_ALIAS(MPI_Cancel);
 
-WEFT_EXPORT int PMPI_Request_free(MPI_Request *request) {
-    return weft_call(ENTRY_Request_free, (uintptr_t[]){(uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Request_free);
-
 WEFT_EXPORT int PMPI_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn, MPI_Grequest_cancel_function *cancel_fn, void *extra_state, MPI_Request *request) {
     return weft_call(ENTRY_Grequest_start, (uintptr_t[]){(uintptr_t)query_fn, (uintptr_t)free_fn, (uintptr_t)cancel_fn, (uintptr_t)extra_state, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -968,31 +1188,6 @@ WEFT_EXPORT int PMPI_Grequest_complete(MPI_Request request) {
     return weft_call(ENTRY_Grequest_complete, (uintptr_t[]){(uintptr_t)request}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Grequest_complete);
-
-WEFT_EXPORT int PMPI_Waitany(int count, MPI_Request requests[], int *indx, MPI_Status *status) {
-    return weft_call(ENTRY_Waitany, (uintptr_t[]){(uintptr_t)count, (uintptr_t)requests, (uintptr_t)indx, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Waitany);
-
-WEFT_EXPORT int PMPI_Waitsome(int count, MPI_Request requests[], int *outcount, int indices[], MPI_Status *statuses) {
-    return weft_call(ENTRY_Waitsome, (uintptr_t[]){(uintptr_t)count, (uintptr_t)requests, (uintptr_t)outcount, (uintptr_t)indices, (uintptr_t)statuses}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Waitsome);
-
-WEFT_EXPORT int PMPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status *statuses) {
-    return weft_call(ENTRY_Testall, (uintptr_t[]){(uintptr_t)count, (uintptr_t)requests, (uintptr_t)flag, (uintptr_t)statuses}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Testall);
-
-WEFT_EXPORT int PMPI_Testany(int count, MPI_Request requests[], int *indx, int *flag, MPI_Status *status) {
-    return weft_call(ENTRY_Testany, (uintptr_t[]){(uintptr_t)count, (uintptr_t)requests, (uintptr_t)indx, (uintptr_t)flag, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Testany);
-
-WEFT_EXPORT int PMPI_Testsome(int count, MPI_Request requests[], int *outcount, int indices[], MPI_Status *statuses) {
-    return weft_call(ENTRY_Testsome, (uintptr_t[]){(uintptr_t)count, (uintptr_t)requests, (uintptr_t)outcount, (uintptr_t)indices, (uintptr_t)statuses}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Testsome);
 
 WEFT_EXPORT int PMPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status) {
     return weft_call(ENTRY_Request_get_status, (uintptr_t[]){(uintptr_t)request, (uintptr_t)flag, (uintptr_t)status}, WEFT_DECLINED);
@@ -1275,25 +1470,10 @@ WEFT_EXPORT MPI_Aint PMPI_Aint_diff(MPI_Aint addr1, MPI_Aint addr2) {
 }
 WEFT_ALIAS(MPI_Aint_diff);
 
-WEFT_EXPORT int PMPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ibarrier, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ibarrier);
-
 WEFT_EXPORT int PMPI_Barrier_init(MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return weft_call(ENTRY_Barrier_init, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Barrier_init);
-
-WEFT_EXPORT int PMPI_Ibcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ibcast, (uintptr_t[]){(uintptr_t)buffer, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ibcast);
-
-WEFT_EXPORT int PMPI_Ibcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ibcast_c, (uintptr_t[]){(uintptr_t)buffer, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ibcast_c);
 
 WEFT_EXPORT int PMPI_Bcast_init(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return weft_call(ENTRY_Bcast_init, (uintptr_t[]){(uintptr_t)buffer, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
@@ -1305,16 +1485,6 @@ WEFT_EXPORT int PMPI_Bcast_init_c(void *buffer, MPI_Count count, MPI_Datatype da
 }
 WEFT_ALIAS(MPI_Bcast_init_c);
 
-WEFT_EXPORT int PMPI_Igather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Igather, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Igather);
-
-WEFT_EXPORT int PMPI_Igather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Igather_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Igather_c);
-
 WEFT_EXPORT int PMPI_Gather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return weft_call(ENTRY_Gather_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -1325,20 +1495,10 @@ WEFT_EXPORT int PMPI_Gather_init_c(const void *sendbuf, MPI_Count sendcount, MPI
 }
 WEFT_ALIAS(MPI_Gather_init_c);
 
-WEFT_EXPORT int PMPI_Gatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    return weft_call(ENTRY_Gatherv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Gatherv);
-
 WEFT_EXPORT int PMPI_Gatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, int root, MPI_Comm comm) {
     return weft_call(ENTRY_Gatherv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Gatherv_c);
-
-WEFT_EXPORT int PMPI_Igatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Igatherv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Igatherv);
 
 WEFT_EXPORT int PMPI_Igatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
     return weft_call(ENTRY_Igatherv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
@@ -1355,16 +1515,6 @@ WEFT_EXPORT int PMPI_Gatherv_init_c(const void *sendbuf, MPI_Count sendcount, MP
 }
 WEFT_ALIAS(MPI_Gatherv_init_c);
 
-WEFT_EXPORT int PMPI_Iscatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Iscatter, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Iscatter);
-
-WEFT_EXPORT int PMPI_Iscatter_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Iscatter_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Iscatter_c);
-
 WEFT_EXPORT int PMPI_Scatter_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return weft_call(ENTRY_Scatter_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -1375,20 +1525,10 @@ WEFT_EXPORT int PMPI_Scatter_init_c(const void *sendbuf, MPI_Count sendcount, MP
 }
 WEFT_ALIAS(MPI_Scatter_init_c);
 
-WEFT_EXPORT int PMPI_Scatterv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    return weft_call(ENTRY_Scatterv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Scatterv);
-
 WEFT_EXPORT int PMPI_Scatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
     return weft_call(ENTRY_Scatterv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Scatterv_c);
-
-WEFT_EXPORT int PMPI_Iscatterv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Iscatterv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Iscatterv);
 
 WEFT_EXPORT int PMPI_Iscatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
     return weft_call(ENTRY_Iscatterv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
@@ -1405,16 +1545,6 @@ WEFT_EXPORT int PMPI_Scatterv_init_c(const void *sendbuf, const MPI_Count sendco
 }
 WEFT_ALIAS(MPI_Scatterv_init_c);
 
-WEFT_EXPORT int PMPI_Iallgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Iallgather, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Iallgather);
-
-WEFT_EXPORT int PMPI_Iallgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Iallgather_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Iallgather_c);
-
 WEFT_EXPORT int PMPI_Allgather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return weft_call(ENTRY_Allgather_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -1425,20 +1555,10 @@ WEFT_EXPORT int PMPI_Allgather_init_c(const void *sendbuf, MPI_Count sendcount, 
 }
 WEFT_ALIAS(MPI_Allgather_init_c);
 
-WEFT_EXPORT int PMPI_Allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
-    return weft_call(ENTRY_Allgatherv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Allgatherv);
-
 WEFT_EXPORT int PMPI_Allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
     return weft_call(ENTRY_Allgatherv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Allgatherv_c);
-
-WEFT_EXPORT int PMPI_Iallgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Iallgatherv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Iallgatherv);
 
 WEFT_EXPORT int PMPI_Iallgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
     return weft_call(ENTRY_Iallgatherv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
@@ -1455,16 +1575,6 @@ WEFT_EXPORT int PMPI_Allgatherv_init_c(const void *sendbuf, MPI_Count sendcount,
 }
 WEFT_ALIAS(MPI_Allgatherv_init_c);
 
-WEFT_EXPORT int PMPI_Ialltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ialltoall, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ialltoall);
-
-WEFT_EXPORT int PMPI_Ialltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ialltoall_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ialltoall_c);
-
 WEFT_EXPORT int PMPI_Alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return weft_call(ENTRY_Alltoall_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -1475,20 +1585,10 @@ WEFT_EXPORT int PMPI_Alltoall_init_c(const void *sendbuf, MPI_Count sendcount, M
 }
 WEFT_ALIAS(MPI_Alltoall_init_c);
 
-WEFT_EXPORT int PMPI_Alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
-    return weft_call(ENTRY_Alltoallv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Alltoallv);
-
 WEFT_EXPORT int PMPI_Alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
     return weft_call(ENTRY_Alltoallv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Alltoallv_c);
-
-WEFT_EXPORT int PMPI_Ialltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ialltoallv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ialltoallv);
 
 WEFT_EXPORT int PMPI_Ialltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
     return weft_call(ENTRY_Ialltoallv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
@@ -1535,16 +1635,6 @@ WEFT_EXPORT int PMPI_Alltoallw_init_c(const void *sendbuf, const MPI_Count sendc
 }
 WEFT_ALIAS(MPI_Alltoallw_init_c);
 
-WEFT_EXPORT int PMPI_Ireduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ireduce, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ireduce);
-
-WEFT_EXPORT int PMPI_Ireduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ireduce_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ireduce_c);
-
 WEFT_EXPORT int PMPI_Reduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return weft_call(ENTRY_Reduce_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -1554,16 +1644,6 @@ WEFT_EXPORT int PMPI_Reduce_init_c(const void *sendbuf, void *recvbuf, MPI_Count
     return weft_call(ENTRY_Reduce_init_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)root, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Reduce_init_c);
-
-WEFT_EXPORT int PMPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Iallreduce, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Iallreduce);
-
-WEFT_EXPORT int PMPI_Iallreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Iallreduce_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Iallreduce_c);
 
 WEFT_EXPORT int PMPI_Allreduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return weft_call(ENTRY_Allreduce_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
@@ -1575,16 +1655,6 @@ WEFT_EXPORT int PMPI_Allreduce_init_c(const void *sendbuf, void *recvbuf, MPI_Co
 }
 WEFT_ALIAS(MPI_Allreduce_init_c);
 
-WEFT_EXPORT int PMPI_Iscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Iscan, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Iscan);
-
-WEFT_EXPORT int PMPI_Iscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Iscan_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Iscan_c);
-
 WEFT_EXPORT int PMPI_Scan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return weft_call(ENTRY_Scan_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -1594,16 +1664,6 @@ WEFT_EXPORT int PMPI_Scan_init_c(const void *sendbuf, void *recvbuf, MPI_Count c
     return weft_call(ENTRY_Scan_init_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Scan_init_c);
-
-WEFT_EXPORT int PMPI_Iexscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Iexscan, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Iexscan);
-
-WEFT_EXPORT int PMPI_Iexscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Iexscan_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Iexscan_c);
 
 WEFT_EXPORT int PMPI_Exscan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return weft_call(ENTRY_Exscan_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
@@ -1615,16 +1675,6 @@ WEFT_EXPORT int PMPI_Exscan_init_c(const void *sendbuf, void *recvbuf, MPI_Count
 }
 WEFT_ALIAS(MPI_Exscan_init_c);
 
-WEFT_EXPORT int PMPI_Ireduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ireduce_scatter_block, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ireduce_scatter_block);
-
-WEFT_EXPORT int PMPI_Ireduce_scatter_block_c(const void *sendbuf, void *recvbuf, MPI_Count recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ireduce_scatter_block_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ireduce_scatter_block_c);
-
 WEFT_EXPORT int PMPI_Reduce_scatter_block_init(const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return weft_call(ENTRY_Reduce_scatter_block_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -1635,20 +1685,10 @@ WEFT_EXPORT int PMPI_Reduce_scatter_block_init_c(const void *sendbuf, void *recv
 }
 WEFT_ALIAS(MPI_Reduce_scatter_block_init_c);
 
-WEFT_EXPORT int PMPI_Reduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-    return weft_call(ENTRY_Reduce_scatter, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Reduce_scatter);
-
 WEFT_EXPORT int PMPI_Reduce_scatter_c(const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
     return weft_call(ENTRY_Reduce_scatter_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Reduce_scatter_c);
-
-WEFT_EXPORT int PMPI_Ireduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ireduce_scatter, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ireduce_scatter);
 
 WEFT_EXPORT int PMPI_Ireduce_scatter_c(const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
     return weft_call(ENTRY_Ireduce_scatter_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
@@ -1665,16 +1705,6 @@ WEFT_EXPORT int PMPI_Reduce_scatter_init_c(const void *sendbuf, void *recvbuf, c
 }
 WEFT_ALIAS(MPI_Reduce_scatter_init_c);
 
-WEFT_EXPORT int PMPI_Ineighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ineighbor_allgather, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ineighbor_allgather);
-
-WEFT_EXPORT int PMPI_Ineighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ineighbor_allgather_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ineighbor_allgather_c);
-
 WEFT_EXPORT int PMPI_Neighbor_allgather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return weft_call(ENTRY_Neighbor_allgather_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -1685,20 +1715,10 @@ WEFT_EXPORT int PMPI_Neighbor_allgather_init_c(const void *sendbuf, MPI_Count se
 }
 WEFT_ALIAS(MPI_Neighbor_allgather_init_c);
 
-WEFT_EXPORT int PMPI_Neighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
-    return weft_call(ENTRY_Neighbor_allgatherv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Neighbor_allgatherv);
-
 WEFT_EXPORT int PMPI_Neighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
     return weft_call(ENTRY_Neighbor_allgatherv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Neighbor_allgatherv_c);
-
-WEFT_EXPORT int PMPI_Ineighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ineighbor_allgatherv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ineighbor_allgatherv);
 
 WEFT_EXPORT int PMPI_Ineighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
     return weft_call(ENTRY_Ineighbor_allgatherv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
@@ -1715,16 +1735,6 @@ WEFT_EXPORT int PMPI_Neighbor_allgatherv_init_c(const void *sendbuf, MPI_Count s
 }
 WEFT_ALIAS(MPI_Neighbor_allgatherv_init_c);
 
-WEFT_EXPORT int PMPI_Ineighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ineighbor_alltoall, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ineighbor_alltoall);
-
-WEFT_EXPORT int PMPI_Ineighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ineighbor_alltoall_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ineighbor_alltoall_c);
-
 WEFT_EXPORT int PMPI_Neighbor_alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return weft_call(ENTRY_Neighbor_alltoall_init, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcount, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcount, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -1735,20 +1745,10 @@ WEFT_EXPORT int PMPI_Neighbor_alltoall_init_c(const void *sendbuf, MPI_Count sen
 }
 WEFT_ALIAS(MPI_Neighbor_alltoall_init_c);
 
-WEFT_EXPORT int PMPI_Neighbor_alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
-    return weft_call(ENTRY_Neighbor_alltoallv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Neighbor_alltoallv);
-
 WEFT_EXPORT int PMPI_Neighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
     return weft_call(ENTRY_Neighbor_alltoallv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Neighbor_alltoallv_c);
-
-WEFT_EXPORT int PMPI_Ineighbor_alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ineighbor_alltoallv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ineighbor_alltoallv);
 
 WEFT_EXPORT int PMPI_Ineighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
     return weft_call(ENTRY_Ineighbor_alltoallv_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);

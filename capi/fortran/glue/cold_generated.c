@@ -2,33 +2,6 @@
 
 #include "glue.h"
 
-ENTRY void pmpi_bsend_(void *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Bsend(c_buffer(buf), *count, datatype_c, *dest, *tag, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_bsend_);
-
-ENTRY void pmpi_rsend_(void *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Rsend(c_buffer(buf), *count, datatype_c, *dest, *tag, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_rsend_);
-
-ENTRY void pmpi_ssend_(void *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Ssend(c_buffer(buf), *count, datatype_c, *dest, *tag, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ssend_);
-
 ENTRY void pmpi_ibsend_(void *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -39,28 +12,6 @@ ENTRY void pmpi_ibsend_(void *buf, int *count, int *datatype, int *dest, int *ta
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_ibsend_);
-
-ENTRY void pmpi_irsend_(void *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Irsend(c_buffer(buf), *count, datatype_c, *dest, *tag, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_irsend_);
-
-ENTRY void pmpi_issend_(void *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Issend(c_buffer(buf), *count, datatype_c, *dest, *tag, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_issend_);
 
 ENTRY void pmpi_send_init_(void *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -129,15 +80,6 @@ ENTRY void pmpi_isendrecv_(void *sendbuf, int *sendcount, int *sendtype, int *de
 }
 PROFILED(mpi_isendrecv_);
 
-ENTRY void pmpi_sendrecv_replace_(void *buf, int *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *status, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Sendrecv_replace(c_buffer(buf), *count, datatype_c, *dest, *sendtag, *source, *recvtag, comm_c, c_status(status));
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_sendrecv_replace_);
-
 ENTRY void pmpi_isendrecv_replace_(void *buf, int *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -148,56 +90,6 @@ ENTRY void pmpi_isendrecv_replace_(void *buf, int *count, int *datatype, int *de
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_isendrecv_replace_);
-
-ENTRY void pmpi_probe_(int *source, int *tag, int *comm, int *status, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Probe(*source, *tag, comm_c, c_status(status));
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_probe_);
-
-ENTRY void pmpi_mprobe_(int *source, int *tag, int *comm, int *message, int *status, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Message message_c = MPI_MESSAGE_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Mprobe(*source, *tag, comm_c, &message_c, c_status(status));
-    *message = FORTRAN_HANDLE(Message, message_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_mprobe_);
-
-ENTRY void pmpi_improbe_(int *source, int *tag, int *comm, int *flag, int *message, int *status, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Message message_c = MPI_MESSAGE_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Improbe(*source, *tag, comm_c, flag, &message_c, c_status(status));
-    *message = FORTRAN_HANDLE(Message, message_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_improbe_);
-
-ENTRY void pmpi_mrecv_(void *buf, int *count, int *datatype, int *message, int *status, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Message message_c = C_HANDLE(Message, *message);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Mrecv(c_buffer(buf), *count, datatype_c, &message_c, c_status(status));
-    *message = FORTRAN_HANDLE(Message, message_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_mrecv_);
-
-ENTRY void pmpi_imrecv_(void *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Message message_c = C_HANDLE(Message, *message);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Imrecv(c_buffer(buf), *count, datatype_c, &message_c, &request_c);
-    *message = FORTRAN_HANDLE(Message, message_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_imrecv_);
 
 ENTRY void pmpi_psend_init_(void *buf, int *partitions, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -329,15 +221,6 @@ ENTRY void pmpi_cancel_(int *request, int *ierror) {
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_cancel_);
-
-ENTRY void pmpi_request_free_(int *request, int *ierror) {
-    MPI_Request request_c = C_HANDLE(Request, *request);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Request_free(&request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_request_free_);
 
 ENTRY void pmpi_grequest_start_(procedure *query_fn, procedure *free_fn, procedure *cancel_fn, MPI_Aint *extra_state, int *request, int *ierror) {
     MPI_Request request_c = MPI_REQUEST_NULL;
@@ -705,16 +588,6 @@ ENTRY MPI_Aint pmpi_aint_diff_(MPI_Aint *addr1, MPI_Aint *addr2) {
 }
 PROFILED(mpi_aint_diff_);
 
-ENTRY void pmpi_ibarrier_(int *comm, int *request, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Ibarrier(comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ibarrier_);
-
 ENTRY void pmpi_barrier_init_(int *comm, int *info, int *request, int *ierror) {
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
     MPI_Info info_c = C_HANDLE(Info, *info);
@@ -725,17 +598,6 @@ ENTRY void pmpi_barrier_init_(int *comm, int *info, int *request, int *ierror) {
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_barrier_init_);
-
-ENTRY void pmpi_ibcast_(void *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Ibcast(c_buffer(buffer), *count, datatype_c, *root, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ibcast_);
 
 ENTRY void pmpi_bcast_init_(void *buffer, int *count, int *datatype, int *root, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -748,18 +610,6 @@ ENTRY void pmpi_bcast_init_(void *buffer, int *count, int *datatype, int *root, 
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_bcast_init_);
-
-ENTRY void pmpi_igather_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Igather(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, *root, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_igather_);
 
 ENTRY void pmpi_gather_init_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -774,28 +624,6 @@ ENTRY void pmpi_gather_init_(void *sendbuf, int *sendcount, int *sendtype, void 
 }
 PROFILED(mpi_gather_init_);
 
-ENTRY void pmpi_gatherv_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Gatherv(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), recvcounts, displs, recvtype_c, *root, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_gatherv_);
-
-ENTRY void pmpi_igatherv_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Igatherv(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), recvcounts, displs, recvtype_c, *root, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_igatherv_);
-
 ENTRY void pmpi_gatherv_init_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -808,18 +636,6 @@ ENTRY void pmpi_gatherv_init_(void *sendbuf, int *sendcount, int *sendtype, void
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_gatherv_init_);
-
-ENTRY void pmpi_iscatter_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Iscatter(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, *root, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_iscatter_);
 
 ENTRY void pmpi_scatter_init_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -834,28 +650,6 @@ ENTRY void pmpi_scatter_init_(void *sendbuf, int *sendcount, int *sendtype, void
 }
 PROFILED(mpi_scatter_init_);
 
-ENTRY void pmpi_scatterv_(void *sendbuf, int *sendcounts, int *displs, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Scatterv(c_buffer(sendbuf), sendcounts, displs, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, *root, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_scatterv_);
-
-ENTRY void pmpi_iscatterv_(void *sendbuf, int *sendcounts, int *displs, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Iscatterv(c_buffer(sendbuf), sendcounts, displs, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, *root, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_iscatterv_);
-
 ENTRY void pmpi_scatterv_init_(void *sendbuf, int *sendcounts, int *displs, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -868,18 +662,6 @@ ENTRY void pmpi_scatterv_init_(void *sendbuf, int *sendcounts, int *displs, int 
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_scatterv_init_);
-
-ENTRY void pmpi_iallgather_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Iallgather(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_iallgather_);
 
 ENTRY void pmpi_allgather_init_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -894,28 +676,6 @@ ENTRY void pmpi_allgather_init_(void *sendbuf, int *sendcount, int *sendtype, vo
 }
 PROFILED(mpi_allgather_init_);
 
-ENTRY void pmpi_allgatherv_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Allgatherv(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), recvcounts, displs, recvtype_c, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_allgatherv_);
-
-ENTRY void pmpi_iallgatherv_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Iallgatherv(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), recvcounts, displs, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_iallgatherv_);
-
 ENTRY void pmpi_allgatherv_init_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -929,18 +689,6 @@ ENTRY void pmpi_allgatherv_init_(void *sendbuf, int *sendcount, int *sendtype, v
 }
 PROFILED(mpi_allgatherv_init_);
 
-ENTRY void pmpi_ialltoall_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Ialltoall(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ialltoall_);
-
 ENTRY void pmpi_alltoall_init_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -953,28 +701,6 @@ ENTRY void pmpi_alltoall_init_(void *sendbuf, int *sendcount, int *sendtype, voi
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_alltoall_init_);
-
-ENTRY void pmpi_alltoallv_(void *sendbuf, int *sendcounts, int *sdispls, int *sendtype, void *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Alltoallv(c_buffer(sendbuf), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf), recvcounts, rdispls, recvtype_c, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_alltoallv_);
-
-ENTRY void pmpi_ialltoallv_(void *sendbuf, int *sendcounts, int *sdispls, int *sendtype, void *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Ialltoallv(c_buffer(sendbuf), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf), recvcounts, rdispls, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ialltoallv_);
 
 ENTRY void pmpi_alltoallv_init_(void *sendbuf, int *sendcounts, int *sdispls, int *sendtype, void *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -1030,18 +756,6 @@ ENTRY void pmpi_alltoallw_init_(void *sendbuf, int *sendcounts, int *sdispls, in
 }
 PROFILED(mpi_alltoallw_init_);
 
-ENTRY void pmpi_ireduce_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Ireduce(c_buffer(sendbuf), c_buffer(recvbuf), *count, datatype_c, op_c, *root, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ireduce_);
-
 ENTRY void pmpi_reduce_init_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -1054,18 +768,6 @@ ENTRY void pmpi_reduce_init_(void *sendbuf, void *recvbuf, int *count, int *data
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_reduce_init_);
-
-ENTRY void pmpi_iallreduce_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Iallreduce(c_buffer(sendbuf), c_buffer(recvbuf), *count, datatype_c, op_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_iallreduce_);
 
 ENTRY void pmpi_allreduce_init_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -1080,18 +782,6 @@ ENTRY void pmpi_allreduce_init_(void *sendbuf, void *recvbuf, int *count, int *d
 }
 PROFILED(mpi_allreduce_init_);
 
-ENTRY void pmpi_iscan_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Iscan(c_buffer(sendbuf), c_buffer(recvbuf), *count, datatype_c, op_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_iscan_);
-
 ENTRY void pmpi_scan_init_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -1104,18 +794,6 @@ ENTRY void pmpi_scan_init_(void *sendbuf, void *recvbuf, int *count, int *dataty
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_scan_init_);
-
-ENTRY void pmpi_iexscan_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Iexscan(c_buffer(sendbuf), c_buffer(recvbuf), *count, datatype_c, op_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_iexscan_);
 
 ENTRY void pmpi_exscan_init_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -1130,18 +808,6 @@ ENTRY void pmpi_exscan_init_(void *sendbuf, void *recvbuf, int *count, int *data
 }
 PROFILED(mpi_exscan_init_);
 
-ENTRY void pmpi_ireduce_scatter_block_(void *sendbuf, void *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Ireduce_scatter_block(c_buffer(sendbuf), c_buffer(recvbuf), *recvcount, datatype_c, op_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ireduce_scatter_block_);
-
 ENTRY void pmpi_reduce_scatter_block_init_(void *sendbuf, void *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -1154,28 +820,6 @@ ENTRY void pmpi_reduce_scatter_block_init_(void *sendbuf, void *recvbuf, int *re
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_reduce_scatter_block_init_);
-
-ENTRY void pmpi_reduce_scatter_(void *sendbuf, void *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Reduce_scatter(c_buffer(sendbuf), c_buffer(recvbuf), recvcounts, datatype_c, op_c, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_reduce_scatter_);
-
-ENTRY void pmpi_ireduce_scatter_(void *sendbuf, void *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Ireduce_scatter(c_buffer(sendbuf), c_buffer(recvbuf), recvcounts, datatype_c, op_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ireduce_scatter_);
 
 ENTRY void pmpi_reduce_scatter_init_(void *sendbuf, void *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -1190,18 +834,6 @@ ENTRY void pmpi_reduce_scatter_init_(void *sendbuf, void *recvbuf, int *recvcoun
 }
 PROFILED(mpi_reduce_scatter_init_);
 
-ENTRY void pmpi_ineighbor_allgather_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Ineighbor_allgather(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ineighbor_allgather_);
-
 ENTRY void pmpi_neighbor_allgather_init_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -1214,28 +846,6 @@ ENTRY void pmpi_neighbor_allgather_init_(void *sendbuf, int *sendcount, int *sen
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_neighbor_allgather_init_);
-
-ENTRY void pmpi_neighbor_allgatherv_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Neighbor_allgatherv(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), recvcounts, displs, recvtype_c, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_neighbor_allgatherv_);
-
-ENTRY void pmpi_ineighbor_allgatherv_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Ineighbor_allgatherv(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), recvcounts, displs, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ineighbor_allgatherv_);
 
 ENTRY void pmpi_neighbor_allgatherv_init_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -1250,18 +860,6 @@ ENTRY void pmpi_neighbor_allgatherv_init_(void *sendbuf, int *sendcount, int *se
 }
 PROFILED(mpi_neighbor_allgatherv_init_);
 
-ENTRY void pmpi_ineighbor_alltoall_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Ineighbor_alltoall(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ineighbor_alltoall_);
-
 ENTRY void pmpi_neighbor_alltoall_init_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -1274,28 +872,6 @@ ENTRY void pmpi_neighbor_alltoall_init_(void *sendbuf, int *sendcount, int *send
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_neighbor_alltoall_init_);
-
-ENTRY void pmpi_neighbor_alltoallv_(void *sendbuf, int *sendcounts, int *sdispls, int *sendtype, void *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Neighbor_alltoallv(c_buffer(sendbuf), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf), recvcounts, rdispls, recvtype_c, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_neighbor_alltoallv_);
-
-ENTRY void pmpi_ineighbor_alltoallv_(void *sendbuf, int *sendcounts, int *sdispls, int *sendtype, void *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Ineighbor_alltoallv(c_buffer(sendbuf), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf), recvcounts, rdispls, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ineighbor_alltoallv_);
 
 ENTRY void pmpi_neighbor_alltoallv_init_(void *sendbuf, int *sendcounts, int *sdispls, int *sendtype, void *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *info, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -3373,17 +2949,6 @@ ENTRY void pmpi_send_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype
 }
 PROFILED(mpi_send_c_f08ts_);
 
-ENTRY void pmpi_bsend_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(buf))
-        ? WITH_SECTIONS(Bsend, "t.....", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)*dest, (uintptr_t)*tag, (uintptr_t)comm_c)
-        : PMPI_Bsend(c_buffer(buf->base), *count, datatype_c, *dest, *tag, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_bsend_f08ts_);
-
 ENTRY void pmpi_bsend_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -3395,17 +2960,6 @@ ENTRY void pmpi_bsend_c_f08ts_(struct array *buf, MPI_Count *count, int *datatyp
 }
 PROFILED(mpi_bsend_c_f08ts_);
 
-ENTRY void pmpi_rsend_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(buf))
-        ? WITH_SECTIONS(Rsend, "t.....", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)*dest, (uintptr_t)*tag, (uintptr_t)comm_c)
-        : PMPI_Rsend(c_buffer(buf->base), *count, datatype_c, *dest, *tag, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_rsend_f08ts_);
-
 ENTRY void pmpi_rsend_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -3416,17 +2970,6 @@ ENTRY void pmpi_rsend_c_f08ts_(struct array *buf, MPI_Count *count, int *datatyp
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_rsend_c_f08ts_);
-
-ENTRY void pmpi_ssend_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(buf))
-        ? WITH_SECTIONS(Ssend, "t.....", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)*dest, (uintptr_t)*tag, (uintptr_t)comm_c)
-        : PMPI_Ssend(c_buffer(buf->base), *count, datatype_c, *dest, *tag, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ssend_f08ts_);
 
 ENTRY void pmpi_ssend_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -3520,41 +3063,6 @@ ENTRY void weft_pmpi_ibsend_c_f08ts(struct c_array *buf, MPI_Count *count, int *
     pmpi_ibsend_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
 }
 
-ENTRY void pmpi_irsend_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(buf))
-        ? WITH_SECTIONS(Irsend, "t......", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)*dest, (uintptr_t)*tag, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Irsend(c_buffer(buf->base), *count, datatype_c, *dest, *tag, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_irsend_f08ts_);
-
-ENTRY void weft_mpi_irsend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(buf)) pmpi_irsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
-    else mpi_irsend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_irsend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(buf)) pmpi_irsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
-    else pmpi_irsend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_irsend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_irsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_irsend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_irsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
-}
-
 ENTRY void pmpi_irsend_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -3576,41 +3084,6 @@ ENTRY void weft_mpi_irsend_c_f08ts(struct c_array *buf, MPI_Count *count, int *d
 ENTRY void weft_pmpi_irsend_c_f08ts(struct c_array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     pmpi_irsend_c_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
-}
-
-ENTRY void pmpi_issend_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(buf))
-        ? WITH_SECTIONS(Issend, "t......", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)*dest, (uintptr_t)*tag, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Issend(c_buffer(buf->base), *count, datatype_c, *dest, *tag, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_issend_f08ts_);
-
-ENTRY void weft_mpi_issend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(buf)) pmpi_issend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
-    else mpi_issend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_issend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(buf)) pmpi_issend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
-    else pmpi_issend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_issend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_issend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_issend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_issend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
 }
 
 ENTRY void pmpi_issend_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
@@ -4032,17 +3505,6 @@ ENTRY void weft_pmpi_isendrecv_c_f08ts(struct c_array *sendbuf, MPI_Count *sendc
     pmpi_isendrecv_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, dest, sendtag, DESCRIBED(recvbuf), recvcount, recvtype, source, recvtag, comm, request, ierror);
 }
 
-ENTRY void pmpi_sendrecv_replace_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *status, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(buf))
-        ? WITH_SECTIONS(Sendrecv_replace, "t........", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)*dest, (uintptr_t)*sendtag, (uintptr_t)*source, (uintptr_t)*recvtag, (uintptr_t)comm_c, (uintptr_t)c_status(status))
-        : PMPI_Sendrecv_replace(c_buffer(buf->base), *count, datatype_c, *dest, *sendtag, *source, *recvtag, comm_c, c_status(status));
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_sendrecv_replace_f08ts_);
-
 ENTRY void pmpi_sendrecv_replace_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *status, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -4111,21 +3573,6 @@ ENTRY void weft_pmpi_isendrecv_replace_c_f08ts(struct c_array *buf, MPI_Count *c
     WEFT_CALLED_FROM_HERE;
     pmpi_isendrecv_replace_c_f08ts_(DESCRIBED(buf), count, datatype, dest, sendtag, source, recvtag, comm, request, ierror);
 }
-SYNONYM(mpi_probe_f08_, mpi_probe_);
-SYNONYM(mpi_mprobe_f08_, mpi_mprobe_);
-SYNONYM(mpi_improbe_f08_, mpi_improbe_);
-
-ENTRY void pmpi_mrecv_f08ts_(struct array *buf, int *count, int *datatype, int *message, int *status, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Message message_c = C_HANDLE(Message, *message);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(buf))
-        ? WITH_SECTIONS(Mrecv, "t....", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)&message_c, (uintptr_t)c_status(status))
-        : PMPI_Mrecv(c_buffer(buf->base), *count, datatype_c, &message_c, c_status(status));
-    *message = FORTRAN_HANDLE(Message, message_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_mrecv_f08ts_);
 
 ENTRY void pmpi_mrecv_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *message, int *status, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -4138,42 +3585,6 @@ ENTRY void pmpi_mrecv_c_f08ts_(struct array *buf, MPI_Count *count, int *datatyp
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_mrecv_c_f08ts_);
-
-ENTRY void pmpi_imrecv_f08ts_(struct array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Message message_c = C_HANDLE(Message, *message);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(buf))
-        ? WITH_SECTIONS(Imrecv, "t....", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)&message_c, (uintptr_t)&request_c)
-        : PMPI_Imrecv(c_buffer(buf->base), *count, datatype_c, &message_c, &request_c);
-    *message = FORTRAN_HANDLE(Message, message_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_imrecv_f08ts_);
-
-ENTRY void weft_mpi_imrecv_fts(struct c_array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(buf)) pmpi_imrecv_f08ts_(DESCRIBED(buf), count, datatype, message, request, ierror);
-    else mpi_imrecv_(buf->base, count, datatype, message, request, ierror);
-}
-
-ENTRY void weft_pmpi_imrecv_fts(struct c_array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(buf)) pmpi_imrecv_f08ts_(DESCRIBED(buf), count, datatype, message, request, ierror);
-    else pmpi_imrecv_(buf->base, count, datatype, message, request, ierror);
-}
-
-ENTRY void weft_mpi_imrecv_f08ts(struct c_array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_imrecv_f08ts_(DESCRIBED(buf), count, datatype, message, request, ierror);
-}
-
-ENTRY void weft_pmpi_imrecv_f08ts(struct c_array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_imrecv_f08ts_(DESCRIBED(buf), count, datatype, message, request, ierror);
-}
 
 ENTRY void pmpi_imrecv_c_f08ts_(struct array *buf, MPI_Count *count, int *datatype, int *message, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -4415,7 +3826,6 @@ PROFILED(mpi_comm_detach_buffer_c_f08_);
 SYNONYM(mpi_comm_flush_buffer_f08_, mpi_comm_flush_buffer_);
 SYNONYM(mpi_comm_iflush_buffer_f08_, mpi_comm_iflush_buffer_);
 SYNONYM(mpi_cancel_f08_, mpi_cancel_);
-SYNONYM(mpi_request_free_f08_, mpi_request_free_);
 SYNONYM(mpi_grequest_start_f08_, mpi_grequest_start_);
 SYNONYM(mpi_grequest_complete_f08_, mpi_grequest_complete_);
 SYNONYM(mpi_request_get_status_f08_, mpi_request_get_status_);
@@ -4695,7 +4105,6 @@ ENTRY void pmpi_get_address_f08ts_(struct array *location, MPI_Aint *address, in
 PROFILED(mpi_get_address_f08ts_);
 SYNONYM(mpi_aint_add_f08_, mpi_aint_add_);
 SYNONYM(mpi_aint_diff_f08_, mpi_aint_diff_);
-SYNONYM(mpi_ibarrier_f08_, mpi_ibarrier_);
 SYNONYM(mpi_barrier_init_f08_, mpi_barrier_init_);
 
 ENTRY void pmpi_bcast_c_f08ts_(struct array *buffer, MPI_Count *count, int *datatype, int *root, int *comm, int *ierror) {
@@ -4708,41 +4117,6 @@ ENTRY void pmpi_bcast_c_f08ts_(struct array *buffer, MPI_Count *count, int *data
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_bcast_c_f08ts_);
-
-ENTRY void pmpi_ibcast_f08ts_(struct array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(buffer))
-        ? WITH_SECTIONS(Ibcast, "t.....", (buffer), (uintptr_t)c_buffer(buffer->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)*root, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Ibcast(c_buffer(buffer->base), *count, datatype_c, *root, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ibcast_f08ts_);
-
-ENTRY void weft_mpi_ibcast_fts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(buffer)) pmpi_ibcast_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, request, ierror);
-    else mpi_ibcast_(buffer->base, count, datatype, root, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ibcast_fts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(buffer)) pmpi_ibcast_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, request, ierror);
-    else pmpi_ibcast_(buffer->base, count, datatype, root, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_ibcast_f08ts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_ibcast_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ibcast_f08ts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_ibcast_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, request, ierror);
-}
 
 ENTRY void pmpi_ibcast_c_f08ts_(struct array *buffer, MPI_Count *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -4839,42 +4213,6 @@ ENTRY void pmpi_gather_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int
 }
 PROFILED(mpi_gather_c_f08ts_);
 
-ENTRY void pmpi_igather_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Igather, "r..w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)*root, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Igather(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, *root, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_igather_f08ts_);
-
-ENTRY void weft_mpi_igather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_igather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
-    else mpi_igather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_igather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_igather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
-    else pmpi_igather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_igather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_igather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_igather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_igather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
-}
-
 ENTRY void pmpi_igather_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -4961,18 +4299,6 @@ ENTRY void weft_pmpi_gather_init_c_f08ts(struct c_array *sendbuf, MPI_Count *sen
     pmpi_gather_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
 }
 
-ENTRY void pmpi_gatherv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Gatherv, "r..w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)displs, (uintptr_t)recvtype_c, (uintptr_t)*root, (uintptr_t)comm_c)
-        : PMPI_Gatherv(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), recvcounts, displs, recvtype_c, *root, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_gatherv_f08ts_);
-
 ENTRY void pmpi_gatherv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *root, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -4984,42 +4310,6 @@ ENTRY void pmpi_gatherv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, in
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_gatherv_c_f08ts_);
-
-ENTRY void pmpi_igatherv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Igatherv, "r..w......", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)displs, (uintptr_t)recvtype_c, (uintptr_t)*root, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Igatherv(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), recvcounts, displs, recvtype_c, *root, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_igatherv_f08ts_);
-
-ENTRY void weft_mpi_igatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_igatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, request, ierror);
-    else mpi_igatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, root, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_igatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_igatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, request, ierror);
-    else pmpi_igatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, root, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_igatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_igatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_igatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_igatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, request, ierror);
-}
 
 ENTRY void pmpi_igatherv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -5119,42 +4409,6 @@ ENTRY void pmpi_scatter_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, in
 }
 PROFILED(mpi_scatter_c_f08ts_);
 
-ENTRY void pmpi_iscatter_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Iscatter, "r..w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)*root, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Iscatter(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, *root, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_iscatter_f08ts_);
-
-ENTRY void weft_mpi_iscatter_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscatter_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
-    else mpi_iscatter_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_iscatter_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscatter_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
-    else pmpi_iscatter_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_iscatter_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_iscatter_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_iscatter_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_iscatter_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
-}
-
 ENTRY void pmpi_iscatter_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -5241,18 +4495,6 @@ ENTRY void weft_pmpi_scatter_init_c_f08ts(struct c_array *sendbuf, MPI_Count *se
     pmpi_scatter_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, info, request, ierror);
 }
 
-ENTRY void pmpi_scatterv_f08ts_(struct array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Scatterv, "r...w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)displs, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)*root, (uintptr_t)comm_c)
-        : PMPI_Scatterv(c_buffer(sendbuf->base), sendcounts, displs, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, *root, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_scatterv_f08ts_);
-
 ENTRY void pmpi_scatterv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *displs, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -5264,42 +4506,6 @@ ENTRY void pmpi_scatterv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, 
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_scatterv_c_f08ts_);
-
-ENTRY void pmpi_iscatterv_f08ts_(struct array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Iscatterv, "r...w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)displs, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)*root, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Iscatterv(c_buffer(sendbuf->base), sendcounts, displs, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, *root, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_iscatterv_f08ts_);
-
-ENTRY void weft_mpi_iscatterv_fts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscatterv_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
-    else mpi_iscatterv_(sendbuf->base, sendcounts, displs, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_iscatterv_fts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscatterv_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
-    else pmpi_iscatterv_(sendbuf->base, sendcounts, displs, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_iscatterv_f08ts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_iscatterv_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_iscatterv_f08ts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_iscatterv_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
-}
 
 ENTRY void pmpi_iscatterv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *displs, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -5399,42 +4605,6 @@ ENTRY void pmpi_allgather_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, 
 }
 PROFILED(mpi_allgather_c_f08ts_);
 
-ENTRY void pmpi_iallgather_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Iallgather, "r..w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Iallgather(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_iallgather_f08ts_);
-
-ENTRY void weft_mpi_iallgather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-    else mpi_iallgather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_iallgather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-    else pmpi_iallgather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_iallgather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_iallgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_iallgather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_iallgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-}
-
 ENTRY void pmpi_iallgather_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -5521,18 +4691,6 @@ ENTRY void weft_pmpi_allgather_init_c_f08ts(struct c_array *sendbuf, MPI_Count *
     pmpi_allgather_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
 }
 
-ENTRY void pmpi_allgatherv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Allgatherv, "r..w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)displs, (uintptr_t)recvtype_c, (uintptr_t)comm_c)
-        : PMPI_Allgatherv(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), recvcounts, displs, recvtype_c, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_allgatherv_f08ts_);
-
 ENTRY void pmpi_allgatherv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -5544,42 +4702,6 @@ ENTRY void pmpi_allgatherv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount,
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_allgatherv_c_f08ts_);
-
-ENTRY void pmpi_iallgatherv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Iallgatherv, "r..w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)displs, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Iallgatherv(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), recvcounts, displs, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_iallgatherv_f08ts_);
-
-ENTRY void weft_mpi_iallgatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
-    else mpi_iallgatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_iallgatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
-    else pmpi_iallgatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_iallgatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_iallgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_iallgatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_iallgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
-}
 
 ENTRY void pmpi_iallgatherv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -5679,42 +4801,6 @@ ENTRY void pmpi_alltoall_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, i
 }
 PROFILED(mpi_alltoall_c_f08ts_);
 
-ENTRY void pmpi_ialltoall_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Ialltoall, "r..w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Ialltoall(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ialltoall_f08ts_);
-
-ENTRY void weft_mpi_ialltoall_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-    else mpi_ialltoall_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ialltoall_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-    else pmpi_ialltoall_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_ialltoall_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_ialltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ialltoall_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_ialltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-}
-
 ENTRY void pmpi_ialltoall_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -5801,18 +4887,6 @@ ENTRY void weft_pmpi_alltoall_init_c_f08ts(struct c_array *sendbuf, MPI_Count *s
     pmpi_alltoall_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
 }
 
-ENTRY void pmpi_alltoallv_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Alltoallv, "r...w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype_c, (uintptr_t)comm_c)
-        : PMPI_Alltoallv(c_buffer(sendbuf->base), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf->base), recvcounts, rdispls, recvtype_c, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_alltoallv_f08ts_);
-
 ENTRY void pmpi_alltoallv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -5824,42 +4898,6 @@ ENTRY void pmpi_alltoallv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts,
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_alltoallv_c_f08ts_);
-
-ENTRY void pmpi_ialltoallv_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Ialltoallv, "r...w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Ialltoallv(c_buffer(sendbuf->base), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf->base), recvcounts, rdispls, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ialltoallv_f08ts_);
-
-ENTRY void weft_mpi_ialltoallv_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
-    else mpi_ialltoallv_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ialltoallv_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
-    else pmpi_ialltoallv_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_ialltoallv_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_ialltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ialltoallv_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_ialltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
-}
 
 ENTRY void pmpi_ialltoallv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -6117,42 +5155,6 @@ ENTRY void pmpi_reduce_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MP
 }
 PROFILED(mpi_reduce_c_f08ts_);
 
-ENTRY void pmpi_ireduce_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Ireduce, "rw......", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)op_c, (uintptr_t)*root, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Ireduce(c_buffer(sendbuf->base), c_buffer(recvbuf->base), *count, datatype_c, op_c, *root, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ireduce_f08ts_);
-
-ENTRY void weft_mpi_ireduce_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, request, ierror);
-    else mpi_ireduce_(sendbuf->base, recvbuf->base, count, datatype, op, root, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ireduce_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, request, ierror);
-    else pmpi_ireduce_(sendbuf->base, recvbuf->base, count, datatype, op, root, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_ireduce_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_ireduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ireduce_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_ireduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, request, ierror);
-}
-
 ENTRY void pmpi_ireduce_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -6250,42 +5252,6 @@ ENTRY void pmpi_allreduce_c_f08ts_(struct array *sendbuf, struct array *recvbuf,
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_allreduce_c_f08ts_);
-
-ENTRY void pmpi_iallreduce_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Iallreduce, "rw.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)op_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Iallreduce(c_buffer(sendbuf->base), c_buffer(recvbuf->base), *count, datatype_c, op_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_iallreduce_f08ts_);
-
-ENTRY void weft_mpi_iallreduce_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallreduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
-    else mpi_iallreduce_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_iallreduce_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallreduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
-    else pmpi_iallreduce_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_iallreduce_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_iallreduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_iallreduce_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_iallreduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
-}
 
 ENTRY void pmpi_iallreduce_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -6385,42 +5351,6 @@ ENTRY void pmpi_scan_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_
 }
 PROFILED(mpi_scan_c_f08ts_);
 
-ENTRY void pmpi_iscan_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Iscan, "rw.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)op_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Iscan(c_buffer(sendbuf->base), c_buffer(recvbuf->base), *count, datatype_c, op_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_iscan_f08ts_);
-
-ENTRY void weft_mpi_iscan_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
-    else mpi_iscan_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_iscan_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
-    else pmpi_iscan_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_iscan_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_iscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_iscan_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_iscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
-}
-
 ENTRY void pmpi_iscan_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -6518,42 +5448,6 @@ ENTRY void pmpi_exscan_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MP
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_exscan_c_f08ts_);
-
-ENTRY void pmpi_iexscan_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Iexscan, "rw.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)op_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Iexscan(c_buffer(sendbuf->base), c_buffer(recvbuf->base), *count, datatype_c, op_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_iexscan_f08ts_);
-
-ENTRY void weft_mpi_iexscan_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iexscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
-    else mpi_iexscan_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_iexscan_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iexscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
-    else pmpi_iexscan_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_iexscan_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_iexscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_iexscan_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_iexscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
-}
 
 ENTRY void pmpi_iexscan_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -6653,42 +5547,6 @@ ENTRY void pmpi_reduce_scatter_block_c_f08ts_(struct array *sendbuf, struct arra
 }
 PROFILED(mpi_reduce_scatter_block_c_f08ts_);
 
-ENTRY void pmpi_ireduce_scatter_block_f08ts_(struct array *sendbuf, struct array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Ireduce_scatter_block, "rw.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)datatype_c, (uintptr_t)op_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Ireduce_scatter_block(c_buffer(sendbuf->base), c_buffer(recvbuf->base), *recvcount, datatype_c, op_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ireduce_scatter_block_f08ts_);
-
-ENTRY void weft_mpi_ireduce_scatter_block_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_scatter_block_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, request, ierror);
-    else mpi_ireduce_scatter_block_(sendbuf->base, recvbuf->base, recvcount, datatype, op, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ireduce_scatter_block_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_scatter_block_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, request, ierror);
-    else pmpi_ireduce_scatter_block_(sendbuf->base, recvbuf->base, recvcount, datatype, op, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_ireduce_scatter_block_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_ireduce_scatter_block_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ireduce_scatter_block_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_ireduce_scatter_block_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, request, ierror);
-}
-
 ENTRY void pmpi_ireduce_scatter_block_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -6775,18 +5633,6 @@ ENTRY void weft_pmpi_reduce_scatter_block_init_c_f08ts(struct c_array *sendbuf, 
     pmpi_reduce_scatter_block_init_c_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, info, request, ierror);
 }
 
-ENTRY void pmpi_reduce_scatter_f08ts_(struct array *sendbuf, struct array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Reduce_scatter, "rw....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)datatype_c, (uintptr_t)op_c, (uintptr_t)comm_c)
-        : PMPI_Reduce_scatter(c_buffer(sendbuf->base), c_buffer(recvbuf->base), recvcounts, datatype_c, op_c, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_reduce_scatter_f08ts_);
-
 ENTRY void pmpi_reduce_scatter_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *recvcounts, int *datatype, int *op, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -6798,42 +5644,6 @@ ENTRY void pmpi_reduce_scatter_c_f08ts_(struct array *sendbuf, struct array *rec
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_reduce_scatter_c_f08ts_);
-
-ENTRY void pmpi_ireduce_scatter_f08ts_(struct array *sendbuf, struct array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    MPI_Op op_c = C_HANDLE(Op, *op);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Ireduce_scatter, "rw.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)datatype_c, (uintptr_t)op_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Ireduce_scatter(c_buffer(sendbuf->base), c_buffer(recvbuf->base), recvcounts, datatype_c, op_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ireduce_scatter_f08ts_);
-
-ENTRY void weft_mpi_ireduce_scatter_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_scatter_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, request, ierror);
-    else mpi_ireduce_scatter_(sendbuf->base, recvbuf->base, recvcounts, datatype, op, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ireduce_scatter_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_scatter_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, request, ierror);
-    else pmpi_ireduce_scatter_(sendbuf->base, recvbuf->base, recvcounts, datatype, op, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_ireduce_scatter_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_ireduce_scatter_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ireduce_scatter_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_ireduce_scatter_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, request, ierror);
-}
 
 ENTRY void pmpi_ireduce_scatter_c_f08ts_(struct array *sendbuf, struct array *recvbuf, MPI_Count *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -6933,42 +5743,6 @@ ENTRY void pmpi_neighbor_allgather_c_f08ts_(struct array *sendbuf, MPI_Count *se
 }
 PROFILED(mpi_neighbor_allgather_c_f08ts_);
 
-ENTRY void pmpi_ineighbor_allgather_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Ineighbor_allgather, "r..w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Ineighbor_allgather(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ineighbor_allgather_f08ts_);
-
-ENTRY void weft_mpi_ineighbor_allgather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_allgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-    else mpi_ineighbor_allgather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ineighbor_allgather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_allgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-    else pmpi_ineighbor_allgather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_ineighbor_allgather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_ineighbor_allgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ineighbor_allgather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_ineighbor_allgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-}
-
 ENTRY void pmpi_ineighbor_allgather_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -7055,18 +5829,6 @@ ENTRY void weft_pmpi_neighbor_allgather_init_c_f08ts(struct c_array *sendbuf, MP
     pmpi_neighbor_allgather_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
 }
 
-ENTRY void pmpi_neighbor_allgatherv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Neighbor_allgatherv, "r..w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)displs, (uintptr_t)recvtype_c, (uintptr_t)comm_c)
-        : PMPI_Neighbor_allgatherv(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), recvcounts, displs, recvtype_c, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_neighbor_allgatherv_f08ts_);
-
 ENTRY void pmpi_neighbor_allgatherv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -7078,42 +5840,6 @@ ENTRY void pmpi_neighbor_allgatherv_c_f08ts_(struct array *sendbuf, MPI_Count *s
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_neighbor_allgatherv_c_f08ts_);
-
-ENTRY void pmpi_ineighbor_allgatherv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Ineighbor_allgatherv, "r..w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)displs, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Ineighbor_allgatherv(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), recvcounts, displs, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ineighbor_allgatherv_f08ts_);
-
-ENTRY void weft_mpi_ineighbor_allgatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_allgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
-    else mpi_ineighbor_allgatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ineighbor_allgatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_allgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
-    else pmpi_ineighbor_allgatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_ineighbor_allgatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_ineighbor_allgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ineighbor_allgatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_ineighbor_allgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
-}
 
 ENTRY void pmpi_ineighbor_allgatherv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *displs, int *recvtype, int *comm, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -7213,42 +5939,6 @@ ENTRY void pmpi_neighbor_alltoall_c_f08ts_(struct array *sendbuf, MPI_Count *sen
 }
 PROFILED(mpi_neighbor_alltoall_c_f08ts_);
 
-ENTRY void pmpi_ineighbor_alltoall_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Ineighbor_alltoall, "r..w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Ineighbor_alltoall(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ineighbor_alltoall_f08ts_);
-
-ENTRY void weft_mpi_ineighbor_alltoall_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-    else mpi_ineighbor_alltoall_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ineighbor_alltoall_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-    else pmpi_ineighbor_alltoall_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_ineighbor_alltoall_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_ineighbor_alltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ineighbor_alltoall_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_ineighbor_alltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
-}
-
 ENTRY void pmpi_ineighbor_alltoall_c_f08ts_(struct array *sendbuf, MPI_Count *sendcount, int *sendtype, struct array *recvbuf, MPI_Count *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -7335,18 +6025,6 @@ ENTRY void weft_pmpi_neighbor_alltoall_init_c_f08ts(struct c_array *sendbuf, MPI
     pmpi_neighbor_alltoall_init_c_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, info, request, ierror);
 }
 
-ENTRY void pmpi_neighbor_alltoallv_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Neighbor_alltoallv, "r...w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype_c, (uintptr_t)comm_c)
-        : PMPI_Neighbor_alltoallv(c_buffer(sendbuf->base), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf->base), recvcounts, rdispls, recvtype_c, comm_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_neighbor_alltoallv_f08ts_);
-
 ENTRY void pmpi_neighbor_alltoallv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -7358,42 +6036,6 @@ ENTRY void pmpi_neighbor_alltoallv_c_f08ts_(struct array *sendbuf, MPI_Count *se
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_neighbor_alltoallv_c_f08ts_);
-
-ENTRY void pmpi_ineighbor_alltoallv_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
-    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
-    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Ineighbor_alltoallv, "r...w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Ineighbor_alltoallv(c_buffer(sendbuf->base), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf->base), recvcounts, rdispls, recvtype_c, comm_c, &request_c);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ineighbor_alltoallv_f08ts_);
-
-ENTRY void weft_mpi_ineighbor_alltoallv_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
-    else mpi_ineighbor_alltoallv_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ineighbor_alltoallv_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
-    else pmpi_ineighbor_alltoallv_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_ineighbor_alltoallv_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_ineighbor_alltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ineighbor_alltoallv_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_ineighbor_alltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
-}
 
 ENTRY void pmpi_ineighbor_alltoallv_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtype, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);

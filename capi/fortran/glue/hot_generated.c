@@ -11,6 +11,33 @@ ENTRY void pmpi_send_(void *buf, int *count, int *datatype, int *dest, int *tag,
 }
 PROFILED(mpi_send_);
 
+ENTRY void pmpi_bsend_(void *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Bsend(c_buffer(buf), *count, datatype_c, *dest, *tag, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_bsend_);
+
+ENTRY void pmpi_rsend_(void *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Rsend(c_buffer(buf), *count, datatype_c, *dest, *tag, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_rsend_);
+
+ENTRY void pmpi_ssend_(void *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Ssend(c_buffer(buf), *count, datatype_c, *dest, *tag, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ssend_);
+
 ENTRY void pmpi_isend_(void *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -21,6 +48,28 @@ ENTRY void pmpi_isend_(void *buf, int *count, int *datatype, int *dest, int *tag
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_isend_);
+
+ENTRY void pmpi_irsend_(void *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Irsend(c_buffer(buf), *count, datatype_c, *dest, *tag, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_irsend_);
+
+ENTRY void pmpi_issend_(void *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Issend(c_buffer(buf), *count, datatype_c, *dest, *tag, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_issend_);
 
 ENTRY void pmpi_recv_(void *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *status, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -52,6 +101,23 @@ ENTRY void pmpi_sendrecv_(void *sendbuf, int *sendcount, int *sendtype, int *des
 }
 PROFILED(mpi_sendrecv_);
 
+ENTRY void pmpi_sendrecv_replace_(void *buf, int *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *status, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Sendrecv_replace(c_buffer(buf), *count, datatype_c, *dest, *sendtag, *source, *recvtag, comm_c, c_status(status));
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_sendrecv_replace_);
+
+ENTRY void pmpi_probe_(int *source, int *tag, int *comm, int *status, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Probe(*source, *tag, comm_c, c_status(status));
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_probe_);
+
 ENTRY void pmpi_iprobe_(int *source, int *tag, int *comm, int *flag, int *status, int *ierror) {
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
     WEFT_CALLED_FROM_HERE;
@@ -59,6 +125,48 @@ ENTRY void pmpi_iprobe_(int *source, int *tag, int *comm, int *flag, int *status
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_iprobe_);
+
+ENTRY void pmpi_mprobe_(int *source, int *tag, int *comm, int *message, int *status, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Message message_c = MPI_MESSAGE_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Mprobe(*source, *tag, comm_c, &message_c, c_status(status));
+    *message = FORTRAN_HANDLE(Message, message_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_mprobe_);
+
+ENTRY void pmpi_improbe_(int *source, int *tag, int *comm, int *flag, int *message, int *status, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Message message_c = MPI_MESSAGE_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Improbe(*source, *tag, comm_c, flag, &message_c, c_status(status));
+    *message = FORTRAN_HANDLE(Message, message_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_improbe_);
+
+ENTRY void pmpi_mrecv_(void *buf, int *count, int *datatype, int *message, int *status, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Message message_c = C_HANDLE(Message, *message);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Mrecv(c_buffer(buf), *count, datatype_c, &message_c, c_status(status));
+    *message = FORTRAN_HANDLE(Message, message_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_mrecv_);
+
+ENTRY void pmpi_imrecv_(void *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Message message_c = C_HANDLE(Message, *message);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Imrecv(c_buffer(buf), *count, datatype_c, &message_c, &request_c);
+    *message = FORTRAN_HANDLE(Message, message_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_imrecv_);
 
 ENTRY void pmpi_start_(int *request, int *ierror) {
     MPI_Request request_c = C_HANDLE(Request, *request);
@@ -77,6 +185,15 @@ ENTRY void pmpi_startall_(int *count, int *array_of_requests, int *ierror) {
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_startall_);
+
+ENTRY void pmpi_request_free_(int *request, int *ierror) {
+    MPI_Request request_c = C_HANDLE(Request, *request);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Request_free(&request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_request_free_);
 
 ENTRY void pmpi_wait_(int *request, int *status, int *ierror) {
     MPI_Request request_c = C_HANDLE(Request, *request);
@@ -293,6 +410,16 @@ ENTRY void pmpi_barrier_(int *comm, int *ierror) {
 }
 PROFILED(mpi_barrier_);
 
+ENTRY void pmpi_ibarrier_(int *comm, int *request, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Ibarrier(comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ibarrier_);
+
 ENTRY void pmpi_bcast_(void *buffer, int *count, int *datatype, int *root, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -301,6 +428,17 @@ ENTRY void pmpi_bcast_(void *buffer, int *count, int *datatype, int *root, int *
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_bcast_);
+
+ENTRY void pmpi_ibcast_(void *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Ibcast(c_buffer(buffer), *count, datatype_c, *root, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ibcast_);
 
 ENTRY void pmpi_gather_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -312,6 +450,40 @@ ENTRY void pmpi_gather_(void *sendbuf, int *sendcount, int *sendtype, void *recv
 }
 PROFILED(mpi_gather_);
 
+ENTRY void pmpi_igather_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Igather(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, *root, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_igather_);
+
+ENTRY void pmpi_gatherv_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Gatherv(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), recvcounts, displs, recvtype_c, *root, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_gatherv_);
+
+ENTRY void pmpi_igatherv_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Igatherv(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), recvcounts, displs, recvtype_c, *root, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_igatherv_);
+
 ENTRY void pmpi_scatter_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -321,6 +493,40 @@ ENTRY void pmpi_scatter_(void *sendbuf, int *sendcount, int *sendtype, void *rec
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_scatter_);
+
+ENTRY void pmpi_iscatter_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Iscatter(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, *root, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_iscatter_);
+
+ENTRY void pmpi_scatterv_(void *sendbuf, int *sendcounts, int *displs, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Scatterv(c_buffer(sendbuf), sendcounts, displs, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, *root, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_scatterv_);
+
+ENTRY void pmpi_iscatterv_(void *sendbuf, int *sendcounts, int *displs, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Iscatterv(c_buffer(sendbuf), sendcounts, displs, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, *root, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_iscatterv_);
 
 ENTRY void pmpi_allgather_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -332,6 +538,40 @@ ENTRY void pmpi_allgather_(void *sendbuf, int *sendcount, int *sendtype, void *r
 }
 PROFILED(mpi_allgather_);
 
+ENTRY void pmpi_iallgather_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Iallgather(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_iallgather_);
+
+ENTRY void pmpi_allgatherv_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Allgatherv(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), recvcounts, displs, recvtype_c, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_allgatherv_);
+
+ENTRY void pmpi_iallgatherv_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Iallgatherv(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), recvcounts, displs, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_iallgatherv_);
+
 ENTRY void pmpi_alltoall_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -341,6 +581,40 @@ ENTRY void pmpi_alltoall_(void *sendbuf, int *sendcount, int *sendtype, void *re
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_alltoall_);
+
+ENTRY void pmpi_ialltoall_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Ialltoall(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ialltoall_);
+
+ENTRY void pmpi_alltoallv_(void *sendbuf, int *sendcounts, int *sdispls, int *sendtype, void *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Alltoallv(c_buffer(sendbuf), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf), recvcounts, rdispls, recvtype_c, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_alltoallv_);
+
+ENTRY void pmpi_ialltoallv_(void *sendbuf, int *sendcounts, int *sdispls, int *sendtype, void *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Ialltoallv(c_buffer(sendbuf), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf), recvcounts, rdispls, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ialltoallv_);
 
 ENTRY void pmpi_reduce_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -352,6 +626,18 @@ ENTRY void pmpi_reduce_(void *sendbuf, void *recvbuf, int *count, int *datatype,
 }
 PROFILED(mpi_reduce_);
 
+ENTRY void pmpi_ireduce_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Ireduce(c_buffer(sendbuf), c_buffer(recvbuf), *count, datatype_c, op_c, *root, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ireduce_);
+
 ENTRY void pmpi_allreduce_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -361,6 +647,18 @@ ENTRY void pmpi_allreduce_(void *sendbuf, void *recvbuf, int *count, int *dataty
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_allreduce_);
+
+ENTRY void pmpi_iallreduce_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Iallreduce(c_buffer(sendbuf), c_buffer(recvbuf), *count, datatype_c, op_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_iallreduce_);
 
 ENTRY void pmpi_scan_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -372,6 +670,18 @@ ENTRY void pmpi_scan_(void *sendbuf, void *recvbuf, int *count, int *datatype, i
 }
 PROFILED(mpi_scan_);
 
+ENTRY void pmpi_iscan_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Iscan(c_buffer(sendbuf), c_buffer(recvbuf), *count, datatype_c, op_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_iscan_);
+
 ENTRY void pmpi_exscan_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -381,6 +691,18 @@ ENTRY void pmpi_exscan_(void *sendbuf, void *recvbuf, int *count, int *datatype,
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_exscan_);
+
+ENTRY void pmpi_iexscan_(void *sendbuf, void *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Iexscan(c_buffer(sendbuf), c_buffer(recvbuf), *count, datatype_c, op_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_iexscan_);
 
 ENTRY void pmpi_reduce_scatter_block_(void *sendbuf, void *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -392,6 +714,40 @@ ENTRY void pmpi_reduce_scatter_block_(void *sendbuf, void *recvbuf, int *recvcou
 }
 PROFILED(mpi_reduce_scatter_block_);
 
+ENTRY void pmpi_ireduce_scatter_block_(void *sendbuf, void *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Ireduce_scatter_block(c_buffer(sendbuf), c_buffer(recvbuf), *recvcount, datatype_c, op_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ireduce_scatter_block_);
+
+ENTRY void pmpi_reduce_scatter_(void *sendbuf, void *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Reduce_scatter(c_buffer(sendbuf), c_buffer(recvbuf), recvcounts, datatype_c, op_c, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_reduce_scatter_);
+
+ENTRY void pmpi_ireduce_scatter_(void *sendbuf, void *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Ireduce_scatter(c_buffer(sendbuf), c_buffer(recvbuf), recvcounts, datatype_c, op_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ireduce_scatter_);
+
 ENTRY void pmpi_neighbor_allgather_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -402,6 +758,40 @@ ENTRY void pmpi_neighbor_allgather_(void *sendbuf, int *sendcount, int *sendtype
 }
 PROFILED(mpi_neighbor_allgather_);
 
+ENTRY void pmpi_ineighbor_allgather_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Ineighbor_allgather(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ineighbor_allgather_);
+
+ENTRY void pmpi_neighbor_allgatherv_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Neighbor_allgatherv(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), recvcounts, displs, recvtype_c, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_neighbor_allgatherv_);
+
+ENTRY void pmpi_ineighbor_allgatherv_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Ineighbor_allgatherv(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), recvcounts, displs, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ineighbor_allgatherv_);
+
 ENTRY void pmpi_neighbor_alltoall_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -411,6 +801,40 @@ ENTRY void pmpi_neighbor_alltoall_(void *sendbuf, int *sendcount, int *sendtype,
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_neighbor_alltoall_);
+
+ENTRY void pmpi_ineighbor_alltoall_(void *sendbuf, int *sendcount, int *sendtype, void *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Ineighbor_alltoall(c_buffer(sendbuf), *sendcount, sendtype_c, c_buffer(recvbuf), *recvcount, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ineighbor_alltoall_);
+
+ENTRY void pmpi_neighbor_alltoallv_(void *sendbuf, int *sendcounts, int *sdispls, int *sendtype, void *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Neighbor_alltoallv(c_buffer(sendbuf), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf), recvcounts, rdispls, recvtype_c, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_neighbor_alltoallv_);
+
+ENTRY void pmpi_ineighbor_alltoallv_(void *sendbuf, int *sendcounts, int *sdispls, int *sendtype, void *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Ineighbor_alltoallv(c_buffer(sendbuf), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf), recvcounts, rdispls, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ineighbor_alltoallv_);
 
 ENTRY void pmpi_reduce_local_(void *inbuf, void *inoutbuf, int *count, int *datatype, int *op, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -845,6 +1269,39 @@ ENTRY void pmpi_send_f08ts_(struct array *buf, int *count, int *datatype, int *d
 }
 PROFILED(mpi_send_f08ts_);
 
+ENTRY void pmpi_bsend_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(buf))
+        ? WITH_SECTIONS(Bsend, "t.....", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)*dest, (uintptr_t)*tag, (uintptr_t)comm_c)
+        : PMPI_Bsend(c_buffer(buf->base), *count, datatype_c, *dest, *tag, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_bsend_f08ts_);
+
+ENTRY void pmpi_rsend_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(buf))
+        ? WITH_SECTIONS(Rsend, "t.....", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)*dest, (uintptr_t)*tag, (uintptr_t)comm_c)
+        : PMPI_Rsend(c_buffer(buf->base), *count, datatype_c, *dest, *tag, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_rsend_f08ts_);
+
+ENTRY void pmpi_ssend_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(buf))
+        ? WITH_SECTIONS(Ssend, "t.....", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)*dest, (uintptr_t)*tag, (uintptr_t)comm_c)
+        : PMPI_Ssend(c_buffer(buf->base), *count, datatype_c, *dest, *tag, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ssend_f08ts_);
+
 ENTRY void pmpi_isend_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -878,6 +1335,76 @@ ENTRY void weft_mpi_isend_f08ts(struct c_array *buf, int *count, int *datatype, 
 ENTRY void weft_pmpi_isend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
     WEFT_CALLED_FROM_HERE;
     pmpi_isend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void pmpi_irsend_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(buf))
+        ? WITH_SECTIONS(Irsend, "t......", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)*dest, (uintptr_t)*tag, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Irsend(c_buffer(buf->base), *count, datatype_c, *dest, *tag, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_irsend_f08ts_);
+
+ENTRY void weft_mpi_irsend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(buf)) pmpi_irsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+    else mpi_irsend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_irsend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(buf)) pmpi_irsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+    else pmpi_irsend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_irsend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_irsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_irsend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_irsend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void pmpi_issend_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(buf))
+        ? WITH_SECTIONS(Issend, "t......", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)*dest, (uintptr_t)*tag, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Issend(c_buffer(buf->base), *count, datatype_c, *dest, *tag, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_issend_f08ts_);
+
+ENTRY void weft_mpi_issend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(buf)) pmpi_issend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+    else mpi_issend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_issend_fts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(buf)) pmpi_issend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+    else pmpi_issend_(buf->base, count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_issend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_issend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_issend_f08ts(struct c_array *buf, int *count, int *datatype, int *dest, int *tag, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_issend_f08ts_(DESCRIBED(buf), count, datatype, dest, tag, comm, request, ierror);
 }
 
 ENTRY void pmpi_recv_f08ts_(struct array *buf, int *count, int *datatype, int *source, int *tag, int *comm, int *status, int *ierror) {
@@ -937,9 +1464,72 @@ ENTRY void pmpi_sendrecv_f08ts_(struct array *sendbuf, int *sendcount, int *send
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_sendrecv_f08ts_);
+
+ENTRY void pmpi_sendrecv_replace_f08ts_(struct array *buf, int *count, int *datatype, int *dest, int *sendtag, int *source, int *recvtag, int *comm, int *status, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(buf))
+        ? WITH_SECTIONS(Sendrecv_replace, "t........", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)*dest, (uintptr_t)*sendtag, (uintptr_t)*source, (uintptr_t)*recvtag, (uintptr_t)comm_c, (uintptr_t)c_status(status))
+        : PMPI_Sendrecv_replace(c_buffer(buf->base), *count, datatype_c, *dest, *sendtag, *source, *recvtag, comm_c, c_status(status));
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_sendrecv_replace_f08ts_);
+SYNONYM(mpi_probe_f08_, mpi_probe_);
 SYNONYM(mpi_iprobe_f08_, mpi_iprobe_);
+SYNONYM(mpi_mprobe_f08_, mpi_mprobe_);
+SYNONYM(mpi_improbe_f08_, mpi_improbe_);
+
+ENTRY void pmpi_mrecv_f08ts_(struct array *buf, int *count, int *datatype, int *message, int *status, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Message message_c = C_HANDLE(Message, *message);
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(buf))
+        ? WITH_SECTIONS(Mrecv, "t....", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)&message_c, (uintptr_t)c_status(status))
+        : PMPI_Mrecv(c_buffer(buf->base), *count, datatype_c, &message_c, c_status(status));
+    *message = FORTRAN_HANDLE(Message, message_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_mrecv_f08ts_);
+
+ENTRY void pmpi_imrecv_f08ts_(struct array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Message message_c = C_HANDLE(Message, *message);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(buf))
+        ? WITH_SECTIONS(Imrecv, "t....", (buf), (uintptr_t)c_buffer(buf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)&message_c, (uintptr_t)&request_c)
+        : PMPI_Imrecv(c_buffer(buf->base), *count, datatype_c, &message_c, &request_c);
+    *message = FORTRAN_HANDLE(Message, message_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_imrecv_f08ts_);
+
+ENTRY void weft_mpi_imrecv_fts(struct c_array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(buf)) pmpi_imrecv_f08ts_(DESCRIBED(buf), count, datatype, message, request, ierror);
+    else mpi_imrecv_(buf->base, count, datatype, message, request, ierror);
+}
+
+ENTRY void weft_pmpi_imrecv_fts(struct c_array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(buf)) pmpi_imrecv_f08ts_(DESCRIBED(buf), count, datatype, message, request, ierror);
+    else pmpi_imrecv_(buf->base, count, datatype, message, request, ierror);
+}
+
+ENTRY void weft_mpi_imrecv_f08ts(struct c_array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_imrecv_f08ts_(DESCRIBED(buf), count, datatype, message, request, ierror);
+}
+
+ENTRY void weft_pmpi_imrecv_f08ts(struct c_array *buf, int *count, int *datatype, int *message, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_imrecv_f08ts_(DESCRIBED(buf), count, datatype, message, request, ierror);
+}
 SYNONYM(mpi_start_f08_, mpi_start_);
 SYNONYM(mpi_startall_f08_, mpi_startall_);
+SYNONYM(mpi_request_free_f08_, mpi_request_free_);
 SYNONYM(mpi_wait_f08_, mpi_wait_);
 SYNONYM(mpi_waitall_f08_, mpi_waitall_);
 SYNONYM(mpi_waitany_f08_, mpi_waitany_);
@@ -985,6 +1575,7 @@ ENTRY void pmpi_unpack_f08ts_(struct array *inbuf, int *insize, int *position, s
 PROFILED(mpi_unpack_f08ts_);
 SYNONYM(mpi_pack_size_f08_, mpi_pack_size_);
 SYNONYM(mpi_barrier_f08_, mpi_barrier_);
+SYNONYM(mpi_ibarrier_f08_, mpi_ibarrier_);
 
 ENTRY void pmpi_bcast_f08ts_(struct array *buffer, int *count, int *datatype, int *root, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -996,6 +1587,41 @@ ENTRY void pmpi_bcast_f08ts_(struct array *buffer, int *count, int *datatype, in
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_bcast_f08ts_);
+
+ENTRY void pmpi_ibcast_f08ts_(struct array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(buffer))
+        ? WITH_SECTIONS(Ibcast, "t.....", (buffer), (uintptr_t)c_buffer(buffer->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)*root, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Ibcast(c_buffer(buffer->base), *count, datatype_c, *root, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ibcast_f08ts_);
+
+ENTRY void weft_mpi_ibcast_fts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(buffer)) pmpi_ibcast_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, request, ierror);
+    else mpi_ibcast_(buffer->base, count, datatype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ibcast_fts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(buffer)) pmpi_ibcast_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, request, ierror);
+    else pmpi_ibcast_(buffer->base, count, datatype, root, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ibcast_f08ts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ibcast_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ibcast_f08ts(struct c_array *buffer, int *count, int *datatype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ibcast_f08ts_(DESCRIBED(buffer), count, datatype, root, comm, request, ierror);
+}
 
 ENTRY void pmpi_gather_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -1009,6 +1635,90 @@ ENTRY void pmpi_gather_f08ts_(struct array *sendbuf, int *sendcount, int *sendty
 }
 PROFILED(mpi_gather_f08ts_);
 
+ENTRY void pmpi_igather_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Igather, "r..w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)*root, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Igather(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, *root, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_igather_f08ts_);
+
+ENTRY void weft_mpi_igather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_igather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+    else mpi_igather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_igather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_igather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+    else pmpi_igather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_igather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_igather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_igather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_igather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void pmpi_gatherv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Gatherv, "r..w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)displs, (uintptr_t)recvtype_c, (uintptr_t)*root, (uintptr_t)comm_c)
+        : PMPI_Gatherv(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), recvcounts, displs, recvtype_c, *root, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_gatherv_f08ts_);
+
+ENTRY void pmpi_igatherv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Igatherv, "r..w......", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)displs, (uintptr_t)recvtype_c, (uintptr_t)*root, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Igatherv(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), recvcounts, displs, recvtype_c, *root, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_igatherv_f08ts_);
+
+ENTRY void weft_mpi_igatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_igatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, request, ierror);
+    else mpi_igatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_igatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_igatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, request, ierror);
+    else pmpi_igatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_igatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_igatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_igatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_igatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, root, comm, request, ierror);
+}
+
 ENTRY void pmpi_scatter_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -1020,6 +1730,90 @@ ENTRY void pmpi_scatter_f08ts_(struct array *sendbuf, int *sendcount, int *sendt
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_scatter_f08ts_);
+
+ENTRY void pmpi_iscatter_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Iscatter, "r..w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)*root, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Iscatter(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, *root, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_iscatter_f08ts_);
+
+ENTRY void weft_mpi_iscatter_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscatter_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+    else mpi_iscatter_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iscatter_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscatter_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+    else pmpi_iscatter_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_iscatter_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iscatter_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iscatter_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iscatter_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void pmpi_scatterv_f08ts_(struct array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Scatterv, "r...w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)displs, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)*root, (uintptr_t)comm_c)
+        : PMPI_Scatterv(c_buffer(sendbuf->base), sendcounts, displs, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, *root, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_scatterv_f08ts_);
+
+ENTRY void pmpi_iscatterv_f08ts_(struct array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Iscatterv, "r...w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)displs, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)*root, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Iscatterv(c_buffer(sendbuf->base), sendcounts, displs, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, *root, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_iscatterv_f08ts_);
+
+ENTRY void weft_mpi_iscatterv_fts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscatterv_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+    else mpi_iscatterv_(sendbuf->base, sendcounts, displs, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iscatterv_fts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscatterv_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+    else pmpi_iscatterv_(sendbuf->base, sendcounts, displs, sendtype, recvbuf->base, recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_iscatterv_f08ts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iscatterv_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iscatterv_f08ts(struct c_array *sendbuf, int *sendcounts, int *displs, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iscatterv_f08ts_(DESCRIBED(sendbuf), sendcounts, displs, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, root, comm, request, ierror);
+}
 
 ENTRY void pmpi_allgather_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
@@ -1033,6 +1827,90 @@ ENTRY void pmpi_allgather_f08ts_(struct array *sendbuf, int *sendcount, int *sen
 }
 PROFILED(mpi_allgather_f08ts_);
 
+ENTRY void pmpi_iallgather_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Iallgather, "r..w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Iallgather(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_iallgather_f08ts_);
+
+ENTRY void weft_mpi_iallgather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+    else mpi_iallgather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iallgather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+    else pmpi_iallgather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_iallgather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iallgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iallgather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iallgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void pmpi_allgatherv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Allgatherv, "r..w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)displs, (uintptr_t)recvtype_c, (uintptr_t)comm_c)
+        : PMPI_Allgatherv(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), recvcounts, displs, recvtype_c, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_allgatherv_f08ts_);
+
+ENTRY void pmpi_iallgatherv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Iallgatherv, "r..w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)displs, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Iallgatherv(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), recvcounts, displs, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_iallgatherv_f08ts_);
+
+ENTRY void weft_mpi_iallgatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
+    else mpi_iallgatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iallgatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
+    else pmpi_iallgatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_iallgatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iallgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iallgatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iallgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
+}
+
 ENTRY void pmpi_alltoall_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -1044,6 +1922,90 @@ ENTRY void pmpi_alltoall_f08ts_(struct array *sendbuf, int *sendcount, int *send
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_alltoall_f08ts_);
+
+ENTRY void pmpi_ialltoall_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Ialltoall, "r..w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Ialltoall(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ialltoall_f08ts_);
+
+ENTRY void weft_mpi_ialltoall_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+    else mpi_ialltoall_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ialltoall_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+    else pmpi_ialltoall_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ialltoall_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ialltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ialltoall_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ialltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void pmpi_alltoallv_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Alltoallv, "r...w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype_c, (uintptr_t)comm_c)
+        : PMPI_Alltoallv(c_buffer(sendbuf->base), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf->base), recvcounts, rdispls, recvtype_c, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_alltoallv_f08ts_);
+
+ENTRY void pmpi_ialltoallv_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Ialltoallv, "r...w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Ialltoallv(c_buffer(sendbuf->base), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf->base), recvcounts, rdispls, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ialltoallv_f08ts_);
+
+ENTRY void weft_mpi_ialltoallv_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
+    else mpi_ialltoallv_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ialltoallv_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
+    else pmpi_ialltoallv_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ialltoallv_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ialltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ialltoallv_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ialltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
+}
 
 ENTRY void pmpi_reduce_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -1057,6 +2019,42 @@ ENTRY void pmpi_reduce_f08ts_(struct array *sendbuf, struct array *recvbuf, int 
 }
 PROFILED(mpi_reduce_f08ts_);
 
+ENTRY void pmpi_ireduce_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Ireduce, "rw......", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)op_c, (uintptr_t)*root, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Ireduce(c_buffer(sendbuf->base), c_buffer(recvbuf->base), *count, datatype_c, op_c, *root, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ireduce_f08ts_);
+
+ENTRY void weft_mpi_ireduce_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, request, ierror);
+    else mpi_ireduce_(sendbuf->base, recvbuf->base, count, datatype, op, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ireduce_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, request, ierror);
+    else pmpi_ireduce_(sendbuf->base, recvbuf->base, count, datatype, op, root, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ireduce_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ireduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ireduce_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *root, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ireduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, root, comm, request, ierror);
+}
+
 ENTRY void pmpi_allreduce_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -1068,6 +2066,42 @@ ENTRY void pmpi_allreduce_f08ts_(struct array *sendbuf, struct array *recvbuf, i
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_allreduce_f08ts_);
+
+ENTRY void pmpi_iallreduce_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Iallreduce, "rw.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)op_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Iallreduce(c_buffer(sendbuf->base), c_buffer(recvbuf->base), *count, datatype_c, op_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_iallreduce_f08ts_);
+
+ENTRY void weft_mpi_iallreduce_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallreduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+    else mpi_iallreduce_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iallreduce_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iallreduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+    else pmpi_iallreduce_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_iallreduce_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iallreduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iallreduce_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iallreduce_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+}
 
 ENTRY void pmpi_scan_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -1081,6 +2115,42 @@ ENTRY void pmpi_scan_f08ts_(struct array *sendbuf, struct array *recvbuf, int *c
 }
 PROFILED(mpi_scan_f08ts_);
 
+ENTRY void pmpi_iscan_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Iscan, "rw.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)op_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Iscan(c_buffer(sendbuf->base), c_buffer(recvbuf->base), *count, datatype_c, op_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_iscan_f08ts_);
+
+ENTRY void weft_mpi_iscan_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+    else mpi_iscan_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iscan_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+    else pmpi_iscan_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_iscan_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iscan_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+}
+
 ENTRY void pmpi_exscan_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     MPI_Op op_c = C_HANDLE(Op, *op);
@@ -1092,6 +2162,42 @@ ENTRY void pmpi_exscan_f08ts_(struct array *sendbuf, struct array *recvbuf, int 
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_exscan_f08ts_);
+
+ENTRY void pmpi_iexscan_f08ts_(struct array *sendbuf, struct array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Iexscan, "rw.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*count, (uintptr_t)datatype_c, (uintptr_t)op_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Iexscan(c_buffer(sendbuf->base), c_buffer(recvbuf->base), *count, datatype_c, op_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_iexscan_f08ts_);
+
+ENTRY void weft_mpi_iexscan_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iexscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+    else mpi_iexscan_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iexscan_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_iexscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+    else pmpi_iexscan_(sendbuf->base, recvbuf->base, count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_iexscan_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_iexscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_iexscan_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *count, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_iexscan_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), count, datatype, op, comm, request, ierror);
+}
 
 ENTRY void pmpi_reduce_scatter_block_f08ts_(struct array *sendbuf, struct array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -1105,6 +2211,90 @@ ENTRY void pmpi_reduce_scatter_block_f08ts_(struct array *sendbuf, struct array 
 }
 PROFILED(mpi_reduce_scatter_block_f08ts_);
 
+ENTRY void pmpi_ireduce_scatter_block_f08ts_(struct array *sendbuf, struct array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Ireduce_scatter_block, "rw.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)datatype_c, (uintptr_t)op_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Ireduce_scatter_block(c_buffer(sendbuf->base), c_buffer(recvbuf->base), *recvcount, datatype_c, op_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ireduce_scatter_block_f08ts_);
+
+ENTRY void weft_mpi_ireduce_scatter_block_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_scatter_block_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, request, ierror);
+    else mpi_ireduce_scatter_block_(sendbuf->base, recvbuf->base, recvcount, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ireduce_scatter_block_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_scatter_block_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, request, ierror);
+    else pmpi_ireduce_scatter_block_(sendbuf->base, recvbuf->base, recvcount, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ireduce_scatter_block_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ireduce_scatter_block_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ireduce_scatter_block_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcount, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ireduce_scatter_block_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcount, datatype, op, comm, request, ierror);
+}
+
+ENTRY void pmpi_reduce_scatter_f08ts_(struct array *sendbuf, struct array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Reduce_scatter, "rw....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)datatype_c, (uintptr_t)op_c, (uintptr_t)comm_c)
+        : PMPI_Reduce_scatter(c_buffer(sendbuf->base), c_buffer(recvbuf->base), recvcounts, datatype_c, op_c, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_reduce_scatter_f08ts_);
+
+ENTRY void pmpi_ireduce_scatter_f08ts_(struct array *sendbuf, struct array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    MPI_Op op_c = C_HANDLE(Op, *op);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Ireduce_scatter, "rw.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)datatype_c, (uintptr_t)op_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Ireduce_scatter(c_buffer(sendbuf->base), c_buffer(recvbuf->base), recvcounts, datatype_c, op_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ireduce_scatter_f08ts_);
+
+ENTRY void weft_mpi_ireduce_scatter_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_scatter_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, request, ierror);
+    else mpi_ireduce_scatter_(sendbuf->base, recvbuf->base, recvcounts, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ireduce_scatter_fts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ireduce_scatter_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, request, ierror);
+    else pmpi_ireduce_scatter_(sendbuf->base, recvbuf->base, recvcounts, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ireduce_scatter_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ireduce_scatter_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ireduce_scatter_f08ts(struct c_array *sendbuf, struct c_array *recvbuf, int *recvcounts, int *datatype, int *op, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ireduce_scatter_f08ts_(DESCRIBED(sendbuf), DESCRIBED(recvbuf), recvcounts, datatype, op, comm, request, ierror);
+}
+
 ENTRY void pmpi_neighbor_allgather_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -1117,6 +2307,90 @@ ENTRY void pmpi_neighbor_allgather_f08ts_(struct array *sendbuf, int *sendcount,
 }
 PROFILED(mpi_neighbor_allgather_f08ts_);
 
+ENTRY void pmpi_ineighbor_allgather_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Ineighbor_allgather, "r..w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Ineighbor_allgather(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ineighbor_allgather_f08ts_);
+
+ENTRY void weft_mpi_ineighbor_allgather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_allgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+    else mpi_ineighbor_allgather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_allgather_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_allgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+    else pmpi_ineighbor_allgather_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ineighbor_allgather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ineighbor_allgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_allgather_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ineighbor_allgather_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void pmpi_neighbor_allgatherv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Neighbor_allgatherv, "r..w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)displs, (uintptr_t)recvtype_c, (uintptr_t)comm_c)
+        : PMPI_Neighbor_allgatherv(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), recvcounts, displs, recvtype_c, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_neighbor_allgatherv_f08ts_);
+
+ENTRY void pmpi_ineighbor_allgatherv_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Ineighbor_allgatherv, "r..w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)displs, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Ineighbor_allgatherv(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), recvcounts, displs, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ineighbor_allgatherv_f08ts_);
+
+ENTRY void weft_mpi_ineighbor_allgatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_allgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
+    else mpi_ineighbor_allgatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_allgatherv_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_allgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
+    else pmpi_ineighbor_allgatherv_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcounts, displs, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ineighbor_allgatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ineighbor_allgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_allgatherv_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *displs, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ineighbor_allgatherv_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcounts, displs, recvtype, comm, request, ierror);
+}
+
 ENTRY void pmpi_neighbor_alltoall_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *ierror) {
     MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
     MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
@@ -1128,6 +2402,90 @@ ENTRY void pmpi_neighbor_alltoall_f08ts_(struct array *sendbuf, int *sendcount, 
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_neighbor_alltoall_f08ts_);
+
+ENTRY void pmpi_ineighbor_alltoall_f08ts_(struct array *sendbuf, int *sendcount, int *sendtype, struct array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Ineighbor_alltoall, "r..w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)*sendcount, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)*recvcount, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Ineighbor_alltoall(c_buffer(sendbuf->base), *sendcount, sendtype_c, c_buffer(recvbuf->base), *recvcount, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ineighbor_alltoall_f08ts_);
+
+ENTRY void weft_mpi_ineighbor_alltoall_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+    else mpi_ineighbor_alltoall_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_alltoall_fts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+    else pmpi_ineighbor_alltoall_(sendbuf->base, sendcount, sendtype, recvbuf->base, recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ineighbor_alltoall_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ineighbor_alltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_alltoall_f08ts(struct c_array *sendbuf, int *sendcount, int *sendtype, struct c_array *recvbuf, int *recvcount, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ineighbor_alltoall_f08ts_(DESCRIBED(sendbuf), sendcount, sendtype, DESCRIBED(recvbuf), recvcount, recvtype, comm, request, ierror);
+}
+
+ENTRY void pmpi_neighbor_alltoallv_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Neighbor_alltoallv, "r...w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype_c, (uintptr_t)comm_c)
+        : PMPI_Neighbor_alltoallv(c_buffer(sendbuf->base), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf->base), recvcounts, rdispls, recvtype_c, comm_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_neighbor_alltoallv_f08ts_);
+
+ENTRY void pmpi_ineighbor_alltoallv_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    MPI_Datatype sendtype_c = C_HANDLE(Datatype, *sendtype);
+    MPI_Datatype recvtype_c = C_HANDLE(Datatype, *recvtype);
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Request request_c = MPI_REQUEST_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = (scattered(sendbuf) || scattered(recvbuf))
+        ? WITH_SECTIONS(Ineighbor_alltoallv, "r...w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
+        : PMPI_Ineighbor_alltoallv(c_buffer(sendbuf->base), sendcounts, sdispls, sendtype_c, c_buffer(recvbuf->base), recvcounts, rdispls, recvtype_c, comm_c, &request_c);
+    *request = FORTRAN_HANDLE(Request, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_ineighbor_alltoallv_f08ts_);
+
+ENTRY void weft_mpi_ineighbor_alltoallv_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
+    else mpi_ineighbor_alltoallv_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_alltoallv_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
+    else pmpi_ineighbor_alltoallv_(sendbuf->base, sendcounts, sdispls, sendtype, recvbuf->base, recvcounts, rdispls, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_mpi_ineighbor_alltoallv_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    mpi_ineighbor_alltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
+}
+
+ENTRY void weft_pmpi_ineighbor_alltoallv_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtype, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtype, int *comm, int *request, int *ierror) {
+    WEFT_CALLED_FROM_HERE;
+    pmpi_ineighbor_alltoallv_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, request, ierror);
+}
 
 ENTRY void pmpi_reduce_local_f08ts_(struct array *inbuf, struct array *inoutbuf, int *count, int *datatype, int *op, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
