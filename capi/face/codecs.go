@@ -2,6 +2,7 @@ package face
 
 import (
 	"math"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
