@@ -85,10 +85,25 @@ func (w *Window[T]) Get(dst []T, rank, index int) error {
 	return w.access("Window.Get", rma.Get, nil, nil, dst, rank, index, nil)
 }
 
+// tryUpdate is the short cut of an accumulate of numbers, which fetches unless old is nil.
+func (w *Window[T]) tryUpdate(op Op[T], src, old []T, rank, index int) bool {
+	if !w.untimed() || op.core == nil || w.datatype.Scalar().Format == datatype.NoFormat || partOf(src, w.element).overlaps(partOf(old, w.element)) {
+		return false
+	}
+	from, to := unsafe.Pointer(unsafe.SliceData(src)), unsafe.Pointer(unsafe.SliceData(old))
+	done := w.core.TryUpdate(op.core, w.datatype, int64(len(src)), sys.HeapAddress(from), sys.HeapAddress(to), rank, int64(index))
+	runtime.KeepAlive(from)
+	runtime.KeepAlive(to)
+	return done
+}
+
 // Accumulate starts to combine src into a rank's elements from an index on. Each element
 // changes atomically, and one rank's accumulates take effect in order. The operator
 // cannot be one of [NewOp].
 func (w *Window[T]) Accumulate(src []T, rank, index int, op Op[T]) error {
+	if w.tryUpdate(op, src, nil, rank, index) {
+		return nil
+	}
 	defer w.trail().Enter().Leave()
 	return w.access("Window.Accumulate", rma.Accumulate, op.core, src, nil, rank, index, nil)
 }
@@ -96,6 +111,9 @@ func (w *Window[T]) Accumulate(src []T, rank, index int, op Op[T]) error {
 // GetAccumulate is [Window.Accumulate] that also fills old, which is as long as src,
 // with what the elements were. With [NoOp], src may be nil.
 func (w *Window[T]) GetAccumulate(src, old []T, rank, index int, op Op[T]) error {
+	if len(old) == len(src) && w.tryUpdate(op, src, old, rank, index) {
+		return nil
+	}
 	defer w.trail().Enter().Leave()
 	return w.access("Window.GetAccumulate", rma.GetAccumulate, op.core, src, old, rank, index, nil)
 }

@@ -133,18 +133,15 @@ func (pe *PE) Fence() {
 
 // Quiet waits until all of this PE's operations have taken effect.
 func (pe *PE) Quiet() {
-	defer pe.calls.Enter().Leave()
-	pe.quietOr((*PE).awaitQuiet)
-}
-
-// quietOr takes the slow path as an argument, which makes Quiet small enough to inline.
-func (pe *PE) quietOr(await func(*PE)) {
 	if !pe.core.TryQuiet() {
-		await(pe)
+		pe.awaitQuiet()
 	}
 }
 
-func (pe *PE) awaitQuiet() { pe.must("Quiet", pe.core.Quiet()) }
+func (pe *PE) awaitQuiet() {
+	defer pe.calls.Enter().Leave()
+	pe.must("Quiet", pe.core.Quiet())
+}
 
 var errSuccess = errors.New(wire.GlobalExit)
 

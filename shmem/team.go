@@ -153,7 +153,9 @@ func AllToAll[T any](t *Team, dest, source *Array[T]) {
 		t.owner.must("AllToAll", fmt.Errorf("%d elements do not make %d equal blocks", source.length, t.Size()))
 	}
 	x := pgas.Exchange{Dest: to, Source: from, Count: uintptr(source.length / t.Size()), Width: source.width(), DestStride: 1, SourceStride: 1}
-	t.owner.must("AllToAll", t.team.AllToAll(&x))
+	if !t.finish("AllToAll", t.team.TryAllToAll(to, from, x.Count*x.Width)) {
+		t.owner.must("AllToAll", t.team.AllToAll(&x))
+	}
 }
 
 // Number is the types that can be reduced.

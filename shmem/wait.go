@@ -2,6 +2,7 @@ package shmem
 
 import (
 	"runtime"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/weft/weft/internal/msg/pgas"
@@ -56,8 +57,20 @@ func Wait[T Integer](a *Array[T], i int, c Comparison, value T) T {
 
 // Test reports whether Wait would return at once.
 func Test[T Integer](a *Array[T], i int, c Comparison, value T) bool {
+	if at := a.direct(a.pe.core.Me(), i); at != 0 && c <= GreaterOrEqual {
+		if met := pgas.Compare(load[T](at), c, value); met || a.pe.core.SkipsGlance() {
+			return met
+		}
+	}
 	defer a.pe.calls.Enter().Leave()
 	return look(a, "Test", false, pgas.Watch{Quantity: pgas.All}, i, 1, c, value) != 0
+}
+
+func load[T Integer](at uintptr) T {
+	if unsafe.Sizeof(T(0)) == 4 {
+		return T(atomic.LoadUint32(sys.At[uint32](at)))
+	}
+	return T(atomic.LoadUint64(sys.At[uint64](at)))
 }
 
 // WaitAll is Wait for every element. [Array.Slice] chooses fewer.

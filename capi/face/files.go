@@ -2,7 +2,9 @@ package face
 
 import (
 	"sync/atomic"
+	"syscall"
 
+	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/file"
@@ -146,12 +148,23 @@ func fileAccess(a accessForm, f *openFile, buf uintptr, count int64, t *typeObje
 	return fileAccessAt(a, f, 0, buf, count, t, s)
 }
 
-func fileStartAt(a accessForm, f *openFile, offset int64, buf uintptr, count int64, t *typeObject) (handle, error) {
+// fileAccessShared gets, above comm.Unfinished, the errno with which its twin has failed.
+func fileAccessShared(c *call, a accessForm, f *openFile, buf uintptr, count int64, t *typeObject, s *status) error {
+	if c.token > comm.Unfinished {
+		return s.report(comm.Status{Source: MPI_ANY_SOURCE, Tag: MPI_ANY_TAG}, f.Failure(a.kind(), syscall.Errno(c.token-comm.Unfinished)))
+	}
+	return fileAccess(a, f, buf, count, t, s)
+}
+
+func fileStartAt(c *call, a accessForm, f *openFile, offset int64, buf uintptr, count int64, t *typeObject) (handle, error) {
+	if c.token == comm.Unfinished {
+		return requestHandle(f.Completed(count * t.Size()))
+	}
 	return requestHandle(f.Start(a.of(offset, buf, count, t)))
 }
 
-func fileStart(a accessForm, f *openFile, buf uintptr, count int64, t *typeObject) (handle, error) {
-	return fileStartAt(a, f, 0, buf, count, t)
+func fileStart(c *call, a accessForm, f *openFile, buf uintptr, count int64, t *typeObject) (handle, error) {
+	return fileStartAt(c, a, f, 0, buf, count, t)
 }
 
 func fileBeginAt(a accessForm, f *openFile, offset int64, buf uintptr, count int64, t *typeObject) error {

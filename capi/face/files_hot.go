@@ -44,3 +44,63 @@ func tryFileWrite(w *wordsFileWrite) token {
 func tryFileWriteAt(w *wordsFileWriteAt) token {
 	return tryOnFile(writing|atOffset, w.fh, w.offset, w.buf, w.count, w.datatype, w.status)
 }
+
+func tryShared(how accessForm, fh handle, buf uintptr, count int64, datatype handle, s *status) token {
+	f := files.get(fh)
+	if f == nil {
+		return declined
+	}
+	moved, failure, ok := f.TryShared(&file.Access{Kind: how.kind(), Buffer: types.get(datatype).buffer(buf, count)})
+	switch {
+	case !ok:
+		return declined
+	case failure != 0:
+		return comm.Unfinished + token(failure)
+	}
+	s.fill(&comm.Status{Source: MPI_ANY_SOURCE, Tag: MPI_ANY_TAG, Bytes: moved})
+	return finished
+}
+
+func tryFileReadShared(w *wordsFileReadShared) token {
+	return tryShared(reading|atSharedPointer, w.fh, w.buf, w.count, w.datatype, w.status)
+}
+
+func tryFileWriteShared(w *wordsFileWriteShared) token {
+	return tryShared(writing|atSharedPointer, w.fh, w.buf, w.count, w.datatype, w.status)
+}
+
+func tryStartOnFile(how accessForm, fh handle, offset int64, buf uintptr, count int64, datatype handle, cell *handle) token {
+	f := files.get(fh)
+	if f == nil || cell == nil {
+		return declined
+	}
+	request, answer := f.TryStart(&file.Access{Kind: how.kind(), Offset: offset, Buffer: types.get(datatype).buffer(buf, count)})
+	if answer != finished {
+		return answer
+	}
+	return started(request, cell)
+}
+
+func tryFileIread(w *wordsFileIread) token {
+	return tryStartOnFile(reading|atOwnPointer, w.fh, 0, w.buf, w.count, w.datatype, w.request)
+}
+
+func tryFileIreadAll(w *wordsFileIreadAll) token {
+	return tryStartOnFile(reading|atOwnPointer|collectively, w.fh, 0, w.buf, w.count, w.datatype, w.request)
+}
+
+func tryFileIreadAt(w *wordsFileIreadAt) token {
+	return tryStartOnFile(reading|atOffset, w.fh, w.offset, w.buf, w.count, w.datatype, w.request)
+}
+
+func tryFileIreadAtAll(w *wordsFileIreadAtAll) token {
+	return tryStartOnFile(reading|atOffset|collectively, w.fh, w.offset, w.buf, w.count, w.datatype, w.request)
+}
+
+func tryFileIwrite(w *wordsFileIwrite) token {
+	return tryStartOnFile(writing|atOwnPointer, w.fh, 0, w.buf, w.count, w.datatype, w.request)
+}
+
+func tryFileIwriteAt(w *wordsFileIwriteAt) token {
+	return tryStartOnFile(writing|atOffset, w.fh, w.offset, w.buf, w.count, w.datatype, w.request)
+}

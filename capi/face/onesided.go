@@ -60,10 +60,13 @@ func (w *window) do(a rma.Access) error { return w.Do(&a) }
 
 // request starts an access, unless the twin has done it and lacked only a request.
 func (w *window) request(c *call, a rma.Access) (handle, error) {
-	if c.token == comm.Unfinished {
-		return requestHandle(w.Completed())
+	switch {
+	case c.token != comm.Unfinished:
+		return requestHandle(w.Request(&a))
+	case a.Kind == rma.Get || a.Kind == rma.GetAccumulate:
+		return requestHandle(w.Completed(a.Rank))
 	}
-	return requestHandle(w.Request(&a))
+	return requestHandle(w.Completed(comm.ProcNull))
 }
 
 func put(c *call, _ uintptr, _ int64, _ *typeObject, _ int, _, _ int64, _ *typeObject, w *window) error {

@@ -65,11 +65,19 @@ func tryPut(w *wordsPut) token {
 }
 
 func tryGet(w *wordsGet) token {
-	if win := windows.get(w.win); win != nil && (*wordsPut)(w).uniform() {
-		return answer(win.TryGet(w.origin_addr, (*wordsPut)(w).bytes(), w.target_rank, w.target_disp))
+	if win := windows.get(w.win); win != nil && (*wordsPut)(w).uniform() && win.TryGet(w.origin_addr, (*wordsPut)(w).bytes(), w.target_rank, w.target_disp) {
+		return finished
 	}
 	a := w.access()
 	return tryAccess(w.win, &a)
+}
+
+// scalarOf returns a scalar type if the count is modest, or else nil.
+func scalarOf(h handle, count int64) *datatype.Type {
+	if h.predefined() && scalars[h].size != 0 && uint64(count)>>48 == 0 {
+		return types.predefined[h].Type
+	}
+	return nil
 }
 
 // wordOf returns a scalar type that processors update atomically, or nil.
@@ -81,10 +89,14 @@ func wordOf(h handle) *datatype.Type {
 }
 
 func tryAccumulate(w *wordsAccumulate) token {
-	win, t, op := windows.get(w.win), wordOf(w.origin_datatype), ops.get(w.op)
-	if win != nil && t != nil && op != nil && w.op != MPI_NO_OP && comm.Plain(w.origin_addr) &&
-		w.origin_datatype == w.target_datatype && w.origin_count == 1 && w.target_count == 1 {
-		if _, ok := win.TryWord(op, t, w.target_rank, w.target_disp, remote.LoadWord(w.origin_addr, t.Size()), 0); ok {
+	win, t, op := windows.get(w.win), scalarOf(w.origin_datatype, w.origin_count), ops.get(w.op)
+	if win != nil && t != nil && op != nil && w.op != MPI_NO_OP && comm.Plain(w.origin_addr) && w.origin_datatype == w.target_datatype && w.origin_count == w.target_count {
+		if w.origin_count == 1 && remote.IsWord(0, t.Size()) {
+			if _, ok := win.TryWord(op, t, w.target_rank, w.target_disp, remote.LoadWord(w.origin_addr, t.Size()), 0); ok {
+				return finished
+			}
+		}
+		if win.TryUpdate(op, t, w.origin_count, w.origin_addr, 0, w.target_rank, w.target_disp) {
 			return finished
 		}
 	}
@@ -93,6 +105,12 @@ func tryAccumulate(w *wordsAccumulate) token {
 }
 
 func tryGetAccumulate(w *wordsGetAccumulate) token {
+	win, t, op := windows.get(w.win), scalarOf(w.target_datatype, w.target_count), ops.get(w.op)
+	if win != nil && t != nil && op != nil && w.result_datatype == w.target_datatype && w.result_count == w.target_count && comm.Plain(w.result_addr) &&
+		(w.op == MPI_NO_OP || w.origin_datatype == w.target_datatype && w.origin_count == w.target_count && comm.Plain(w.origin_addr)) &&
+		win.TryUpdate(op, t, w.target_count, w.origin_addr, w.result_addr, w.target_rank, w.target_disp) {
+		return finished
+	}
 	a := w.access()
 	return tryAccess(w.win, &a)
 }
@@ -143,11 +161,11 @@ func tryCompareAndSwap(w *wordsCompareAndSwap) token {
 func withoutRequest[Plain, Words any](w *Words) *Plain { return sys.At[Plain](uintptr(sys.PtrTo(w))) }
 
 // thenRequest gives a request for an access, if its twin has finished.
-func thenRequest(answer token, win handle, cell *handle) token {
+func thenRequest(answer token, win handle, fetchedFrom int, cell *handle) token {
 	if answer != finished {
 		return answer
 	}
-	if started(windows.get(win).TryCompleted(), cell) != finished {
+	if started(windows.get(win).TryCompleted(fetchedFrom), cell) != finished {
 		return comm.Unfinished
 	}
 	return finished
@@ -157,28 +175,28 @@ func tryRput(w *wordsRput) token {
 	if w.request == nil {
 		return declined
 	}
-	return thenRequest(tryPut(withoutRequest[wordsPut](w)), w.win, w.request)
+	return thenRequest(tryPut(withoutRequest[wordsPut](w)), w.win, comm.ProcNull, w.request)
 }
 
 func tryRget(w *wordsRget) token {
 	if w.request == nil {
 		return declined
 	}
-	return thenRequest(tryGet(withoutRequest[wordsGet](w)), w.win, w.request)
+	return thenRequest(tryGet(withoutRequest[wordsGet](w)), w.win, w.target_rank, w.request)
 }
 
 func tryRaccumulate(w *wordsRaccumulate) token {
 	if w.request == nil {
 		return declined
 	}
-	return thenRequest(tryAccumulate(withoutRequest[wordsAccumulate](w)), w.win, w.request)
+	return thenRequest(tryAccumulate(withoutRequest[wordsAccumulate](w)), w.win, comm.ProcNull, w.request)
 }
 
 func tryRgetAccumulate(w *wordsRgetAccumulate) token {
 	if w.request == nil {
 		return declined
 	}
-	return thenRequest(tryGetAccumulate(withoutRequest[wordsGetAccumulate](w)), w.win, w.request)
+	return thenRequest(tryGetAccumulate(withoutRequest[wordsGetAccumulate](w)), w.win, w.target_rank, w.request)
 }
 
 func tryWinFence(w *wordsWinFence) token {
@@ -220,20 +238,36 @@ func tryWinUnlock(w *wordsWinUnlock) token {
 	return declined
 }
 
-func tryWinFlush(w *wordsWinFlush) token {
-	win := windows.get(w.win)
-	return answer(win != nil && win.TryFlush(w.rank))
+func tryWinLockAll(w *wordsWinLockAll) token {
+	if win := windows.get(w.win); win != nil {
+		return win.TryLockAll(rma.Assert(w.assertion))
+	}
+	return declined
 }
 
-func tryWinFlushLocal(w *wordsWinFlushLocal) token { return tryWinFlush((*wordsWinFlush)(w)) }
+func tryWinUnlockAll(w *wordsWinUnlockAll) token {
+	win := windows.get(w.win)
+	return answer(win != nil && win.TryUnlockAll())
+}
+
+func tryWinFlush(w *wordsWinFlush) token {
+	win := windows.get(w.win)
+	return answer(win != nil && win.TryFlush(w.rank, rma.AtTarget))
+}
+
+func tryWinFlushLocal(w *wordsWinFlushLocal) token {
+	win := windows.get(w.win)
+	return answer(win != nil && win.TryFlush(w.rank, rma.AtOrigin))
+}
 
 func tryWinFlushAll(w *wordsWinFlushAll) token {
 	win := windows.get(w.win)
-	return answer(win != nil && win.TryFlushAll())
+	return answer(win != nil && win.TryFlushAll(rma.AtTarget))
 }
 
 func tryWinFlushLocalAll(w *wordsWinFlushLocalAll) token {
-	return tryWinFlushAll((*wordsWinFlushAll)(w))
+	win := windows.get(w.win)
+	return answer(win != nil && win.TryFlushAll(rma.AtOrigin))
 }
 
 func tryWinSync(w *wordsWinSync) token {

@@ -4,7 +4,7 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0x4b392963
+const fingerprint = 0xcce48d6e
 
 var entries = [...]entry{
 	{"MPI_Send", false, false, false},
@@ -186,6 +186,8 @@ var entries = [...]entry{
 	{"MPI_Win_wait", false, false, false},
 	{"MPI_Win_lock", false, false, false},
 	{"MPI_Win_unlock", false, false, false},
+	{"MPI_Win_lock_all", false, false, false},
+	{"MPI_Win_unlock_all", false, false, false},
 	{"MPI_Win_flush", false, false, false},
 	{"MPI_Win_flush_local", false, false, false},
 	{"MPI_Win_flush_all", false, false, false},
@@ -193,16 +195,32 @@ var entries = [...]entry{
 	{"MPI_Win_sync", false, false, false},
 	{"MPI_File_read_at", false, false, false},
 	{"MPI_File_read_at_c", true, false, false},
+	{"MPI_File_iread_at", false, false, false},
+	{"MPI_File_iread_at_c", true, false, false},
 	{"MPI_File_read_at_all", false, false, false},
 	{"MPI_File_read_at_all_c", true, false, false},
+	{"MPI_File_iread_at_all", false, false, false},
+	{"MPI_File_iread_at_all_c", true, false, false},
 	{"MPI_File_read", false, false, false},
 	{"MPI_File_read_c", true, false, false},
+	{"MPI_File_iread", false, false, false},
+	{"MPI_File_iread_c", true, false, false},
 	{"MPI_File_read_all", false, false, false},
 	{"MPI_File_read_all_c", true, false, false},
+	{"MPI_File_iread_all", false, false, false},
+	{"MPI_File_iread_all_c", true, false, false},
+	{"MPI_File_read_shared", false, false, false},
+	{"MPI_File_read_shared_c", true, false, false},
 	{"MPI_File_write_at", false, false, false},
 	{"MPI_File_write_at_c", true, false, false},
+	{"MPI_File_iwrite_at", false, false, false},
+	{"MPI_File_iwrite_at_c", true, false, false},
 	{"MPI_File_write", false, false, false},
 	{"MPI_File_write_c", true, false, false},
+	{"MPI_File_iwrite", false, false, false},
+	{"MPI_File_iwrite_c", true, false, false},
+	{"MPI_File_write_shared", false, false, false},
+	{"MPI_File_write_shared_c", true, false, false},
 	{"MPI_Ibsend", false, false, false},
 	{"MPI_Ibsend_c", true, false, false},
 	{"MPI_Send_init", false, false, false},
@@ -508,8 +526,6 @@ var entries = [...]entry{
 	{"MPI_Win_detach", false, false, false},
 	{"MPI_Win_free", false, false, false},
 	{"MPI_Win_test", false, false, false},
-	{"MPI_Win_lock_all", false, false, false},
-	{"MPI_Win_unlock_all", false, false, false},
 	{"MPI_Win_get_group", false, false, false},
 	{"MPI_Win_get_info", false, false, false},
 	{"MPI_Win_set_info", false, false, false},
@@ -552,22 +568,12 @@ var entries = [...]entry{
 	{"MPI_File_get_errhandler", false, false, false},
 	{"MPI_File_set_errhandler", false, false, false},
 	{"MPI_File_call_errhandler", false, false, false},
-	{"MPI_File_iread_at", false, false, false},
-	{"MPI_File_iread_at_c", true, false, false},
-	{"MPI_File_iread_at_all", false, false, false},
-	{"MPI_File_iread_at_all_c", true, false, false},
 	{"MPI_File_read_at_all_begin", false, false, false},
 	{"MPI_File_read_at_all_begin_c", true, false, false},
 	{"MPI_File_read_at_all_end", false, false, false},
-	{"MPI_File_iread", false, false, false},
-	{"MPI_File_iread_c", true, false, false},
-	{"MPI_File_iread_all", false, false, false},
-	{"MPI_File_iread_all_c", true, false, false},
 	{"MPI_File_read_all_begin", false, false, false},
 	{"MPI_File_read_all_begin_c", true, false, false},
 	{"MPI_File_read_all_end", false, false, false},
-	{"MPI_File_read_shared", false, false, false},
-	{"MPI_File_read_shared_c", true, false, false},
 	{"MPI_File_iread_shared", false, false, false},
 	{"MPI_File_iread_shared_c", true, false, false},
 	{"MPI_File_read_ordered", false, false, false},
@@ -575,8 +581,6 @@ var entries = [...]entry{
 	{"MPI_File_read_ordered_begin", false, false, false},
 	{"MPI_File_read_ordered_begin_c", true, false, false},
 	{"MPI_File_read_ordered_end", false, false, false},
-	{"MPI_File_iwrite_at", false, false, false},
-	{"MPI_File_iwrite_at_c", true, false, false},
 	{"MPI_File_write_at_all", false, false, false},
 	{"MPI_File_write_at_all_c", true, false, false},
 	{"MPI_File_iwrite_at_all", false, false, false},
@@ -584,8 +588,6 @@ var entries = [...]entry{
 	{"MPI_File_write_at_all_begin", false, false, false},
 	{"MPI_File_write_at_all_begin_c", true, false, false},
 	{"MPI_File_write_at_all_end", false, false, false},
-	{"MPI_File_iwrite", false, false, false},
-	{"MPI_File_iwrite_c", true, false, false},
 	{"MPI_File_write_all", false, false, false},
 	{"MPI_File_write_all_c", true, false, false},
 	{"MPI_File_iwrite_all", false, false, false},
@@ -593,8 +595,6 @@ var entries = [...]entry{
 	{"MPI_File_write_all_begin", false, false, false},
 	{"MPI_File_write_all_begin_c", true, false, false},
 	{"MPI_File_write_all_end", false, false, false},
-	{"MPI_File_write_shared", false, false, false},
-	{"MPI_File_write_shared_c", true, false, false},
 	{"MPI_File_iwrite_shared", false, false, false},
 	{"MPI_File_iwrite_shared_c", true, false, false},
 	{"MPI_File_write_ordered", false, false, false},
@@ -1051,805 +1051,805 @@ func (c *call) dispatch() error {
 	case 178:
 		return thunkWinUnlock(c)
 	case 179:
-		return thunkWinFlush(c)
-	case 180:
-		return thunkWinFlushLocal(c)
-	case 181:
-		return thunkWinFlushAll(c)
-	case 182:
-		return thunkWinFlushLocalAll(c)
-	case 183:
-		return thunkWinSync(c)
-	case 184:
-		return thunkFileReadAt(c)
-	case 185:
-		return thunkFileReadAt(c)
-	case 186:
-		return thunkFileReadAtAll(c)
-	case 187:
-		return thunkFileReadAtAll(c)
-	case 188:
-		return thunkFileRead(c)
-	case 189:
-		return thunkFileRead(c)
-	case 190:
-		return thunkFileReadAll(c)
-	case 191:
-		return thunkFileReadAll(c)
-	case 192:
-		return thunkFileWriteAt(c)
-	case 193:
-		return thunkFileWriteAt(c)
-	case 194:
-		return thunkFileWrite(c)
-	case 195:
-		return thunkFileWrite(c)
-	case 196:
-		return thunkIbsend(c)
-	case 197:
-		return thunkIbsend(c)
-	case 198:
-		return thunkSendInit(c)
-	case 199:
-		return thunkSendInit(c)
-	case 200:
-		return thunkBsendInit(c)
-	case 201:
-		return thunkBsendInit(c)
-	case 202:
-		return thunkRsendInit(c)
-	case 203:
-		return thunkRsendInit(c)
-	case 204:
-		return thunkSsendInit(c)
-	case 205:
-		return thunkSsendInit(c)
-	case 206:
-		return thunkRecvInit(c)
-	case 207:
-		return thunkRecvInit(c)
-	case 208:
-		return thunkIsendrecv(c)
-	case 209:
-		return thunkIsendrecv(c)
-	case 210:
-		return thunkIsendrecvReplace(c)
-	case 211:
-		return thunkIsendrecvReplace(c)
-	case 212:
-		return thunkPsendInit(c)
-	case 213:
-		return thunkPsendInit(c)
-	case 214:
-		return thunkPrecvInit(c)
-	case 215:
-		return thunkPrecvInit(c)
-	case 216:
-		return thunkPready(c)
-	case 217:
-		return thunkPreadyRange(c)
-	case 218:
-		return thunkPreadyList(c)
-	case 219:
-		return thunkParrived(c)
-	case 220:
-		return thunkBufferAttach(c)
-	case 221:
-		return thunkBufferAttach(c)
-	case 222:
-		return thunkBufferDetach(c)
-	case 223:
-		return thunkBufferDetach(c)
-	case 224:
-		return thunkBufferFlush(c)
-	case 225:
-		return thunkBufferIflush(c)
-	case 226:
-		return thunkCommAttachBuffer(c)
-	case 227:
-		return thunkCommAttachBuffer(c)
-	case 228:
-		return thunkCommDetachBuffer(c)
-	case 229:
-		return thunkCommDetachBuffer(c)
-	case 230:
-		return thunkCommFlushBuffer(c)
-	case 231:
-		return thunkCommIflushBuffer(c)
-	case 232:
-		return thunkCancel(c)
-	case 233:
-		return thunkGrequestStart(c)
-	case 234:
-		return thunkGrequestComplete(c)
-	case 235:
-		return thunkRequestGetStatus(c)
-	case 236:
-		return thunkRequestGetStatusAll(c)
-	case 237:
-		return thunkRequestGetStatusAny(c)
-	case 238:
-		return thunkRequestGetStatusSome(c)
-	case 239:
-		return thunkStatusSetSource(c)
-	case 240:
-		return thunkStatusSetTag(c)
-	case 241:
-		return thunkStatusSetError(c)
-	case 242:
-		return thunkStatusSetCancelled(c)
-	case 243:
-		return thunkStatusSetElements(c)
-	case 244:
-		return thunkStatusSetElements(c)
-	case 245:
-		return thunkStatusSetElementsX(c)
-	case 246:
-		return thunkTypeContiguous(c)
-	case 247:
-		return thunkTypeContiguous(c)
-	case 248:
-		return thunkTypeVector(c)
-	case 249:
-		return thunkTypeVector(c)
-	case 250:
-		return thunkTypeCreateHvector(c)
-	case 251:
-		return thunkTypeCreateHvector(c)
-	case 252:
-		return thunkTypeIndexed(c)
-	case 253:
-		return thunkTypeIndexed(c)
-	case 254:
-		return thunkTypeCreateHindexed(c)
-	case 255:
-		return thunkTypeCreateHindexed(c)
-	case 256:
-		return thunkTypeCreateIndexedBlock(c)
-	case 257:
-		return thunkTypeCreateIndexedBlock(c)
-	case 258:
-		return thunkTypeCreateHindexedBlock(c)
-	case 259:
-		return thunkTypeCreateHindexedBlock(c)
-	case 260:
-		return thunkTypeCreateStruct(c)
-	case 261:
-		return thunkTypeCreateStruct(c)
-	case 262:
-		return thunkTypeCreateSubarray(c)
-	case 263:
-		return thunkTypeCreateSubarray(c)
-	case 264:
-		return thunkTypeCreateDarray(c)
-	case 265:
-		return thunkTypeCreateDarray(c)
-	case 266:
-		return thunkTypeCreateResized(c)
-	case 267:
-		return thunkTypeCreateResized(c)
-	case 268:
-		return thunkTypeCreateF90Integer(c)
-	case 269:
-		return thunkTypeCreateF90Real(c)
-	case 270:
-		return thunkTypeCreateF90Complex(c)
-	case 271:
-		return thunkTypeMatchSize(c)
-	case 272:
-		return thunkTypeGetValueIndex(c)
-	case 273:
-		return thunkTypeDup(c)
-	case 274:
-		return thunkTypeCommit(c)
-	case 275:
-		return thunkTypeFree(c)
-	case 276:
-		return thunkTypeGetName(c)
-	case 277:
-		return thunkTypeSetName(c)
-	case 278:
-		return thunkTypeGetEnvelope(c)
-	case 279:
-		return thunkTypeGetEnvelopeC(c)
-	case 280:
-		return thunkTypeGetContents(c)
-	case 281:
-		return thunkTypeGetContentsC(c)
-	case 282:
-		return thunkPackExternal(c)
-	case 283:
-		return thunkPackExternal(c)
-	case 284:
-		return thunkUnpackExternal(c)
-	case 285:
-		return thunkUnpackExternal(c)
-	case 286:
-		return thunkPackExternalSize(c)
-	case 287:
-		return thunkPackExternalSize(c)
-	case 288:
-		return thunkGetAddress(c)
-	case 291:
-		return thunkBarrierInit(c)
-	case 292:
-		return thunkBcastInit(c)
-	case 293:
-		return thunkBcastInit(c)
-	case 294:
-		return thunkGatherInit(c)
-	case 295:
-		return thunkGatherInit(c)
-	case 296:
-		return thunkGatherv(c)
-	case 297:
-		return thunkIgatherv(c)
-	case 298:
-		return thunkGathervInit(c)
-	case 299:
-		return thunkGathervInit(c)
-	case 300:
-		return thunkScatterInit(c)
-	case 301:
-		return thunkScatterInit(c)
-	case 302:
-		return thunkScatterv(c)
-	case 303:
-		return thunkIscatterv(c)
-	case 304:
-		return thunkScattervInit(c)
-	case 305:
-		return thunkScattervInit(c)
-	case 306:
-		return thunkAllgatherInit(c)
-	case 307:
-		return thunkAllgatherInit(c)
-	case 308:
-		return thunkAllgatherv(c)
-	case 309:
-		return thunkIallgatherv(c)
-	case 310:
-		return thunkAllgathervInit(c)
-	case 311:
-		return thunkAllgathervInit(c)
-	case 312:
-		return thunkAlltoallInit(c)
-	case 313:
-		return thunkAlltoallInit(c)
-	case 314:
-		return thunkAlltoallv(c)
-	case 315:
-		return thunkIalltoallv(c)
-	case 316:
-		return thunkAlltoallvInit(c)
-	case 317:
-		return thunkAlltoallvInit(c)
-	case 318:
-		return thunkAlltoallw(c)
-	case 319:
-		return thunkAlltoallw(c)
-	case 320:
-		return thunkIalltoallw(c)
-	case 321:
-		return thunkIalltoallw(c)
-	case 322:
-		return thunkAlltoallwInit(c)
-	case 323:
-		return thunkAlltoallwInit(c)
-	case 324:
-		return thunkReduceInit(c)
-	case 325:
-		return thunkReduceInit(c)
-	case 326:
-		return thunkAllreduceInit(c)
-	case 327:
-		return thunkAllreduceInit(c)
-	case 328:
-		return thunkScanInit(c)
-	case 329:
-		return thunkScanInit(c)
-	case 330:
-		return thunkExscanInit(c)
-	case 331:
-		return thunkExscanInit(c)
-	case 332:
-		return thunkReduceScatterBlockInit(c)
-	case 333:
-		return thunkReduceScatterBlockInit(c)
-	case 334:
-		return thunkReduceScatter(c)
-	case 335:
-		return thunkIreduceScatter(c)
-	case 336:
-		return thunkReduceScatterInit(c)
-	case 337:
-		return thunkReduceScatterInit(c)
-	case 338:
-		return thunkNeighborAllgatherInit(c)
-	case 339:
-		return thunkNeighborAllgatherInit(c)
-	case 340:
-		return thunkNeighborAllgatherv(c)
-	case 341:
-		return thunkIneighborAllgatherv(c)
-	case 342:
-		return thunkNeighborAllgathervInit(c)
-	case 343:
-		return thunkNeighborAllgathervInit(c)
-	case 344:
-		return thunkNeighborAlltoallInit(c)
-	case 345:
-		return thunkNeighborAlltoallInit(c)
-	case 346:
-		return thunkNeighborAlltoallv(c)
-	case 347:
-		return thunkIneighborAlltoallv(c)
-	case 348:
-		return thunkNeighborAlltoallvInit(c)
-	case 349:
-		return thunkNeighborAlltoallvInit(c)
-	case 350:
-		return thunkNeighborAlltoallw(c)
-	case 351:
-		return thunkNeighborAlltoallw(c)
-	case 352:
-		return thunkIneighborAlltoallw(c)
-	case 353:
-		return thunkIneighborAlltoallw(c)
-	case 354:
-		return thunkNeighborAlltoallwInit(c)
-	case 355:
-		return thunkNeighborAlltoallwInit(c)
-	case 356:
-		return thunkOpCreate(c)
-	case 357:
-		return thunkOpCreate(c)
-	case 358:
-		return thunkOpFree(c)
-	case 359:
-		return thunkGroupUnion(c)
-	case 360:
-		return thunkGroupIntersection(c)
-	case 361:
-		return thunkGroupDifference(c)
-	case 362:
-		return thunkGroupIncl(c)
-	case 363:
-		return thunkGroupExcl(c)
-	case 364:
-		return thunkGroupRangeIncl(c)
-	case 365:
-		return thunkGroupRangeExcl(c)
-	case 366:
-		return thunkGroupFree(c)
-	case 367:
-		return thunkCommGroup(c)
-	case 368:
-		return thunkCommDup(c)
-	case 369:
-		return thunkCommDupWithInfo(c)
-	case 370:
-		return thunkCommIdup(c)
-	case 371:
-		return thunkCommIdupWithInfo(c)
-	case 372:
-		return thunkCommCreate(c)
-	case 373:
-		return thunkCommCreateGroup(c)
-	case 374:
-		return thunkCommCreateFromGroup(c)
-	case 375:
-		return thunkCommSplit(c)
-	case 376:
-		return thunkCommSplitType(c)
-	case 377:
-		return thunkCommFree(c)
-	case 378:
-		return thunkCommGetInfo(c)
-	case 379:
-		return thunkCommSetInfo(c)
-	case 380:
-		return thunkCommGetName(c)
-	case 381:
-		return thunkCommSetName(c)
-	case 382:
-		return thunkCommRemoteGroup(c)
-	case 383:
-		return thunkIntercommCreate(c)
-	case 384:
-		return thunkIntercommCreateFromGroups(c)
-	case 385:
-		return thunkIntercommMerge(c)
-	case 386:
-		return thunkDimsCreate(c)
-	case 387:
-		return thunkCartCreate(c)
-	case 388:
-		return thunkCartMap(c)
-	case 389:
-		return thunkCartSub(c)
-	case 390:
-		return thunkGraphCreate(c)
-	case 391:
-		return thunkGraphMap(c)
-	case 392:
-		return thunkGraphdimsGet(c)
-	case 393:
-		return thunkGraphGet(c)
-	case 394:
-		return thunkGraphNeighborsCount(c)
-	case 395:
-		return thunkGraphNeighbors(c)
-	case 396:
-		return thunkDistGraphCreate(c)
-	case 397:
-		return thunkDistGraphCreateAdjacent(c)
-	case 398:
-		return thunkDistGraphNeighbors(c)
-	case 399:
-		return thunkSessionInit(c)
-	case 400:
-		return thunkSessionFinalize(c)
-	case 401:
-		return thunkSessionGetInfo(c)
-	case 402:
-		return thunkSessionGetNumPsets(c)
-	case 403:
-		return thunkSessionGetNthPset(c)
-	case 404:
-		return thunkSessionGetPsetInfo(c)
-	case 405:
-		return thunkGroupFromSessionPset(c)
-	case 406:
-		return thunkSessionAttachBuffer(c)
-	case 407:
-		return thunkSessionAttachBuffer(c)
-	case 408:
-		return thunkSessionDetachBuffer(c)
-	case 409:
-		return thunkSessionDetachBuffer(c)
-	case 410:
-		return thunkSessionFlushBuffer(c)
-	case 411:
-		return thunkSessionIflushBuffer(c)
-	case 412:
-		return thunkSessionCreateErrhandler(c)
-	case 413:
-		return thunkSessionGetErrhandler(c)
-	case 414:
-		return thunkSessionSetErrhandler(c)
-	case 415:
-		return thunkSessionCallErrhandler(c)
-	case 416:
-		return thunkCommCreateKeyval(c)
-	case 417:
-		return thunkCommFreeKeyval(c)
-	case 418:
-		return thunkCommDeleteAttr(c)
-	case 419:
-		return thunkTypeCreateKeyval(c)
-	case 420:
-		return thunkTypeFreeKeyval(c)
-	case 421:
-		return thunkTypeSetAttr(c)
-	case 422:
-		return thunkTypeDeleteAttr(c)
-	case 423:
-		return thunkKeyvalCreate(c)
-	case 424:
-		return thunkKeyvalFree(c)
-	case 425:
-		return thunkAttrPut(c)
-	case 426:
-		return thunkAttrDelete(c)
-	case 427:
-		return thunkInfoCreate(c)
-	case 428:
-		return thunkInfoCreateEnv(c)
-	case 429:
-		return thunkInfoDup(c)
-	case 430:
-		return thunkInfoFree(c)
-	case 431:
-		return thunkInfoSet(c)
-	case 432:
-		return thunkInfoDelete(c)
-	case 433:
-		return thunkInfoGetString(c)
-	case 434:
-		return thunkInfoGetNkeys(c)
-	case 435:
-		return thunkInfoGetNthkey(c)
-	case 436:
-		return thunkInfoGet(c)
-	case 437:
-		return thunkInfoGetValuelen(c)
-	case 438:
-		return thunkInit(c)
-	case 439:
-		return thunkInitThread(c)
-	case 440:
-		return thunkFinalize(c)
-	case 441:
-		return thunkAbort(c)
-	case 442:
-		return thunkInitialized(c)
-	case 443:
-		return thunkFinalized(c)
-	case 444:
-		return thunkGetVersion(c)
-	case 445:
-		return thunkGetLibraryVersion(c)
-	case 446:
-		return thunkGetProcessorName(c)
-	case 447:
-		return thunkGetHwResourceInfo(c)
-	case 452:
-		return thunkAbiGetVersion(c)
-	case 453:
-		return thunkAbiGetInfo(c)
-	case 454:
-		return thunkAbiGetFortranInfo(c)
-	case 455:
-		return thunkAbiSetFortranInfo(c)
-	case 456:
-		return thunkAbiGetFortranBooleans(c)
-	case 457:
-		return thunkAbiSetFortranBooleans(c)
-	case 458:
-		return thunkAllocMem(c)
-	case 459:
-		return thunkFreeMem(c)
-	case 463:
-		return thunkCommCreateErrhandler(c)
-	case 464:
-		return thunkCommGetErrhandler(c)
-	case 465:
-		return thunkCommSetErrhandler(c)
-	case 466:
-		return thunkCommCallErrhandler(c)
-	case 467:
-		return thunkErrhandlerFree(c)
-	case 468:
-		return thunkErrorClass(c)
-	case 469:
-		return thunkErrorString(c)
-	case 470:
-		return thunkAddErrorClass(c)
-	case 471:
-		return thunkAddErrorCode(c)
-	case 472:
-		return thunkAddErrorString(c)
-	case 473:
-		return thunkRemoveErrorClass(c)
-	case 474:
-		return thunkRemoveErrorCode(c)
-	case 475:
-		return thunkRemoveErrorString(c)
-	case 476:
-		return thunkCommSpawn(c)
-	case 477:
-		return thunkCommSpawnMultiple(c)
-	case 478:
-		return thunkCommGetParent(c)
-	case 479:
-		return thunkOpenPort(c)
-	case 480:
-		return thunkClosePort(c)
-	case 481:
-		return thunkCommAccept(c)
-	case 482:
-		return thunkCommConnect(c)
-	case 483:
-		return thunkCommJoin(c)
-	case 484:
-		return thunkCommDisconnect(c)
-	case 485:
-		return thunkPublishName(c)
-	case 486:
-		return thunkUnpublishName(c)
-	case 487:
-		return thunkLookupName(c)
-	case 488:
-		return thunkWinCreate(c)
-	case 489:
-		return thunkWinCreate(c)
-	case 490:
-		return thunkWinAllocate(c)
-	case 491:
-		return thunkWinAllocate(c)
-	case 492:
-		return thunkWinAllocateShared(c)
-	case 493:
-		return thunkWinAllocateShared(c)
-	case 494:
-		return thunkWinCreateDynamic(c)
-	case 495:
-		return thunkWinSharedQuery(c)
-	case 496:
-		return thunkWinSharedQuery(c)
-	case 497:
-		return thunkWinAttach(c)
-	case 498:
-		return thunkWinDetach(c)
-	case 499:
-		return thunkWinFree(c)
-	case 500:
-		return thunkWinTest(c)
-	case 501:
 		return thunkWinLockAll(c)
-	case 502:
+	case 180:
 		return thunkWinUnlockAll(c)
+	case 181:
+		return thunkWinFlush(c)
+	case 182:
+		return thunkWinFlushLocal(c)
+	case 183:
+		return thunkWinFlushAll(c)
+	case 184:
+		return thunkWinFlushLocalAll(c)
+	case 185:
+		return thunkWinSync(c)
+	case 186:
+		return thunkFileReadAt(c)
+	case 187:
+		return thunkFileReadAt(c)
+	case 188:
+		return thunkFileIreadAt(c)
+	case 189:
+		return thunkFileIreadAt(c)
+	case 190:
+		return thunkFileReadAtAll(c)
+	case 191:
+		return thunkFileReadAtAll(c)
+	case 192:
+		return thunkFileIreadAtAll(c)
+	case 193:
+		return thunkFileIreadAtAll(c)
+	case 194:
+		return thunkFileRead(c)
+	case 195:
+		return thunkFileRead(c)
+	case 196:
+		return thunkFileIread(c)
+	case 197:
+		return thunkFileIread(c)
+	case 198:
+		return thunkFileReadAll(c)
+	case 199:
+		return thunkFileReadAll(c)
+	case 200:
+		return thunkFileIreadAll(c)
+	case 201:
+		return thunkFileIreadAll(c)
+	case 202:
+		return thunkFileReadShared(c)
+	case 203:
+		return thunkFileReadShared(c)
+	case 204:
+		return thunkFileWriteAt(c)
+	case 205:
+		return thunkFileWriteAt(c)
+	case 206:
+		return thunkFileIwriteAt(c)
+	case 207:
+		return thunkFileIwriteAt(c)
+	case 208:
+		return thunkFileWrite(c)
+	case 209:
+		return thunkFileWrite(c)
+	case 210:
+		return thunkFileIwrite(c)
+	case 211:
+		return thunkFileIwrite(c)
+	case 212:
+		return thunkFileWriteShared(c)
+	case 213:
+		return thunkFileWriteShared(c)
+	case 214:
+		return thunkIbsend(c)
+	case 215:
+		return thunkIbsend(c)
+	case 216:
+		return thunkSendInit(c)
+	case 217:
+		return thunkSendInit(c)
+	case 218:
+		return thunkBsendInit(c)
+	case 219:
+		return thunkBsendInit(c)
+	case 220:
+		return thunkRsendInit(c)
+	case 221:
+		return thunkRsendInit(c)
+	case 222:
+		return thunkSsendInit(c)
+	case 223:
+		return thunkSsendInit(c)
+	case 224:
+		return thunkRecvInit(c)
+	case 225:
+		return thunkRecvInit(c)
+	case 226:
+		return thunkIsendrecv(c)
+	case 227:
+		return thunkIsendrecv(c)
+	case 228:
+		return thunkIsendrecvReplace(c)
+	case 229:
+		return thunkIsendrecvReplace(c)
+	case 230:
+		return thunkPsendInit(c)
+	case 231:
+		return thunkPsendInit(c)
+	case 232:
+		return thunkPrecvInit(c)
+	case 233:
+		return thunkPrecvInit(c)
+	case 234:
+		return thunkPready(c)
+	case 235:
+		return thunkPreadyRange(c)
+	case 236:
+		return thunkPreadyList(c)
+	case 237:
+		return thunkParrived(c)
+	case 238:
+		return thunkBufferAttach(c)
+	case 239:
+		return thunkBufferAttach(c)
+	case 240:
+		return thunkBufferDetach(c)
+	case 241:
+		return thunkBufferDetach(c)
+	case 242:
+		return thunkBufferFlush(c)
+	case 243:
+		return thunkBufferIflush(c)
+	case 244:
+		return thunkCommAttachBuffer(c)
+	case 245:
+		return thunkCommAttachBuffer(c)
+	case 246:
+		return thunkCommDetachBuffer(c)
+	case 247:
+		return thunkCommDetachBuffer(c)
+	case 248:
+		return thunkCommFlushBuffer(c)
+	case 249:
+		return thunkCommIflushBuffer(c)
+	case 250:
+		return thunkCancel(c)
+	case 251:
+		return thunkGrequestStart(c)
+	case 252:
+		return thunkGrequestComplete(c)
+	case 253:
+		return thunkRequestGetStatus(c)
+	case 254:
+		return thunkRequestGetStatusAll(c)
+	case 255:
+		return thunkRequestGetStatusAny(c)
+	case 256:
+		return thunkRequestGetStatusSome(c)
+	case 257:
+		return thunkStatusSetSource(c)
+	case 258:
+		return thunkStatusSetTag(c)
+	case 259:
+		return thunkStatusSetError(c)
+	case 260:
+		return thunkStatusSetCancelled(c)
+	case 261:
+		return thunkStatusSetElements(c)
+	case 262:
+		return thunkStatusSetElements(c)
+	case 263:
+		return thunkStatusSetElementsX(c)
+	case 264:
+		return thunkTypeContiguous(c)
+	case 265:
+		return thunkTypeContiguous(c)
+	case 266:
+		return thunkTypeVector(c)
+	case 267:
+		return thunkTypeVector(c)
+	case 268:
+		return thunkTypeCreateHvector(c)
+	case 269:
+		return thunkTypeCreateHvector(c)
+	case 270:
+		return thunkTypeIndexed(c)
+	case 271:
+		return thunkTypeIndexed(c)
+	case 272:
+		return thunkTypeCreateHindexed(c)
+	case 273:
+		return thunkTypeCreateHindexed(c)
+	case 274:
+		return thunkTypeCreateIndexedBlock(c)
+	case 275:
+		return thunkTypeCreateIndexedBlock(c)
+	case 276:
+		return thunkTypeCreateHindexedBlock(c)
+	case 277:
+		return thunkTypeCreateHindexedBlock(c)
+	case 278:
+		return thunkTypeCreateStruct(c)
+	case 279:
+		return thunkTypeCreateStruct(c)
+	case 280:
+		return thunkTypeCreateSubarray(c)
+	case 281:
+		return thunkTypeCreateSubarray(c)
+	case 282:
+		return thunkTypeCreateDarray(c)
+	case 283:
+		return thunkTypeCreateDarray(c)
+	case 284:
+		return thunkTypeCreateResized(c)
+	case 285:
+		return thunkTypeCreateResized(c)
+	case 286:
+		return thunkTypeCreateF90Integer(c)
+	case 287:
+		return thunkTypeCreateF90Real(c)
+	case 288:
+		return thunkTypeCreateF90Complex(c)
+	case 289:
+		return thunkTypeMatchSize(c)
+	case 290:
+		return thunkTypeGetValueIndex(c)
+	case 291:
+		return thunkTypeDup(c)
+	case 292:
+		return thunkTypeCommit(c)
+	case 293:
+		return thunkTypeFree(c)
+	case 294:
+		return thunkTypeGetName(c)
+	case 295:
+		return thunkTypeSetName(c)
+	case 296:
+		return thunkTypeGetEnvelope(c)
+	case 297:
+		return thunkTypeGetEnvelopeC(c)
+	case 298:
+		return thunkTypeGetContents(c)
+	case 299:
+		return thunkTypeGetContentsC(c)
+	case 300:
+		return thunkPackExternal(c)
+	case 301:
+		return thunkPackExternal(c)
+	case 302:
+		return thunkUnpackExternal(c)
+	case 303:
+		return thunkUnpackExternal(c)
+	case 304:
+		return thunkPackExternalSize(c)
+	case 305:
+		return thunkPackExternalSize(c)
+	case 306:
+		return thunkGetAddress(c)
+	case 309:
+		return thunkBarrierInit(c)
+	case 310:
+		return thunkBcastInit(c)
+	case 311:
+		return thunkBcastInit(c)
+	case 312:
+		return thunkGatherInit(c)
+	case 313:
+		return thunkGatherInit(c)
+	case 314:
+		return thunkGatherv(c)
+	case 315:
+		return thunkIgatherv(c)
+	case 316:
+		return thunkGathervInit(c)
+	case 317:
+		return thunkGathervInit(c)
+	case 318:
+		return thunkScatterInit(c)
+	case 319:
+		return thunkScatterInit(c)
+	case 320:
+		return thunkScatterv(c)
+	case 321:
+		return thunkIscatterv(c)
+	case 322:
+		return thunkScattervInit(c)
+	case 323:
+		return thunkScattervInit(c)
+	case 324:
+		return thunkAllgatherInit(c)
+	case 325:
+		return thunkAllgatherInit(c)
+	case 326:
+		return thunkAllgatherv(c)
+	case 327:
+		return thunkIallgatherv(c)
+	case 328:
+		return thunkAllgathervInit(c)
+	case 329:
+		return thunkAllgathervInit(c)
+	case 330:
+		return thunkAlltoallInit(c)
+	case 331:
+		return thunkAlltoallInit(c)
+	case 332:
+		return thunkAlltoallv(c)
+	case 333:
+		return thunkIalltoallv(c)
+	case 334:
+		return thunkAlltoallvInit(c)
+	case 335:
+		return thunkAlltoallvInit(c)
+	case 336:
+		return thunkAlltoallw(c)
+	case 337:
+		return thunkAlltoallw(c)
+	case 338:
+		return thunkIalltoallw(c)
+	case 339:
+		return thunkIalltoallw(c)
+	case 340:
+		return thunkAlltoallwInit(c)
+	case 341:
+		return thunkAlltoallwInit(c)
+	case 342:
+		return thunkReduceInit(c)
+	case 343:
+		return thunkReduceInit(c)
+	case 344:
+		return thunkAllreduceInit(c)
+	case 345:
+		return thunkAllreduceInit(c)
+	case 346:
+		return thunkScanInit(c)
+	case 347:
+		return thunkScanInit(c)
+	case 348:
+		return thunkExscanInit(c)
+	case 349:
+		return thunkExscanInit(c)
+	case 350:
+		return thunkReduceScatterBlockInit(c)
+	case 351:
+		return thunkReduceScatterBlockInit(c)
+	case 352:
+		return thunkReduceScatter(c)
+	case 353:
+		return thunkIreduceScatter(c)
+	case 354:
+		return thunkReduceScatterInit(c)
+	case 355:
+		return thunkReduceScatterInit(c)
+	case 356:
+		return thunkNeighborAllgatherInit(c)
+	case 357:
+		return thunkNeighborAllgatherInit(c)
+	case 358:
+		return thunkNeighborAllgatherv(c)
+	case 359:
+		return thunkIneighborAllgatherv(c)
+	case 360:
+		return thunkNeighborAllgathervInit(c)
+	case 361:
+		return thunkNeighborAllgathervInit(c)
+	case 362:
+		return thunkNeighborAlltoallInit(c)
+	case 363:
+		return thunkNeighborAlltoallInit(c)
+	case 364:
+		return thunkNeighborAlltoallv(c)
+	case 365:
+		return thunkIneighborAlltoallv(c)
+	case 366:
+		return thunkNeighborAlltoallvInit(c)
+	case 367:
+		return thunkNeighborAlltoallvInit(c)
+	case 368:
+		return thunkNeighborAlltoallw(c)
+	case 369:
+		return thunkNeighborAlltoallw(c)
+	case 370:
+		return thunkIneighborAlltoallw(c)
+	case 371:
+		return thunkIneighborAlltoallw(c)
+	case 372:
+		return thunkNeighborAlltoallwInit(c)
+	case 373:
+		return thunkNeighborAlltoallwInit(c)
+	case 374:
+		return thunkOpCreate(c)
+	case 375:
+		return thunkOpCreate(c)
+	case 376:
+		return thunkOpFree(c)
+	case 377:
+		return thunkGroupUnion(c)
+	case 378:
+		return thunkGroupIntersection(c)
+	case 379:
+		return thunkGroupDifference(c)
+	case 380:
+		return thunkGroupIncl(c)
+	case 381:
+		return thunkGroupExcl(c)
+	case 382:
+		return thunkGroupRangeIncl(c)
+	case 383:
+		return thunkGroupRangeExcl(c)
+	case 384:
+		return thunkGroupFree(c)
+	case 385:
+		return thunkCommGroup(c)
+	case 386:
+		return thunkCommDup(c)
+	case 387:
+		return thunkCommDupWithInfo(c)
+	case 388:
+		return thunkCommIdup(c)
+	case 389:
+		return thunkCommIdupWithInfo(c)
+	case 390:
+		return thunkCommCreate(c)
+	case 391:
+		return thunkCommCreateGroup(c)
+	case 392:
+		return thunkCommCreateFromGroup(c)
+	case 393:
+		return thunkCommSplit(c)
+	case 394:
+		return thunkCommSplitType(c)
+	case 395:
+		return thunkCommFree(c)
+	case 396:
+		return thunkCommGetInfo(c)
+	case 397:
+		return thunkCommSetInfo(c)
+	case 398:
+		return thunkCommGetName(c)
+	case 399:
+		return thunkCommSetName(c)
+	case 400:
+		return thunkCommRemoteGroup(c)
+	case 401:
+		return thunkIntercommCreate(c)
+	case 402:
+		return thunkIntercommCreateFromGroups(c)
+	case 403:
+		return thunkIntercommMerge(c)
+	case 404:
+		return thunkDimsCreate(c)
+	case 405:
+		return thunkCartCreate(c)
+	case 406:
+		return thunkCartMap(c)
+	case 407:
+		return thunkCartSub(c)
+	case 408:
+		return thunkGraphCreate(c)
+	case 409:
+		return thunkGraphMap(c)
+	case 410:
+		return thunkGraphdimsGet(c)
+	case 411:
+		return thunkGraphGet(c)
+	case 412:
+		return thunkGraphNeighborsCount(c)
+	case 413:
+		return thunkGraphNeighbors(c)
+	case 414:
+		return thunkDistGraphCreate(c)
+	case 415:
+		return thunkDistGraphCreateAdjacent(c)
+	case 416:
+		return thunkDistGraphNeighbors(c)
+	case 417:
+		return thunkSessionInit(c)
+	case 418:
+		return thunkSessionFinalize(c)
+	case 419:
+		return thunkSessionGetInfo(c)
+	case 420:
+		return thunkSessionGetNumPsets(c)
+	case 421:
+		return thunkSessionGetNthPset(c)
+	case 422:
+		return thunkSessionGetPsetInfo(c)
+	case 423:
+		return thunkGroupFromSessionPset(c)
+	case 424:
+		return thunkSessionAttachBuffer(c)
+	case 425:
+		return thunkSessionAttachBuffer(c)
+	case 426:
+		return thunkSessionDetachBuffer(c)
+	case 427:
+		return thunkSessionDetachBuffer(c)
+	case 428:
+		return thunkSessionFlushBuffer(c)
+	case 429:
+		return thunkSessionIflushBuffer(c)
+	case 430:
+		return thunkSessionCreateErrhandler(c)
+	case 431:
+		return thunkSessionGetErrhandler(c)
+	case 432:
+		return thunkSessionSetErrhandler(c)
+	case 433:
+		return thunkSessionCallErrhandler(c)
+	case 434:
+		return thunkCommCreateKeyval(c)
+	case 435:
+		return thunkCommFreeKeyval(c)
+	case 436:
+		return thunkCommDeleteAttr(c)
+	case 437:
+		return thunkTypeCreateKeyval(c)
+	case 438:
+		return thunkTypeFreeKeyval(c)
+	case 439:
+		return thunkTypeSetAttr(c)
+	case 440:
+		return thunkTypeDeleteAttr(c)
+	case 441:
+		return thunkKeyvalCreate(c)
+	case 442:
+		return thunkKeyvalFree(c)
+	case 443:
+		return thunkAttrPut(c)
+	case 444:
+		return thunkAttrDelete(c)
+	case 445:
+		return thunkInfoCreate(c)
+	case 446:
+		return thunkInfoCreateEnv(c)
+	case 447:
+		return thunkInfoDup(c)
+	case 448:
+		return thunkInfoFree(c)
+	case 449:
+		return thunkInfoSet(c)
+	case 450:
+		return thunkInfoDelete(c)
+	case 451:
+		return thunkInfoGetString(c)
+	case 452:
+		return thunkInfoGetNkeys(c)
+	case 453:
+		return thunkInfoGetNthkey(c)
+	case 454:
+		return thunkInfoGet(c)
+	case 455:
+		return thunkInfoGetValuelen(c)
+	case 456:
+		return thunkInit(c)
+	case 457:
+		return thunkInitThread(c)
+	case 458:
+		return thunkFinalize(c)
+	case 459:
+		return thunkAbort(c)
+	case 460:
+		return thunkInitialized(c)
+	case 461:
+		return thunkFinalized(c)
+	case 462:
+		return thunkGetVersion(c)
+	case 463:
+		return thunkGetLibraryVersion(c)
+	case 464:
+		return thunkGetProcessorName(c)
+	case 465:
+		return thunkGetHwResourceInfo(c)
+	case 470:
+		return thunkAbiGetVersion(c)
+	case 471:
+		return thunkAbiGetInfo(c)
+	case 472:
+		return thunkAbiGetFortranInfo(c)
+	case 473:
+		return thunkAbiSetFortranInfo(c)
+	case 474:
+		return thunkAbiGetFortranBooleans(c)
+	case 475:
+		return thunkAbiSetFortranBooleans(c)
+	case 476:
+		return thunkAllocMem(c)
+	case 477:
+		return thunkFreeMem(c)
+	case 481:
+		return thunkCommCreateErrhandler(c)
+	case 482:
+		return thunkCommGetErrhandler(c)
+	case 483:
+		return thunkCommSetErrhandler(c)
+	case 484:
+		return thunkCommCallErrhandler(c)
+	case 485:
+		return thunkErrhandlerFree(c)
+	case 486:
+		return thunkErrorClass(c)
+	case 487:
+		return thunkErrorString(c)
+	case 488:
+		return thunkAddErrorClass(c)
+	case 489:
+		return thunkAddErrorCode(c)
+	case 490:
+		return thunkAddErrorString(c)
+	case 491:
+		return thunkRemoveErrorClass(c)
+	case 492:
+		return thunkRemoveErrorCode(c)
+	case 493:
+		return thunkRemoveErrorString(c)
+	case 494:
+		return thunkCommSpawn(c)
+	case 495:
+		return thunkCommSpawnMultiple(c)
+	case 496:
+		return thunkCommGetParent(c)
+	case 497:
+		return thunkOpenPort(c)
+	case 498:
+		return thunkClosePort(c)
+	case 499:
+		return thunkCommAccept(c)
+	case 500:
+		return thunkCommConnect(c)
+	case 501:
+		return thunkCommJoin(c)
+	case 502:
+		return thunkCommDisconnect(c)
 	case 503:
-		return thunkWinGetGroup(c)
+		return thunkPublishName(c)
 	case 504:
-		return thunkWinGetInfo(c)
+		return thunkUnpublishName(c)
 	case 505:
-		return thunkWinSetInfo(c)
+		return thunkLookupName(c)
 	case 506:
-		return thunkWinGetName(c)
+		return thunkWinCreate(c)
 	case 507:
-		return thunkWinSetName(c)
+		return thunkWinCreate(c)
 	case 508:
-		return thunkWinCreateKeyval(c)
+		return thunkWinAllocate(c)
 	case 509:
-		return thunkWinFreeKeyval(c)
+		return thunkWinAllocate(c)
 	case 510:
-		return thunkWinSetAttr(c)
+		return thunkWinAllocateShared(c)
 	case 511:
-		return thunkWinGetAttr(c)
+		return thunkWinAllocateShared(c)
 	case 512:
-		return thunkWinDeleteAttr(c)
+		return thunkWinCreateDynamic(c)
 	case 513:
-		return thunkWinCreateErrhandler(c)
+		return thunkWinSharedQuery(c)
 	case 514:
-		return thunkWinGetErrhandler(c)
+		return thunkWinSharedQuery(c)
 	case 515:
-		return thunkWinSetErrhandler(c)
+		return thunkWinAttach(c)
 	case 516:
-		return thunkWinCallErrhandler(c)
+		return thunkWinDetach(c)
 	case 517:
-		return thunkFileOpen(c)
+		return thunkWinFree(c)
 	case 518:
-		return thunkFileClose(c)
+		return thunkWinTest(c)
 	case 519:
-		return thunkFileDelete(c)
+		return thunkWinGetGroup(c)
 	case 520:
-		return thunkFileGetSize(c)
+		return thunkWinGetInfo(c)
 	case 521:
-		return thunkFileSetSize(c)
+		return thunkWinSetInfo(c)
 	case 522:
-		return thunkFilePreallocate(c)
+		return thunkWinGetName(c)
 	case 523:
-		return thunkFileGetGroup(c)
+		return thunkWinSetName(c)
 	case 524:
-		return thunkFileGetAmode(c)
+		return thunkWinCreateKeyval(c)
 	case 525:
-		return thunkFileGetInfo(c)
+		return thunkWinFreeKeyval(c)
 	case 526:
-		return thunkFileSetInfo(c)
+		return thunkWinSetAttr(c)
 	case 527:
-		return thunkFileGetAtomicity(c)
+		return thunkWinGetAttr(c)
 	case 528:
-		return thunkFileSetAtomicity(c)
+		return thunkWinDeleteAttr(c)
 	case 529:
-		return thunkFileSync(c)
+		return thunkWinCreateErrhandler(c)
 	case 530:
-		return thunkFileSetView(c)
+		return thunkWinGetErrhandler(c)
 	case 531:
-		return thunkFileGetView(c)
+		return thunkWinSetErrhandler(c)
 	case 532:
-		return thunkFileGetByteOffset(c)
+		return thunkWinCallErrhandler(c)
 	case 533:
-		return thunkFileGetTypeExtent(c)
+		return thunkFileOpen(c)
 	case 534:
-		return thunkFileGetTypeExtent(c)
+		return thunkFileClose(c)
 	case 535:
-		return thunkRegisterDatarep(c)
+		return thunkFileDelete(c)
 	case 536:
-		return thunkRegisterDatarep(c)
+		return thunkFileGetSize(c)
 	case 537:
-		return thunkFileSeek(c)
+		return thunkFileSetSize(c)
 	case 538:
-		return thunkFileSeekShared(c)
+		return thunkFilePreallocate(c)
 	case 539:
-		return thunkFileGetPosition(c)
+		return thunkFileGetGroup(c)
 	case 540:
-		return thunkFileGetPositionShared(c)
+		return thunkFileGetAmode(c)
 	case 541:
-		return thunkFileCreateErrhandler(c)
+		return thunkFileGetInfo(c)
 	case 542:
-		return thunkFileGetErrhandler(c)
+		return thunkFileSetInfo(c)
 	case 543:
-		return thunkFileSetErrhandler(c)
+		return thunkFileGetAtomicity(c)
 	case 544:
-		return thunkFileCallErrhandler(c)
+		return thunkFileSetAtomicity(c)
 	case 545:
-		return thunkFileIreadAt(c)
+		return thunkFileSync(c)
 	case 546:
-		return thunkFileIreadAt(c)
+		return thunkFileSetView(c)
 	case 547:
-		return thunkFileIreadAtAll(c)
+		return thunkFileGetView(c)
 	case 548:
-		return thunkFileIreadAtAll(c)
+		return thunkFileGetByteOffset(c)
 	case 549:
-		return thunkFileReadAtAllBegin(c)
+		return thunkFileGetTypeExtent(c)
 	case 550:
-		return thunkFileReadAtAllBegin(c)
+		return thunkFileGetTypeExtent(c)
 	case 551:
-		return thunkFileReadAtAllEnd(c)
+		return thunkRegisterDatarep(c)
 	case 552:
-		return thunkFileIread(c)
+		return thunkRegisterDatarep(c)
 	case 553:
-		return thunkFileIread(c)
+		return thunkFileSeek(c)
 	case 554:
-		return thunkFileIreadAll(c)
+		return thunkFileSeekShared(c)
 	case 555:
-		return thunkFileIreadAll(c)
+		return thunkFileGetPosition(c)
 	case 556:
-		return thunkFileReadAllBegin(c)
+		return thunkFileGetPositionShared(c)
 	case 557:
-		return thunkFileReadAllBegin(c)
+		return thunkFileCreateErrhandler(c)
 	case 558:
-		return thunkFileReadAllEnd(c)
+		return thunkFileGetErrhandler(c)
 	case 559:
-		return thunkFileReadShared(c)
+		return thunkFileSetErrhandler(c)
 	case 560:
-		return thunkFileReadShared(c)
+		return thunkFileCallErrhandler(c)
 	case 561:
-		return thunkFileIreadShared(c)
+		return thunkFileReadAtAllBegin(c)
 	case 562:
-		return thunkFileIreadShared(c)
+		return thunkFileReadAtAllBegin(c)
 	case 563:
-		return thunkFileReadOrdered(c)
+		return thunkFileReadAtAllEnd(c)
 	case 564:
-		return thunkFileReadOrdered(c)
+		return thunkFileReadAllBegin(c)
 	case 565:
-		return thunkFileReadOrderedBegin(c)
+		return thunkFileReadAllBegin(c)
 	case 566:
-		return thunkFileReadOrderedBegin(c)
+		return thunkFileReadAllEnd(c)
 	case 567:
-		return thunkFileReadOrderedEnd(c)
+		return thunkFileIreadShared(c)
 	case 568:
-		return thunkFileIwriteAt(c)
+		return thunkFileIreadShared(c)
 	case 569:
-		return thunkFileIwriteAt(c)
+		return thunkFileReadOrdered(c)
 	case 570:
-		return thunkFileWriteAtAll(c)
+		return thunkFileReadOrdered(c)
 	case 571:
-		return thunkFileWriteAtAll(c)
+		return thunkFileReadOrderedBegin(c)
 	case 572:
-		return thunkFileIwriteAtAll(c)
+		return thunkFileReadOrderedBegin(c)
 	case 573:
-		return thunkFileIwriteAtAll(c)
+		return thunkFileReadOrderedEnd(c)
 	case 574:
-		return thunkFileWriteAtAllBegin(c)
+		return thunkFileWriteAtAll(c)
 	case 575:
-		return thunkFileWriteAtAllBegin(c)
+		return thunkFileWriteAtAll(c)
 	case 576:
-		return thunkFileWriteAtAllEnd(c)
+		return thunkFileIwriteAtAll(c)
 	case 577:
-		return thunkFileIwrite(c)
+		return thunkFileIwriteAtAll(c)
 	case 578:
-		return thunkFileIwrite(c)
+		return thunkFileWriteAtAllBegin(c)
 	case 579:
-		return thunkFileWriteAll(c)
+		return thunkFileWriteAtAllBegin(c)
 	case 580:
-		return thunkFileWriteAll(c)
+		return thunkFileWriteAtAllEnd(c)
 	case 581:
-		return thunkFileIwriteAll(c)
+		return thunkFileWriteAll(c)
 	case 582:
-		return thunkFileIwriteAll(c)
+		return thunkFileWriteAll(c)
 	case 583:
-		return thunkFileWriteAllBegin(c)
+		return thunkFileIwriteAll(c)
 	case 584:
-		return thunkFileWriteAllBegin(c)
+		return thunkFileIwriteAll(c)
 	case 585:
-		return thunkFileWriteAllEnd(c)
+		return thunkFileWriteAllBegin(c)
 	case 586:
-		return thunkFileWriteShared(c)
+		return thunkFileWriteAllBegin(c)
 	case 587:
-		return thunkFileWriteShared(c)
+		return thunkFileWriteAllEnd(c)
 	case 588:
 		return thunkFileIwriteShared(c)
 	case 589:
@@ -3519,6 +3519,19 @@ func thunkWinUnlock(c *call) error {
 	return winUnlock(c, a0, a1)
 }
 
+func thunkWinLockAll(c *call) error {
+	a1 := windows.in(c.word(1), "win")
+	c.target = a1.handling()
+	a0 := ints.in(c.word(0), "assertion")
+	return winLockAll(c, a0, a1)
+}
+
+func thunkWinUnlockAll(c *call) error {
+	a0 := windows.in(c.word(0), "win")
+	c.target = a0.handling()
+	return winUnlockAll(a0)
+}
+
 func thunkWinFlush(c *call) error {
 	a1 := windows.in(c.word(1), "win")
 	c.target = a1.handling()
@@ -3563,6 +3576,23 @@ func thunkFileReadAt(c *call) error {
 	return fileAccessAt(reading|atOffset, a0, a1, a2, a3, a4, a5)
 }
 
+func thunkFileIreadAt(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	a5 := requests.out(c.word(5), "request")
+	r5, err := fileStartAt(c, reading|atOffset, a0, a1, a2, a3, a4)
+	if err != nil {
+		return err
+	}
+	a5.set(r5)
+	return nil
+}
+
 func thunkFileReadAtAll(c *call) error {
 	c.target = &nullFile
 	a0 := files.in(c.word(0), "fh")
@@ -3573,6 +3603,23 @@ func thunkFileReadAtAll(c *call) error {
 	a4 := types.optional(c.word(4), "datatype")
 	a5 := statuses.optional(c.word(5), "status")
 	return fileAccessAt(reading|atOffset|collectively, a0, a1, a2, a3, a4, a5)
+}
+
+func thunkFileIreadAtAll(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	a5 := requests.out(c.word(5), "request")
+	r5, err := fileStartAt(c, reading|atOffset|collectively, a0, a1, a2, a3, a4)
+	if err != nil {
+		return err
+	}
+	a5.set(r5)
+	return nil
 }
 
 func thunkFileRead(c *call) error {
@@ -3586,6 +3633,22 @@ func thunkFileRead(c *call) error {
 	return fileAccess(reading|atOwnPointer, a0, a1, a2, a3, a4)
 }
 
+func thunkFileIread(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := requests.out(c.word(4), "request")
+	r4, err := fileStart(c, reading|atOwnPointer, a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
 func thunkFileReadAll(c *call) error {
 	c.target = &nullFile
 	a0 := files.in(c.word(0), "fh")
@@ -3595,6 +3658,33 @@ func thunkFileReadAll(c *call) error {
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := statuses.optional(c.word(4), "status")
 	return fileAccess(reading|atOwnPointer|collectively, a0, a1, a2, a3, a4)
+}
+
+func thunkFileIreadAll(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := requests.out(c.word(4), "request")
+	r4, err := fileStart(c, reading|atOwnPointer|collectively, a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkFileReadShared(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := statuses.optional(c.word(4), "status")
+	return fileAccessShared(c, reading|atSharedPointer, a0, a1, a2, a3, a4)
 }
 
 func thunkFileWriteAt(c *call) error {
@@ -3609,6 +3699,23 @@ func thunkFileWriteAt(c *call) error {
 	return fileAccessAt(writing|atOffset, a0, a1, a2, a3, a4, a5)
 }
 
+func thunkFileIwriteAt(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	a5 := requests.out(c.word(5), "request")
+	r5, err := fileStartAt(c, writing|atOffset, a0, a1, a2, a3, a4)
+	if err != nil {
+		return err
+	}
+	a5.set(r5)
+	return nil
+}
+
 func thunkFileWrite(c *call) error {
 	c.target = &nullFile
 	a0 := files.in(c.word(0), "fh")
@@ -3618,6 +3725,33 @@ func thunkFileWrite(c *call) error {
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := statuses.optional(c.word(4), "status")
 	return fileAccess(writing|atOwnPointer, a0, a1, a2, a3, a4)
+}
+
+func thunkFileIwrite(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := requests.out(c.word(4), "request")
+	r4, err := fileStart(c, writing|atOwnPointer, a0, a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkFileWriteShared(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := statuses.optional(c.word(4), "status")
+	return fileAccessShared(c, writing|atSharedPointer, a0, a1, a2, a3, a4)
 }
 
 func thunkIbsend(c *call) error {
@@ -6145,19 +6279,6 @@ func thunkWinTest(c *call) error {
 	return nil
 }
 
-func thunkWinLockAll(c *call) error {
-	a1 := windows.in(c.word(1), "win")
-	c.target = a1.handling()
-	a0 := ints.in(c.word(0), "assertion")
-	return winLockAll(a0, a1)
-}
-
-func thunkWinUnlockAll(c *call) error {
-	a0 := windows.in(c.word(0), "win")
-	c.target = a0.handling()
-	return winUnlockAll(a0)
-}
-
 func thunkWinGetGroup(c *call) error {
 	a0 := windows.in(c.word(0), "win")
 	c.target = a0.handling()
@@ -6547,40 +6668,6 @@ func thunkFileCallErrhandler(c *call) error {
 	return nil
 }
 
-func thunkFileIreadAt(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := longs.in(c.word(1), "offset")
-	a2 := addresses.in(c.word(2), "buf")
-	a3 := c.counts().in(c.word(3), "count")
-	a4 := types.optional(c.word(4), "datatype")
-	a5 := requests.out(c.word(5), "request")
-	r5, err := fileStartAt(reading|atOffset, a0, a1, a2, a3, a4)
-	if err != nil {
-		return err
-	}
-	a5.set(r5)
-	return nil
-}
-
-func thunkFileIreadAtAll(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := longs.in(c.word(1), "offset")
-	a2 := addresses.in(c.word(2), "buf")
-	a3 := c.counts().in(c.word(3), "count")
-	a4 := types.optional(c.word(4), "datatype")
-	a5 := requests.out(c.word(5), "request")
-	r5, err := fileStartAt(reading|atOffset|collectively, a0, a1, a2, a3, a4)
-	if err != nil {
-		return err
-	}
-	a5.set(r5)
-	return nil
-}
-
 func thunkFileReadAtAllBegin(c *call) error {
 	c.target = &nullFile
 	a0 := files.in(c.word(0), "fh")
@@ -6599,38 +6686,6 @@ func thunkFileReadAtAllEnd(c *call) error {
 	a1 := addresses.in(c.word(1), "buf")
 	a2 := statuses.optional(c.word(2), "status")
 	return fileEnd(reading|atOffset|collectively, a0, a1, a2)
-}
-
-func thunkFileIread(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := addresses.in(c.word(1), "buf")
-	a2 := c.counts().in(c.word(2), "count")
-	a3 := types.optional(c.word(3), "datatype")
-	a4 := requests.out(c.word(4), "request")
-	r4, err := fileStart(reading|atOwnPointer, a0, a1, a2, a3)
-	if err != nil {
-		return err
-	}
-	a4.set(r4)
-	return nil
-}
-
-func thunkFileIreadAll(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := addresses.in(c.word(1), "buf")
-	a2 := c.counts().in(c.word(2), "count")
-	a3 := types.optional(c.word(3), "datatype")
-	a4 := requests.out(c.word(4), "request")
-	r4, err := fileStart(reading|atOwnPointer|collectively, a0, a1, a2, a3)
-	if err != nil {
-		return err
-	}
-	a4.set(r4)
-	return nil
 }
 
 func thunkFileReadAllBegin(c *call) error {
@@ -6652,17 +6707,6 @@ func thunkFileReadAllEnd(c *call) error {
 	return fileEnd(reading|atOwnPointer|collectively, a0, a1, a2)
 }
 
-func thunkFileReadShared(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := addresses.in(c.word(1), "buf")
-	a2 := c.counts().in(c.word(2), "count")
-	a3 := types.optional(c.word(3), "datatype")
-	a4 := statuses.optional(c.word(4), "status")
-	return fileAccess(reading|atSharedPointer, a0, a1, a2, a3, a4)
-}
-
 func thunkFileIreadShared(c *call) error {
 	c.target = &nullFile
 	a0 := files.in(c.word(0), "fh")
@@ -6671,7 +6715,7 @@ func thunkFileIreadShared(c *call) error {
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := requests.out(c.word(4), "request")
-	r4, err := fileStart(reading|atSharedPointer, a0, a1, a2, a3)
+	r4, err := fileStart(c, reading|atSharedPointer, a0, a1, a2, a3)
 	if err != nil {
 		return err
 	}
@@ -6709,23 +6753,6 @@ func thunkFileReadOrderedEnd(c *call) error {
 	return fileEnd(reading|atSharedPointer|collectively, a0, a1, a2)
 }
 
-func thunkFileIwriteAt(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := longs.in(c.word(1), "offset")
-	a2 := addresses.in(c.word(2), "buf")
-	a3 := c.counts().in(c.word(3), "count")
-	a4 := types.optional(c.word(4), "datatype")
-	a5 := requests.out(c.word(5), "request")
-	r5, err := fileStartAt(writing|atOffset, a0, a1, a2, a3, a4)
-	if err != nil {
-		return err
-	}
-	a5.set(r5)
-	return nil
-}
-
 func thunkFileWriteAtAll(c *call) error {
 	c.target = &nullFile
 	a0 := files.in(c.word(0), "fh")
@@ -6747,7 +6774,7 @@ func thunkFileIwriteAtAll(c *call) error {
 	a3 := c.counts().in(c.word(3), "count")
 	a4 := types.optional(c.word(4), "datatype")
 	a5 := requests.out(c.word(5), "request")
-	r5, err := fileStartAt(writing|atOffset|collectively, a0, a1, a2, a3, a4)
+	r5, err := fileStartAt(c, writing|atOffset|collectively, a0, a1, a2, a3, a4)
 	if err != nil {
 		return err
 	}
@@ -6775,22 +6802,6 @@ func thunkFileWriteAtAllEnd(c *call) error {
 	return fileEnd(writing|atOffset|collectively, a0, a1, a2)
 }
 
-func thunkFileIwrite(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := addresses.in(c.word(1), "buf")
-	a2 := c.counts().in(c.word(2), "count")
-	a3 := types.optional(c.word(3), "datatype")
-	a4 := requests.out(c.word(4), "request")
-	r4, err := fileStart(writing|atOwnPointer, a0, a1, a2, a3)
-	if err != nil {
-		return err
-	}
-	a4.set(r4)
-	return nil
-}
-
 func thunkFileWriteAll(c *call) error {
 	c.target = &nullFile
 	a0 := files.in(c.word(0), "fh")
@@ -6810,7 +6821,7 @@ func thunkFileIwriteAll(c *call) error {
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := requests.out(c.word(4), "request")
-	r4, err := fileStart(writing|atOwnPointer|collectively, a0, a1, a2, a3)
+	r4, err := fileStart(c, writing|atOwnPointer|collectively, a0, a1, a2, a3)
 	if err != nil {
 		return err
 	}
@@ -6837,17 +6848,6 @@ func thunkFileWriteAllEnd(c *call) error {
 	return fileEnd(writing|atOwnPointer|collectively, a0, a1, a2)
 }
 
-func thunkFileWriteShared(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := addresses.in(c.word(1), "buf")
-	a2 := c.counts().in(c.word(2), "count")
-	a3 := types.optional(c.word(3), "datatype")
-	a4 := statuses.optional(c.word(4), "status")
-	return fileAccess(writing|atSharedPointer, a0, a1, a2, a3, a4)
-}
-
 func thunkFileIwriteShared(c *call) error {
 	c.target = &nullFile
 	a0 := files.in(c.word(0), "fh")
@@ -6856,7 +6856,7 @@ func thunkFileIwriteShared(c *call) error {
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := requests.out(c.word(4), "request")
-	r4, err := fileStart(writing|atSharedPointer, a0, a1, a2, a3)
+	r4, err := fileStart(c, writing|atSharedPointer, a0, a1, a2, a3)
 	if err != nil {
 		return err
 	}

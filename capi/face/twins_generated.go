@@ -189,6 +189,8 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryWinWait),
 		trampoline.Code(tryWinLock),
 		trampoline.Code(tryWinUnlock),
+		trampoline.Code(tryWinLockAll),
+		trampoline.Code(tryWinUnlockAll),
 		trampoline.Code(tryWinFlush),
 		trampoline.Code(tryWinFlushLocal),
 		trampoline.Code(tryWinFlushAll),
@@ -196,20 +198,36 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryWinSync),
 		trampoline.Code(tryFileReadAt),
 		trampoline.Code(tryFileReadAt),
+		trampoline.Code(tryFileIreadAt),
+		trampoline.Code(tryFileIreadAt),
 		trampoline.Code(tryFileReadAtAll),
 		trampoline.Code(tryFileReadAtAll),
+		trampoline.Code(tryFileIreadAtAll),
+		trampoline.Code(tryFileIreadAtAll),
 		trampoline.Code(tryFileRead),
 		trampoline.Code(tryFileRead),
+		trampoline.Code(tryFileIread),
+		trampoline.Code(tryFileIread),
 		trampoline.Code(tryFileReadAll),
 		trampoline.Code(tryFileReadAll),
+		trampoline.Code(tryFileIreadAll),
+		trampoline.Code(tryFileIreadAll),
+		trampoline.Code(tryFileReadShared),
+		trampoline.Code(tryFileReadShared),
 		trampoline.Code(tryFileWriteAt),
 		trampoline.Code(tryFileWriteAt),
+		trampoline.Code(tryFileIwriteAt),
+		trampoline.Code(tryFileIwriteAt),
 		trampoline.Code(tryFileWrite),
 		trampoline.Code(tryFileWrite),
+		trampoline.Code(tryFileIwrite),
+		trampoline.Code(tryFileIwrite),
+		trampoline.Code(tryFileWriteShared),
+		trampoline.Code(tryFileWriteShared),
 	}
 }
 
-const hotEntries = 196
+const hotEntries = 214
 
 // The entries that have a short cut.
 const (
@@ -1732,6 +1750,17 @@ type wordsWinUnlock struct {
 	win  handle
 }
 
+// wordsWinLockAll is the arguments of MPI_Win_lock_all, as the front packs them.
+type wordsWinLockAll struct {
+	assertion int
+	win       handle
+}
+
+// wordsWinUnlockAll is the arguments of MPI_Win_unlock_all, as the front packs them.
+type wordsWinUnlockAll struct {
+	win handle
+}
+
 // wordsWinFlush is the arguments of MPI_Win_flush, as the front packs them.
 type wordsWinFlush struct {
 	rank int
@@ -1769,6 +1798,16 @@ type wordsFileReadAt struct {
 	status   *status
 }
 
+// wordsFileIreadAt is the arguments of MPI_File_iread_at, as the front packs them.
+type wordsFileIreadAt struct {
+	fh       handle
+	offset   int64
+	buf      uintptr
+	count    int64
+	datatype handle
+	request  *handle
+}
+
 // wordsFileReadAtAll is the arguments of MPI_File_read_at_all, as the front packs them.
 type wordsFileReadAtAll struct {
 	fh       handle
@@ -1777,6 +1816,16 @@ type wordsFileReadAtAll struct {
 	count    int64
 	datatype handle
 	status   *status
+}
+
+// wordsFileIreadAtAll is the arguments of MPI_File_iread_at_all, as the front packs them.
+type wordsFileIreadAtAll struct {
+	fh       handle
+	offset   int64
+	buf      uintptr
+	count    int64
+	datatype handle
+	request  *handle
 }
 
 // wordsFileRead is the arguments of MPI_File_read, as the front packs them.
@@ -1788,8 +1837,35 @@ type wordsFileRead struct {
 	status   *status
 }
 
+// wordsFileIread is the arguments of MPI_File_iread, as the front packs them.
+type wordsFileIread struct {
+	fh       handle
+	buf      uintptr
+	count    int64
+	datatype handle
+	request  *handle
+}
+
 // wordsFileReadAll is the arguments of MPI_File_read_all, as the front packs them.
 type wordsFileReadAll struct {
+	fh       handle
+	buf      uintptr
+	count    int64
+	datatype handle
+	status   *status
+}
+
+// wordsFileIreadAll is the arguments of MPI_File_iread_all, as the front packs them.
+type wordsFileIreadAll struct {
+	fh       handle
+	buf      uintptr
+	count    int64
+	datatype handle
+	request  *handle
+}
+
+// wordsFileReadShared is the arguments of MPI_File_read_shared, as the front packs them.
+type wordsFileReadShared struct {
 	fh       handle
 	buf      uintptr
 	count    int64
@@ -1807,8 +1883,36 @@ type wordsFileWriteAt struct {
 	status   *status
 }
 
+// wordsFileIwriteAt is the arguments of MPI_File_iwrite_at, as the front packs them.
+type wordsFileIwriteAt struct {
+	fh       handle
+	offset   int64
+	buf      uintptr
+	count    int64
+	datatype handle
+	request  *handle
+}
+
 // wordsFileWrite is the arguments of MPI_File_write, as the front packs them.
 type wordsFileWrite struct {
+	fh       handle
+	buf      uintptr
+	count    int64
+	datatype handle
+	status   *status
+}
+
+// wordsFileIwrite is the arguments of MPI_File_iwrite, as the front packs them.
+type wordsFileIwrite struct {
+	fh       handle
+	buf      uintptr
+	count    int64
+	datatype handle
+	request  *handle
+}
+
+// wordsFileWriteShared is the arguments of MPI_File_write_shared, as the front packs them.
+type wordsFileWriteShared struct {
 	fh       handle
 	buf      uintptr
 	count    int64

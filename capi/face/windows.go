@@ -160,7 +160,12 @@ func winUnlock(c *call, rank int, w *window) error {
 	return w.Unlock(rank)
 }
 
-func winLockAll(assert int, w *window) error { return w.LockAll(rma.Assert(assert)) }
+func winLockAll(c *call, assert int, w *window) error {
+	if c.token == comm.Unfinished {
+		return w.ResumeLockAll()
+	}
+	return w.LockAll(rma.Assert(assert))
+}
 
 func winUnlockAll(w *window) error { return w.UnlockAll() }
 

@@ -336,10 +336,24 @@ DEFINE(int, MPI_File_read_at_c, (abi_file fh, MPI_Offset offset, void *buf, MPI_
     return result_of(code);
 }
 
+DEFINE(int, MPI_File_iread_at_c, (abi_file fh, MPI_Offset offset, void *buf, MPI_Count count, abi_handle datatype, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_File_iread_at_c, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_File_read_at_all_c, (abi_file fh, MPI_Offset offset, void *buf, MPI_Count count, abi_handle datatype, abi_status *status)) {
     struct status our_status;
     int code = weft_try(ENTRY_File_read_at_all_c, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
     status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_File_iread_at_all_c, (abi_file fh, MPI_Offset offset, void *buf, MPI_Count count, abi_handle datatype, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_File_iread_at_all_c, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -350,9 +364,30 @@ DEFINE(int, MPI_File_read_c, (abi_file fh, void *buf, MPI_Count count, abi_handl
     return result_of(code);
 }
 
+DEFINE(int, MPI_File_iread_c, (abi_file fh, void *buf, MPI_Count count, abi_handle datatype, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_File_iread_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_File_read_all_c, (abi_file fh, void *buf, MPI_Count count, abi_handle datatype, abi_status *status)) {
     struct status our_status;
     int code = weft_try(ENTRY_File_read_all_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_File_iread_all_c, (abi_file fh, void *buf, MPI_Count count, abi_handle datatype, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_File_iread_all_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_File_read_shared_c, (abi_file fh, void *buf, MPI_Count count, abi_handle datatype, abi_status *status)) {
+    struct status our_status;
+    int code = weft_try(ENTRY_File_read_shared_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
     status_out(&our_status, status);
     return result_of(code);
 }
@@ -364,9 +399,30 @@ DEFINE(int, MPI_File_write_at_c, (abi_file fh, MPI_Offset offset, const void *bu
     return result_of(code);
 }
 
+DEFINE(int, MPI_File_iwrite_at_c, (abi_file fh, MPI_Offset offset, const void *buf, MPI_Count count, abi_handle datatype, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_File_iwrite_at_c, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_File_write_c, (abi_file fh, const void *buf, MPI_Count count, abi_handle datatype, abi_status *status)) {
     struct status our_status;
     int code = weft_try(ENTRY_File_write_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_File_iwrite_c, (abi_file fh, const void *buf, MPI_Count count, abi_handle datatype, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_File_iwrite_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_File_write_shared_c, (abi_file fh, const void *buf, MPI_Count count, abi_handle datatype, abi_status *status)) {
+    struct status our_status;
+    int code = weft_try(ENTRY_File_write_shared_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
     status_out(&our_status, status);
     return result_of(code);
 }
@@ -2327,16 +2383,6 @@ DEFINE(int, MPI_Win_test, (abi_handle win, int *flag)) {
     return result_of(code);
 }
 
-DEFINE(int, MPI_Win_lock_all, (int assertion, abi_handle win)) {
-    int code = weft_call(ENTRY_Win_lock_all, (uintptr_t[]){assertion_in((intptr_t)assertion), handle_in((intptr_t)win)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Win_unlock_all, (abi_handle win)) {
-    int code = weft_call(ENTRY_Win_unlock_all, (uintptr_t[]){handle_in((intptr_t)win)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Win_get_group, (abi_handle win, abi_handle *group)) {
     intptr_t our_group = UNSET;
     int code = weft_call(ENTRY_Win_get_group, (uintptr_t[]){handle_in((intptr_t)win), group ? (uintptr_t)&our_group : 0}, WEFT_DECLINED);
@@ -2578,34 +2624,6 @@ DEFINE(int, MPI_File_call_errhandler, (abi_file fh, int errorcode)) {
     return result_of(code);
 }
 
-DEFINE(int, MPI_File_iread_at, (abi_file fh, MPI_Offset offset, void *buf, int count, abi_handle datatype, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_File_iread_at, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_File_iread_at_c, (abi_file fh, MPI_Offset offset, void *buf, MPI_Count count, abi_handle datatype, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_File_iread_at_c, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_File_iread_at_all, (abi_file fh, MPI_Offset offset, void *buf, int count, abi_handle datatype, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_File_iread_at_all, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_File_iread_at_all_c, (abi_file fh, MPI_Offset offset, void *buf, MPI_Count count, abi_handle datatype, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_File_iread_at_all_c, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_File_read_at_all_begin, (abi_file fh, MPI_Offset offset, void *buf, int count, abi_handle datatype)) {
     int code = weft_call(ENTRY_File_read_at_all_begin, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype)}, WEFT_DECLINED);
     return result_of(code);
@@ -2623,34 +2641,6 @@ DEFINE(int, MPI_File_read_at_all_end, (abi_file fh, void *buf, abi_status *statu
     return result_of(code);
 }
 
-DEFINE(int, MPI_File_iread, (abi_file fh, void *buf, int count, abi_handle datatype, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_File_iread, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_File_iread_c, (abi_file fh, void *buf, MPI_Count count, abi_handle datatype, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_File_iread_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_File_iread_all, (abi_file fh, void *buf, int count, abi_handle datatype, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_File_iread_all, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_File_iread_all_c, (abi_file fh, void *buf, MPI_Count count, abi_handle datatype, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_File_iread_all_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_File_read_all_begin, (abi_file fh, void *buf, int count, abi_handle datatype)) {
     int code = weft_call(ENTRY_File_read_all_begin, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype)}, WEFT_DECLINED);
     return result_of(code);
@@ -2664,20 +2654,6 @@ DEFINE(int, MPI_File_read_all_begin_c, (abi_file fh, void *buf, MPI_Count count,
 DEFINE(int, MPI_File_read_all_end, (abi_file fh, void *buf, abi_status *status)) {
     struct status our_status;
     int code = weft_call(ENTRY_File_read_all_end, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), status_blank(&our_status, status)}, WEFT_DECLINED);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_File_read_shared, (abi_file fh, void *buf, int count, abi_handle datatype, abi_status *status)) {
-    struct status our_status;
-    int code = weft_call(ENTRY_File_read_shared, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)}, WEFT_DECLINED);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_File_read_shared_c, (abi_file fh, void *buf, MPI_Count count, abi_handle datatype, abi_status *status)) {
-    struct status our_status;
-    int code = weft_call(ENTRY_File_read_shared_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)}, WEFT_DECLINED);
     status_out(&our_status, status);
     return result_of(code);
 }
@@ -2727,20 +2703,6 @@ DEFINE(int, MPI_File_read_ordered_end, (abi_file fh, void *buf, abi_status *stat
     return result_of(code);
 }
 
-DEFINE(int, MPI_File_iwrite_at, (abi_file fh, MPI_Offset offset, const void *buf, int count, abi_handle datatype, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_File_iwrite_at, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_File_iwrite_at_c, (abi_file fh, MPI_Offset offset, const void *buf, MPI_Count count, abi_handle datatype, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_File_iwrite_at_c, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_File_write_at_all, (abi_file fh, MPI_Offset offset, const void *buf, int count, abi_handle datatype, abi_status *status)) {
     struct status our_status;
     int code = weft_call(ENTRY_File_write_at_all, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)}, WEFT_DECLINED);
@@ -2786,20 +2748,6 @@ DEFINE(int, MPI_File_write_at_all_end, (abi_file fh, const void *buf, abi_status
     return result_of(code);
 }
 
-DEFINE(int, MPI_File_iwrite, (abi_file fh, const void *buf, int count, abi_handle datatype, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_File_iwrite, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_File_iwrite_c, (abi_file fh, const void *buf, MPI_Count count, abi_handle datatype, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_File_iwrite_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_File_write_all, (abi_file fh, const void *buf, int count, abi_handle datatype, abi_status *status)) {
     struct status our_status;
     int code = weft_call(ENTRY_File_write_all, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)}, WEFT_DECLINED);
@@ -2841,20 +2789,6 @@ DEFINE(int, MPI_File_write_all_begin_c, (abi_file fh, const void *buf, MPI_Count
 DEFINE(int, MPI_File_write_all_end, (abi_file fh, const void *buf, abi_status *status)) {
     struct status our_status;
     int code = weft_call(ENTRY_File_write_all_end, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), status_blank(&our_status, status)}, WEFT_DECLINED);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_File_write_shared, (abi_file fh, const void *buf, int count, abi_handle datatype, abi_status *status)) {
-    struct status our_status;
-    int code = weft_call(ENTRY_File_write_shared, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)}, WEFT_DECLINED);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_File_write_shared_c, (abi_file fh, const void *buf, MPI_Count count, abi_handle datatype, abi_status *status)) {
-    struct status our_status;
-    int code = weft_call(ENTRY_File_write_shared_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)}, WEFT_DECLINED);
     status_out(&our_status, status);
     return result_of(code);
 }

@@ -796,6 +796,16 @@ DEFINE(int, MPI_Win_unlock, (int rank, abi_handle win)) {
     return result_of(code);
 }
 
+DEFINE(int, MPI_Win_lock_all, (int assertion, abi_handle win)) {
+    int code = weft_try(ENTRY_Win_lock_all, (uintptr_t[]){assertion_in((intptr_t)assertion), handle_in((intptr_t)win)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Win_unlock_all, (abi_handle win)) {
+    int code = weft_try(ENTRY_Win_unlock_all, (uintptr_t[]){handle_in((intptr_t)win)});
+    return result_of(code);
+}
+
 __attribute__((noinline)) int weft_general_MPI_Win_flush(int rank, MPI_Win win) {
     return weft_try(ENTRY_Win_flush, (uintptr_t[]){(uintptr_t)rank, (uintptr_t)win});
 }
@@ -840,10 +850,24 @@ DEFINE(int, MPI_File_read_at, (abi_file fh, MPI_Offset offset, void *buf, int co
     return result_of(code);
 }
 
+DEFINE(int, MPI_File_iread_at, (abi_file fh, MPI_Offset offset, void *buf, int count, abi_handle datatype, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_File_iread_at, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_File_read_at_all, (abi_file fh, MPI_Offset offset, void *buf, int count, abi_handle datatype, abi_status *status)) {
     struct status our_status;
     int code = weft_try(ENTRY_File_read_at_all, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
     status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_File_iread_at_all, (abi_file fh, MPI_Offset offset, void *buf, int count, abi_handle datatype, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_File_iread_at_all, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -854,9 +878,30 @@ DEFINE(int, MPI_File_read, (abi_file fh, void *buf, int count, abi_handle dataty
     return result_of(code);
 }
 
+DEFINE(int, MPI_File_iread, (abi_file fh, void *buf, int count, abi_handle datatype, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_File_iread, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_File_read_all, (abi_file fh, void *buf, int count, abi_handle datatype, abi_status *status)) {
     struct status our_status;
     int code = weft_try(ENTRY_File_read_all, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_File_iread_all, (abi_file fh, void *buf, int count, abi_handle datatype, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_File_iread_all, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_File_read_shared, (abi_file fh, void *buf, int count, abi_handle datatype, abi_status *status)) {
+    struct status our_status;
+    int code = weft_try(ENTRY_File_read_shared, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
     status_out(&our_status, status);
     return result_of(code);
 }
@@ -868,9 +913,30 @@ DEFINE(int, MPI_File_write_at, (abi_file fh, MPI_Offset offset, const void *buf,
     return result_of(code);
 }
 
+DEFINE(int, MPI_File_iwrite_at, (abi_file fh, MPI_Offset offset, const void *buf, int count, abi_handle datatype, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_File_iwrite_at, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_File_write, (abi_file fh, const void *buf, int count, abi_handle datatype, abi_status *status)) {
     struct status our_status;
     int code = weft_try(ENTRY_File_write, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_File_iwrite, (abi_file fh, const void *buf, int count, abi_handle datatype, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_File_iwrite, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_File_write_shared, (abi_file fh, const void *buf, int count, abi_handle datatype, abi_status *status)) {
+    struct status our_status;
+    int code = weft_try(ENTRY_File_write_shared, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
     status_out(&our_status, status);
     return result_of(code);
 }

@@ -903,6 +903,16 @@ WEFT_EXPORT int PMPI_Win_unlock(int rank, MPI_Win win) {
 }
 WEFT_ALIAS(MPI_Win_unlock);
 
+WEFT_EXPORT int PMPI_Win_lock_all(int assertion, MPI_Win win) {
+    return weft_try(ENTRY_Win_lock_all, (uintptr_t[]){(uintptr_t)assertion, (uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Win_lock_all);
+
+WEFT_EXPORT int PMPI_Win_unlock_all(MPI_Win win) {
+    return weft_try(ENTRY_Win_unlock_all, (uintptr_t[]){(uintptr_t)win});
+}
+WEFT_ALIAS(MPI_Win_unlock_all);
+
 __attribute__((noinline)) int weft_general_MPI_Win_flush(int rank, MPI_Win win) {
     return weft_try(ENTRY_Win_flush, (uintptr_t[]){(uintptr_t)rank, (uintptr_t)win});
 }
@@ -944,6 +954,16 @@ WEFT_EXPORT int PMPI_File_read_at_c(MPI_File fh, MPI_Offset offset, void *buf, M
 }
 WEFT_ALIAS(MPI_File_read_at_c);
 
+WEFT_EXPORT int PMPI_File_iread_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_try(ENTRY_File_iread_at, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_File_iread_at);
+
+WEFT_EXPORT int PMPI_File_iread_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_try(ENTRY_File_iread_at_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_File_iread_at_c);
+
 WEFT_EXPORT int PMPI_File_read_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
     return weft_try(ENTRY_File_read_at_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
 }
@@ -953,6 +973,16 @@ WEFT_EXPORT int PMPI_File_read_at_all_c(MPI_File fh, MPI_Offset offset, void *bu
     return weft_try(ENTRY_File_read_at_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
 }
 WEFT_ALIAS(MPI_File_read_at_all_c);
+
+WEFT_EXPORT int PMPI_File_iread_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_try(ENTRY_File_iread_at_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_File_iread_at_all);
+
+WEFT_EXPORT int PMPI_File_iread_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_try(ENTRY_File_iread_at_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_File_iread_at_all_c);
 
 WEFT_EXPORT int PMPI_File_read(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
     return weft_try(ENTRY_File_read, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
@@ -964,6 +994,16 @@ WEFT_EXPORT int PMPI_File_read_c(MPI_File fh, void *buf, MPI_Count count, MPI_Da
 }
 WEFT_ALIAS(MPI_File_read_c);
 
+WEFT_EXPORT int PMPI_File_iread(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_try(ENTRY_File_iread, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_File_iread);
+
+WEFT_EXPORT int PMPI_File_iread_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_try(ENTRY_File_iread_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_File_iread_c);
+
 WEFT_EXPORT int PMPI_File_read_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
     return weft_try(ENTRY_File_read_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
 }
@@ -973,6 +1013,26 @@ WEFT_EXPORT int PMPI_File_read_all_c(MPI_File fh, void *buf, MPI_Count count, MP
     return weft_try(ENTRY_File_read_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
 }
 WEFT_ALIAS(MPI_File_read_all_c);
+
+WEFT_EXPORT int PMPI_File_iread_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_try(ENTRY_File_iread_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_File_iread_all);
+
+WEFT_EXPORT int PMPI_File_iread_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_try(ENTRY_File_iread_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_File_iread_all_c);
+
+WEFT_EXPORT int PMPI_File_read_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_read_shared, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_read_shared);
+
+WEFT_EXPORT int PMPI_File_read_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_read_shared_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_read_shared_c);
 
 WEFT_EXPORT int PMPI_File_write_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
     return weft_try(ENTRY_File_write_at, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
@@ -984,6 +1044,16 @@ WEFT_EXPORT int PMPI_File_write_at_c(MPI_File fh, MPI_Offset offset, const void 
 }
 WEFT_ALIAS(MPI_File_write_at_c);
 
+WEFT_EXPORT int PMPI_File_iwrite_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_try(ENTRY_File_iwrite_at, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_File_iwrite_at);
+
+WEFT_EXPORT int PMPI_File_iwrite_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_try(ENTRY_File_iwrite_at_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_File_iwrite_at_c);
+
 WEFT_EXPORT int PMPI_File_write(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
     return weft_try(ENTRY_File_write, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
 }
@@ -993,6 +1063,26 @@ WEFT_EXPORT int PMPI_File_write_c(MPI_File fh, const void *buf, MPI_Count count,
     return weft_try(ENTRY_File_write_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
 }
 WEFT_ALIAS(MPI_File_write_c);
+
+WEFT_EXPORT int PMPI_File_iwrite(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_try(ENTRY_File_iwrite, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_File_iwrite);
+
+WEFT_EXPORT int PMPI_File_iwrite_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
+    return weft_try(ENTRY_File_iwrite_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_File_iwrite_c);
+
+WEFT_EXPORT int PMPI_File_write_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_write_shared, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_write_shared);
+
+WEFT_EXPORT int PMPI_File_write_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_write_shared_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_write_shared_c);
 
 WEFT_EXPORT int PMPI_Ibsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
     return weft_call(ENTRY_Ibsend, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)dest, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
@@ -2524,16 +2614,6 @@ WEFT_EXPORT int PMPI_Win_test(MPI_Win win, int *flag) {
 }
 WEFT_ALIAS(MPI_Win_test);
 
-WEFT_EXPORT int PMPI_Win_lock_all(int assertion, MPI_Win win) {
-    return weft_call(ENTRY_Win_lock_all, (uintptr_t[]){(uintptr_t)assertion, (uintptr_t)win}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Win_lock_all);
-
-WEFT_EXPORT int PMPI_Win_unlock_all(MPI_Win win) {
-    return weft_call(ENTRY_Win_unlock_all, (uintptr_t[]){(uintptr_t)win}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Win_unlock_all);
-
 WEFT_EXPORT int PMPI_Win_get_group(MPI_Win win, MPI_Group *group) {
     return weft_call(ENTRY_Win_get_group, (uintptr_t[]){(uintptr_t)win, (uintptr_t)group}, WEFT_DECLINED);
 }
@@ -2744,26 +2824,6 @@ WEFT_EXPORT int PMPI_File_call_errhandler(MPI_File fh, int errorcode) {
 }
 WEFT_ALIAS(MPI_File_call_errhandler);
 
-WEFT_EXPORT int PMPI_File_iread_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
-    return weft_call(ENTRY_File_iread_at, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_iread_at);
-
-WEFT_EXPORT int PMPI_File_iread_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
-    return weft_call(ENTRY_File_iread_at_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_iread_at_c);
-
-WEFT_EXPORT int PMPI_File_iread_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
-    return weft_call(ENTRY_File_iread_at_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_iread_at_all);
-
-WEFT_EXPORT int PMPI_File_iread_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
-    return weft_call(ENTRY_File_iread_at_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_iread_at_all_c);
-
 WEFT_EXPORT int PMPI_File_read_at_all_begin(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype) {
     return weft_call(ENTRY_File_read_at_all_begin, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype}, WEFT_DECLINED);
 }
@@ -2779,26 +2839,6 @@ WEFT_EXPORT int PMPI_File_read_at_all_end(MPI_File fh, void *buf, MPI_Status *st
 }
 WEFT_ALIAS(MPI_File_read_at_all_end);
 
-WEFT_EXPORT int PMPI_File_iread(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
-    return weft_call(ENTRY_File_iread, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_iread);
-
-WEFT_EXPORT int PMPI_File_iread_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
-    return weft_call(ENTRY_File_iread_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_iread_c);
-
-WEFT_EXPORT int PMPI_File_iread_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
-    return weft_call(ENTRY_File_iread_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_iread_all);
-
-WEFT_EXPORT int PMPI_File_iread_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
-    return weft_call(ENTRY_File_iread_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_iread_all_c);
-
 WEFT_EXPORT int PMPI_File_read_all_begin(MPI_File fh, void *buf, int count, MPI_Datatype datatype) {
     return weft_call(ENTRY_File_read_all_begin, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype}, WEFT_DECLINED);
 }
@@ -2813,16 +2853,6 @@ WEFT_EXPORT int PMPI_File_read_all_end(MPI_File fh, void *buf, MPI_Status *statu
     return weft_call(ENTRY_File_read_all_end, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)status}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_File_read_all_end);
-
-WEFT_EXPORT int PMPI_File_read_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_read_shared, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_read_shared);
-
-WEFT_EXPORT int PMPI_File_read_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_read_shared_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_read_shared_c);
 
 WEFT_EXPORT int PMPI_File_iread_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
     return weft_call(ENTRY_File_iread_shared, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
@@ -2859,16 +2889,6 @@ WEFT_EXPORT int PMPI_File_read_ordered_end(MPI_File fh, void *buf, MPI_Status *s
 }
 WEFT_ALIAS(MPI_File_read_ordered_end);
 
-WEFT_EXPORT int PMPI_File_iwrite_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
-    return weft_call(ENTRY_File_iwrite_at, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_iwrite_at);
-
-WEFT_EXPORT int PMPI_File_iwrite_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
-    return weft_call(ENTRY_File_iwrite_at_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_iwrite_at_c);
-
 WEFT_EXPORT int PMPI_File_write_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
     return weft_call(ENTRY_File_write_at_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
 }
@@ -2904,16 +2924,6 @@ WEFT_EXPORT int PMPI_File_write_at_all_end(MPI_File fh, const void *buf, MPI_Sta
 }
 WEFT_ALIAS(MPI_File_write_at_all_end);
 
-WEFT_EXPORT int PMPI_File_iwrite(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
-    return weft_call(ENTRY_File_iwrite, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_iwrite);
-
-WEFT_EXPORT int PMPI_File_iwrite_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request) {
-    return weft_call(ENTRY_File_iwrite_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_iwrite_c);
-
 WEFT_EXPORT int PMPI_File_write_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
     return weft_call(ENTRY_File_write_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
 }
@@ -2948,16 +2958,6 @@ WEFT_EXPORT int PMPI_File_write_all_end(MPI_File fh, const void *buf, MPI_Status
     return weft_call(ENTRY_File_write_all_end, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)status}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_File_write_all_end);
-
-WEFT_EXPORT int PMPI_File_write_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_write_shared, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_write_shared);
-
-WEFT_EXPORT int PMPI_File_write_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_write_shared_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_write_shared_c);
 
 WEFT_EXPORT int PMPI_File_iwrite_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
     return weft_call(ENTRY_File_iwrite_shared, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);

@@ -68,9 +68,13 @@ func accesses(verb, buffer, way string) (functions []Function) {
 		if slices.Contains([]string{"read", "read_all", "read_at", "read_at_all", "write", "write_at"}, name) {
 			traits |= Hot
 		}
-		functions = append(functions, fn("File_"+name, params+", status optional status", "fileAccess"+a.at+how, traits))
+		if a.suffix == "_shared" {
+			functions = append(functions, fn("File_"+name, params+", status optional status", "fileAccessShared"+how, traits|Hot))
+		} else {
+			functions = append(functions, fn("File_"+name, params+", status optional status", "fileAccess"+a.at+how, traits))
+		}
 		if a.nonblocking {
-			functions = append(functions, fn("File_i"+name, params+", request out request", "fileStart"+a.at+how, Large))
+			functions = append(functions, fn("File_i"+name, params+", request out request", "fileStart"+a.at+how, traits))
 		}
 		if a.split {
 			functions = append(functions,

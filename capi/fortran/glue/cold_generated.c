@@ -2150,22 +2150,6 @@ ENTRY void pmpi_win_test_(int *win, int *flag, int *ierror) {
 }
 PROFILED(mpi_win_test_);
 
-ENTRY void pmpi_win_lock_all_(int *assert, int *win, int *ierror) {
-    MPI_Win win_c = C_HANDLE(Win, *win);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Win_lock_all(*assert, win_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_win_lock_all_);
-
-ENTRY void pmpi_win_unlock_all_(int *win, int *ierror) {
-    MPI_Win win_c = C_HANDLE(Win, *win);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Win_unlock_all(win_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_win_unlock_all_);
-
 ENTRY void pmpi_win_get_group_(int *win, int *group, int *ierror) {
     MPI_Win win_c = C_HANDLE(Win, *win);
     MPI_Group group_c = MPI_GROUP_NULL;
@@ -6838,8 +6822,6 @@ ENTRY void weft_pmpi_rget_accumulate_c_f08ts(struct c_array *origin_addr, MPI_Co
     pmpi_rget_accumulate_c_f08ts_(DESCRIBED(origin_addr), origin_count, origin_datatype, DESCRIBED(result_addr), result_count, result_datatype, target_rank, target_disp, target_count, target_datatype, op, win, request, ierror);
 }
 SYNONYM(mpi_win_test_f08_, mpi_win_test_);
-SYNONYM(mpi_win_lock_all_f08_, mpi_win_lock_all_);
-SYNONYM(mpi_win_unlock_all_f08_, mpi_win_unlock_all_);
 SYNONYM(mpi_win_get_group_f08_, mpi_win_get_group_);
 SYNONYM(mpi_win_get_info_f08_, mpi_win_get_info_);
 SYNONYM(mpi_win_set_info_f08_, mpi_win_set_info_);

@@ -1216,6 +1216,22 @@ ENTRY void pmpi_win_unlock_(int *rank, int *win, int *ierror) {
 }
 PROFILED(mpi_win_unlock_);
 
+ENTRY void pmpi_win_lock_all_(int *assert, int *win, int *ierror) {
+    MPI_Win win_c = C_HANDLE(Win, *win);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Win_lock_all(*assert, win_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_win_lock_all_);
+
+ENTRY void pmpi_win_unlock_all_(int *win, int *ierror) {
+    MPI_Win win_c = C_HANDLE(Win, *win);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Win_unlock_all(win_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_win_unlock_all_);
+
 ENTRY void pmpi_win_flush_(int *rank, int *win, int *ierror) {
     MPI_Win win_c = C_HANDLE(Win, *win);
     WEFT_CALLED_FROM_HERE;
@@ -2880,6 +2896,8 @@ SYNONYM(mpi_win_complete_f08_, mpi_win_complete_);
 SYNONYM(mpi_win_wait_f08_, mpi_win_wait_);
 SYNONYM(mpi_win_lock_f08_, mpi_win_lock_);
 SYNONYM(mpi_win_unlock_f08_, mpi_win_unlock_);
+SYNONYM(mpi_win_lock_all_f08_, mpi_win_lock_all_);
+SYNONYM(mpi_win_unlock_all_f08_, mpi_win_unlock_all_);
 SYNONYM(mpi_win_flush_f08_, mpi_win_flush_);
 SYNONYM(mpi_win_flush_local_f08_, mpi_win_flush_local_);
 SYNONYM(mpi_win_flush_all_f08_, mpi_win_flush_all_);

@@ -25,6 +25,7 @@ type link struct {
 	image              pgas.Image
 	twins              [64]uintptr
 	names              uintptr
+	allNear, _         uint32
 }
 
 // Nothing is torn down at the end, so a late call or a late access finds all in place.
@@ -76,7 +77,9 @@ func initialize(w *initWords) error {
 			return err
 		}
 		noTrampoline = front.trampoline.Load()
-		predefineHandles()
+		if predefineHandles(); pe.AllNear() {
+			front.allNear = 1
+		}
 		for i, e := range Entries {
 			if front.twins[i] = e.Twin; process.Trail().Meter() != nil {
 				front.twins[i] = e.meteredTwin()

@@ -32,6 +32,7 @@ struct link {
     struct range variables[MOST_SEGMENTS], constants;
     uintptr_t twins[64];
     const char *names;
+    uint32_t all_near, tests;
 };
 
 extern struct link shared;
@@ -59,6 +60,20 @@ void adopt_copy(void);
 
 /* Where a number of the PE pe is mapped, or null. */
 #define DIRECT(ctx, addr) (shared.core && ctx == SHMEM_CTX_DEFAULT ? shared.direct(addr, sizeof *addr, pe, shared.core) : NULL)
+
+/* Each comparison has three bits, for greater, equal and less. */
+#define COMPARE(seen, cmp, value) ({                                                                         \
+    __typeof__(value) a = seen;                                                                              \
+    (2 << 3 * SHMEM_CMP_EQ | 5 << 3 * SHMEM_CMP_NE | 4 << 3 * SHMEM_CMP_GT | 3 << 3 * SHMEM_CMP_LE |         \
+     1 << 3 * SHMEM_CMP_LT | 6 << 3 * SHMEM_CMP_GE) >> (3 * cmp + (a >= value) + (a > value)) & 1;           \
+})
+
+/* As pgas.SkipsGlance. */
+static inline bool skips_glance(uint32_t period) {
+    uint32_t tests = __atomic_load_n(&shared.tests, __ATOMIC_RELAXED) + 1;
+    __atomic_store_n(&shared.tests, tests, __ATOMIC_RELAXED);
+    return tests % period && shared.all_near;
+}
 
 /* Notes the call of the routine with that number, from 1. */
 #define NOTE(number) weft_note(weft_this_call(1 << WEFT_LIBRARY_BITS | (number)))

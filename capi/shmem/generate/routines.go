@@ -161,10 +161,12 @@ func watches() (all []family) {
 		return fmt.Sprintf("@%s(%d, ivar, 1, WIDTH, SIGNED, %s, cmp_value, 0, 0, 0);", entry, pgas.All, cmp)
 	}
 	const compared, changed = "TYPE *ivar, int cmp, TYPE cmp_value", "TYPE *ivar, TYPE cmp_value"
+	quickTest := fmt.Sprintf("int pe = shared.me; if (DIRECT(CTX, ivar) && (unsigned)cmp <= SHMEM_CMP_GE) { "+
+		"int met = COMPARE(__atomic_load_n(ivar, __ATOMIC_ACQUIRE), cmp, cmp_value); if (met || skips_glance(%d)) return met; } ", pgas.TestsPerGlance)
 	asLong := strings.NewReplacer("TYPE", "long", "WIDTH", "8", "SIGNED", "1").Replace
 	all = []family{
 		{"void", "wait_until", compared, single("wait", "cmp"), watchable, nil, false},
-		{"int", "test", compared, "return " + single("test", "cmp"), watchable, nil, false},
+		{"int", "test", compared, quickTest + "return " + single("test", "cmp"), watchable, nil, false},
 		{"void", "wait", changed, single("wait", "SHMEM_CMP_NE"), watchable, nil, false},
 		one("void", "shmem_wait_until", asLong(compared), asLong(single("wait", "cmp"))),
 		one("void", "shmem_wait", asLong(changed), asLong(single("wait", "SHMEM_CMP_NE"))),

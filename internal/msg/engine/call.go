@@ -25,6 +25,8 @@ type Handler func(key match.Key, payload []byte)
 type calls struct {
 	serving     int32 // the number of handlers
 	queued      int32 // calls that have found no room yet
+	listening   int32 // how many more fruitless polls leave the bell ringing
+	lastCaller  int32
 	unanswered  peerSet
 	first, last sys.Ptr[arrival]
 	handlers    map[uint64]Handler
@@ -81,7 +83,7 @@ func (e *Engine) Call(to int32, key match.Key, header []byte, data *Span) error 
 // which between two cores takes longer than the call.
 const ReplyTag = -1 << 31
 
-// ExpectReply says that a peer will send one call with ReplyTag.
+// ExpectReply says that a peer will send one call with ReplyTag. Hot.
 func (e *Engine) ExpectReply(from int32) { e.expect(e.meet(from)) }
 
 // Backlog reports whether messages for a peer wait for room, so that more calls
@@ -126,25 +128,49 @@ func (e *Engine) queueCall(a *arrival) {
 	}
 	if a.nextCall = 0; c.first == 0 {
 		c.first = sys.PtrTo(a)
-		e.shm.SetRinging(true)
+		e.keepRinging()
 	} else {
 		c.last.Get().nextCall = sys.PtrTo(a)
 	}
 	c.last = sys.PtrTo(a)
 }
 
+// listeningPolls is how long a rank that has served a neighbour leaves its own bell ringing.
+// A call that follows at once then finds it reading the rings, and need not move the bell's
+// line. It is less than helperPatience.
+const listeningPolls = 12
+
+func (e *Engine) keepRinging() {
+	if !e.shm.Ringing() {
+		e.shm.SetRinging(true)
+	}
+}
+
 // serveCalls answers the bell, and reports whether there was anything to do. The bell
 // stays silent only after a round that found nothing, so no call is left behind.
 func (e *Engine) serveCalls() (progress bool) {
 	const rounds = 8
-	e.prefetchRings() // while the bell's line is on its way
-	for round := 0; ; round++ {
-		if e.shm.SetRinging(round == rounds); round == rounds || !e.drainAll() && e.calls.first == 0 {
+	c := &e.calls
+	for round := 1; ; round++ {
+		if c.listening > 0 {
+			// The first polls leave the caller time to see that its wait is over.
+			if c.listening--; c.listening < listeningPolls-2 && c.first == 0 && e.listen() {
+				progress = true
+			}
+		} else {
+			e.prefetchRings() // while the bell's line is on its way
+			e.shm.SetRinging(false)
+		}
+		if !e.drainAll() && c.first == 0 {
 			break
 		}
 		progress = true
-		for e.calls.first != 0 {
+		for c.first != 0 {
 			e.serveCall()
+		}
+		if round == rounds || c.listening > 0 {
+			e.keepRinging()
+			break
 		}
 	}
 	if progress {
@@ -153,19 +179,42 @@ func (e *Engine) serveCalls() (progress bool) {
 	return progress
 }
 
+// listen waits a moment for another call from the last caller, and serves it where it lies.
+func (e *Engine) listen() bool {
+	const spins = 8
+	p := e.peer(e.calls.lastCaller)
+	packet := p.link.Peek()
+	for n := 0; n < spins && packet == nil; n++ {
+		p.link.PrefetchReply()
+		sys.Relax()
+		packet = p.link.Peek()
+	}
+	if packet == nil || packet.Kind() != wholePacket || !isCall(&packet.Key) || packet.Key.Context == noticeContext|CallBit || packet.Key.Tag == ReplyTag {
+		return false
+	}
+	e.handle(p.rank, packet.Key, sys.Slice[byte](p.link.Payload(packet), int(packet.Len())))
+	p.link.Release(packet)
+	return true
+}
+
 func (e *Engine) serveCall() {
 	a := e.calls.first.Get()
 	e.calls.first = a.nextCall
-	key := *a.match.Key()
+	e.handle(a.peer, *a.match.Key(), sys.Slice[byte](a.data(), int(a.size)))
+	e.freeArrival(a)
+}
+
+func (e *Engine) handle(from int32, key match.Key, payload []byte) {
 	key.Context &^= CallBit
-	switch handler, payload := e.calls.handlers[key.Context], sys.Slice[byte](a.data(), int(a.size)); {
+	switch handler := e.calls.handlers[key.Context]; {
 	case e.fault.cause != none:
 	case handler != nil:
-		handler(key, payload)
+		if handler(key, payload); key.Tag != ReplyTag && !e.config.Crowded && e.SharesMemory(from) {
+			e.calls.listening, e.calls.lastCaller = listeningPolls, from
+		}
 	case key.Context == noticeContext && key.Tag > 0:
-		e.calls.onMemo(a.peer, key.Tag, payload)
+		e.calls.onMemo(from, key.Tag, payload)
 	case key.Context == noticeContext:
-		e.calls.onNotice(a.peer, payload)
+		e.calls.onNotice(from, payload)
 	}
-	e.freeArrival(a)
 }

@@ -139,7 +139,7 @@ func (e *Engine) spinning(w *Waiter) bool {
 func (e *Engine) noteIdle(w *Waiter) {
 	w.far = e.far.awaited
 	if w.idle++; w.idle == 1 {
-		e.shm.SetUnattended(0, false)
+		e.shm.Attend()
 	}
 	if e.calls.unanswered.count > 0 && w.idle >= e.firstSummons() && w.idle&(w.idle-1) == 0 {
 		e.Summon()

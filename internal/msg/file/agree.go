@@ -23,7 +23,7 @@ func bytesOf[T any](value *T) comm.Buffer {
 }
 
 func broadcast[T any](f *File, value *T, root int) error {
-	return f.comm.Run(&comm.Collective{Kind: comm.Bcast, Root: root, Recv: bytesOf(value)})
+	return f.comm.RunSoon(&comm.Collective{Kind: comm.Bcast, Root: root, Recv: bytesOf(value)})
 }
 
 // ballot finds the greatest of each value among the ranks. If any has a failure it
@@ -36,11 +36,17 @@ type ballot struct {
 
 func (f *File) newBallot(failure error, values ...int64) *ballot {
 	all := append(make([]int64, 1, 1+len(values)), values...)
-	if failure != nil {
-		errno, _ := errors.AsType[unix.Errno](failure)
-		all[0] = int64(f.comm.Size()-f.comm.Rank())<<32 | int64(errs.ClassOf(failure))<<16 | int64(errno)
-	}
+	all[0] = f.codeOf(failure)
 	return &ballot{f, failure, all}
+}
+
+// codeOf is 0 for no failure, and otherwise greater the lower this rank is.
+func (f *File) codeOf(failure error) int64 {
+	if failure == nil {
+		return 0
+	}
+	errno, _ := errors.AsType[unix.Errno](failure)
+	return int64(f.comm.Size()-f.comm.Rank())<<32 | int64(errs.ClassOf(failure))<<16 | int64(errno)
 }
 
 func (b *ballot) collective() *comm.Collective {
@@ -50,10 +56,13 @@ func (b *ballot) collective() *comm.Collective {
 func (b *ballot) values() []int64 { return b.all[1:] }
 
 // result takes the error of the collective.
-func (b *ballot) result(err error) error {
-	switch f, code := b.file, b.all[0]; {
-	case b.failure != nil:
-		return b.failure
+func (b *ballot) result(err error) error { return b.file.outcome(b.failure, err, b.all[0]) }
+
+// outcome takes this rank's failure, the error of a vote, and the greatest code.
+func (f *File) outcome(failure, err error, code int64) error {
+	switch {
+	case failure != nil:
+		return failure
 	case err == nil && code != 0:
 		return &remoteError{f.comm.Size() - int(code>>32), f.disk.name, errs.Class(uint16(code >> 16)), unix.Errno(uint16(code))}
 	}
@@ -82,10 +91,14 @@ func (f *File) same(failure error, what string, values ...int64) error {
 	}
 	for i := range values {
 		if both[2*i] != ^both[2*i+1] {
-			return errs.New(errs.NotSame, "%s is not the same at all ranks", what)
+			return errNotSame(what)
 		}
 	}
 	return nil
+}
+
+func errNotSame(what string) error {
+	return errs.New(errs.NotSame, "%s is not the same at all ranks", what)
 }
 
 // remoteError is another rank's failure in a collective call.

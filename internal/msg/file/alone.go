@@ -25,8 +25,10 @@ func (t *transfer) hastens(size int64) bool {
 	return t.Write && t.tuning.behind > 0 && size >= t.tuning.behind
 }
 
+func (t *transfer) gapless() bool { return t.ascends && t.high-t.low == t.size }
+
 func (t *transfer) moveAll() error {
-	d, gapless := &t.file.disk, t.ascends && t.high-t.low == t.size
+	d, gapless := &t.file.disk, t.gapless()
 	if gapless && t.Write {
 		d.reserve(t.low, t.size)
 	}

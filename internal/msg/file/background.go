@@ -43,13 +43,18 @@ func (f *File) Start(a *Access) (comm.Request, error) {
 	switch {
 	case j.high-j.low > inlineLimit || j.size > inlineLimit || f.disk.caching != local || j.atomic || f.disk.alwaysLocks:
 	case !j.Collective || f.comm.Size() == 1 || !j.Write && j.cheap():
-		j.err = j.alone()
+		if j.err = j.alone(); j.err == nil && j.refusal == nil && j.staging == nil && !f.engine.Observed() {
+			return f.Completed(j.moved)
+		}
 		j.ran.Store(true)
 	case j.cheap():
 		j.vote = j.writeAtOnce()
 	}
 	return f.comm.Process().Launch(f.comm.Context(), j, false)
 }
+
+// Completed returns the request for an access that has moved so many bytes already.
+func (f *File) Completed(moved int64) (comm.Request, error) { return f.comm.Completed(moved) }
 
 // drain waits until a queue is empty.
 func (f *File) drain(which int) error {

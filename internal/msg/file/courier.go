@@ -23,7 +23,7 @@ type parcel struct {
 // direct is the courier of the program's own threads.
 type direct struct{ file *File }
 
-func (d direct) collective(k *comm.Collective) error { return d.file.comm.Run(k) }
+func (d direct) collective(k *comm.Collective) error { return d.file.comm.RunSoon(k) }
 
 func (d direct) exchange(parcels []parcel) error {
 	e, x := d.file.engine, exchange{comm: d.file.comm, parcels: parcels}

@@ -77,6 +77,7 @@ type File struct {
 
 	queues [2]queue // of independent and of collective accesses
 	untold untold
+	pool   *pool
 }
 
 // Open opens a file at all of c's ranks, or at none. The errors of its requests are

@@ -1,6 +1,11 @@
 package file
 
 import (
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/sys"
 )
@@ -12,32 +17,95 @@ const hotLimit = 1 << 31
 // returns the bytes that it moved, or else declines with zero, and then Do does the
 // access from the start. It is for threads that have bypassed cgo. Hot.
 func (f *File) TryDo(a *Access) int64 {
-	v, d := f.view.Load(), &f.disk
-	var memory engine.Span
-	if !a.Buffer.Inspect(&memory) || !memory.View.Dense() || memory.Size == 0 || memory.Size > inlineLimit || !f.plain(a, v) {
+	if a.Place > Individual {
 		return 0
 	}
-	size, start := memory.Size, f.position.Load()
-	if a.Place == Explicit {
-		if a.Offset < 0 || a.Offset >= hotLimit<<8 || v.unit >= hotLimit>>8 {
-			return 0
-		}
-		start = a.Offset * v.unit
-	}
-	at := v.within(start, size)
-	if at < 0 || a.Write && d.exceeds(at+size) || sys.Divide(size, v.unit)*v.unit != size || a.Place == Individual && !f.position.CompareAndSwap(start, start+size) {
+	memory, at := f.claim(a, &f.position)
+	if at < 0 {
 		return 0
 	}
-	if a.Write {
-		d.touch()
-	}
-	if sys.Transfer(a.Write, d.fd, memory.View.Base, size, at) == size {
+	size := memory.Size
+	if sys.Transfer(a.Write, f.disk.fd, memory.View.Base, size, at) == size {
 		return size
 	}
 	if a.Place == Individual {
 		f.position.Add(-size)
 	}
 	return 0
+}
+
+// TryShared is TryDo at the shared pointer. That cannot be put back, so once it has moved
+// this does not decline, and may have a failure for Failure to put into words. Hot.
+func (f *File) TryShared(a *Access) (moved int64, failure unix.Errno, ok bool) {
+	if f.shared.word == nil {
+		return 0, 0, false
+	}
+	f.shared.touch()
+	memory, at := f.claim(a, f.shared.word)
+	for at >= 0 && moved < memory.Size {
+		switch n := sys.Transfer(a.Write, f.disk.fd, memory.View.Base+uintptr(moved), memory.Size-moved, at+moved); {
+		case n > 0:
+			moved += n
+		case n == 0 && a.Write:
+			return moved, unix.EIO, true
+		case n != -int64(unix.EINTR):
+			return moved, unix.Errno(-n), true
+		}
+	}
+	return moved, 0, at >= 0
+}
+
+// Failure is the error of an access that TryShared has failed in.
+func (f *File) Failure(kind Kind, failure unix.Errno) error {
+	if kind.Write {
+		return f.disk.fail("write", failure)
+	}
+	return f.disk.fail("read", failure)
+}
+
+// claim returns where in the file a plain access lies, and moves a pointer past it unless it
+// has an offset. If it is not plain, that is -1. Hot.
+func (f *File) claim(a *Access, pointer *atomic.Int64) (memory engine.Span, at int64) {
+	v := f.view.Load()
+	if !a.Buffer.Inspect(&memory) || !memory.View.Dense() || memory.Size == 0 || memory.Size > inlineLimit || !f.plain(a, v) {
+		return memory, -1
+	}
+	size, start := memory.Size, pointer.Load()
+	if a.Place == Explicit {
+		if a.Offset < 0 || a.Offset >= hotLimit<<8 || v.unit >= hotLimit>>8 {
+			return memory, -1
+		}
+		start = a.Offset * v.unit
+	}
+	at = v.within(start, size)
+	if at < 0 || a.Write && f.disk.exceeds(at+size) || sys.Divide(size, v.unit)*v.unit != size || a.Place != Explicit && !pointer.CompareAndSwap(start, start+size) {
+		return memory, -1
+	}
+	if a.Write {
+		f.disk.touch()
+	}
+	return memory, at
+}
+
+// TryStart is Start for such an access to a local file. After comm.Unfinished the data has
+// moved, and Completed must follow. Hot.
+func (f *File) TryStart(a *Access) (comm.Request, comm.Token) {
+	if f.disk.caching != local {
+		return 0, comm.Declined
+	}
+	moved := f.TryDo(a)
+	if moved == 0 {
+		return 0, comm.Declined
+	}
+	var request comm.Request
+	if f.engine.TryLock() {
+		request = f.engine.Completed(f.comm.Context(), moved)
+		f.engine.Unlock()
+	}
+	if request == 0 {
+		return 0, comm.Unfinished
+	}
+	return request, comm.Done
 }
 
 // plain reports whether an access is allowed, and needs nothing but its data moved. Hot.
@@ -47,7 +115,7 @@ func (f *File) plain(a *Access, v *view) bool {
 		forbidden = Sequential | ReadOnly
 	}
 	alone := !a.Collective || !a.Write && f.disk.caching == local && f.tuning.Load().buffering[0] == automatic
-	return alone && a.Place <= Individual && !f.mode.has(forbidden) && v.Representation.Size == nil &&
+	return alone && !f.mode.has(forbidden) && v.Representation.Size == nil &&
 		!f.atomic.Load() && !f.disk.alwaysLocks && !f.engine.Observed()
 }
 

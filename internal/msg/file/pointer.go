@@ -97,8 +97,9 @@ func (f *File) SeekShared(offset int64, whence Whence) error {
 // inRankOrder moves the shared pointer past so many bytes of each rank in turn, and
 // returns where this rank's start.
 func (f *File) inRankOrder(n int64) (int64, error) {
-	last, sum, start := f.comm.Size()-1, []int64{n}, new(int64)
-	err := f.comm.Run(&comm.Collective{Kind: comm.Scan, InPlace: true, Recv: words(sum), Op: reduce.Sum})
+	last, sum, start := f.comm.Size()-1, f.shared.turn[:1], &f.shared.turn[1]
+	sum[0] = n
+	err := f.comm.RunSoon(&comm.Collective{Kind: comm.Scan, InPlace: true, Recv: words(sum), Op: reduce.Sum})
 	if err == nil && f.comm.Rank() == last {
 		*start, err = f.shared.add(f, sum[0])
 	}
@@ -112,6 +113,9 @@ func (f *File) inRankOrder(n int64) (int64, error) {
 type sharedPointer struct {
 	word *atomic.Int64 // nil if it cannot be mapped
 	heap uintptr       // what this rank allocated for it
+	turn [2]int64      // for inRankOrder
+	// moved says that this rank may have left the word above zero.
+	moved atomic.Bool
 
 	// The engine's lock guards the rest.
 	tickets int32
@@ -123,6 +127,7 @@ func (p *sharedPointer) found(f *File, position int64) (place shm.Place) {
 	e, c := f.engine, f.comm
 	e.Lock()
 	defer e.Unlock()
+	p.moved.Store(position != 0)
 	if p.word = new(atomic.Int64); c.Size() == 1 {
 		p.word.Store(position)
 		return 0
@@ -157,9 +162,16 @@ func (p *sharedPointer) join(f *File, place shm.Place) {
 	}
 }
 
+// touch comes before this rank moves the pointer. Hot.
+func (p *sharedPointer) touch() {
+	if !p.moved.Load() {
+		p.moved.Store(true)
+	}
+}
+
 // add moves the pointer, and returns where it was.
 func (p *sharedPointer) add(f *File, n int64) (int64, error) {
-	if p.word != nil {
+	if p.touch(); p.word != nil {
 		return p.word.Add(n) - n, nil
 	}
 	e := f.engine
@@ -177,9 +189,9 @@ func (p *sharedPointer) add(f *File, n int64) (int64, error) {
 	return 0, err
 }
 
-// set does nothing but at rank 0, and is for when no rank can be using the pointer.
+// set is for when no rank can be using the pointer. Only rank 0 need call it.
 func (p *sharedPointer) set(f *File, position int64) {
-	if f.comm.Rank() == 0 {
+	if p.moved.Store(position != 0); f.comm.Rank() == 0 {
 		p.word.Store(position)
 	}
 }

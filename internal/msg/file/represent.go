@@ -1,6 +1,7 @@
 package file
 
 import (
+	"hash/crc32"
 	"math"
 
 	"github.com/weft/weft/internal/msg/datatype"
@@ -28,6 +29,14 @@ var (
 	Internal   = &Representation{Name: "internal"}
 	External32 = &Representation{Name: "external32", Size: datatype.ExternalSizer}
 )
+
+// digest tells ranks whether they mean the same one.
+func (r *Representation) digest() int64 {
+	if r == Native {
+		return 0
+	}
+	return int64(crc32.ChecksumIEEE([]byte(r.Name)))
+}
 
 func (r *Representation) imageOf(t *datatype.Type) (*datatype.Type, error) {
 	if r.Size == nil {

@@ -25,6 +25,10 @@ func (t *transfer) together(post courier) error {
 		return t.alone()
 	case apart:
 		return t.file.greatest(post, t.alone(), nil)
+	case t.cheap() && t.file.hosts == 1 && !t.file.disk.alwaysLocks && post == courier(direct{t.file}):
+		if anyWaits, err := t.writePooled(); err != nil || !anyWaits {
+			return err
+		}
 	case t.cheap():
 		vote := t.writeAtOnce()
 		if err := vote.result(post.collective(vote.collective())); err != nil || !vote.anyWaits() {
@@ -42,10 +46,14 @@ func (t *transfer) cheap() bool {
 // writeAtOnce writes if this rank has nothing to gain by waiting. If none has, the vote
 // that it returns is the only collective.
 func (t *transfer) writeAtOnce() *ballot {
-	if t.size == 0 || !t.ascends || t.size/t.typicalRun(t.size) <= fewRuns {
-		return t.file.newBallot(t.alone(), 0)
+	if t.gainsByWaiting() {
+		return t.file.newBallot(nil, 1)
 	}
-	return t.file.newBallot(nil, 1)
+	return t.file.newBallot(t.alone(), 0)
+}
+
+func (t *transfer) gainsByWaiting() bool {
+	return t.size > 0 && t.ascends && t.size/t.typicalRun(t.size) > fewRuns
 }
 
 // anyWaits is the outcome of the vote from writeAtOnce.

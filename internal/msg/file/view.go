@@ -2,7 +2,6 @@ package file
 
 import (
 	"cmp"
-	"hash/crc32"
 	"math"
 
 	"github.com/weft/weft/internal/msg/datatype"
@@ -56,11 +55,18 @@ func newView(given View, mode Mode) (*view, error) {
 	case tile.Size()%etype.Size() != 0:
 		return nil, errs.New(errs.Type, "filetype has %d bytes, and so is not made of etypes of %d", tile.Size(), etype.Size())
 	}
-	trend := tile.Trend()
-	if err := cmp.Or(checkOrder("etype", etype, etype.Trend(), mode), checkOrder("filetype", tile, trend, mode)); err != nil {
+	trend := trendOf(tile)
+	if err := cmp.Or(checkOrder("etype", etype, trendOf(etype), mode), checkOrder("filetype", tile, trend, mode)); err != nil {
 		return nil, err
 	}
 	return &view{given, etype.Size(), tile, trend == datatype.Ascending, tile.Size() > 0 && tile.Tiles(0).Dense()}, nil
+}
+
+func trendOf(t *datatype.Type) datatype.Trend {
+	if t.View(0, 1).Dense() {
+		return datatype.Ascending
+	}
+	return t.Trend()
 }
 
 // checkOrder checks what the standard requires of displacements, with the class of
@@ -86,9 +92,9 @@ func (f *File) SetView(given View, hints *info.Info) error {
 		return err
 	}
 	v, err := newView(given, f.mode)
-	var unit, name int64
+	var common int64
 	if err == nil {
-		unit, name = v.unit, int64(crc32.ChecksumIEEE([]byte(v.Representation.Name)))
+		common = v.unit + v.Representation.digest()<<32
 	}
 	switch sequential := f.mode.has(Sequential); {
 	case sequential && given.Displacement != AtSharedPointer:
@@ -96,8 +102,12 @@ func (f *File) SetView(given View, hints *info.Info) error {
 	case !sequential && given.Displacement < 0:
 		err = errs.New(errs.Arg, "the displacement %d is negative", given.Displacement)
 	}
-	if err := f.same(err, "the data representation or the size of etype", unit, name); err != nil {
+	// If no rank has hints, and the shared pointer is at zero already, one vote is all.
+	votes := []int64{common, ^common, int64(flag(hints != nil || f.shared.moved.Load()))}
+	if err := f.greatest(direct{f}, err, votes); err != nil {
 		return err
+	} else if votes[0] != ^votes[1] {
+		return errNotSame("the data representation or the size of etype")
 	}
 	if f.mode.has(Sequential) {
 		position, err := f.shared.add(f, 0)
@@ -108,9 +118,11 @@ func (f *File) SetView(given View, hints *info.Info) error {
 			return err
 		}
 	}
-	f.shared.set(f, 0)
 	f.position.Store(0)
-	f.view.Store(v)
+	if f.view.Store(v); votes[2] == 0 {
+		return nil
+	}
+	f.shared.set(f, 0)
 	// The others hear from rank 0 only now, so none can use the pointer too early.
 	return f.tune(*f.tuning.Load(), hints)
 }

@@ -2,7 +2,6 @@ package pgas
 
 import (
 	"errors"
-	"fmt"
 	"runtime"
 
 	"github.com/weft/weft/internal/msg/comm"
@@ -15,7 +14,7 @@ import (
 // takes part, and so need no work arrays.
 
 // Sync waits for all members.
-func (t *Team) Sync() error { return t.comm.Barrier() }
+func (t *Team) Sync() error { return t.comm.RunSoon(&comm.Collective{Kind: comm.Barrier}) }
 
 // Barrier is Quiet and then Sync.
 func (t *Team) Barrier() error {
@@ -109,30 +108,7 @@ func (t *Team) CollectEqual(dest, source, size uintptr) error {
 		return err
 	}
 	sys.Move(dest+uintptr(t.Me())*size, source, int64(size))
-	return t.comm.Run(&comm.Collective{Kind: comm.Allgather, InPlace: true, Recv: bytesAt(dest, size)})
-}
-
-// Collect is CollectEqual for sizes that may differ. It returns their sum, which must not pass room.
-func (t *Team) Collect(dest, room, source, size uintptr) (total uintptr, err error) {
-	if err := t.pe.checkOwn(source, size, false); err != nil {
-		return 0, err
-	}
-	sizes, err := gather(t, size)
-	if err != nil {
-		return 0, err
-	}
-	parts := make([]comm.Buffer, len(sizes))
-	for i, size := range sizes {
-		parts[i], total = bytesAt(dest+total, size), total+size
-	}
-	if total > room {
-		return 0, fmt.Errorf("%d bytes do not fit the %d at address %#x of PE %d", total, room, dest, t.pe.me)
-	}
-	if err := t.pe.checkOwn(dest, total, true); err != nil {
-		return 0, err
-	}
-	sys.Move(parts[t.Me()].Addr, source, int64(size))
-	return total, t.comm.Run(&comm.Collective{Kind: comm.Allgather, InPlace: true, RecvParts: &comm.Parts{List: parts}})
+	return t.comm.RunSoon(&comm.Collective{Kind: comm.Allgather, InPlace: true, Recv: bytesAt(dest, size)})
 }
 
 // Exchange is an all-to-all, with so many elements for each member.

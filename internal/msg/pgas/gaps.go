@@ -35,8 +35,16 @@ func (g gaps) isFree(offset, size uintptr) bool {
 // take removes a stretch that is free.
 func (g *gaps) take(offset, size uintptr) {
 	i := g.after(offset)
-	rest := []gap{{(*g)[i].start, offset}, {offset + size, (*g)[i].end}}
-	*g = slices.Replace(*g, i, i+1, slices.DeleteFunc(rest, func(r gap) bool { return r.start == r.end })...)
+	switch free, end := &(*g)[i], offset+size; {
+	case free.start == offset && free.end == end:
+		*g = slices.Delete(*g, i, i+1)
+	case free.start == offset:
+		free.start = end
+	case free.end == end:
+		free.end = offset
+	default:
+		*g = slices.Replace(*g, i, i+1, gap{free.start, offset}, gap{end, free.end})
+	}
 }
 
 // give undoes take.

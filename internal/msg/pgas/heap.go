@@ -15,6 +15,7 @@ type heap struct {
 	alignment      uintptr // of its start, at every PE
 	gaps           gaps
 	blocks         map[uintptr]uintptr // sizes by offset
+	votes          [5]int64            // see claim
 }
 
 const (
@@ -83,8 +84,9 @@ func (p *PE) claim(asked, alignment, preferred uintptr, zeroed bool) (uintptr, e
 	} else if fits && zeroed && offset < r.Size { // nobody has touched the rest
 		clear(sys.Slice[byte](r.Start+offset, int(min(size, r.Size-offset))))
 	}
-	votes := []int64{starved, int64(size), ^int64(size), int64(offset), ^int64(offset)}
-	switch err := p.maxima(votes); {
+	votes := &h.votes
+	*votes = [...]int64{starved, int64(size), ^int64(size), int64(offset), ^int64(offset)}
+	switch err := p.maxima(votes[:]); {
 	case err != nil:
 		return 0, err
 	case votes[1] != ^votes[2] || votes[3] != ^votes[4]:

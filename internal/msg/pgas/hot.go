@@ -28,12 +28,13 @@ func (p *PE) TryWait(w *Watch) (result uint64, done bool) {
 	return result, done
 }
 
-// TryTest is Test, if that needs no message sent.
+// TryTest is Test, if that needs no message sent. The faces have short cuts for a single
+// variable, which ask SkipsGlance themselves.
 func (p *PE) TryTest(w *Watch) (result uint64, ok bool) {
 	if !p.sound(w) {
 		return 0, false
 	}
-	if result, ok = p.scan(w); ok || p.skipsGlance() {
+	if result, ok = p.scan(w); ok || w.Count > 1 && p.SkipsGlance() {
 		return result, true
 	}
 	if !p.settled() || !p.engine.TryLock() || !p.engine.TryGlance() {
@@ -43,13 +44,15 @@ func (p *PE) TryTest(w *Watch) (result uint64, ok bool) {
 	return result, true
 }
 
-// skipsGlance is true for most tests if no message can bring what they look for. The rest
+// TestsPerGlance is how seldom SkipsGlance is false.
+const TestsPerGlance = 32
+
+// SkipsGlance is true for most tests if no message can bring what they look for. The rest
 // let MPI move, and others have the core. Threads may lose each other's counts.
-func (p *PE) skipsGlance() bool {
-	const testsPerGlance = 16
+func (p *PE) SkipsGlance() bool {
 	tests := sys.LoadAcquire(&p.tests) + 1
 	sys.StoreRelease(&p.tests, tests)
-	return tests%testsPerGlance != 0 && len(p.Shared.members) == p.count
+	return tests%TestsPerGlance != 0 && p.AllNear()
 }
 
 // directLock returns a lock's tail and this PE's half, or nils if either is not mapped.

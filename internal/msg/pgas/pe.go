@@ -131,6 +131,9 @@ func (p *PE) Me() int { return p.me }
 // Count is the number of PEs. Hot.
 func (p *PE) Count() int { return p.count }
 
+// AllNear reports whether all PEs share memory. Hot.
+func (p *PE) AllNear() bool { return len(p.Shared.members) == p.count }
+
 func (p *PE) locked(fn func() error) error {
 	p.engine.Lock()
 	defer p.engine.Unlock()
@@ -153,7 +156,7 @@ func buffer[T any](values []T, t *datatype.Type) comm.Buffer {
 // maxima replaces each value by the largest that any PE has there. It is a barrier too.
 func (p *PE) maxima(values []int64) error {
 	b := buffer(values, datatype.Int64)
-	return p.World.comm.Run(&comm.Collective{Kind: comm.Allreduce, InPlace: true, Send: b, Recv: b, Op: reduce.Max})
+	return p.World.comm.RunSoon(&comm.Collective{Kind: comm.Allreduce, InPlace: true, Send: b, Recv: b, Op: reduce.Max})
 }
 
 // extremes returns the least and the most that any PE gives.

@@ -14,6 +14,7 @@ type Team struct {
 	pe      *PE
 	comm    *comm.Comm
 	members []int32 // their numbers in the world; nil for the world itself
+	shares  []share // see Collect
 }
 
 // ErrShape is in the error that every PE gets for a split that describes no team.
@@ -69,7 +70,7 @@ func (t *Team) taggedSubset(members []int, tag int) (*Team, error) {
 	if c == nil {
 		return nil, err
 	}
-	return &Team{t.pe, c, inWorld}, nil
+	return &Team{pe: t.pe, comm: c, members: inWorld}, nil
 }
 
 // progression lists evenly spaced members, or returns nil if they are not all different members.

@@ -54,20 +54,24 @@ func (w *Watch) meets(i uintptr) (uint64, bool) {
 	}
 	// At the top of a word and with the sign flipped, all compare as unsigned.
 	shift, sign := (64-8*w.Width)&63, uint64(w.Signed)<<63
-	a, b := seen<<shift^sign, value<<shift^sign
-	switch w.Comparison {
+	return seen, Compare(seen<<shift^sign, w.Comparison, value<<shift^sign)
+}
+
+// Compare reports whether a relates so to b. Hot.
+func Compare[T ~int | ~int32 | ~int64 | ~uint | ~uint32 | ~uint64](a T, c Comparison, b T) bool {
+	switch c {
 	case Equal:
-		return seen, a == b
+		return a == b
 	case NotEqual:
-		return seen, a != b
+		return a != b
 	case Greater:
-		return seen, a > b
+		return a > b
 	case LessOrEqual:
-		return seen, a <= b
+		return a <= b
 	case Less:
-		return seen, a < b
+		return a < b
 	default:
-		return seen, a >= b
+		return a >= b
 	}
 }
 

@@ -140,7 +140,7 @@ func (w *Window) exchange(mine card, failure error) ([]card, error) {
 	cards := make([]card, len(w.targets))
 	cards[w.comm.Rank()] = mine
 	all := comm.GoBuffer(unsafe.Pointer(&cards[0]), int64(unsafe.Sizeof(mine)), datatype.Byte)
-	if err := cmp.Or(w.comm.Run(&comm.Collective{Kind: comm.Allgather, InPlace: true, Recv: all}), failure); err != nil {
+	if err := cmp.Or(w.comm.RunSoon(&comm.Collective{Kind: comm.Allgather, InPlace: true, Recv: all}), failure); err != nil {
 		return nil, err
 	}
 	for rank := range cards {
@@ -266,10 +266,13 @@ func (w *Window) reach(cards []card, together uintptr) {
 
 // agree settles how updates are kept atomic. Past it, every rank is ready to serve.
 func (w *Window) agree() error {
-	everywhere := []bool{len(w.mapped) == len(w.targets)}
-	flag := comm.GoBuffer(unsafe.Pointer(&everywhere[0]), 1, datatype.CBool)
-	if err := w.comm.Run(&comm.Collective{Kind: comm.Allreduce, InPlace: true, Send: flag, Recv: flag, Op: reduce.LAnd}); err != nil {
+	everywhere := []bool{len(w.mapped) == len(w.targets), !slices.ContainsFunc(w.targets, func(t target) bool { return t.control == 0 })}
+	flag := comm.GoBuffer(unsafe.Pointer(&everywhere[0]), 2, datatype.CBool)
+	if err := w.comm.RunSoon(&comm.Collective{Kind: comm.Allreduce, InPlace: true, Send: flag, Recv: flag, Op: reduce.LAnd}); err != nil {
 		return err
+	}
+	if everywhere[1] && w.checks == nil {
+		w.near = 1
 	}
 	if everywhere[0] {
 		w.quick = uint32(len(w.targets))

@@ -134,12 +134,12 @@ func (w *Window) Fence(assert Assert) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(w.comm.Barrier(), refused)
+	return cmp.Or(w.comm.RunSoon(&comm.Collective{Kind: comm.Barrier}), refused)
 }
 
 // TryFence is the twin of Fence. After comm.Unfinished, ResumeFence must follow. Hot.
 func (w *Window) TryFence(assert Assert) comm.Token {
-	if w.quick == 0 || assert&^anyAssert != 0 || w.passive != 0 || w.access.open || w.exposure.open {
+	if w.quick == 0 || w.checks != nil || assert&^anyAssert != 0 || w.passive != 0 || w.access.open || w.exposure.open {
 		return comm.Declined
 	}
 	w.setFenced(assert)

@@ -10,7 +10,7 @@ import (
 	"github.com/weft/weft/internal/sys"
 )
 
-// The twins, which are mostly for parts that are direct. All is hot.
+// The twins of accesses. All is hot.
 
 // holds reports whether a part has size bytes from disp units on, and where they start.
 func (t *target) holds(disp, size int64) (offset uint64, ok bool) {
@@ -40,7 +40,8 @@ func (w *Window) TryPut(origin uintptr, size int64, rank int, disp int64) bool {
 	case !ok:
 		return false
 	case !t.isOpen():
-		return !t.direct && w.accessible(t) && w.tryBatch(rank, addr, origin, size)
+		return !t.direct && w.accessible(t) && size > 0 &&
+			w.tryRemote(rank, &remote.Op{Width: 1, Size: size, Target: datatype.Bytes(addr), Origin: datatype.Bytes(origin)})
 	case size == 8:
 		*sys.At[uint64](addr) = *sys.At[uint64](origin)
 	default:
@@ -50,12 +51,12 @@ func (w *Window) TryPut(origin uintptr, size int64, rank int, disp int64) bool {
 	return true
 }
 
-// tryBatch is TryPut for a part that is not direct.
-func (w *Window) tryBatch(rank int, addr, origin uintptr, size int64) bool {
-	if size == 0 || !w.engine.TryLock() {
+// tryRemote starts an operation on a part that is not direct.
+func (w *Window) tryRemote(rank int, o *remote.Op) bool {
+	if rank == w.comm.Rank() || w.intrinsic || !w.engine.TryLock() {
 		return false
 	}
-	done := w.port.TryPut(rank, addr, origin, size)
+	done := w.port.TryStart(rank, o)
 	w.engine.Unlock()
 	return done
 }
@@ -95,21 +96,55 @@ func (w *Window) TryAdd(width int64, rank int, disp int64, operand uint64) (old 
 	return old, ok
 }
 
+// verbFor returns how an operator updates a scalar type, if it does. Nil is a compare-and-swap.
+func verbFor(op *reduce.Op, t *datatype.Type) (remote.Verb, reduce.Kernel, bool) {
+	switch op {
+	case nil:
+		return remote.Swap, 0, bitwise(t)
+	case reduce.NoOp:
+		return remote.Read, 0, true
+	case reduce.Replace:
+		return remote.Replace, 0, true
+	}
+	kernel := op.Kernel(t)
+	return remote.Combine, kernel, kernel != 0
+}
+
+// TryUpdate is the twin of an accumulate of scalars on a direct part, all of one type and
+// fewer than 2^48. It fetches too unless result is 0. The operator is not nil.
+func (w *Window) TryUpdate(op *reduce.Op, t *datatype.Type, count int64, origin, result uintptr, rank int, disp int64) bool {
+	size := count * t.Size()
+	addr := w.locate(rank, disp, size)
+	verb, kernel, ok := verbFor(op, t)
+	if !ok || addr == 0 || count == 0 || verb == remote.Read && result == 0 || w.checks != nil || w.intrinsic {
+		return false
+	}
+	part := sys.Index(w.targets, rank)
+	if sys.LoadAcquire(w.updates.Get()) == guarded && origin != result {
+		done := !w.tick() && part.control.Get().guard.TryPlain(verb, kernel, addr, origin, result, size)
+		w.engine.Stored()
+		return done
+	}
+	return w.tryDirectUpdate(part, &remote.Op{
+		Verb: verb, Fetch: result != 0, Kernel: kernel, Width: t.Size(), Size: size,
+		Target: datatype.Bytes(addr), Origin: datatype.Bytes(origin), Result: datatype.Bytes(result),
+	})
+}
+
+func (w *Window) tryDirectUpdate(t *target, o *remote.Op) bool {
+	if w.intrinsic || w.tick() || !w.engine.TryLock() {
+		return false
+	}
+	done := w.tryUpdate(t, o)
+	w.engine.Unlock()
+	return done
+}
+
 // TryWord is the twin of an update of one scalar, whose values it takes and returns as
 // their bits. With a nil operator it is a compare-and-swap.
 func (w *Window) TryWord(op *reduce.Op, t *datatype.Type, rank int, disp int64, operand, compare uint64) (old uint64, ok bool) {
-	width, verb, kernel := t.Size(), remote.Combine, reduce.Kernel(0)
-	switch op {
-	case nil:
-		verb, ok = remote.Swap, bitwise(t)
-	case reduce.NoOp:
-		verb, ok = remote.Read, true
-	case reduce.Replace:
-		verb, ok = remote.Replace, true
-	default:
-		kernel = op.Kernel(t)
-		ok = kernel != 0
-	}
+	width := t.Size()
+	verb, kernel, ok := verbFor(op, t)
 	addr := w.locate(rank, disp, width)
 	if !ok || addr == 0 || !remote.IsWord(addr, width) || w.tick() || !w.engine.TryLock() {
 		return 0, false
@@ -121,7 +156,7 @@ func (w *Window) TryWord(op *reduce.Op, t *datatype.Type, rank int, disp int64, 
 	return old, ok
 }
 
-// Try is the twin of Do.
+// Try is the twin of Do. It keeps nothing alive, and a fetch may outlast it.
 func (w *Window) Try(a *Access) bool {
 	var p plan
 	if w.describe(&p, a) != sound {
@@ -131,88 +166,27 @@ func (w *Window) Try(a *Access) bool {
 	switch {
 	case t == nil:
 		return true
-	case !t.isOpen() || p.fetched > p.Size || p.Verb != remote.Put && w.tick():
+	case p.fetched > p.Size:
 		return false
-	case p.Verb <= remote.Get:
-		w.copy(&p.Op)
-		return true
-	case w.intrinsic || !w.engine.TryLock():
+	case !t.isOpen():
+		return !t.direct && w.accessible(t) && w.tryRemote(a.Rank, &p.Op)
+	case p.Verb > remote.Get:
+		return w.tryDirectUpdate(t, &p.Op)
+	case p.Verb == remote.Get && w.tick():
 		return false
 	}
-	done := w.tryUpdate(t, &p.Op)
-	w.engine.Unlock()
-	return done
+	w.copy(&p.Op)
+	return true
 }
 
-// TryCompleted returns the request for an access that a twin has done, or 0. Then the
-// full path must call Completed.
-func (w *Window) TryCompleted() (request comm.Request) {
+// TryCompleted returns the request for an access that a twin has started, or 0. Then the
+// full path must call Completed. It takes the target of a fetch, and otherwise comm.ProcNull.
+func (w *Window) TryCompleted(fetchedFrom int) (request comm.Request) {
 	if w.engine.TryLock() {
-		request = w.completed()
+		if t := w.at(fetchedFrom); t == nil || t.direct || w.port.TryFlush(fetchedFrom, AtOrigin) {
+			request = w.engine.Completed(w.comm.Context(), 0)
+		}
 		w.engine.Unlock()
 	}
 	return request
-}
-
-// Flushed reports whether a flush of a rank is allowed, and would have nothing to do.
-func (w *Window) Flushed(rank int) bool {
-	return sys.StoresInOrder && w.checks == nil && uint(rank) < uint(sys.LoadAcquire(&w.quick)) && sys.LoadAcquire(&sys.Index(w.targets, rank).epoch) >= unchecked
-}
-
-// TryFlush is the twin of Flush.
-func (w *Window) TryFlush(rank int) bool {
-	fence()
-	t := w.at(rank)
-	return t != nil && t.direct && w.checks == nil && sys.LoadAcquire(&t.epoch) >= unchecked && !w.tick()
-}
-
-// TryFlushAll is the twin of FlushAll.
-func (w *Window) TryFlushAll() bool {
-	fence()
-	return sys.LoadAcquire(&w.quick) != 0 && sys.LoadAcquire(&w.passive) != 0
-}
-
-// TrySync is the twin of Sync.
-func (w *Window) TrySync() bool {
-	sys.Fence()
-	return !w.freed() && !w.tick()
-}
-
-// TryLock is the twin of Lock.
-func (w *Window) TryLock(kind LockType, rank int, assert Assert) bool {
-	t := w.at(rank)
-	if t == nil || t.control == 0 || kind != Exclusive && kind != SharedLock || assert&^anyAssert != 0 || !w.engine.TryLock() {
-		return false
-	}
-	epoch := held(kind == Exclusive)
-	if assert&NoCheck != 0 {
-		epoch = unchecked
-	}
-	done := t.epoch == closed && !w.access.open && w.passive != allRanks && (epoch == unchecked || t.control.Get().tryLock(kind == Exclusive))
-	if done {
-		w.enterPassive(w.passive + 1)
-		w.setEpoch(t, epoch)
-	}
-	w.engine.Unlock()
-	return done
-}
-
-// TryUnlock is the twin of Unlock. After comm.Unfinished, ResumeUnlock must follow.
-func (w *Window) TryUnlock(rank int) comm.Token {
-	t := w.at(rank)
-	if t == nil || !t.direct || w.tick() || !w.engine.TryLock() {
-		return comm.Declined
-	}
-	token := comm.Declined
-	if epoch := t.epoch; epoch >= unchecked && w.passive != allRanks {
-		w.setEpoch(t, closed)
-		sys.StoreRelease(&w.passive, w.passive-1)
-		if token = comm.Done; epoch == unchecked {
-			fence()
-		} else if w.unlockMapped(t, epoch == heldAlone) {
-			token = comm.Unfinished
-		}
-	}
-	w.engine.Unlock()
-	return token
 }

@@ -89,17 +89,24 @@ func (w *Window) enterPassive(passive uint32) {
 // the first access, so a rank pays only for the targets that it uses.
 func (w *Window) LockAll(assert Assert) error {
 	return w.locked(func() error {
-		err := cmp.Or(assert.check(), w.checkNoAccess())
-		if err == nil {
-			w.enterPassive(allRanks)
+		if err := cmp.Or(assert.check(), w.checkNoAccess()); err != nil {
+			return err
 		}
-		for rank := 0; rank < len(w.targets) && err == nil; rank++ {
-			if w.targets[rank].control != 0 || assert&NoCheck != 0 {
-				err = w.acquire(rank, false, assert)
-			}
-		}
-		return err
+		w.enterPassive(allRanks)
+		return w.acquireAll(assert)
 	})
+}
+
+// ResumeLockAll finishes what TryLockAll began.
+func (w *Window) ResumeLockAll() error { return w.locked(func() error { return w.acquireAll(0) }) }
+
+func (w *Window) acquireAll(assert Assert) (err error) {
+	for rank := 0; rank < len(w.targets) && err == nil; rank++ {
+		if t := &w.targets[rank]; t.epoch == closed && (t.control != 0 || assert&NoCheck != 0) {
+			err = w.acquire(rank, false, assert)
+		}
+	}
+	return err
 }
 
 // lockLate takes a lock that LockAll has put off.
@@ -116,8 +123,7 @@ func (w *Window) lockLate(rank int) error {
 
 func (w *Window) acquire(rank int, alone bool, assert Assert) error {
 	t := &w.targets[rank]
-	if assert&NoCheck != 0 {
-		w.setEpoch(t, unchecked)
+	if w.tryAcquire(t, alone, assert) {
 		return nil
 	}
 	w.setEpoch(t, asking)
@@ -128,13 +134,11 @@ func (w *Window) acquire(rank int, alone bool, assert Assert) error {
 		}
 		return w.until(func() bool { return t.epoch != asking })
 	}
-	if !c.tryLock(alone) {
-		who := w.seatFor(alone)
-		ticket := c.queue(who, len(w.targets))
-		err := w.until(func() bool { return c.admits(ticket, alone) })
-		if c.leave(ticket, who, len(w.targets)); err != nil {
-			return err
-		}
+	who := w.seatFor(alone)
+	ticket := c.queue(who, len(w.targets))
+	err := w.until(func() bool { return c.admits(ticket, alone) })
+	if c.leave(ticket, who, len(w.targets)); err != nil {
+		return err
 	}
 	w.setEpoch(t, held(alone))
 	return nil
@@ -187,18 +191,27 @@ func (w *Window) UnlockAll() error {
 // yield gives up a lock, if one is held. The caller must then flush the rank.
 func (w *Window) yield(rank int) (err error) {
 	t := &w.targets[rank]
-	alone := t.epoch == heldAlone
-	switch c := t.control.Get(); {
+	switch {
 	case t.epoch < heldShared:
-	case c == nil:
-		err = w.port.SignalAfter(rank, signalFor(unlockSharedSignal, alone))
+	case t.control == 0:
+		err = w.port.SignalAfter(rank, signalFor(unlockSharedSignal, t.epoch == heldAlone))
 	default:
-		if err = w.port.Flush(rank, remote.Complete); w.unlockMapped(t, alone) {
+		if err = w.port.Flush(rank, remote.Complete); w.yieldMapped(t) {
 			err = cmp.Or(err, w.wakeProxy(rank))
 		}
 	}
 	w.setEpoch(t, closed)
 	return err
+}
+
+// yieldMapped is yield once the accesses are complete, and reports what unlockMapped does. Hot.
+func (w *Window) yieldMapped(t *target) (proxied bool) {
+	epoch := t.epoch
+	if w.setEpoch(t, closed); epoch < heldShared {
+		fence()
+		return false
+	}
+	return w.unlockMapped(t, epoch == heldAlone)
 }
 
 // unlockMapped releases a lock whose control is mapped here, and wakes the ranks whose

@@ -35,6 +35,7 @@ func (w *Window) Await(a *Access) error {
 	}
 	w.engine.Lock()
 	defer w.engine.Unlock()
+	ticket.Linger()
 	stopped := w.until(func() (done bool) {
 		done, err = ticket.Done()
 		return done
@@ -64,30 +65,29 @@ func (w *Window) requestFor(ticket remote.Ticket, pending bool, err error) (comm
 	if err != nil {
 		return 0, err
 	}
-	if pending {
+	if pending && !w.endsAtOnce(ticket) {
 		return w.comm.Process().Launch(w.comm.Context(), ticketTask{ticket}, false)
 	}
-	return w.Completed()
+	return w.comm.Completed(0)
 }
 
-// Completed returns the request for an access that is complete already.
-func (w *Window) Completed() (comm.Request, error) {
+func (w *Window) endsAtOnce(ticket remote.Ticket) bool {
 	w.engine.Lock()
 	defer w.engine.Unlock()
-	if request := w.completed(); request != 0 {
-		return request, nil
-	}
-	return 0, w.engine.Refusal()
+	return ticket.Linger()
 }
 
-// completed returns a request that has completed, or 0. It needs the lock. Hot.
-func (w *Window) completed() comm.Request {
-	t := engine.Transfer{Peer: engine.NoPeer}
-	t.Key.Context = w.comm.Context()
-	if r := w.engine.Send(&t, 0); r != nil {
-		return r.ID()
+// Completed is the full path of TryCompleted.
+func (w *Window) Completed(fetchedFrom int) (comm.Request, error) {
+	var ticket remote.Ticket
+	t := w.at(fetchedFrom)
+	pending := t != nil && !t.direct
+	if pending {
+		w.engine.Lock()
+		ticket = w.port.Fetches(fetchedFrom)
+		w.engine.Unlock()
 	}
-	return 0
+	return w.requestFor(ticket, pending, nil)
 }
 
 type ticketTask struct{ remote.Ticket }

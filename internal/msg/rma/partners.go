@@ -179,9 +179,9 @@ func (w *Window) Test() (done bool, err error) {
 	return done, err
 }
 
-// enter takes the lock for a twin, if the window needs no serving. Hot.
+// enter takes the lock for a twin, if no synchronisation needs a signal. Hot.
 func (w *Window) enter(assert Assert) bool {
-	return sys.LoadAcquire(&w.quick) != 0 && assert&^anyAssert == 0 && w.engine.TryLock()
+	return sys.LoadAcquire(&w.near) != 0 && assert&^anyAssert == 0 && w.engine.TryLock()
 }
 
 // TryPost is the twin of Post. Hot.
@@ -218,7 +218,7 @@ func (w *Window) TryStart(targets *group.Group, assert Assert) bool {
 
 // TryComplete is the twin of Complete. Hot.
 func (w *Window) TryComplete() bool {
-	if !w.enter(0) {
+	if sys.LoadAcquire(&w.quick) == 0 || !w.enter(0) {
 		return false
 	}
 	done := w.access.open

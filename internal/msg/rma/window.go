@@ -38,6 +38,7 @@ type Window struct {
 	size         uint32 // how many targets there are; 0 once the window is freed
 	fenced       uint32 // a fence has opened an epoch on every rank
 	quick        uint32 // size if every part is direct for every rank, and otherwise 0
+	near         uint32 // 1 if every control is mapped at every rank
 	ticks        uint32 // see tick
 	tickSize     uint32
 	updates      sys.Ptr[uint32] // how updates are kept atomic, one of the regimes
@@ -228,6 +229,7 @@ func (w *Window) release() {
 	w.engine.Lock()
 	sys.StoreRelease(&w.size, 0)
 	sys.StoreRelease(&w.quick, 0)
+	sys.StoreRelease(&w.near, 0)
 	if w.port != nil {
 		w.port.Close()
 	}

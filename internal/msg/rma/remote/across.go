@@ -36,6 +36,7 @@ type crossing struct {
 	Identity
 	guard  sys.Ptr[Guard]
 	proven bool
+	absent bool // it was away when last looked for
 }
 
 // Introduce lets this Port go across to a rank that shares memory with it, and whose
@@ -45,12 +46,22 @@ func (p *Port) Introduce(rank int, who Identity, guard *Guard) {
 }
 
 // canCross reports whether a link's rank is away, and has nothing from this one to do
-// that going across would overtake. Many systems forbid it, which the first try shows.
+// that going across would overtake. Hot.
 func (p *Port) canCross(l *link) bool {
+	const betweenCalls = 24 // spins, after which a rank that loops over calls is back
 	c := &l.crossing
-	if c.proof == 0 || !p.Urgent || l.answered != l.calls || !p.engine.Away(l.peer) {
+	if c.proof == 0 || !p.Urgent || l.answered != l.calls {
 		return false
 	}
+	for n := 0; !c.absent && n < betweenCalls && p.engine.Away(l.peer); n++ {
+		sys.Relax()
+	}
+	c.absent = p.engine.Away(l.peer)
+	return c.absent
+}
+
+// prove reports whether the system allows a crossing. Many do not, which the first try shows.
+func (p *Port) prove(c *crossing) bool {
 	if !c.proven {
 		if c.proven = c.read(p.staging, c.proof, 8) == nil && *sys.At[uint64](p.staging) == c.secret; !c.proven {
 			c.proof = 0
@@ -59,7 +70,7 @@ func (p *Port) canCross(l *link) bool {
 	return c.proven
 }
 
-// worthCrossing is canCross for a link's batch.
+// worthCrossing is canCross for a link's batch. Hot.
 func (p *Port) worthCrossing(l *link) bool {
 	const mostPieces = 16 // take about as long as a helper to wake
 	return l.batch.pieces <= mostPieces && !l.batch.intricate && p.canCross(l)
@@ -68,7 +79,7 @@ func (p *Port) worthCrossing(l *link) bool {
 // serveAcross does a link's batch, which is then empty.
 func (p *Port) serveAcross(l *link) (err error) {
 	result := p.fetched
-	for at := l.batch.start; at < l.batch.start+uintptr(l.batch.bytes) && err == nil; {
+	for at := l.batch.start; at < l.batch.end() && err == nil; {
 		h := sys.At[header](at)
 		o := h.op(h.addr, result)
 		if at, err = h.next(), p.doAcross(l, &o, o.Size); h.fetch {
@@ -82,7 +93,7 @@ func (p *Port) serveAcross(l *link) (err error) {
 
 // tryAcross does a large operation without gaps, if it can go across.
 func (p *Port) tryAcross(l *link, o *Op) (done bool, err error) {
-	if o.Size-o.From <= smallPiece || l.confirmed != l.started || !o.Target.Dense() || !o.Origin.Dense() || !o.Result.Dense() || !p.canCross(l) {
+	if o.Size-o.From <= smallPiece || l.confirmed != l.started || !o.dense() || !p.canCross(l) || !p.prove(&l.crossing) {
 		return false, nil
 	}
 	return true, p.doAcross(l, o, guardedBytes-guardedBytes%o.Width)

@@ -72,7 +72,7 @@ func (r Registered) target(addr uintptr) transport.Target {
 
 // tryDevice starts a put or a get without gaps, if it can go by RDMA.
 func (p *Port) tryDevice(l *link, o *Op, keep *Keep, r Registered) (started bool, err error) {
-	if !r.Valid || o.Verb > Get || !o.Target.Dense() || !o.Origin.Dense() || !o.Result.Dense() || p.engine.SharesMemory(l.peer) {
+	if !r.Valid || o.Verb > Get || !o.dense() || p.engine.SharesMemory(l.peer) {
 		return false, nil
 	}
 	w, err := p.wireTo(l, r)

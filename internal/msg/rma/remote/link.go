@@ -15,10 +15,12 @@ type link struct {
 	lastFetch uint64 // the latest that has a result
 
 	calls, answered uint64 // how many batches have gone, and the latest that was answered
+	lingered        uint64 // what calls was when an answer last failed to come at once
 
 	unsent       fifo[unsent]
 	batch        batch
 	awaited      fifo[awaited]
+	kept         fifo[kept]
 	awaitedBytes int64
 	pieceBytes   int64 // how much of the operation being sent fits a call with its strips
 	refusal      error // that nobody has been told of
@@ -32,15 +34,6 @@ type link struct {
 	isBusy, isStalled bool
 }
 
-// batch is the small pieces that are being gathered for a call.
-type batch struct {
-	start          uintptr
-	bytes, fetched int64
-	pieces         int
-	fetches        bool
-	intricate      bool // only the target can do it
-}
-
 // unsent is what is left of an operation.
 type unsent struct {
 	Op
@@ -51,13 +44,39 @@ type unsent struct {
 type awaited struct {
 	result   datatype.View
 	at, size int64
-	keep     Keep
 	refused  bool
 
 	call, confirms uint64 // of an end: the batch's number, and its last whole operation's
 }
 
-// deliver hands out what a batch has fetched.
+// kept is what an operation that fetches needs until it is confirmed. It is apart from
+// awaited, so that hot code can take an answer.
+type kept struct {
+	number uint64
+	Keep
+}
+
+// hold keeps alive what an operation needs, and lets go of what confirmed ones did.
+func (l *link) hold(number uint64, keep *Keep) {
+	l.letGo()
+	*l.kept.push() = kept{number, *keep}
+}
+
+func (l *link) letGo() {
+	for l.kept.len() > 0 && l.kept.front().number <= l.confirmed {
+		l.kept.pop()
+	}
+}
+
+// hear takes the answer to the oldest batch that asked for one. Hot.
+func (l *link) hear(data uintptr) {
+	l.deliver(data)
+	end := l.awaited.front()
+	l.answered, l.confirmed, l.awaitedBytes = end.call, end.confirms, l.awaitedBytes-end.size
+	l.awaited.pop()
+}
+
+// deliver hands out what a batch has fetched. Hot.
 func (l *link) deliver(data uintptr) {
 	for ; l.awaited.len() > 0 && l.awaited.front().call == 0; l.awaited.pop() {
 		a := l.awaited.front()
@@ -78,33 +97,4 @@ func (p *Port) link(rank int) *link {
 func (l *link) takeRefusal() (err error) {
 	err, l.refusal = l.refusal, nil
 	return err
-}
-
-// fifo is a queue in a ring that grows. The zero value is empty.
-type fifo[T any] struct {
-	ring        []T // its length is a power of two
-	first, size int
-}
-
-func (q *fifo[T]) len() int { return q.size }
-
-func (q *fifo[T]) front() *T { return &q.ring[q.first] }
-
-func (q *fifo[T]) at(i int) *T { return &q.ring[(q.first+i)&(len(q.ring)-1)] }
-
-// push adds a zero value, and returns it.
-func (q *fifo[T]) push() *T {
-	if q.size == len(q.ring) {
-		ring := make([]T, max(2*q.size, 2))
-		copy(ring[copy(ring, q.ring[q.first:]):], q.ring[:q.first])
-		q.ring, q.first = ring, 0
-	}
-	q.size++
-	return q.at(q.size - 1)
-}
-
-func (q *fifo[T]) pop() {
-	var zero T
-	q.ring[q.first] = zero
-	q.first, q.size = (q.first+1)&(len(q.ring)-1), q.size-1
 }

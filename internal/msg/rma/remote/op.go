@@ -47,6 +47,9 @@ type Keep struct {
 // writes reports whether the verb has an operand. Hot.
 func (v Verb) writes() bool { return v == Put || v >= Replace && v <= Swap }
 
+// dense reports whether none of the operation's memory has gaps. Hot.
+func (o *Op) dense() bool { return o.Target.Dense() && o.Origin.Dense() && o.Result.Dense() }
+
 // Copy does a Put or a Get whose Target is in this process. It needs no lock. Hot.
 func (o *Op) Copy() {
 	if o.Verb == Put {

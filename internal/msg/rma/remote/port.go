@@ -2,12 +2,12 @@ package remote
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/group"
 	"github.com/weft/weft/internal/msg/reduce"
+	"github.com/weft/weft/internal/sys"
 )
 
 // Config says whom a Port connects.
@@ -33,11 +33,12 @@ type Port struct {
 	engine     *engine.Engine
 	links      []*link      // by rank; made when first used
 	registered []Registered // by rank, if any is
-	busy       []*link      // with operations that are not known to be complete
-	stalled    []*link      // with operations that are not sent
-	pumping    bool         // the Task that sends those is running
-	failure    error        // of a call that nobody was there to be told of
-	secret     uint64       // see Identity
+	busy       []int32      // has room for every rank; see busyRanks
+	busyCount  int
+	stalled    []*link // with operations that are not sent
+	pumping    bool    // the Task that sends those is running
+	failure    error   // of a call that nobody was there to be told of
+	secret     uint64  // see Identity
 
 	serving fifo[*engine.Request] // halves of the streams that others have started
 	served  uint64                // how many more have ended
@@ -48,13 +49,15 @@ type Port struct {
 
 const workspace = 3 * engine.MaxCall
 
+var errNoMemory = errs.New(errs.NoMem, "no memory for one-sided operations")
+
 // Open starts to serve. No rank may use its Port before all have opened theirs.
 func Open(e *engine.Engine, c Config) (*Port, error) {
 	space := e.Heap().Alloc(workspace)
 	if space == 0 {
-		return nil, errs.New(errs.NoMem, "no memory for one-sided operations")
+		return nil, errNoMemory
 	}
-	p := &Port{Config: c, engine: e, links: make([]*link, c.Ranks.Size())}
+	p := &Port{Config: c, engine: e, links: make([]*link, c.Ranks.Size()), busy: make([]int32, c.Ranks.Size())}
 	p.outgoing, p.staging, p.fetched = space, space+engine.MaxCall, space+2*engine.MaxCall
 	e.Serve(c.Context, p.serve)
 	e.Unmeter(c.Context, true)
@@ -98,6 +101,12 @@ type Ticket struct {
 func (p *Port) Start(rank int, o *Op, keep *Keep) (Ticket, error) {
 	const mostQueued = 4096
 	l := p.link(rank)
+	if p.TryStart(rank, o) {
+		if o.Fetch {
+			l.hold(l.started, keep)
+		}
+		return Ticket{port: p, link: l, number: l.started, fetch: o.Fetch}, nil
+	}
 	if l.unsent.len() >= mostQueued {
 		if err := p.until(func() bool { return l.unsent.len() < mostQueued/2 }); err != nil {
 			return Ticket{}, err
@@ -118,17 +127,46 @@ func (p *Port) Start(rank int, o *Op, keep *Keep) (Ticket, error) {
 	return Ticket{port: p, link: l, number: l.started, fetch: o.Fetch}, err
 }
 
+// Fetches returns a ticket for all the fetches that TryStart has begun on a rank.
+func (p *Port) Fetches(rank int) Ticket {
+	l := p.link(rank)
+	return Ticket{port: p, link: l, number: l.lastFetch, fetch: true}
+}
+
+// busyRanks are those with operations that are not known to be complete. Hot.
+func (p *Port) busyRanks() []int32 {
+	return sys.Slice[int32](uintptr(sys.PtrTo(sys.Index(p.busy, 0))), p.busyCount)
+}
+
 func (p *Port) enlist(l *link) {
 	if !l.isBusy {
-		l.isBusy, p.busy = true, append(p.busy, l)
+		l.isBusy, *sys.Index(p.busy, p.busyCount) = true, int32(l.rank)
+		p.busyCount++
 	}
 }
 
-func (p *Port) enqueue(l *link, o *Op, keep *Keep) error {
+// dropIdle undoes enlist where it can. Hot.
+func (p *Port) dropIdle() {
+	ranks := p.busyRanks()
+	p.busyCount = 0
+	for _, rank := range ranks {
+		l := *sys.Index(p.links, int(rank))
+		if l.isBusy = false; !l.served() || l.refusal != nil || l.device.pending.len() > 0 {
+			p.enlist(l)
+		}
+	}
+}
+
+// number gives an operation that goes by calls its place on a link. Hot.
+func (p *Port) number(l *link, o *Op) {
 	if l.started++; o.Fetch {
 		l.lastFetch = l.started
 	}
 	p.enlist(l)
+}
+
+func (p *Port) enqueue(l *link, o *Op, keep *Keep) error {
+	p.number(l, o)
 	next := l.unsent.push()
 	next.Op, next.keep = *o, *keep
 	return p.pump(l)
@@ -155,13 +193,18 @@ func (t Ticket) Done() (bool, error) {
 	}
 }
 
+// Linger reports whether the operation is a fetch that ends well within a moment.
+func (t Ticket) Linger() bool {
+	return t.fetch && t.port.linger(t.link, t.number) && t.link.refusal == nil
+}
+
 // Ping starts an operation that does nothing. Once it is Complete, whoever held the lock
 // of the rank's engine before has let go.
 func (p *Port) Ping(rank int) error { return p.enqueue(p.link(rank), &Op{Verb: notice}, &Keep{}) }
 
 // Signal has a rank's Hear called, with a signal that is not 0. It leaves at once.
 func (p *Port) Signal(rank int, signal uint8) error {
-	return p.engine.Call(p.Ranks.At(rank), p.key(signalCall, signal), nil, nil)
+	return p.send(p.Ranks.At(rank), p.key(signalCall, signal), 0, 0, nil)
 }
 
 // SignalAfter is Signal as an operation, which takes effect after all earlier ones.
@@ -178,7 +221,7 @@ func (p *Port) SignalAfter(rank int, signal uint8) error {
 // an error if the rank has refused any since the last one.
 func (p *Port) Flush(rank int, stage Stage) error {
 	l := p.links[rank]
-	if l == nil {
+	if p.TryFlush(rank, stage) {
 		return nil
 	}
 	if err := cmp.Or(p.endStreams(l, stage), p.awaitDevice(l, stage)); err != nil {
@@ -187,7 +230,7 @@ func (p *Port) Flush(rank int, stage Stage) error {
 	sent, confirmed := l.started, l.goal(stage)
 	err := p.until(func() bool {
 		p.ask(l, confirmed)
-		return l.sent >= sent && l.confirmed >= confirmed
+		return l.sent >= sent && p.linger(l, confirmed)
 	})
 	if err == nil && l.batch.bytes > 0 {
 		err = p.dispatch(l, false)
@@ -198,9 +241,12 @@ func (p *Port) Flush(rank int, stage Stage) error {
 	return l.takeRefusal()
 }
 
-// goal is the operation that must be confirmed for those started so far to reach a stage.
+// goal is the operation that must be confirmed for those started so far to reach a stage. Hot.
 func (l *link) goal(stage Stage) uint64 {
-	return [...]uint64{Local: l.lastFetch, Ordered: l.lastFetch, Complete: l.started}[stage]
+	if stage == Complete {
+		return l.started
+	}
+	return l.lastFetch
 }
 
 // ask has an operation confirmed, once it is sent, unless that is in hand.
@@ -212,8 +258,13 @@ func (p *Port) ask(l *link, number uint64) {
 
 // FlushAll is Flush for every rank at once. It returns the first error.
 func (p *Port) FlushAll(stage Stage) (first error) {
-	var few [16]*link
-	links := append(few[:0], p.busy...) // other threads change the list while this one waits
+	if p.TryFlushAll(stage) {
+		return nil
+	}
+	links := make([]*link, 0, 16) // other threads change the list while this one waits
+	for _, rank := range p.busyRanks() {
+		links = append(links, p.links[rank])
+	}
 	for _, l := range links {
 		p.ask(l, l.goal(stage))
 	}
@@ -227,11 +278,9 @@ func (p *Port) FlushAll(stage Stage) (first error) {
 		if err := p.Flush(l.rank, stage); first == nil {
 			first = err
 		}
+		l.device.reap()
 	}
-	p.busy = slices.DeleteFunc(p.busy, func(l *link) bool {
-		l.isBusy = l.confirmed < l.started || l.refusal != nil || l.streams.len() > 0 || l.needsPing || l.device.reap() > 0
-		return !l.isBusy
-	})
+	p.dropIdle()
 	return first
 }
 

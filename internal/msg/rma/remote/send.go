@@ -5,16 +5,11 @@ import (
 
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/engine"
-	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/msg/match"
 	"github.com/weft/weft/internal/sys"
 )
 
 const (
-	// batchLimit is how much of small operations is gathered for one call, and how
-	// much they may fetch.
-	batchLimit = 8 << 10
-	// smallPiece is the most that is worth copying into a batch.
-	smallPiece = 1 << 10
 	// mostPiece leaves a call room for a header and some strips.
 	mostPiece = engine.MaxCall - 1024
 	// mostAwaited bounds what a target has to hold for an origin that is not reading.
@@ -80,89 +75,59 @@ func (p *Port) sendPiece(l *link, o *unsent) error {
 	if n > mostPiece {
 		n = mostPiece - mostPiece%o.Width
 	}
-	*h = header{addr: o.Target.Base + uintptr(o.From), verb: o.Verb, fetch: o.Fetch, kernel: o.Kernel}
+	var strips uint16
 	if !o.Target.Dense() {
-		n, h.strips = p.listStrips(l, &o.Op, n)
+		n, strips = p.listStrips(l, &o.Op, n)
 	}
-	if h.size = int32(n); o.Verb == Swap {
-		sys.Move(h.end(), o.Compare, n)
-	}
-	operand, head := engine.Span{View: o.Origin, Offset: o.From}, int64(h.operand()-p.outgoing)
-	if o.Verb.writes() {
-		operand.Size = n
-	}
-	b, small := &l.batch, head+n <= smallPiece
-	if b.bytes > 0 && (!small || max(b.bytes, b.fetched)+smallPiece > batchLimit) {
+	h.describe(&o.Op, n, strips)
+	head := int64(h.operand() - p.outgoing)
+	small := head+n <= smallPiece
+	if l.batch.bytes > 0 && (!small || l.batch.full()) {
 		if err := p.dispatch(l, false); err != nil {
 			return err
 		}
 	}
-	if o.Fetch {
-		a := l.awaited.push()
-		a.result, a.at, a.size, a.keep = o.Result, o.From, n, o.keep
-		b.fetches, b.fetched = true, b.fetched+n
+	if small && !p.openBatch(l) {
+		return errNoMemory
 	}
-	if o.From += n; o.From == o.Size {
-		l.sent++
+	if l.awaited.reserve(2); o.Fetch {
+		l.hold(l.sent+1, &o.keep)
 	}
-	if !small {
-		return p.call(l, false, p.outgoing, head, &operand)
+	operand := l.cut(&o.Op, o.From, n)
+	if o.From += n; !small {
+		p.noteCall(l, false)
+		return p.send(l.peer, p.batchKey(o.Fetch), p.outgoing, head, &operand)
 	}
-	if b.start == 0 {
-		if b.start = p.engine.Heap().Alloc(batchLimit); b.start == 0 {
-			return errs.New(errs.NoMem, "no memory for one-sided operations")
-		}
-	}
-	sys.Move(b.start+uintptr(b.bytes), p.outgoing, head)
-	operand.View.Pack(b.start+uintptr(b.bytes+head), operand.Offset, operand.Size)
-	b.bytes, b.pieces, b.intricate = padded(b.bytes+head+operand.Size), b.pieces+1, b.intricate || h.strips > 0 || o.Verb == notice
-	// A fetch goes at once unless an answer is on its way, so that the caller can overlap it.
-	if o.Fetch && l.awaitedBytes == 0 {
+	sys.Move(l.batch.end(), p.outgoing, head)
+	if l.batch.add(&operand); o.Fetch && l.awaitedBytes == 0 { // see TryStart
 		return p.dispatch(l, true)
 	}
 	return nil
 }
 
-// TryPut starts a Put of plain bytes, if it can join a batch that is being gathered. Hot.
-func (p *Port) TryPut(rank int, target, origin uintptr, size int64) bool {
-	l := *sys.Index(p.links, rank)
-	if l == nil || l.batch.bytes == 0 || l.unsent.len() > 0 || headerBytes+size > min(smallPiece, batchLimit-l.batch.bytes) {
-		return false
+// cut counts n bytes of an operation as sent, and returns their operand. There must be room
+// to await a result. Hot.
+func (l *link) cut(o *Op, from, n int64) (operand engine.Span) {
+	if o.Fetch {
+		a := l.awaited.add()
+		a.result, a.at, a.size = o.Result, from, n
+		l.batch.fetches, l.batch.fetched = true, l.batch.fetched+n
 	}
-	h := sys.At[header](l.batch.start + uintptr(l.batch.bytes))
-	*h = header{addr: target, size: int32(size), verb: Put}
-	sys.Copy(h.end(), origin, size)
-	l.batch.bytes, l.batch.pieces = l.batch.bytes+headerBytes+padded(size), l.batch.pieces+1
-	l.started++
-	l.sent++
-	return true
+	if from+n == o.Size {
+		l.sent++
+	}
+	if o.Verb.writes() {
+		operand = engine.Span{View: o.Origin, Offset: from, Size: n}
+	}
+	return operand
 }
 
-// dispatch sends a link's batch, which may be empty, and if asked has it answered.
-func (p *Port) dispatch(l *link, ask bool) (err error) {
-	b := l.batch
-	if ask && p.worthCrossing(l) {
-		err = p.serveAcross(l)
-	} else {
-		err = p.call(l, ask, b.start, b.bytes, nil)
+// send makes a call of a header in the Port's own memory, and of data unless that is nil.
+func (p *Port) send(to int32, key match.Key, header uintptr, size int64, data *engine.Span) error {
+	if p.engine.TryCall(to, key, header, size, data) {
+		return nil
 	}
-	if b.start != 0 {
-		p.engine.Heap().Free(b.start, batchLimit)
-	}
-	return err
-}
-
-// call sends pieces as a link's batch, which is then empty.
-func (p *Port) call(l *link, ask bool, start uintptr, bytes int64, operand *engine.Span) error {
-	kind := int32(batchCall)
-	if l.calls++; ask || l.batch.fetches {
-		end := l.awaited.push()
-		end.call, end.confirms, end.size = l.calls, l.sent, l.batch.fetched+sys.CacheLine
-		kind, l.asked, l.awaitedBytes = askingCall, l.sent, l.awaitedBytes+end.size
-		p.engine.ExpectReply(l.peer)
-	}
-	l.batch = batch{}
-	return p.engine.Call(l.peer, p.key(kind, 0), sys.Slice[byte](start, int(bytes)), operand)
+	return p.engine.Call(to, key, sys.Slice[byte](header, int(size)), data)
 }
 
 // listStrips writes the strips of up to n bytes after the header. It returns how many

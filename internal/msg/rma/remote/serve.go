@@ -15,14 +15,11 @@ func (p *Port) serve(key match.Key, payload []byte) {
 	switch kind := key.Tag >> 8; kind {
 	case batchCall, askingCall:
 		if answer := p.serveBatch(from, at, at+uintptr(len(payload))); kind == askingCall {
-			p.fail(p.engine.Call(p.Ranks.At(from), p.key(answerCall, 0), nil, &answer))
+			p.fail(p.send(p.Ranks.At(from), p.key(answerCall, 0), 0, 0, &answer))
 		}
 	case answerCall:
-		l := p.links[from]
-		l.deliver(at)
-		end := l.awaited.front()
-		l.answered, l.confirmed, l.awaitedBytes = end.call, end.confirms, l.awaitedBytes-end.size
-		l.awaited.pop()
+		p.links[from].hear(at)
+		p.links[from].letGo()
 	case refusalCall:
 		l, r := p.links[from], sys.At[refusal](at)
 		if r.fetch >= 0 {
@@ -88,7 +85,7 @@ func (p *Port) refusePiece(from int, h *header, fetches int64) bool {
 	if h.strips > 0 {
 		return p.refuse(from, h.runs(), fetches)
 	}
-	return p.refuse(from, []datatype.Runs{{At: int64(h.addr), Length: int64(h.size), Count: 1}}, fetches)
+	return !p.Exposed.hold(h.addr, int64(h.size)) && p.refuse(from, []datatype.Runs{{At: int64(h.addr), Length: int64(h.size), Count: 1}}, fetches)
 }
 
 // refuse reports whether strips stray from the exposed memory, and tells their origin so.

@@ -37,7 +37,7 @@ func (p *Port) startStream(l *link, o *Op, keep *Keep) (Ticket, error) {
 	if o.Verb == Put {
 		memory.View = o.Origin
 	}
-	if err := p.engine.Call(l.peer, p.key(streamCall, uint8(o.Verb)), bytesOf(h), nil); err != nil {
+	if err := p.send(l.peer, p.key(streamCall, uint8(o.Verb)), p.outgoing, int64(len(bytesOf(h))), nil); err != nil {
 		return Ticket{}, err
 	}
 	r := p.half(l.rank, o.Verb, o.Verb == Put, memory)

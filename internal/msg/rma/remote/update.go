@@ -1,9 +1,11 @@
 package remote
 
 import (
+	"math"
 	"runtime"
 	"sync/atomic"
 
+	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/reduce"
 	"github.com/weft/weft/internal/sys"
 )
@@ -43,8 +45,10 @@ const (
 	// mostWords is how many elements are still quicker one by one than under a Guard
 	// that others want.
 	mostWords = 4
-	// guardedBytes is how much is updated before the Guard is offered to others.
-	guardedBytes = 16 << 10
+	// guardedBytes is how much is updated before the Guard is offered to others, if the data
+	// passes through the Port's room, and plainGuardedBytes if it does not.
+	guardedBytes      = 16 << 10
+	plainGuardedBytes = 256 << 10
 )
 
 // IsWord reports whether the processor can update an element atomically.
@@ -54,7 +58,7 @@ func IsWord(addr uintptr, width int64) bool {
 
 // Native reports whether an update suits UpdateWords.
 func (o *Op) Native() bool {
-	return IsWord(o.Target.Base, o.Width) && o.Size <= mostWords*o.Width && o.Target.Dense() && o.Origin.Dense() && o.Result.Dense()
+	return IsWord(o.Target.Base, o.Width) && o.Size <= mostWords*o.Width && o.dense()
 }
 
 // LoadWord reads 4 or 8 bytes of private memory.
@@ -99,6 +103,8 @@ func AddWord(addr uintptr, width int64, operand uint64) uint64 {
 	return atomic.AddUint64(sys.At[uint64](addr), operand) - operand
 }
 
+var sumOfDoubles = reduce.Sum.Kernel(datatype.Float64)
+
 // UpdateWord updates an element for which IsWord holds, and returns what it was. Of
 // its words, only the low width bytes count.
 func (p *Port) UpdateWord(verb Verb, k reduce.Kernel, addr uintptr, width int64, operand, compare uint64) uint64 {
@@ -121,6 +127,8 @@ func (p *Port) UpdateWord(verb Verb, k reduce.Kernel, addr uintptr, width int64,
 		value := operand
 		if verb == Read || verb == Swap && old != compare {
 			return old
+		} else if k == sumOfDoubles {
+			value = math.Float64bits(math.Float64frombits(operand) + math.Float64frombits(old))
 		} else if verb == Combine {
 			// A kernel takes addresses, and those of a goroutine's stack do not last.
 			cells := sys.At[[2]uint64](p.staging)
@@ -134,21 +142,44 @@ func (p *Port) UpdateWord(verb Verb, k reduce.Kernel, addr uintptr, width int64,
 	}
 }
 
-// UpdateGuarded does any update whose Target is in this process, under its Guard.
-func (p *Port) UpdateGuarded(o *Op, g *Guard) {
-	step := o.Size
-	if step > guardedBytes {
-		step = sys.Divide(guardedBytes, o.Width) * o.Width
+// aliased is true of programs that pass one variable as both operand and result, though they should not.
+func (o *Op) aliased() bool { return o.Fetch && o.Origin.Base == o.Result.Base }
+
+// step is how much of an update is done with each hold of the Guard.
+func (o *Op) step() int64 {
+	if o.dense() && !o.aliased() {
+		return plainGuardedBytes
 	}
-	p.update(o, g, step)
+	return guardedBytes
 }
+
+// UpdateGuarded does any update whose Target is in this process, under its Guard.
+func (p *Port) UpdateGuarded(o *Op, g *Guard) { p.update(o, g, sys.Divide(o.step(), o.Width)*o.Width) }
 
 // TryGuarded is UpdateGuarded, if the update is short and so is the wait for the Guard.
 func (p *Port) TryGuarded(o *Op, g *Guard) bool {
-	if o.Size > guardedBytes || !g.try() {
+	if o.Size > guardedBytes && o.Size > o.step() || !g.try() {
 		return false
 	}
 	p.change(o, o.From, o.Size-o.From)
+	g.release()
+	return true
+}
+
+// TryPlain is TryGuarded for plain bytes that do not overlap, and any verb but Swap. It fetches
+// unless result is 0, and needs no lock.
+func (g *Guard) TryPlain(verb Verb, k reduce.Kernel, target, origin, result uintptr, size int64) bool {
+	if size > plainGuardedBytes || !g.try() {
+		return false
+	}
+	if result != 0 {
+		sys.Copy(result, target, size)
+	}
+	if verb == Combine {
+		k.Apply(target, origin, target, size)
+	} else if verb == Replace {
+		sys.Copy(target, origin, size)
+	}
 	g.release()
 	return true
 }
@@ -166,8 +197,7 @@ func (p *Port) update(o *Op, g *Guard, step int64) {
 // change updates n bytes from an offset on, and reports whether it wrote to them.
 func (p *Port) change(o *Op, at, n int64) bool {
 	operand, current := o.Origin.Base+uintptr(at), o.Target.Base+uintptr(at)
-	// Programs pass one variable as both operand and result, though they should not.
-	if o.Verb != Read && (!o.Origin.Dense() || o.Fetch && o.Origin.Base == o.Result.Base) {
+	if o.Verb != Read && (!o.Origin.Dense() || o.aliased()) {
 		operand = p.staging + guardedBytes
 		o.Origin.Pack(operand, at, n)
 	}

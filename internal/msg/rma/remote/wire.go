@@ -55,6 +55,14 @@ func bytesOf[T any](p *T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(p)
 
 func padded(n int64) int64 { return (n + 7) &^ 7 }
 
+// describe makes the header that of an operation's next n bytes. Hot.
+func (h *header) describe(o *Op, n int64, strips uint16) {
+	*h = header{addr: o.Target.Base + uintptr(o.From), size: int32(n), strips: strips, verb: o.Verb, fetch: o.Fetch, kernel: o.Kernel}
+	if o.Verb == Swap {
+		sys.Move(h.end(), o.Compare, n)
+	}
+}
+
 func (h *header) end() uintptr { return uintptr(sys.PtrTo(h)) + uintptr(headerBytes) }
 
 func (h *header) runs() []datatype.Runs { return sys.Slice[datatype.Runs](h.end(), int(h.strips)) }

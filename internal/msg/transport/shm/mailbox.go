@@ -130,6 +130,13 @@ func (e *Endpoint) SetUnattended(operations int32, calls bool) {
 	sys.StoreRelease(&e.mailbox.unattended, uint32(operations)|flag(calls)*serving)
 }
 
+// Attend says that this rank is in the library. Peers that read it lose no line unless that is news. Hot.
+func (e *Endpoint) Attend() {
+	if sys.LoadAcquire(&e.mailbox.unattended) != 0 {
+		e.SetUnattended(0, false)
+	}
+}
+
 // Away reports whether the peer is outside the library, with anything unattended. Hot.
 func (l *Link) Away() bool { return sys.LoadAcquire(&l.mailbox.Get().unattended) != 0 }
 
@@ -139,7 +146,13 @@ func (l *Link) Unattended() bool { return sys.LoadAcquire(&l.mailbox.Get().unatt
 // Ring tells the peer that a packet which it did not ask for needs its attention. Hot.
 func (l *Link) Ring() {
 	m := l.mailbox.Get()
-	sys.Swap(&m.bell, 1) // a fence, so that a peer which has just answered sees the packet
+	// Either way there is a fence, so that a peer which has just answered sees the packet.
+	if l.Ringing() {
+		if sys.Fence(); l.Ringing() {
+			return
+		}
+	}
+	sys.Swap(&m.bell, 1)
 	m.wakeFor(Packets)
 }
 
