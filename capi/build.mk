@@ -8,8 +8,8 @@ CFLAGS ?= -O2 -g
 CAPI_FILES = $(BUILD)/include/mpi.h $(BUILD)/lib/libweft.so $(BUILD)/lib/libmpi_abi.so.1 $(BUILD)/lib/libmpi_abi.so
 
 # A guest runtime sends no signals to the program's threads, keeps the stack that
-# face.newThread grows, and spends no time on the CPU limit or on naming its memory.
-CAPI_GODEBUG = asyncpreemptoff=1,gcshrinkstackoff=1,updatemaxprocs=0,containermaxprocs=0,decoratemappings=0
+# face.newThread grows, and spends no time on the CPU limit or on naming or sampling its memory.
+CAPI_GODEBUG = asyncpreemptoff=1,gcshrinkstackoff=1,updatemaxprocs=0,containermaxprocs=0,decoratemappings=0,memprofilerate=0
 
 .PHONY: capi capi-always
 capi: $(CAPI_FILES)

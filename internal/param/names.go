@@ -70,6 +70,9 @@ func nearest(name string, limit int) (best string) {
 		known = append(append(known, info.Name), info.OpenMPI...)
 	}
 	for _, candidate := range append(known, inert...) {
+		if apart := len(name) - len(candidate); max(apart, -apart) > limit {
+			continue
+		}
 		if edits := levenshtein.ComputeDistance(name, candidate); edits <= limit {
 			best, limit = candidate, edits-1
 		}
