@@ -159,7 +159,7 @@ func (d *daemon) readFiles() (report func(), err error) {
 // options returns those of the state machine, with stand-ins for the keys.
 func (d *daemon) options() sm.Options {
 	options := d.keys.hideOptions(d.settings.Manager)
-	options.Brief = d.Once
+	options.Brief, options.Stripe = d.Once, sm.MaxWindow
 	return options
 }
 

@@ -1,7 +1,8 @@
 package sm
 
 import (
-	"cmp"
+	"fmt"
+	"slices"
 
 	"github.com/weft/weft/internal/ib/mad"
 	"github.com/weft/weft/internal/ib/topo"
@@ -9,50 +10,68 @@ import (
 
 // freeze turns the survey, which is complete by now, into the planners' types.
 func (m *Manager) freeze() phase {
-	fabric, err := m.buildFabric()
-	if err != nil {
-		return m.giveUp("the fabric contradicts itself: " + err.Error())
-	}
-	m.fabric, m.lids = fabric, topo.NewLIDs(fabric)
-	m.switches = make([]*node, fabric.Switches)
+	m.fabric, m.switches = m.layOut()
+	m.lids = topo.NewLIDs(m.fabric)
 	for _, n := range m.nodes {
-		if n.id = fabric.Find(n.GUID); n.sw != nil {
-			m.switches[n.id] = n
+		frozen := m.fabric.PortsOf(n.id)
+		for num := range n.ports {
+			if err := m.freezePort(&n.ports[num], &frozen[num]); err != nil {
+				return m.giveUp("the fabric contradicts itself: " + n.ports[num].String() + ": " + err.Error())
+			}
 		}
 	}
-	for id := range fabric.EndPorts() {
-		p := m.byPortGUID[fabric.Ports[id].GUID]
-		if err := m.lids.Assign(id, topo.LID(p.lid), p.lmc); err != nil {
-			return m.giveUp(p.String() + ": " + err.Error())
-		}
-	}
-	m.lanes = m.lanes.For(fabric)
+	m.lanes = m.lanes.For(m.fabric)
 	return m.rekeySwitches(m.readTables)
 }
 
-func (m *Manager) buildFabric() (*topo.Fabric, error) {
-	var b topo.Builder
-	var err error
-	for _, n := range m.nodes {
-		err = cmp.Or(err, b.Add(topo.Node{
-			GUID: n.GUID, SystemGUID: n.SystemGUID, Desc: n.desc,
-			Vendor: n.Vendor, Device: n.Device, Kind: topo.Kind(n.Type), NumPorts: n.Ports,
-		}))
+// layOut gives the nodes their IDs, and returns them without cables, and the switches.
+func (m *Manager) layOut() (*topo.Fabric, []*node) {
+	// The last fabric's order nearly sorts them.
+	var order []*node
+	if m.fabric != nil {
+		order = make([]*node, len(m.fabric.Nodes))
 	}
 	for _, n := range m.nodes {
-		for num := range n.ports {
-			p := &n.ports[num]
-			here := topo.End{Node: n.GUID, Port: p.num}
-			if p.isEnd() && m.inUse(p) {
-				err = cmp.Or(err, b.SetPortGUID(here, p.guid))
-			}
-			if far := p.peer; far != nil && p.leads() {
-				rate := topo.Rate{Width: uint8(p.info.Lanes()), Speed: topo.Speed(p.info.Speed(&p.target().info))}
-				err = cmp.Or(err, b.Link(here, topo.End{Node: far.node.GUID, Port: far.num}, rate))
-			}
+		if n.id == topo.NoNode {
+			order = append(order, n)
+		} else {
+			order[n.id] = n
 		}
 	}
-	return b.Freeze(), err
+	order = slices.DeleteFunc(order, func(n *node) bool { return n == nil })
+	slices.SortFunc(order, func(a, b *node) int { return topo.CompareNodes(a.frozen(), b.frozen()) })
+	nodes := make([]topo.Node, len(order))
+	for id, n := range order {
+		n.id, nodes[id] = topo.NodeID(id), n.frozen()
+	}
+	f := topo.Uncabled(nodes)
+	return f, slices.Clone(order[:f.Switches])
+}
+
+func (n *node) frozen() topo.Node {
+	return topo.Node{
+		GUID: n.GUID, SystemGUID: n.SystemGUID, Desc: n.desc,
+		Vendor: n.Vendor, Device: n.Device, Kind: topo.Kind(n.Type), NumPorts: n.Ports,
+	}
+}
+
+func (m *Manager) freezePort(p *port, frozen *topo.Port) error {
+	if far := p.peer; far != nil {
+		if far.peer != p || far == p {
+			return fmt.Errorf("its link to %v does not lead back", far)
+		}
+		if frozen.Peer = m.portID(far); p.leads() {
+			frozen.Rate = topo.Rate{Width: uint8(p.info.Lanes()), Speed: topo.Speed(p.info.Speed(&p.target().info))}
+			m.fabric.Ports[frozen.Peer].Rate = frozen.Rate
+		}
+	}
+	if !p.isEnd() || !m.inUse(p) {
+		return nil
+	}
+	if frozen.GUID = p.guid; p.num != 0 && p.peer == nil {
+		return nil
+	}
+	return m.lids.Assign(m.portID(p), topo.LID(p.lid), p.lmc)
 }
 
 // carries reports whether p's link forwards data in either direction.

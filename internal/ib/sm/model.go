@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
-	"slices"
 
 	"github.com/weft/weft/internal/ib/mad"
 	"github.com/weft/weft/internal/ib/subnet"
@@ -20,6 +19,8 @@ type survey struct {
 	byGUID     map[uint64]*node
 	byPortGUID map[uint64]*port
 	portCount  int
+
+	recablings, reachedIn int // counts the nodes and links that came or went; and that count when nodes was ordered
 
 	changed  bool // the fabric may differ from what is wanted of it
 	owned    bool // it was found to have no other master
@@ -63,6 +64,10 @@ type node struct {
 }
 
 type switchState struct {
+	tracedIn uint64 // the era in which the directed route to it was hops[:distance]
+	distance uint8
+	hops     [mad.MaxHops]uint8
+
 	info     mad.SwitchInfo
 	infoFact fact
 	via      *port // the neighbour's port by which directed routes arrive
@@ -139,47 +144,10 @@ func (m *Manager) inUse(p *port) bool {
 	return p.peer != nil || p == m.self || p.num == 0 && p.node.sw != nil
 }
 
-// upstream returns the port from which directed routes take their last hop to p.
-func (m *Manager) upstream(p *port) *port {
-	if p.target() == m.self {
-		return nil
-	}
-	if sw := p.node.sw; sw != nil {
-		return sw.via
-	}
-	return p.peer
-}
-
-// path returns the directed route to p, or through it to its link's far end.
-// Routes are never stored, so none can outlive a link that it crosses.
-func (m *Manager) path(p *port, through bool, hops *[mad.MaxHops]uint8) ([]uint8, bool) {
-	if p == nil {
-		return nil, true
-	}
-	first := len(hops)
-	if through {
-		first--
-		hops[first] = p.num
-	}
-	for p.target() != m.self {
-		from := m.upstream(p)
-		if first == 0 || from == nil || from.peer == nil || from.peer.node != p.node {
-			return nil, false
-		}
-		first--
-		hops[first], p = from.num, from
-	}
-	return hops[first:], true
-}
-
-func (m *Manager) reachable(p *port, through bool) bool {
-	_, ok := m.path(p, through, new([mad.MaxHops]uint8))
-	return ok
-}
-
 // startOver forgets the fabric, but not its addresses.
 func (m *Manager) startOver() {
 	m.survey = survey{byGUID: map[uint64]*node{}, byPortGUID: map[uint64]*port{}, strikes: map[item]strikes{}, changed: true}
+	m.era++
 	m.routing = routing{verifier: new(verify.Verifier)}
 	m.awaiting, m.tending = m.planning, false
 	m.rivals, m.later = nil, nil
@@ -195,6 +163,7 @@ func (m *Manager) addNode(info mad.NodeInfo) *node {
 	}
 	m.nodes, m.byGUID[n.GUID] = append(m.nodes, n), n
 	m.portCount += len(n.ports)
+	m.recablings++
 	return n
 }
 
@@ -205,6 +174,7 @@ func (m *Manager) link(a, b *port) {
 		p.unset()
 	}
 	m.changed = true
+	m.recablings++
 }
 
 // unlink removes p's link from the subnet, and has its far end looked at again.
@@ -215,6 +185,8 @@ func (m *Manager) unlink(p *port) {
 	}
 	m.derailed = m.derailed || p.isTrunk()
 	m.activity++
+	m.recablings++
+	m.era++
 	for _, end := range [...]*port{p, far} {
 		end.peer, end.peerFact.known = nil, false
 		if end.node.sw == nil && end != m.self {
@@ -236,33 +208,6 @@ func (p *port) forget() {
 	if p.infoFact.known = false; p.node.sw != nil {
 		p.node.sw.infoFact.known = false
 	}
-}
-
-// reach finds the shortest directed route to every node, and drops the nodes
-// that have none.
-func (m *Manager) reach() {
-	order := append(make([]*node, 0, len(m.nodes)), m.self.node)
-	m.self.node.reached = m.round
-	for i := 0; i < len(order); i++ {
-		n := order[i]
-		for num := range n.ports {
-			p := &n.ports[num]
-			if p.peer == nil || n.sw == nil && p != m.self || p.peer.node.reached == m.round {
-				continue
-			}
-			far := p.peer.node
-			if far.reached = m.round; far.sw != nil {
-				far.sw.via = p
-			}
-			order = append(order, far)
-		}
-	}
-	if len(order) < len(m.nodes) {
-		for _, n := range slices.DeleteFunc(m.nodes, func(n *node) bool { return n.reached == m.round }) {
-			m.drop(n)
-		}
-	}
-	m.nodes = order
 }
 
 func (m *Manager) drop(n *node) {

@@ -29,6 +29,7 @@ type Options struct {
 	Timeout       time.Duration
 	Retries       int
 	Window        int // most requests in flight; zero for MaxWindow
+	Stripe        int // how many switches, at least, take turns with their tables; zero for all
 	PacketLife    uint8
 	Ports         subnet.PortSettings
 	Enforcement   uint8 // mad.EnforceIn | mad.EnforceOut

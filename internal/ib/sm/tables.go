@@ -82,18 +82,23 @@ func (m *Manager) readTables() phase {
 				live[0] = topo.NoRoute // LID 0 is reserved
 			}
 			if m.tables.SetBlock(n.id, block, &live); !bytes.Equal(live[top:clean], data[top:clean]) {
-				m.writeBlock(n, block, &live) // a failed write left something above the top
+				m.writeBlock(n, block, new(live)) // a failed write left something above the top
 			}
 		})
 	})
 	return m.unlessDerailed(m.startPlanning)
 }
 
-// eachBlock visits the blocks of the given switches, striped across them so
-// that none has to take many at once.
+// eachBlock visits the blocks of the given switches, striped across a group of them so
+// that none has to take many at once. A group's state stays in the cache.
 func (m *Manager) eachBlock(switches []*node, visit func(n *node, block int)) {
-	m.each(m.tables.Blocks(), func(block int) {
-		for _, n := range switches {
+	blocks, groups := m.tables.Blocks(), 1
+	if m.opt.Stripe > 0 {
+		groups = max(len(switches)/m.opt.Stripe, 1)
+	}
+	m.each(groups*blocks, func(i int) {
+		group, block := i/blocks, i%blocks
+		for _, n := range switches[len(switches)*group/groups : len(switches)*(group+1)/groups] {
 			if block*topo.BlockSize < n.capacity() {
 				visit(n, block)
 			}
@@ -213,7 +218,7 @@ func (m *Manager) writeTables(first *topo.Tables, stages [][]verify.Write) phase
 		m.raiseTops()
 		return m.unlessDerailed(func() phase {
 			m.activate((*port).isTrunk)
-			return m.writeStages(stages)
+			return m.writeStages(stages, 0)
 		})
 	})
 }
@@ -240,15 +245,17 @@ func (m *Manager) finishTurn() phase {
 // LID is about to bring to life.
 func (m *Manager) writeAll(want *topo.Tables) {
 	var stale []*node
+	have := m.tables
+	m.tables = want.For(m.fabric, topo.LID(m.top))
 	for _, n := range m.switches {
-		if n.sw.clean <= m.top || !bytes.Equal(want.Row(n.id), m.tables.Row(n.id)) {
+		if n.sw.clean <= m.top || !bytes.Equal(want.Row(n.id), have.Row(n.id)) {
 			stale = append(stale, n)
 		}
 	}
 	m.eachBlock(stale, func(n *node, block int) {
 		first := block * topo.BlockSize
 		unclean := n.sw.clean <= m.top && first+topo.BlockSize > n.sw.clean
-		if ports := want.Block(n.id, block); unclean || *ports != *m.tables.Block(n.id, block) {
+		if ports := want.Block(n.id, block); unclean || *ports != *have.Block(n.id, block) {
 			m.writeBlock(n, block, ports)
 		}
 	})
@@ -260,6 +267,8 @@ func (m *Manager) writeAll(want *topo.Tables) {
 	})
 }
 
+// writeBlock leaves it to the caller to note the block in the manager's tables, and
+// marks it unknown there if the write fails.
 func (m *Manager) writeBlock(n *node, block int, ports *topo.Block) {
 	m.count.Blocks++
 	m.set(&n.ports[0], mad.AttrLFT, uint32(block), ports, func(data *mad.Data, err error) {
@@ -270,9 +279,7 @@ func (m *Manager) writeBlock(n *node, block int, ports *topo.Block) {
 		}
 		if err != nil {
 			m.failBlock(n, block, err)
-			return
 		}
-		m.tables.SetBlock(n.id, block, ports)
 	})
 }
 
@@ -303,17 +310,25 @@ func (m *Manager) raiseTops() {
 	})
 }
 
-func (m *Manager) writeStages(stages [][]verify.Write) phase {
-	return m.unlessDerailed(func() phase {
-		if len(stages) == 0 {
-			// The two are equal now; sharing the rows halves their memory.
+// writeStages goes on after the stages that have been sent.
+func (m *Manager) writeStages(stages [][]verify.Write, sent int) phase {
+	return func() phase {
+		switch {
+		case m.derailed:
+			for _, w := range slices.Concat(stages[:sent]...) {
+				if m.tables.Known(w.Switch, int(w.Block)) {
+					m.tables.SetBlock(w.Switch, int(w.Block), w.Ports)
+				}
+			}
+			return m.endTurn()
+		case sent == len(stages):
 			m.tables = m.plan.Tables.For(m.fabric, topo.LID(m.top))
 			return m.finishTurn()
 		}
-		m.each(len(stages[0]), func(i int) {
-			w := stages[0][i]
+		m.each(len(stages[sent]), func(i int) {
+			w := stages[sent][i]
 			m.writeBlock(m.switches[w.Switch], int(w.Block), w.Ports)
 		})
-		return m.writeStages(stages[1:])
-	})
+		return m.writeStages(stages, sent+1)
+	}
 }

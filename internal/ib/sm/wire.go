@@ -53,6 +53,7 @@ type request struct {
 
 	tid      uint32
 	tries    int
+	era      uint64 // of the last try
 	mkey     uint64 // of the last try
 	rekeyed  bool   // its tries have had different keys
 	deadline time.Duration
@@ -90,7 +91,8 @@ func (q *queue) pop() *request {
 
 // wire paces requests, and matches responses to them.
 type wire struct {
-	activity     int // grows with every request made and every link lost
+	activity     int    // grows with every request made and every link lost
+	era          uint64 // ends when a directed route may have changed
 	ready, spare queue
 	parked       int           // requests that wait in a node's own queue
 	feeds        []func() bool // make more requests on demand, until they return false
@@ -202,6 +204,7 @@ func (m *Manager) transmit(r *request) {
 	key := m.keyFor(r)
 	r.mkey, r.rekeyed = key, r.rekeyed || r.tries > 0 && key != r.mkey
 	r.tries++
+	r.era = m.era
 	m.startTimer(r)
 	m.out.Send = append(m.out.Send, mad.Datagram{LID: mad.PermissiveLID})
 	packet := &m.out.Send[len(m.out.Send)-1].Packet
@@ -286,7 +289,7 @@ func (m *Manager) match(p *mad.Packet, lost bool) {
 		}
 		return
 	}
-	if !m.reachable(r.to, r.through) {
+	if r.era != m.era && !m.reachable(r.to, r.through) {
 		m.finish(r, nil, errSkipped) // who knows who answered
 		return
 	}

@@ -97,34 +97,46 @@ func (b *Builder) Link(from, to End, rate Rate) error {
 // Freeze returns the fabric built so far. The Builder stays usable.
 func (b *Builder) Freeze() *Fabric {
 	draft := &b.draft
-	f := &Fabric{Nodes: make([]Node, 0, len(draft.Nodes)), Ports: make([]Port, 0, len(draft.Ports))}
-	var switches, others []NodeID
-	for n := range draft.Nodes {
-		if draft.Nodes[n].Kind == Switch {
-			switches = append(switches, NodeID(n))
-		} else {
-			others = append(others, NodeID(n))
+	f := Uncabled(slices.SortedFunc(slices.Values(draft.Nodes), CompareNodes))
+	moved := make([]PortID, len(draft.Nodes)) // by how much each node's ports
+	for _, node := range f.Nodes {
+		n := b.index[node.GUID]
+		moved[n] = node.port0 - draft.Nodes[n].port0
+	}
+	for p, port := range draft.Ports {
+		frozen := &f.Ports[PortID(p)+moved[port.Node]]
+		if frozen.GUID, frozen.Rate = port.GUID, port.Rate; port.Peer != NoPort {
+			frozen.Peer = port.Peer + moved[draft.Ports[port.Peer].Node]
 		}
 	}
-	f.Switches = len(switches)
-	moved := make([]PortID, len(draft.Ports))
-	for _, group := range [][]NodeID{switches, others} {
-		slices.SortFunc(group, func(x, y NodeID) int { return cmp.Compare(draft.Nodes[x].GUID, draft.Nodes[y].GUID) })
-		for _, n := range group {
-			node := draft.Nodes[n]
-			start := PortID(len(f.Ports))
-			for num, port := range draft.PortsOf(n) {
-				moved[int(node.port0)+num] = PortID(len(f.Ports))
-				port.Node = NodeID(len(f.Nodes))
-				f.Ports = append(f.Ports, port)
-			}
-			node.port0 = start
-			f.Nodes = append(f.Nodes, node)
+	return f
+}
+
+// CompareNodes gives the order of Fabric.Nodes.
+func CompareNodes(a, b Node) int {
+	switch {
+	case (a.Kind == Switch) == (b.Kind == Switch):
+		return cmp.Compare(a.GUID, b.GUID)
+	case a.Kind == Switch:
+		return -1
+	}
+	return 1
+}
+
+// Uncabled takes over valid and distinct nodes, in the order of CompareNodes. The
+// caller fills in the GUIDs, peers and rates of the ports before it shares the fabric.
+func Uncabled(nodes []Node) *Fabric {
+	f, ports := &Fabric{Nodes: nodes}, 0
+	for n := range nodes {
+		nodes[n].port0 = PortID(ports)
+		if ports += int(nodes[n].NumPorts) + 1; nodes[n].Kind == Switch {
+			f.Switches++
 		}
 	}
-	for i := range f.Ports {
-		if p := &f.Ports[i]; p.Peer != NoPort {
-			p.Peer = moved[p.Peer]
+	f.Ports = make([]Port, 0, ports)
+	for n := range nodes {
+		for num := range nodes[n].NumPorts + 1 {
+			f.Ports = append(f.Ports, Port{Node: NodeID(n), Peer: NoPort, Num: num})
 		}
 	}
 	return f

@@ -109,9 +109,30 @@ func (p *Port) send(d *mad.Datagram) unix.Errno {
 // have no response coming. Nothing can interrupt the wait: ibsim's poll heeds
 // neither signals nor other descriptors.
 func (p *Port) Receive(d *mad.Datagram, wait time.Duration) (received, lost bool, err error) {
-	if ready, err := p.await(wait); !ready {
+	// Waking a thread costs more than a packet does, so under load it works in batches,
+	// as a network card does: it takes all that has come, sends all that is queued, and naps.
+	const fullBatch, burst, nap = 64, 16, 50 * time.Microsecond
+	if p.taken++; max(len(p.queue), p.taken) < fullBatch {
+		if received, lost, err = p.take(d); received || err != nil {
+			return received, lost, err
+		}
+	}
+	sent := len(p.queue)
+	p.taken = 0
+	if err := p.flush(); err != nil {
 		return false, false, err
 	}
+	if sent >= burst && !p.poll(0) {
+		_ = unix.Nanosleep(&unix.Timespec{Nsec: int64(nap)}, nil) // a signal only shortens it
+	}
+	if !p.poll(wait) {
+		return false, false, nil
+	}
+	return p.take(d)
+}
+
+// take is Receive for a packet that has come already.
+func (p *Port) take(d *mad.Datagram) (received, lost bool, err error) {
 	// For a timeout the kernel returns the packet's header alone.
 	*p.inPacket, p.length = mad.Packet{}, mad.PacketSize
 	agent, errno := p.c.call(p.c.recv, uintptr(p.id), uintptr(unsafe.Pointer(&p.in)), uintptr(unsafe.Pointer(&p.length)), 0)
@@ -122,25 +143,6 @@ func (p *Port) Receive(d *mad.Datagram, wait time.Duration) (received, lost bool
 	}
 	d.Packet, d.LID, d.SL = *p.inPacket, binary.BigEndian.Uint16(p.in.lid[:]), p.in.sl
 	return true, p.in.status != 0, nil
-}
-
-// await reports whether a packet has come. Waking a thread costs more than a
-// packet does, so under load it works in batches, as a network card does: it
-// takes all that has come, sends all that is queued, and naps.
-func (p *Port) await(wait time.Duration) (bool, error) {
-	const fullBatch, burst, nap = 64, 16, 50 * time.Microsecond
-	if p.taken++; max(len(p.queue), p.taken) < fullBatch && p.poll(0) {
-		return true, nil
-	}
-	sent := len(p.queue)
-	p.taken = 0
-	if err := p.flush(); err != nil {
-		return false, err
-	}
-	if sent >= burst && !p.poll(0) {
-		_ = unix.Nanosleep(&unix.Timespec{Nsec: int64(nap)}, nil) // a signal only shortens it
-	}
-	return p.poll(wait), nil
 }
 
 // Close withdraws the subnet manager from the port. The descriptors stay open
