@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -79,6 +80,8 @@ type daemon struct {
 	now, wake, shownAt time.Duration
 	snapshot           *subnet.Snapshot // nil unless master
 	summarised         bool
+	backlog            bool // the port had a packet when it was last asked
+	tidy               *time.Timer
 }
 
 var errStop = errors.New("stopped")
@@ -179,6 +182,8 @@ func (d *daemon) manage(options sm.Options) error {
 	if d.Started != nil {
 		d.Started()
 	}
+	d.tidy = time.AfterFunc(sm.Never, runtime.GC)
+	defer d.tidy.Stop()
 	if err := d.begin(options); err != nil {
 		return err
 	}

@@ -16,6 +16,9 @@ const (
 	onceSweeps = 3
 	// showPause spaces the updates of the status during a sweep.
 	showPause = 5 * time.Millisecond
+	// tidyPause after a change, its garbage is collected, so that the next repair
+	// finds room and does not share the processors with the collector.
+	tidyPause = 250 * time.Millisecond
 )
 
 // begin starts a new state machine.
@@ -36,8 +39,7 @@ func (d *daemon) loop() (err error) {
 		case o := <-d.orders:
 			err = d.obey(o)
 		case outcome := <-d.outcome:
-			d.outcome = nil
-			err = d.step(sm.Event{Outcome: outcome})
+			err = d.takeOutcome(outcome)
 		default:
 			err = d.receive()
 		}
@@ -62,8 +64,17 @@ func (d *daemon) receive() error {
 	if d.outcome != nil {
 		patience = time.Millisecond
 	}
+	if d.manager.Planning() && !d.backlog {
+		// Only a trap or a question can come, and the outcome should not wait for the port.
+		select {
+		case outcome := <-d.outcome:
+			return d.takeOutcome(outcome)
+		case <-time.After(patience):
+			patience = 0
+		}
+	}
 	received, lost, err := d.link.Receive(&d.packet, min(patience, d.wake-d.now))
-	if received {
+	if d.backlog = received; received {
 		d.keys.hide(&d.packet.Packet)
 		return d.step(sm.Event{Packet: &d.packet, Lost: lost})
 	}
@@ -71,6 +82,11 @@ func (d *daemon) receive() error {
 		return d.step(sm.Event{})
 	}
 	return err
+}
+
+func (d *daemon) takeOutcome(outcome *subnet.Outcome) error {
+	d.outcome = nil
+	return d.step(sm.Event{Outcome: outcome})
 }
 
 // step gives the manager an event, and does what it asks.
@@ -105,6 +121,7 @@ func (d *daemon) step(event sm.Event) error {
 		d.snapshot = actions.Publish
 		d.store.snapshots.offer(d.snapshot)
 		d.show() // before the log says that the subnet is up
+		d.tidy.Reset(tidyPause)
 	}
 	for _, note := range actions.Notes {
 		d.log.print(note.Level, note.Text, note.Attrs...)

@@ -28,6 +28,8 @@ type search struct {
 	stack *stack
 	// former tables, if any, win where routes are about equally good.
 	former *topo.Tables
+	// whole tables, if any, have no holes, and so neither has a row that is shared with them.
+	whole *topo.Tables
 }
 
 func newSearch(switches int) search {

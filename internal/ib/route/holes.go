@@ -7,7 +7,7 @@ import (
 )
 
 // findHoles returns, by LID, the switches that need a route and have none.
-func (r *routing) findHoles() [][]topo.NodeID {
+func (r *router) findHoles() [][]topo.NodeID {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	owned := make([]uint64, len(r.dests)/8) // a byte for each LID
 	for _, lid := range r.ownedLIDs() {
@@ -16,6 +16,9 @@ func (r *routing) findHoles() [][]topo.NodeID {
 	bySwitch := make([][]topo.LID, r.Switches)
 	topo.Parallel(r.Switches, func(sw int) {
 		row := r.tables.Row(topo.NodeID(sw))
+		if r.whole != nil && &row[0] == &r.whole.Row(topo.NodeID(sw))[0] {
+			return
+		}
 		for i, mask := range owned {
 			entries := row[8*i : 8*i+8]
 			if word := binary.LittleEndian.Uint64(entries) & mask; (^word-ones)&word&highs == 0 {

@@ -43,6 +43,9 @@ func repair(last *state, g *graph) *state {
 	if len(p.lost)+len(p.gained) > 0 && p.result.layers == nil && !p.completeOrder() {
 		return nil
 	}
+	if len(p.gained)+len(p.born) == 0 {
+		p.whole = p.former
+	}
 	p.fillHoles(p.result.layers)
 	p.plantTrees(&p.result, p.seeds())
 	p.result.outage.record(p)
@@ -187,9 +190,17 @@ func (p *repairer) adjustSenders(r *router, g *graph) {
 		if changed == nil || d.weight == 0 {
 			continue
 		}
-		r.open(lid)
+		// Opening each LID would cost a step for every switch.
 		for _, sw := range changed {
-			r.push(sw, (r.hosts[sw]-p.last.hosts[sw])*int64(d.weight))
+			traffic := (r.hosts[sw] - p.last.hosts[sw]) * int64(d.weight)
+			for sw != d.last {
+				c := r.channelAt(sw, r.tables.Row(sw)[lid])
+				if c == hole {
+					break
+				}
+				r.load[c] += traffic
+				sw = r.far[c]
+			}
 		}
 	}
 }

@@ -53,7 +53,9 @@ func (m *Manager) strike(what item) int {
 // which pins the fault on the first link that has it.
 func (m *Manager) judge() {
 	failures := append(m.doubts, m.failures...)
-	m.failures, m.doubts = nil, nil
+	if m.failures, m.doubts = nil, nil; len(failures)+len(m.disputes) > 0 {
+		m.stirAll()
+	}
 	for _, f := range failures {
 		p := f.port
 		if m.self == nil || p.node.gone {
@@ -166,6 +168,7 @@ func (m *Manager) exclude(p *port, problem string) {
 		// An adapter's port is found afresh through its switch, which keeps the verdict.
 		if end != nil && (end.node.sw != nil || end == m.self) {
 			end.problem = problem
+			end.node.stir()
 		}
 	}
 	m.unlink(p)

@@ -68,7 +68,7 @@ func (m *Manager) explore(n *node) {
 		}
 		return
 	}
-	for num := range n.ports {
+	for num := 0; num < len(n.ports) && !n.quiet; num++ {
 		if p := &n.ports[num]; n.sw != nil || m.inUse(p) {
 			m.explorePort(p)
 		}
@@ -82,13 +82,22 @@ func (m *Manager) explorePort(p *port) {
 		}
 		return
 	}
-	if p.isEnd() && p != m.self && p.info.Get(mad.PortCapabilities)&mad.CapIsSM != 0 && p.smFact.needed(m.round) {
+	if m.showsManager(p) && p.smFact.needed(m.round) {
 		m.readSMInfo(p)
 	}
-	leadsOn := p.num != 0 && (p.node.sw != nil || p == m.self)
-	if leadsOn && !p.probesLater() && p.problem == "" && p.info.State() != mad.Down && p.peerFact.needed(m.round) {
+	if m.leadsOn(p) && !p.probesLater() && p.problem == "" && p.peerFact.needed(m.round) {
 		m.probe(p)
 	}
+}
+
+// showsManager reports whether p claims to have another manager.
+func (m *Manager) showsManager(p *port) bool {
+	return p.isEnd() && p != m.self && p.info.Get(mad.PortCapabilities)&mad.CapIsSM != 0
+}
+
+// leadsOn reports whether a directed route can leave by p.
+func (m *Manager) leadsOn(p *port) bool {
+	return p.num != 0 && (p.node.sw != nil || p == m.self) && p.info.State() != mad.Down
 }
 
 // probesLater reports whether the probe that confirms a claim on p should wait
@@ -122,7 +131,10 @@ func (m *Manager) readSwitch(n *node) {
 			m.restarted(n)
 			m.fail(item{&n.ports[0], mad.AttrSwitchInfo}, errNotKept)
 		}
-		n.sw.info = info
+		if info != n.sw.info {
+			n.sw.info = info
+			n.stir()
+		}
 		if n.sw.adopted && info.Get(mad.SwitchPortsChanged) != 0 {
 			m.confirm(n)
 			return
@@ -153,6 +165,7 @@ func (m *Manager) confirm(n *node) {
 // stale ones, so that no change can slip between the two.
 func (m *Manager) acknowledge(n *node, stale func(*port) bool) {
 	n.sw.infoFact.known = false
+	n.stir()
 	m.set(&n.ports[0], mad.AttrSwitchInfo, 0, (*mad.Data)(&n.sw.info), func(_ *mad.Data, err error) {
 		for num := range n.ports {
 			p := &n.ports[num]
@@ -252,8 +265,8 @@ func (m *Manager) overwritten(p *port) {
 	if m.changed = true; p.node.sw != nil {
 		m.restarted(p.node)
 	}
-	if by := p.info.Get(mad.PortSMLID); by != 0 && by != uint32(m.self.lid) {
-		m.notef(slog.LevelWarn, aboutManager, "%v now names LID %d as its subnet manager; reading the whole fabric again", p, by)
+	if m.namesAnother(p) {
+		m.notef(slog.LevelWarn, aboutManager, "%v now names LID %d as its subnet manager; reading the whole fabric again", p, p.info.Get(mad.PortSMLID))
 		m.intruder = true
 	}
 }

@@ -272,6 +272,7 @@ func (m *Manager) takeOver(from mad.SMInfo) {
 	// What the other managers said is out of date.
 	for _, r := range m.rivals {
 		r.port.smFact.known = false
+		r.port.node.stir()
 	}
 	m.activity++
 	m.owned = m.owned && m.state == mad.SMMaster

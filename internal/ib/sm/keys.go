@@ -75,7 +75,7 @@ func (m *Manager) distrustEnforcement(p *port, reason string) {
 }
 
 func (m *Manager) readKeys() phase {
-	m.eachPort(func(p *port) {
+	m.eachPort(stirredNodes, func(p *port) {
 		if p.keys != nil && p.keys.settled || !p.infoFact.known || !m.needsKeys(p) {
 			return
 		}
@@ -108,7 +108,7 @@ func (m *Manager) readKeyBlock(p *port, t *keyTable, block int, want []uint16) {
 }
 
 func (m *Manager) writeKeys() phase {
-	m.eachPort(func(p *port) {
+	m.eachPort(stirredNodes, func(p *port) {
 		t := p.keys
 		if t == nil || t.settled || !t.blind && slices.Contains(t.known, false) {
 			return

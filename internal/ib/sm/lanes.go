@@ -65,7 +65,7 @@ func (m *Manager) writeLanes() {
 		return
 	}
 	alike := map[string]*subnet.PortLanes{} // most ports can share their tables
-	m.eachPort(func(p *port) {
+	m.eachPort(allNodes, func(p *port) {
 		t, source := &p.tables, laneSource{m.policy.QoS, m.lanes, p.info.Get(mad.PortOperationalVLs)}
 		if !p.infoFact.known || !p.hasState() || t.noLanes || t.lanes != nil && t.lanesFor == source {
 			return

@@ -188,5 +188,8 @@ func (m *Manager) take(event *Event) {
 // Idle reports whether no sweep is under way.
 func (m *Manager) Idle() bool { return m.next == nil && m.drained() && !m.awaiting }
 
+// Planning reports whether the sweep waits for nothing but the outcome of its Job.
+func (m *Manager) Planning() bool { return m.awaiting && m.drained() }
+
 // Counters returns the totals so far.
 func (m *Manager) Counters() Counters { return m.count }

@@ -47,15 +47,16 @@ func (f *fact) needed(round uint32) bool {
 }
 
 type node struct {
-	mad.NodeInfo
-	desc     string
+	quiet    bool
 	descFact fact
 	ports    []port       // by number; port 0 is real only on a switch
 	sw       *switchState // nil on adapters and routers
-	quirk    subnet.Quirk
-	id       topo.NodeID // in the last frozen fabric
-	reached  uint32      // the last phase that found a way to it
-	gone     bool
+	mad.NodeInfo
+	desc    string
+	quirk   subnet.Quirk
+	id      topo.NodeID // in the last frozen fabric
+	reached uint32      // the last phase that found a way to it
+	gone    bool
 
 	flying   uint8
 	waiting  queue
@@ -189,6 +190,7 @@ func (m *Manager) unlink(p *port) {
 	m.era++
 	for _, end := range [...]*port{p, far} {
 		end.peer, end.peerFact.known = nil, false
+		end.node.stir()
 		if end.node.sw == nil && end != m.self {
 			delete(m.byPortGUID, end.guid)
 			end.lid = 0
@@ -200,7 +202,10 @@ func (m *Manager) unlink(p *port) {
 }
 
 // unset has all that was written to p checked or written again.
-func (p *port) unset() { p.configured, p.keys, p.tables = false, nil, portTables{} }
+func (p *port) unset() {
+	p.configured, p.keys, p.tables = false, nil, portTables{}
+	p.node.stir()
+}
 
 // forget has everything about p read again.
 func (p *port) forget() {
@@ -222,16 +227,4 @@ func (m *Manager) drop(n *node) {
 	if n.gone = true; n.id != topo.NoNode {
 		m.notef(slog.LevelInfo, aboutLink, "%v has left the subnet", n)
 	}
-}
-
-// eachPort visits the ports in use, as the window makes room.
-func (m *Manager) eachPort(visit func(*port)) {
-	nodes := m.nodes
-	m.each(len(nodes), func(i int) {
-		for num := range nodes[i].ports {
-			if p := &nodes[i].ports[num]; m.inUse(p) {
-				visit(p)
-			}
-		}
-	})
 }

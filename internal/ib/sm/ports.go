@@ -11,19 +11,25 @@ import (
 // the partition keys, because a host that restarts after this cannot be
 // activated, and so never joins with keys that it has lost.
 func (m *Manager) armPorts() phase {
-	m.eachPort(func(p *port) {
+	m.eachPort(stirredNodes, func(p *port) {
 		next := mad.NoStateChange
 		if p.info.State() == mad.Init && p.hasState() {
 			if next, p.unproven = mad.Armed, true; p.isEnd() {
 				m.out.Restarted = append(m.out.Restarted, p.guid)
 			}
 		}
-		if by := p.info.Get(mad.PortSMLID); p.isEnd() && by != 0 && by != uint32(m.self.lid) {
+		if m.namesAnother(p) {
 			m.recall(p)
 		}
 		m.configure(p, next)
 	})
 	return m.readKeys
+}
+
+// namesAnother reports whether p is an end port that takes another LID for its manager's.
+func (m *Manager) namesAnother(p *port) bool {
+	by := p.info.Get(mad.PortSMLID)
+	return p.isEnd() && by != 0 && by != uint32(m.self.lid)
 }
 
 // hasState reports whether the manager moves p from state to state. A switch's
@@ -32,7 +38,7 @@ func (p *port) hasState() bool { return p.num != 0 || p.node.sw.info.Get(mad.Swi
 
 // activate opens the chosen links whose two ends are ready.
 func (m *Manager) activate(chosen func(*port) bool) {
-	m.eachPort(func(p *port) {
+	m.eachPort(stirredNodes, func(p *port) {
 		if !chosen(p) {
 			return
 		}

@@ -41,6 +41,7 @@ type manager struct {
 	keyBook   subnet.KeyBook
 	snapshot  *subnet.Snapshot
 	hasGroups bool
+	steps     int
 	notices   []mad.Notice
 	restarted []uint64
 	log       []string
@@ -64,7 +65,7 @@ func newRig(t *testing.T, fabric string, seed uint64) *rig {
 		Network: sim.New(topology.Fabric, seed), t: t, origin: topology.Origin, planTime: time.Millisecond,
 		policy: &sm.Policy{Partitions: partition.OpenPolicy()},
 		options: sm.Options{
-			SweepOnTrap: true, Timeout: 200 * time.Millisecond, Retries: 3, Window: 64,
+			SweepOnTrap: true, Timeout: 200 * time.Millisecond, Retries: 3, Window: 64, Stripe: 4,
 			Key: sm.PublicKey, Watch: 250 * time.Millisecond, TrapLimit: 50, Reregister: true, MKeyLookup: true,
 			PollInterval: time.Second, PollRetries: 2, PacketLife: 18, Enforcement: mad.EnforceIn | mad.EnforceOut,
 			Ports: subnet.PortSettings{Prefix: 0xfe80 << 48, SubnetTimeout: 18, MaxVLs: 5, HOQLife: 18, LeafHOQLife: 16},
@@ -104,6 +105,11 @@ func (r *rig) step(m *manager, event sm.Event) {
 	}
 	actions := m.Step(event, r.Now())
 	m.wake = actions.Wake
+	if m.steps++; len(r.Fabric().Nodes) < 50 || m.steps%256 == 0 {
+		if node := m.WronglyQuiet(); node != "" {
+			r.fatalf("%s has work, and is passed over", node)
+		}
+	}
 	if actions.Job != nil {
 		if m.outcome != nil {
 			r.fatalf("two jobs at once")

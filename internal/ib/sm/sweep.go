@@ -104,7 +104,7 @@ func (m *Manager) due() phase {
 		m.forgetEndPorts()
 	}
 	if m.self != nil && (periodic || retry) {
-		m.self.infoFact.known = false
+		m.self.reread()
 	}
 	return m.beginTurn
 }
@@ -132,6 +132,7 @@ func (m *Manager) changePolicy(reloaded bool) {
 	m.policy, m.nextPolicy, m.changed = m.nextPolicy, nil, true
 	for _, n := range m.nodes {
 		n.quirk = m.policy.Quirks.Of(&n.NodeInfo)
+		n.stir()
 		for num := range n.ports {
 			if t := n.ports[num].keys; t != nil && !t.broken {
 				t.settled = false
@@ -151,13 +152,13 @@ func (m *Manager) forgetSwitches() {
 		}
 	}
 	for _, r := range m.rivals {
-		r.port.infoFact.known = false
+		r.port.reread()
 	}
 }
 
 func (m *Manager) forgetEndPorts() {
 	for _, p := range m.byPortGUID {
-		p.infoFact.known = false
+		p.reread()
 	}
 }
 
@@ -222,6 +223,9 @@ func (m *Manager) endTurn() phase {
 func (m *Manager) endSweep() phase {
 	var problems []string
 	for _, n := range m.nodes {
+		if n.quiet {
+			continue
+		}
 		for num := range n.ports {
 			if p := &n.ports[num]; p.problem != "" {
 				problems = append(problems, p.problem)
@@ -229,6 +233,7 @@ func (m *Manager) endSweep() phase {
 				p.relapse = ""
 			}
 		}
+		n.quiet = m.isQuiet(n)
 	}
 	slices.Sort(problems)
 	problems = slices.Compact(problems)

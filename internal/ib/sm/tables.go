@@ -134,6 +134,9 @@ func (m *Manager) startPlanning() phase {
 		if m.plan == nil && !m.afresh && job.Found == nil && n.sw.clean > 0 {
 			job.Found = m.tables.Clone()
 		}
+		if n.quiet && m.running {
+			continue // all its links are active
+		}
 		var idle [256]bool
 		anyIdle := false
 		for num := range n.ports {
@@ -204,6 +207,7 @@ func (m *Manager) takeUpLanes() {
 	if m.lanes != nil || m.plan.Lanes != nil {
 		for _, p := range m.byPortGUID {
 			p.configured = false // its level towards the manager may change
+			p.node.stir()
 		}
 	}
 	m.lanes = m.plan.Lanes

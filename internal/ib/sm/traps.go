@@ -27,7 +27,8 @@ func (t trap) apply() {
 	if t.number == mad.TrapLinkState {
 		t.from.node.sw.infoFact.known = false
 	} else {
-		t.from.infoFact.known, t.from.node.descFact.known = false, false
+		t.from.node.descFact.known = false
+		t.from.reread()
 	}
 }
 

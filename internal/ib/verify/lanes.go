@@ -221,7 +221,7 @@ func (l *laneLayout) traceAll(turns turnSet, final, other *topo.Tables, pick fun
 type traffic struct {
 	*laneLayout
 	turns     turnSet
-	multicast []turn // those of the trees
+	multicast turnSet // those of the trees
 	drops     bool
 }
 
@@ -231,8 +231,9 @@ func newTraffic(t *tally, lanes *topo.Lanes, trees []topo.Tree) *traffic {
 		all.turns = newTurnSet(t.split(all.count))
 		all.drops = all.traceAll(all.turns, t.tables, t.tables, func(int) bool { return true })
 	}
+	all.multicast = newTurnSet(all.turns.network)
 	for _, tree := range trees {
-		all.multicast = all.treeTurns(all.multicast, tree)
+		all.floodTree(tree, all.multicast.add)
 	}
 	all.turns = all.turns.with(all.multicast)
 	return all

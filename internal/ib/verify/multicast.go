@@ -32,19 +32,18 @@ func (n *network) unspanned(tree topo.Tree) (count int) {
 	return count
 }
 
-// treeTurns appends every turn of a packet that starts anywhere and floods a tree.
-func (l *laneLayout) treeTurns(turns []turn, tree topo.Tree) []turn {
+// floodTree visits every turn of a packet that starts anywhere and floods a tree.
+func (l *laneLayout) floodTree(tree topo.Tree, visit func(turn)) {
 	if len(tree) != l.Switches {
-		return turns
+		return
 	}
 	ports := tree.Ports(l.Fabric)
 	for _, wanted := range l.wanted {
-		flood := l.newFlood(l.lanes.GroupSL(wanted), ports, func(x turn) { turns = append(turns, x) })
+		flood := l.newFlood(l.lanes.GroupSL(wanted), ports, visit)
 		for sw := range topo.NodeID(l.Switches) {
 			flood.start(sw)
 		}
 	}
-	return turns
 }
 
 // flood visits the turns of packets that each switch copies to some of its ports.

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"encoding/binary"
 	"math/bits"
 
 	"github.com/weft/weft/internal/ib/topo"
@@ -41,7 +40,7 @@ type scheduler struct {
 	now, final *topo.Tables
 	pending    [][]patch // by block
 	limit      int       // of search steps
-	fixed      []turn    // of multicast
+	fixed      turnSet   // of multicast
 	cautions   []caution // by LID; set only if a mixture has a cycle on some lane
 
 	// The rest is set only if some mixture of old and new entries has a cycle.
@@ -81,15 +80,13 @@ func newScheduler(t *tally, old *topo.Tables, blank bool) (*scheduler, zone) {
 	}
 	var unknown []Write
 	for sw := range topo.NodeID(s.Switches) {
-		for _, run := range changed.spans(nil, sw) {
-			for block := run.from / topo.BlockSize; block < run.to/topo.BlockSize; block++ {
-				now := old.Block(sw, block)
-				if !old.Known(sw, block) {
-					unknown = append(unknown, Write{sw, uint16(block), new(*now)})
-				}
-				if differ := differing(now, s.final.Block(sw, block)); differ != 0 {
-					s.pending[block] = append(s.pending[block], patch{sw: sw, differ: differ})
-				}
+		for block := range changed.blocks(sw) {
+			now := old.Block(sw, block)
+			if !old.Known(sw, block) {
+				unknown = append(unknown, Write{sw, uint16(block), new(*now)})
+			}
+			if differ := differing(now, s.final.Block(sw, block)); differ != 0 {
+				s.pending[block] = append(s.pending[block], patch{sw: sw, differ: differ})
 			}
 		}
 	}
@@ -100,23 +97,12 @@ func newScheduler(t *tally, old *topo.Tables, blank bool) (*scheduler, zone) {
 }
 
 // findKnots prepares for the cycles, on one lane, of a mixture of old and new entries.
-func (s *scheduler) findKnots(fixed []turn, changed zone) {
+func (s *scheduler) findKnots(fixed turnSet, changed zone) {
 	if s.knot = s.tally.mixedWith(fixed, s.now, changed).knots(); s.knot != nil {
 		s.fixed, s.finalTurns = fixed, s.tally.with(fixed)
 		s.search = newSearcher(s.finalTurns, s.knot)
 		s.moving, s.visited = make([]int, s.Switches), make([]int, s.Switches)
 	}
-}
-
-// differing returns a bit for each entry in which two blocks differ.
-func differing(a, b *topo.Block) (mask uint64) {
-	const lows, highs, gather = 0x7F7F7F7F7F7F7F7F, 0x8080808080808080, 0x0002040810204081
-	for i := 0; i < len(a); i += 8 {
-		x := binary.LittleEndian.Uint64(a[i:]) ^ binary.LittleEndian.Uint64(b[i:])
-		nonzero := (x&lows + lows | x) & highs
-		mask |= nonzero * gather >> 56 << i
-	}
-	return mask
 }
 
 func (s *scheduler) exhausted() bool { return s.search.steps > s.limit }

@@ -32,10 +32,10 @@ func (s turnSet) add(t turn)      { word, bit := s.bit(t); *word |= bit }
 func (s turnSet) remove(t turn)   { word, bit := s.bit(t); *word &^= bit }
 
 // with returns a copy that has some more turns.
-func (s turnSet) with(more []turn) turnSet {
+func (s turnSet) with(more turnSet) turnSet {
 	s = s.clone()
-	for _, t := range more {
-		s.add(t)
+	for i, mask := range more.masks {
+		s.masks[i] |= mask
 	}
 	return s
 }

@@ -1,7 +1,9 @@
 package verify_test
 
 import (
+	"errors"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,6 +53,66 @@ func TestCheckAgreesWithTheOracle(t *testing.T) {
 	}
 	if min(loops, broken, sound) < 20 {
 		t.Errorf("too few of a kind: %d with only a loop, %d broken, %d sound", loops, broken, sound)
+	}
+}
+
+// without returns the fabric that lacks one switch and its hosts, with the same LIDs.
+func (o oracle) without(t *testing.T, gone topo.NodeID) oracle {
+	var b topo.Builder
+	stays := func(n topo.NodeID) bool {
+		return n != gone && n != topo.NoNode && (o.IsSwitch(n) || o.PeerNode(o.Port(n, 1)) != gone)
+	}
+	end := func(p topo.PortID) topo.End {
+		return topo.End{Node: o.Nodes[o.Ports[p].Node].GUID, Port: o.Ports[p].Num}
+	}
+	var err error
+	for n, node := range o.Nodes {
+		if stays(topo.NodeID(n)) {
+			err = errors.Join(err, b.Add(node))
+		}
+	}
+	for p := range topo.PortID(len(o.Ports)) {
+		if stays(o.Ports[p].Node) && stays(o.PeerNode(p)) {
+			err = errors.Join(err, b.Link(end(p), end(o.Ports[p].Peer), topo.Rate{}))
+		}
+	}
+	f := b.Freeze()
+	lids := topo.NewLIDs(f)
+	for p := range f.EndPorts() {
+		lid, _ := o.lids.Of(o.Port(o.Find(f.Nodes[f.Ports[p].Node].GUID), f.Ports[p].Num))
+		err = errors.Join(err, lids.Assign(p, lid, 0))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return oracle{f, lids}
+}
+
+// A switch that comes or goes renumbers the others, whose counts are carried over.
+func TestAUsedVerifierAgreesWithANewOne(t *testing.T) {
+	var v verify.Verifier
+	sound := 0
+	for seed := range uint64(100) {
+		rng := rand.New(rand.NewPCG(seed, 2))
+		whole := randomOracle(t, rng)
+		for range 8 {
+			o := whole
+			if rng.IntN(3) > 0 {
+				o = whole.without(t, topo.NodeID(rng.IntN(whole.Switches)))
+			}
+			tables := o.damaged(rng, o.sound(rng), rng.IntN(3)/2).For(o.Fabric, whole.lids.Top())
+			var fresh verify.Verifier
+			got, want := v.Check(o.Fabric, o.lids, tables), fresh.Check(o.Fabric, o.lids, tables)
+			if got.Broken != want.Broken || !slices.Equal(got.Loop, want.Loop) || !v.SameCounts(&fresh) {
+				t.Fatalf("seed %d: other counts, or %v in place of %v", seed, got.Err(), want.Err())
+			}
+			if got.Err() == nil {
+				sound++
+			}
+		}
+	}
+	if sound < 100 {
+		t.Errorf("only %d were sound", sound)
 	}
 }
 
