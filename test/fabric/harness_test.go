@@ -66,13 +66,7 @@ var sockets atomic.Int32
 // Programs attach to H0 unless moved by on.
 func (s *site) withIbsim(spec string) *site {
 	s.t.Helper()
-	for _, peer := range []string{"ibsim", "ibsim-run", "opensm", "ibnetdiscover", "ibdmchk"} {
-		if _, err := exec.LookPath(peer); err != nil && os.Getenv("WEFT_REQUIRE_PEERS") == "1" {
-			s.t.Fatal(err)
-		} else if err != nil {
-			s.t.Skip(err)
-		}
-	}
+	s.needs("ibsim", "ibsim-run", "opensm", "ibnetdiscover", "ibdmchk")
 	topology, err := topo.Generate(spec)
 	if strings.Contains(spec, "\n") {
 		topology, err = topo.Read("fabric", strings.NewReader(spec))
@@ -219,8 +213,14 @@ func (m *manager) signal(s syscall.Signal) { m.site.check(m.Process.Signal(s)) }
 
 func (m *manager) kill() { _, _ = m.Process.Kill(), m.Wait() }
 
+// stop requires a clean end of Weft. OpenSM's is not judged: it crashes or hangs in
+// ibsim's shim if a packet comes while it closes its port.
 func (m *manager) stop() {
 	m.site.t.Helper()
-	m.signal(syscall.SIGTERM)
-	m.site.check(m.Wait())
+	if m.signal(syscall.SIGTERM); !slices.Contains(m.Args, "opensm") {
+		m.site.check(m.Wait())
+		return
+	}
+	defer time.AfterFunc(5*time.Second, func() { _ = m.Process.Kill() }).Stop()
+	_ = m.Wait()
 }

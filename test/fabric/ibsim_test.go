@@ -38,6 +38,14 @@ func (s *site) cabling() string {
 
 func (s *site) tables() string { return s.run("dump_fts", "-n") }
 
+func (s *site) awaitActive() {
+	s.t.Helper()
+	s.await("all links to be active", func() bool {
+		links, _ := s.try("iblinkinfo", "-l")
+		return strings.Contains(links, "Active") && !strings.Contains(links, "Init") && !strings.Contains(links, "Armed")
+	})
+}
+
 // witness judges the fabric by what the stock tools read from it.
 func (s *site) witness() {
 	s.t.Helper()
@@ -69,21 +77,22 @@ func (s *site) witness() {
 
 func TestBringUpAndRepairUnderIbsim(t *testing.T) {
 	s := newSite(t).withIbsim(tree)
-	m := s.start(weft, "sm", "-s", "0", "-p", "7", "--record", "events")
+	m := s.start(weft, "sm", "-s", "0", "-p", "7", "--record", "events", "--api_socket", "api")
 	m.awaitLog(up, 1)
 	s.witness()
 	s.contains(s.on("H17").run("sminfo"), "priority 7", "SMINFO_MASTER")
 	before := s.cabling()
 
-	for i, change := range []string{`Unlink "S1"[5]`, `Unlink "H9"`, `Unlink "S10"`, `ReLink "S1"[5]`, `ReLink "H9"`, `ReLink "S10"`} {
-		name := strings.Split(change, `"`)[1]
-		count := strings.Count(m.log(), up)
-		s.tell("%s", strings.Replace(change, name, s.id(name), 1))
-		m.awaitLog(up, count+1)
-		// ibsim changes a switch's links one by one, so more sweeps may follow.
-		for seen := 0; i%3 == 2 && seen != len(m.log()); time.Sleep(300 * time.Millisecond) {
-			seen = len(m.log())
-		}
+	for _, change := range []struct {
+		command, node, port string
+		links               float64
+	}{
+		{"Unlink", "S1", "[5]", 63}, {"Unlink", "H9", "", 62}, {"Unlink", "S10", "", 54},
+		{"ReLink", "S1", "[5]", 55}, {"ReLink", "H9", "", 56}, {"ReLink", "S10", "", 64},
+	} {
+		s.tell(`%s "%s"%s`, change.command, s.id(change.node), change.port)
+		// The count is of a fabric whose routes are written, however many sweeps that took.
+		s.await(fmt.Sprint(change), func() bool { return s.metric(s.metrics("api"), "weft_sm_links") == change.links })
 		s.witness()
 	}
 	if diff := cmp.Diff(before, s.cabling()); diff != "" {
@@ -130,10 +139,7 @@ func TestIbdmchkAcceptsTheDumps(t *testing.T) {
 func TestALiveMasterIsLeftAlone(t *testing.T) {
 	s := newSite(t).withIbsim(tree)
 	opensm := s.start("opensm", "-s", "0")
-	s.await("OpenSM", func() bool {
-		links, _ := s.try("iblinkinfo", "-l")
-		return strings.Contains(links, "Active") && !strings.Contains(links, "Init") && !strings.Contains(links, "Armed")
-	})
+	s.awaitActive()
 	state := func() string { return s.cabling() + s.tables() + s.run("smpquery", "-D", "portinfo", "0,1,2", "1") }
 	before := state()
 
@@ -144,7 +150,7 @@ func TestALiveMasterIsLeftAlone(t *testing.T) {
 			t.Fatalf("exit status %d", status)
 		}
 	}
-	s.write("fast.conf", "sminfo_polling_timeout 100\n")
+	s.write("fast.conf", "sminfo_polling_timeout 100\npolling_retry_number 200\n") // many polls, and a busy master is not taken for dead
 	m := s.on("H20").start(weft, "sm", "-F", "fast.conf")
 	m.awaitLog("standing by", 1)
 	s.contains(s.run("sminfo", "-D", "0,1,5,6,1"), "SMINFO_STANDBY")

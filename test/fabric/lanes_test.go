@@ -157,10 +157,7 @@ func TestTorusLevelsAndLanesAgreeWithOpenSM(t *testing.T) {
 		s.write("policy.conf", "qos-ulps\n default : 1\n any, target-port-guid 0x1000000000000-0x1000000000040 : 9\nend-qos-ulps\n")
 		s.write("qos.conf", "qos_swe_vlarb_low 5:24,4:24,1:8,0:8,2:8,3:8,6:24,7:24\nqos_ca_vlarb_low 0:16,1:32\n")
 		m := s.start(append(program, "-F", "qos.conf", "-Q", "-Y", "policy.conf", "-R", "torus-2QoS", "--torus_config", "torus.conf")...)
-		s.await("the subnet", func() bool {
-			links, _ := s.try("iblinkinfo", "-l")
-			return strings.Contains(links, "Active") && !strings.Contains(links, "Init") && !strings.Contains(links, "Armed")
-		})
+		s.awaitActive()
 		s.await("paths", func() bool {
 			reply, _ := s.try("saquery", "-p", "--src-to-dst", "1:2")
 			return strings.Contains(reply, "PathRecord")

@@ -43,8 +43,8 @@ func TestKeysStayOutOfAllThatOthersCanRead(t *testing.T) {
 		return fmt.Sprintf("m_key %#x\nm_key_protection_level 1\nsm_key %#x\nsa_key %#x\n", m, uint64(smKey), uint64(saKey))
 	}
 	s.write("keys", keys(oldMKey))
-	s.startAs("weft", "H0", "-F", "keys", "-o").awaitLog("SUBNET UP in", 1)
-	s.await("guid2mkey", func() bool { return strings.Contains(s.read("H0/guid2mkey"), fmt.Sprintf("%x", oldMKey)) })
+	s.check(s.startAs("weft", "H0", "-F", "keys", "-o").Wait()) // until then it has the port
+	s.contains(s.read("H0/guid2mkey"), fmt.Sprintf("%x", oldMKey))
 
 	s.write("keys", keys(mKey))
 	first := s.startAs("weft", "H0", "-F", "keys", "-V", "--record", "first.events")

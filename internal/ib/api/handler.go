@@ -30,6 +30,7 @@ type handler struct {
 	Backend
 	owner   bool   // only the manager's own user can connect
 	token   string // that makes another caller trusted; if empty, nothing does
+	guard   hostGuard
 	granted func(what, to string)
 	readers chan struct{}
 	page    livePage
@@ -89,7 +90,12 @@ func (h *handler) trusts(r *http.Request) bool {
 
 func (h *handler) serve(serve endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
 		trusted := h.trusts(r)
+		if err := h.guard.check(r); err != nil && !trusted {
+			writeJSON(w, nil, err)
+			return
+		}
 		if !trusted && slices.Contains(largeAnswers, r.URL.Path) {
 			select {
 			case h.readers <- struct{}{}:
@@ -103,21 +109,24 @@ func (h *handler) serve(serve endpoint) http.HandlerFunc {
 		}
 		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
 		answer, err := serve(&request{Request: r, State: h.State(), trusted: trusted})
-		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if other, ok := answer.(http.HandlerFunc); ok && err == nil {
 			other(w, r)
 			return
 		}
-		w.Header().Set("Content-Type", "application/json")
-		if err != nil {
-			failure := classify(err)
-			if answer = failure; failure.Status == http.StatusUnauthorized {
-				w.Header().Set("WWW-Authenticate", "Bearer")
-			}
-			w.WriteHeader(failure.Status)
-		}
-		_ = json.NewEncoder(w).Encode(answer) // fails only if the caller has gone
+		writeJSON(w, answer, err)
 	}
+}
+
+func writeJSON(w http.ResponseWriter, answer any, err error) {
+	w.Header().Set("Content-Type", "application/json")
+	if err != nil {
+		failure := classify(err)
+		if answer = failure; failure.Status == http.StatusUnauthorized {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+		}
+		w.WriteHeader(failure.Status)
+	}
+	_ = json.NewEncoder(w).Encode(answer) // fails only if the caller has gone
 }
 
 func classify(err error) *Error {

@@ -22,6 +22,7 @@ import (
 type Config struct {
 	Socket    string // a path, Off, or empty for the default
 	Listen    string // a TCP address, if any
+	Hosts     string // more names by which it may be asked, between commas
 	TokenFile string
 	// With these, TCP speaks TLS.
 	CertFile, KeyFile string
@@ -43,12 +44,13 @@ type Server struct {
 
 	unix, tcp net.Listener
 	token     string
+	guard     hostGuard
 	servers   []*http.Server
 }
 
 // Listen opens the sockets. The name tells this manager's default socket from others.
 func Listen(config Config, name string) (s *Server, err error) {
-	s = new(Server)
+	s = &Server{guard: newHostGuard(config)}
 	if err := s.listenTCP(config); err != nil {
 		return nil, err
 	}
@@ -117,7 +119,7 @@ func (s *Server) Serve(backend Backend, granted func(what, to string)) (addresse
 		if listener == nil {
 			continue
 		}
-		h := &handler{Backend: backend, owner: listener == s.unix, token: s.token, granted: granted}
+		h := &handler{Backend: backend, owner: listener == s.unix, token: s.token, guard: s.guard, granted: granted}
 		server := &http.Server{
 			Handler: h.routes(), MaxHeaderBytes: 16 << 10,
 			ReadHeaderTimeout: 5 * time.Second, ReadTimeout: readTime, IdleTimeout: 30 * time.Second,

@@ -34,6 +34,7 @@ func (s *Settings) monitoringTable() []setting {
 		{"perfmgr_ignore_cas", "", "FALSE", "read the counters of switches only", truth(&s.Counters.SkipHosts)},
 		{"api_socket", "api_socket", null, "`path` of the API's Unix socket, or off (default: in /run/weft)", text(&s.API.Socket)},
 		{"api_listen", "api_listen", null, "TCP `address` for the API and metrics, such as 127.0.0.1:9315", text(&s.API.Listen)},
+		{"api_hosts", "api_hosts", null, "host `names`, between commas, by which that address may be asked", text(&s.API.Hosts)},
 		{"api_token_file", "api_token_file", null, "`file` with the token that allows changes over TCP", text(&s.API.TokenFile)},
 		{"api_cert_file", "", null, "certificate, in PEM, with which the API speaks TLS on TCP", text(&s.API.CertFile)},
 		{"api_key_file", "", null, "its private key", text(&s.API.KeyFile)},

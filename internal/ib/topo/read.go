@@ -37,6 +37,7 @@ var (
 	nodeLine    = Pattern(`(?i)^(switch|ca|hca|rt|router)\s+(\d+)\s*"([^"]*)"(.*)$`)
 	settingLine = Pattern(`(?i)^([a-z]+)\s*=\s*(\w+)\s*(?:\((\w+)\))?\s*(?:#.*)?$`)
 	guidName    = Pattern(`(?i)^[shr]-([0-9a-f]{16})$`)
+	originLine  = Pattern(`(?i)^#\s*initiated from node\s+(?:0x)?([0-9a-f]{1,16})\b`)
 	// Chassis headings, the tool's warnings, and ibsim's console commands.
 	noiseLine = Pattern(`(?i)^(#|chassis\s|non-chassis\s|hostname:|ibwarn:|\S+\.c:\d+|do\s)`)
 	nodeKinds = map[string]Kind{"switch": Switch, "ca": Adapter, "hca": Adapter, "rt": Router, "router": Router}
@@ -61,6 +62,7 @@ type reader struct {
 	byName  map[string]int
 	next    fileNode // settings seen since the last node
 	pending int      // the line of the latest such setting
+	origin  uint64   // the node on which ibnetdiscover ran, if the file says
 	listing listing  // in place of all that, if the file is opensm-subnet.lst
 }
 
@@ -84,7 +86,17 @@ func Read(name string, r io.Reader) (*Topology, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s:%d: %w", name, line, err)
 	}
+	if first := &file.nodes[0]; file.endsInFirstNode() {
+		return nil, fmt.Errorf("%s:%d: no link and no other node follows %q; is the file cut off?", name, first.line, first.name)
+	}
 	return t, nil
+}
+
+// endsInFirstNode tells the one cut that leaves no link to a node that is never
+// described. A node is alone by right if ibnetdiscover ran on it, or a person named a switch.
+func (r *reader) endsInFirstNode() bool {
+	first := &r.nodes[0]
+	return len(r.nodes) == 1 && len(r.links) == 0 && r.origin != first.GUID && (first.Kind != Switch || guidName().MatchString(first.name))
 }
 
 func (r *reader) line(number int, text string) error {
@@ -102,6 +114,9 @@ func (r *reader) line(number int, text string) error {
 	}
 	if m := nodeLine().FindStringSubmatch(text); m != nil {
 		return r.node(number, nodeKinds[strings.ToLower(m[1])], m[2], m[3], m[4])
+	}
+	if m := originLine().FindStringSubmatch(text); m != nil {
+		r.origin, _ = parseHex(m[1], 64) // the pattern admits nothing else
 	}
 	if noiseLine().MatchString(text) {
 		return nil

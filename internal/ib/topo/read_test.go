@@ -127,6 +127,27 @@ func TestBadFilesNameLineAndCause(t *testing.T) {
 	}
 }
 
+func TestNoPartOfAFileReadsAsASmallerFabric(t *testing.T) {
+	links := func(top *topo.Topology) (count int) {
+		for _, port := range top.Fabric.Ports {
+			if port.Peer != topo.NoPort {
+				count++
+			}
+		}
+		return count
+	}
+	for _, text := range []string{site(), written(must(read(site()))), written(must(topo.Generate("fat-tree:4,radix=4")))} {
+		whole := must(read(text))
+		for end := range len(text) {
+			if part, err := read(text[:end]); err == nil && (len(part.Fabric.Nodes) != len(whole.Fabric.Nodes) || links(part) != links(whole)) {
+				t.Fatalf("this reads as a fabric of %d nodes:\n%s", len(part.Fabric.Nodes), text[:end])
+			}
+		}
+	}
+	// ibnetdiscover can run on a switch that has no cables.
+	must(read("# Initiated from node 0002c90300000010 port 0002c90300000010\nSwitch 8 \"S-0002c90300000010\"\n"))
+}
+
 func TestDescriptionsStayText(t *testing.T) {
 	var b topo.Builder
 	must(0, b.Add(topo.Node{GUID: 1, Kind: topo.Switch, NumPorts: 1, Desc: "x\"\nCa 1 \"y\x1b"}))

@@ -14,16 +14,29 @@ var kindWords = map[Kind]struct{ prefix, setting, keyword string }{
 	Router:  {"R", "rtguid", "Rt"},
 }
 
-// Write prints the topology as ibnetdiscover would, with the origin's node first.
+// Write prints the topology as ibnetdiscover would, with the origin's node first. A
+// neighbour of that comes last, so that no part of the file reads as a whole fabric.
 func (t *Topology) Write(w io.Writer) error {
-	out := bufio.NewWriter(w)
-	first := t.Fabric.Ports[t.Origin].Node
+	f, out := t.Fabric, bufio.NewWriter(w)
+	first, last := f.Ports[t.Origin].Node, NoNode
+	for _, port := range f.PortsOf(first) {
+		if last == NoNode && port.Peer != NoPort && f.Ports[port.Peer].Node != first {
+			last = f.Ports[port.Peer].Node
+		}
+	}
+	if len(f.Nodes) == 1 {
+		fmt.Fprintf(out, "# Initiated from node %016x\n", f.Nodes[first].GUID)
+	}
 	t.writeNode(out, first)
-	for n := range NodeID(len(t.Fabric.Nodes)) {
-		if n != first {
+	for n := range NodeID(len(f.Nodes)) {
+		if n != first && n != last {
 			fmt.Fprintln(out)
 			t.writeNode(out, n)
 		}
+	}
+	if last != NoNode {
+		fmt.Fprintln(out)
+		t.writeNode(out, last)
 	}
 	return out.Flush()
 }
