@@ -106,7 +106,7 @@ func (r *router) adopt(shape shape, hop float64) (s *state, looped bool, err err
 	o, ok := used.sorted(shape.order)
 	if looped = !ok; looped {
 		clear(used.weight)
-		r.weighTurns(used, 0)
+		r.weighTurns(used)
 		if o, ok = used.sorted(shape.order); !ok {
 			return nil, true, errors.New("they hold a credit loop")
 		}

@@ -14,7 +14,7 @@ type search struct {
 	round  int
 	offer  []channel
 	latest []int32 // the rank of the last channel by which it can still arrive
-	heap   queue
+	front  frontier
 	list   []topo.NodeID // for any one step
 	holes  []topo.NodeID
 
@@ -77,15 +77,19 @@ func (r *router) offerToHoles() {
 func (r *router) attachCheapest() {
 	isFilled := func(sw topo.NodeID) bool { return r.out[sw] != hole }
 	r.holes, r.attached = slices.DeleteFunc(r.holes, isFilled), r.attached[:0]
-	for len(r.heap) > 0 && len(r.attached) < len(r.holes) {
-		if sw := topo.NodeID(r.heap.pop().id); r.out[sw] == hole {
+	for len(r.attached) < len(r.holes) {
+		sw := r.front.pop()
+		if sw == topo.NoNode {
+			break
+		}
+		if r.out[sw] == hole {
 			r.set(sw, r.offer[sw])
 			r.costed[sw] = r.round
 			r.attached, r.waiting[sw] = append(r.attached, sw), r.sent(sw)
 			r.offerAround(sw)
 		}
 	}
-	r.heap = r.heap[:0] // offers that were bettered
+	r.front.reset(0) // of offers that were bettered
 	// No offer to a hole depends on this traffic, so it goes on last, in one step for each switch.
 	for _, sw := range slices.Backward(r.attached) {
 		c, traffic := r.out[sw], r.waiting[sw]
@@ -139,7 +143,7 @@ func (r *router) offerAround(sw topo.NodeID) {
 		l := links[i]
 		if cost := rests[bit(rank[l.in] >= onward)&1] + r.price(l.far, l.in, r.sent(l.far)); cost < costs[l.far] {
 			costs[l.far], r.offer[l.far] = cost, l.in
-			r.heap.push(cost, int32(l.far))
+			r.front.push(cost, l.far)
 		}
 	}
 }
@@ -165,7 +169,7 @@ func (r *router) makeOffer(sw topo.NodeID, c channel, rest float64) {
 	}
 	if cost < r.cost[sw] {
 		r.cost[sw], r.offer[sw] = cost, c
-		r.heap.push(cost, int32(sw))
+		r.front.push(cost, sw)
 	}
 }
 
@@ -248,6 +252,7 @@ func (r *router) growAll() {
 		}
 	}
 	r.round++
+	r.front.reset(r.hop)
 	r.set(r.dest.last, arrived)
 	r.offerAround(r.dest.last)
 	r.attachCheapest()

@@ -3,6 +3,7 @@ package route
 import (
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/weft/weft/internal/ib/topo"
 )
@@ -62,18 +63,21 @@ func negotiate(g *graph, start *layers) order {
 	escape, wanted := treeTurns(g, escapeTree(g, start.order(g))), newTurnTable(g)
 	r := emptyRouter(standIn(g), start.order(g), freeHop)
 	rng := rand.New(rand.NewPCG(1, 0))
-	lids := r.ownedLIDs()
+	lids, taken := r.ownedLIDs(), make(turnCounts, len(wanted.weight))
+	var counting sync.Mutex
 	rounds := min(max(negotiateWork/(len(lids)*g.channels), minRounds), maxRounds)
 	for round := range rounds {
 		progress := float64(round) / float64(rounds-1)
 		r.bend = firstBend + float64((lastBend-firstBend)*progress*progress*progress)
 		shuffle(rng, lids)
-		r.sweep(lids, (*router).reroute)
+		r.sweep(lids, func(lane *router) {
+			lane.reroute()
+			counting.Lock()
+			defer counting.Unlock()
+			lane.countOpen(wanted, taken, 1)
+		})
 		r.setFull(min(r.busiest(), r.typical()*2))
-		for i := range wanted.weight {
-			wanted.weight[i] *= memory
-		}
-		r.weighTurns(wanted, 1)
+		wanted.absorb(memory, taken)
 		for _, x := range escape {
 			*wanted.at(x.in, x.out) = 1 << 45
 		}

@@ -1,7 +1,9 @@
 package route
 
-// queue is a binary heap that yields the lowest key first. It is the hottest
-// structure in routing, and container/heap would allocate for every item.
+import "github.com/weft/weft/internal/ib/topo"
+
+// queue is a binary heap that yields the lowest key first. It is hot,
+// and container/heap would allocate for every item.
 type queue []item
 
 type item struct {
@@ -34,4 +36,55 @@ func (q *queue) pop() item {
 	h[i] = last
 	*q = h[:len(h)-1]
 	return first
+}
+
+// frontier yields the holes of a search in an order that is as good as the cheapest
+// first. No step costs less than a hop, so holes whose offers are within a hop of each
+// other cannot better them, and share a bucket that needs no sorting.
+type frontier struct {
+	perBucket float64 // one over its width; 0 leaves all to the heap
+	first     [buckets]int32
+	now, end  int // the buckets that may be in use
+	entries   []bucketEntry
+	dearest   queue // past the last bucket
+}
+
+const buckets = 1024
+
+// bucketEntry is in a list, whose links count from 1.
+type bucketEntry struct{ sw, next int32 }
+
+// reset empties the frontier, and gives it buckets of a width, or none for 0.
+func (f *frontier) reset(width float64) {
+	clear(f.first[:f.end])
+	f.perBucket, f.now, f.end, f.entries, f.dearest = 0, 0, 0, f.entries[:0], f.dearest[:0]
+	if width > 0 {
+		f.perBucket = 1 / width
+	}
+}
+
+func (f *frontier) push(cost float64, sw topo.NodeID) {
+	place := cost * f.perBucket
+	if f.perBucket == 0 || place >= buckets {
+		f.dearest.push(cost, int32(sw))
+		return
+	}
+	b := int(place)
+	f.entries = append(f.entries, bucketEntry{int32(sw), f.first[b]})
+	f.first[b], f.end = int32(len(f.entries)), max(f.end, b+1)
+}
+
+// pop returns NoNode when it is empty.
+func (f *frontier) pop() topo.NodeID {
+	for ; f.now < f.end; f.now++ {
+		if at := f.first[f.now]; at != 0 {
+			entry := f.entries[at-1]
+			f.first[f.now] = entry.next
+			return topo.NodeID(entry.sw)
+		}
+	}
+	if len(f.dearest) == 0 {
+		return topo.NoNode
+	}
+	return topo.NodeID(f.dearest.pop().id)
 }

@@ -50,19 +50,36 @@ func (r *routing) countTurns(unownedToo bool) *turnTable {
 	return t
 }
 
-// weighTurns adds to each turn the traffic between hosts that takes it, and
-// perLID for each LID that does.
-func (r *router) weighTurns(t *turnTable, perLID int64) {
-	senders := r.senders()
+// turnCounts is laid out as the weights of a turnTable. Whole numbers have the same
+// sum in whatever order routers add them.
+type turnCounts []int64
+
+// countOpen adds to each turn of the open LID its flow, and perLID.
+func (r *router) countOpen(t *turnTable, counts turnCounts, perLID int64) {
+	for sw, flow := range r.flow {
+		if in := r.next(topo.NodeID(sw)); in >= 0 && r.next(r.far[in]) >= 0 {
+			counts[t.start[in]+int(r.out[r.far[in]])] += flow + perLID
+		}
+	}
+}
+
+// absorb keeps a share of each weight, and moves the counts to them.
+func (t *turnTable) absorb(share float32, counts turnCounts) {
+	for i := range t.weight {
+		t.weight[i] = float32(t.weight[i]*share) + float32(counts[i])
+	}
+	clear(counts)
+}
+
+// weighTurns adds to each turn the traffic between hosts that takes it.
+func (r *router) weighTurns(t *turnTable) {
+	senders, counts := r.senders(), make(turnCounts, len(t.weight))
 	for _, lid := range r.ownedLIDs() {
 		r.open(lid)
 		r.measure(senders)
-		for sw, flow := range r.flow {
-			if in := r.next(topo.NodeID(sw)); in >= 0 && r.next(r.far[in]) >= 0 {
-				*t.at(in, r.out[r.far[in]]) += float32(flow + perLID)
-			}
-		}
+		r.countOpen(t, counts, 0)
 	}
+	t.absorb(1, counts)
 }
 
 // each visits every turn.
