@@ -99,6 +99,18 @@ var (
 	recordEnd  = regexp.MustCompile(`\n(\S)`)
 )
 
+// A switch tells by which port a question came in, and which of several ways OpenSM
+// takes depends on its threads.
+var (
+	switchPort = regexp.MustCompile(`\t(PortNum\.|Lid:)\.*0\n`)
+	localPort  = regexp.MustCompile(`LocalPort:.*`)
+)
+
+// records splits the output of saquery.
+func records(text string) []string {
+	return strings.Split(recordEnd.ReplaceAllString(strings.TrimSpace(text), "\x00$1"), "\x00")
+}
+
 // saTables returns the sorted records of each saquery.
 func (s *site) saTables() map[string][]string {
 	tables := map[string][]string{}
@@ -107,7 +119,13 @@ func (s *site) saTables() map[string][]string {
 		if query == "MFTR" {
 			text = s.hostMasks(text)
 		}
-		tables[query] = slices.Sorted(slices.Values(strings.Split(recordEnd.ReplaceAllString(strings.TrimSpace(text), "\x00$1"), "\x00")))
+		for _, record := range records(text) {
+			if switchPort.MatchString(record) {
+				record = localPort.ReplaceAllString(record, "")
+			}
+			tables[query] = append(tables[query], record)
+		}
+		slices.Sort(tables[query])
 	}
 	return tables
 }
@@ -191,5 +209,12 @@ func TestFloodsLeaveOthersAnswered(t *testing.T) {
 	for _, flood := range floods {
 		flood()
 	}
-	m.awaitLog(`"H2"[1] floods subnet administration`, 1)
+	// On a busy machine, one second of requests does not fill a port's queue.
+	s.await("the warning", func() bool {
+		if strings.Contains(m.log(), `"H2"[1] floods subnet administration`) {
+			return true
+		}
+		s.on("H2").begin("flood", "1", "5000", "tables")()
+		return false
+	})
 }

@@ -103,16 +103,15 @@ func TestTheFabricIsHandedOverAndTakenBack(t *testing.T) {
 
 // registrations returns what clients have registered, and where hosts get multicast.
 func (s *site) registrations() string {
-	var records []string
+	var all []string
 	for _, query := range []string{"MCMR", "SR", "GIR"} {
-		text := recordEnd.ReplaceAllString(s.run("saquery", "--smkey", "1", query), "\x00$1")
-		records = append(records, strings.Split(strings.TrimSpace(text), "\x00")...)
+		all = append(all, records(s.run("saquery", "--smkey", "1", query))...)
 	}
-	records = slices.DeleteFunc(records, func(record string) bool {
+	all = slices.DeleteFunc(all, func(record string) bool {
 		return strings.HasPrefix(record, "GUIDInfo") && !strings.Contains(record, "0x0a01")
 	})
-	records = append(records, strings.Split(s.hostMasks(s.run("saquery", "MFTR")), "\n")...)
-	return strings.Join(slices.Sorted(slices.Values(records)), "\n")
+	all = append(all, strings.Split(s.hostMasks(s.run("saquery", "MFTR")), "\n")...)
+	return strings.Join(slices.Sorted(slices.Values(all)), "\n")
 }
 
 func TestGroupsAndServicesOutliveTheMaster(t *testing.T) {

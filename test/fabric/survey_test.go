@@ -129,7 +129,9 @@ func TestRealDumpsAreReadAndTheirNamesStayText(t *testing.T) {
 func TestAFileThatShowsAFaultIsNotCalledWell(t *testing.T) {
 	s := newSite(t)
 	net := s.survey("0", "gen", "fat-tree:8,radix=4")
-	s.write("alone.net", net[:strings.Index(net, "[1]")])
+	s.write("cut.net", net[:strings.Index(net, "[1]")])
+	s.contains(s.survey("1", "check", "cut.net"), "cut.net:5:", "is the file cut off?")
+	s.write("alone.net", "# Initiated from node 0001000000000000 port 0001000000000001\n"+s.read("cut.net"))
 	s.contains(s.survey("3", "check", "alone.net"), "the fabric has no link at all")
 
 	s.write("lids.net", strings.Replace(net, "port 0 lid 0", "port 0 lid 7", 2))
