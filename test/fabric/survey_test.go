@@ -137,7 +137,7 @@ func TestAFileThatShowsAFaultIsNotCalledWell(t *testing.T) {
 	s.write("lids.net", strings.Replace(net, "port 0 lid 0", "port 0 lid 7", 2))
 	s.survey("0", "route", "lids.net", "-o", "tables")
 	for _, args := range []string{"check lids.net", "check lids.net --routes tables"} {
-		s.contains(s.survey("3", strings.Fields(args)...), "error: duplicate-lid", `"S0"[0] and "S1"[0] both have LID 7`)
+		s.contains(s.survey("3", strings.Fields(args)...), "error: duplicate-lid", `"S1"[0] and "S2"[0] both have LID 7`)
 	}
 
 	for _, end := range []string{`"S-0002000000000004"[1]		# "S4"`, `"S-0002000000000000"[3]		# "S0"`} {
