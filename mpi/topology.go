@@ -117,7 +117,7 @@ func onGrid[T any](c *Comm, call string, ask func(*topology.Grid) (T, errs.Flaw)
 	}
 	grid := c.core.Grid()
 	if grid == nil {
-		return answer, c.report(call, topology.NoGrid().Err())
+		return answer, c.report(call, topology.NoGrid.Err())
 	}
 	answer, flaw := ask(grid)
 	return answer, c.report(call, flaw.Err())

@@ -40,17 +40,23 @@ type array[T any] struct {
 // first returns the first n elements, in place.
 func (a array[T]) first(n int64) []T { return sound(a.view(n)) }
 
+var (
+	negativeLength  = errs.NewFlaw(errs.Count, "the length of %s, %d, is negative")
+	excessiveLength = errs.NewFlaw(errs.Count, "the length of %s, %d, is above the limit of 2147483647")
+	nullArray       = errs.NewFlaw(errs.Arg, "%s is NULL")
+)
+
 // view is first for hot code. Hot.
 func (a array[T]) view(n int64) ([]T, errs.Flaw) {
 	switch {
 	case n < 0:
-		return nil, errs.Flawed(errs.Count, "the length of %s, %d, is negative", n).About(a.name)
+		return nil, negativeLength.With(n).About(a.name)
 	case n > math.MaxInt32:
-		return nil, errs.Flawed(errs.Count, "the length of %s, %d, is above the limit of %d", n, math.MaxInt32).About(a.name)
+		return nil, excessiveLength.With(n).About(a.name)
 	case n == 0:
 		return nil, errs.Flaw{}
 	case a.address == 0:
-		return nil, errs.Flawed(errs.Arg, "%s is NULL").About(a.name)
+		return nil, nullArray.About(a.name)
 	}
 	return sys.Slice[T](a.address, int(n)), errs.Flaw{}
 }

@@ -100,9 +100,11 @@ func setCommName(m *communicator, name string) { m.label.set(name) }
 
 func commIsInter(m *communicator) bool { return m.RemoteGroup() != nil }
 
+var notInter = errs.NewFlaw(errs.Comm, "comm is no intercommunicator")
+
 func (m *communicator) remote() (*group.Group, errs.Flaw) {
 	if !commIsInter(m) {
-		return nil, errs.Flawed(errs.Comm, "comm is no intercommunicator")
+		return nil, notInter
 	}
 	return m.RemoteGroup(), errs.Flaw{}
 }

@@ -40,10 +40,12 @@ func groupFree(v variable[group.Group]) {
 	v.free()
 }
 
+var negativeN = errs.NewFlaw(errs.Arg, "n %d is negative")
+
 // listOf checks the argument n, which is a length but not a count. Hot.
 func listOf[T any](a array[T], n int) ([]T, errs.Flaw) {
 	if n < 0 {
-		return nil, errs.Flawed(errs.Arg, "n %d is negative", int64(n))
+		return nil, negativeN.With(int64(n))
 	}
 	return a.view(int64(n))
 }

@@ -77,9 +77,11 @@ func setStatusElements(s *status, t *typeObject, elements int64) error {
 	return err
 }
 
+var unfilledStatus = errs.NewFlaw(errs.Arg, "status was not filled in by an MPI call")
+
 func (s *status) check() errs.Flaw {
 	if s.bytes < 0 {
-		return errs.Flawed(errs.Arg, "status was not filled in by an MPI call")
+		return unfilledStatus
 	}
 	return errs.Flaw{}
 }

@@ -74,17 +74,22 @@ func cartDimensions(m *communicator) (int, errs.Flaw) {
 	if g := m.Grid(); g != nil {
 		return len(g.Dims), errs.Flaw{}
 	}
-	return 0, topology.NoGrid()
+	return 0, topology.NoGrid
 }
+
+var (
+	tooFewDimensions = errs.NewFlaw(errs.Arg, "maxdims is %d, and the grid has %d dimensions")
+	noDistGraph      = errs.NewFlaw(errs.Topology, "the communicator has no distributed-graph topology")
+)
 
 // perDimension returns the communicator's grid, and an array's element for each dimension. Hot.
 func (m *communicator) perDimension(a array[int32], room int) (*topology.Grid, []int32, errs.Flaw) {
 	g := m.Grid()
 	if g == nil {
-		return nil, nil, topology.NoGrid()
+		return nil, nil, topology.NoGrid
 	}
 	if room < len(g.Dims) {
-		return nil, nil, errs.Flawed(errs.Arg, "maxdims is %d, and the grid has %d dimensions", int64(room), int64(len(g.Dims)))
+		return nil, nil, tooFewDimensions.With(int64(room), int64(len(g.Dims)))
 	}
 	cells, flaw := a.view(int64(len(g.Dims)))
 	return g, cells, flaw
@@ -126,7 +131,7 @@ func cartShift(m *communicator, dim, steps int) (source, dest int, flaw errs.Fla
 	if g := m.Grid(); g != nil {
 		return g.Shift(m.Rank(), dim, steps)
 	}
-	return 0, 0, topology.NoGrid()
+	return 0, 0, topology.NoGrid
 }
 
 func (m *communicator) newGraph(nodes int, index, edges array[int32]) *topology.Graph {
@@ -204,7 +209,7 @@ func distGraphCreate(m *communicator, n int, sources, degrees, destinations, wei
 
 func (m *communicator) distGraph() (*topology.Topology, errs.Flaw) {
 	if topoTest(m) != MPI_DIST_GRAPH {
-		return nil, errs.Flawed(errs.Topology, "the communicator has no distributed-graph topology")
+		return nil, noDistGraph
 	}
 	return m.Topology(), errs.Flaw{}
 }

@@ -80,7 +80,7 @@ func (c *Comm) Graph() (*topology.Graph, error) {
 func (c *Comm) SubGrid(keep []bool) (*Comm, error) {
 	grid := c.Grid()
 	if grid == nil {
-		return nil, topology.NoGrid().Err()
+		return nil, topology.NoGrid.Err()
 	}
 	sub, which, err := grid.Sub(c.rank, keep)
 	if err != nil {

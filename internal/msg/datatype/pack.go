@@ -21,6 +21,14 @@ func (t *Type) Unpack(addr uintptr, count int64, buffer uintptr, size, position 
 	return position + n, flaw
 }
 
+var (
+	uncommitted   = errs.NewFlaw(errs.Type, "the datatype is not committed")
+	negativeSize  = errs.NewFlaw(errs.Arg, "the packed buffer's size %d is negative")
+	badPosition   = errs.NewFlaw(errs.Arg, "position %d is outside the packed buffer of %d bytes")
+	tooLittleLeft = errs.NewFlaw(errs.Truncate, "the data takes %d bytes, but the packed buffer has %d after position %d")
+	nullBuffer    = errs.NewFlaw(errs.Buffer, "the packed buffer is null")
+)
+
 // fit returns the bytes in count elements of width bytes, if a buffer has so many
 // left, and otherwise zero and a flaw. Hot.
 func (t *Type) fit(count, width int64, buffer uintptr, size, position int64) (int64, errs.Flaw) {
@@ -29,15 +37,15 @@ func (t *Type) fit(count, width int64, buffer uintptr, size, position int64) (in
 	}
 	switch n := count * width; {
 	case !t.Committed():
-		return 0, errs.Flawed(errs.Type, "the datatype is not committed")
+		return 0, uncommitted
 	case size < 0:
-		return 0, errs.Flawed(errs.Arg, "the packed buffer's size %d is negative", size)
+		return 0, negativeSize.With(size)
 	case position < 0 || position > size:
-		return 0, errs.Flawed(errs.Arg, "position %d is outside the packed buffer of %d bytes", position, size)
+		return 0, badPosition.With(position, size)
 	case n > size-position:
-		return 0, errs.Flawed(errs.Truncate, "count %d of the datatype takes %d bytes, but the packed buffer has %d after position %d", count, n, size-position, position)
+		return 0, tooLittleLeft.With(n, size-position, position)
 	case n > 0 && buffer == 0:
-		return 0, errs.Flawed(errs.Buffer, "the packed buffer is null")
+		return 0, nullBuffer
 	default:
 		return n, errs.Flaw{}
 	}

@@ -83,14 +83,19 @@ func (t *Type) Span(count int64) (start, length int64) {
 	return t.trueLower + min(last, 0), t.TrueExtent() + max(last, -last)
 }
 
+var (
+	negativeCount  = errs.NewFlaw(errs.Count, "count %d is negative")
+	excessiveCount = errs.NewFlaw(errs.Count, "count %d of a datatype of extent %d is more than 64 bits can address")
+)
+
 // PackedSize is the number of packed bytes in count elements. Hot.
 func (t *Type) PackedSize(count int64) (int64, errs.Flaw) {
 	size, ok := t.packedSize(count)
 	switch {
 	case count < 0:
-		return 0, errs.Flawed(errs.Count, "count %d is negative", count)
+		return 0, negativeCount.With(count)
 	case !ok:
-		return 0, errs.Flawed(errs.Count, "count %d of a datatype of extent %d is more than 64 bits can address", count, t.Extent())
+		return 0, excessiveCount.With(count, t.Extent())
 	}
 	return size, errs.Flaw{}
 }

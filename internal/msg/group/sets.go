@@ -118,9 +118,11 @@ func (g *Group) Ranks(spans []Span) ([]int, error) {
 	return ranks, nil
 }
 
+var noMember = errs.NewFlaw(errs.Rank, "rank %d is not in a group of %d")
+
 func (g *Group) check(rank int) errs.Flaw {
 	if rank < 0 || rank >= g.size {
-		return errs.Flawed(errs.Rank, "rank %d is not in a group of %d", int64(rank), int64(g.size))
+		return noMember.With(int64(rank), int64(g.size))
 	}
 	return errs.Flaw{}
 }

@@ -31,15 +31,20 @@ func NewGrid(dims []int, periodic []bool, ranks int) (*Grid, error) {
 // Size is the number of places.
 func (g *Grid) Size() int { return g.size }
 
-// NoGrid is the flaw of asking a communicator about a grid that it does not have. Hot.
-func NoGrid() errs.Flaw {
-	return errs.Flawed(errs.Topology, "the communicator has no Cartesian topology")
-}
+// NoGrid is the flaw of asking a communicator about a grid that it does not have.
+var NoGrid = errs.NewFlaw(errs.Topology, "the communicator has no Cartesian topology")
+
+var (
+	noPlace     = errs.NewFlaw(errs.Rank, "rank %d is not in the grid, whose ranks are 0 to %d")
+	wrongCoords = errs.NewFlaw(errs.Dims, "there are %d coordinates for %d dimensions")
+	offTheGrid  = errs.NewFlaw(errs.Arg, "coords[%d] is %d, and that dimension runs from 0 to %d without wrapping round")
+	noDirection = errs.NewFlaw(errs.Dims, "direction %d is not a dimension of the grid, which has %d")
+)
 
 // Place stores the coordinates of a rank, one for each dimension. Hot.
 func Place[T int | int32](g *Grid, rank int, coords []T) errs.Flaw {
 	if uint(rank) >= uint(g.size) {
-		return errs.Flawed(errs.Rank, "rank %d is not in the grid, whose ranks are 0 to %d", int64(rank), int64(g.size-1))
+		return noPlace.With(int64(rank), int64(g.size-1))
 	}
 	for i := len(g.Dims) - 1; i >= 0; i-- {
 		var coord int
@@ -74,14 +79,14 @@ func (g *Grid) wrap(dim, coord int) (int, bool) {
 // RankAt returns the rank at a place. Periodic dimensions wrap round. Hot.
 func RankAt[T int | int32](g *Grid, coords []T) (int, errs.Flaw) {
 	if len(coords) != len(g.Dims) {
-		return 0, errs.Flawed(errs.Dims, "there are %d coordinates for %d dimensions", int64(len(coords)), int64(len(g.Dims)))
+		return 0, wrongCoords.With(int64(len(coords)), int64(len(g.Dims)))
 	}
 	rank := 0
 	for i, length := range g.Dims {
 		coord := int(*sys.Index(coords, i))
 		wrapped, inside := g.wrap(i, coord)
 		if !inside {
-			return 0, errs.Flawed(errs.Arg, "coords[%d] is %d, and that dimension runs from 0 to %d without wrapping round", int64(i), int64(coord), int64(length-1))
+			return 0, offTheGrid.With(int64(i), int64(coord), int64(length-1))
 		}
 		rank = rank*length + wrapped
 	}
@@ -92,7 +97,7 @@ func RankAt[T int | int32](g *Grid, coords []T) (int, errs.Flaw) {
 // one dimension. Beyond an edge there is ProcNull. Hot.
 func (g *Grid) Shift(rank, dim, steps int) (behind, ahead int, flaw errs.Flaw) {
 	if uint(dim) >= uint(len(g.Dims)) {
-		return 0, 0, errs.Flawed(errs.Dims, "direction %d is not a dimension of the grid, which has %d", int64(dim), int64(len(g.Dims)))
+		return 0, 0, noDirection.With(int64(dim), int64(len(g.Dims)))
 	}
 	stride := 1
 	for i := len(g.Dims) - 1; i > dim; i-- {
