@@ -55,7 +55,7 @@ func Subarray[T any](sizes, shape, starts []int) Layout[T] {
 		count, last = count*shape[i], last*sizes[i]+starts[i]+shape[i]-1
 	}
 	return newLayout[T](count, last+1, func(element *datatype.Type) (*datatype.Type, error) {
-		t, err := datatype.Subarray(wide(sizes), wide(shape), wide(starts), datatype.OrderC, element)
+		t, err := datatype.Subarray(sizes, shape, starts, datatype.OrderC, element)
 		if err != nil {
 			return nil, errs.New(errs.Arg, "Subarray(%v, %v, %v): %v", sizes, shape, starts, err)
 		}
@@ -73,20 +73,12 @@ func Indexed[T any](indexes []int) Layout[T] {
 		if lowest < 0 {
 			return nil, errs.New(errs.Arg, "Indexed: index %d is negative", lowest)
 		}
-		t, err := datatype.IndexedBlock(1, wide(indexes), element)
+		t, err := datatype.IndexedBlock(1, indexes, element)
 		if err != nil {
 			return nil, err
 		}
 		return datatype.Resized(t, 0, int64(highest+1)*element.Extent())
 	})
-}
-
-func wide(values []int) []int64 {
-	converted := make([]int64, len(values))
-	for i, value := range values {
-		converted[i] = int64(value)
-	}
-	return converted
 }
 
 // Len is the number of elements that the layout picks.

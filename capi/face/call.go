@@ -21,10 +21,11 @@ const wordSize = unsafe.Sizeof(uintptr(0))
 
 // entry describes one exported function.
 type entry struct {
-	name    string
-	large   bool // its counts have 64 bits
-	anytime bool // it works while MPI is not running
-	tool    bool // it belongs to MPI_T, whose errors go to no handler
+	name        string
+	large       bool // its counts have 64 bits
+	anytime     bool // it works while MPI is not running
+	keepsNoType bool
+	tool        bool // it belongs to MPI_T, whose errors go to no handler
 }
 
 // token is a hot twin's answer, which the front passes on to the full path.
@@ -79,6 +80,9 @@ func Call(number int, words uintptr, resume uint32, reply uintptr) (code int32) 
 	}()
 	if !entries[number].anytime {
 		requireRunning()
+	}
+	if !entries[number].keepsNoType && !crowded.Load() {
+		fullCalls.Add(1)
 	}
 	err := c.dispatchAny()
 	if listening.Load() && !entries[number].anytime {

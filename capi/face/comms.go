@@ -74,6 +74,15 @@ func commSize(m *communicator) int { return m.Size() }
 
 func commGroup(m *communicator) handle { return m.session.addGroup(m.Group()) }
 
+func tryCommGroup(w *wordsCommGroup) token {
+	m := comms.get(w.comm)
+	if m == nil || w.group == nil || crowded.Load() || !groups.hasVacancy() {
+		return declined
+	}
+	*w.group = groups.tryAdd(m.Group())
+	return finished
+}
+
 func commCompare(a, b *communicator) int { return int(a.Compare(b.Comm)) }
 
 func (m *communicator) memoryKinds() string {

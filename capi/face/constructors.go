@@ -2,83 +2,78 @@ package face
 
 import (
 	"github.com/weft/weft/internal/msg/datatype"
-	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/sys"
 )
 
-// derivation is a constructor's call, waiting for its result.
+// derivation is a constructor's call. The targets of the constructors only fill it in, and are hot.
 type derivation struct {
-	large bool
-	parts []*typeObject
+	datatype.Recipe
+	old    sys.Ptr[typeObject]
+	fields uintptr // a struct's array of handles
 }
 
-func (c *call) deriving(parts ...*typeObject) derivation { return derivation{c.large(), parts} }
+func (d *derivation) of(combiner datatype.Combiner, old *typeObject, a, b, c int64) *derivation {
+	d.Combiner, d.old = combiner, sys.PtrTo(old)
+	d.Values[0], d.Values[1], d.Values[2] = a, b, c
+	return d
+}
 
-func (d derivation) gives(t *datatype.Type, err error) (handle, error) {
-	if err != nil {
-		return 0, err
+func (d *derivation) with(length int64, lists ...numbers) *derivation {
+	d.Length = length
+	for i, list := range lists {
+		d.Lists[i&3] = datatype.List{Addr: list.address, Wide: list.width == longs}
 	}
-	object := newTypeObject(t, d.parts...)
-	object.large = d.large
-	return object.share(), nil
+	return d
 }
 
-func typeContiguous(c *call, count int64, old *typeObject) (handle, error) {
-	return c.deriving(old).gives(datatype.Contiguous(count, old.Type))
+func typeDup(d *derivation, old *typeObject) *derivation {
+	return d.of(datatype.CombinerDup, old, 0, 0, 0)
 }
 
-func typeVector(c *call, count, length, stride int64, old *typeObject) (handle, error) {
-	return c.deriving(old).gives(datatype.Vector(count, length, stride, old.Type))
+func typeResized(d *derivation, old *typeObject, lower, extent int64) *derivation {
+	return d.of(datatype.CombinerResized, old, lower, extent, 0)
 }
 
-func typeHvector(c *call, count, length, stride int64, old *typeObject) (handle, error) {
-	return c.deriving(old).gives(datatype.HVector(count, length, stride, old.Type))
+func typeContiguous(d *derivation, count int64, old *typeObject) *derivation {
+	return d.of(datatype.CombinerContiguous, old, count, 0, 0)
 }
 
-func typeIndexed(c *call, count int64, lengths, displacements numbers, old *typeObject) (handle, error) {
-	return c.deriving(old).gives(datatype.Indexed(lengths.read(count), displacements.read(count), old.Type))
+func typeVector(d *derivation, count, length, stride int64, old *typeObject) *derivation {
+	return d.of(datatype.CombinerVector, old, count, length, stride)
 }
 
-func typeHindexed(c *call, count int64, lengths, displacements numbers, old *typeObject) (handle, error) {
-	return c.deriving(old).gives(datatype.HIndexed(lengths.read(count), displacements.read(count), old.Type))
+func typeHvector(d *derivation, count, length, stride int64, old *typeObject) *derivation {
+	return d.of(datatype.CombinerHVector, old, count, length, stride)
 }
 
-func typeIndexedBlock(c *call, count, length int64, displacements numbers, old *typeObject) (handle, error) {
-	return c.deriving(old).gives(datatype.IndexedBlock(length, displacements.read(count), old.Type))
+func typeIndexed(d *derivation, count int64, lengths, displacements numbers, old *typeObject) *derivation {
+	return d.of(datatype.CombinerIndexed, old, 0, 0, 0).with(count, lengths, displacements)
 }
 
-func typeHindexedBlock(c *call, count, length int64, displacements numbers, old *typeObject) (handle, error) {
-	return c.deriving(old).gives(datatype.HIndexedBlock(length, displacements.read(count), old.Type))
+func typeHindexed(d *derivation, count int64, lengths, displacements numbers, old *typeObject) *derivation {
+	return d.of(datatype.CombinerHIndexed, old, 0, 0, 0).with(count, lengths, displacements)
 }
 
-func typeStruct(c *call, count int64, lengths, displacements numbers, handles array[handle]) (handle, error) {
-	parts := typesAt(handles, count)
-	fields := make([]*datatype.Type, len(parts))
-	for i, part := range parts {
-		fields[i] = part.Type
-	}
-	return c.deriving(parts...).gives(datatype.Struct(lengths.read(count), displacements.read(count), fields))
+func typeIndexedBlock(d *derivation, count, length int64, displacements numbers, old *typeObject) *derivation {
+	return d.of(datatype.CombinerIndexedBlock, old, length, 0, 0).with(count, displacements)
 }
 
-func dimensions(ndims int) int64 {
-	if ndims <= 0 {
-		reject(errs.Arg, "ndims %d is not positive", ndims)
-	}
-	return int64(ndims)
+func typeHindexedBlock(d *derivation, count, length int64, displacements numbers, old *typeObject) *derivation {
+	return d.of(datatype.CombinerHIndexedBlock, old, length, 0, 0).with(count, displacements)
 }
 
-func typeSubarray(c *call, ndims int, sizes, subsizes, starts numbers, order int, old *typeObject) (handle, error) {
-	n := dimensions(ndims)
-	return c.deriving(old).gives(datatype.Subarray(sizes.read(n), subsizes.read(n), starts.read(n), datatype.Order(order), old.Type))
+func typeStruct(d *derivation, count int64, lengths, displacements numbers, fields array[handle]) *derivation {
+	d.fields = fields.address
+	return d.of(datatype.CombinerStruct, nil, 0, 0, 0).with(count, lengths, displacements)
 }
 
-func typeDarray(c *call, size, rank, ndims int, gsizes numbers, distribs, dargs, psizes array[int32], order int, old *typeObject) (handle, error) {
-	n := dimensions(ndims)
-	read := func(a array[int32]) []int64 { return convert[int64](a.first(n)) }
-	return c.deriving(old).gives(datatype.Darray(int64(size), int64(rank), gsizes.read(n), read(distribs), read(dargs), read(psizes), datatype.Order(order), old.Type))
+func typeSubarray(d *derivation, ndims int, sizes, subsizes, starts numbers, order int, old *typeObject) *derivation {
+	return d.of(datatype.CombinerSubarray, old, int64(order), 0, 0).with(int64(ndims), sizes, subsizes, starts)
 }
 
-func typeResized(c *call, old *typeObject, lower, extent int64) (handle, error) {
-	return c.deriving(old).gives(datatype.Resized(old.Type, lower, extent))
+func typeDarray(d *derivation, size, rank, ndims int, gsizes numbers, distribs, dargs, psizes array[int32], order int, old *typeObject) *derivation {
+	return d.of(datatype.CombinerDarray, old, int64(size), int64(rank), int64(order)).
+		with(int64(ndims), gsizes, numbers{address: distribs.address}, numbers{address: dargs.address}, numbers{address: psizes.address})
 }
 
 // fortranKind is a request for one of the library's Fortran types.
@@ -116,49 +111,5 @@ func typeValueIndex(value, index *typeObject) handle {
 	if pair == nil {
 		return MPI_DATATYPE_NULL
 	}
-	return libraryType([2]*typeObject{value, index}, pair, value, index)
-}
-
-func typeEnvelopeLarge(t *typeObject) (integers, addresses, counts, datatypes int64, combiner int) {
-	c := t.Contents(t.large)
-	return int64(len(c.Integers)), int64(len(c.Addresses)), int64(len(c.LargeCounts)), int64(len(c.Types)), int(c.Combiner)
-}
-
-func (t *typeObject) refuseLarge() {
-	if t.large {
-		reject(errs.Type, "a _c constructor made the datatype, so only the _c form can decode it")
-	}
-}
-
-func typeEnvelope(t *typeObject) (integers, addresses, datatypes int64, combiner int) {
-	t.refuseLarge()
-	integers, addresses, _, datatypes, combiner = typeEnvelopeLarge(t)
-	return integers, addresses, datatypes, combiner
-}
-
-func typeContents(t *typeObject, maxIntegers, maxAddresses, maxTypes int64, integers array[int32], addresses numbers, handles array[handle]) error {
-	t.refuseLarge()
-	return typeContentsLarge(t, maxIntegers, maxAddresses, 0, maxTypes, integers, addresses, numbers{}, handles)
-}
-
-func typeContentsLarge(t *typeObject, maxIntegers, maxAddresses, maxCounts, maxTypes int64, integers array[int32], addresses, counts numbers, handles array[handle]) error {
-	if t.Combiner() == datatype.CombinerNamed {
-		return errs.New(errs.Type, "%v is a named datatype, which has no contents", t.Type)
-	}
-	c := t.Contents(t.large)
-	copy(room(integers, maxIntegers, len(c.Integers)), convert[int32](c.Integers))
-	copy(room(array[int64]{addresses.address, addresses.name}, maxAddresses, len(c.Addresses)), c.Addresses)
-	copy(room(array[int64]{counts.address, counts.name}, maxCounts, len(c.LargeCounts)), c.LargeCounts)
-	for i, cells := 0, room(handles, maxTypes, len(t.parts)); i < len(cells); i++ {
-		cells[i] = t.parts[i].share()
-	}
-	return nil
-}
-
-// room returns the first n elements of an array that has capacity for them.
-func room[T any](a array[T], capacity int64, n int) []T {
-	if capacity < int64(n) {
-		reject(errs.Arg, "max_%s is %d, and the datatype has %d", a.name, capacity, n)
-	}
-	return a.first(int64(n))
+	return libraryType([2]*typeObject{value, index}, pair)
 }

@@ -31,6 +31,7 @@ func registerDatarep(c *call, name string, read, write, extent, state uintptr) e
 	if name == "" || len(name) >= MPI_MAX_DATAREP_STRING {
 		return errs.New(errs.Arg, "datarep has %d bytes; a name has 1 to %d", len(name), MPI_MAX_DATAREP_STRING-1)
 	}
+	crowded.Store(true) // a nonblocking access calls these functions from a goroutine
 	r := &file.Representation{
 		Name: name, Size: sizerFrom(extent, state),
 		Read: conversionFrom(read, state, c.large()), Write: conversionFrom(write, state, c.large()),

@@ -100,7 +100,7 @@ func (t *typeObject) handOut() handle {
 	if t.Predefined() {
 		return t.handle
 	}
-	return newTypeObject(datatype.Dup(t.Type), t).share()
+	return newTypeObject(datatype.Dup(t.Type)).share()
 }
 
 func fileByteOffset(f *openFile, offset int64) (int64, error) { return f.ByteOffset(offset) }

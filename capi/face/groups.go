@@ -40,6 +40,15 @@ func groupFree(v variable[group.Group]) {
 	v.free()
 }
 
+// tryGroupFree need not know of sessions, which make a rank crowded.
+func tryGroupFree(w *wordsGroupFree) token {
+	if w.group == nil || crowded.Load() || groups.get(*w.group) == nil || !groups.tryRelease(*w.group) {
+		return declined
+	}
+	*w.group = MPI_GROUP_NULL
+	return finished
+}
+
 var negativeN = errs.NewFlaw(errs.Arg, "n %d is negative")
 
 // listOf checks the argument n, which is a length but not a count. Hot.

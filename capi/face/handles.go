@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/sys"
 )
 
 // handle names an object to C. A predefined one is a small constant of the ABI.
@@ -104,14 +105,15 @@ type table[T any] struct {
 	predefined [predefinedHandles]*T
 	chunks     [maxObjects >> chunkBits]*[1 << chunkBits]slot[T]
 
-	mu     sync.Mutex
-	made   uint32
-	unused []uint32 // indexes, oldest first
+	mu   sync.Mutex
+	made uint32
+	// The queue of vacant slots.
+	vacant, oldest, newest uint32
 }
 
 type slot[T any] struct {
 	handle uint32
-	copies uint32 // how many frees the program owes
+	copies uint32 // how many frees the program owes; in a vacant slot, the next in the queue
 	object *T
 }
 
@@ -129,7 +131,7 @@ func (t *table[T]) get(h handle) *T {
 }
 
 func (t *table[T]) slot(index uint32) *slot[T] {
-	return &t.chunks[index>>chunkBits][index%(1<<chunkBits)]
+	return &t.chunks[index%maxObjects>>chunkBits][index%(1<<chunkBits)]
 }
 
 // add gives an object a new handle.
@@ -144,33 +146,74 @@ func (t *table[T]) share(object *T, own *handle) handle {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.get(*own) != object {
-		index := t.vacancy()
-		s := t.slot(index)
-		generation := s.handle>>indexBits%(generations-1) + 1
-		s.object, s.handle = object, generation<<indexBits|index
-		*own = handle(s.handle)
+		if !t.hasVacancy() {
+			t.grow()
+		}
+		s := t.occupy()
+		s.object, *own = object, handle(s.handle)
 		t.noteMade(*own, object)
-	}
-	if !own.predefined() {
+	} else if !own.predefined() {
 		t.slot(own.index()).copies++
 	}
 	return *own
 }
 
-func (t *table[T]) vacancy() uint32 {
-	if len(t.unused) > resting || len(t.unused) > 0 && t.made == maxObjects {
-		index := t.unused[0]
-		t.unused = t.unused[1:]
-		return index
+// tryAdd is add for a caller that is alone, and gives 0 if the table must grow first. The
+// garbage collector must know the object in another way. Hot.
+func (t *table[T]) tryAdd(object *T) handle {
+	if !t.hasVacancy() {
+		return 0
 	}
-	if t.made == maxObjects {
-		reject(errs.NoMem, "this rank holds %d handles of the kind %q, which is the limit; free those that it is done with", maxObjects, t.noun)
+	s := t.occupy()
+	sys.StoreUnseen(&s.object, object)
+	return handle(s.handle)
+}
+
+// tryRelease is release for a caller that is alone, and reports whether it had a valid
+// handle's last copy; if not, it does nothing. Hot.
+func (t *table[T]) tryRelease(h handle) bool {
+	if h.predefined() || t.slot(h.index()).copies != 1 {
+		return false
 	}
-	if chunk := &t.chunks[t.made>>chunkBits]; *chunk == nil {
-		*chunk = new([1 << chunkBits]slot[T])
+	sys.StoreUnseen(&t.slot(h.index()).object, nil)
+	t.vacate(h.index())
+	return true
+}
+
+func (t *table[T]) hasVacancy() bool {
+	return t.vacant > resting || t.vacant > 0 && t.made == maxObjects
+}
+
+// grow adds slots until there is a vacancy.
+func (t *table[T]) grow() {
+	for ; !t.hasVacancy(); t.made++ {
+		if t.made == maxObjects {
+			reject(errs.NoMem, "this rank holds %d handles of the kind %q, which is the limit; free those that it is done with", maxObjects, t.noun)
+		}
+		if chunk := &t.chunks[t.made>>chunkBits]; *chunk == nil {
+			*chunk = new([1 << chunkBits]slot[T])
+		}
+		t.vacate(t.made)
 	}
-	t.made++
-	return t.made - 1
+}
+
+// occupy gives the oldest vacant slot its next handle, and one copy. Hot.
+func (t *table[T]) occupy() *slot[T] {
+	index := t.oldest
+	s := t.slot(index)
+	t.oldest, t.vacant = s.copies, t.vacant-1
+	s.handle, s.copies = (s.handle>>indexBits%(generations-1)+1)<<indexBits|index, 1
+	return s
+}
+
+// vacate puts a slot at the end of the queue. Hot.
+func (t *table[T]) vacate(index uint32) {
+	if t.vacant == 0 {
+		t.oldest = index
+	} else {
+		t.slot(t.newest).copies = index
+	}
+	t.newest, t.vacant = index, t.vacant+1
 }
 
 // lastCopy reports whether releasing a handle would end it.
@@ -191,7 +234,7 @@ func (t *table[T]) release(h handle) {
 	if s.copies--; s.copies == 0 {
 		t.noteFreed(h)
 		s.object = nil
-		t.unused = append(t.unused, h.index())
+		t.vacate(h.index())
 	}
 }
 

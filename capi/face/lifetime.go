@@ -83,6 +83,7 @@ func enter(callers comm.Callers) (err error) {
 		return err
 	}
 	if callers == comm.Threads {
+		crowded.Store(true)
 		process.Engine().AdmitThreads()
 	}
 	gate := frontTrampoline()

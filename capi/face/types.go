@@ -14,36 +14,34 @@ import (
 type typeObject struct {
 	*datatype.Type
 	handle handle
-	large  bool          // a _c constructor made it
-	parts  []*typeObject // what it was made from, in the constructor's order
-	label  label
-	attrs  attr.Set
+	stocking
+	label label
+	attrs attr.Set
 }
 
 var (
 	types table[typeObject]
-	// typeIndex finds the object of each datatype that has a handle.
-	typeIndex struct {
+	// unnamedTypes has the library's types without a name, by the arguments that ask for them.
+	unnamedTypes struct {
 		sync.Mutex
-		objects map[*datatype.Type]*typeObject
-		// The library's unnamed types, by the arguments that ask for them.
-		unnamed map[any]*typeObject
+		objects map[any]*typeObject
 	}
 )
 
 func predefineTypes() {
 	types.handleKind = handleKind{"datatype", MPI_DATATYPE_NULL, errs.Type}
-	typeIndex.objects, typeIndex.unnamed = map[*datatype.Type]*typeObject{}, map[any]*typeObject{}
+	unnamedTypes.objects = map[any]*typeObject{}
 	for _, t := range datatype.Named() {
 		object := newTypeObject(t)
 		object.handle = handleNamed(t.Name())
-		types.predefined[object.handle], typeIndex.objects[t] = object, object
+		types.predefined[object.handle] = object
 	}
 }
 
-func newTypeObject(t *datatype.Type, parts ...*typeObject) *typeObject {
-	object := &typeObject{Type: t, parts: parts}
-	object.attrs.Owner = object
+// newTypeObject takes a datatype that nobody else knows yet.
+func newTypeObject(t *datatype.Type) *typeObject {
+	object := &typeObject{Type: t, stocking: stocking{users: 1}}
+	t.Owner, object.attrs.Owner = object, object
 	return object
 }
 
@@ -62,52 +60,48 @@ func (t *typeObject) buffer(address uintptr, count int64) comm.Buffer {
 }
 
 // share returns a handle that the program must free.
-func (t *typeObject) share() handle {
-	typeIndex.Lock()
-	defer typeIndex.Unlock()
-	typeIndex.objects[t.Type] = t
-	return types.share(t, &t.handle)
-}
+func (t *typeObject) share() handle { return types.share(t, &t.handle) }
 
-func (t *typeObject) release() {
-	typeIndex.Lock()
-	defer typeIndex.Unlock()
-	if types.release(t.handle); types.get(t.handle) == nil {
-		delete(typeIndex.objects, t.Type)
-	}
-}
+func (t *typeObject) release() { types.release(t.handle) }
 
-// objectOf returns the object of a datatype, or nil if it has no handle now.
+// objectOf returns the object of a datatype, whose handle may have been freed. It is nil for one
+// that C has never seen. Hot.
 func objectOf(t *datatype.Type) *typeObject {
-	typeIndex.Lock()
-	defer typeIndex.Unlock()
-	return typeIndex.objects[t]
+	object, _ := t.Owner.(*typeObject)
+	return object
+}
+
+// shareType is share for any datatype.
+func shareType(t *datatype.Type) handle {
+	if object := objectOf(t); object != nil {
+		return object.share()
+	}
+	return newTypeObject(datatype.Dup(t)).share()
 }
 
 // lendHandle returns a datatype's handle for a callback, valid until done is called. The
 // program may have freed its own while the operation was pending.
 func lendHandle(t *datatype.Type) (h handle, done func()) {
-	if object := objectOf(t); object != nil {
+	if object := objectOf(t); object != nil && types.get(object.handle) == object {
 		return object.handle, func() {}
 	}
-	object := newTypeObject(t)
-	return object.share(), object.release
+	h = shareType(t)
+	return h, func() { types.release(h) }
 }
 
 // libraryType returns the lasting handle of a predefined type. One without a name
 // gets the same handle whenever it is asked for with the same key.
-func libraryType(key any, t *datatype.Type, parts ...*typeObject) handle {
+func libraryType(key any, t *datatype.Type) handle {
 	if t.Name() != "" {
 		return objectOf(t).handle
 	}
-	typeIndex.Lock()
-	defer typeIndex.Unlock()
-	if typeIndex.unnamed[key] == nil {
-		object := newTypeObject(t, parts...)
-		types.share(object, &object.handle)
-		typeIndex.unnamed[key], typeIndex.objects[t] = object, object
+	unnamedTypes.Lock()
+	defer unnamedTypes.Unlock()
+	if unnamedTypes.objects[key] == nil {
+		unnamedTypes.objects[key] = newTypeObject(t)
+		unnamedTypes.objects[key].share()
 	}
-	return typeIndex.unnamed[key].handle
+	return unnamedTypes.objects[key].handle
 }
 
 // typesAt resolves the first n handles of an array.
@@ -124,6 +118,14 @@ func typesAt(handles array[handle], n int64) []*typeObject {
 
 func typeCommit(v variable[typeObject]) { v.object.Commit() }
 
+func tryTypeCommit(w *wordsTypeCommit) token {
+	if w.datatype == nil || types.get(*w.datatype) == nil {
+		return declined
+	}
+	types.get(*w.datatype).Commit()
+	return finished
+}
+
 func typeFree(v variable[typeObject]) error {
 	t := v.object
 	if t.Predefined() {
@@ -137,20 +139,9 @@ func typeFree(v variable[typeObject]) error {
 	if process != nil {
 		process.Outlive(t.Type)
 	}
-	t.release()
-	*v.cell = MPI_DATATYPE_NULL
+	t.unstock()
+	v.free()
 	return nil
-}
-
-func typeDup(old *typeObject) (handle, error) {
-	t := newTypeObject(datatype.Dup(old.Type), old)
-	h := t.share()
-	err := old.attrs.Copy(&t.attrs)
-	if err != nil {
-		_ = t.attrs.Clear() // the first error is the one to report
-		t.release()
-	}
-	return h, err
 }
 
 func typeSize(t *typeObject) int64 { return t.Size() }

@@ -27,7 +27,7 @@ func writeThunks(entries []entry, targets map[string]target) ([]byte, error) {
 	t.line("const fingerprint = %#x\n", fingerprint(entries))
 	t.line("var entries = [...]entry{")
 	for _, e := range entries {
-		t.line("{%q, %t, %t, %t},", e.symbol(), e.large, e.Is(table.Anytime|table.Local|table.Tool), e.Is(table.Tool))
+		t.line("{%q, %t, %t, %t, %t},", e.symbol(), e.large, e.Is(table.Anytime|table.Local|table.Tool), e.Is(table.KeepsNoType), e.Is(table.Tool))
 	}
 	t.line("}\n")
 	t.line("// dispatch calls each thunk directly, so that c stays on the stack.")
@@ -151,6 +151,8 @@ func invoke(f table.Function, target target, ins []string, comm string) (express
 	}
 	expression = f.Target + "(" + strings.Join(arguments, ", ") + ")"
 	switch f.Form {
+	case table.Deriving:
+		return "c.derive(" + expression + ")", byError
 	case table.Blocking:
 		return "c.runCollective(" + comm + ", " + expression + ")", byError
 	case table.Nonblocking:

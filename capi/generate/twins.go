@@ -55,9 +55,12 @@ func writeDirectTwin(t *text, e entry, target target) {
 	for _, i := range outs {
 		results = append(results, "r"+i)
 	}
-	invocation, _ := invoke(e.Function, target, ins, "")
+	invocation, fails := invoke(e.Function, target, ins, "")
+	if e.Form == table.Deriving {
+		invocation, fails = strings.Replace(invocation, "c.derive(", fmt.Sprintf("tryDerive(%t, ", e.large), 1), byFlaw
+	}
 	switch {
-	case target.fails == byFlaw:
+	case fails == byFlaw:
 		t.line("%s := %s\nif flaw.Found() {\nreturn declined\n}", strings.Join(append(results, "flaw"), ", "), invocation)
 	case len(results) > 0:
 		t.line("%s := %s", strings.Join(results, ", "), invocation)
@@ -79,6 +82,8 @@ func decodeHot(i int, p table.Param, large bool) (value, refusal string) {
 		return fmt.Sprintf("%s.array(%s, %q)", codec, word, p.Name), ""
 	case p.Kind.Word == "handle" && p.Direction == table.In:
 		return fmt.Sprintf("%s.get(handle(%s))", codec, word), fmt.Sprintf("a%d == nil", i)
+	case p.Kind.Word == "handle" && isOut(p):
+		return "sys.At[handleCell](" + word + ")", null
 	case codec == "statuses" && p.Direction == table.In:
 		return "sys.At[status](" + word + ")", null
 	case p.Kind.Word == "int64" && pointer:

@@ -21,6 +21,9 @@ const (
 	// Direct functions are Hot, and have a target that is hot itself, so their twins are
 	// generated. If it can fail, it returns an errs.Flaw.
 	Direct
+	// KeepsNoType functions leave no reference to a datatype behind, except in one that they
+	// make; see face/stock.go. All that are Direct have this trait.
+	KeepsNoType
 	// Shortcut functions are Hot, and in front of their twin have assembly that takes
 	// C's own arguments; see face/shortcuts_amd64.s. A _c form has none.
 	Shortcut
@@ -44,12 +47,13 @@ const (
 // Form says what a thunk does with the operation that its target describes.
 type Form int
 
-// The forms of a collective. Other functions are Plain.
+// The forms of a collective, and that of a datatype's constructor. Other functions are Plain.
 const (
 	Plain Form = iota
 	Blocking
 	Nonblocking
 	Persistent
+	Deriving
 )
 
 // Function is one function of the C face.
@@ -128,12 +132,19 @@ func Chapters() []Chapter {
 // target may carry its bound arguments, as in "send(comm.Buffered)".
 func fn(name, params, target string, traits Trait) Function {
 	if traits&Direct != 0 {
-		traits |= Hot
+		traits |= Hot | KeepsNoType
 	}
 	f := Function{Name: name, Params: parse(params), Returns: "int", Target: target, Traits: traits}
 	if target, bound, ok := strings.Cut(target, "("); ok {
 		f.Target, f.Bound = target, strings.Split(strings.TrimSuffix(bound, ")"), ", ")
 	}
+	return f
+}
+
+// constructor declares a function that makes a datatype. Its target only fills in a derivation.
+func constructor(name, params, target string, traits Trait) Function {
+	f := fn(name, params, target+"(new(derivation))", traits|Direct)
+	f.Form = Deriving
 	return f
 }
 

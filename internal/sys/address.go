@@ -22,6 +22,17 @@ func PtrTo[T any](p *T) Ptr[T] { return Ptr[T](unsafe.Pointer(p)) }
 // Get returns what p addresses, or nil. Hot.
 func (p Ptr[T]) Get() *T { return *(**T)(unsafe.Pointer(&p)) }
 
+// Index returns the ith T of an array that p addresses. Hot.
+func (p Ptr[T]) Index(i int) *T {
+	var element T
+	return At[T](uintptr(p) + uintptr(i)*unsafe.Sizeof(element))
+}
+
+// StoreUnseen sets a pointer without a write barrier. A collection that is under way may miss
+// the new target, so that must be reachable in a way that only ordinary code can end. It may miss
+// the old one too, so nothing else may have come by that only through this pointer. Hot.
+func StoreUnseen[T any](cell **T, p *T) { *(*Ptr[T])(unsafe.Pointer(cell)) = PtrTo(p) }
+
 // At returns the T at an address. Hot.
 func At[T any](addr uintptr) *T { return *(**T)(unsafe.Pointer(&addr)) }
 

@@ -2,6 +2,8 @@ package datatype
 
 import "math/bits"
 
+// Everything in this file is hot.
+
 // bounds are the limits of a type map.
 type bounds struct {
 	lower, upper         int64
@@ -13,6 +15,13 @@ type bounds struct {
 }
 
 func (b *bounds) hasData() bool { return b.alignment != 0 }
+
+func (b *bounds) extent() int64 { return b.upper - b.lower }
+
+// resize replaces the bounds by sticky ones.
+func (b *bounds) resize(c *checked, lower, extent int64) {
+	b.lower, b.upper, b.sticky = lower, c.add(lower, extent), true
+}
 
 // include widens b by copies of other, displaced by low at least and high at most.
 func (b *bounds) include(c *checked, other *bounds, low, high int64) {
@@ -37,7 +46,7 @@ func (b *bounds) pad(c *checked) {
 	if b.sticky || !b.hasData() {
 		return
 	}
-	if excess := c.sub(b.upper, b.lower) % b.alignment; excess > 0 {
+	if excess := c.sub(b.upper, b.lower) & (b.alignment - 1); excess > 0 {
 		b.upper = c.add(b.upper, b.alignment-excess)
 	}
 }

@@ -1,82 +1,74 @@
 package datatype
 
-import "github.com/weft/weft/internal/msg/errs"
+import (
+	"unsafe"
 
-// builder assembles a type from blocks of older ones.
+	"github.com/weft/weft/internal/sys"
+)
+
+// Everything in this file is hot.
+
+// shape is where the bytes of a type lie.
+type shape struct {
+	piece                  // of one element
+	array  sys.Ptr[layout] // endless consecutive elements; 0 if they leave no gap
+	bounds                 // of one element
+}
+
+// dense reports whether consecutive elements are one run.
+func (s *shape) dense() bool { return s.layout == 0 && s.extent() == s.size }
+
+// builder assembles shapes from blocks of older ones. Once it has overflowed or is short
+// of room, its results mean nothing, but it can safely go on.
 type builder struct {
 	checked
-	bounds    bounds
-	signature signature
-	parts     sequence
-	size      int64
-	// Blocks of the same type and length share a layout.
-	blocks map[block]piece
+	free, end uintptr // of the room
+	short     bool
 }
 
-type block struct {
-	length int64
-	old    *Type
+// take returns a part of the room with any contents, or 0.
+func (b *builder) take(bytes int64) uintptr {
+	at := b.free
+	if uintptr(bytes) > b.end-at {
+		b.short = true
+		return 0
+	}
+	b.free += (uintptr(bytes) + 7) &^ 7
+	return at
 }
 
-// add appends length consecutive elements of old at a displacement in bytes.
-func (b *builder) add(displacement, length int64, old *Type) {
-	b.addStrided(displacement, 1, 0, length, old)
+// allot is take for n values of a type without pointers.
+func allot[T any](b *builder, n int64) sys.Ptr[T] {
+	var value T
+	return sys.Ptr[T](b.take(n * int64(unsafe.Sizeof(value))))
 }
 
-// addStrided appends count such blocks, stride bytes apart.
-func (b *builder) addStrided(displacement, count, stride, length int64, old *Type) {
+// cover widens a shape's bounds and size by count blocks, stride bytes apart, each of length
+// consecutive elements of old. It reports whether they hold any data.
+func (b *builder) cover(s *shape, displacement, count, stride, length int64, old *shape) bool {
 	if count == 0 || length == 0 {
-		return
+		return false
 	}
-	low, high := b.reach(count, stride)
-	first, last := b.reach(length, old.Extent())
-	c := &b.checked
-	b.bounds.include(c, &old.bounds, c.add(c.add(low, first), displacement), c.add(c.add(high, last), displacement))
-	b.size = c.add(b.size, c.mul(count, c.mul(length, old.size)))
-	if b.overflowed || old.size == 0 {
-		return
+	c, low, high, size := &b.checked, displacement, displacement, old.size
+	if length > 1 {
+		first, last := c.reach(length, old.extent())
+		low, high, size = c.add(low, first), c.add(high, last), c.mul(length, size)
 	}
-	b.signature.extend(c, count*length, old)
-	p := b.block(length, old).repeat(count, stride)
+	if count > 1 {
+		first, last := c.reach(count, stride)
+		low, high, size = c.add(low, first), c.add(high, last), c.mul(count, size)
+	}
+	s.include(c, &old.bounds, low, high)
+	s.size = c.add(s.size, size)
+	return size != 0 && !b.overflowed
+}
+
+// place is cover, and returns the piece of the blocks.
+func (b *builder) place(s *shape, displacement, count, stride, length int64, old *shape) piece {
+	if !b.cover(s, displacement, count, stride, length, old) {
+		return piece{}
+	}
+	p := b.repeat(b.repeat(old.piece, length, old.extent()), count, stride)
 	p.offset += displacement
-	b.parts.add(p)
-}
-
-func (b *builder) block(length int64, old *Type) piece {
-	if length == 1 || old.array == nil {
-		return old.repeat(length, old.Extent())
-	}
-	p, ok := b.blocks[block{length, old}]
-	if !ok {
-		if b.blocks == nil {
-			b.blocks = map[block]piece{}
-		}
-		p = old.repeat(length, old.Extent())
-		b.blocks[block{length, old}] = p
-	}
 	return p
-}
-
-// resize replaces the bounds by sticky ones.
-func (b *builder) resize(lower, extent int64) {
-	b.bounds.lower, b.bounds.upper, b.bounds.sticky = lower, b.checked.add(lower, extent), true
-}
-
-func (b *builder) build(r recipe) (*Type, error) {
-	b.sub(b.bounds.upper, b.bounds.lower)
-	b.sub(b.bounds.trueUpper, b.bounds.trueLower)
-	if b.overflowed {
-		return nil, errTooLarge()
-	}
-	return b.assemble(r), nil
-}
-
-func (b *builder) assemble(r recipe) *Type {
-	t := &Type{piece: b.parts.join(), bounds: b.bounds, signature: b.signature, recipe: r}
-	t.seal(t)
-	return t.finish()
-}
-
-func errTooLarge() error {
-	return errs.New(errs.Arg, "the datatype's size or bounds do not fit in 64 bits")
 }

@@ -47,7 +47,7 @@ func (t *Type) translate(v View, n int64, external []byte, way direction) {
 	if n == 0 {
 		return
 	}
-	period := t.period
+	period := t.period.Get()
 	count := (n-1)/period.size + 1
 	batch := min(count, max(16<<10/period.size, 1))
 	native := make([]byte, batch*period.size)
@@ -67,20 +67,20 @@ func (t *Type) translate(v View, n int64, external []byte, way direction) {
 }
 
 func (t *Type) translateStream(native, external []byte, way direction) {
-	pending := []term{{int64(len(native)) / t.period.size, t.period}}
+	pending := []term{{int64(len(native)) / t.period.Get().size, t.period}}
 	for len(pending) > 0 {
 		next := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		period := next.period
-		if period.terms == nil {
+		period := next.period.Get()
+		if period.termCount == 0 {
 			period.translateScalars(native[:next.count*period.size], external, way)
 			native, external = native[next.count*period.size:], external[next.count*period.external:]
 			continue
 		}
 		if next.count > 1 {
-			pending = append(pending, term{next.count - 1, period})
+			pending = append(pending, term{next.count - 1, next.period})
 		}
-		for _, inner := range slices.Backward(period.terms) {
+		for _, inner := range slices.Backward(period.terms()) {
 			pending = append(pending, inner)
 		}
 	}

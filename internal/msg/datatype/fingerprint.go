@@ -3,6 +3,7 @@ package datatype
 import (
 	"fmt"
 	"math/bits"
+	"runtime"
 	"strings"
 )
 
@@ -12,8 +13,9 @@ import (
 //
 // It is 0 if any of the bytes are untyped, and so may stand for anything.
 func (t *Type) Fingerprint(bytes int64) uint64 {
+	defer runtime.KeepAlive(t)
 	f := fingerprinter{whole: map[*Type]hash{}}
-	if h := f.stream(t.period, bytes); !f.untyped {
+	if h := f.stream(t.period.Get(), bytes); !f.untyped {
 		return h.value + 1
 	}
 	return 0
@@ -58,7 +60,7 @@ func (f *fingerprinter) stream(period *Type, bytes int64) hash {
 	switch {
 	case bytes == 0 || period == nil:
 		return emptyHash
-	case len(period.terms) == 0:
+	case period.termCount == 0:
 		return hash{f.symbol(period), hashBase}.times(bytes)
 	case bytes < period.size:
 		return f.within(period, bytes)
@@ -74,9 +76,9 @@ func (f *fingerprinter) stream(period *Type, bytes int64) hash {
 func (f *fingerprinter) within(period *Type, bytes int64) hash {
 	h := emptyHash
 	for i := 0; bytes > 0; i++ {
-		term := period.terms[i]
-		n := min(bytes, term.count*term.period.size)
-		h, bytes = h.then(f.stream(term.period, n)), bytes-n
+		term := period.terms()[i]
+		n := min(bytes, term.count*term.period.Get().size)
+		h, bytes = h.then(f.stream(term.period.Get(), n)), bytes-n
 	}
 	return h
 }
@@ -98,24 +100,25 @@ func (f *fingerprinter) symbol(t *Type) uint64 {
 
 // Spell describes the signature of a stream's first bytes, such as "2 x (1 x MPI_INT, 3 x MPI_DOUBLE)".
 func (t *Type) Spell(bytes int64) string {
-	if t.period == nil {
+	defer runtime.KeepAlive(t)
+	if t.period == 0 {
 		return "nothing"
 	}
 	budget := 8 // terms
 	var spell func(period *Type, count int64) string
 	spell = func(period *Type, count int64) string {
-		if len(period.terms) == 0 || period.name != "" {
+		if period.termCount == 0 || period.name != "" {
 			return fmt.Sprintf("%d x %v", count, period)
 		}
 		var terms []string
-		for _, term := range period.terms {
+		for _, term := range period.terms() {
 			if budget--; budget < 0 {
 				terms = append(terms, "...")
 				break
 			}
-			terms = append(terms, spell(term.period, term.count))
+			terms = append(terms, spell(term.period.Get(), term.count))
 		}
 		return fmt.Sprintf("%d x (%s)", count, strings.Join(terms, ", "))
 	}
-	return spell(t.period, (bytes+t.period.size-1)/t.period.size)
+	return spell(t.period.Get(), (bytes+t.period.Get().size-1)/t.period.Get().size)
 }

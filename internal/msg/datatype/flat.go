@@ -16,7 +16,7 @@ const pageSize = 4096
 // cycles, even if its mask leaves that page out. Packed buffers often end with a
 // page, so there the last bytes take plain moves.
 func (l *layout) moveFlat(row uintptr, packed unsafe.Pointer, offset, n int64, way direction) {
-	masked := hasMaskedMoves && (l.window != nil || l.starts != nil)
+	masked := hasMaskedMoves && (l.window != 0 || l.starts != 0)
 	if masked && -(uintptr(packed)+uintptr(n))%pageSize < windowBytes {
 		if body := n - windowBytes; body > 0 {
 			l.moveRange(row, packed, offset, body, way, true)
@@ -54,7 +54,7 @@ const (
 )
 
 func (l *layout) moveRows(row uintptr, packed unsafe.Pointer, rows int64, way direction, masked bool) {
-	if w := l.window; masked && w != nil && rows >= w.rows {
+	if w := l.window.Get(); masked && w != nil && w.serves(l, rows) {
 		steps, rest := divide(rows, w.rows)
 		w.move(row, l.stride, packed, l.rowSize, steps, way)
 		if rest == 0 {
@@ -62,13 +62,13 @@ func (l *layout) moveRows(row uintptr, packed unsafe.Pointer, rows int64, way di
 		}
 		row, packed, rows = row+uintptr((rows-rest)*l.stride), unsafe.Add(packed, (rows-rest)*l.rowSize), rest
 	}
-	if len(l.offsets) == 1 {
-		moveColumn(row+l.offsetOf(0), l.stride, packed, l.rowSize, l.rowSize, rows, way)
+	if l.parts == 1 {
+		moveColumn(row+uintptr(l.offsetOf(0)), l.stride, packed, l.rowSize, l.rowSize, rows, way)
 		return
 	}
 	var tile int64
 	if rows >= leastTile {
-		tile, _ = divide(tileBytes, min(max(l.stride, -l.stride, l.rowSize), l.rowSize+int64(len(l.offsets))*sys.CacheLine))
+		tile, _ = divide(tileBytes, min(max(l.stride, -l.stride, l.rowSize), l.rowSize+int64(l.parts)*sys.CacheLine))
 	}
 	if tile < leastTile {
 		for i := range rows {
@@ -78,9 +78,9 @@ func (l *layout) moveRows(row uintptr, packed unsafe.Pointer, rows int64, way di
 	}
 	for done := int64(0); done < rows; done += tile {
 		start := done * l.rowSize
-		for part := range l.offsets {
+		for part := range l.parts {
 			size := l.sizeOf(part)
-			moveColumn(row+uintptr(done*l.stride)+l.offsetOf(part), l.stride, unsafe.Add(packed, start), l.rowSize, size, min(tile, rows-done), way)
+			moveColumn(row+uintptr(done*l.stride)+uintptr(l.offsetOf(part)), l.stride, unsafe.Add(packed, start), l.rowSize, size, min(tile, rows-done), way)
 			start += size
 		}
 	}
@@ -95,22 +95,22 @@ func (l *layout) moveInRow(row uintptr, packed unsafe.Pointer, offset, n int64, 
 	var done int64
 	if offset > 0 {
 		done = min(n, l.sizeOf(part)-offset)
-		moveRun(row+l.offsetOf(part)+uintptr(offset), packed, done, way)
+		moveRun(row+uintptr(l.offsetOf(part))+uintptr(offset), packed, done, way)
 		part++
 	}
-	if l.starts == nil {
+	if l.starts == 0 {
 		if parts, _ := divide(n-done, l.partSize); parts > 0 {
-			offsets := sys.Slice[int64](uintptr(sys.PtrTo(sys.Index(l.offsets, part))), int(parts))
+			offsets := sys.Slice[int64](uintptr(sys.PtrTo(l.offsets.Index(part))), int(parts))
 			moveIndexed(row, offsets, unsafe.Add(packed, done), l.partSize, way)
 			part, done = part+int(parts), done+parts*l.partSize
 		}
-	} else if masked && done < n && l.rowSize <= maskedRunLimit*int64(len(l.offsets)) {
-		parts, bytes := moveMasked(row, sys.Index(l.offsets, part), sys.Index(l.starts, part), unsafe.Add(packed, done), n-done, way)
+	} else if masked && done < n && l.rowSize <= maskedRunLimit*int64(l.parts) {
+		parts, bytes := moveMasked(row, l.offsets.Index(part), l.starts.Index(part), unsafe.Add(packed, done), n-done, way)
 		part, done = part+parts, done+bytes
 	}
 	for ; done < n; part++ {
 		size := min(n-done, l.sizeOf(part))
-		moveRun(row+l.offsetOf(part), unsafe.Add(packed, done), size, way)
+		moveRun(row+uintptr(l.offsetOf(part)), unsafe.Add(packed, done), size, way)
 		done += size
 	}
 }

@@ -1,25 +1,31 @@
 package datatype
 
-import "slices"
+import "github.com/weft/weft/internal/sys"
+
+// Everything in this file is hot.
 
 // piece is size bytes of a stream, placed in memory from offset: by a layout, or
-// in one run if that is nil.
+// in one run if there is none.
 type piece struct {
 	offset, size int64
-	layout       *layout
+	layout       sys.Ptr[layout]
 }
 
-// layout is a loop over a row of parts. It is flat if every part is one run.
-// Layouts never change, and types share them and their slices.
+// layout is a loop over a row of parts. It is flat if every part is one run. Layouts
+// lie in the room of a type, never change, and are shared by the types made from that.
 type layout struct {
 	count, stride int64 // of rows
 	rowSize       int64 // packed bytes in a row
-	partSize      int64 // packed bytes in every part, if starts is nil
-	offsets       []int64
-	starts        []int64   // where in a row's stream each part starts, and the row ends
-	inner         []*layout // of each part; nil if the layout is flat
-	window        *window   // for flat rows that fit a vector register
+	partSize      int64 // packed bytes in every part, if there are no starts
+	parts         int
+	offsets       sys.Ptr[int64]
+	starts        sys.Ptr[int64]           // where in a row's stream each part starts, and the row ends
+	inner         sys.Ptr[sys.Ptr[layout]] // of each part; 0 if the layout is flat
+	window        sys.Ptr[window]          // for flat rows that fit a vector register
 }
+
+// noOffset is the offsets of a row that is one run.
+var noOffset int64
 
 // unrollLimit is the most parts that a flat layout, or one of a single row, may have
 // and still be copied into the row that contains it. Short inner loops cost more
@@ -27,134 +33,156 @@ type layout struct {
 const unrollLimit = 16
 
 func (l *layout) unrollable() bool {
-	return (l.inner == nil || l.count == 1) && l.count <= unrollLimit && l.count*int64(len(l.offsets)) <= unrollLimit
+	return (l.inner == 0 || l.count == 1) && l.count <= unrollLimit && l.count*int64(l.parts) <= unrollLimit
+}
+
+func (l *layout) offsetOf(part int) int64 { return *l.offsets.Index(part) }
+
+func (l *layout) sizeOf(part int) int64 {
+	if l.starts == 0 {
+		return l.partSize
+	}
+	return *l.starts.Index(part + 1) - *l.starts.Index(part)
 }
 
 // part returns a row's i-th part.
 func (l *layout) part(i int) piece {
-	p := piece{offset: l.offsets[i], size: l.sizeOf(i)}
-	if l.inner != nil {
-		p.layout = l.inner[i]
+	p := piece{offset: l.offsetOf(i), size: l.sizeOf(i)}
+	if l.inner != 0 {
+		p.layout = *l.inner.Index(i)
 	}
 	return p
 }
 
 // repeat is count copies of p, stride bytes apart.
-func (p piece) repeat(count, stride int64) piece {
-	if count == 1 || p.size == 0 {
-		return p
+func (b *builder) repeat(p piece, count, stride int64) piece {
+	if count == 1 || p.layout == 0 && stride == p.size {
+		return piece{p.offset, count * p.size, p.layout}
 	}
-	if p.layout == nil && stride == p.size {
-		return piece{p.offset, count * p.size, nil}
+	return piece{p.offset, count * p.size, sys.PtrTo(b.loop(p, count, stride))}
+}
+
+func (b *builder) loop(p piece, count, stride int64) (l *layout) {
+	old := p.layout.Get()
+	continues := old != nil && old.count > 1 && old.count*old.stride == stride
+	if old != nil && old.count > 1 && !continues {
+		l = b.row([]piece{{0, p.size, p.layout}})
+	} else {
+		l = allot[layout](b, 1).Get()
 	}
-	var l layout
-	switch old := p.layout; {
-	case old == nil:
-		l = layout{count: count, stride: stride, rowSize: p.size, partSize: p.size, offsets: []int64{0}}
-	case old.count > 1 && old.count*old.stride == stride:
-		l = *old
+	switch {
+	case l == nil:
+		return nil
+	case continues:
+		*l = *old
 		l.count *= count
-		return piece{p.offset, count * p.size, &l}
+		return l
+	case old == nil:
+		*l = layout{rowSize: p.size, partSize: p.size, parts: 1, offsets: sys.PtrTo(&noOffset)}
 	case old.count == 1:
-		l = *old
-		l.count, l.stride = count, stride
-	default:
-		var row sequence
-		row.add(piece{0, p.size, old})
-		l = row.unrolled()
-		l.count, l.stride = count, stride
+		*l = *old
 	}
-	l.window = newWindow(&l)
-	return piece{p.offset, count * p.size, &l}
+	l.count, l.stride = count, stride
+	l.window = b.window(l)
+	return l
 }
 
-// sequence collects pieces in the order of the stream.
-type sequence struct {
-	first piece // as it was given
-	given int
-	parts []piece
+// join returns pieces, none of them empty, as one.
+func (b *builder) join(pieces []piece) piece {
+	if len(pieces) == 0 {
+		return piece{}
+	}
+	if len(pieces) == 1 {
+		return pieces[0]
+	}
+	if l := b.row(pieces); l != nil {
+		return b.simplest(l)
+	}
+	return piece{}
 }
 
-func (s *sequence) add(p piece) {
-	if s.given++; s.given == 1 {
-		s.first = p
-		return
-	}
-	s.spill()
-	s.splice(p)
-}
-
-// spill moves the first piece into parts, once it is known not to stand alone.
-func (s *sequence) spill() {
-	if len(s.parts) == 0 {
-		s.splice(s.first)
-	}
-}
-
-func (s *sequence) splice(p piece) {
-	l := p.layout
-	if l == nil || !l.unrollable() {
-		s.append(p)
-		return
-	}
-	for row := range l.count {
-		for i := range l.offsets {
-			part := l.part(i)
-			part.offset += p.offset + row*l.stride
-			s.append(part)
+// row returns pieces as a layout of one row, or nil.
+func (b *builder) row(pieces []piece) *layout {
+	var most int64
+	var nested bool
+	for _, p := range pieces {
+		if l := p.layout.Get(); l != nil && l.unrollable() {
+			most, nested = most+l.count*int64(l.parts), nested || l.inner != 0
+		} else {
+			most, nested = most+1, nested || l != nil
 		}
 	}
+	l, offsets := allot[layout](b, 1).Get(), allot[int64](b, most)
+	var inner sys.Ptr[sys.Ptr[layout]]
+	if nested {
+		inner = allot[sys.Ptr[layout]](b, most)
+	}
+	starts := allot[int64](b, most+1)
+	if b.short {
+		return nil
+	}
+	*l = layout{count: 1, offsets: offsets, starts: starts, inner: inner}
+	var end runEnd
+	for _, p := range pieces {
+		old := p.layout.Get()
+		if old == nil || !old.unrollable() {
+			end = l.append(p, end)
+			continue
+		}
+		for row := range old.count {
+			for i := range old.parts {
+				part := old.part(i)
+				part.offset += p.offset + row*old.stride
+				end = l.append(part, end)
+			}
+		}
+	}
+	*starts.Index(l.parts) = l.rowSize
+	b.evenOut(l)
+	return l
 }
 
-func (s *sequence) append(p piece) {
-	if n := len(s.parts); n > 0 && p.layout == nil {
-		if last := &s.parts[n-1]; last.layout == nil && last.offset+last.size == p.offset {
-			last.size += p.size
+// runEnd is where a row's last part ends, if it is a run.
+type runEnd struct {
+	at    int64
+	isRun bool
+}
+
+func (l *layout) append(p piece, last runEnd) runEnd {
+	end := runEnd{p.offset + p.size, p.layout == 0}
+	if !end.isRun || last != (runEnd{p.offset, true}) {
+		if *l.offsets.Index(l.parts), *l.starts.Index(l.parts) = p.offset, l.rowSize; l.inner != 0 {
+			*l.inner.Index(l.parts) = p.layout
+		}
+		l.parts++
+	}
+	l.rowSize += p.size
+	return end
+}
+
+// evenOut gives back a row's starts, which must be what was taken last, if its parts have one size.
+func (b *builder) evenOut(l *layout) {
+	size := l.sizeOf(0)
+	for i := 1; i < l.parts; i++ {
+		if *l.starts.Index(i + 1)-*l.starts.Index(i) != size {
 			return
 		}
 	}
-	s.parts = append(s.parts, p)
+	l.partSize, l.starts, b.free = size, 0, uintptr(l.starts)
 }
 
-// join returns all the pieces as one.
-func (s *sequence) join() piece {
-	if s.given <= 1 {
-		return s.first
-	}
-	first := s.parts[0]
-	if len(s.parts) == 1 {
+// simplest returns the piece of a row, which is a loop if the parts are alike and evenly spaced.
+func (b *builder) simplest(l *layout) piece {
+	first := l.part(0)
+	if l.parts == 1 {
 		return first
 	}
-	stride := s.parts[1].offset - first.offset
-	for i, p := range s.parts {
-		if p != (piece{first.offset + int64(i)*stride, first.size, first.layout}) {
-			l := s.unrolled()
-			l.window = newWindow(&l)
-			return piece{0, l.rowSize, &l}
+	stride := l.offsetOf(1) - first.offset
+	for i := 1; i < l.parts; i++ {
+		if l.part(i) != (piece{first.offset + int64(i)*stride, first.size, first.layout}) {
+			l.window = b.window(l)
+			return piece{0, l.rowSize, sys.PtrTo(l)}
 		}
 	}
-	return first.repeat(int64(len(s.parts)), stride)
-}
-
-// unrolled returns the pieces as a layout of one row.
-func (s *sequence) unrolled() layout {
-	s.spill()
-	l := layout{count: 1, partSize: s.parts[0].size, offsets: make([]int64, len(s.parts))}
-	if slices.ContainsFunc(s.parts, func(p piece) bool { return p.size != l.partSize }) {
-		l.partSize, l.starts = 0, make([]int64, len(s.parts)+1)
-	}
-	if slices.ContainsFunc(s.parts, func(p piece) bool { return p.layout != nil }) {
-		l.inner = make([]*layout, len(s.parts))
-	}
-	for i, p := range s.parts {
-		l.offsets[i] = p.offset
-		l.rowSize += p.size
-		if l.starts != nil {
-			l.starts[i+1] = l.rowSize
-		}
-		if l.inner != nil {
-			l.inner[i] = p.layout
-		}
-	}
-	return l
+	return b.repeat(first, int64(l.parts), stride)
 }

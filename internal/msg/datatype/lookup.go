@@ -76,7 +76,8 @@ func f90Float(class Class, combiner Combiner, p, r int64) (*Type, error) {
 
 func f90(class Class, format Format, combiner Combiner, arguments ...int64) *Type {
 	t := scalar("", class, format)
-	t.recipe = recipe{combiner: combiner, arguments: []argument{{asInteger, arguments}}}
+	t.recipe.Combiner = combiner
+	copy(t.recipe.Values[:], arguments)
 	return t
 }
 

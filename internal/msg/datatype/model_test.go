@@ -152,7 +152,7 @@ func (g generator) model(depth int) *model {
 		m.t = Dup(old.t)
 		m.place(0, 1, old)
 	}
-	m.text += fmt.Sprintf("%v of (%s)", m.t.recipe.arguments, old.text)
+	m.text += fmt.Sprintf("%v of (%s)", m.t.Contents(), old.text)
 	m.text = fmt.Sprint(m.t.Combiner(), " ", m.text)
 	return m
 }

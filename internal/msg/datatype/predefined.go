@@ -1,6 +1,10 @@
 package datatype
 
-import "runtime"
+import (
+	"runtime"
+
+	"github.com/weft/weft/internal/sys"
+)
 
 // The named types of the standard ABI, as Linux lays them out on 64-bit
 // processors and as gfortran does by default.
@@ -121,12 +125,11 @@ func scalar(name string, class Class, format Format) *Type {
 		size *= 2
 	}
 	t := &Type{
-		piece:  piece{size: size},
-		bounds: bounds{upper: size, trueUpper: size, alignment: format.Size()},
+		shape:  shape{piece: piece{size: size}, bounds: bounds{upper: size, trueUpper: size, alignment: format.Size()}},
 		name:   name,
-		recipe: recipe{combiner: CombinerNamed},
+		recipe: Recipe{Combiner: CombinerNamed},
 	}
-	t.signature = signature{period: t, basic: t, scalars: 1, external: size, scalar: Scalar{class, format}}
+	t.signature = signature{period: sys.PtrTo(t), basic: sys.PtrTo(t), scalars: 1, external: size, scalar: Scalar{class, format}}
 	return t.Commit()
 }
 
@@ -138,14 +141,10 @@ func narrowed(t *Type, external int64) *Type {
 
 // pair is the C struct of a value and an index. Without a name it is ValueIndex's.
 func pair(name string, value, index *Type) *Type {
-	var b builder
-	b.add(0, 1, value)
-	b.add((value.size+index.alignment-1)&-index.alignment, 1, index)
-	b.bounds.pad(&b.checked)
-	t := b.assemble(recipe{combiner: CombinerNamed, types: []*Type{value, index}})
+	t, _ := Struct([]int64{1, 1}, []int64{0, (value.size + index.alignment - 1) & -index.alignment}, []*Type{value, index}) // too small to fail
+	t.name, t.basic, t.recipe = name, sys.PtrTo(t), Recipe{Combiner: CombinerNamed}
 	if name == "" {
-		t.recipe.combiner = CombinerValueIndex
+		t.recipe.Combiner = CombinerValueIndex
 	}
-	t.name, t.basic = name, t
 	return t.Commit()
 }

@@ -9,7 +9,7 @@ type Sizer func(scalar *Type) (int64, error)
 // ExternalSizer is the Sizer of external32.
 func ExternalSizer(scalar *Type) (int64, error) { return scalar.external, nil }
 
-// Image maps types to what they are in a representation: types of bytes, made by
+// Image maps types to what they are in a representation: types of plain bytes, made by
 // the same constructors. So displacements that count elements scale, those that
 // count bytes stay, and nothing is padded.
 type Image struct {
@@ -25,7 +25,7 @@ func (m *Image) Of(t *Type) (*Type, error) {
 	for pending := []*Type{t}; len(pending) > 0; {
 		next := pending[len(pending)-1]
 		waiting := len(pending)
-		for _, old := range next.recipe.types {
+		for _, old := range next.Parts() {
 			if m.images[old] == nil {
 				pending = append(pending, old)
 			}
@@ -46,46 +46,18 @@ func (m *Image) Of(t *Type) (*Type, error) {
 
 // remake repeats the call that made t, on the images of its parts.
 func (m *Image) remake(t *Type) (*Type, error) {
-	if t.Predefined() && len(t.recipe.types) == 0 {
-		size, err := m.sizer(t)
-		if err != nil {
-			return nil, err
-		}
-		return opaque(size), nil
-	}
-	olds := slices.Clone(t.recipe.types)
+	olds := slices.Clone(t.Parts())
 	for i, old := range olds {
 		olds[i] = m.images[old]
 	}
-	arg := func(i int) []int64 { return t.recipe.arguments[i].values }
-	switch t.recipe.combiner {
-	case CombinerDup:
-		return olds[0], nil
-	case CombinerResized:
-		return Resized(olds[0], arg(0)[0], arg(0)[1])
-	case CombinerContiguous:
-		return Contiguous(arg(0)[0], olds[0])
-	case CombinerVector:
-		return Vector(arg(0)[0], arg(0)[1], arg(0)[2], olds[0])
-	case CombinerHVector:
-		return HVector(arg(0)[0], arg(0)[1], arg(1)[0], olds[0])
-	case CombinerIndexed:
-		return Indexed(arg(1), arg(2), olds[0])
-	case CombinerHIndexed:
-		return HIndexed(arg(1), arg(2), olds[0])
-	case CombinerIndexedBlock:
-		return IndexedBlock(arg(0)[1], arg(1), olds[0])
-	case CombinerHIndexedBlock:
-		return HIndexedBlock(arg(0)[1], arg(1), olds[0])
-	case CombinerStruct:
-		return Struct(arg(1), arg(2), olds)
-	case CombinerSubarray:
-		return Subarray(arg(1), arg(2), arg(3), Order(arg(4)[0]), olds[0])
-	case CombinerDarray:
-		return Darray(arg(0)[0], arg(0)[1], arg(1), arg(2), arg(3), arg(4), Order(arg(5)[0]), olds[0])
-	default: // a pair
+	switch {
+	case !t.Predefined():
+		return New(&t.recipe, olds...)
+	case len(olds) > 0:
 		return Struct([]int64{1, 1}, []int64{0, olds[0].size}, olds)
 	}
+	size, err := m.sizer(t)
+	return opaque(size), err
 }
 
 // opaque returns one basic element of so many bytes.
@@ -101,6 +73,3 @@ func (m *Image) Scalars(t *Type, bytes int64) int64 {
 	scalars, _ := m.images[t].Elements(bytes)
 	return scalars
 }
-
-// ScalarCount is the number of basic elements in one element.
-func (t *Type) ScalarCount() int64 { return t.scalars }

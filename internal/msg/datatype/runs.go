@@ -3,8 +3,7 @@ package datatype
 import (
 	"iter"
 	"math"
-
-	"github.com/weft/weft/internal/sys"
+	"runtime"
 )
 
 // The methods of Type in this file treat it as tiles laid end to end from displacement
@@ -40,8 +39,7 @@ func (t *Type) Tiles(addr uintptr) View { return t.View(addr, math.MaxInt64) }
 // descend returns the innermost piece around a byte of p, which is one run or has a
 // flat layout, and how far into it that byte is.
 func (p piece) descend(offset int64) (piece, int64) {
-	for p.layout != nil && p.layout.inner != nil {
-		l := p.layout
+	for l := p.layout.Get(); l != nil && l.inner != 0; l = p.layout.Get() {
 		row, within := divide(offset, l.rowSize)
 		i, within := l.find(within)
 		part := l.part(i)
@@ -54,14 +52,14 @@ func (p piece) descend(offset int64) (piece, int64) {
 // locate returns the displacement of a byte of p, and the length of the run around it. Hot.
 func (p piece) locate(offset int64) (at, length int64) {
 	at, length = p.offset, p.size
-	for l := p.layout; l != nil; {
+	for l := p.layout.Get(); l != nil; {
 		row, within := divide(offset, l.rowSize)
 		part, within := l.find(within)
-		at, length, offset = at+row*l.stride+int64(l.offsetOf(part)), l.sizeOf(part), within
-		if l.inner == nil {
+		at, length, offset = at+row*l.stride+l.offsetOf(part), l.sizeOf(part), within
+		if l.inner == 0 {
 			break
 		}
-		l = *sys.Index(l.inner, part)
+		l = l.inner.Index(part).Get()
 	}
 	return at + offset, length
 }
@@ -75,7 +73,7 @@ func (t *Type) Locate(offset int64) (at, length int64) {
 // Below counts those of the bytes [offset, offset+n) of the stream that lie below a
 // displacement. Their displacements must ascend.
 func (t *Type) Below(displacement, offset, n int64) int64 {
-	if t.array == nil {
+	if t.array == 0 {
 		return min(max(displacement-t.offset-offset, 0), n)
 	}
 	low, high := int64(0), n
@@ -95,7 +93,7 @@ func (t *Type) Below(displacement, offset, n int64) int64 {
 func (v View) Runs(offset, n int64) iter.Seq[Runs] {
 	return func(yield func(Runs) bool) {
 		for end := offset + n; offset < end; {
-			p, within := piece{int64(v.Base), math.MaxInt64, v.layout.Get()}.descend(offset)
+			p, within := piece{int64(v.Base), math.MaxInt64, v.layout}.descend(offset)
 			step := min(end-offset, p.size-within)
 			if !p.flatRuns(within, step, yield) {
 				return
@@ -107,21 +105,21 @@ func (v View) Runs(offset, n int64) iter.Seq[Runs] {
 
 // flatRuns yields the runs of bytes [offset, offset+n) of a piece with no inner layout.
 func (p piece) flatRuns(offset, n int64, yield func(Runs) bool) bool {
-	l := p.layout
+	l := p.layout.Get()
 	if l == nil {
 		return yield(Runs{p.offset + offset, n, n, 1})
 	}
 	row, offset := divide(offset, l.rowSize)
 	part, skip := l.find(offset)
 	for ; n > 0; skip = 0 {
-		r := Runs{p.offset + row*l.stride + l.offsets[part] + skip, min(n, l.sizeOf(part)-skip), l.stride, 1}
-		if len(l.offsets) == 1 && r.Length == l.rowSize {
+		r := Runs{p.offset + row*l.stride + l.offsetOf(part) + skip, min(n, l.sizeOf(part)-skip), l.stride, 1}
+		if l.parts == 1 && r.Length == l.rowSize {
 			r.Count = n / r.Length
 		}
 		if !yield(r) {
 			return false
 		}
-		if part++; part == len(l.offsets) {
+		if part++; part == l.parts {
 			row, part = row+r.Count, 0
 		}
 		n -= r.Size()
@@ -150,16 +148,19 @@ func (t *Type) Trend() (worst Trend) {
 		}
 	}
 	seen := map[*layout]bool{nil: true}
-	for pending := []*layout{t.layout}; len(pending) > 0; {
+	for pending := []*layout{t.layout.Get()}; len(pending) > 0; {
 		l := pending[len(pending)-1]
 		if pending = pending[:len(pending)-1]; seen[l] {
 			continue
 		}
-		seen[l], pending = true, append(pending, l.inner...)
+		seen[l] = true
 		rowStart, _ := l.part(0).locate(0)
 		lastStart, lastEnd = rowStart, rowStart
-		for i := range l.offsets {
+		for i := range l.parts {
 			part := l.part(i)
+			if part.layout != 0 {
+				pending = append(pending, part.layout.Get())
+			}
 			start, _ := part.locate(0)
 			follow(start)
 			last, length := part.locate(part.size - 1)
@@ -169,5 +170,6 @@ func (t *Type) Trend() (worst Trend) {
 			follow(rowStart + l.stride)
 		}
 	}
+	runtime.KeepAlive(t)
 	return worst
 }

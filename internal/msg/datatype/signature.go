@@ -1,116 +1,88 @@
 package datatype
 
-import "github.com/weft/weft/internal/msg/errs"
+import (
+	"iter"
+	"runtime"
+
+	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/sys"
+)
 
 // signature is the sequence of predefined types in a packed stream.
 type signature struct {
 	// The stream is a repetition of period's, which is a scalar or has terms.
-	// It is nil if the stream is empty.
-	period   *Type
-	terms    []term
-	basic    *Type // the predefined type that makes up all of the stream, if one does
-	scalars  int64 // in one element
-	external int64 // bytes of one element in external32
-	scalar   Scalar
+	// It is 0 if the stream is empty.
+	period    sys.Ptr[Type]
+	firstTerm sys.Ptr[term]
+	termCount int
+	basic     sys.Ptr[Type] // the predefined type that makes up all of the stream, if one does
+	scalars   int64         // in one element
+	external  int64         // bytes of one element in external32
+	scalar    Scalar
 }
+
+func (s *signature) terms() []term { return sys.Slice[term](uintptr(s.firstTerm), s.termCount) }
 
 // term is count repetitions of a period.
 type term struct {
 	count  int64
-	period *Type
+	period sys.Ptr[Type]
 }
-
-// Scalar says how a predefined type that is no pair holds its value.
-type Scalar struct {
-	Class  Class
-	Format Format // of each half, for a complex number
-}
-
-// Class is one of the groups of types on which the standard defines operators.
-type Class uint8
-
-// The classes. Pairs and derived types have NoClass.
-const (
-	NoClass Class = iota
-	ClassCInteger
-	ClassFortranInteger
-	ClassAddress // MPI_AINT, MPI_OFFSET and MPI_COUNT
-	ClassReal
-	ClassComplex
-	ClassLogical
-	ClassByte
-	ClassText // MPI_WCHAR, MPI_CHARACTER and MPI_PACKED
-)
-
-// Format is the encoding of a number in memory.
-type Format uint8
-
-// The formats: signed and unsigned integers, and floating point, by their bits.
-// F80 is the x87 format, padded to 16 bytes.
-const (
-	NoFormat Format = iota
-	I8
-	I16
-	I32
-	I64
-	I128
-	U8
-	U16
-	U32
-	U64
-	F16
-	F32
-	F64
-	F80
-	F128
-)
-
-var formatSizes = [16]int64{I8: 1, I16: 2, I32: 4, I64: 8, I128: 16, U8: 1, U16: 2, U32: 4, U64: 8, F16: 2, F32: 4, F64: 8, F80: 16, F128: 16}
-
-// Size is the number of bytes that the format takes. Hot.
-func (f Format) Size() int64 { return formatSizes[f&15] }
 
 // Basic returns the one predefined type of which t is made, or nil if there are
 // several or none. A pair type counts as one. Hot.
-func (t *Type) Basic() *Type { return t.basic }
+func (t *Type) Basic() *Type { return t.basic.Get() }
 
 // Scalar describes a predefined type that is no pair, and is zero for others. Hot.
 func (t *Type) Scalar() Scalar { return t.scalar }
 
 // Pair returns the halves of a predefined pair type, and nil for others. Hot.
 func (t *Type) Pair() (value, index *Type) {
-	if t.basic != t || len(t.recipe.types) != 2 {
+	if len(t.parts) != 2 || !t.Predefined() {
 		return nil, nil
 	}
-	return t.recipe.types[0], t.recipe.types[1]
+	return t.parts[0], t.parts[1]
 }
 
-// extend appends count elements of old to a signature under construction.
-func (s *signature) extend(c *checked, count int64, old *Type) {
-	if count == 0 || old.size == 0 {
+// signRepeats gives t the signature of as many elements of old as it holds. Hot.
+func (t *Type) signRepeats(c *checked, old *Type) {
+	if t.size > 0 {
+		count := sys.Divide(t.size, old.size)
+		t.period, t.basic, t.scalars, t.external = old.period, old.basic, count*old.scalars, c.mul(count, old.external)
+	}
+}
+
+// signFields gives a struct its signature. Hot.
+func (t *Type) signFields(b *builder) {
+	terms, n := allot[term](b, t.recipe.Length), 0
+	if b.short || b.overflowed {
 		return
 	}
-	if len(s.terms) == 0 {
-		s.basic = old.basic
-	} else if s.basic != old.basic {
-		s.basic = nil
+	for i, old := range t.Parts() {
+		count := t.recipe.Lists[0].at(int64(i))
+		if count == 0 || old.size == 0 {
+			continue
+		}
+		if n == 0 {
+			t.basic = old.basic
+		} else if t.basic != old.basic {
+			t.basic = 0
+		}
+		t.scalars, t.external = t.scalars+count*old.scalars, b.add(t.external, b.mul(count, old.external))
+		if old.period.Get() != old {
+			count *= sys.Divide(old.size, old.period.Get().size)
+		}
+		if n > 0 && terms.Index(n-1).period == old.period {
+			terms.Index(n - 1).count += count
+		} else {
+			*terms.Index(n) = term{count, old.period}
+			n++
+		}
 	}
-	s.scalars = c.add(s.scalars, c.mul(count, old.scalars))
-	s.external = c.add(s.external, c.mul(count, old.external))
-	periods := count * (old.size / old.period.size)
-	if last := len(s.terms) - 1; last >= 0 && s.terms[last].period == old.period {
-		s.terms[last].count += periods
-	} else {
-		s.terms = append(s.terms, term{periods, old.period})
-	}
-}
-
-// seal ends the construction of t's signature.
-func (s *signature) seal(t *Type) {
-	if len(s.terms) == 1 {
-		s.period, s.terms = s.terms[0].period, nil
-	} else if len(s.terms) > 1 {
-		s.period = t
+	if n == 1 {
+		t.period = terms.Get().period
+	} else if n > 1 {
+		t.period, t.firstTerm, t.termCount = sys.PtrTo(t), terms, n
 	}
 }
 
@@ -162,20 +134,48 @@ func (m measure) of(t *Type) int64 {
 
 // convert turns the length of a stream from one measure into another. Hot.
 func (t *Type) convert(length int64, from, to measure) (converted int64, exact bool) {
-	for period := t.period; period != nil; {
+	for period := t.period.Get(); period != nil; {
 		var periods int64
 		periods, length = divide(length, from.of(period))
 		converted += periods * to.of(period)
-		terms := period.terms
+		terms := period.terms()
 		period = nil
 		for _, term := range terms {
-			if length < term.count*from.of(term.period) {
-				period = term.period
+			if length < term.count*from.of(term.period.Get()) {
+				period = term.period.Get()
 				break
 			}
-			length -= term.count * from.of(term.period)
-			converted += term.count * to.of(term.period)
+			length -= term.count * from.of(term.period.Get())
+			converted += term.count * to.of(term.period.Get())
 		}
 	}
+	runtime.KeepAlive(t)
 	return converted, length == 0
 }
+
+// Scalars yields the basic elements of one element, in the order of its stream.
+func (t *Type) Scalars() iter.Seq[*Type] {
+	return func(yield func(*Type) bool) {
+		if period := t.period.Get(); period != nil {
+			period.repeatScalars(t.scalars/period.scalars, yield)
+		}
+		runtime.KeepAlive(t)
+	}
+}
+
+func (t *Type) repeatScalars(times int64, yield func(*Type) bool) bool {
+	for range times {
+		if t.termCount == 0 && !yield(t) {
+			return false
+		}
+		for _, term := range t.terms() {
+			if !term.period.Get().repeatScalars(term.count, yield) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// ScalarCount is the number of basic elements in one element.
+func (t *Type) ScalarCount() int64 { return t.scalars }

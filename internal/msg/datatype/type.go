@@ -4,33 +4,37 @@
 // A Type carries three things, each in memory proportional to its description:
 // its bounds, its signature (which predefined types the stream holds), and its
 // layout (where the stream's bytes lie, as a few nested loops). Nothing here
-// recurses, so types nest to any depth.
+// recurses, so types nest to any depth, and making one is hot.
 package datatype
 
 import (
-	"math"
-	"sync/atomic"
-
 	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/sys"
 )
 
-// Type is a datatype. Commit is the only change it ever sees, so threads and
-// ranks may share it.
+// Type is a datatype. While anybody needs it, Commit is the only change that it sees, so
+// threads and ranks may share it.
 type Type struct {
-	piece             // where one element's bytes lie, and how many they are
-	array     *layout // endless consecutive elements; nil if they leave no gap
-	bounds            // of one element
-	committed atomic.Bool
+	shape
+	committed uint32
 	signature
+	recipe Recipe
 	name   string
-	recipe recipe
+
+	// Owner is the type as the C face knows it, if that does.
+	Owner any
+
+	// These keep alive all that the rest knows by address.
+	room      []uint64
+	parts     []*Type
+	partCount int
 }
 
 // Size is the number of packed bytes in one element. Hot.
 func (t *Type) Size() int64 { return t.size }
 
 // Extent is the distance from one element to the next. It may be negative. Hot.
-func (t *Type) Extent() int64 { return t.upper - t.lower }
+func (t *Type) Extent() int64 { return t.extent() }
 
 // LowerBound is where an element starts, for the purpose of building arrays. Hot.
 func (t *Type) LowerBound() int64 { return t.lower }
@@ -45,12 +49,12 @@ func (t *Type) TrueExtent() int64 { return t.trueUpper - t.trueLower }
 func (t *Type) Alignment() int64 { return max(t.alignment, 1) }
 
 // Committed reports whether t may be used to communicate. Hot.
-func (t *Type) Committed() bool { return t.committed.Load() }
+func (t *Type) Committed() bool { return sys.LoadAcquire(&t.committed) != 0 }
 
-// Commit allows t to be used to communicate, and returns t.
+// Commit allows t to be used to communicate, and returns t. Hot.
 func (t *Type) Commit() *Type {
 	if !t.Committed() {
-		t.committed.Store(true)
+		sys.StoreRelease(&t.committed, 1)
 	}
 	return t
 }
@@ -60,15 +64,15 @@ func (t *Type) Name() string { return t.name }
 
 // Predefined reports whether t belongs to the library, so that a program cannot
 // free it: it is named, or comes from ValueIndex or an F90 constructor.
-func (t *Type) Predefined() bool { return t.basic == t }
+func (t *Type) Predefined() bool { return t.Basic() == t }
 
 // String names t for an error message.
 func (t *Type) String() string {
 	switch {
 	case t.name != "":
 		return t.name
-	case t.basic != nil && t.basic.name != "":
-		return "a datatype derived from " + t.basic.name
+	case t.basic != 0 && t.Basic().name != "":
+		return "a datatype derived from " + t.Basic().name
 	}
 	return "a derived datatype"
 }
@@ -105,13 +109,4 @@ func (t *Type) packedSize(count int64) (size int64, ok bool) {
 	size = c.mul(count, t.size)
 	c.mul(count, t.Extent())
 	return size, count >= 0 && !c.overflowed
-}
-
-// finish derives the layout of arrays from that of one element.
-func (t *Type) finish() *Type {
-	if t.size > 0 {
-		array := t.repeat(max(math.MaxInt64/t.size, 1), t.Extent())
-		t.array = array.layout
-	}
-	return t
 }

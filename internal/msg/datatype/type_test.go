@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,7 +23,7 @@ func TestNamedTypes(t *testing.T) {
 	names := map[string]bool{}
 	for _, named := range Named() {
 		names[named.Name()] = true
-		if !named.Predefined() || !named.Committed() || named.Combiner() != CombinerNamed || named.Contents(false).Types != nil {
+		if !named.Predefined() || !named.Committed() || named.Combiner() != CombinerNamed || named.Contents().Types != nil {
 			t.Errorf("%v is not a committed named type", named)
 		}
 	}
@@ -47,7 +48,7 @@ func TestLookups(t *testing.T) {
 		must(F90Real(Undefined, 38)): F64, must(F90Complex(30, 0)): F128,
 	} {
 		if got.Scalar().Format != want || !got.Predefined() {
-			t.Errorf("%+v has format %d, want %d", got.Contents(false), got.Scalar().Format, want)
+			t.Errorf("%+v has format %d, want %d", got.Contents(), got.Scalar().Format, want)
 		}
 	}
 	if ValueIndex(Float64, Int) != DoubleInt || ValueIndex(CBool, Int) != nil || ValueIndex(Int, Float32) != nil {
@@ -76,12 +77,21 @@ func TestContents(t *testing.T) {
 		{must(Darray(2, 0, list{9}, list{18}, list{3}, list{2}, OrderC, Int)), list{2, 0, 1, 9, 18, 3, 2, 12}, nil, list{2, 0, 1, 18, 3, 2, 12}, list{9}},
 		{Dup(Int), nil, nil, nil, nil},
 	} {
+		recipe := c.t.recipe
+		recipe.Large = true
+		large := must(New(&recipe, Int))
 		want := [2]Contents{
 			{c.t.Combiner(), c.integers, c.addresses, nil, []*Type{Int}},
 			{c.t.Combiner(), c.largeInts, nil, c.largeCs, []*Type{Int}},
 		}
-		if got := [2]Contents{c.t.Contents(false), c.t.Contents(true)}; !reflect.DeepEqual(got, want) {
+		if got := [2]Contents{c.t.Contents(), large.Contents()}; !reflect.DeepEqual(got, want) {
 			t.Errorf("contents are %v, want %v", got, want)
+		}
+		for i, made := range []*Type{c.t, large} {
+			integers, addresses, counts, types := made.Envelope()
+			if w := want[i]; !slices.Equal([]int{int(integers), int(addresses), int(counts), int(types)}, []int{len(w.Integers), len(w.Addresses), len(w.LargeCounts), 1}) {
+				t.Errorf("the envelope of %v is %d, %d, %d and %d", w, integers, addresses, counts, types)
+			}
 		}
 	}
 }

@@ -22,7 +22,7 @@ func (t *Type) View(addr uintptr, count int64) View {
 	if count <= 1 {
 		l = t.layout
 	}
-	return View{addr + uintptr(t.offset), sys.PtrTo(l)}
+	return View{addr + uintptr(t.offset), l}
 }
 
 // Dense reports whether the stream lies in memory as one run, from Base. Hot.

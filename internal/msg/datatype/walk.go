@@ -30,7 +30,7 @@ const pathLength = 8
 
 // move copies bytes [offset, offset+n) of the stream that l places at base.
 func (l *layout) move(base uintptr, packed unsafe.Pointer, offset, n int64, way direction) {
-	if l.inner == nil {
+	if l.inner == 0 {
 		l.moveFlat(base, packed, offset, n, way)
 		return
 	}
@@ -47,7 +47,7 @@ func (l *layout) move(base uintptr, packed unsafe.Pointer, offset, n int64, way 
 			inner, at, size = p.current()
 			skip = 0
 		}
-		for inner != nil && inner.inner != nil {
+		for inner != nil && inner.inner != 0 {
 			top, known = top+1, min(known+1, pathLength)
 			p := &path[top%pathLength]
 			skip = p.seek(inner, at, skip)
@@ -78,7 +78,7 @@ func (p *place) seek(l *layout, base uintptr, offset int64) int64 {
 // advance moves to the next part, if there is one.
 func (p *place) advance() bool {
 	l := p.layout.Get()
-	if p.part++; p.part == len(l.offsets) {
+	if p.part++; p.part == l.parts {
 		p.row, p.rowsLeft, p.part = p.row+uintptr(l.stride), p.rowsLeft-1, 0
 	}
 	return p.rowsLeft > 0
@@ -86,7 +86,7 @@ func (p *place) advance() bool {
 
 func (p *place) current() (inner *layout, at uintptr, size int64) {
 	l := p.layout.Get()
-	return *sys.Index(l.inner, p.part), p.row + l.offsetOf(p.part), l.sizeOf(p.part)
+	return l.inner.Index(p.part).Get(), p.row + uintptr(l.offsetOf(p.part)), l.sizeOf(p.part)
 }
 
 // A transposition takes columns whose neighbours share their cache lines. Copying
@@ -98,7 +98,7 @@ const (
 
 func (p *place) atColumns(column *layout, n int64) bool {
 	l := p.layout.Get()
-	return max(l.stride, -l.stride) <= sys.CacheLine/leastColumns && len(l.offsets) == 1 && len(column.offsets) == 1 &&
+	return max(l.stride, -l.stride) <= sys.CacheLine/leastColumns && l.parts == 1 && column.parts == 1 &&
 		max(column.stride, -column.stride) >= sys.CacheLine && p.rowsLeft >= leastColumns && n/leastColumns >= l.rowSize
 }
 
@@ -107,7 +107,7 @@ func (p *place) moveColumns(column *layout, at uintptr, packed unsafe.Pointer, n
 	l := p.layout.Get()
 	columns, _ := divide(n, l.rowSize)
 	columns = min(columns, p.rowsLeft, mostColumns)
-	at += column.offsetOf(0)
+	at += uintptr(column.offsetOf(0))
 	for i := range column.count {
 		moveColumn(at+uintptr(i*column.stride), l.stride, unsafe.Add(packed, i*column.rowSize), l.rowSize, column.rowSize, columns, way)
 	}
@@ -115,27 +115,18 @@ func (p *place) moveColumns(column *layout, at uintptr, packed unsafe.Pointer, n
 	return columns * l.rowSize
 }
 
-func (l *layout) offsetOf(part int) uintptr { return uintptr(*sys.Index(l.offsets, part)) }
-
-func (l *layout) sizeOf(part int) int64 {
-	if l.starts == nil {
-		return l.partSize
-	}
-	return *sys.Index(l.starts, part+1) - *sys.Index(l.starts, part)
-}
-
 // find returns the part that holds a byte of a row, and how far into it that is.
 func (l *layout) find(offset int64) (part int, within int64) {
-	if l.starts == nil || offset == 0 {
+	if l.starts == 0 || offset == 0 {
 		parts, within := divide(offset, l.partSize)
 		return int(parts), within
 	}
-	for n := len(l.offsets); n > 1; n -= n >> 1 {
-		if *sys.Index(l.starts, part+n>>1) <= offset {
+	for n := l.parts; n > 1; n -= n >> 1 {
+		if *l.starts.Index(part + n>>1) <= offset {
 			part += n >> 1
 		}
 	}
-	return part, offset - *sys.Index(l.starts, part)
+	return part, offset - *l.starts.Index(part)
 }
 
 func divide(a, b int64) (quotient, remainder int64) {

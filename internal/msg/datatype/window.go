@@ -1,54 +1,89 @@
 package datatype
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/weft/weft/internal/sys"
+)
+
+// Everything in this file is hot.
 
 const windowBytes = 64
 
 // window moves a few whole rows with three instructions: a masked load, a
 // permutation of bytes and a masked store. The masks leave gaps untouched.
 type window struct {
-	rows                   int64
-	offset                 int64  // of the window from its first row
+	rows   int64
+	offset int64  // of the window from its first row
+	state  uint32 // of the rest, which most types never need
+
 	memoryMask, packedMask uint64 // a bit for each byte that belongs to the rows
 	toPacked, toMemory     [windowBytes]uint8
 }
 
-// newWindow returns l's window, or nil if none fits or plain moves do as well.
-func newWindow(l *layout) *window {
-	if !hasMaskedMoves || l.inner != nil || l.rowSize > windowBytes {
-		return nil
+// The states of a window.
+const (
+	blank = iota
+	filling
+	filled
+)
+
+// worthFilling is the fewest runs for whose sake a window is filled.
+const worthFilling = 16
+
+// window returns l's window, or 0 if none fits or plain moves do as well.
+func (b *builder) window(l *layout) sys.Ptr[window] {
+	distance := max(l.stride, -l.stride)
+	if !hasMaskedMoves || l.inner != 0 || uint64(l.rowSize) > windowBytes || l.parts == 1 && uint64(distance) >= windowBytes/2 {
+		return 0
 	}
-	low, high := l.offsets[0], l.offsets[0]
-	for i, offset := range l.offsets {
-		low, high = min(low, offset), max(high, offset+l.sizeOf(i))
+	low, high := l.offsetOf(0), l.offsetOf(0)
+	for i := range l.parts {
+		low, high = min(low, l.offsetOf(i)), max(high, l.offsetOf(i)+l.sizeOf(i))
 	}
 	if uint64(high-low) > windowBytes {
-		return nil
+		return 0
 	}
-	rows := min(windowBytes/l.rowSize, l.count)
-	if distance := uint64(max(l.stride, -l.stride)); distance > 0 {
-		rows = min(rows, int64(uint64(windowBytes-(high-low))/distance)+1)
+	rows := min(sys.Divide(windowBytes, l.rowSize), l.count)
+	if distance != 0 {
+		rows = min(rows, sys.Divide(windowBytes-(high-low), distance)+1)
 	}
-	if len(l.offsets) == 1 && rows <= 2 {
-		return nil
+	if l.parts == 1 && rows <= 2 {
+		return 0
 	}
-	w := &window{rows: rows, offset: low + min((rows-1)*l.stride, 0)}
-	var packed uint8
-	for row := range rows {
-		for i, offset := range l.offsets {
-			for b := range l.sizeOf(i) {
-				at := uint8(row*l.stride + offset + b - w.offset)
-				w.toPacked[packed], w.toMemory[at] = at, packed
-				w.packedMask |= 1 << packed
-				w.memoryMask |= 1 << at
-				packed++
+	at := allot[window](b, 1)
+	if w := at.Get(); w != nil {
+		w.rows, w.offset, w.state = rows, low+min((rows-1)*l.stride, 0), blank
+	}
+	return at
+}
+
+// serves reports whether w is ready to move so many of l's rows. One caller fills it, and
+// the others do without meanwhile.
+func (w *window) serves(l *layout, rows int64) bool {
+	return rows >= w.rows && (sys.LoadAcquire(&w.state) == filled || rows*int64(l.parts) >= worthFilling && w.fill(l))
+}
+
+func (w *window) fill(l *layout) bool {
+	if !sys.CompareAndSwap(&w.state, blank, filling) {
+		return false
+	}
+	var packed, memoryMask uint64
+	for row := range w.rows {
+		for i := range l.parts {
+			at, size := uint64(row*l.stride+l.offsetOf(i)-w.offset), uint64(l.sizeOf(i))
+			memoryMask |= (1<<size - 1) << at
+			for end := at + size; at < end; at, packed = at+1, packed+1 {
+				w.toPacked[packed%windowBytes], w.toMemory[at%windowBytes] = uint8(at), uint8(packed)
 			}
 		}
 	}
-	return w
+	w.memoryMask, w.packedMask = memoryMask, 1<<packed-1
+	sys.StoreRelease(&w.state, filled)
+	return true
 }
 
-// move copies steps × w.rows rows. Hot.
+// move copies steps × w.rows rows.
 func (w *window) move(row uintptr, stride int64, packed unsafe.Pointer, rowSize, steps int64, way direction) {
 	memory := pointer(row + uintptr(w.offset))
 	if way == packing {
