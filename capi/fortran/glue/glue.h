@@ -56,7 +56,7 @@ enum { FEW_HANDLES = 128 };
     const MPI_Count name##_count = (length);                                                                          \
     MPI_##kind name##_few[FEW_HANDLES], *name##_c = name##_count > FEW_HANDLES ? allocate(name##_count * sizeof *name##_c) : name##_few
 #define EACH(name) for (MPI_Count i = 0; i < name##_count; i++)
-#define HANDLES(kind, name, length) SPACE_FOR(kind, name, length); EACH(name) name##_c[i] = C_HANDLE(kind, name[i])
+#define HANDLES(kind, name, length) SPACE_FOR(kind, name, length); *name##_few = 0; EACH(name) name##_c[i] = C_HANDLE(kind, name[i])
 #define NULL_HANDLES(kind, name, length, null) SPACE_FOR(kind, name, length); EACH(name) name##_c[i] = null
 #define DROP_HANDLES(name) if (name##_c != name##_few) free(name##_c)
 #define RETURN_HANDLES(kind, name) EACH(name) name[i] = FORTRAN_HANDLE(kind, name##_c[i]); DROP_HANDLES(name)

@@ -29,6 +29,10 @@ func (l *layout) moveFlat(row uintptr, packed unsafe.Pointer, offset, n int64, w
 
 // moveRange copies the end of a row, whole rows, and the start of another.
 func (l *layout) moveRange(row uintptr, packed unsafe.Pointer, offset, n int64, way direction, masked bool) {
+	if offset == 0 && n == l.count*l.rowSize {
+		l.moveRows(row, packed, l.count, way, masked)
+		return
+	}
 	rows, offset := divide(offset, l.rowSize)
 	row += uintptr(rows * l.stride)
 	var done int64
@@ -71,9 +75,7 @@ func (l *layout) moveRows(row uintptr, packed unsafe.Pointer, rows int64, way di
 		tile, _ = divide(tileBytes, min(max(l.stride, -l.stride, l.rowSize), l.rowSize+int64(l.parts)*sys.CacheLine))
 	}
 	if tile < leastTile {
-		for i := range rows {
-			l.moveInRow(row+uintptr(i*l.stride), unsafe.Add(packed, i*l.rowSize), 0, l.rowSize, way, masked)
-		}
+		l.moveRowByRow(row, packed, rows, way, masked)
 		return
 	}
 	for done := int64(0); done < rows; done += tile {
@@ -86,8 +88,24 @@ func (l *layout) moveRows(row uintptr, packed unsafe.Pointer, rows int64, way di
 	}
 }
 
+func (l *layout) moveRowByRow(row uintptr, packed unsafe.Pointer, rows int64, way direction, masked bool) {
+	if l.starts == 0 {
+		l.moveIndexed(row, packed, rows, way)
+		return
+	}
+	for i := range rows {
+		if at, to := row+uintptr(i*l.stride), unsafe.Add(packed, i*l.rowSize); masked && l.hasShortRuns() {
+			moveMasked(at, l.offsets.Get(), l.starts.Get(), to, l.rowSize, way)
+		} else {
+			l.moveInRow(at, to, 0, l.rowSize, way, false)
+		}
+	}
+}
+
 // maskedRunLimit is the mean length of run up to which masked moves beat calls of copy.
 const maskedRunLimit = 256
+
+func (l *layout) hasShortRuns() bool { return l.rowSize <= maskedRunLimit*int64(l.parts) }
 
 // moveInRow copies bytes [offset, offset+n) of one flat row.
 func (l *layout) moveInRow(row uintptr, packed unsafe.Pointer, offset, n int64, way direction, masked bool) {
@@ -100,11 +118,11 @@ func (l *layout) moveInRow(row uintptr, packed unsafe.Pointer, offset, n int64, 
 	}
 	if l.starts == 0 {
 		if parts, _ := divide(n-done, l.partSize); parts > 0 {
-			offsets := sys.Slice[int64](uintptr(sys.PtrTo(l.offsets.Index(part))), int(parts))
-			moveIndexed(row, offsets, unsafe.Add(packed, done), l.partSize, way)
+			some := layout{partSize: l.partSize, parts: int(parts), offsets: sys.PtrTo(l.offsets.Index(part))}
+			some.moveIndexed(row, unsafe.Add(packed, done), 1, way)
 			part, done = part+int(parts), done+parts*l.partSize
 		}
-	} else if masked && done < n && l.rowSize <= maskedRunLimit*int64(l.parts) {
+	} else if masked && done < n && l.hasShortRuns() {
 		parts, bytes := moveMasked(row, l.offsets.Index(part), l.starts.Index(part), unsafe.Add(packed, done), n-done, way)
 		part, done = part+parts, done+bytes
 	}

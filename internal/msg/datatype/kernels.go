@@ -1,6 +1,10 @@
 package datatype
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/weft/weft/internal/sys"
+)
 
 // Everything in this file is hot.
 
@@ -84,44 +88,73 @@ func copyStridedBy[T chunk](dst unsafe.Pointer, dstStride int64, src unsafe.Poin
 	copyEnds[T](dst, src, tail)
 }
 
-// moveIndexed copies runs of one size, at a list of offsets from row.
-func moveIndexed(row uintptr, offsets []int64, packed unsafe.Pointer, size int64, way direction) {
-	switch {
+// moveIndexed copies the parts of whole rows of a flat layout, in which they have one size.
+func (l *layout) moveIndexed(row uintptr, packed unsafe.Pointer, rows int64, way direction) {
+	switch size := l.partSize; {
 	case size > 32:
-		for i, offset := range offsets {
-			moveRun(row+uintptr(offset), unsafe.Add(packed, int64(i)*size), size, way)
+		for i := range rows {
+			for part := range l.parts {
+				moveRun(row+uintptr(i*l.stride+l.offsetOf(part)), unsafe.Add(packed, i*l.rowSize+int64(part)*size), size, way)
+			}
 		}
 	case size >= 16:
-		moveIndexedBy[[16]byte](row, offsets, packed, size, way)
+		moveIndexedBy[[16]byte](l, row, packed, rows, way)
 	case size >= 8:
-		moveIndexedBy[uint64](row, offsets, packed, size, way)
+		moveIndexedBy[uint64](l, row, packed, rows, way)
 	case size >= 4:
-		moveIndexedBy[uint32](row, offsets, packed, size, way)
+		moveIndexedBy[uint32](l, row, packed, rows, way)
 	case size >= 2:
-		moveIndexedBy[uint16](row, offsets, packed, size, way)
+		moveIndexedBy[uint16](l, row, packed, rows, way)
 	default:
-		moveIndexedBy[uint8](row, offsets, packed, size, way)
+		moveIndexedBy[uint8](l, row, packed, rows, way)
 	}
 }
 
-func moveIndexedBy[T chunk](row uintptr, offsets []int64, packed unsafe.Pointer, size int64, way direction) {
-	width := int(unsafe.Sizeof(*new(T)))
-	switch tail := size - int64(width); {
-	case tail == 0 && way == packing:
-		for i, offset := range offsets {
-			*(*T)(unsafe.Add(packed, i*width)) = *(*T)(pointer(row + uintptr(offset)))
+func moveIndexedBy[T chunk](l *layout, row uintptr, packed unsafe.Pointer, rows int64, way direction) {
+	offsets, size, stride, rowSize := sys.Slice[int64](uintptr(l.offsets), l.parts), l.partSize, l.stride, l.rowSize
+	tail := size - int64(unsafe.Sizeof(*new(T)))
+	for at := int64(0); rows > 0; rows, row, at = rows-1, row+uintptr(stride), at+rowSize {
+		switch packed := unsafe.Add(packed, at); {
+		case tail == 0 && way == packing:
+			gather[T](row, offsets, packed)
+		case tail == 0:
+			scatter[T](row, offsets, packed)
+		case way == packing:
+			for i, offset := range offsets {
+				copyEnds[T](unsafe.Add(packed, int64(i)*size), pointer(row+uintptr(offset)), tail)
+			}
+		default:
+			for i, offset := range offsets {
+				copyEnds[T](pointer(row+uintptr(offset)), unsafe.Add(packed, int64(i)*size), tail)
+			}
 		}
-	case tail == 0:
-		for i, offset := range offsets {
-			*(*T)(pointer(row + uintptr(offset))) = *(*T)(unsafe.Add(packed, i*width))
-		}
-	case way == packing:
-		for i, offset := range offsets {
-			copyEnds[T](unsafe.Add(packed, int64(i)*size), pointer(row+uintptr(offset)), tail)
-		}
-	default:
-		for i, offset := range offsets {
-			copyEnds[T](pointer(row+uintptr(offset)), unsafe.Add(packed, int64(i)*size), tail)
-		}
+	}
+}
+
+func gather[T chunk](row uintptr, offsets []int64, packed unsafe.Pointer) {
+	i, width := 0, int(unsafe.Sizeof(*new(T)))
+	for ; i+4 <= len(offsets); i += 4 {
+		from, to := (*[4]uintptr)(unsafe.Pointer(sys.Index(offsets, i))), (*[4]T)(unsafe.Add(packed, i*width))
+		to[0] = *(*T)(pointer(row + from[0]))
+		to[1] = *(*T)(pointer(row + from[1]))
+		to[2] = *(*T)(pointer(row + from[2]))
+		to[3] = *(*T)(pointer(row + from[3]))
+	}
+	for ; i < len(offsets); i++ {
+		*(*T)(unsafe.Add(packed, i*width)) = *(*T)(pointer(row + uintptr(*sys.Index(offsets, i))))
+	}
+}
+
+func scatter[T chunk](row uintptr, offsets []int64, packed unsafe.Pointer) {
+	i, width := 0, int(unsafe.Sizeof(*new(T)))
+	for ; i+4 <= len(offsets); i += 4 {
+		to, from := (*[4]uintptr)(unsafe.Pointer(sys.Index(offsets, i))), (*[4]T)(unsafe.Add(packed, i*width))
+		*(*T)(pointer(row + to[0])) = from[0]
+		*(*T)(pointer(row + to[1])) = from[1]
+		*(*T)(pointer(row + to[2])) = from[2]
+		*(*T)(pointer(row + to[3])) = from[3]
+	}
+	for ; i < len(offsets); i++ {
+		*(*T)(pointer(row + uintptr(*sys.Index(offsets, i)))) = *(*T)(unsafe.Add(packed, i*width))
 	}
 }

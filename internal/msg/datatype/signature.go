@@ -38,10 +38,10 @@ func (t *Type) Scalar() Scalar { return t.scalar }
 
 // Pair returns the halves of a predefined pair type, and nil for others. Hot.
 func (t *Type) Pair() (value, index *Type) {
-	if len(t.parts) != 2 || !t.Predefined() {
+	if !t.Predefined() || t.partCount != 2 {
 		return nil, nil
 	}
-	return t.parts[0], t.parts[1]
+	return *sys.Index(t.parts, 0), *sys.Index(t.parts, 1)
 }
 
 // signRepeats gives t the signature of as many elements of old as it holds. Hot.

@@ -59,6 +59,8 @@ func (l *layout) move(base uintptr, packed unsafe.Pointer, offset, n int64, way 
 			moveRun(at+uintptr(skip), unsafe.Add(packed, done), step, way)
 		case skip == 0 && p.atColumns(inner, n-done):
 			step = p.moveColumns(inner, at, unsafe.Add(packed, done), n-done, way)
+		case skip == 0 && p.layout.Get().parts == 1 && n-done >= size+windowBytes:
+			step = p.moveWholeRows(inner, at, unsafe.Add(packed, done), n-done-windowBytes, way)
 		default:
 			inner.moveFlat(at, unsafe.Add(packed, done), skip, step, way)
 		}
@@ -89,6 +91,24 @@ func (p *place) current() (inner *layout, at uintptr, size int64) {
 	return l.inner.Index(p.part).Get(), p.row + uintptr(l.offsetOf(p.part)), l.sizeOf(p.part)
 }
 
+// moveWholeRows copies rows whose one part is flat, of n bytes at most, and returns their size.
+// A vector's worth of the packed buffer must follow; see moveFlat.
+func (p *place) moveWholeRows(inner *layout, at uintptr, packed unsafe.Pointer, n int64, way direction) int64 {
+	l := p.layout.Get()
+	rows := min(sys.Divide(n, l.rowSize), p.rowsLeft)
+	for i := range rows {
+		inner.moveRows(at+uintptr(i*l.stride), unsafe.Add(packed, i*l.rowSize), inner.count, way, hasMaskedMoves)
+	}
+	return p.pass(rows)
+}
+
+// pass moves to the last of so many rows of one part, and returns their size.
+func (p *place) pass(rows int64) int64 {
+	l := p.layout.Get()
+	p.row, p.rowsLeft = p.row+uintptr((rows-1)*l.stride), p.rowsLeft-(rows-1)
+	return rows * l.rowSize
+}
+
 // A transposition takes columns whose neighbours share their cache lines. Copying
 // several across at once fetches each line once, instead of once a column.
 const (
@@ -111,8 +131,7 @@ func (p *place) moveColumns(column *layout, at uintptr, packed unsafe.Pointer, n
 	for i := range column.count {
 		moveColumn(at+uintptr(i*column.stride), l.stride, unsafe.Add(packed, i*column.rowSize), l.rowSize, column.rowSize, columns, way)
 	}
-	p.row, p.rowsLeft = p.row+uintptr((columns-1)*l.stride), p.rowsLeft-(columns-1)
-	return columns * l.rowSize
+	return p.pass(columns)
 }
 
 // find returns the part that holds a byte of a row, and how far into it that is.

@@ -107,7 +107,9 @@ func (r *Request) aim(t *Transfer) *Request {
 
 func (r *Request) is(f flags) bool { return r.flags&f != 0 }
 
-func (r *Request) mode() Mode { return Mode(r.flags) & (Synchronous | Unsplit | Awaited | calling | buffered) }
+func (r *Request) mode() Mode {
+	return Mode(r.flags) & (Synchronous | Unsplit | Awaited | calling | buffered)
+}
 
 // Result is how a request ended.
 type Result struct {
