@@ -123,3 +123,17 @@ func TestSmallMessagesAllocateNothing(t *testing.T) {
 		execute(t, append(environment, "GOGC=off"), compile(t, "steady.c"), "small_messages").passes(t, 1)
 	})
 }
+
+func TestBriefDatatypesAllocateNothing(t *testing.T) {
+	if !trampoline.Built {
+		t.Skip("only fast calls reuse a datatype's memory")
+	}
+	execute(t, []string{"GOGC=off"}, compile(t, "steady.c"), "brief_datatypes").passes(t, 1)
+}
+
+// The collector runs all the time, and overwrites what it frees.
+func TestDatatypesLastAsLongAsTheyAreNeeded(t *testing.T) {
+	bothWays(t, "one rank", func(t *testing.T, environment []string) {
+		execute(t, append(environment, "GOGC=1", "GODEBUG=clobberfree=1"), compile(t, "lifetimes.c"), "at_random").passes(t, 1)
+	})
+}

@@ -4,689 +4,689 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0xcce48d6e
+const fingerprint = 0x36fb7c1a
 
 var entries = [...]entry{
-	{"MPI_Send", false, false, false},
-	{"MPI_Send_c", true, false, false},
-	{"MPI_Bsend", false, false, false},
-	{"MPI_Bsend_c", true, false, false},
-	{"MPI_Rsend", false, false, false},
-	{"MPI_Rsend_c", true, false, false},
-	{"MPI_Ssend", false, false, false},
-	{"MPI_Ssend_c", true, false, false},
-	{"MPI_Isend", false, false, false},
-	{"MPI_Isend_c", true, false, false},
-	{"MPI_Irsend", false, false, false},
-	{"MPI_Irsend_c", true, false, false},
-	{"MPI_Issend", false, false, false},
-	{"MPI_Issend_c", true, false, false},
-	{"MPI_Recv", false, false, false},
-	{"MPI_Recv_c", true, false, false},
-	{"MPI_Irecv", false, false, false},
-	{"MPI_Irecv_c", true, false, false},
-	{"MPI_Sendrecv", false, false, false},
-	{"MPI_Sendrecv_c", true, false, false},
-	{"MPI_Sendrecv_replace", false, false, false},
-	{"MPI_Sendrecv_replace_c", true, false, false},
-	{"MPI_Probe", false, false, false},
-	{"MPI_Iprobe", false, false, false},
-	{"MPI_Mprobe", false, false, false},
-	{"MPI_Improbe", false, false, false},
-	{"MPI_Mrecv", false, false, false},
-	{"MPI_Mrecv_c", true, false, false},
-	{"MPI_Imrecv", false, false, false},
-	{"MPI_Imrecv_c", true, false, false},
-	{"MPI_Start", false, false, false},
-	{"MPI_Startall", false, false, false},
-	{"MPI_Request_free", false, false, false},
-	{"MPI_Wait", false, false, false},
-	{"MPI_Waitall", false, false, false},
-	{"MPI_Waitany", false, false, false},
-	{"MPI_Waitsome", false, false, false},
-	{"MPI_Test", false, false, false},
-	{"MPI_Testall", false, false, false},
-	{"MPI_Testany", false, false, false},
-	{"MPI_Testsome", false, false, false},
-	{"MPI_Get_count", false, false, false},
-	{"MPI_Get_count_c", true, false, false},
-	{"MPI_Get_elements", false, false, false},
-	{"MPI_Get_elements_c", true, false, false},
-	{"MPI_Get_elements_x", false, false, false},
-	{"MPI_Test_cancelled", false, false, false},
-	{"MPI_Status_get_source", false, false, false},
-	{"MPI_Status_get_tag", false, false, false},
-	{"MPI_Status_get_error", false, false, false},
-	{"MPI_Type_size", false, false, false},
-	{"MPI_Type_size_c", true, false, false},
-	{"MPI_Type_size_x", false, false, false},
-	{"MPI_Type_get_extent", false, false, false},
-	{"MPI_Type_get_extent_c", true, false, false},
-	{"MPI_Type_get_extent_x", false, false, false},
-	{"MPI_Type_get_true_extent", false, false, false},
-	{"MPI_Type_get_true_extent_c", true, false, false},
-	{"MPI_Type_get_true_extent_x", false, false, false},
-	{"MPI_Pack", false, false, false},
-	{"MPI_Pack_c", true, false, false},
-	{"MPI_Unpack", false, false, false},
-	{"MPI_Unpack_c", true, false, false},
-	{"MPI_Pack_size", false, false, false},
-	{"MPI_Pack_size_c", true, false, false},
-	{"MPI_Barrier", false, false, false},
-	{"MPI_Ibarrier", false, false, false},
-	{"MPI_Bcast", false, false, false},
-	{"MPI_Bcast_c", true, false, false},
-	{"MPI_Ibcast", false, false, false},
-	{"MPI_Ibcast_c", true, false, false},
-	{"MPI_Gather", false, false, false},
-	{"MPI_Gather_c", true, false, false},
-	{"MPI_Igather", false, false, false},
-	{"MPI_Igather_c", true, false, false},
-	{"MPI_Gatherv", false, false, false},
-	{"MPI_Igatherv", false, false, false},
-	{"MPI_Scatter", false, false, false},
-	{"MPI_Scatter_c", true, false, false},
-	{"MPI_Iscatter", false, false, false},
-	{"MPI_Iscatter_c", true, false, false},
-	{"MPI_Scatterv", false, false, false},
-	{"MPI_Iscatterv", false, false, false},
-	{"MPI_Allgather", false, false, false},
-	{"MPI_Allgather_c", true, false, false},
-	{"MPI_Iallgather", false, false, false},
-	{"MPI_Iallgather_c", true, false, false},
-	{"MPI_Allgatherv", false, false, false},
-	{"MPI_Iallgatherv", false, false, false},
-	{"MPI_Alltoall", false, false, false},
-	{"MPI_Alltoall_c", true, false, false},
-	{"MPI_Ialltoall", false, false, false},
-	{"MPI_Ialltoall_c", true, false, false},
-	{"MPI_Alltoallv", false, false, false},
-	{"MPI_Ialltoallv", false, false, false},
-	{"MPI_Reduce", false, false, false},
-	{"MPI_Reduce_c", true, false, false},
-	{"MPI_Ireduce", false, false, false},
-	{"MPI_Ireduce_c", true, false, false},
-	{"MPI_Allreduce", false, false, false},
-	{"MPI_Allreduce_c", true, false, false},
-	{"MPI_Iallreduce", false, false, false},
-	{"MPI_Iallreduce_c", true, false, false},
-	{"MPI_Scan", false, false, false},
-	{"MPI_Scan_c", true, false, false},
-	{"MPI_Iscan", false, false, false},
-	{"MPI_Iscan_c", true, false, false},
-	{"MPI_Exscan", false, false, false},
-	{"MPI_Exscan_c", true, false, false},
-	{"MPI_Iexscan", false, false, false},
-	{"MPI_Iexscan_c", true, false, false},
-	{"MPI_Reduce_scatter_block", false, false, false},
-	{"MPI_Reduce_scatter_block_c", true, false, false},
-	{"MPI_Ireduce_scatter_block", false, false, false},
-	{"MPI_Ireduce_scatter_block_c", true, false, false},
-	{"MPI_Reduce_scatter", false, false, false},
-	{"MPI_Ireduce_scatter", false, false, false},
-	{"MPI_Neighbor_allgather", false, false, false},
-	{"MPI_Neighbor_allgather_c", true, false, false},
-	{"MPI_Ineighbor_allgather", false, false, false},
-	{"MPI_Ineighbor_allgather_c", true, false, false},
-	{"MPI_Neighbor_allgatherv", false, false, false},
-	{"MPI_Ineighbor_allgatherv", false, false, false},
-	{"MPI_Neighbor_alltoall", false, false, false},
-	{"MPI_Neighbor_alltoall_c", true, false, false},
-	{"MPI_Ineighbor_alltoall", false, false, false},
-	{"MPI_Ineighbor_alltoall_c", true, false, false},
-	{"MPI_Neighbor_alltoallv", false, false, false},
-	{"MPI_Ineighbor_alltoallv", false, false, false},
-	{"MPI_Reduce_local", false, false, false},
-	{"MPI_Reduce_local_c", true, false, false},
-	{"MPI_Op_commutative", false, false, false},
-	{"MPI_Group_size", false, false, false},
-	{"MPI_Group_rank", false, false, false},
-	{"MPI_Group_translate_ranks", false, false, false},
-	{"MPI_Group_compare", false, false, false},
-	{"MPI_Comm_rank", false, false, false},
-	{"MPI_Comm_size", false, false, false},
-	{"MPI_Comm_compare", false, false, false},
-	{"MPI_Comm_test_inter", false, false, false},
-	{"MPI_Comm_remote_size", false, false, false},
-	{"MPI_Topo_test", false, false, false},
-	{"MPI_Cartdim_get", false, false, false},
-	{"MPI_Cart_get", false, false, false},
-	{"MPI_Cart_coords", false, false, false},
-	{"MPI_Cart_rank", false, false, false},
-	{"MPI_Cart_shift", false, false, false},
-	{"MPI_Dist_graph_neighbors_count", false, false, false},
-	{"MPI_Comm_set_attr", false, false, false},
-	{"MPI_Comm_get_attr", false, false, false},
-	{"MPI_Type_get_attr", false, false, false},
-	{"MPI_Attr_get", false, false, false},
-	{"MPI_Query_thread", false, false, false},
-	{"MPI_Is_thread_main", false, false, false},
-	{"MPI_Put", false, false, false},
-	{"MPI_Put_c", true, false, false},
-	{"MPI_Get", false, false, false},
-	{"MPI_Get_c", true, false, false},
-	{"MPI_Accumulate", false, false, false},
-	{"MPI_Accumulate_c", true, false, false},
-	{"MPI_Get_accumulate", false, false, false},
-	{"MPI_Get_accumulate_c", true, false, false},
-	{"MPI_Fetch_and_op", false, false, false},
-	{"MPI_Compare_and_swap", false, false, false},
-	{"MPI_Rput", false, false, false},
-	{"MPI_Rput_c", true, false, false},
-	{"MPI_Rget", false, false, false},
-	{"MPI_Rget_c", true, false, false},
-	{"MPI_Raccumulate", false, false, false},
-	{"MPI_Raccumulate_c", true, false, false},
-	{"MPI_Rget_accumulate", false, false, false},
-	{"MPI_Rget_accumulate_c", true, false, false},
-	{"MPI_Win_fence", false, false, false},
-	{"MPI_Win_post", false, false, false},
-	{"MPI_Win_start", false, false, false},
-	{"MPI_Win_complete", false, false, false},
-	{"MPI_Win_wait", false, false, false},
-	{"MPI_Win_lock", false, false, false},
-	{"MPI_Win_unlock", false, false, false},
-	{"MPI_Win_lock_all", false, false, false},
-	{"MPI_Win_unlock_all", false, false, false},
-	{"MPI_Win_flush", false, false, false},
-	{"MPI_Win_flush_local", false, false, false},
-	{"MPI_Win_flush_all", false, false, false},
-	{"MPI_Win_flush_local_all", false, false, false},
-	{"MPI_Win_sync", false, false, false},
-	{"MPI_File_read_at", false, false, false},
-	{"MPI_File_read_at_c", true, false, false},
-	{"MPI_File_iread_at", false, false, false},
-	{"MPI_File_iread_at_c", true, false, false},
-	{"MPI_File_read_at_all", false, false, false},
-	{"MPI_File_read_at_all_c", true, false, false},
-	{"MPI_File_iread_at_all", false, false, false},
-	{"MPI_File_iread_at_all_c", true, false, false},
-	{"MPI_File_read", false, false, false},
-	{"MPI_File_read_c", true, false, false},
-	{"MPI_File_iread", false, false, false},
-	{"MPI_File_iread_c", true, false, false},
-	{"MPI_File_read_all", false, false, false},
-	{"MPI_File_read_all_c", true, false, false},
-	{"MPI_File_iread_all", false, false, false},
-	{"MPI_File_iread_all_c", true, false, false},
-	{"MPI_File_read_shared", false, false, false},
-	{"MPI_File_read_shared_c", true, false, false},
-	{"MPI_File_write_at", false, false, false},
-	{"MPI_File_write_at_c", true, false, false},
-	{"MPI_File_iwrite_at", false, false, false},
-	{"MPI_File_iwrite_at_c", true, false, false},
-	{"MPI_File_write", false, false, false},
-	{"MPI_File_write_c", true, false, false},
-	{"MPI_File_iwrite", false, false, false},
-	{"MPI_File_iwrite_c", true, false, false},
-	{"MPI_File_write_shared", false, false, false},
-	{"MPI_File_write_shared_c", true, false, false},
-	{"MPI_Ibsend", false, false, false},
-	{"MPI_Ibsend_c", true, false, false},
-	{"MPI_Send_init", false, false, false},
-	{"MPI_Send_init_c", true, false, false},
-	{"MPI_Bsend_init", false, false, false},
-	{"MPI_Bsend_init_c", true, false, false},
-	{"MPI_Rsend_init", false, false, false},
-	{"MPI_Rsend_init_c", true, false, false},
-	{"MPI_Ssend_init", false, false, false},
-	{"MPI_Ssend_init_c", true, false, false},
-	{"MPI_Recv_init", false, false, false},
-	{"MPI_Recv_init_c", true, false, false},
-	{"MPI_Isendrecv", false, false, false},
-	{"MPI_Isendrecv_c", true, false, false},
-	{"MPI_Isendrecv_replace", false, false, false},
-	{"MPI_Isendrecv_replace_c", true, false, false},
-	{"MPI_Psend_init", false, false, false},
-	{"MPI_Psend_init_c", true, false, false},
-	{"MPI_Precv_init", false, false, false},
-	{"MPI_Precv_init_c", true, false, false},
-	{"MPI_Pready", false, false, false},
-	{"MPI_Pready_range", false, false, false},
-	{"MPI_Pready_list", false, false, false},
-	{"MPI_Parrived", false, false, false},
-	{"MPI_Buffer_attach", false, false, false},
-	{"MPI_Buffer_attach_c", true, false, false},
-	{"MPI_Buffer_detach", false, false, false},
-	{"MPI_Buffer_detach_c", true, false, false},
-	{"MPI_Buffer_flush", false, false, false},
-	{"MPI_Buffer_iflush", false, false, false},
-	{"MPI_Comm_attach_buffer", false, false, false},
-	{"MPI_Comm_attach_buffer_c", true, false, false},
-	{"MPI_Comm_detach_buffer", false, false, false},
-	{"MPI_Comm_detach_buffer_c", true, false, false},
-	{"MPI_Comm_flush_buffer", false, false, false},
-	{"MPI_Comm_iflush_buffer", false, false, false},
-	{"MPI_Cancel", false, false, false},
-	{"MPI_Grequest_start", false, false, false},
-	{"MPI_Grequest_complete", false, false, false},
-	{"MPI_Request_get_status", false, false, false},
-	{"MPI_Request_get_status_all", false, false, false},
-	{"MPI_Request_get_status_any", false, false, false},
-	{"MPI_Request_get_status_some", false, false, false},
-	{"MPI_Status_set_source", false, false, false},
-	{"MPI_Status_set_tag", false, false, false},
-	{"MPI_Status_set_error", false, false, false},
-	{"MPI_Status_set_cancelled", false, false, false},
-	{"MPI_Status_set_elements", false, false, false},
-	{"MPI_Status_set_elements_c", true, false, false},
-	{"MPI_Status_set_elements_x", false, false, false},
-	{"MPI_Type_contiguous", false, false, false},
-	{"MPI_Type_contiguous_c", true, false, false},
-	{"MPI_Type_vector", false, false, false},
-	{"MPI_Type_vector_c", true, false, false},
-	{"MPI_Type_create_hvector", false, false, false},
-	{"MPI_Type_create_hvector_c", true, false, false},
-	{"MPI_Type_indexed", false, false, false},
-	{"MPI_Type_indexed_c", true, false, false},
-	{"MPI_Type_create_hindexed", false, false, false},
-	{"MPI_Type_create_hindexed_c", true, false, false},
-	{"MPI_Type_create_indexed_block", false, false, false},
-	{"MPI_Type_create_indexed_block_c", true, false, false},
-	{"MPI_Type_create_hindexed_block", false, false, false},
-	{"MPI_Type_create_hindexed_block_c", true, false, false},
-	{"MPI_Type_create_struct", false, false, false},
-	{"MPI_Type_create_struct_c", true, false, false},
-	{"MPI_Type_create_subarray", false, false, false},
-	{"MPI_Type_create_subarray_c", true, false, false},
-	{"MPI_Type_create_darray", false, false, false},
-	{"MPI_Type_create_darray_c", true, false, false},
-	{"MPI_Type_create_resized", false, false, false},
-	{"MPI_Type_create_resized_c", true, false, false},
-	{"MPI_Type_create_f90_integer", false, false, false},
-	{"MPI_Type_create_f90_real", false, false, false},
-	{"MPI_Type_create_f90_complex", false, false, false},
-	{"MPI_Type_match_size", false, false, false},
-	{"MPI_Type_get_value_index", false, false, false},
-	{"MPI_Type_dup", false, false, false},
-	{"MPI_Type_commit", false, false, false},
-	{"MPI_Type_free", false, false, false},
-	{"MPI_Type_get_name", false, false, false},
-	{"MPI_Type_set_name", false, false, false},
-	{"MPI_Type_get_envelope", false, false, false},
-	{"MPI_Type_get_envelope_c", false, false, false},
-	{"MPI_Type_get_contents", false, false, false},
-	{"MPI_Type_get_contents_c", false, false, false},
-	{"MPI_Pack_external", false, false, false},
-	{"MPI_Pack_external_c", true, false, false},
-	{"MPI_Unpack_external", false, false, false},
-	{"MPI_Unpack_external_c", true, false, false},
-	{"MPI_Pack_external_size", false, false, false},
-	{"MPI_Pack_external_size_c", true, false, false},
-	{"MPI_Get_address", false, true, false},
-	{"MPI_Aint_add", false, true, false},
-	{"MPI_Aint_diff", false, true, false},
-	{"MPI_Barrier_init", false, false, false},
-	{"MPI_Bcast_init", false, false, false},
-	{"MPI_Bcast_init_c", true, false, false},
-	{"MPI_Gather_init", false, false, false},
-	{"MPI_Gather_init_c", true, false, false},
-	{"MPI_Gatherv_c", true, false, false},
-	{"MPI_Igatherv_c", true, false, false},
-	{"MPI_Gatherv_init", false, false, false},
-	{"MPI_Gatherv_init_c", true, false, false},
-	{"MPI_Scatter_init", false, false, false},
-	{"MPI_Scatter_init_c", true, false, false},
-	{"MPI_Scatterv_c", true, false, false},
-	{"MPI_Iscatterv_c", true, false, false},
-	{"MPI_Scatterv_init", false, false, false},
-	{"MPI_Scatterv_init_c", true, false, false},
-	{"MPI_Allgather_init", false, false, false},
-	{"MPI_Allgather_init_c", true, false, false},
-	{"MPI_Allgatherv_c", true, false, false},
-	{"MPI_Iallgatherv_c", true, false, false},
-	{"MPI_Allgatherv_init", false, false, false},
-	{"MPI_Allgatherv_init_c", true, false, false},
-	{"MPI_Alltoall_init", false, false, false},
-	{"MPI_Alltoall_init_c", true, false, false},
-	{"MPI_Alltoallv_c", true, false, false},
-	{"MPI_Ialltoallv_c", true, false, false},
-	{"MPI_Alltoallv_init", false, false, false},
-	{"MPI_Alltoallv_init_c", true, false, false},
-	{"MPI_Alltoallw", false, false, false},
-	{"MPI_Alltoallw_c", true, false, false},
-	{"MPI_Ialltoallw", false, false, false},
-	{"MPI_Ialltoallw_c", true, false, false},
-	{"MPI_Alltoallw_init", false, false, false},
-	{"MPI_Alltoallw_init_c", true, false, false},
-	{"MPI_Reduce_init", false, false, false},
-	{"MPI_Reduce_init_c", true, false, false},
-	{"MPI_Allreduce_init", false, false, false},
-	{"MPI_Allreduce_init_c", true, false, false},
-	{"MPI_Scan_init", false, false, false},
-	{"MPI_Scan_init_c", true, false, false},
-	{"MPI_Exscan_init", false, false, false},
-	{"MPI_Exscan_init_c", true, false, false},
-	{"MPI_Reduce_scatter_block_init", false, false, false},
-	{"MPI_Reduce_scatter_block_init_c", true, false, false},
-	{"MPI_Reduce_scatter_c", true, false, false},
-	{"MPI_Ireduce_scatter_c", true, false, false},
-	{"MPI_Reduce_scatter_init", false, false, false},
-	{"MPI_Reduce_scatter_init_c", true, false, false},
-	{"MPI_Neighbor_allgather_init", false, false, false},
-	{"MPI_Neighbor_allgather_init_c", true, false, false},
-	{"MPI_Neighbor_allgatherv_c", true, false, false},
-	{"MPI_Ineighbor_allgatherv_c", true, false, false},
-	{"MPI_Neighbor_allgatherv_init", false, false, false},
-	{"MPI_Neighbor_allgatherv_init_c", true, false, false},
-	{"MPI_Neighbor_alltoall_init", false, false, false},
-	{"MPI_Neighbor_alltoall_init_c", true, false, false},
-	{"MPI_Neighbor_alltoallv_c", true, false, false},
-	{"MPI_Ineighbor_alltoallv_c", true, false, false},
-	{"MPI_Neighbor_alltoallv_init", false, false, false},
-	{"MPI_Neighbor_alltoallv_init_c", true, false, false},
-	{"MPI_Neighbor_alltoallw", false, false, false},
-	{"MPI_Neighbor_alltoallw_c", true, false, false},
-	{"MPI_Ineighbor_alltoallw", false, false, false},
-	{"MPI_Ineighbor_alltoallw_c", true, false, false},
-	{"MPI_Neighbor_alltoallw_init", false, false, false},
-	{"MPI_Neighbor_alltoallw_init_c", true, false, false},
-	{"MPI_Op_create", false, false, false},
-	{"MPI_Op_create_c", true, false, false},
-	{"MPI_Op_free", false, false, false},
-	{"MPI_Group_union", false, false, false},
-	{"MPI_Group_intersection", false, false, false},
-	{"MPI_Group_difference", false, false, false},
-	{"MPI_Group_incl", false, false, false},
-	{"MPI_Group_excl", false, false, false},
-	{"MPI_Group_range_incl", false, false, false},
-	{"MPI_Group_range_excl", false, false, false},
-	{"MPI_Group_free", false, false, false},
-	{"MPI_Comm_group", false, false, false},
-	{"MPI_Comm_dup", false, false, false},
-	{"MPI_Comm_dup_with_info", false, false, false},
-	{"MPI_Comm_idup", false, false, false},
-	{"MPI_Comm_idup_with_info", false, false, false},
-	{"MPI_Comm_create", false, false, false},
-	{"MPI_Comm_create_group", false, false, false},
-	{"MPI_Comm_create_from_group", false, false, false},
-	{"MPI_Comm_split", false, false, false},
-	{"MPI_Comm_split_type", false, false, false},
-	{"MPI_Comm_free", false, false, false},
-	{"MPI_Comm_get_info", false, false, false},
-	{"MPI_Comm_set_info", false, false, false},
-	{"MPI_Comm_get_name", false, false, false},
-	{"MPI_Comm_set_name", false, false, false},
-	{"MPI_Comm_remote_group", false, false, false},
-	{"MPI_Intercomm_create", false, false, false},
-	{"MPI_Intercomm_create_from_groups", false, false, false},
-	{"MPI_Intercomm_merge", false, false, false},
-	{"MPI_Dims_create", false, false, false},
-	{"MPI_Cart_create", false, false, false},
-	{"MPI_Cart_map", false, false, false},
-	{"MPI_Cart_sub", false, false, false},
-	{"MPI_Graph_create", false, false, false},
-	{"MPI_Graph_map", false, false, false},
-	{"MPI_Graphdims_get", false, false, false},
-	{"MPI_Graph_get", false, false, false},
-	{"MPI_Graph_neighbors_count", false, false, false},
-	{"MPI_Graph_neighbors", false, false, false},
-	{"MPI_Dist_graph_create", false, false, false},
-	{"MPI_Dist_graph_create_adjacent", false, false, false},
-	{"MPI_Dist_graph_neighbors", false, false, false},
-	{"MPI_Session_init", false, true, false},
-	{"MPI_Session_finalize", false, false, false},
-	{"MPI_Session_get_info", false, false, false},
-	{"MPI_Session_get_num_psets", false, false, false},
-	{"MPI_Session_get_nth_pset", false, false, false},
-	{"MPI_Session_get_pset_info", false, false, false},
-	{"MPI_Group_from_session_pset", false, false, false},
-	{"MPI_Session_attach_buffer", false, false, false},
-	{"MPI_Session_attach_buffer_c", true, false, false},
-	{"MPI_Session_detach_buffer", false, false, false},
-	{"MPI_Session_detach_buffer_c", true, false, false},
-	{"MPI_Session_flush_buffer", false, false, false},
-	{"MPI_Session_iflush_buffer", false, false, false},
-	{"MPI_Session_create_errhandler", false, true, false},
-	{"MPI_Session_get_errhandler", false, false, false},
-	{"MPI_Session_set_errhandler", false, false, false},
-	{"MPI_Session_call_errhandler", false, true, false},
-	{"MPI_Comm_create_keyval", false, false, false},
-	{"MPI_Comm_free_keyval", false, false, false},
-	{"MPI_Comm_delete_attr", false, false, false},
-	{"MPI_Type_create_keyval", false, false, false},
-	{"MPI_Type_free_keyval", false, false, false},
-	{"MPI_Type_set_attr", false, false, false},
-	{"MPI_Type_delete_attr", false, false, false},
-	{"MPI_Keyval_create", false, false, false},
-	{"MPI_Keyval_free", false, false, false},
-	{"MPI_Attr_put", false, false, false},
-	{"MPI_Attr_delete", false, false, false},
-	{"MPI_Info_create", false, true, false},
-	{"MPI_Info_create_env", false, true, false},
-	{"MPI_Info_dup", false, true, false},
-	{"MPI_Info_free", false, true, false},
-	{"MPI_Info_set", false, true, false},
-	{"MPI_Info_delete", false, true, false},
-	{"MPI_Info_get_string", false, true, false},
-	{"MPI_Info_get_nkeys", false, true, false},
-	{"MPI_Info_get_nthkey", false, true, false},
-	{"MPI_Info_get", false, true, false},
-	{"MPI_Info_get_valuelen", false, true, false},
-	{"MPI_Init", false, true, false},
-	{"MPI_Init_thread", false, true, false},
-	{"MPI_Finalize", false, false, false},
-	{"MPI_Abort", false, true, false},
-	{"MPI_Initialized", false, true, false},
-	{"MPI_Finalized", false, true, false},
-	{"MPI_Get_version", false, true, false},
-	{"MPI_Get_library_version", false, true, false},
-	{"MPI_Get_processor_name", false, true, false},
-	{"MPI_Get_hw_resource_info", false, true, false},
-	{"MPIX_Query_cuda_support", false, true, false},
-	{"MPIX_Query_hip_support", false, true, false},
-	{"MPIX_Query_rocm_support", false, true, false},
-	{"MPIX_Query_ze_support", false, true, false},
-	{"MPI_Abi_get_version", false, true, false},
-	{"MPI_Abi_get_info", false, true, false},
-	{"MPI_Abi_get_fortran_info", false, true, false},
-	{"MPI_Abi_set_fortran_info", false, true, false},
-	{"MPI_Abi_get_fortran_booleans", false, true, false},
-	{"MPI_Abi_set_fortran_booleans", false, true, false},
-	{"MPI_Alloc_mem", false, false, false},
-	{"MPI_Free_mem", false, false, false},
-	{"MPI_Wtime", false, true, false},
-	{"MPI_Wtick", false, true, false},
-	{"MPI_Pcontrol", false, true, false},
-	{"MPI_Comm_create_errhandler", false, true, false},
-	{"MPI_Comm_get_errhandler", false, false, false},
-	{"MPI_Comm_set_errhandler", false, false, false},
-	{"MPI_Comm_call_errhandler", false, false, false},
-	{"MPI_Errhandler_free", false, true, false},
-	{"MPI_Error_class", false, true, false},
-	{"MPI_Error_string", false, true, false},
-	{"MPI_Add_error_class", false, true, false},
-	{"MPI_Add_error_code", false, true, false},
-	{"MPI_Add_error_string", false, true, false},
-	{"MPI_Remove_error_class", false, true, false},
-	{"MPI_Remove_error_code", false, true, false},
-	{"MPI_Remove_error_string", false, true, false},
-	{"MPI_Comm_spawn", false, false, false},
-	{"MPI_Comm_spawn_multiple", false, false, false},
-	{"MPI_Comm_get_parent", false, false, false},
-	{"MPI_Open_port", false, false, false},
-	{"MPI_Close_port", false, false, false},
-	{"MPI_Comm_accept", false, false, false},
-	{"MPI_Comm_connect", false, false, false},
-	{"MPI_Comm_join", false, false, false},
-	{"MPI_Comm_disconnect", false, false, false},
-	{"MPI_Publish_name", false, false, false},
-	{"MPI_Unpublish_name", false, false, false},
-	{"MPI_Lookup_name", false, false, false},
-	{"MPI_Win_create", false, false, false},
-	{"MPI_Win_create_c", true, false, false},
-	{"MPI_Win_allocate", false, false, false},
-	{"MPI_Win_allocate_c", true, false, false},
-	{"MPI_Win_allocate_shared", false, false, false},
-	{"MPI_Win_allocate_shared_c", true, false, false},
-	{"MPI_Win_create_dynamic", false, false, false},
-	{"MPI_Win_shared_query", false, false, false},
-	{"MPI_Win_shared_query_c", true, false, false},
-	{"MPI_Win_attach", false, false, false},
-	{"MPI_Win_detach", false, false, false},
-	{"MPI_Win_free", false, false, false},
-	{"MPI_Win_test", false, false, false},
-	{"MPI_Win_get_group", false, false, false},
-	{"MPI_Win_get_info", false, false, false},
-	{"MPI_Win_set_info", false, false, false},
-	{"MPI_Win_get_name", false, false, false},
-	{"MPI_Win_set_name", false, false, false},
-	{"MPI_Win_create_keyval", false, false, false},
-	{"MPI_Win_free_keyval", false, false, false},
-	{"MPI_Win_set_attr", false, false, false},
-	{"MPI_Win_get_attr", false, false, false},
-	{"MPI_Win_delete_attr", false, false, false},
-	{"MPI_Win_create_errhandler", false, false, false},
-	{"MPI_Win_get_errhandler", false, false, false},
-	{"MPI_Win_set_errhandler", false, false, false},
-	{"MPI_Win_call_errhandler", false, false, false},
-	{"MPI_File_open", false, false, false},
-	{"MPI_File_close", false, false, false},
-	{"MPI_File_delete", false, false, false},
-	{"MPI_File_get_size", false, false, false},
-	{"MPI_File_set_size", false, false, false},
-	{"MPI_File_preallocate", false, false, false},
-	{"MPI_File_get_group", false, false, false},
-	{"MPI_File_get_amode", false, false, false},
-	{"MPI_File_get_info", false, false, false},
-	{"MPI_File_set_info", false, false, false},
-	{"MPI_File_get_atomicity", false, false, false},
-	{"MPI_File_set_atomicity", false, false, false},
-	{"MPI_File_sync", false, false, false},
-	{"MPI_File_set_view", false, false, false},
-	{"MPI_File_get_view", false, false, false},
-	{"MPI_File_get_byte_offset", false, false, false},
-	{"MPI_File_get_type_extent", false, false, false},
-	{"MPI_File_get_type_extent_c", true, false, false},
-	{"MPI_Register_datarep", false, false, false},
-	{"MPI_Register_datarep_c", true, false, false},
-	{"MPI_File_seek", false, false, false},
-	{"MPI_File_seek_shared", false, false, false},
-	{"MPI_File_get_position", false, false, false},
-	{"MPI_File_get_position_shared", false, false, false},
-	{"MPI_File_create_errhandler", false, false, false},
-	{"MPI_File_get_errhandler", false, false, false},
-	{"MPI_File_set_errhandler", false, false, false},
-	{"MPI_File_call_errhandler", false, false, false},
-	{"MPI_File_read_at_all_begin", false, false, false},
-	{"MPI_File_read_at_all_begin_c", true, false, false},
-	{"MPI_File_read_at_all_end", false, false, false},
-	{"MPI_File_read_all_begin", false, false, false},
-	{"MPI_File_read_all_begin_c", true, false, false},
-	{"MPI_File_read_all_end", false, false, false},
-	{"MPI_File_iread_shared", false, false, false},
-	{"MPI_File_iread_shared_c", true, false, false},
-	{"MPI_File_read_ordered", false, false, false},
-	{"MPI_File_read_ordered_c", true, false, false},
-	{"MPI_File_read_ordered_begin", false, false, false},
-	{"MPI_File_read_ordered_begin_c", true, false, false},
-	{"MPI_File_read_ordered_end", false, false, false},
-	{"MPI_File_write_at_all", false, false, false},
-	{"MPI_File_write_at_all_c", true, false, false},
-	{"MPI_File_iwrite_at_all", false, false, false},
-	{"MPI_File_iwrite_at_all_c", true, false, false},
-	{"MPI_File_write_at_all_begin", false, false, false},
-	{"MPI_File_write_at_all_begin_c", true, false, false},
-	{"MPI_File_write_at_all_end", false, false, false},
-	{"MPI_File_write_all", false, false, false},
-	{"MPI_File_write_all_c", true, false, false},
-	{"MPI_File_iwrite_all", false, false, false},
-	{"MPI_File_iwrite_all_c", true, false, false},
-	{"MPI_File_write_all_begin", false, false, false},
-	{"MPI_File_write_all_begin_c", true, false, false},
-	{"MPI_File_write_all_end", false, false, false},
-	{"MPI_File_iwrite_shared", false, false, false},
-	{"MPI_File_iwrite_shared_c", true, false, false},
-	{"MPI_File_write_ordered", false, false, false},
-	{"MPI_File_write_ordered_c", true, false, false},
-	{"MPI_File_write_ordered_begin", false, false, false},
-	{"MPI_File_write_ordered_begin_c", true, false, false},
-	{"MPI_File_write_ordered_end", false, false, false},
-	{"MPI_T_init_thread", false, true, true},
-	{"MPI_T_finalize", false, true, true},
-	{"MPI_T_enum_get_info", false, true, true},
-	{"MPI_T_enum_get_item", false, true, true},
-	{"MPI_T_category_get_num", false, true, true},
-	{"MPI_T_category_get_index", false, true, true},
-	{"MPI_T_category_get_info", false, true, true},
-	{"MPI_T_category_get_num_events", false, true, true},
-	{"MPI_T_category_get_cvars", false, true, true},
-	{"MPI_T_category_get_pvars", false, true, true},
-	{"MPI_T_category_get_events", false, true, true},
-	{"MPI_T_category_get_categories", false, true, true},
-	{"MPI_T_category_changed", false, true, true},
-	{"MPI_T_cvar_get_num", false, true, true},
-	{"MPI_T_cvar_get_index", false, true, true},
-	{"MPI_T_cvar_get_info", false, true, true},
-	{"MPI_T_cvar_handle_alloc", false, true, true},
-	{"MPI_T_cvar_handle_free", false, true, true},
-	{"MPI_T_cvar_read", false, true, true},
-	{"MPI_T_cvar_write", false, true, true},
-	{"MPI_T_pvar_get_num", false, true, true},
-	{"MPI_T_pvar_get_index", false, true, true},
-	{"MPI_T_pvar_get_info", false, true, true},
-	{"MPI_T_pvar_session_create", false, true, true},
-	{"MPI_T_pvar_session_free", false, true, true},
-	{"MPI_T_pvar_handle_alloc", false, true, true},
-	{"MPI_T_pvar_handle_free", false, true, true},
-	{"MPI_T_pvar_start", false, true, true},
-	{"MPI_T_pvar_stop", false, true, true},
-	{"MPI_T_pvar_reset", false, true, true},
-	{"MPI_T_pvar_read", false, true, true},
-	{"MPI_T_pvar_readreset", false, true, true},
-	{"MPI_T_pvar_write", false, true, true},
-	{"MPI_T_source_get_num", false, true, true},
-	{"MPI_T_source_get_info", false, true, true},
-	{"MPI_T_source_get_timestamp", false, true, true},
-	{"MPI_T_event_get_num", false, true, true},
-	{"MPI_T_event_get_index", false, true, true},
-	{"MPI_T_event_get_info", false, true, true},
-	{"MPI_T_event_handle_alloc", false, true, true},
-	{"MPI_T_event_handle_free", false, true, true},
-	{"MPI_T_event_handle_set_info", false, true, true},
-	{"MPI_T_event_handle_get_info", false, true, true},
-	{"MPI_T_event_register_callback", false, true, true},
-	{"MPI_T_event_callback_set_info", false, true, true},
-	{"MPI_T_event_callback_get_info", false, true, true},
-	{"MPI_T_event_set_dropped_handler", false, true, true},
-	{"MPI_T_event_read", false, true, true},
-	{"MPI_T_event_copy", false, true, true},
-	{"MPI_T_event_get_timestamp", false, true, true},
-	{"MPI_T_event_get_source", false, true, true},
-	{"MPIX_Comm_revoke", false, false, false},
-	{"MPIX_Comm_is_revoked", false, false, false},
-	{"MPIX_Comm_shrink", false, false, false},
-	{"MPIX_Comm_agree", false, false, false},
-	{"MPIX_Comm_iagree", false, false, false},
-	{"MPIX_Comm_get_failed", false, false, false},
-	{"MPIX_Comm_ack_failed", false, false, false},
-	{"MPIX_Comm_failure_ack", false, false, false},
-	{"MPIX_Comm_failure_get_acked", false, false, false},
-	{"MPIX_Exact_sum", false, false, false},
-	{"MPI_Status_c2f", false, true, false},
-	{"MPI_Status_f2c", false, true, false},
-	{"MPI_Comm_toint", false, true, false},
-	{"MPI_Comm_fromint", false, true, false},
-	{"MPI_Errhandler_toint", false, true, false},
-	{"MPI_Errhandler_fromint", false, true, false},
-	{"MPI_Group_toint", false, true, false},
-	{"MPI_Group_fromint", false, true, false},
-	{"MPI_Info_toint", false, true, false},
-	{"MPI_Info_fromint", false, true, false},
-	{"MPI_Message_toint", false, true, false},
-	{"MPI_Message_fromint", false, true, false},
-	{"MPI_Op_toint", false, true, false},
-	{"MPI_Op_fromint", false, true, false},
-	{"MPI_Request_toint", false, true, false},
-	{"MPI_Request_fromint", false, true, false},
-	{"MPI_Type_toint", false, true, false},
-	{"MPI_Type_fromint", false, true, false},
-	{"MPI_File_toint", false, true, false},
-	{"MPI_File_fromint", false, true, false},
-	{"MPI_Session_toint", false, true, false},
-	{"MPI_Session_fromint", false, true, false},
-	{"MPI_Win_toint", false, true, false},
-	{"MPI_Win_fromint", false, true, false},
+	{"MPI_Send", false, false, false, false},
+	{"MPI_Send_c", true, false, false, false},
+	{"MPI_Bsend", false, false, false, false},
+	{"MPI_Bsend_c", true, false, false, false},
+	{"MPI_Rsend", false, false, false, false},
+	{"MPI_Rsend_c", true, false, false, false},
+	{"MPI_Ssend", false, false, false, false},
+	{"MPI_Ssend_c", true, false, false, false},
+	{"MPI_Isend", false, false, false, false},
+	{"MPI_Isend_c", true, false, false, false},
+	{"MPI_Irsend", false, false, false, false},
+	{"MPI_Irsend_c", true, false, false, false},
+	{"MPI_Issend", false, false, false, false},
+	{"MPI_Issend_c", true, false, false, false},
+	{"MPI_Recv", false, false, false, false},
+	{"MPI_Recv_c", true, false, false, false},
+	{"MPI_Irecv", false, false, false, false},
+	{"MPI_Irecv_c", true, false, false, false},
+	{"MPI_Sendrecv", false, false, false, false},
+	{"MPI_Sendrecv_c", true, false, false, false},
+	{"MPI_Sendrecv_replace", false, false, false, false},
+	{"MPI_Sendrecv_replace_c", true, false, false, false},
+	{"MPI_Probe", false, false, false, false},
+	{"MPI_Iprobe", false, false, false, false},
+	{"MPI_Mprobe", false, false, false, false},
+	{"MPI_Improbe", false, false, false, false},
+	{"MPI_Mrecv", false, false, false, false},
+	{"MPI_Mrecv_c", true, false, false, false},
+	{"MPI_Imrecv", false, false, false, false},
+	{"MPI_Imrecv_c", true, false, false, false},
+	{"MPI_Start", false, false, false, false},
+	{"MPI_Startall", false, false, false, false},
+	{"MPI_Request_free", false, false, false, false},
+	{"MPI_Wait", false, false, false, false},
+	{"MPI_Waitall", false, false, false, false},
+	{"MPI_Waitany", false, false, false, false},
+	{"MPI_Waitsome", false, false, false, false},
+	{"MPI_Test", false, false, false, false},
+	{"MPI_Testall", false, false, false, false},
+	{"MPI_Testany", false, false, false, false},
+	{"MPI_Testsome", false, false, false, false},
+	{"MPI_Get_count", false, false, true, false},
+	{"MPI_Get_count_c", true, false, true, false},
+	{"MPI_Get_elements", false, false, true, false},
+	{"MPI_Get_elements_c", true, false, true, false},
+	{"MPI_Get_elements_x", false, false, true, false},
+	{"MPI_Test_cancelled", false, false, true, false},
+	{"MPI_Status_get_source", false, false, true, false},
+	{"MPI_Status_get_tag", false, false, true, false},
+	{"MPI_Status_get_error", false, false, true, false},
+	{"MPI_Type_contiguous", false, false, true, false},
+	{"MPI_Type_contiguous_c", true, false, true, false},
+	{"MPI_Type_vector", false, false, true, false},
+	{"MPI_Type_vector_c", true, false, true, false},
+	{"MPI_Type_create_hvector", false, false, true, false},
+	{"MPI_Type_create_hvector_c", true, false, true, false},
+	{"MPI_Type_indexed", false, false, true, false},
+	{"MPI_Type_indexed_c", true, false, true, false},
+	{"MPI_Type_create_hindexed", false, false, true, false},
+	{"MPI_Type_create_hindexed_c", true, false, true, false},
+	{"MPI_Type_create_indexed_block", false, false, true, false},
+	{"MPI_Type_create_indexed_block_c", true, false, true, false},
+	{"MPI_Type_create_hindexed_block", false, false, true, false},
+	{"MPI_Type_create_hindexed_block_c", true, false, true, false},
+	{"MPI_Type_create_struct", false, false, true, false},
+	{"MPI_Type_create_struct_c", true, false, true, false},
+	{"MPI_Type_create_subarray", false, false, true, false},
+	{"MPI_Type_create_subarray_c", true, false, true, false},
+	{"MPI_Type_create_darray", false, false, true, false},
+	{"MPI_Type_create_darray_c", true, false, true, false},
+	{"MPI_Type_create_resized", false, false, true, false},
+	{"MPI_Type_create_resized_c", true, false, true, false},
+	{"MPI_Type_dup", false, false, true, false},
+	{"MPI_Type_commit", false, false, true, false},
+	{"MPI_Type_free", false, false, true, false},
+	{"MPI_Type_size", false, false, true, false},
+	{"MPI_Type_size_c", true, false, true, false},
+	{"MPI_Type_size_x", false, false, true, false},
+	{"MPI_Type_get_extent", false, false, true, false},
+	{"MPI_Type_get_extent_c", true, false, true, false},
+	{"MPI_Type_get_extent_x", false, false, true, false},
+	{"MPI_Type_get_true_extent", false, false, true, false},
+	{"MPI_Type_get_true_extent_c", true, false, true, false},
+	{"MPI_Type_get_true_extent_x", false, false, true, false},
+	{"MPI_Type_get_envelope", false, false, true, false},
+	{"MPI_Type_get_envelope_c", false, false, true, false},
+	{"MPI_Pack", false, false, true, false},
+	{"MPI_Pack_c", true, false, true, false},
+	{"MPI_Unpack", false, false, true, false},
+	{"MPI_Unpack_c", true, false, true, false},
+	{"MPI_Pack_size", false, false, true, false},
+	{"MPI_Pack_size_c", true, false, true, false},
+	{"MPI_Barrier", false, false, false, false},
+	{"MPI_Ibarrier", false, false, false, false},
+	{"MPI_Bcast", false, false, false, false},
+	{"MPI_Bcast_c", true, false, false, false},
+	{"MPI_Ibcast", false, false, false, false},
+	{"MPI_Ibcast_c", true, false, false, false},
+	{"MPI_Gather", false, false, false, false},
+	{"MPI_Gather_c", true, false, false, false},
+	{"MPI_Igather", false, false, false, false},
+	{"MPI_Igather_c", true, false, false, false},
+	{"MPI_Gatherv", false, false, false, false},
+	{"MPI_Igatherv", false, false, false, false},
+	{"MPI_Scatter", false, false, false, false},
+	{"MPI_Scatter_c", true, false, false, false},
+	{"MPI_Iscatter", false, false, false, false},
+	{"MPI_Iscatter_c", true, false, false, false},
+	{"MPI_Scatterv", false, false, false, false},
+	{"MPI_Iscatterv", false, false, false, false},
+	{"MPI_Allgather", false, false, false, false},
+	{"MPI_Allgather_c", true, false, false, false},
+	{"MPI_Iallgather", false, false, false, false},
+	{"MPI_Iallgather_c", true, false, false, false},
+	{"MPI_Allgatherv", false, false, false, false},
+	{"MPI_Iallgatherv", false, false, false, false},
+	{"MPI_Alltoall", false, false, false, false},
+	{"MPI_Alltoall_c", true, false, false, false},
+	{"MPI_Ialltoall", false, false, false, false},
+	{"MPI_Ialltoall_c", true, false, false, false},
+	{"MPI_Alltoallv", false, false, false, false},
+	{"MPI_Ialltoallv", false, false, false, false},
+	{"MPI_Reduce", false, false, false, false},
+	{"MPI_Reduce_c", true, false, false, false},
+	{"MPI_Ireduce", false, false, false, false},
+	{"MPI_Ireduce_c", true, false, false, false},
+	{"MPI_Allreduce", false, false, false, false},
+	{"MPI_Allreduce_c", true, false, false, false},
+	{"MPI_Iallreduce", false, false, false, false},
+	{"MPI_Iallreduce_c", true, false, false, false},
+	{"MPI_Scan", false, false, false, false},
+	{"MPI_Scan_c", true, false, false, false},
+	{"MPI_Iscan", false, false, false, false},
+	{"MPI_Iscan_c", true, false, false, false},
+	{"MPI_Exscan", false, false, false, false},
+	{"MPI_Exscan_c", true, false, false, false},
+	{"MPI_Iexscan", false, false, false, false},
+	{"MPI_Iexscan_c", true, false, false, false},
+	{"MPI_Reduce_scatter_block", false, false, false, false},
+	{"MPI_Reduce_scatter_block_c", true, false, false, false},
+	{"MPI_Ireduce_scatter_block", false, false, false, false},
+	{"MPI_Ireduce_scatter_block_c", true, false, false, false},
+	{"MPI_Reduce_scatter", false, false, false, false},
+	{"MPI_Ireduce_scatter", false, false, false, false},
+	{"MPI_Neighbor_allgather", false, false, false, false},
+	{"MPI_Neighbor_allgather_c", true, false, false, false},
+	{"MPI_Ineighbor_allgather", false, false, false, false},
+	{"MPI_Ineighbor_allgather_c", true, false, false, false},
+	{"MPI_Neighbor_allgatherv", false, false, false, false},
+	{"MPI_Ineighbor_allgatherv", false, false, false, false},
+	{"MPI_Neighbor_alltoall", false, false, false, false},
+	{"MPI_Neighbor_alltoall_c", true, false, false, false},
+	{"MPI_Ineighbor_alltoall", false, false, false, false},
+	{"MPI_Ineighbor_alltoall_c", true, false, false, false},
+	{"MPI_Neighbor_alltoallv", false, false, false, false},
+	{"MPI_Ineighbor_alltoallv", false, false, false, false},
+	{"MPI_Reduce_local", false, false, false, false},
+	{"MPI_Reduce_local_c", true, false, false, false},
+	{"MPI_Op_commutative", false, false, true, false},
+	{"MPI_Group_size", false, false, true, false},
+	{"MPI_Group_rank", false, false, true, false},
+	{"MPI_Group_translate_ranks", false, false, true, false},
+	{"MPI_Group_compare", false, false, true, false},
+	{"MPI_Group_free", false, false, false, false},
+	{"MPI_Comm_rank", false, false, true, false},
+	{"MPI_Comm_size", false, false, true, false},
+	{"MPI_Comm_group", false, false, false, false},
+	{"MPI_Comm_compare", false, false, true, false},
+	{"MPI_Comm_test_inter", false, false, true, false},
+	{"MPI_Comm_remote_size", false, false, true, false},
+	{"MPI_Topo_test", false, false, true, false},
+	{"MPI_Cartdim_get", false, false, true, false},
+	{"MPI_Cart_get", false, false, true, false},
+	{"MPI_Cart_coords", false, false, true, false},
+	{"MPI_Cart_rank", false, false, true, false},
+	{"MPI_Cart_shift", false, false, true, false},
+	{"MPI_Dist_graph_neighbors_count", false, false, true, false},
+	{"MPI_Comm_set_attr", false, false, false, false},
+	{"MPI_Comm_get_attr", false, false, false, false},
+	{"MPI_Type_get_attr", false, false, false, false},
+	{"MPI_Attr_get", false, false, false, false},
+	{"MPI_Query_thread", false, false, true, false},
+	{"MPI_Is_thread_main", false, false, true, false},
+	{"MPI_Put", false, false, false, false},
+	{"MPI_Put_c", true, false, false, false},
+	{"MPI_Get", false, false, false, false},
+	{"MPI_Get_c", true, false, false, false},
+	{"MPI_Accumulate", false, false, false, false},
+	{"MPI_Accumulate_c", true, false, false, false},
+	{"MPI_Get_accumulate", false, false, false, false},
+	{"MPI_Get_accumulate_c", true, false, false, false},
+	{"MPI_Fetch_and_op", false, false, false, false},
+	{"MPI_Compare_and_swap", false, false, false, false},
+	{"MPI_Rput", false, false, false, false},
+	{"MPI_Rput_c", true, false, false, false},
+	{"MPI_Rget", false, false, false, false},
+	{"MPI_Rget_c", true, false, false, false},
+	{"MPI_Raccumulate", false, false, false, false},
+	{"MPI_Raccumulate_c", true, false, false, false},
+	{"MPI_Rget_accumulate", false, false, false, false},
+	{"MPI_Rget_accumulate_c", true, false, false, false},
+	{"MPI_Win_fence", false, false, false, false},
+	{"MPI_Win_post", false, false, false, false},
+	{"MPI_Win_start", false, false, false, false},
+	{"MPI_Win_complete", false, false, false, false},
+	{"MPI_Win_wait", false, false, false, false},
+	{"MPI_Win_lock", false, false, false, false},
+	{"MPI_Win_unlock", false, false, false, false},
+	{"MPI_Win_lock_all", false, false, false, false},
+	{"MPI_Win_unlock_all", false, false, false, false},
+	{"MPI_Win_flush", false, false, false, false},
+	{"MPI_Win_flush_local", false, false, false, false},
+	{"MPI_Win_flush_all", false, false, false, false},
+	{"MPI_Win_flush_local_all", false, false, false, false},
+	{"MPI_Win_sync", false, false, false, false},
+	{"MPI_File_read_at", false, false, false, false},
+	{"MPI_File_read_at_c", true, false, false, false},
+	{"MPI_File_iread_at", false, false, false, false},
+	{"MPI_File_iread_at_c", true, false, false, false},
+	{"MPI_File_read_at_all", false, false, false, false},
+	{"MPI_File_read_at_all_c", true, false, false, false},
+	{"MPI_File_iread_at_all", false, false, false, false},
+	{"MPI_File_iread_at_all_c", true, false, false, false},
+	{"MPI_File_read", false, false, false, false},
+	{"MPI_File_read_c", true, false, false, false},
+	{"MPI_File_iread", false, false, false, false},
+	{"MPI_File_iread_c", true, false, false, false},
+	{"MPI_File_read_all", false, false, false, false},
+	{"MPI_File_read_all_c", true, false, false, false},
+	{"MPI_File_iread_all", false, false, false, false},
+	{"MPI_File_iread_all_c", true, false, false, false},
+	{"MPI_File_read_shared", false, false, false, false},
+	{"MPI_File_read_shared_c", true, false, false, false},
+	{"MPI_File_write_at", false, false, false, false},
+	{"MPI_File_write_at_c", true, false, false, false},
+	{"MPI_File_iwrite_at", false, false, false, false},
+	{"MPI_File_iwrite_at_c", true, false, false, false},
+	{"MPI_File_write", false, false, false, false},
+	{"MPI_File_write_c", true, false, false, false},
+	{"MPI_File_iwrite", false, false, false, false},
+	{"MPI_File_iwrite_c", true, false, false, false},
+	{"MPI_File_write_shared", false, false, false, false},
+	{"MPI_File_write_shared_c", true, false, false, false},
+	{"MPI_Ibsend", false, false, false, false},
+	{"MPI_Ibsend_c", true, false, false, false},
+	{"MPI_Send_init", false, false, false, false},
+	{"MPI_Send_init_c", true, false, false, false},
+	{"MPI_Bsend_init", false, false, false, false},
+	{"MPI_Bsend_init_c", true, false, false, false},
+	{"MPI_Rsend_init", false, false, false, false},
+	{"MPI_Rsend_init_c", true, false, false, false},
+	{"MPI_Ssend_init", false, false, false, false},
+	{"MPI_Ssend_init_c", true, false, false, false},
+	{"MPI_Recv_init", false, false, false, false},
+	{"MPI_Recv_init_c", true, false, false, false},
+	{"MPI_Isendrecv", false, false, false, false},
+	{"MPI_Isendrecv_c", true, false, false, false},
+	{"MPI_Isendrecv_replace", false, false, false, false},
+	{"MPI_Isendrecv_replace_c", true, false, false, false},
+	{"MPI_Psend_init", false, false, false, false},
+	{"MPI_Psend_init_c", true, false, false, false},
+	{"MPI_Precv_init", false, false, false, false},
+	{"MPI_Precv_init_c", true, false, false, false},
+	{"MPI_Pready", false, false, false, false},
+	{"MPI_Pready_range", false, false, false, false},
+	{"MPI_Pready_list", false, false, false, false},
+	{"MPI_Parrived", false, false, false, false},
+	{"MPI_Buffer_attach", false, false, false, false},
+	{"MPI_Buffer_attach_c", true, false, false, false},
+	{"MPI_Buffer_detach", false, false, false, false},
+	{"MPI_Buffer_detach_c", true, false, false, false},
+	{"MPI_Buffer_flush", false, false, false, false},
+	{"MPI_Buffer_iflush", false, false, false, false},
+	{"MPI_Comm_attach_buffer", false, false, false, false},
+	{"MPI_Comm_attach_buffer_c", true, false, false, false},
+	{"MPI_Comm_detach_buffer", false, false, false, false},
+	{"MPI_Comm_detach_buffer_c", true, false, false, false},
+	{"MPI_Comm_flush_buffer", false, false, false, false},
+	{"MPI_Comm_iflush_buffer", false, false, false, false},
+	{"MPI_Cancel", false, false, false, false},
+	{"MPI_Grequest_start", false, false, false, false},
+	{"MPI_Grequest_complete", false, false, false, false},
+	{"MPI_Request_get_status", false, false, false, false},
+	{"MPI_Request_get_status_all", false, false, false, false},
+	{"MPI_Request_get_status_any", false, false, false, false},
+	{"MPI_Request_get_status_some", false, false, false, false},
+	{"MPI_Status_set_source", false, false, false, false},
+	{"MPI_Status_set_tag", false, false, false, false},
+	{"MPI_Status_set_error", false, false, false, false},
+	{"MPI_Status_set_cancelled", false, false, false, false},
+	{"MPI_Status_set_elements", false, false, false, false},
+	{"MPI_Status_set_elements_c", true, false, false, false},
+	{"MPI_Status_set_elements_x", false, false, false, false},
+	{"MPI_Type_create_f90_integer", false, false, false, false},
+	{"MPI_Type_create_f90_real", false, false, false, false},
+	{"MPI_Type_create_f90_complex", false, false, false, false},
+	{"MPI_Type_match_size", false, false, false, false},
+	{"MPI_Type_get_value_index", false, false, false, false},
+	{"MPI_Type_get_name", false, false, false, false},
+	{"MPI_Type_set_name", false, false, false, false},
+	{"MPI_Type_get_contents", false, false, false, false},
+	{"MPI_Type_get_contents_c", false, false, false, false},
+	{"MPI_Pack_external", false, false, false, false},
+	{"MPI_Pack_external_c", true, false, false, false},
+	{"MPI_Unpack_external", false, false, false, false},
+	{"MPI_Unpack_external_c", true, false, false, false},
+	{"MPI_Pack_external_size", false, false, false, false},
+	{"MPI_Pack_external_size_c", true, false, false, false},
+	{"MPI_Get_address", false, true, false, false},
+	{"MPI_Aint_add", false, true, false, false},
+	{"MPI_Aint_diff", false, true, false, false},
+	{"MPI_Barrier_init", false, false, false, false},
+	{"MPI_Bcast_init", false, false, false, false},
+	{"MPI_Bcast_init_c", true, false, false, false},
+	{"MPI_Gather_init", false, false, false, false},
+	{"MPI_Gather_init_c", true, false, false, false},
+	{"MPI_Gatherv_c", true, false, false, false},
+	{"MPI_Igatherv_c", true, false, false, false},
+	{"MPI_Gatherv_init", false, false, false, false},
+	{"MPI_Gatherv_init_c", true, false, false, false},
+	{"MPI_Scatter_init", false, false, false, false},
+	{"MPI_Scatter_init_c", true, false, false, false},
+	{"MPI_Scatterv_c", true, false, false, false},
+	{"MPI_Iscatterv_c", true, false, false, false},
+	{"MPI_Scatterv_init", false, false, false, false},
+	{"MPI_Scatterv_init_c", true, false, false, false},
+	{"MPI_Allgather_init", false, false, false, false},
+	{"MPI_Allgather_init_c", true, false, false, false},
+	{"MPI_Allgatherv_c", true, false, false, false},
+	{"MPI_Iallgatherv_c", true, false, false, false},
+	{"MPI_Allgatherv_init", false, false, false, false},
+	{"MPI_Allgatherv_init_c", true, false, false, false},
+	{"MPI_Alltoall_init", false, false, false, false},
+	{"MPI_Alltoall_init_c", true, false, false, false},
+	{"MPI_Alltoallv_c", true, false, false, false},
+	{"MPI_Ialltoallv_c", true, false, false, false},
+	{"MPI_Alltoallv_init", false, false, false, false},
+	{"MPI_Alltoallv_init_c", true, false, false, false},
+	{"MPI_Alltoallw", false, false, false, false},
+	{"MPI_Alltoallw_c", true, false, false, false},
+	{"MPI_Ialltoallw", false, false, false, false},
+	{"MPI_Ialltoallw_c", true, false, false, false},
+	{"MPI_Alltoallw_init", false, false, false, false},
+	{"MPI_Alltoallw_init_c", true, false, false, false},
+	{"MPI_Reduce_init", false, false, false, false},
+	{"MPI_Reduce_init_c", true, false, false, false},
+	{"MPI_Allreduce_init", false, false, false, false},
+	{"MPI_Allreduce_init_c", true, false, false, false},
+	{"MPI_Scan_init", false, false, false, false},
+	{"MPI_Scan_init_c", true, false, false, false},
+	{"MPI_Exscan_init", false, false, false, false},
+	{"MPI_Exscan_init_c", true, false, false, false},
+	{"MPI_Reduce_scatter_block_init", false, false, false, false},
+	{"MPI_Reduce_scatter_block_init_c", true, false, false, false},
+	{"MPI_Reduce_scatter_c", true, false, false, false},
+	{"MPI_Ireduce_scatter_c", true, false, false, false},
+	{"MPI_Reduce_scatter_init", false, false, false, false},
+	{"MPI_Reduce_scatter_init_c", true, false, false, false},
+	{"MPI_Neighbor_allgather_init", false, false, false, false},
+	{"MPI_Neighbor_allgather_init_c", true, false, false, false},
+	{"MPI_Neighbor_allgatherv_c", true, false, false, false},
+	{"MPI_Ineighbor_allgatherv_c", true, false, false, false},
+	{"MPI_Neighbor_allgatherv_init", false, false, false, false},
+	{"MPI_Neighbor_allgatherv_init_c", true, false, false, false},
+	{"MPI_Neighbor_alltoall_init", false, false, false, false},
+	{"MPI_Neighbor_alltoall_init_c", true, false, false, false},
+	{"MPI_Neighbor_alltoallv_c", true, false, false, false},
+	{"MPI_Ineighbor_alltoallv_c", true, false, false, false},
+	{"MPI_Neighbor_alltoallv_init", false, false, false, false},
+	{"MPI_Neighbor_alltoallv_init_c", true, false, false, false},
+	{"MPI_Neighbor_alltoallw", false, false, false, false},
+	{"MPI_Neighbor_alltoallw_c", true, false, false, false},
+	{"MPI_Ineighbor_alltoallw", false, false, false, false},
+	{"MPI_Ineighbor_alltoallw_c", true, false, false, false},
+	{"MPI_Neighbor_alltoallw_init", false, false, false, false},
+	{"MPI_Neighbor_alltoallw_init_c", true, false, false, false},
+	{"MPI_Op_create", false, false, false, false},
+	{"MPI_Op_create_c", true, false, false, false},
+	{"MPI_Op_free", false, false, false, false},
+	{"MPI_Group_union", false, false, false, false},
+	{"MPI_Group_intersection", false, false, false, false},
+	{"MPI_Group_difference", false, false, false, false},
+	{"MPI_Group_incl", false, false, false, false},
+	{"MPI_Group_excl", false, false, false, false},
+	{"MPI_Group_range_incl", false, false, false, false},
+	{"MPI_Group_range_excl", false, false, false, false},
+	{"MPI_Comm_dup", false, false, false, false},
+	{"MPI_Comm_dup_with_info", false, false, false, false},
+	{"MPI_Comm_idup", false, false, false, false},
+	{"MPI_Comm_idup_with_info", false, false, false, false},
+	{"MPI_Comm_create", false, false, false, false},
+	{"MPI_Comm_create_group", false, false, false, false},
+	{"MPI_Comm_create_from_group", false, false, false, false},
+	{"MPI_Comm_split", false, false, false, false},
+	{"MPI_Comm_split_type", false, false, false, false},
+	{"MPI_Comm_free", false, false, false, false},
+	{"MPI_Comm_get_info", false, false, false, false},
+	{"MPI_Comm_set_info", false, false, false, false},
+	{"MPI_Comm_get_name", false, false, false, false},
+	{"MPI_Comm_set_name", false, false, false, false},
+	{"MPI_Comm_remote_group", false, false, false, false},
+	{"MPI_Intercomm_create", false, false, false, false},
+	{"MPI_Intercomm_create_from_groups", false, false, false, false},
+	{"MPI_Intercomm_merge", false, false, false, false},
+	{"MPI_Dims_create", false, false, false, false},
+	{"MPI_Cart_create", false, false, false, false},
+	{"MPI_Cart_map", false, false, false, false},
+	{"MPI_Cart_sub", false, false, false, false},
+	{"MPI_Graph_create", false, false, false, false},
+	{"MPI_Graph_map", false, false, false, false},
+	{"MPI_Graphdims_get", false, false, false, false},
+	{"MPI_Graph_get", false, false, false, false},
+	{"MPI_Graph_neighbors_count", false, false, false, false},
+	{"MPI_Graph_neighbors", false, false, false, false},
+	{"MPI_Dist_graph_create", false, false, false, false},
+	{"MPI_Dist_graph_create_adjacent", false, false, false, false},
+	{"MPI_Dist_graph_neighbors", false, false, false, false},
+	{"MPI_Session_init", false, true, false, false},
+	{"MPI_Session_finalize", false, false, false, false},
+	{"MPI_Session_get_info", false, false, false, false},
+	{"MPI_Session_get_num_psets", false, false, false, false},
+	{"MPI_Session_get_nth_pset", false, false, false, false},
+	{"MPI_Session_get_pset_info", false, false, false, false},
+	{"MPI_Group_from_session_pset", false, false, false, false},
+	{"MPI_Session_attach_buffer", false, false, false, false},
+	{"MPI_Session_attach_buffer_c", true, false, false, false},
+	{"MPI_Session_detach_buffer", false, false, false, false},
+	{"MPI_Session_detach_buffer_c", true, false, false, false},
+	{"MPI_Session_flush_buffer", false, false, false, false},
+	{"MPI_Session_iflush_buffer", false, false, false, false},
+	{"MPI_Session_create_errhandler", false, true, false, false},
+	{"MPI_Session_get_errhandler", false, false, false, false},
+	{"MPI_Session_set_errhandler", false, false, false, false},
+	{"MPI_Session_call_errhandler", false, true, false, false},
+	{"MPI_Comm_create_keyval", false, false, false, false},
+	{"MPI_Comm_free_keyval", false, false, false, false},
+	{"MPI_Comm_delete_attr", false, false, false, false},
+	{"MPI_Type_create_keyval", false, false, false, false},
+	{"MPI_Type_free_keyval", false, false, false, false},
+	{"MPI_Type_set_attr", false, false, false, false},
+	{"MPI_Type_delete_attr", false, false, false, false},
+	{"MPI_Keyval_create", false, false, false, false},
+	{"MPI_Keyval_free", false, false, false, false},
+	{"MPI_Attr_put", false, false, false, false},
+	{"MPI_Attr_delete", false, false, false, false},
+	{"MPI_Info_create", false, true, false, false},
+	{"MPI_Info_create_env", false, true, false, false},
+	{"MPI_Info_dup", false, true, false, false},
+	{"MPI_Info_free", false, true, false, false},
+	{"MPI_Info_set", false, true, false, false},
+	{"MPI_Info_delete", false, true, false, false},
+	{"MPI_Info_get_string", false, true, false, false},
+	{"MPI_Info_get_nkeys", false, true, false, false},
+	{"MPI_Info_get_nthkey", false, true, false, false},
+	{"MPI_Info_get", false, true, false, false},
+	{"MPI_Info_get_valuelen", false, true, false, false},
+	{"MPI_Init", false, true, false, false},
+	{"MPI_Init_thread", false, true, false, false},
+	{"MPI_Finalize", false, false, false, false},
+	{"MPI_Abort", false, true, false, false},
+	{"MPI_Initialized", false, true, false, false},
+	{"MPI_Finalized", false, true, false, false},
+	{"MPI_Get_version", false, true, false, false},
+	{"MPI_Get_library_version", false, true, false, false},
+	{"MPI_Get_processor_name", false, true, false, false},
+	{"MPI_Get_hw_resource_info", false, true, false, false},
+	{"MPIX_Query_cuda_support", false, true, false, false},
+	{"MPIX_Query_hip_support", false, true, false, false},
+	{"MPIX_Query_rocm_support", false, true, false, false},
+	{"MPIX_Query_ze_support", false, true, false, false},
+	{"MPI_Abi_get_version", false, true, false, false},
+	{"MPI_Abi_get_info", false, true, false, false},
+	{"MPI_Abi_get_fortran_info", false, true, false, false},
+	{"MPI_Abi_set_fortran_info", false, true, false, false},
+	{"MPI_Abi_get_fortran_booleans", false, true, false, false},
+	{"MPI_Abi_set_fortran_booleans", false, true, false, false},
+	{"MPI_Alloc_mem", false, false, false, false},
+	{"MPI_Free_mem", false, false, false, false},
+	{"MPI_Wtime", false, true, false, false},
+	{"MPI_Wtick", false, true, false, false},
+	{"MPI_Pcontrol", false, true, false, false},
+	{"MPI_Comm_create_errhandler", false, true, false, false},
+	{"MPI_Comm_get_errhandler", false, false, false, false},
+	{"MPI_Comm_set_errhandler", false, false, false, false},
+	{"MPI_Comm_call_errhandler", false, false, false, false},
+	{"MPI_Errhandler_free", false, true, false, false},
+	{"MPI_Error_class", false, true, false, false},
+	{"MPI_Error_string", false, true, false, false},
+	{"MPI_Add_error_class", false, true, false, false},
+	{"MPI_Add_error_code", false, true, false, false},
+	{"MPI_Add_error_string", false, true, false, false},
+	{"MPI_Remove_error_class", false, true, false, false},
+	{"MPI_Remove_error_code", false, true, false, false},
+	{"MPI_Remove_error_string", false, true, false, false},
+	{"MPI_Comm_spawn", false, false, false, false},
+	{"MPI_Comm_spawn_multiple", false, false, false, false},
+	{"MPI_Comm_get_parent", false, false, false, false},
+	{"MPI_Open_port", false, false, false, false},
+	{"MPI_Close_port", false, false, false, false},
+	{"MPI_Comm_accept", false, false, false, false},
+	{"MPI_Comm_connect", false, false, false, false},
+	{"MPI_Comm_join", false, false, false, false},
+	{"MPI_Comm_disconnect", false, false, false, false},
+	{"MPI_Publish_name", false, false, false, false},
+	{"MPI_Unpublish_name", false, false, false, false},
+	{"MPI_Lookup_name", false, false, false, false},
+	{"MPI_Win_create", false, false, false, false},
+	{"MPI_Win_create_c", true, false, false, false},
+	{"MPI_Win_allocate", false, false, false, false},
+	{"MPI_Win_allocate_c", true, false, false, false},
+	{"MPI_Win_allocate_shared", false, false, false, false},
+	{"MPI_Win_allocate_shared_c", true, false, false, false},
+	{"MPI_Win_create_dynamic", false, false, false, false},
+	{"MPI_Win_shared_query", false, false, false, false},
+	{"MPI_Win_shared_query_c", true, false, false, false},
+	{"MPI_Win_attach", false, false, false, false},
+	{"MPI_Win_detach", false, false, false, false},
+	{"MPI_Win_free", false, false, false, false},
+	{"MPI_Win_test", false, false, false, false},
+	{"MPI_Win_get_group", false, false, false, false},
+	{"MPI_Win_get_info", false, false, false, false},
+	{"MPI_Win_set_info", false, false, false, false},
+	{"MPI_Win_get_name", false, false, false, false},
+	{"MPI_Win_set_name", false, false, false, false},
+	{"MPI_Win_create_keyval", false, false, false, false},
+	{"MPI_Win_free_keyval", false, false, false, false},
+	{"MPI_Win_set_attr", false, false, false, false},
+	{"MPI_Win_get_attr", false, false, false, false},
+	{"MPI_Win_delete_attr", false, false, false, false},
+	{"MPI_Win_create_errhandler", false, false, false, false},
+	{"MPI_Win_get_errhandler", false, false, false, false},
+	{"MPI_Win_set_errhandler", false, false, false, false},
+	{"MPI_Win_call_errhandler", false, false, false, false},
+	{"MPI_File_open", false, false, false, false},
+	{"MPI_File_close", false, false, false, false},
+	{"MPI_File_delete", false, false, false, false},
+	{"MPI_File_get_size", false, false, false, false},
+	{"MPI_File_set_size", false, false, false, false},
+	{"MPI_File_preallocate", false, false, false, false},
+	{"MPI_File_get_group", false, false, false, false},
+	{"MPI_File_get_amode", false, false, false, false},
+	{"MPI_File_get_info", false, false, false, false},
+	{"MPI_File_set_info", false, false, false, false},
+	{"MPI_File_get_atomicity", false, false, false, false},
+	{"MPI_File_set_atomicity", false, false, false, false},
+	{"MPI_File_sync", false, false, false, false},
+	{"MPI_File_set_view", false, false, false, false},
+	{"MPI_File_get_view", false, false, false, false},
+	{"MPI_File_get_byte_offset", false, false, false, false},
+	{"MPI_File_get_type_extent", false, false, false, false},
+	{"MPI_File_get_type_extent_c", true, false, false, false},
+	{"MPI_Register_datarep", false, false, false, false},
+	{"MPI_Register_datarep_c", true, false, false, false},
+	{"MPI_File_seek", false, false, false, false},
+	{"MPI_File_seek_shared", false, false, false, false},
+	{"MPI_File_get_position", false, false, false, false},
+	{"MPI_File_get_position_shared", false, false, false, false},
+	{"MPI_File_create_errhandler", false, false, false, false},
+	{"MPI_File_get_errhandler", false, false, false, false},
+	{"MPI_File_set_errhandler", false, false, false, false},
+	{"MPI_File_call_errhandler", false, false, false, false},
+	{"MPI_File_read_at_all_begin", false, false, false, false},
+	{"MPI_File_read_at_all_begin_c", true, false, false, false},
+	{"MPI_File_read_at_all_end", false, false, false, false},
+	{"MPI_File_read_all_begin", false, false, false, false},
+	{"MPI_File_read_all_begin_c", true, false, false, false},
+	{"MPI_File_read_all_end", false, false, false, false},
+	{"MPI_File_iread_shared", false, false, false, false},
+	{"MPI_File_iread_shared_c", true, false, false, false},
+	{"MPI_File_read_ordered", false, false, false, false},
+	{"MPI_File_read_ordered_c", true, false, false, false},
+	{"MPI_File_read_ordered_begin", false, false, false, false},
+	{"MPI_File_read_ordered_begin_c", true, false, false, false},
+	{"MPI_File_read_ordered_end", false, false, false, false},
+	{"MPI_File_write_at_all", false, false, false, false},
+	{"MPI_File_write_at_all_c", true, false, false, false},
+	{"MPI_File_iwrite_at_all", false, false, false, false},
+	{"MPI_File_iwrite_at_all_c", true, false, false, false},
+	{"MPI_File_write_at_all_begin", false, false, false, false},
+	{"MPI_File_write_at_all_begin_c", true, false, false, false},
+	{"MPI_File_write_at_all_end", false, false, false, false},
+	{"MPI_File_write_all", false, false, false, false},
+	{"MPI_File_write_all_c", true, false, false, false},
+	{"MPI_File_iwrite_all", false, false, false, false},
+	{"MPI_File_iwrite_all_c", true, false, false, false},
+	{"MPI_File_write_all_begin", false, false, false, false},
+	{"MPI_File_write_all_begin_c", true, false, false, false},
+	{"MPI_File_write_all_end", false, false, false, false},
+	{"MPI_File_iwrite_shared", false, false, false, false},
+	{"MPI_File_iwrite_shared_c", true, false, false, false},
+	{"MPI_File_write_ordered", false, false, false, false},
+	{"MPI_File_write_ordered_c", true, false, false, false},
+	{"MPI_File_write_ordered_begin", false, false, false, false},
+	{"MPI_File_write_ordered_begin_c", true, false, false, false},
+	{"MPI_File_write_ordered_end", false, false, false, false},
+	{"MPI_T_init_thread", false, true, false, true},
+	{"MPI_T_finalize", false, true, false, true},
+	{"MPI_T_enum_get_info", false, true, false, true},
+	{"MPI_T_enum_get_item", false, true, false, true},
+	{"MPI_T_category_get_num", false, true, false, true},
+	{"MPI_T_category_get_index", false, true, false, true},
+	{"MPI_T_category_get_info", false, true, false, true},
+	{"MPI_T_category_get_num_events", false, true, false, true},
+	{"MPI_T_category_get_cvars", false, true, false, true},
+	{"MPI_T_category_get_pvars", false, true, false, true},
+	{"MPI_T_category_get_events", false, true, false, true},
+	{"MPI_T_category_get_categories", false, true, false, true},
+	{"MPI_T_category_changed", false, true, false, true},
+	{"MPI_T_cvar_get_num", false, true, false, true},
+	{"MPI_T_cvar_get_index", false, true, false, true},
+	{"MPI_T_cvar_get_info", false, true, false, true},
+	{"MPI_T_cvar_handle_alloc", false, true, false, true},
+	{"MPI_T_cvar_handle_free", false, true, false, true},
+	{"MPI_T_cvar_read", false, true, false, true},
+	{"MPI_T_cvar_write", false, true, false, true},
+	{"MPI_T_pvar_get_num", false, true, false, true},
+	{"MPI_T_pvar_get_index", false, true, false, true},
+	{"MPI_T_pvar_get_info", false, true, false, true},
+	{"MPI_T_pvar_session_create", false, true, false, true},
+	{"MPI_T_pvar_session_free", false, true, false, true},
+	{"MPI_T_pvar_handle_alloc", false, true, false, true},
+	{"MPI_T_pvar_handle_free", false, true, false, true},
+	{"MPI_T_pvar_start", false, true, false, true},
+	{"MPI_T_pvar_stop", false, true, false, true},
+	{"MPI_T_pvar_reset", false, true, false, true},
+	{"MPI_T_pvar_read", false, true, false, true},
+	{"MPI_T_pvar_readreset", false, true, false, true},
+	{"MPI_T_pvar_write", false, true, false, true},
+	{"MPI_T_source_get_num", false, true, false, true},
+	{"MPI_T_source_get_info", false, true, false, true},
+	{"MPI_T_source_get_timestamp", false, true, false, true},
+	{"MPI_T_event_get_num", false, true, false, true},
+	{"MPI_T_event_get_index", false, true, false, true},
+	{"MPI_T_event_get_info", false, true, false, true},
+	{"MPI_T_event_handle_alloc", false, true, false, true},
+	{"MPI_T_event_handle_free", false, true, false, true},
+	{"MPI_T_event_handle_set_info", false, true, false, true},
+	{"MPI_T_event_handle_get_info", false, true, false, true},
+	{"MPI_T_event_register_callback", false, true, false, true},
+	{"MPI_T_event_callback_set_info", false, true, false, true},
+	{"MPI_T_event_callback_get_info", false, true, false, true},
+	{"MPI_T_event_set_dropped_handler", false, true, false, true},
+	{"MPI_T_event_read", false, true, false, true},
+	{"MPI_T_event_copy", false, true, false, true},
+	{"MPI_T_event_get_timestamp", false, true, false, true},
+	{"MPI_T_event_get_source", false, true, false, true},
+	{"MPIX_Comm_revoke", false, false, false, false},
+	{"MPIX_Comm_is_revoked", false, false, false, false},
+	{"MPIX_Comm_shrink", false, false, false, false},
+	{"MPIX_Comm_agree", false, false, false, false},
+	{"MPIX_Comm_iagree", false, false, false, false},
+	{"MPIX_Comm_get_failed", false, false, false, false},
+	{"MPIX_Comm_ack_failed", false, false, false, false},
+	{"MPIX_Comm_failure_ack", false, false, false, false},
+	{"MPIX_Comm_failure_get_acked", false, false, false, false},
+	{"MPIX_Exact_sum", false, false, false, false},
+	{"MPI_Status_c2f", false, true, false, false},
+	{"MPI_Status_f2c", false, true, false, false},
+	{"MPI_Comm_toint", false, true, false, false},
+	{"MPI_Comm_fromint", false, true, false, false},
+	{"MPI_Errhandler_toint", false, true, false, false},
+	{"MPI_Errhandler_fromint", false, true, false, false},
+	{"MPI_Group_toint", false, true, false, false},
+	{"MPI_Group_fromint", false, true, false, false},
+	{"MPI_Info_toint", false, true, false, false},
+	{"MPI_Info_fromint", false, true, false, false},
+	{"MPI_Message_toint", false, true, false, false},
+	{"MPI_Message_fromint", false, true, false, false},
+	{"MPI_Op_toint", false, true, false, false},
+	{"MPI_Op_fromint", false, true, false, false},
+	{"MPI_Request_toint", false, true, false, false},
+	{"MPI_Request_fromint", false, true, false, false},
+	{"MPI_Type_toint", false, true, false, false},
+	{"MPI_Type_fromint", false, true, false, false},
+	{"MPI_File_toint", false, true, false, false},
+	{"MPI_File_fromint", false, true, false, false},
+	{"MPI_Session_toint", false, true, false, false},
+	{"MPI_Session_fromint", false, true, false, false},
+	{"MPI_Win_toint", false, true, false, false},
+	{"MPI_Win_fromint", false, true, false, false},
 }
 
 // dispatch calls each thunk directly, so that c stays on the stack.
@@ -793,673 +793,673 @@ func (c *call) dispatch() error {
 	case 49:
 		return thunkStatusGetError(c)
 	case 50:
-		return thunkTypeSize(c)
+		return thunkTypeContiguous(c)
 	case 51:
-		return thunkTypeSize(c)
+		return thunkTypeContiguous(c)
 	case 52:
-		return thunkTypeSizeX(c)
+		return thunkTypeVector(c)
 	case 53:
-		return thunkTypeGetExtent(c)
+		return thunkTypeVector(c)
 	case 54:
-		return thunkTypeGetExtent(c)
+		return thunkTypeCreateHvector(c)
 	case 55:
-		return thunkTypeGetExtentX(c)
+		return thunkTypeCreateHvector(c)
 	case 56:
-		return thunkTypeGetTrueExtent(c)
+		return thunkTypeIndexed(c)
 	case 57:
-		return thunkTypeGetTrueExtent(c)
+		return thunkTypeIndexed(c)
 	case 58:
-		return thunkTypeGetTrueExtentX(c)
+		return thunkTypeCreateHindexed(c)
 	case 59:
-		return thunkPack(c)
+		return thunkTypeCreateHindexed(c)
 	case 60:
-		return thunkPack(c)
+		return thunkTypeCreateIndexedBlock(c)
 	case 61:
-		return thunkUnpack(c)
+		return thunkTypeCreateIndexedBlock(c)
 	case 62:
-		return thunkUnpack(c)
+		return thunkTypeCreateHindexedBlock(c)
 	case 63:
-		return thunkPackSize(c)
+		return thunkTypeCreateHindexedBlock(c)
 	case 64:
-		return thunkPackSize(c)
+		return thunkTypeCreateStruct(c)
 	case 65:
-		return thunkBarrier(c)
+		return thunkTypeCreateStruct(c)
 	case 66:
-		return thunkIbarrier(c)
+		return thunkTypeCreateSubarray(c)
 	case 67:
-		return thunkBcast(c)
+		return thunkTypeCreateSubarray(c)
 	case 68:
-		return thunkBcast(c)
+		return thunkTypeCreateDarray(c)
 	case 69:
-		return thunkIbcast(c)
+		return thunkTypeCreateDarray(c)
 	case 70:
-		return thunkIbcast(c)
+		return thunkTypeCreateResized(c)
 	case 71:
-		return thunkGather(c)
+		return thunkTypeCreateResized(c)
 	case 72:
-		return thunkGather(c)
-	case 73:
-		return thunkIgather(c)
-	case 74:
-		return thunkIgather(c)
-	case 75:
-		return thunkGatherv(c)
-	case 76:
-		return thunkIgatherv(c)
-	case 77:
-		return thunkScatter(c)
-	case 78:
-		return thunkScatter(c)
-	case 79:
-		return thunkIscatter(c)
-	case 80:
-		return thunkIscatter(c)
-	case 81:
-		return thunkScatterv(c)
-	case 82:
-		return thunkIscatterv(c)
-	case 83:
-		return thunkAllgather(c)
-	case 84:
-		return thunkAllgather(c)
-	case 85:
-		return thunkIallgather(c)
-	case 86:
-		return thunkIallgather(c)
-	case 87:
-		return thunkAllgatherv(c)
-	case 88:
-		return thunkIallgatherv(c)
-	case 89:
-		return thunkAlltoall(c)
-	case 90:
-		return thunkAlltoall(c)
-	case 91:
-		return thunkIalltoall(c)
-	case 92:
-		return thunkIalltoall(c)
-	case 93:
-		return thunkAlltoallv(c)
-	case 94:
-		return thunkIalltoallv(c)
-	case 95:
-		return thunkReduce(c)
-	case 96:
-		return thunkReduce(c)
-	case 97:
-		return thunkIreduce(c)
-	case 98:
-		return thunkIreduce(c)
-	case 99:
-		return thunkAllreduce(c)
-	case 100:
-		return thunkAllreduce(c)
-	case 101:
-		return thunkIallreduce(c)
-	case 102:
-		return thunkIallreduce(c)
-	case 103:
-		return thunkScan(c)
-	case 104:
-		return thunkScan(c)
-	case 105:
-		return thunkIscan(c)
-	case 106:
-		return thunkIscan(c)
-	case 107:
-		return thunkExscan(c)
-	case 108:
-		return thunkExscan(c)
-	case 109:
-		return thunkIexscan(c)
-	case 110:
-		return thunkIexscan(c)
-	case 111:
-		return thunkReduceScatterBlock(c)
-	case 112:
-		return thunkReduceScatterBlock(c)
-	case 113:
-		return thunkIreduceScatterBlock(c)
-	case 114:
-		return thunkIreduceScatterBlock(c)
-	case 115:
-		return thunkReduceScatter(c)
-	case 116:
-		return thunkIreduceScatter(c)
-	case 117:
-		return thunkNeighborAllgather(c)
-	case 118:
-		return thunkNeighborAllgather(c)
-	case 119:
-		return thunkIneighborAllgather(c)
-	case 120:
-		return thunkIneighborAllgather(c)
-	case 121:
-		return thunkNeighborAllgatherv(c)
-	case 122:
-		return thunkIneighborAllgatherv(c)
-	case 123:
-		return thunkNeighborAlltoall(c)
-	case 124:
-		return thunkNeighborAlltoall(c)
-	case 125:
-		return thunkIneighborAlltoall(c)
-	case 126:
-		return thunkIneighborAlltoall(c)
-	case 127:
-		return thunkNeighborAlltoallv(c)
-	case 128:
-		return thunkIneighborAlltoallv(c)
-	case 129:
-		return thunkReduceLocal(c)
-	case 130:
-		return thunkReduceLocal(c)
-	case 131:
-		return thunkOpCommutative(c)
-	case 132:
-		return thunkGroupSize(c)
-	case 133:
-		return thunkGroupRank(c)
-	case 134:
-		return thunkGroupTranslateRanks(c)
-	case 135:
-		return thunkGroupCompare(c)
-	case 136:
-		return thunkCommRank(c)
-	case 137:
-		return thunkCommSize(c)
-	case 138:
-		return thunkCommCompare(c)
-	case 139:
-		return thunkCommTestInter(c)
-	case 140:
-		return thunkCommRemoteSize(c)
-	case 141:
-		return thunkTopoTest(c)
-	case 142:
-		return thunkCartdimGet(c)
-	case 143:
-		return thunkCartGet(c)
-	case 144:
-		return thunkCartCoords(c)
-	case 145:
-		return thunkCartRank(c)
-	case 146:
-		return thunkCartShift(c)
-	case 147:
-		return thunkDistGraphNeighborsCount(c)
-	case 148:
-		return thunkCommSetAttr(c)
-	case 149:
-		return thunkCommGetAttr(c)
-	case 150:
-		return thunkTypeGetAttr(c)
-	case 151:
-		return thunkAttrGet(c)
-	case 152:
-		return thunkQueryThread(c)
-	case 153:
-		return thunkIsThreadMain(c)
-	case 154:
-		return thunkPut(c)
-	case 155:
-		return thunkPut(c)
-	case 156:
-		return thunkGet(c)
-	case 157:
-		return thunkGet(c)
-	case 158:
-		return thunkAccumulate(c)
-	case 159:
-		return thunkAccumulate(c)
-	case 160:
-		return thunkGetAccumulate(c)
-	case 161:
-		return thunkGetAccumulate(c)
-	case 162:
-		return thunkFetchAndOp(c)
-	case 163:
-		return thunkCompareAndSwap(c)
-	case 164:
-		return thunkRput(c)
-	case 165:
-		return thunkRput(c)
-	case 166:
-		return thunkRget(c)
-	case 167:
-		return thunkRget(c)
-	case 168:
-		return thunkRaccumulate(c)
-	case 169:
-		return thunkRaccumulate(c)
-	case 170:
-		return thunkRgetAccumulate(c)
-	case 171:
-		return thunkRgetAccumulate(c)
-	case 172:
-		return thunkWinFence(c)
-	case 173:
-		return thunkWinPost(c)
-	case 174:
-		return thunkWinStart(c)
-	case 175:
-		return thunkWinComplete(c)
-	case 176:
-		return thunkWinWait(c)
-	case 177:
-		return thunkWinLock(c)
-	case 178:
-		return thunkWinUnlock(c)
-	case 179:
-		return thunkWinLockAll(c)
-	case 180:
-		return thunkWinUnlockAll(c)
-	case 181:
-		return thunkWinFlush(c)
-	case 182:
-		return thunkWinFlushLocal(c)
-	case 183:
-		return thunkWinFlushAll(c)
-	case 184:
-		return thunkWinFlushLocalAll(c)
-	case 185:
-		return thunkWinSync(c)
-	case 186:
-		return thunkFileReadAt(c)
-	case 187:
-		return thunkFileReadAt(c)
-	case 188:
-		return thunkFileIreadAt(c)
-	case 189:
-		return thunkFileIreadAt(c)
-	case 190:
-		return thunkFileReadAtAll(c)
-	case 191:
-		return thunkFileReadAtAll(c)
-	case 192:
-		return thunkFileIreadAtAll(c)
-	case 193:
-		return thunkFileIreadAtAll(c)
-	case 194:
-		return thunkFileRead(c)
-	case 195:
-		return thunkFileRead(c)
-	case 196:
-		return thunkFileIread(c)
-	case 197:
-		return thunkFileIread(c)
-	case 198:
-		return thunkFileReadAll(c)
-	case 199:
-		return thunkFileReadAll(c)
-	case 200:
-		return thunkFileIreadAll(c)
-	case 201:
-		return thunkFileIreadAll(c)
-	case 202:
-		return thunkFileReadShared(c)
-	case 203:
-		return thunkFileReadShared(c)
-	case 204:
-		return thunkFileWriteAt(c)
-	case 205:
-		return thunkFileWriteAt(c)
-	case 206:
-		return thunkFileIwriteAt(c)
-	case 207:
-		return thunkFileIwriteAt(c)
-	case 208:
-		return thunkFileWrite(c)
-	case 209:
-		return thunkFileWrite(c)
-	case 210:
-		return thunkFileIwrite(c)
-	case 211:
-		return thunkFileIwrite(c)
-	case 212:
-		return thunkFileWriteShared(c)
-	case 213:
-		return thunkFileWriteShared(c)
-	case 214:
-		return thunkIbsend(c)
-	case 215:
-		return thunkIbsend(c)
-	case 216:
-		return thunkSendInit(c)
-	case 217:
-		return thunkSendInit(c)
-	case 218:
-		return thunkBsendInit(c)
-	case 219:
-		return thunkBsendInit(c)
-	case 220:
-		return thunkRsendInit(c)
-	case 221:
-		return thunkRsendInit(c)
-	case 222:
-		return thunkSsendInit(c)
-	case 223:
-		return thunkSsendInit(c)
-	case 224:
-		return thunkRecvInit(c)
-	case 225:
-		return thunkRecvInit(c)
-	case 226:
-		return thunkIsendrecv(c)
-	case 227:
-		return thunkIsendrecv(c)
-	case 228:
-		return thunkIsendrecvReplace(c)
-	case 229:
-		return thunkIsendrecvReplace(c)
-	case 230:
-		return thunkPsendInit(c)
-	case 231:
-		return thunkPsendInit(c)
-	case 232:
-		return thunkPrecvInit(c)
-	case 233:
-		return thunkPrecvInit(c)
-	case 234:
-		return thunkPready(c)
-	case 235:
-		return thunkPreadyRange(c)
-	case 236:
-		return thunkPreadyList(c)
-	case 237:
-		return thunkParrived(c)
-	case 238:
-		return thunkBufferAttach(c)
-	case 239:
-		return thunkBufferAttach(c)
-	case 240:
-		return thunkBufferDetach(c)
-	case 241:
-		return thunkBufferDetach(c)
-	case 242:
-		return thunkBufferFlush(c)
-	case 243:
-		return thunkBufferIflush(c)
-	case 244:
-		return thunkCommAttachBuffer(c)
-	case 245:
-		return thunkCommAttachBuffer(c)
-	case 246:
-		return thunkCommDetachBuffer(c)
-	case 247:
-		return thunkCommDetachBuffer(c)
-	case 248:
-		return thunkCommFlushBuffer(c)
-	case 249:
-		return thunkCommIflushBuffer(c)
-	case 250:
-		return thunkCancel(c)
-	case 251:
-		return thunkGrequestStart(c)
-	case 252:
-		return thunkGrequestComplete(c)
-	case 253:
-		return thunkRequestGetStatus(c)
-	case 254:
-		return thunkRequestGetStatusAll(c)
-	case 255:
-		return thunkRequestGetStatusAny(c)
-	case 256:
-		return thunkRequestGetStatusSome(c)
-	case 257:
-		return thunkStatusSetSource(c)
-	case 258:
-		return thunkStatusSetTag(c)
-	case 259:
-		return thunkStatusSetError(c)
-	case 260:
-		return thunkStatusSetCancelled(c)
-	case 261:
-		return thunkStatusSetElements(c)
-	case 262:
-		return thunkStatusSetElements(c)
-	case 263:
-		return thunkStatusSetElementsX(c)
-	case 264:
-		return thunkTypeContiguous(c)
-	case 265:
-		return thunkTypeContiguous(c)
-	case 266:
-		return thunkTypeVector(c)
-	case 267:
-		return thunkTypeVector(c)
-	case 268:
-		return thunkTypeCreateHvector(c)
-	case 269:
-		return thunkTypeCreateHvector(c)
-	case 270:
-		return thunkTypeIndexed(c)
-	case 271:
-		return thunkTypeIndexed(c)
-	case 272:
-		return thunkTypeCreateHindexed(c)
-	case 273:
-		return thunkTypeCreateHindexed(c)
-	case 274:
-		return thunkTypeCreateIndexedBlock(c)
-	case 275:
-		return thunkTypeCreateIndexedBlock(c)
-	case 276:
-		return thunkTypeCreateHindexedBlock(c)
-	case 277:
-		return thunkTypeCreateHindexedBlock(c)
-	case 278:
-		return thunkTypeCreateStruct(c)
-	case 279:
-		return thunkTypeCreateStruct(c)
-	case 280:
-		return thunkTypeCreateSubarray(c)
-	case 281:
-		return thunkTypeCreateSubarray(c)
-	case 282:
-		return thunkTypeCreateDarray(c)
-	case 283:
-		return thunkTypeCreateDarray(c)
-	case 284:
-		return thunkTypeCreateResized(c)
-	case 285:
-		return thunkTypeCreateResized(c)
-	case 286:
-		return thunkTypeCreateF90Integer(c)
-	case 287:
-		return thunkTypeCreateF90Real(c)
-	case 288:
-		return thunkTypeCreateF90Complex(c)
-	case 289:
-		return thunkTypeMatchSize(c)
-	case 290:
-		return thunkTypeGetValueIndex(c)
-	case 291:
 		return thunkTypeDup(c)
-	case 292:
+	case 73:
 		return thunkTypeCommit(c)
-	case 293:
+	case 74:
 		return thunkTypeFree(c)
-	case 294:
-		return thunkTypeGetName(c)
-	case 295:
-		return thunkTypeSetName(c)
-	case 296:
+	case 75:
+		return thunkTypeSize(c)
+	case 76:
+		return thunkTypeSize(c)
+	case 77:
+		return thunkTypeSizeX(c)
+	case 78:
+		return thunkTypeGetExtent(c)
+	case 79:
+		return thunkTypeGetExtent(c)
+	case 80:
+		return thunkTypeGetExtentX(c)
+	case 81:
+		return thunkTypeGetTrueExtent(c)
+	case 82:
+		return thunkTypeGetTrueExtent(c)
+	case 83:
+		return thunkTypeGetTrueExtentX(c)
+	case 84:
 		return thunkTypeGetEnvelope(c)
-	case 297:
+	case 85:
 		return thunkTypeGetEnvelopeC(c)
-	case 298:
-		return thunkTypeGetContents(c)
-	case 299:
-		return thunkTypeGetContentsC(c)
-	case 300:
-		return thunkPackExternal(c)
-	case 301:
-		return thunkPackExternal(c)
-	case 302:
-		return thunkUnpackExternal(c)
-	case 303:
-		return thunkUnpackExternal(c)
-	case 304:
-		return thunkPackExternalSize(c)
-	case 305:
-		return thunkPackExternalSize(c)
-	case 306:
-		return thunkGetAddress(c)
-	case 309:
-		return thunkBarrierInit(c)
-	case 310:
-		return thunkBcastInit(c)
-	case 311:
-		return thunkBcastInit(c)
-	case 312:
-		return thunkGatherInit(c)
-	case 313:
-		return thunkGatherInit(c)
-	case 314:
+	case 86:
+		return thunkPack(c)
+	case 87:
+		return thunkPack(c)
+	case 88:
+		return thunkUnpack(c)
+	case 89:
+		return thunkUnpack(c)
+	case 90:
+		return thunkPackSize(c)
+	case 91:
+		return thunkPackSize(c)
+	case 92:
+		return thunkBarrier(c)
+	case 93:
+		return thunkIbarrier(c)
+	case 94:
+		return thunkBcast(c)
+	case 95:
+		return thunkBcast(c)
+	case 96:
+		return thunkIbcast(c)
+	case 97:
+		return thunkIbcast(c)
+	case 98:
+		return thunkGather(c)
+	case 99:
+		return thunkGather(c)
+	case 100:
+		return thunkIgather(c)
+	case 101:
+		return thunkIgather(c)
+	case 102:
 		return thunkGatherv(c)
-	case 315:
+	case 103:
 		return thunkIgatherv(c)
-	case 316:
-		return thunkGathervInit(c)
-	case 317:
-		return thunkGathervInit(c)
-	case 318:
-		return thunkScatterInit(c)
-	case 319:
-		return thunkScatterInit(c)
-	case 320:
+	case 104:
+		return thunkScatter(c)
+	case 105:
+		return thunkScatter(c)
+	case 106:
+		return thunkIscatter(c)
+	case 107:
+		return thunkIscatter(c)
+	case 108:
 		return thunkScatterv(c)
-	case 321:
+	case 109:
 		return thunkIscatterv(c)
-	case 322:
-		return thunkScattervInit(c)
-	case 323:
-		return thunkScattervInit(c)
-	case 324:
-		return thunkAllgatherInit(c)
-	case 325:
-		return thunkAllgatherInit(c)
-	case 326:
+	case 110:
+		return thunkAllgather(c)
+	case 111:
+		return thunkAllgather(c)
+	case 112:
+		return thunkIallgather(c)
+	case 113:
+		return thunkIallgather(c)
+	case 114:
 		return thunkAllgatherv(c)
-	case 327:
+	case 115:
 		return thunkIallgatherv(c)
-	case 328:
-		return thunkAllgathervInit(c)
-	case 329:
-		return thunkAllgathervInit(c)
-	case 330:
-		return thunkAlltoallInit(c)
-	case 331:
-		return thunkAlltoallInit(c)
-	case 332:
+	case 116:
+		return thunkAlltoall(c)
+	case 117:
+		return thunkAlltoall(c)
+	case 118:
+		return thunkIalltoall(c)
+	case 119:
+		return thunkIalltoall(c)
+	case 120:
 		return thunkAlltoallv(c)
-	case 333:
+	case 121:
 		return thunkIalltoallv(c)
-	case 334:
-		return thunkAlltoallvInit(c)
-	case 335:
-		return thunkAlltoallvInit(c)
-	case 336:
-		return thunkAlltoallw(c)
-	case 337:
-		return thunkAlltoallw(c)
-	case 338:
-		return thunkIalltoallw(c)
-	case 339:
-		return thunkIalltoallw(c)
-	case 340:
-		return thunkAlltoallwInit(c)
-	case 341:
-		return thunkAlltoallwInit(c)
-	case 342:
-		return thunkReduceInit(c)
-	case 343:
-		return thunkReduceInit(c)
-	case 344:
-		return thunkAllreduceInit(c)
-	case 345:
-		return thunkAllreduceInit(c)
-	case 346:
-		return thunkScanInit(c)
-	case 347:
-		return thunkScanInit(c)
-	case 348:
-		return thunkExscanInit(c)
-	case 349:
-		return thunkExscanInit(c)
-	case 350:
-		return thunkReduceScatterBlockInit(c)
-	case 351:
-		return thunkReduceScatterBlockInit(c)
-	case 352:
+	case 122:
+		return thunkReduce(c)
+	case 123:
+		return thunkReduce(c)
+	case 124:
+		return thunkIreduce(c)
+	case 125:
+		return thunkIreduce(c)
+	case 126:
+		return thunkAllreduce(c)
+	case 127:
+		return thunkAllreduce(c)
+	case 128:
+		return thunkIallreduce(c)
+	case 129:
+		return thunkIallreduce(c)
+	case 130:
+		return thunkScan(c)
+	case 131:
+		return thunkScan(c)
+	case 132:
+		return thunkIscan(c)
+	case 133:
+		return thunkIscan(c)
+	case 134:
+		return thunkExscan(c)
+	case 135:
+		return thunkExscan(c)
+	case 136:
+		return thunkIexscan(c)
+	case 137:
+		return thunkIexscan(c)
+	case 138:
+		return thunkReduceScatterBlock(c)
+	case 139:
+		return thunkReduceScatterBlock(c)
+	case 140:
+		return thunkIreduceScatterBlock(c)
+	case 141:
+		return thunkIreduceScatterBlock(c)
+	case 142:
 		return thunkReduceScatter(c)
-	case 353:
+	case 143:
 		return thunkIreduceScatter(c)
-	case 354:
-		return thunkReduceScatterInit(c)
-	case 355:
-		return thunkReduceScatterInit(c)
-	case 356:
-		return thunkNeighborAllgatherInit(c)
-	case 357:
-		return thunkNeighborAllgatherInit(c)
-	case 358:
+	case 144:
+		return thunkNeighborAllgather(c)
+	case 145:
+		return thunkNeighborAllgather(c)
+	case 146:
+		return thunkIneighborAllgather(c)
+	case 147:
+		return thunkIneighborAllgather(c)
+	case 148:
 		return thunkNeighborAllgatherv(c)
-	case 359:
+	case 149:
 		return thunkIneighborAllgatherv(c)
-	case 360:
-		return thunkNeighborAllgathervInit(c)
-	case 361:
-		return thunkNeighborAllgathervInit(c)
-	case 362:
-		return thunkNeighborAlltoallInit(c)
-	case 363:
-		return thunkNeighborAlltoallInit(c)
-	case 364:
+	case 150:
+		return thunkNeighborAlltoall(c)
+	case 151:
+		return thunkNeighborAlltoall(c)
+	case 152:
+		return thunkIneighborAlltoall(c)
+	case 153:
+		return thunkIneighborAlltoall(c)
+	case 154:
 		return thunkNeighborAlltoallv(c)
-	case 365:
+	case 155:
 		return thunkIneighborAlltoallv(c)
-	case 366:
-		return thunkNeighborAlltoallvInit(c)
-	case 367:
-		return thunkNeighborAlltoallvInit(c)
-	case 368:
-		return thunkNeighborAlltoallw(c)
-	case 369:
-		return thunkNeighborAlltoallw(c)
-	case 370:
-		return thunkIneighborAlltoallw(c)
-	case 371:
-		return thunkIneighborAlltoallw(c)
-	case 372:
-		return thunkNeighborAlltoallwInit(c)
-	case 373:
-		return thunkNeighborAlltoallwInit(c)
-	case 374:
-		return thunkOpCreate(c)
-	case 375:
-		return thunkOpCreate(c)
-	case 376:
-		return thunkOpFree(c)
-	case 377:
-		return thunkGroupUnion(c)
-	case 378:
-		return thunkGroupIntersection(c)
-	case 379:
-		return thunkGroupDifference(c)
-	case 380:
-		return thunkGroupIncl(c)
-	case 381:
-		return thunkGroupExcl(c)
-	case 382:
-		return thunkGroupRangeIncl(c)
-	case 383:
-		return thunkGroupRangeExcl(c)
-	case 384:
+	case 156:
+		return thunkReduceLocal(c)
+	case 157:
+		return thunkReduceLocal(c)
+	case 158:
+		return thunkOpCommutative(c)
+	case 159:
+		return thunkGroupSize(c)
+	case 160:
+		return thunkGroupRank(c)
+	case 161:
+		return thunkGroupTranslateRanks(c)
+	case 162:
+		return thunkGroupCompare(c)
+	case 163:
 		return thunkGroupFree(c)
-	case 385:
+	case 164:
+		return thunkCommRank(c)
+	case 165:
+		return thunkCommSize(c)
+	case 166:
 		return thunkCommGroup(c)
+	case 167:
+		return thunkCommCompare(c)
+	case 168:
+		return thunkCommTestInter(c)
+	case 169:
+		return thunkCommRemoteSize(c)
+	case 170:
+		return thunkTopoTest(c)
+	case 171:
+		return thunkCartdimGet(c)
+	case 172:
+		return thunkCartGet(c)
+	case 173:
+		return thunkCartCoords(c)
+	case 174:
+		return thunkCartRank(c)
+	case 175:
+		return thunkCartShift(c)
+	case 176:
+		return thunkDistGraphNeighborsCount(c)
+	case 177:
+		return thunkCommSetAttr(c)
+	case 178:
+		return thunkCommGetAttr(c)
+	case 179:
+		return thunkTypeGetAttr(c)
+	case 180:
+		return thunkAttrGet(c)
+	case 181:
+		return thunkQueryThread(c)
+	case 182:
+		return thunkIsThreadMain(c)
+	case 183:
+		return thunkPut(c)
+	case 184:
+		return thunkPut(c)
+	case 185:
+		return thunkGet(c)
+	case 186:
+		return thunkGet(c)
+	case 187:
+		return thunkAccumulate(c)
+	case 188:
+		return thunkAccumulate(c)
+	case 189:
+		return thunkGetAccumulate(c)
+	case 190:
+		return thunkGetAccumulate(c)
+	case 191:
+		return thunkFetchAndOp(c)
+	case 192:
+		return thunkCompareAndSwap(c)
+	case 193:
+		return thunkRput(c)
+	case 194:
+		return thunkRput(c)
+	case 195:
+		return thunkRget(c)
+	case 196:
+		return thunkRget(c)
+	case 197:
+		return thunkRaccumulate(c)
+	case 198:
+		return thunkRaccumulate(c)
+	case 199:
+		return thunkRgetAccumulate(c)
+	case 200:
+		return thunkRgetAccumulate(c)
+	case 201:
+		return thunkWinFence(c)
+	case 202:
+		return thunkWinPost(c)
+	case 203:
+		return thunkWinStart(c)
+	case 204:
+		return thunkWinComplete(c)
+	case 205:
+		return thunkWinWait(c)
+	case 206:
+		return thunkWinLock(c)
+	case 207:
+		return thunkWinUnlock(c)
+	case 208:
+		return thunkWinLockAll(c)
+	case 209:
+		return thunkWinUnlockAll(c)
+	case 210:
+		return thunkWinFlush(c)
+	case 211:
+		return thunkWinFlushLocal(c)
+	case 212:
+		return thunkWinFlushAll(c)
+	case 213:
+		return thunkWinFlushLocalAll(c)
+	case 214:
+		return thunkWinSync(c)
+	case 215:
+		return thunkFileReadAt(c)
+	case 216:
+		return thunkFileReadAt(c)
+	case 217:
+		return thunkFileIreadAt(c)
+	case 218:
+		return thunkFileIreadAt(c)
+	case 219:
+		return thunkFileReadAtAll(c)
+	case 220:
+		return thunkFileReadAtAll(c)
+	case 221:
+		return thunkFileIreadAtAll(c)
+	case 222:
+		return thunkFileIreadAtAll(c)
+	case 223:
+		return thunkFileRead(c)
+	case 224:
+		return thunkFileRead(c)
+	case 225:
+		return thunkFileIread(c)
+	case 226:
+		return thunkFileIread(c)
+	case 227:
+		return thunkFileReadAll(c)
+	case 228:
+		return thunkFileReadAll(c)
+	case 229:
+		return thunkFileIreadAll(c)
+	case 230:
+		return thunkFileIreadAll(c)
+	case 231:
+		return thunkFileReadShared(c)
+	case 232:
+		return thunkFileReadShared(c)
+	case 233:
+		return thunkFileWriteAt(c)
+	case 234:
+		return thunkFileWriteAt(c)
+	case 235:
+		return thunkFileIwriteAt(c)
+	case 236:
+		return thunkFileIwriteAt(c)
+	case 237:
+		return thunkFileWrite(c)
+	case 238:
+		return thunkFileWrite(c)
+	case 239:
+		return thunkFileIwrite(c)
+	case 240:
+		return thunkFileIwrite(c)
+	case 241:
+		return thunkFileWriteShared(c)
+	case 242:
+		return thunkFileWriteShared(c)
+	case 243:
+		return thunkIbsend(c)
+	case 244:
+		return thunkIbsend(c)
+	case 245:
+		return thunkSendInit(c)
+	case 246:
+		return thunkSendInit(c)
+	case 247:
+		return thunkBsendInit(c)
+	case 248:
+		return thunkBsendInit(c)
+	case 249:
+		return thunkRsendInit(c)
+	case 250:
+		return thunkRsendInit(c)
+	case 251:
+		return thunkSsendInit(c)
+	case 252:
+		return thunkSsendInit(c)
+	case 253:
+		return thunkRecvInit(c)
+	case 254:
+		return thunkRecvInit(c)
+	case 255:
+		return thunkIsendrecv(c)
+	case 256:
+		return thunkIsendrecv(c)
+	case 257:
+		return thunkIsendrecvReplace(c)
+	case 258:
+		return thunkIsendrecvReplace(c)
+	case 259:
+		return thunkPsendInit(c)
+	case 260:
+		return thunkPsendInit(c)
+	case 261:
+		return thunkPrecvInit(c)
+	case 262:
+		return thunkPrecvInit(c)
+	case 263:
+		return thunkPready(c)
+	case 264:
+		return thunkPreadyRange(c)
+	case 265:
+		return thunkPreadyList(c)
+	case 266:
+		return thunkParrived(c)
+	case 267:
+		return thunkBufferAttach(c)
+	case 268:
+		return thunkBufferAttach(c)
+	case 269:
+		return thunkBufferDetach(c)
+	case 270:
+		return thunkBufferDetach(c)
+	case 271:
+		return thunkBufferFlush(c)
+	case 272:
+		return thunkBufferIflush(c)
+	case 273:
+		return thunkCommAttachBuffer(c)
+	case 274:
+		return thunkCommAttachBuffer(c)
+	case 275:
+		return thunkCommDetachBuffer(c)
+	case 276:
+		return thunkCommDetachBuffer(c)
+	case 277:
+		return thunkCommFlushBuffer(c)
+	case 278:
+		return thunkCommIflushBuffer(c)
+	case 279:
+		return thunkCancel(c)
+	case 280:
+		return thunkGrequestStart(c)
+	case 281:
+		return thunkGrequestComplete(c)
+	case 282:
+		return thunkRequestGetStatus(c)
+	case 283:
+		return thunkRequestGetStatusAll(c)
+	case 284:
+		return thunkRequestGetStatusAny(c)
+	case 285:
+		return thunkRequestGetStatusSome(c)
+	case 286:
+		return thunkStatusSetSource(c)
+	case 287:
+		return thunkStatusSetTag(c)
+	case 288:
+		return thunkStatusSetError(c)
+	case 289:
+		return thunkStatusSetCancelled(c)
+	case 290:
+		return thunkStatusSetElements(c)
+	case 291:
+		return thunkStatusSetElements(c)
+	case 292:
+		return thunkStatusSetElementsX(c)
+	case 293:
+		return thunkTypeCreateF90Integer(c)
+	case 294:
+		return thunkTypeCreateF90Real(c)
+	case 295:
+		return thunkTypeCreateF90Complex(c)
+	case 296:
+		return thunkTypeMatchSize(c)
+	case 297:
+		return thunkTypeGetValueIndex(c)
+	case 298:
+		return thunkTypeGetName(c)
+	case 299:
+		return thunkTypeSetName(c)
+	case 300:
+		return thunkTypeGetContents(c)
+	case 301:
+		return thunkTypeGetContentsC(c)
+	case 302:
+		return thunkPackExternal(c)
+	case 303:
+		return thunkPackExternal(c)
+	case 304:
+		return thunkUnpackExternal(c)
+	case 305:
+		return thunkUnpackExternal(c)
+	case 306:
+		return thunkPackExternalSize(c)
+	case 307:
+		return thunkPackExternalSize(c)
+	case 308:
+		return thunkGetAddress(c)
+	case 311:
+		return thunkBarrierInit(c)
+	case 312:
+		return thunkBcastInit(c)
+	case 313:
+		return thunkBcastInit(c)
+	case 314:
+		return thunkGatherInit(c)
+	case 315:
+		return thunkGatherInit(c)
+	case 316:
+		return thunkGatherv(c)
+	case 317:
+		return thunkIgatherv(c)
+	case 318:
+		return thunkGathervInit(c)
+	case 319:
+		return thunkGathervInit(c)
+	case 320:
+		return thunkScatterInit(c)
+	case 321:
+		return thunkScatterInit(c)
+	case 322:
+		return thunkScatterv(c)
+	case 323:
+		return thunkIscatterv(c)
+	case 324:
+		return thunkScattervInit(c)
+	case 325:
+		return thunkScattervInit(c)
+	case 326:
+		return thunkAllgatherInit(c)
+	case 327:
+		return thunkAllgatherInit(c)
+	case 328:
+		return thunkAllgatherv(c)
+	case 329:
+		return thunkIallgatherv(c)
+	case 330:
+		return thunkAllgathervInit(c)
+	case 331:
+		return thunkAllgathervInit(c)
+	case 332:
+		return thunkAlltoallInit(c)
+	case 333:
+		return thunkAlltoallInit(c)
+	case 334:
+		return thunkAlltoallv(c)
+	case 335:
+		return thunkIalltoallv(c)
+	case 336:
+		return thunkAlltoallvInit(c)
+	case 337:
+		return thunkAlltoallvInit(c)
+	case 338:
+		return thunkAlltoallw(c)
+	case 339:
+		return thunkAlltoallw(c)
+	case 340:
+		return thunkIalltoallw(c)
+	case 341:
+		return thunkIalltoallw(c)
+	case 342:
+		return thunkAlltoallwInit(c)
+	case 343:
+		return thunkAlltoallwInit(c)
+	case 344:
+		return thunkReduceInit(c)
+	case 345:
+		return thunkReduceInit(c)
+	case 346:
+		return thunkAllreduceInit(c)
+	case 347:
+		return thunkAllreduceInit(c)
+	case 348:
+		return thunkScanInit(c)
+	case 349:
+		return thunkScanInit(c)
+	case 350:
+		return thunkExscanInit(c)
+	case 351:
+		return thunkExscanInit(c)
+	case 352:
+		return thunkReduceScatterBlockInit(c)
+	case 353:
+		return thunkReduceScatterBlockInit(c)
+	case 354:
+		return thunkReduceScatter(c)
+	case 355:
+		return thunkIreduceScatter(c)
+	case 356:
+		return thunkReduceScatterInit(c)
+	case 357:
+		return thunkReduceScatterInit(c)
+	case 358:
+		return thunkNeighborAllgatherInit(c)
+	case 359:
+		return thunkNeighborAllgatherInit(c)
+	case 360:
+		return thunkNeighborAllgatherv(c)
+	case 361:
+		return thunkIneighborAllgatherv(c)
+	case 362:
+		return thunkNeighborAllgathervInit(c)
+	case 363:
+		return thunkNeighborAllgathervInit(c)
+	case 364:
+		return thunkNeighborAlltoallInit(c)
+	case 365:
+		return thunkNeighborAlltoallInit(c)
+	case 366:
+		return thunkNeighborAlltoallv(c)
+	case 367:
+		return thunkIneighborAlltoallv(c)
+	case 368:
+		return thunkNeighborAlltoallvInit(c)
+	case 369:
+		return thunkNeighborAlltoallvInit(c)
+	case 370:
+		return thunkNeighborAlltoallw(c)
+	case 371:
+		return thunkNeighborAlltoallw(c)
+	case 372:
+		return thunkIneighborAlltoallw(c)
+	case 373:
+		return thunkIneighborAlltoallw(c)
+	case 374:
+		return thunkNeighborAlltoallwInit(c)
+	case 375:
+		return thunkNeighborAlltoallwInit(c)
+	case 376:
+		return thunkOpCreate(c)
+	case 377:
+		return thunkOpCreate(c)
+	case 378:
+		return thunkOpFree(c)
+	case 379:
+		return thunkGroupUnion(c)
+	case 380:
+		return thunkGroupIntersection(c)
+	case 381:
+		return thunkGroupDifference(c)
+	case 382:
+		return thunkGroupIncl(c)
+	case 383:
+		return thunkGroupExcl(c)
+	case 384:
+		return thunkGroupRangeIncl(c)
+	case 385:
+		return thunkGroupRangeExcl(c)
 	case 386:
 		return thunkCommDup(c)
 	case 387:
@@ -2375,6 +2375,186 @@ func thunkStatusGetError(c *call) error {
 	return nil
 }
 
+func thunkTypeContiguous(c *call) error {
+	a0 := c.counts().in(c.word(0), "count")
+	a1 := types.in(c.word(1), "oldtype")
+	a2 := types.out(c.word(2), "newtype")
+	r2, err := c.derive(typeContiguous(new(derivation), a0, a1))
+	if err != nil {
+		return err
+	}
+	a2.set(r2)
+	return nil
+}
+
+func thunkTypeVector(c *call) error {
+	a0 := c.counts().in(c.word(0), "count")
+	a1 := c.counts().in(c.word(1), "blocklength")
+	a2 := c.counts().in(c.word(2), "stride")
+	a3 := types.in(c.word(3), "oldtype")
+	a4 := types.out(c.word(4), "newtype")
+	r4, err := c.derive(typeVector(new(derivation), a0, a1, a2, a3))
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkTypeCreateHvector(c *call) error {
+	a0 := c.counts().in(c.word(0), "count")
+	a1 := c.counts().in(c.word(1), "blocklength")
+	a2 := longs.in(c.word(2), "stride")
+	a3 := types.in(c.word(3), "oldtype")
+	a4 := types.out(c.word(4), "newtype")
+	r4, err := c.derive(typeHvector(new(derivation), a0, a1, a2, a3))
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkTypeIndexed(c *call) error {
+	a0 := c.counts().in(c.word(0), "count")
+	a1 := c.counts().array(c.word(1), "blocklengths")
+	a2 := c.counts().array(c.word(2), "displacements")
+	a3 := types.in(c.word(3), "oldtype")
+	a4 := types.out(c.word(4), "newtype")
+	r4, err := c.derive(typeIndexed(new(derivation), a0, a1, a2, a3))
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkTypeCreateHindexed(c *call) error {
+	a0 := c.counts().in(c.word(0), "count")
+	a1 := c.counts().array(c.word(1), "blocklengths")
+	a2 := longs.array(c.word(2), "displacements")
+	a3 := types.in(c.word(3), "oldtype")
+	a4 := types.out(c.word(4), "newtype")
+	r4, err := c.derive(typeHindexed(new(derivation), a0, a1, a2, a3))
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkTypeCreateIndexedBlock(c *call) error {
+	a0 := c.counts().in(c.word(0), "count")
+	a1 := c.counts().in(c.word(1), "blocklength")
+	a2 := c.counts().array(c.word(2), "displacements")
+	a3 := types.in(c.word(3), "oldtype")
+	a4 := types.out(c.word(4), "newtype")
+	r4, err := c.derive(typeIndexedBlock(new(derivation), a0, a1, a2, a3))
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkTypeCreateHindexedBlock(c *call) error {
+	a0 := c.counts().in(c.word(0), "count")
+	a1 := c.counts().in(c.word(1), "blocklength")
+	a2 := longs.array(c.word(2), "displacements")
+	a3 := types.in(c.word(3), "oldtype")
+	a4 := types.out(c.word(4), "newtype")
+	r4, err := c.derive(typeHindexedBlock(new(derivation), a0, a1, a2, a3))
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkTypeCreateStruct(c *call) error {
+	a0 := c.counts().in(c.word(0), "count")
+	a1 := c.counts().array(c.word(1), "blocklengths")
+	a2 := longs.array(c.word(2), "displacements")
+	a3 := types.array(c.word(3), "types")
+	a4 := types.out(c.word(4), "newtype")
+	r4, err := c.derive(typeStruct(new(derivation), a0, a1, a2, a3))
+	if err != nil {
+		return err
+	}
+	a4.set(r4)
+	return nil
+}
+
+func thunkTypeCreateSubarray(c *call) error {
+	a0 := ints.in(c.word(0), "ndims")
+	a1 := c.counts().array(c.word(1), "sizes")
+	a2 := c.counts().array(c.word(2), "subsizes")
+	a3 := c.counts().array(c.word(3), "starts")
+	a4 := ints.in(c.word(4), "order")
+	a5 := types.in(c.word(5), "oldtype")
+	a6 := types.out(c.word(6), "newtype")
+	r6, err := c.derive(typeSubarray(new(derivation), a0, a1, a2, a3, a4, a5))
+	if err != nil {
+		return err
+	}
+	a6.set(r6)
+	return nil
+}
+
+func thunkTypeCreateDarray(c *call) error {
+	a0 := ints.in(c.word(0), "size")
+	a1 := ints.in(c.word(1), "rank")
+	a2 := ints.in(c.word(2), "ndims")
+	a3 := c.counts().array(c.word(3), "gsizes")
+	a4 := ints.array(c.word(4), "distribs")
+	a5 := ints.array(c.word(5), "dargs")
+	a6 := ints.array(c.word(6), "psizes")
+	a7 := ints.in(c.word(7), "order")
+	a8 := types.in(c.word(8), "oldtype")
+	a9 := types.out(c.word(9), "newtype")
+	r9, err := c.derive(typeDarray(new(derivation), a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	if err != nil {
+		return err
+	}
+	a9.set(r9)
+	return nil
+}
+
+func thunkTypeCreateResized(c *call) error {
+	a0 := types.in(c.word(0), "oldtype")
+	a1 := longs.in(c.word(1), "lb")
+	a2 := longs.in(c.word(2), "extent")
+	a3 := types.out(c.word(3), "newtype")
+	r3, err := c.derive(typeResized(new(derivation), a0, a1, a2))
+	if err != nil {
+		return err
+	}
+	a3.set(r3)
+	return nil
+}
+
+func thunkTypeDup(c *call) error {
+	a0 := types.in(c.word(0), "oldtype")
+	a1 := types.out(c.word(1), "newtype")
+	r1, err := c.derive(typeDup(new(derivation), a0))
+	if err != nil {
+		return err
+	}
+	a1.set(r1)
+	return nil
+}
+
+func thunkTypeCommit(c *call) error {
+	a0 := types.inout(c.word(0), "datatype")
+	typeCommit(a0)
+	return nil
+}
+
+func thunkTypeFree(c *call) error {
+	a0 := types.inout(c.word(0), "datatype")
+	return typeFree(a0)
+}
+
 func thunkTypeSize(c *call) error {
 	a0 := types.in(c.word(0), "datatype")
 	a1 := c.counts().out(c.word(1), "size")
@@ -2428,6 +2608,39 @@ func thunkTypeGetTrueExtentX(c *call) error {
 	r1, r2 := typeTrueExtent(a0)
 	a1.set(r1)
 	a2.set(r2)
+	return nil
+}
+
+func thunkTypeGetEnvelope(c *call) error {
+	a0 := types.in(c.word(0), "datatype")
+	a1 := c.counts().out(c.word(1), "num_integers")
+	a2 := c.counts().out(c.word(2), "num_addresses")
+	a3 := c.counts().out(c.word(3), "num_datatypes")
+	a4 := ints.out(c.word(4), "combiner")
+	r1, r2, r3, r4, flaw := typeEnvelope(a0)
+	if flaw.Found() {
+		return flaw.Err()
+	}
+	a1.set(r1)
+	a2.set(r2)
+	a3.set(r3)
+	a4.set(r4)
+	return nil
+}
+
+func thunkTypeGetEnvelopeC(c *call) error {
+	a0 := types.in(c.word(0), "datatype")
+	a1 := longs.out(c.word(1), "num_integers")
+	a2 := longs.out(c.word(2), "num_addresses")
+	a3 := longs.out(c.word(3), "num_large_counts")
+	a4 := longs.out(c.word(4), "num_datatypes")
+	a5 := ints.out(c.word(5), "combiner")
+	r1, r2, r3, r4, r5 := typeEnvelopeLarge(a0)
+	a1.set(r1)
+	a2.set(r2)
+	a3.set(r3)
+	a4.set(r4)
+	a5.set(r5)
 	return nil
 }
 
@@ -3118,6 +3331,12 @@ func thunkGroupCompare(c *call) error {
 	return nil
 }
 
+func thunkGroupFree(c *call) error {
+	a0 := groups.inout(c.word(0), "group")
+	groupFree(a0)
+	return nil
+}
+
 func thunkCommRank(c *call) error {
 	a0 := comms.in(c.word(0), "comm")
 	c.target = a0.handling()
@@ -3132,6 +3351,15 @@ func thunkCommSize(c *call) error {
 	c.target = a0.handling()
 	a1 := ints.out(c.word(1), "size")
 	r1 := commSize(a0)
+	a1.set(r1)
+	return nil
+}
+
+func thunkCommGroup(c *call) error {
+	a0 := comms.in(c.word(0), "comm")
+	c.target = a0.handling()
+	a1 := groups.out(c.word(1), "group")
+	r1 := commGroup(a0)
 	a1.set(r1)
 	return nil
 }
@@ -4138,164 +4366,6 @@ func thunkStatusSetElementsX(c *call) error {
 	return setStatusElements(a0, a1, a2)
 }
 
-func thunkTypeContiguous(c *call) error {
-	a0 := c.counts().in(c.word(0), "count")
-	a1 := types.in(c.word(1), "oldtype")
-	a2 := types.out(c.word(2), "newtype")
-	r2, err := typeContiguous(c, a0, a1)
-	if err != nil {
-		return err
-	}
-	a2.set(r2)
-	return nil
-}
-
-func thunkTypeVector(c *call) error {
-	a0 := c.counts().in(c.word(0), "count")
-	a1 := c.counts().in(c.word(1), "blocklength")
-	a2 := c.counts().in(c.word(2), "stride")
-	a3 := types.in(c.word(3), "oldtype")
-	a4 := types.out(c.word(4), "newtype")
-	r4, err := typeVector(c, a0, a1, a2, a3)
-	if err != nil {
-		return err
-	}
-	a4.set(r4)
-	return nil
-}
-
-func thunkTypeCreateHvector(c *call) error {
-	a0 := c.counts().in(c.word(0), "count")
-	a1 := c.counts().in(c.word(1), "blocklength")
-	a2 := longs.in(c.word(2), "stride")
-	a3 := types.in(c.word(3), "oldtype")
-	a4 := types.out(c.word(4), "newtype")
-	r4, err := typeHvector(c, a0, a1, a2, a3)
-	if err != nil {
-		return err
-	}
-	a4.set(r4)
-	return nil
-}
-
-func thunkTypeIndexed(c *call) error {
-	a0 := c.counts().in(c.word(0), "count")
-	a1 := c.counts().array(c.word(1), "blocklengths")
-	a2 := c.counts().array(c.word(2), "displacements")
-	a3 := types.in(c.word(3), "oldtype")
-	a4 := types.out(c.word(4), "newtype")
-	r4, err := typeIndexed(c, a0, a1, a2, a3)
-	if err != nil {
-		return err
-	}
-	a4.set(r4)
-	return nil
-}
-
-func thunkTypeCreateHindexed(c *call) error {
-	a0 := c.counts().in(c.word(0), "count")
-	a1 := c.counts().array(c.word(1), "blocklengths")
-	a2 := longs.array(c.word(2), "displacements")
-	a3 := types.in(c.word(3), "oldtype")
-	a4 := types.out(c.word(4), "newtype")
-	r4, err := typeHindexed(c, a0, a1, a2, a3)
-	if err != nil {
-		return err
-	}
-	a4.set(r4)
-	return nil
-}
-
-func thunkTypeCreateIndexedBlock(c *call) error {
-	a0 := c.counts().in(c.word(0), "count")
-	a1 := c.counts().in(c.word(1), "blocklength")
-	a2 := c.counts().array(c.word(2), "displacements")
-	a3 := types.in(c.word(3), "oldtype")
-	a4 := types.out(c.word(4), "newtype")
-	r4, err := typeIndexedBlock(c, a0, a1, a2, a3)
-	if err != nil {
-		return err
-	}
-	a4.set(r4)
-	return nil
-}
-
-func thunkTypeCreateHindexedBlock(c *call) error {
-	a0 := c.counts().in(c.word(0), "count")
-	a1 := c.counts().in(c.word(1), "blocklength")
-	a2 := longs.array(c.word(2), "displacements")
-	a3 := types.in(c.word(3), "oldtype")
-	a4 := types.out(c.word(4), "newtype")
-	r4, err := typeHindexedBlock(c, a0, a1, a2, a3)
-	if err != nil {
-		return err
-	}
-	a4.set(r4)
-	return nil
-}
-
-func thunkTypeCreateStruct(c *call) error {
-	a0 := c.counts().in(c.word(0), "count")
-	a1 := c.counts().array(c.word(1), "blocklengths")
-	a2 := longs.array(c.word(2), "displacements")
-	a3 := types.array(c.word(3), "types")
-	a4 := types.out(c.word(4), "newtype")
-	r4, err := typeStruct(c, a0, a1, a2, a3)
-	if err != nil {
-		return err
-	}
-	a4.set(r4)
-	return nil
-}
-
-func thunkTypeCreateSubarray(c *call) error {
-	a0 := ints.in(c.word(0), "ndims")
-	a1 := c.counts().array(c.word(1), "sizes")
-	a2 := c.counts().array(c.word(2), "subsizes")
-	a3 := c.counts().array(c.word(3), "starts")
-	a4 := ints.in(c.word(4), "order")
-	a5 := types.in(c.word(5), "oldtype")
-	a6 := types.out(c.word(6), "newtype")
-	r6, err := typeSubarray(c, a0, a1, a2, a3, a4, a5)
-	if err != nil {
-		return err
-	}
-	a6.set(r6)
-	return nil
-}
-
-func thunkTypeCreateDarray(c *call) error {
-	a0 := ints.in(c.word(0), "size")
-	a1 := ints.in(c.word(1), "rank")
-	a2 := ints.in(c.word(2), "ndims")
-	a3 := c.counts().array(c.word(3), "gsizes")
-	a4 := ints.array(c.word(4), "distribs")
-	a5 := ints.array(c.word(5), "dargs")
-	a6 := ints.array(c.word(6), "psizes")
-	a7 := ints.in(c.word(7), "order")
-	a8 := types.in(c.word(8), "oldtype")
-	a9 := types.out(c.word(9), "newtype")
-	r9, err := typeDarray(c, a0, a1, a2, a3, a4, a5, a6, a7, a8)
-	if err != nil {
-		return err
-	}
-	a9.set(r9)
-	return nil
-}
-
-func thunkTypeCreateResized(c *call) error {
-	a0 := types.in(c.word(0), "oldtype")
-	a1 := longs.in(c.word(1), "lb")
-	a2 := longs.in(c.word(2), "extent")
-	a3 := types.out(c.word(3), "newtype")
-	r3, err := typeResized(c, a0, a1, a2)
-	if err != nil {
-		return err
-	}
-	a3.set(r3)
-	return nil
-}
-
 func thunkTypeCreateF90Integer(c *call) error {
 	a0 := ints.in(c.word(0), "r")
 	a1 := types.out(c.word(1), "newtype")
@@ -4352,28 +4422,6 @@ func thunkTypeGetValueIndex(c *call) error {
 	return nil
 }
 
-func thunkTypeDup(c *call) error {
-	a0 := types.in(c.word(0), "oldtype")
-	a1 := types.out(c.word(1), "newtype")
-	r1, err := typeDup(a0)
-	if err != nil {
-		return err
-	}
-	a1.set(r1)
-	return nil
-}
-
-func thunkTypeCommit(c *call) error {
-	a0 := types.inout(c.word(0), "datatype")
-	typeCommit(a0)
-	return nil
-}
-
-func thunkTypeFree(c *call) error {
-	a0 := types.inout(c.word(0), "datatype")
-	return typeFree(a0)
-}
-
 func thunkTypeGetName(c *call) error {
 	a0 := types.nullable(c.word(0), "datatype")
 	a1 := textSpaces.in(c.word(1), "type_name")
@@ -4387,36 +4435,6 @@ func thunkTypeSetName(c *call) error {
 	a0 := types.in(c.word(0), "datatype")
 	a1 := texts.in(c.word(1), "type_name")
 	setTypeName(a0, a1)
-	return nil
-}
-
-func thunkTypeGetEnvelope(c *call) error {
-	a0 := types.in(c.word(0), "datatype")
-	a1 := c.counts().out(c.word(1), "num_integers")
-	a2 := c.counts().out(c.word(2), "num_addresses")
-	a3 := c.counts().out(c.word(3), "num_datatypes")
-	a4 := ints.out(c.word(4), "combiner")
-	r1, r2, r3, r4 := typeEnvelope(a0)
-	a1.set(r1)
-	a2.set(r2)
-	a3.set(r3)
-	a4.set(r4)
-	return nil
-}
-
-func thunkTypeGetEnvelopeC(c *call) error {
-	a0 := types.in(c.word(0), "datatype")
-	a1 := longs.out(c.word(1), "num_integers")
-	a2 := longs.out(c.word(2), "num_addresses")
-	a3 := longs.out(c.word(3), "num_large_counts")
-	a4 := longs.out(c.word(4), "num_datatypes")
-	a5 := ints.out(c.word(5), "combiner")
-	r1, r2, r3, r4, r5 := typeEnvelopeLarge(a0)
-	a1.set(r1)
-	a2.set(r2)
-	a3.set(r3)
-	a4.set(r4)
-	a5.set(r5)
 	return nil
 }
 
@@ -5064,21 +5082,6 @@ func thunkGroupRangeExcl(c *call) error {
 		return err
 	}
 	a3.set(r3)
-	return nil
-}
-
-func thunkGroupFree(c *call) error {
-	a0 := groups.inout(c.word(0), "group")
-	groupFree(a0)
-	return nil
-}
-
-func thunkCommGroup(c *call) error {
-	a0 := comms.in(c.word(0), "comm")
-	c.target = a0.handling()
-	a1 := groups.out(c.word(1), "group")
-	r1 := commGroup(a0)
-	a1.set(r1)
 	return nil
 }
 

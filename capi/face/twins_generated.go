@@ -60,6 +60,31 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryStatusGetSource),
 		trampoline.Code(tryStatusGetTag),
 		trampoline.Code(tryStatusGetError),
+		trampoline.Code(tryTypeContiguous),
+		trampoline.Code(tryTypeContiguousLarge),
+		trampoline.Code(tryTypeVector),
+		trampoline.Code(tryTypeVectorLarge),
+		trampoline.Code(tryTypeCreateHvector),
+		trampoline.Code(tryTypeCreateHvectorLarge),
+		trampoline.Code(tryTypeIndexed),
+		trampoline.Code(tryTypeIndexedLarge),
+		trampoline.Code(tryTypeCreateHindexed),
+		trampoline.Code(tryTypeCreateHindexedLarge),
+		trampoline.Code(tryTypeCreateIndexedBlock),
+		trampoline.Code(tryTypeCreateIndexedBlockLarge),
+		trampoline.Code(tryTypeCreateHindexedBlock),
+		trampoline.Code(tryTypeCreateHindexedBlockLarge),
+		trampoline.Code(tryTypeCreateStruct),
+		trampoline.Code(tryTypeCreateStructLarge),
+		trampoline.Code(tryTypeCreateSubarray),
+		trampoline.Code(tryTypeCreateSubarrayLarge),
+		trampoline.Code(tryTypeCreateDarray),
+		trampoline.Code(tryTypeCreateDarrayLarge),
+		trampoline.Code(tryTypeCreateResized),
+		trampoline.Code(tryTypeCreateResizedLarge),
+		trampoline.Code(tryTypeDup),
+		trampoline.Code(tryTypeCommit),
+		trampoline.Code(tryTypeFree),
 		trampoline.Code(tryTypeSize),
 		trampoline.Code(tryTypeSizeLarge),
 		trampoline.Code(tryTypeSizeX),
@@ -69,6 +94,8 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryTypeGetTrueExtent),
 		trampoline.Code(tryTypeGetTrueExtentLarge),
 		trampoline.Code(tryTypeGetTrueExtentX),
+		trampoline.Code(tryTypeGetEnvelope),
+		trampoline.Code(tryTypeGetEnvelopeC),
 		trampoline.Code(tryPack),
 		trampoline.Code(tryPackLarge),
 		trampoline.Code(tryUnpack),
@@ -146,8 +173,10 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryGroupRank),
 		trampoline.Code(tryGroupTranslateRanks),
 		trampoline.Code(tryGroupCompare),
+		trampoline.Code(tryGroupFree),
 		trampoline.Code(tryCommRank),
 		trampoline.Code(tryCommSize),
+		trampoline.Code(tryCommGroup),
 		trampoline.Code(tryCommCompare),
 		trampoline.Code(tryCommTestInter),
 		trampoline.Code(tryCommRemoteSize),
@@ -227,7 +256,7 @@ func twins() [hotEntries]uintptr {
 	}
 }
 
-const hotEntries = 214
+const hotEntries = 243
 
 // The entries that have a short cut.
 const (
@@ -614,6 +643,412 @@ func tryStatusGetError(w *[2]uintptr) token {
 	return finished
 }
 
+func tryTypeContiguous(w *[3]uintptr) token {
+	a0 := width(false).in(w[0], "count")
+	a1 := types.get(handle(w[1]))
+	a2 := sys.At[handleCell](w[2])
+	if a1 == nil || w[2] == 0 {
+		return declined
+	}
+	r2, flaw := tryDerive(false, typeContiguous(new(derivation), a0, a1))
+	if flaw.Found() {
+		return declined
+	}
+	a2.set(r2)
+	return finished
+}
+
+func tryTypeContiguousLarge(w *[3]uintptr) token {
+	a0 := width(true).in(w[0], "count")
+	a1 := types.get(handle(w[1]))
+	a2 := sys.At[handleCell](w[2])
+	if a1 == nil || w[2] == 0 {
+		return declined
+	}
+	r2, flaw := tryDerive(true, typeContiguous(new(derivation), a0, a1))
+	if flaw.Found() {
+		return declined
+	}
+	a2.set(r2)
+	return finished
+}
+
+func tryTypeVector(w *[5]uintptr) token {
+	a0 := width(false).in(w[0], "count")
+	a1 := width(false).in(w[1], "blocklength")
+	a2 := width(false).in(w[2], "stride")
+	a3 := types.get(handle(w[3]))
+	a4 := sys.At[handleCell](w[4])
+	if a3 == nil || w[4] == 0 {
+		return declined
+	}
+	r4, flaw := tryDerive(false, typeVector(new(derivation), a0, a1, a2, a3))
+	if flaw.Found() {
+		return declined
+	}
+	a4.set(r4)
+	return finished
+}
+
+func tryTypeVectorLarge(w *[5]uintptr) token {
+	a0 := width(true).in(w[0], "count")
+	a1 := width(true).in(w[1], "blocklength")
+	a2 := width(true).in(w[2], "stride")
+	a3 := types.get(handle(w[3]))
+	a4 := sys.At[handleCell](w[4])
+	if a3 == nil || w[4] == 0 {
+		return declined
+	}
+	r4, flaw := tryDerive(true, typeVector(new(derivation), a0, a1, a2, a3))
+	if flaw.Found() {
+		return declined
+	}
+	a4.set(r4)
+	return finished
+}
+
+func tryTypeCreateHvector(w *[5]uintptr) token {
+	a0 := width(false).in(w[0], "count")
+	a1 := width(false).in(w[1], "blocklength")
+	a2 := longs.in(w[2], "stride")
+	a3 := types.get(handle(w[3]))
+	a4 := sys.At[handleCell](w[4])
+	if a3 == nil || w[4] == 0 {
+		return declined
+	}
+	r4, flaw := tryDerive(false, typeHvector(new(derivation), a0, a1, a2, a3))
+	if flaw.Found() {
+		return declined
+	}
+	a4.set(r4)
+	return finished
+}
+
+func tryTypeCreateHvectorLarge(w *[5]uintptr) token {
+	a0 := width(true).in(w[0], "count")
+	a1 := width(true).in(w[1], "blocklength")
+	a2 := longs.in(w[2], "stride")
+	a3 := types.get(handle(w[3]))
+	a4 := sys.At[handleCell](w[4])
+	if a3 == nil || w[4] == 0 {
+		return declined
+	}
+	r4, flaw := tryDerive(true, typeHvector(new(derivation), a0, a1, a2, a3))
+	if flaw.Found() {
+		return declined
+	}
+	a4.set(r4)
+	return finished
+}
+
+func tryTypeIndexed(w *[5]uintptr) token {
+	a0 := width(false).in(w[0], "count")
+	a1 := width(false).array(w[1], "blocklengths")
+	a2 := width(false).array(w[2], "displacements")
+	a3 := types.get(handle(w[3]))
+	a4 := sys.At[handleCell](w[4])
+	if a3 == nil || w[4] == 0 {
+		return declined
+	}
+	r4, flaw := tryDerive(false, typeIndexed(new(derivation), a0, a1, a2, a3))
+	if flaw.Found() {
+		return declined
+	}
+	a4.set(r4)
+	return finished
+}
+
+func tryTypeIndexedLarge(w *[5]uintptr) token {
+	a0 := width(true).in(w[0], "count")
+	a1 := width(true).array(w[1], "blocklengths")
+	a2 := width(true).array(w[2], "displacements")
+	a3 := types.get(handle(w[3]))
+	a4 := sys.At[handleCell](w[4])
+	if a3 == nil || w[4] == 0 {
+		return declined
+	}
+	r4, flaw := tryDerive(true, typeIndexed(new(derivation), a0, a1, a2, a3))
+	if flaw.Found() {
+		return declined
+	}
+	a4.set(r4)
+	return finished
+}
+
+func tryTypeCreateHindexed(w *[5]uintptr) token {
+	a0 := width(false).in(w[0], "count")
+	a1 := width(false).array(w[1], "blocklengths")
+	a2 := longs.array(w[2], "displacements")
+	a3 := types.get(handle(w[3]))
+	a4 := sys.At[handleCell](w[4])
+	if a3 == nil || w[4] == 0 {
+		return declined
+	}
+	r4, flaw := tryDerive(false, typeHindexed(new(derivation), a0, a1, a2, a3))
+	if flaw.Found() {
+		return declined
+	}
+	a4.set(r4)
+	return finished
+}
+
+func tryTypeCreateHindexedLarge(w *[5]uintptr) token {
+	a0 := width(true).in(w[0], "count")
+	a1 := width(true).array(w[1], "blocklengths")
+	a2 := longs.array(w[2], "displacements")
+	a3 := types.get(handle(w[3]))
+	a4 := sys.At[handleCell](w[4])
+	if a3 == nil || w[4] == 0 {
+		return declined
+	}
+	r4, flaw := tryDerive(true, typeHindexed(new(derivation), a0, a1, a2, a3))
+	if flaw.Found() {
+		return declined
+	}
+	a4.set(r4)
+	return finished
+}
+
+func tryTypeCreateIndexedBlock(w *[5]uintptr) token {
+	a0 := width(false).in(w[0], "count")
+	a1 := width(false).in(w[1], "blocklength")
+	a2 := width(false).array(w[2], "displacements")
+	a3 := types.get(handle(w[3]))
+	a4 := sys.At[handleCell](w[4])
+	if a3 == nil || w[4] == 0 {
+		return declined
+	}
+	r4, flaw := tryDerive(false, typeIndexedBlock(new(derivation), a0, a1, a2, a3))
+	if flaw.Found() {
+		return declined
+	}
+	a4.set(r4)
+	return finished
+}
+
+func tryTypeCreateIndexedBlockLarge(w *[5]uintptr) token {
+	a0 := width(true).in(w[0], "count")
+	a1 := width(true).in(w[1], "blocklength")
+	a2 := width(true).array(w[2], "displacements")
+	a3 := types.get(handle(w[3]))
+	a4 := sys.At[handleCell](w[4])
+	if a3 == nil || w[4] == 0 {
+		return declined
+	}
+	r4, flaw := tryDerive(true, typeIndexedBlock(new(derivation), a0, a1, a2, a3))
+	if flaw.Found() {
+		return declined
+	}
+	a4.set(r4)
+	return finished
+}
+
+func tryTypeCreateHindexedBlock(w *[5]uintptr) token {
+	a0 := width(false).in(w[0], "count")
+	a1 := width(false).in(w[1], "blocklength")
+	a2 := longs.array(w[2], "displacements")
+	a3 := types.get(handle(w[3]))
+	a4 := sys.At[handleCell](w[4])
+	if a3 == nil || w[4] == 0 {
+		return declined
+	}
+	r4, flaw := tryDerive(false, typeHindexedBlock(new(derivation), a0, a1, a2, a3))
+	if flaw.Found() {
+		return declined
+	}
+	a4.set(r4)
+	return finished
+}
+
+func tryTypeCreateHindexedBlockLarge(w *[5]uintptr) token {
+	a0 := width(true).in(w[0], "count")
+	a1 := width(true).in(w[1], "blocklength")
+	a2 := longs.array(w[2], "displacements")
+	a3 := types.get(handle(w[3]))
+	a4 := sys.At[handleCell](w[4])
+	if a3 == nil || w[4] == 0 {
+		return declined
+	}
+	r4, flaw := tryDerive(true, typeHindexedBlock(new(derivation), a0, a1, a2, a3))
+	if flaw.Found() {
+		return declined
+	}
+	a4.set(r4)
+	return finished
+}
+
+func tryTypeCreateStruct(w *[5]uintptr) token {
+	a0 := width(false).in(w[0], "count")
+	a1 := width(false).array(w[1], "blocklengths")
+	a2 := longs.array(w[2], "displacements")
+	a3 := types.array(w[3], "types")
+	a4 := sys.At[handleCell](w[4])
+	if w[4] == 0 {
+		return declined
+	}
+	r4, flaw := tryDerive(false, typeStruct(new(derivation), a0, a1, a2, a3))
+	if flaw.Found() {
+		return declined
+	}
+	a4.set(r4)
+	return finished
+}
+
+func tryTypeCreateStructLarge(w *[5]uintptr) token {
+	a0 := width(true).in(w[0], "count")
+	a1 := width(true).array(w[1], "blocklengths")
+	a2 := longs.array(w[2], "displacements")
+	a3 := types.array(w[3], "types")
+	a4 := sys.At[handleCell](w[4])
+	if w[4] == 0 {
+		return declined
+	}
+	r4, flaw := tryDerive(true, typeStruct(new(derivation), a0, a1, a2, a3))
+	if flaw.Found() {
+		return declined
+	}
+	a4.set(r4)
+	return finished
+}
+
+func tryTypeCreateSubarray(w *[7]uintptr) token {
+	a0 := ints.in(w[0], "ndims")
+	a1 := width(false).array(w[1], "sizes")
+	a2 := width(false).array(w[2], "subsizes")
+	a3 := width(false).array(w[3], "starts")
+	a4 := ints.in(w[4], "order")
+	a5 := types.get(handle(w[5]))
+	a6 := sys.At[handleCell](w[6])
+	if a5 == nil || w[6] == 0 {
+		return declined
+	}
+	r6, flaw := tryDerive(false, typeSubarray(new(derivation), a0, a1, a2, a3, a4, a5))
+	if flaw.Found() {
+		return declined
+	}
+	a6.set(r6)
+	return finished
+}
+
+func tryTypeCreateSubarrayLarge(w *[7]uintptr) token {
+	a0 := ints.in(w[0], "ndims")
+	a1 := width(true).array(w[1], "sizes")
+	a2 := width(true).array(w[2], "subsizes")
+	a3 := width(true).array(w[3], "starts")
+	a4 := ints.in(w[4], "order")
+	a5 := types.get(handle(w[5]))
+	a6 := sys.At[handleCell](w[6])
+	if a5 == nil || w[6] == 0 {
+		return declined
+	}
+	r6, flaw := tryDerive(true, typeSubarray(new(derivation), a0, a1, a2, a3, a4, a5))
+	if flaw.Found() {
+		return declined
+	}
+	a6.set(r6)
+	return finished
+}
+
+func tryTypeCreateDarray(w *[10]uintptr) token {
+	a0 := ints.in(w[0], "size")
+	a1 := ints.in(w[1], "rank")
+	a2 := ints.in(w[2], "ndims")
+	a3 := width(false).array(w[3], "gsizes")
+	a4 := ints.array(w[4], "distribs")
+	a5 := ints.array(w[5], "dargs")
+	a6 := ints.array(w[6], "psizes")
+	a7 := ints.in(w[7], "order")
+	a8 := types.get(handle(w[8]))
+	a9 := sys.At[handleCell](w[9])
+	if a8 == nil || w[9] == 0 {
+		return declined
+	}
+	r9, flaw := tryDerive(false, typeDarray(new(derivation), a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	if flaw.Found() {
+		return declined
+	}
+	a9.set(r9)
+	return finished
+}
+
+func tryTypeCreateDarrayLarge(w *[10]uintptr) token {
+	a0 := ints.in(w[0], "size")
+	a1 := ints.in(w[1], "rank")
+	a2 := ints.in(w[2], "ndims")
+	a3 := width(true).array(w[3], "gsizes")
+	a4 := ints.array(w[4], "distribs")
+	a5 := ints.array(w[5], "dargs")
+	a6 := ints.array(w[6], "psizes")
+	a7 := ints.in(w[7], "order")
+	a8 := types.get(handle(w[8]))
+	a9 := sys.At[handleCell](w[9])
+	if a8 == nil || w[9] == 0 {
+		return declined
+	}
+	r9, flaw := tryDerive(true, typeDarray(new(derivation), a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	if flaw.Found() {
+		return declined
+	}
+	a9.set(r9)
+	return finished
+}
+
+func tryTypeCreateResized(w *[4]uintptr) token {
+	a0 := types.get(handle(w[0]))
+	a1 := longs.in(w[1], "lb")
+	a2 := longs.in(w[2], "extent")
+	a3 := sys.At[handleCell](w[3])
+	if a0 == nil || w[3] == 0 {
+		return declined
+	}
+	r3, flaw := tryDerive(false, typeResized(new(derivation), a0, a1, a2))
+	if flaw.Found() {
+		return declined
+	}
+	a3.set(r3)
+	return finished
+}
+
+func tryTypeCreateResizedLarge(w *[4]uintptr) token {
+	a0 := types.get(handle(w[0]))
+	a1 := longs.in(w[1], "lb")
+	a2 := longs.in(w[2], "extent")
+	a3 := sys.At[handleCell](w[3])
+	if a0 == nil || w[3] == 0 {
+		return declined
+	}
+	r3, flaw := tryDerive(true, typeResized(new(derivation), a0, a1, a2))
+	if flaw.Found() {
+		return declined
+	}
+	a3.set(r3)
+	return finished
+}
+
+func tryTypeDup(w *[2]uintptr) token {
+	a0 := types.get(handle(w[0]))
+	a1 := sys.At[handleCell](w[1])
+	if a0 == nil || w[1] == 0 {
+		return declined
+	}
+	r1, flaw := tryDerive(false, typeDup(new(derivation), a0))
+	if flaw.Found() {
+		return declined
+	}
+	a1.set(r1)
+	return finished
+}
+
+// wordsTypeCommit is the arguments of MPI_Type_commit, as the front packs them.
+type wordsTypeCommit struct {
+	datatype *handle
+}
+
+// wordsTypeFree is the arguments of MPI_Type_free, as the front packs them.
+type wordsTypeFree struct {
+	datatype *handle
+}
+
 func tryTypeSize(w *[2]uintptr) token {
 	a0 := types.get(handle(w[0]))
 	a1 := number{w[1], width(false)}
@@ -722,6 +1157,45 @@ func tryTypeGetTrueExtentX(w *[3]uintptr) token {
 	r1, r2 := typeTrueExtent(a0)
 	a1.set(r1)
 	a2.set(r2)
+	return finished
+}
+
+func tryTypeGetEnvelope(w *[5]uintptr) token {
+	a0 := types.get(handle(w[0]))
+	a1 := number{w[1], width(false)}
+	a2 := number{w[2], width(false)}
+	a3 := number{w[3], width(false)}
+	a4 := sys.At[intCell](w[4])
+	if a0 == nil || w[1] == 0 || w[2] == 0 || w[3] == 0 || w[4] == 0 {
+		return declined
+	}
+	r1, r2, r3, r4, flaw := typeEnvelope(a0)
+	if flaw.Found() {
+		return declined
+	}
+	a1.set(r1)
+	a2.set(r2)
+	a3.set(r3)
+	a4.set(r4)
+	return finished
+}
+
+func tryTypeGetEnvelopeC(w *[6]uintptr) token {
+	a0 := types.get(handle(w[0]))
+	a1 := number{w[1], longs}
+	a2 := number{w[2], longs}
+	a3 := number{w[3], longs}
+	a4 := number{w[4], longs}
+	a5 := sys.At[intCell](w[5])
+	if a0 == nil || w[1] == 0 || w[2] == 0 || w[3] == 0 || w[4] == 0 || w[5] == 0 {
+		return declined
+	}
+	r1, r2, r3, r4, r5 := typeEnvelopeLarge(a0)
+	a1.set(r1)
+	a2.set(r2)
+	a3.set(r3)
+	a4.set(r4)
+	a5.set(r5)
 	return finished
 }
 
@@ -1357,6 +1831,11 @@ func tryGroupCompare(w *[3]uintptr) token {
 	return finished
 }
 
+// wordsGroupFree is the arguments of MPI_Group_free, as the front packs them.
+type wordsGroupFree struct {
+	group *handle
+}
+
 func tryCommRank(w *[2]uintptr) token {
 	a0 := comms.get(handle(w[0]))
 	a1 := sys.At[intCell](w[1])
@@ -1377,6 +1856,12 @@ func tryCommSize(w *[2]uintptr) token {
 	r1 := commSize(a0)
 	a1.set(r1)
 	return finished
+}
+
+// wordsCommGroup is the arguments of MPI_Comm_group, as the front packs them.
+type wordsCommGroup struct {
+	comm  handle
+	group *handle
 }
 
 func tryCommCompare(w *[3]uintptr) token {

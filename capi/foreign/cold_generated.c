@@ -102,6 +102,89 @@ DEFINE(int, MPI_Get_elements_c, (const abi_status *status, abi_handle datatype, 
     return result_of(code);
 }
 
+DEFINE(int, MPI_Type_contiguous_c, (MPI_Count count, abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_contiguous_c, (uintptr_t[]){(uintptr_t)count, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_vector_c, (MPI_Count count, MPI_Count blocklength, MPI_Count stride, abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_vector_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_hvector_c, (MPI_Count count, MPI_Count blocklength, MPI_Count stride, abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_hvector_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_indexed_c, (MPI_Count count, const MPI_Count blocklengths[], const MPI_Count displacements[], abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_indexed_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_hindexed_c, (MPI_Count count, const MPI_Count blocklengths[], const MPI_Count displacements[], abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_hindexed_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_indexed_block_c, (MPI_Count count, MPI_Count blocklength, const MPI_Count displacements[], abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_indexed_block_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_hindexed_block_c, (MPI_Count count, MPI_Count blocklength, const MPI_Count displacements[], abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_hindexed_block_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_struct_c, (MPI_Count count, const MPI_Count blocklengths[], const MPI_Count displacements[], const abi_handle types[], abi_handle *newtype)) {
+    struct scratch our_types;
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_struct_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, handles_in(&our_types, types, count), newtype ? (uintptr_t)&our_newtype : 0});
+    release(&our_types);
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_subarray_c, (int ndims, const MPI_Count sizes[], const MPI_Count subsizes[], const MPI_Count starts[], int order, abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_subarray_c, (uintptr_t[]){(uintptr_t)ndims, (uintptr_t)sizes, (uintptr_t)subsizes, (uintptr_t)starts, order_in((intptr_t)order), handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_darray_c, (int size, int rank, int ndims, const MPI_Count gsizes[], const int distribs[], const int dargs[], const int psizes[], int order, abi_handle oldtype, abi_handle *newtype)) {
+    struct scratch our_distribs;
+    struct scratch our_dargs;
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_darray_c, (uintptr_t[]){(uintptr_t)size, rank_in((intptr_t)rank), (uintptr_t)ndims, (uintptr_t)gsizes, ints_in(&our_distribs, distribs, ndims, distribution_in), ints_in(&our_dargs, dargs, ndims, darg_in), (uintptr_t)psizes, order_in((intptr_t)order), handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    release(&our_distribs);
+    release(&our_dargs);
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_resized_c, (abi_handle oldtype, MPI_Count lb, MPI_Count extent, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_resized_c, (uintptr_t[]){handle_in((intptr_t)oldtype), (uintptr_t)lb, (uintptr_t)extent, newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Type_size_c, (abi_handle datatype, MPI_Count *size)) {
     int code = weft_try(ENTRY_Type_size_c, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)size});
     return result_of(code);
@@ -761,172 +844,6 @@ DEFINE(int, MPI_Status_set_elements_x, (abi_status *status, abi_handle datatype,
     return result_of(code);
 }
 
-DEFINE(int, MPI_Type_contiguous, (int count, abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_contiguous, (uintptr_t[]){(uintptr_t)count, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_contiguous_c, (MPI_Count count, abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_contiguous_c, (uintptr_t[]){(uintptr_t)count, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_vector, (int count, int blocklength, int stride, abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_vector, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_vector_c, (MPI_Count count, MPI_Count blocklength, MPI_Count stride, abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_vector_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_hvector, (int count, int blocklength, MPI_Aint stride, abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_hvector, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_hvector_c, (MPI_Count count, MPI_Count blocklength, MPI_Count stride, abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_hvector_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_indexed, (int count, const int blocklengths[], const int displacements[], abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_indexed, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_indexed_c, (MPI_Count count, const MPI_Count blocklengths[], const MPI_Count displacements[], abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_indexed_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_hindexed, (int count, const int blocklengths[], const MPI_Aint displacements[], abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_hindexed, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_hindexed_c, (MPI_Count count, const MPI_Count blocklengths[], const MPI_Count displacements[], abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_hindexed_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_indexed_block, (int count, int blocklength, const int displacements[], abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_indexed_block, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_indexed_block_c, (MPI_Count count, MPI_Count blocklength, const MPI_Count displacements[], abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_indexed_block_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_hindexed_block, (int count, int blocklength, const MPI_Aint displacements[], abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_hindexed_block, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_hindexed_block_c, (MPI_Count count, MPI_Count blocklength, const MPI_Count displacements[], abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_hindexed_block_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_struct, (int count, const int blocklengths[], const MPI_Aint displacements[], const abi_handle types[], abi_handle *newtype)) {
-    struct scratch our_types;
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_struct, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, handles_in(&our_types, types, count), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    release(&our_types);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_struct_c, (MPI_Count count, const MPI_Count blocklengths[], const MPI_Count displacements[], const abi_handle types[], abi_handle *newtype)) {
-    struct scratch our_types;
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_struct_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, handles_in(&our_types, types, count), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    release(&our_types);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_subarray, (int ndims, const int sizes[], const int subsizes[], const int starts[], int order, abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_subarray, (uintptr_t[]){(uintptr_t)ndims, (uintptr_t)sizes, (uintptr_t)subsizes, (uintptr_t)starts, order_in((intptr_t)order), handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_subarray_c, (int ndims, const MPI_Count sizes[], const MPI_Count subsizes[], const MPI_Count starts[], int order, abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_subarray_c, (uintptr_t[]){(uintptr_t)ndims, (uintptr_t)sizes, (uintptr_t)subsizes, (uintptr_t)starts, order_in((intptr_t)order), handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_darray, (int size, int rank, int ndims, const int gsizes[], const int distribs[], const int dargs[], const int psizes[], int order, abi_handle oldtype, abi_handle *newtype)) {
-    struct scratch our_distribs;
-    struct scratch our_dargs;
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_darray, (uintptr_t[]){(uintptr_t)size, rank_in((intptr_t)rank), (uintptr_t)ndims, (uintptr_t)gsizes, ints_in(&our_distribs, distribs, ndims, distribution_in), ints_in(&our_dargs, dargs, ndims, darg_in), (uintptr_t)psizes, order_in((intptr_t)order), handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    release(&our_distribs);
-    release(&our_dargs);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_darray_c, (int size, int rank, int ndims, const MPI_Count gsizes[], const int distribs[], const int dargs[], const int psizes[], int order, abi_handle oldtype, abi_handle *newtype)) {
-    struct scratch our_distribs;
-    struct scratch our_dargs;
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_darray_c, (uintptr_t[]){(uintptr_t)size, rank_in((intptr_t)rank), (uintptr_t)ndims, (uintptr_t)gsizes, ints_in(&our_distribs, distribs, ndims, distribution_in), ints_in(&our_dargs, dargs, ndims, darg_in), (uintptr_t)psizes, order_in((intptr_t)order), handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    release(&our_distribs);
-    release(&our_dargs);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_resized, (abi_handle oldtype, MPI_Aint lb, MPI_Aint extent, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_resized, (uintptr_t[]){handle_in((intptr_t)oldtype), (uintptr_t)lb, (uintptr_t)extent, newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_create_resized_c, (abi_handle oldtype, MPI_Count lb, MPI_Count extent, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_create_resized_c, (uintptr_t[]){handle_in((intptr_t)oldtype), (uintptr_t)lb, (uintptr_t)extent, newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Type_create_f90_integer, (int r, abi_handle *newtype)) {
     intptr_t our_newtype = UNSET;
     int code = weft_call(ENTRY_Type_create_f90_integer, (uintptr_t[]){(uintptr_t)r, newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
@@ -962,27 +879,6 @@ DEFINE(int, MPI_Type_get_value_index, (abi_handle value_type, abi_handle index_t
     return result_of(code);
 }
 
-DEFINE(int, MPI_Type_dup, (abi_handle oldtype, abi_handle *newtype)) {
-    intptr_t our_newtype = UNSET;
-    int code = weft_call(ENTRY_Type_dup, (uintptr_t[]){handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0}, WEFT_DECLINED);
-    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_commit, (abi_handle *datatype)) {
-    intptr_t our_datatype = datatype ? handle_in(*datatype) : 0, old_datatype = our_datatype;
-    int code = weft_call(ENTRY_Type_commit, (uintptr_t[]){datatype ? (uintptr_t)&our_datatype : 0}, WEFT_DECLINED);
-    if (our_datatype != old_datatype) *datatype = handle_out(our_datatype);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_free, (abi_handle *datatype)) {
-    intptr_t our_datatype = datatype ? handle_in(*datatype) : 0, old_datatype = our_datatype;
-    int code = weft_call(ENTRY_Type_free, (uintptr_t[]){datatype ? (uintptr_t)&our_datatype : 0}, WEFT_DECLINED);
-    if (our_datatype != old_datatype) *datatype = handle_out(our_datatype);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Type_get_name, (abi_handle datatype, char *type_name, int *resultlen)) {
     int code = weft_call(ENTRY_Type_get_name, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)type_name, (uintptr_t)resultlen}, WEFT_DECLINED);
     return result_of(code);
@@ -990,20 +886,6 @@ DEFINE(int, MPI_Type_get_name, (abi_handle datatype, char *type_name, int *resul
 
 DEFINE(int, MPI_Type_set_name, (abi_handle datatype, const char *type_name)) {
     int code = weft_call(ENTRY_Type_set_name, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)type_name}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_get_envelope, (abi_handle datatype, int *num_integers, int *num_addresses, int *num_datatypes, int *combiner)) {
-    int our_combiner = UNSET;
-    int code = weft_call(ENTRY_Type_get_envelope, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)num_integers, (uintptr_t)num_addresses, (uintptr_t)num_datatypes, combiner ? (uintptr_t)&our_combiner : 0}, WEFT_DECLINED);
-    if (our_combiner != UNSET) *combiner = combiner_out(our_combiner);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Type_get_envelope_c, (abi_handle datatype, MPI_Count *num_integers, MPI_Count *num_addresses, MPI_Count *num_large_counts, MPI_Count *num_datatypes, int *combiner)) {
-    int our_combiner = UNSET;
-    int code = weft_call(ENTRY_Type_get_envelope_c, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)num_integers, (uintptr_t)num_addresses, (uintptr_t)num_large_counts, (uintptr_t)num_datatypes, combiner ? (uintptr_t)&our_combiner : 0}, WEFT_DECLINED);
-    if (our_combiner != UNSET) *combiner = combiner_out(our_combiner);
     return result_of(code);
 }
 
@@ -1566,20 +1448,6 @@ DEFINE(int, MPI_Group_range_excl, (abi_handle group, int n, int ranges[][3], abi
     intptr_t our_newgroup = UNSET;
     int code = weft_call(ENTRY_Group_range_excl, (uintptr_t[]){handle_in((intptr_t)group), (uintptr_t)n, (uintptr_t)ranges, newgroup ? (uintptr_t)&our_newgroup : 0}, WEFT_DECLINED);
     if (our_newgroup != UNSET) *newgroup = handle_out(our_newgroup);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Group_free, (abi_handle *group)) {
-    intptr_t our_group = group ? handle_in(*group) : 0, old_group = our_group;
-    int code = weft_call(ENTRY_Group_free, (uintptr_t[]){group ? (uintptr_t)&our_group : 0}, WEFT_DECLINED);
-    if (our_group != old_group) *group = handle_out(our_group);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Comm_group, (abi_handle comm, abi_handle *group)) {
-    intptr_t our_group = UNSET;
-    int code = weft_call(ENTRY_Comm_group, (uintptr_t[]){handle_in((intptr_t)comm), group ? (uintptr_t)&our_group : 0}, WEFT_DECLINED);
-    if (our_group != UNSET) *group = handle_out(our_group);
     return result_of(code);
 }
 

@@ -263,6 +263,110 @@ DEFINE(int, MPI_Status_get_error, (const abi_status *status, int *error)) {
     return result_of(code);
 }
 
+DEFINE(int, MPI_Type_contiguous, (int count, abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_contiguous, (uintptr_t[]){(uintptr_t)count, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_vector, (int count, int blocklength, int stride, abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_vector, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_hvector, (int count, int blocklength, MPI_Aint stride, abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_hvector, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_indexed, (int count, const int blocklengths[], const int displacements[], abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_indexed, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_hindexed, (int count, const int blocklengths[], const MPI_Aint displacements[], abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_hindexed, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_indexed_block, (int count, int blocklength, const int displacements[], abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_indexed_block, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_hindexed_block, (int count, int blocklength, const MPI_Aint displacements[], abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_hindexed_block, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_struct, (int count, const int blocklengths[], const MPI_Aint displacements[], const abi_handle types[], abi_handle *newtype)) {
+    struct scratch our_types;
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_struct, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, handles_in(&our_types, types, count), newtype ? (uintptr_t)&our_newtype : 0});
+    release(&our_types);
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_subarray, (int ndims, const int sizes[], const int subsizes[], const int starts[], int order, abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_subarray, (uintptr_t[]){(uintptr_t)ndims, (uintptr_t)sizes, (uintptr_t)subsizes, (uintptr_t)starts, order_in((intptr_t)order), handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_darray, (int size, int rank, int ndims, const int gsizes[], const int distribs[], const int dargs[], const int psizes[], int order, abi_handle oldtype, abi_handle *newtype)) {
+    struct scratch our_distribs;
+    struct scratch our_dargs;
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_darray, (uintptr_t[]){(uintptr_t)size, rank_in((intptr_t)rank), (uintptr_t)ndims, (uintptr_t)gsizes, ints_in(&our_distribs, distribs, ndims, distribution_in), ints_in(&our_dargs, dargs, ndims, darg_in), (uintptr_t)psizes, order_in((intptr_t)order), handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    release(&our_distribs);
+    release(&our_dargs);
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_create_resized, (abi_handle oldtype, MPI_Aint lb, MPI_Aint extent, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_create_resized, (uintptr_t[]){handle_in((intptr_t)oldtype), (uintptr_t)lb, (uintptr_t)extent, newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_dup, (abi_handle oldtype, abi_handle *newtype)) {
+    intptr_t our_newtype = UNSET;
+    int code = weft_try(ENTRY_Type_dup, (uintptr_t[]){handle_in((intptr_t)oldtype), newtype ? (uintptr_t)&our_newtype : 0});
+    if (our_newtype != UNSET) *newtype = handle_out(our_newtype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_commit, (abi_handle *datatype)) {
+    intptr_t our_datatype = datatype ? handle_in(*datatype) : 0, old_datatype = our_datatype;
+    int code = weft_try(ENTRY_Type_commit, (uintptr_t[]){datatype ? (uintptr_t)&our_datatype : 0});
+    if (our_datatype != old_datatype) *datatype = handle_out(our_datatype);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_free, (abi_handle *datatype)) {
+    intptr_t our_datatype = datatype ? handle_in(*datatype) : 0, old_datatype = our_datatype;
+    int code = weft_try(ENTRY_Type_free, (uintptr_t[]){datatype ? (uintptr_t)&our_datatype : 0});
+    if (our_datatype != old_datatype) *datatype = handle_out(our_datatype);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Type_size, (abi_handle datatype, int *size)) {
     int code = weft_try(ENTRY_Type_size, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)size});
     return result_of(code);
@@ -290,6 +394,20 @@ DEFINE(int, MPI_Type_get_true_extent, (abi_handle datatype, MPI_Aint *lb, MPI_Ai
 
 DEFINE(int, MPI_Type_get_true_extent_x, (abi_handle datatype, MPI_Count *lb, MPI_Count *extent)) {
     int code = weft_try(ENTRY_Type_get_true_extent_x, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)lb, (uintptr_t)extent});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_get_envelope, (abi_handle datatype, int *num_integers, int *num_addresses, int *num_datatypes, int *combiner)) {
+    int our_combiner = UNSET;
+    int code = weft_try(ENTRY_Type_get_envelope, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)num_integers, (uintptr_t)num_addresses, (uintptr_t)num_datatypes, combiner ? (uintptr_t)&our_combiner : 0});
+    if (our_combiner != UNSET) *combiner = combiner_out(our_combiner);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Type_get_envelope_c, (abi_handle datatype, MPI_Count *num_integers, MPI_Count *num_addresses, MPI_Count *num_large_counts, MPI_Count *num_datatypes, int *combiner)) {
+    int our_combiner = UNSET;
+    int code = weft_try(ENTRY_Type_get_envelope_c, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)num_integers, (uintptr_t)num_addresses, (uintptr_t)num_large_counts, (uintptr_t)num_datatypes, combiner ? (uintptr_t)&our_combiner : 0});
+    if (our_combiner != UNSET) *combiner = combiner_out(our_combiner);
     return result_of(code);
 }
 
@@ -586,6 +704,13 @@ DEFINE(int, MPI_Group_compare, (abi_handle group1, abi_handle group2, int *resul
     return result_of(code);
 }
 
+DEFINE(int, MPI_Group_free, (abi_handle *group)) {
+    intptr_t our_group = group ? handle_in(*group) : 0, old_group = our_group;
+    int code = weft_try(ENTRY_Group_free, (uintptr_t[]){group ? (uintptr_t)&our_group : 0});
+    if (our_group != old_group) *group = handle_out(our_group);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Comm_rank, (abi_handle comm, int *rank)) {
     int code = weft_ask_place(ENTRY_Comm_rank, handle_in((intptr_t)comm), (uintptr_t)rank);
     return result_of(code);
@@ -593,6 +718,13 @@ DEFINE(int, MPI_Comm_rank, (abi_handle comm, int *rank)) {
 
 DEFINE(int, MPI_Comm_size, (abi_handle comm, int *size)) {
     int code = weft_ask_place(ENTRY_Comm_size, handle_in((intptr_t)comm), (uintptr_t)size);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Comm_group, (abi_handle comm, abi_handle *group)) {
+    intptr_t our_group = UNSET;
+    int code = weft_try(ENTRY_Comm_group, (uintptr_t[]){handle_in((intptr_t)comm), group ? (uintptr_t)&our_group : 0});
+    if (our_group != UNSET) *group = handle_out(our_group);
     return result_of(code);
 }
 

@@ -252,6 +252,131 @@ WEFT_EXPORT int PMPI_Status_get_error(const MPI_Status *status, int *error) {
 }
 WEFT_ALIAS(MPI_Status_get_error);
 
+WEFT_EXPORT int PMPI_Type_contiguous(int count, MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_contiguous, (uintptr_t[]){(uintptr_t)count, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_contiguous);
+
+WEFT_EXPORT int PMPI_Type_contiguous_c(MPI_Count count, MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_contiguous_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_contiguous_c);
+
+WEFT_EXPORT int PMPI_Type_vector(int count, int blocklength, int stride, MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_vector, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_vector);
+
+WEFT_EXPORT int PMPI_Type_vector_c(MPI_Count count, MPI_Count blocklength, MPI_Count stride, MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_vector_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_vector_c);
+
+WEFT_EXPORT int PMPI_Type_create_hvector(int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_hvector, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_hvector);
+
+WEFT_EXPORT int PMPI_Type_create_hvector_c(MPI_Count count, MPI_Count blocklength, MPI_Count stride, MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_hvector_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_hvector_c);
+
+WEFT_EXPORT int PMPI_Type_indexed(int count, const int blocklengths[], const int displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_indexed, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_indexed);
+
+WEFT_EXPORT int PMPI_Type_indexed_c(MPI_Count count, const MPI_Count blocklengths[], const MPI_Count displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_indexed_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_indexed_c);
+
+WEFT_EXPORT int PMPI_Type_create_hindexed(int count, const int blocklengths[], const MPI_Aint displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_hindexed, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_hindexed);
+
+WEFT_EXPORT int PMPI_Type_create_hindexed_c(MPI_Count count, const MPI_Count blocklengths[], const MPI_Count displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_hindexed_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_hindexed_c);
+
+WEFT_EXPORT int PMPI_Type_create_indexed_block(int count, int blocklength, const int displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_indexed_block, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_indexed_block);
+
+WEFT_EXPORT int PMPI_Type_create_indexed_block_c(MPI_Count count, MPI_Count blocklength, const MPI_Count displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_indexed_block_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_indexed_block_c);
+
+WEFT_EXPORT int PMPI_Type_create_hindexed_block(int count, int blocklength, const MPI_Aint displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_hindexed_block, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_hindexed_block);
+
+WEFT_EXPORT int PMPI_Type_create_hindexed_block_c(MPI_Count count, MPI_Count blocklength, const MPI_Count displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_hindexed_block_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_hindexed_block_c);
+
+WEFT_EXPORT int PMPI_Type_create_struct(int count, const int blocklengths[], const MPI_Aint displacements[], const MPI_Datatype types[], MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_struct, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, (uintptr_t)types, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_struct);
+
+WEFT_EXPORT int PMPI_Type_create_struct_c(MPI_Count count, const MPI_Count blocklengths[], const MPI_Count displacements[], const MPI_Datatype types[], MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_struct_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, (uintptr_t)types, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_struct_c);
+
+WEFT_EXPORT int PMPI_Type_create_subarray(int ndims, const int sizes[], const int subsizes[], const int starts[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_subarray, (uintptr_t[]){(uintptr_t)ndims, (uintptr_t)sizes, (uintptr_t)subsizes, (uintptr_t)starts, (uintptr_t)order, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_subarray);
+
+WEFT_EXPORT int PMPI_Type_create_subarray_c(int ndims, const MPI_Count sizes[], const MPI_Count subsizes[], const MPI_Count starts[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_subarray_c, (uintptr_t[]){(uintptr_t)ndims, (uintptr_t)sizes, (uintptr_t)subsizes, (uintptr_t)starts, (uintptr_t)order, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_subarray_c);
+
+WEFT_EXPORT int PMPI_Type_create_darray(int size, int rank, int ndims, const int gsizes[], const int distribs[], const int dargs[], const int psizes[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_darray, (uintptr_t[]){(uintptr_t)size, (uintptr_t)rank, (uintptr_t)ndims, (uintptr_t)gsizes, (uintptr_t)distribs, (uintptr_t)dargs, (uintptr_t)psizes, (uintptr_t)order, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_darray);
+
+WEFT_EXPORT int PMPI_Type_create_darray_c(int size, int rank, int ndims, const MPI_Count gsizes[], const int distribs[], const int dargs[], const int psizes[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_darray_c, (uintptr_t[]){(uintptr_t)size, (uintptr_t)rank, (uintptr_t)ndims, (uintptr_t)gsizes, (uintptr_t)distribs, (uintptr_t)dargs, (uintptr_t)psizes, (uintptr_t)order, (uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_darray_c);
+
+WEFT_EXPORT int PMPI_Type_create_resized(MPI_Datatype oldtype, MPI_Aint lb, MPI_Aint extent, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_resized, (uintptr_t[]){(uintptr_t)oldtype, (uintptr_t)lb, (uintptr_t)extent, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_resized);
+
+WEFT_EXPORT int PMPI_Type_create_resized_c(MPI_Datatype oldtype, MPI_Count lb, MPI_Count extent, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_create_resized_c, (uintptr_t[]){(uintptr_t)oldtype, (uintptr_t)lb, (uintptr_t)extent, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_create_resized_c);
+
+WEFT_EXPORT int PMPI_Type_dup(MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return weft_try(ENTRY_Type_dup, (uintptr_t[]){(uintptr_t)oldtype, (uintptr_t)newtype});
+}
+WEFT_ALIAS(MPI_Type_dup);
+
+WEFT_EXPORT int PMPI_Type_commit(MPI_Datatype *datatype) {
+    return weft_try(ENTRY_Type_commit, (uintptr_t[]){(uintptr_t)datatype});
+}
+WEFT_ALIAS(MPI_Type_commit);
+
+WEFT_EXPORT int PMPI_Type_free(MPI_Datatype *datatype) {
+    return weft_try(ENTRY_Type_free, (uintptr_t[]){(uintptr_t)datatype});
+}
+WEFT_ALIAS(MPI_Type_free);
+
 WEFT_EXPORT int PMPI_Type_size(MPI_Datatype datatype, int *size) {
     return weft_try(ENTRY_Type_size, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)size});
 }
@@ -296,6 +421,16 @@ WEFT_EXPORT int PMPI_Type_get_true_extent_x(MPI_Datatype datatype, MPI_Count *lb
     return weft_try(ENTRY_Type_get_true_extent_x, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)lb, (uintptr_t)extent});
 }
 WEFT_ALIAS(MPI_Type_get_true_extent_x);
+
+WEFT_EXPORT int PMPI_Type_get_envelope(MPI_Datatype datatype, int *num_integers, int *num_addresses, int *num_datatypes, int *combiner) {
+    return weft_try(ENTRY_Type_get_envelope, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)num_integers, (uintptr_t)num_addresses, (uintptr_t)num_datatypes, (uintptr_t)combiner});
+}
+WEFT_ALIAS(MPI_Type_get_envelope);
+
+WEFT_EXPORT int PMPI_Type_get_envelope_c(MPI_Datatype datatype, MPI_Count *num_integers, MPI_Count *num_addresses, MPI_Count *num_large_counts, MPI_Count *num_datatypes, int *combiner) {
+    return weft_try(ENTRY_Type_get_envelope_c, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)num_integers, (uintptr_t)num_addresses, (uintptr_t)num_large_counts, (uintptr_t)num_datatypes, (uintptr_t)combiner});
+}
+WEFT_ALIAS(MPI_Type_get_envelope_c);
 
 WEFT_EXPORT int PMPI_Pack(const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf, int outsize, int *position, MPI_Comm comm) {
     return weft_try(ENTRY_Pack, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)incount, (uintptr_t)datatype, (uintptr_t)outbuf, (uintptr_t)outsize, (uintptr_t)position, (uintptr_t)comm});
@@ -682,6 +817,11 @@ WEFT_EXPORT int PMPI_Group_compare(MPI_Group group1, MPI_Group group2, int *resu
 }
 WEFT_ALIAS(MPI_Group_compare);
 
+WEFT_EXPORT int PMPI_Group_free(MPI_Group *group) {
+    return weft_try(ENTRY_Group_free, (uintptr_t[]){(uintptr_t)group});
+}
+WEFT_ALIAS(MPI_Group_free);
+
 WEFT_EXPORT int PMPI_Comm_rank(MPI_Comm comm, int *rank) {
     return weft_ask_place(ENTRY_Comm_rank, (uintptr_t)comm, (uintptr_t)rank);
 }
@@ -691,6 +831,11 @@ WEFT_EXPORT int PMPI_Comm_size(MPI_Comm comm, int *size) {
     return weft_ask_place(ENTRY_Comm_size, (uintptr_t)comm, (uintptr_t)size);
 }
 WEFT_ALIAS(MPI_Comm_size);
+
+WEFT_EXPORT int PMPI_Comm_group(MPI_Comm comm, MPI_Group *group) {
+    return weft_try(ENTRY_Comm_group, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)group});
+}
+WEFT_ALIAS(MPI_Comm_group);
 
 WEFT_EXPORT int PMPI_Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int *result) {
     return weft_try(ENTRY_Comm_compare, (uintptr_t[]){(uintptr_t)comm1, (uintptr_t)comm2, (uintptr_t)result});
@@ -1334,116 +1479,6 @@ WEFT_EXPORT int PMPI_Status_set_elements_x(MPI_Status *status, MPI_Datatype data
 }
 WEFT_ALIAS(MPI_Status_set_elements_x);
 
-WEFT_EXPORT int PMPI_Type_contiguous(int count, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_contiguous, (uintptr_t[]){(uintptr_t)count, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_contiguous);
-
-WEFT_EXPORT int PMPI_Type_contiguous_c(MPI_Count count, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_contiguous_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_contiguous_c);
-
-WEFT_EXPORT int PMPI_Type_vector(int count, int blocklength, int stride, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_vector, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_vector);
-
-WEFT_EXPORT int PMPI_Type_vector_c(MPI_Count count, MPI_Count blocklength, MPI_Count stride, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_vector_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_vector_c);
-
-WEFT_EXPORT int PMPI_Type_create_hvector(int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_hvector, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_hvector);
-
-WEFT_EXPORT int PMPI_Type_create_hvector_c(MPI_Count count, MPI_Count blocklength, MPI_Count stride, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_hvector_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)stride, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_hvector_c);
-
-WEFT_EXPORT int PMPI_Type_indexed(int count, const int blocklengths[], const int displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_indexed, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_indexed);
-
-WEFT_EXPORT int PMPI_Type_indexed_c(MPI_Count count, const MPI_Count blocklengths[], const MPI_Count displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_indexed_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_indexed_c);
-
-WEFT_EXPORT int PMPI_Type_create_hindexed(int count, const int blocklengths[], const MPI_Aint displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_hindexed, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_hindexed);
-
-WEFT_EXPORT int PMPI_Type_create_hindexed_c(MPI_Count count, const MPI_Count blocklengths[], const MPI_Count displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_hindexed_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_hindexed_c);
-
-WEFT_EXPORT int PMPI_Type_create_indexed_block(int count, int blocklength, const int displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_indexed_block, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_indexed_block);
-
-WEFT_EXPORT int PMPI_Type_create_indexed_block_c(MPI_Count count, MPI_Count blocklength, const MPI_Count displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_indexed_block_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_indexed_block_c);
-
-WEFT_EXPORT int PMPI_Type_create_hindexed_block(int count, int blocklength, const MPI_Aint displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_hindexed_block, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_hindexed_block);
-
-WEFT_EXPORT int PMPI_Type_create_hindexed_block_c(MPI_Count count, MPI_Count blocklength, const MPI_Count displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_hindexed_block_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklength, (uintptr_t)displacements, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_hindexed_block_c);
-
-WEFT_EXPORT int PMPI_Type_create_struct(int count, const int blocklengths[], const MPI_Aint displacements[], const MPI_Datatype types[], MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_struct, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, (uintptr_t)types, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_struct);
-
-WEFT_EXPORT int PMPI_Type_create_struct_c(MPI_Count count, const MPI_Count blocklengths[], const MPI_Count displacements[], const MPI_Datatype types[], MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_struct_c, (uintptr_t[]){(uintptr_t)count, (uintptr_t)blocklengths, (uintptr_t)displacements, (uintptr_t)types, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_struct_c);
-
-WEFT_EXPORT int PMPI_Type_create_subarray(int ndims, const int sizes[], const int subsizes[], const int starts[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_subarray, (uintptr_t[]){(uintptr_t)ndims, (uintptr_t)sizes, (uintptr_t)subsizes, (uintptr_t)starts, (uintptr_t)order, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_subarray);
-
-WEFT_EXPORT int PMPI_Type_create_subarray_c(int ndims, const MPI_Count sizes[], const MPI_Count subsizes[], const MPI_Count starts[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_subarray_c, (uintptr_t[]){(uintptr_t)ndims, (uintptr_t)sizes, (uintptr_t)subsizes, (uintptr_t)starts, (uintptr_t)order, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_subarray_c);
-
-WEFT_EXPORT int PMPI_Type_create_darray(int size, int rank, int ndims, const int gsizes[], const int distribs[], const int dargs[], const int psizes[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_darray, (uintptr_t[]){(uintptr_t)size, (uintptr_t)rank, (uintptr_t)ndims, (uintptr_t)gsizes, (uintptr_t)distribs, (uintptr_t)dargs, (uintptr_t)psizes, (uintptr_t)order, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_darray);
-
-WEFT_EXPORT int PMPI_Type_create_darray_c(int size, int rank, int ndims, const MPI_Count gsizes[], const int distribs[], const int dargs[], const int psizes[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_darray_c, (uintptr_t[]){(uintptr_t)size, (uintptr_t)rank, (uintptr_t)ndims, (uintptr_t)gsizes, (uintptr_t)distribs, (uintptr_t)dargs, (uintptr_t)psizes, (uintptr_t)order, (uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_darray_c);
-
-WEFT_EXPORT int PMPI_Type_create_resized(MPI_Datatype oldtype, MPI_Aint lb, MPI_Aint extent, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_resized, (uintptr_t[]){(uintptr_t)oldtype, (uintptr_t)lb, (uintptr_t)extent, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_resized);
-
-WEFT_EXPORT int PMPI_Type_create_resized_c(MPI_Datatype oldtype, MPI_Count lb, MPI_Count extent, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_create_resized_c, (uintptr_t[]){(uintptr_t)oldtype, (uintptr_t)lb, (uintptr_t)extent, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_create_resized_c);
-
 WEFT_EXPORT int PMPI_Type_create_f90_integer(int r, MPI_Datatype *newtype) {
     return weft_call(ENTRY_Type_create_f90_integer, (uintptr_t[]){(uintptr_t)r, (uintptr_t)newtype}, WEFT_DECLINED);
 }
@@ -1469,21 +1504,6 @@ WEFT_EXPORT int PMPI_Type_get_value_index(MPI_Datatype value_type, MPI_Datatype 
 }
 WEFT_ALIAS(MPI_Type_get_value_index);
 
-WEFT_EXPORT int PMPI_Type_dup(MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return weft_call(ENTRY_Type_dup, (uintptr_t[]){(uintptr_t)oldtype, (uintptr_t)newtype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_dup);
-
-WEFT_EXPORT int PMPI_Type_commit(MPI_Datatype *datatype) {
-    return weft_call(ENTRY_Type_commit, (uintptr_t[]){(uintptr_t)datatype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_commit);
-
-WEFT_EXPORT int PMPI_Type_free(MPI_Datatype *datatype) {
-    return weft_call(ENTRY_Type_free, (uintptr_t[]){(uintptr_t)datatype}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_free);
-
 WEFT_EXPORT int PMPI_Type_get_name(MPI_Datatype datatype, char *type_name, int *resultlen) {
     return weft_call(ENTRY_Type_get_name, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)type_name, (uintptr_t)resultlen}, WEFT_DECLINED);
 }
@@ -1493,16 +1513,6 @@ WEFT_EXPORT int PMPI_Type_set_name(MPI_Datatype datatype, const char *type_name)
     return weft_call(ENTRY_Type_set_name, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)type_name}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Type_set_name);
-
-WEFT_EXPORT int PMPI_Type_get_envelope(MPI_Datatype datatype, int *num_integers, int *num_addresses, int *num_datatypes, int *combiner) {
-    return weft_call(ENTRY_Type_get_envelope, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)num_integers, (uintptr_t)num_addresses, (uintptr_t)num_datatypes, (uintptr_t)combiner}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_get_envelope);
-
-WEFT_EXPORT int PMPI_Type_get_envelope_c(MPI_Datatype datatype, MPI_Count *num_integers, MPI_Count *num_addresses, MPI_Count *num_large_counts, MPI_Count *num_datatypes, int *combiner) {
-    return weft_call(ENTRY_Type_get_envelope_c, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)num_integers, (uintptr_t)num_addresses, (uintptr_t)num_large_counts, (uintptr_t)num_datatypes, (uintptr_t)combiner}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Type_get_envelope_c);
 
 WEFT_EXPORT int PMPI_Type_get_contents(MPI_Datatype datatype, int max_integers, int max_addresses, int max_datatypes, int integers[], MPI_Aint addresses[], MPI_Datatype datatypes[]) {
     return weft_call(ENTRY_Type_get_contents, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)max_integers, (uintptr_t)max_addresses, (uintptr_t)max_datatypes, (uintptr_t)integers, (uintptr_t)addresses, (uintptr_t)datatypes}, WEFT_DECLINED);
@@ -1934,16 +1944,6 @@ WEFT_EXPORT int PMPI_Group_range_excl(MPI_Group group, int n, int ranges[][3], M
     return weft_call(ENTRY_Group_range_excl, (uintptr_t[]){(uintptr_t)group, (uintptr_t)n, (uintptr_t)ranges, (uintptr_t)newgroup}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Group_range_excl);
-
-WEFT_EXPORT int PMPI_Group_free(MPI_Group *group) {
-    return weft_call(ENTRY_Group_free, (uintptr_t[]){(uintptr_t)group}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Group_free);
-
-WEFT_EXPORT int PMPI_Comm_group(MPI_Comm comm, MPI_Group *group) {
-    return weft_call(ENTRY_Comm_group, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)group}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Comm_group);
 
 WEFT_EXPORT int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm) {
     return weft_call(ENTRY_Comm_dup, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)newcomm}, WEFT_DECLINED);

@@ -20,6 +20,27 @@ static long private_bytes(void) {
     return (resident - shared) * sysconf(_SC_PAGESIZE);
 }
 
+static void make_datatypes(int rounds) {
+    for (int i = 0; i < rounds; i++) {
+        MPI_Datatype column, fields, spaced;
+        MPI_Type_vector(2 + i % 9, 1, 2 + i, MPI_INT, &column);
+        MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 8}, (MPI_Datatype[]){MPI_DOUBLE, column}, &fields);
+        MPI_Type_free(&column);
+        MPI_Type_create_resized(fields, 0, 8 * i, &spaced);
+        MPI_Type_commit(&spaced);
+        MPI_Type_free(&fields), MPI_Type_free(&spaced);
+    }
+}
+
+/* For fast calls only. */
+CASE(brief_datatypes) {
+    enum { ROUNDS = 100000, LIMIT = 8 * ROUNDS };
+    make_datatypes(1000);
+    long before = private_bytes();
+    make_datatypes(ROUNDS);
+    CHECK(private_bytes() - before < LIMIT);
+}
+
 /* The least allocation, of eight bytes, would show if one call in a round made it. */
 CASE(small_messages) {
     enum { ROUNDS = 400000, LIMIT = 8 * ROUNDS / 4 };

@@ -6,6 +6,7 @@ static inline void collect_garbage(void) {
     for (int i = 0; i < 60; i++) {
         MPI_Datatype t;
         MPI_Type_indexed(LENGTH(at), lengths, at, MPI_INT, &t);
+        MPI_Type_set_name(t, "garbage"); /* or its memory would serve for the next */
         MPI_Type_free(&t);
     }
 }

@@ -322,117 +322,6 @@ ENTRY void pmpi_status_set_elements_x_(int *status, int *datatype, MPI_Count *co
 }
 PROFILED(mpi_status_set_elements_x_);
 
-ENTRY void pmpi_type_contiguous_(int *count, int *oldtype, int *newtype, int *ierror) {
-    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
-    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_contiguous(*count, oldtype_c, &newtype_c);
-    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_contiguous_);
-
-ENTRY void pmpi_type_vector_(int *count, int *blocklength, int *stride, int *oldtype, int *newtype, int *ierror) {
-    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
-    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_vector(*count, *blocklength, *stride, oldtype_c, &newtype_c);
-    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_vector_);
-
-ENTRY void pmpi_type_create_hvector_(int *count, int *blocklength, MPI_Aint *stride, int *oldtype, int *newtype, int *ierror) {
-    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
-    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_create_hvector(*count, *blocklength, *stride, oldtype_c, &newtype_c);
-    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_create_hvector_);
-
-ENTRY void pmpi_type_indexed_(int *count, int *array_of_blocklengths, int *array_of_displacements, int *oldtype, int *newtype, int *ierror) {
-    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
-    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_indexed(*count, array_of_blocklengths, array_of_displacements, oldtype_c, &newtype_c);
-    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_indexed_);
-
-ENTRY void pmpi_type_create_hindexed_(int *count, int *array_of_blocklengths, MPI_Aint *array_of_displacements, int *oldtype, int *newtype, int *ierror) {
-    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
-    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_create_hindexed(*count, array_of_blocklengths, array_of_displacements, oldtype_c, &newtype_c);
-    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_create_hindexed_);
-
-ENTRY void pmpi_type_create_indexed_block_(int *count, int *blocklength, int *array_of_displacements, int *oldtype, int *newtype, int *ierror) {
-    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
-    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_create_indexed_block(*count, *blocklength, array_of_displacements, oldtype_c, &newtype_c);
-    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_create_indexed_block_);
-
-ENTRY void pmpi_type_create_hindexed_block_(int *count, int *blocklength, MPI_Aint *array_of_displacements, int *oldtype, int *newtype, int *ierror) {
-    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
-    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_create_hindexed_block(*count, *blocklength, array_of_displacements, oldtype_c, &newtype_c);
-    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_create_hindexed_block_);
-
-ENTRY void pmpi_type_create_struct_(int *count, int *array_of_blocklengths, MPI_Aint *array_of_displacements, int *array_of_types, int *newtype, int *ierror) {
-    HANDLES(Datatype, array_of_types, *count);
-    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_create_struct(*count, array_of_blocklengths, array_of_displacements, array_of_types_c, &newtype_c);
-    DROP_HANDLES(array_of_types);
-    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_create_struct_);
-
-ENTRY void pmpi_type_create_subarray_(int *ndims, int *array_of_sizes, int *array_of_subsizes, int *array_of_starts, int *order, int *oldtype, int *newtype, int *ierror) {
-    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
-    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_create_subarray(*ndims, array_of_sizes, array_of_subsizes, array_of_starts, *order, oldtype_c, &newtype_c);
-    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_create_subarray_);
-
-ENTRY void pmpi_type_create_darray_(int *size, int *rank, int *ndims, int *array_of_gsizes, int *array_of_distribs, int *array_of_dargs, int *array_of_psizes, int *order, int *oldtype, int *newtype, int *ierror) {
-    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
-    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_create_darray(*size, *rank, *ndims, array_of_gsizes, array_of_distribs, array_of_dargs, array_of_psizes, *order, oldtype_c, &newtype_c);
-    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_create_darray_);
-
-ENTRY void pmpi_type_create_resized_(int *oldtype, MPI_Aint *lb, MPI_Aint *extent, int *newtype, int *ierror) {
-    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
-    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_create_resized(oldtype_c, *lb, *extent, &newtype_c);
-    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_create_resized_);
-
 ENTRY void pmpi_type_create_f90_integer_(int *r, int *newtype, int *ierror) {
     MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
     WEFT_CALLED_FROM_HERE;
@@ -480,34 +369,6 @@ ENTRY void pmpi_type_get_value_index_(int *value_type, int *index_type, int *pai
 }
 PROFILED(mpi_type_get_value_index_);
 
-ENTRY void pmpi_type_dup_(int *oldtype, int *newtype, int *ierror) {
-    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
-    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_dup(oldtype_c, &newtype_c);
-    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_dup_);
-
-ENTRY void pmpi_type_commit_(int *datatype, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_commit(&datatype_c);
-    *datatype = FORTRAN_HANDLE(Datatype, datatype_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_commit_);
-
-ENTRY void pmpi_type_free_(int *datatype, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_free(&datatype_c);
-    *datatype = FORTRAN_HANDLE(Datatype, datatype_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_free_);
-
 ENTRY void pmpi_type_get_name_(int *datatype, char *type_name, int *resultlen, int *ierror, size_t type_name_length) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     char *type_name_c OWNED = text_space(type_name_length);
@@ -526,14 +387,6 @@ ENTRY void pmpi_type_set_name_(int *datatype, char *type_name, int *ierror, size
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_set_name_);
-
-ENTRY void pmpi_type_get_envelope_(int *datatype, int *num_integers, int *num_addresses, int *num_datatypes, int *combiner, int *ierror) {
-    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Type_get_envelope(datatype_c, num_integers, num_addresses, num_datatypes, combiner);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_type_get_envelope_);
 
 ENTRY void pmpi_type_get_contents_(int *datatype, int *max_integers, int *max_addresses, int *max_datatypes, int *array_of_integers, MPI_Aint *array_of_addresses, int *array_of_datatypes, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -1017,25 +870,6 @@ ENTRY void pmpi_group_range_excl_(int *group, int *n, int *ranges, int *newgroup
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_group_range_excl_);
-
-ENTRY void pmpi_group_free_(int *group, int *ierror) {
-    MPI_Group group_c = C_HANDLE(Group, *group);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Group_free(&group_c);
-    *group = FORTRAN_HANDLE(Group, group_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_group_free_);
-
-ENTRY void pmpi_comm_group_(int *comm, int *group, int *ierror) {
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Group group_c = MPI_GROUP_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Comm_group(comm_c, &group_c);
-    *group = FORTRAN_HANDLE(Group, group_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_comm_group_);
 
 ENTRY void pmpi_comm_dup_(int *comm, int *newcomm, int *ierror) {
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
@@ -3846,7 +3680,6 @@ ENTRY void pmpi_status_set_elements_c_f08_(int *status, int *datatype, MPI_Count
 }
 PROFILED(mpi_status_set_elements_c_f08_);
 SYNONYM(mpi_status_set_elements_x_f08_, mpi_status_set_elements_x_);
-SYNONYM(mpi_type_contiguous_f08_, mpi_type_contiguous_);
 
 ENTRY void pmpi_type_contiguous_c_f08_(MPI_Count *count, int *oldtype, int *newtype, int *ierror) {
     MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
@@ -3857,7 +3690,6 @@ ENTRY void pmpi_type_contiguous_c_f08_(MPI_Count *count, int *oldtype, int *newt
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_contiguous_c_f08_);
-SYNONYM(mpi_type_vector_f08_, mpi_type_vector_);
 
 ENTRY void pmpi_type_vector_c_f08_(MPI_Count *count, MPI_Count *blocklength, MPI_Count *stride, int *oldtype, int *newtype, int *ierror) {
     MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
@@ -3868,7 +3700,6 @@ ENTRY void pmpi_type_vector_c_f08_(MPI_Count *count, MPI_Count *blocklength, MPI
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_vector_c_f08_);
-SYNONYM(mpi_type_create_hvector_f08_, mpi_type_create_hvector_);
 
 ENTRY void pmpi_type_create_hvector_c_f08_(MPI_Count *count, MPI_Count *blocklength, MPI_Count *stride, int *oldtype, int *newtype, int *ierror) {
     MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
@@ -3879,7 +3710,6 @@ ENTRY void pmpi_type_create_hvector_c_f08_(MPI_Count *count, MPI_Count *blocklen
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_create_hvector_c_f08_);
-SYNONYM(mpi_type_indexed_f08_, mpi_type_indexed_);
 
 ENTRY void pmpi_type_indexed_c_f08_(MPI_Count *count, MPI_Count *array_of_blocklengths, MPI_Count *array_of_displacements, int *oldtype, int *newtype, int *ierror) {
     MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
@@ -3890,7 +3720,6 @@ ENTRY void pmpi_type_indexed_c_f08_(MPI_Count *count, MPI_Count *array_of_blockl
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_indexed_c_f08_);
-SYNONYM(mpi_type_create_hindexed_f08_, mpi_type_create_hindexed_);
 
 ENTRY void pmpi_type_create_hindexed_c_f08_(MPI_Count *count, MPI_Count *array_of_blocklengths, MPI_Count *array_of_displacements, int *oldtype, int *newtype, int *ierror) {
     MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
@@ -3901,7 +3730,6 @@ ENTRY void pmpi_type_create_hindexed_c_f08_(MPI_Count *count, MPI_Count *array_o
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_create_hindexed_c_f08_);
-SYNONYM(mpi_type_create_indexed_block_f08_, mpi_type_create_indexed_block_);
 
 ENTRY void pmpi_type_create_indexed_block_c_f08_(MPI_Count *count, MPI_Count *blocklength, MPI_Count *array_of_displacements, int *oldtype, int *newtype, int *ierror) {
     MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
@@ -3912,7 +3740,6 @@ ENTRY void pmpi_type_create_indexed_block_c_f08_(MPI_Count *count, MPI_Count *bl
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_create_indexed_block_c_f08_);
-SYNONYM(mpi_type_create_hindexed_block_f08_, mpi_type_create_hindexed_block_);
 
 ENTRY void pmpi_type_create_hindexed_block_c_f08_(MPI_Count *count, MPI_Count *blocklength, MPI_Count *array_of_displacements, int *oldtype, int *newtype, int *ierror) {
     MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
@@ -3923,7 +3750,6 @@ ENTRY void pmpi_type_create_hindexed_block_c_f08_(MPI_Count *count, MPI_Count *b
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_create_hindexed_block_c_f08_);
-SYNONYM(mpi_type_create_struct_f08_, mpi_type_create_struct_);
 
 ENTRY void pmpi_type_create_struct_c_f08_(MPI_Count *count, MPI_Count *array_of_blocklengths, MPI_Count *array_of_displacements, int *array_of_types, int *newtype, int *ierror) {
     HANDLES(Datatype, array_of_types, *count);
@@ -3935,7 +3761,6 @@ ENTRY void pmpi_type_create_struct_c_f08_(MPI_Count *count, MPI_Count *array_of_
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_create_struct_c_f08_);
-SYNONYM(mpi_type_create_subarray_f08_, mpi_type_create_subarray_);
 
 ENTRY void pmpi_type_create_subarray_c_f08_(int *ndims, MPI_Count *array_of_sizes, MPI_Count *array_of_subsizes, MPI_Count *array_of_starts, int *order, int *oldtype, int *newtype, int *ierror) {
     MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
@@ -3946,7 +3771,6 @@ ENTRY void pmpi_type_create_subarray_c_f08_(int *ndims, MPI_Count *array_of_size
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_create_subarray_c_f08_);
-SYNONYM(mpi_type_create_darray_f08_, mpi_type_create_darray_);
 
 ENTRY void pmpi_type_create_darray_c_f08_(int *size, int *rank, int *ndims, MPI_Count *array_of_gsizes, int *array_of_distribs, int *array_of_dargs, int *array_of_psizes, int *order, int *oldtype, int *newtype, int *ierror) {
     MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
@@ -3957,15 +3781,11 @@ ENTRY void pmpi_type_create_darray_c_f08_(int *size, int *rank, int *ndims, MPI_
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_create_darray_c_f08_);
-SYNONYM(mpi_type_create_resized_f08_, mpi_type_create_resized_);
 SYNONYM(mpi_type_create_f90_integer_f08_, mpi_type_create_f90_integer_);
 SYNONYM(mpi_type_create_f90_real_f08_, mpi_type_create_f90_real_);
 SYNONYM(mpi_type_create_f90_complex_f08_, mpi_type_create_f90_complex_);
 SYNONYM(mpi_type_match_size_f08_, mpi_type_match_size_);
 SYNONYM(mpi_type_get_value_index_f08_, mpi_type_get_value_index_);
-SYNONYM(mpi_type_dup_f08_, mpi_type_dup_);
-SYNONYM(mpi_type_commit_f08_, mpi_type_commit_);
-SYNONYM(mpi_type_free_f08_, mpi_type_free_);
 
 ENTRY void pmpi_type_size_c_f08_(int *datatype, MPI_Count *size, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -3976,7 +3796,6 @@ ENTRY void pmpi_type_size_c_f08_(int *datatype, MPI_Count *size, int *ierror) {
 PROFILED(mpi_type_size_c_f08_);
 SYNONYM(mpi_type_get_name_f08_, mpi_type_get_name_);
 SYNONYM(mpi_type_set_name_f08_, mpi_type_set_name_);
-SYNONYM(mpi_type_get_envelope_f08_, mpi_type_get_envelope_);
 
 ENTRY void pmpi_type_get_envelope_c_f08_(int *datatype, MPI_Count *num_integers, MPI_Count *num_addresses, MPI_Count *num_large_counts, MPI_Count *num_datatypes, int *combiner, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -6293,8 +6112,6 @@ SYNONYM(mpi_group_incl_f08_, mpi_group_incl_);
 SYNONYM(mpi_group_excl_f08_, mpi_group_excl_);
 SYNONYM(mpi_group_range_incl_f08_, mpi_group_range_incl_);
 SYNONYM(mpi_group_range_excl_f08_, mpi_group_range_excl_);
-SYNONYM(mpi_group_free_f08_, mpi_group_free_);
-SYNONYM(mpi_comm_group_f08_, mpi_comm_group_);
 SYNONYM(mpi_comm_dup_f08_, mpi_comm_dup_);
 SYNONYM(mpi_comm_dup_with_info_f08_, mpi_comm_dup_with_info_);
 SYNONYM(mpi_comm_idup_f08_, mpi_comm_idup_);

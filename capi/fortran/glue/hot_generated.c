@@ -327,6 +327,145 @@ ENTRY void pmpi_status_get_error_(int *status, int *error, int *ierror) {
 }
 PROFILED(mpi_status_get_error_);
 
+ENTRY void pmpi_type_contiguous_(int *count, int *oldtype, int *newtype, int *ierror) {
+    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
+    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_contiguous(*count, oldtype_c, &newtype_c);
+    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_contiguous_);
+
+ENTRY void pmpi_type_vector_(int *count, int *blocklength, int *stride, int *oldtype, int *newtype, int *ierror) {
+    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
+    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_vector(*count, *blocklength, *stride, oldtype_c, &newtype_c);
+    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_vector_);
+
+ENTRY void pmpi_type_create_hvector_(int *count, int *blocklength, MPI_Aint *stride, int *oldtype, int *newtype, int *ierror) {
+    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
+    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_create_hvector(*count, *blocklength, *stride, oldtype_c, &newtype_c);
+    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_create_hvector_);
+
+ENTRY void pmpi_type_indexed_(int *count, int *array_of_blocklengths, int *array_of_displacements, int *oldtype, int *newtype, int *ierror) {
+    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
+    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_indexed(*count, array_of_blocklengths, array_of_displacements, oldtype_c, &newtype_c);
+    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_indexed_);
+
+ENTRY void pmpi_type_create_hindexed_(int *count, int *array_of_blocklengths, MPI_Aint *array_of_displacements, int *oldtype, int *newtype, int *ierror) {
+    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
+    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_create_hindexed(*count, array_of_blocklengths, array_of_displacements, oldtype_c, &newtype_c);
+    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_create_hindexed_);
+
+ENTRY void pmpi_type_create_indexed_block_(int *count, int *blocklength, int *array_of_displacements, int *oldtype, int *newtype, int *ierror) {
+    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
+    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_create_indexed_block(*count, *blocklength, array_of_displacements, oldtype_c, &newtype_c);
+    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_create_indexed_block_);
+
+ENTRY void pmpi_type_create_hindexed_block_(int *count, int *blocklength, MPI_Aint *array_of_displacements, int *oldtype, int *newtype, int *ierror) {
+    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
+    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_create_hindexed_block(*count, *blocklength, array_of_displacements, oldtype_c, &newtype_c);
+    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_create_hindexed_block_);
+
+ENTRY void pmpi_type_create_struct_(int *count, int *array_of_blocklengths, MPI_Aint *array_of_displacements, int *array_of_types, int *newtype, int *ierror) {
+    HANDLES(Datatype, array_of_types, *count);
+    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_create_struct(*count, array_of_blocklengths, array_of_displacements, array_of_types_c, &newtype_c);
+    DROP_HANDLES(array_of_types);
+    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_create_struct_);
+
+ENTRY void pmpi_type_create_subarray_(int *ndims, int *array_of_sizes, int *array_of_subsizes, int *array_of_starts, int *order, int *oldtype, int *newtype, int *ierror) {
+    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
+    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_create_subarray(*ndims, array_of_sizes, array_of_subsizes, array_of_starts, *order, oldtype_c, &newtype_c);
+    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_create_subarray_);
+
+ENTRY void pmpi_type_create_darray_(int *size, int *rank, int *ndims, int *array_of_gsizes, int *array_of_distribs, int *array_of_dargs, int *array_of_psizes, int *order, int *oldtype, int *newtype, int *ierror) {
+    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
+    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_create_darray(*size, *rank, *ndims, array_of_gsizes, array_of_distribs, array_of_dargs, array_of_psizes, *order, oldtype_c, &newtype_c);
+    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_create_darray_);
+
+ENTRY void pmpi_type_create_resized_(int *oldtype, MPI_Aint *lb, MPI_Aint *extent, int *newtype, int *ierror) {
+    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
+    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_create_resized(oldtype_c, *lb, *extent, &newtype_c);
+    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_create_resized_);
+
+ENTRY void pmpi_type_dup_(int *oldtype, int *newtype, int *ierror) {
+    MPI_Datatype oldtype_c = C_HANDLE(Datatype, *oldtype);
+    MPI_Datatype newtype_c = MPI_DATATYPE_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_dup(oldtype_c, &newtype_c);
+    *newtype = FORTRAN_HANDLE(Datatype, newtype_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_dup_);
+
+ENTRY void pmpi_type_commit_(int *datatype, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_commit(&datatype_c);
+    *datatype = FORTRAN_HANDLE(Datatype, datatype_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_commit_);
+
+ENTRY void pmpi_type_free_(int *datatype, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_free(&datatype_c);
+    *datatype = FORTRAN_HANDLE(Datatype, datatype_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_free_);
+
 ENTRY void pmpi_type_size_(int *datatype, int *size, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
     WEFT_CALLED_FROM_HERE;
@@ -374,6 +513,14 @@ ENTRY void pmpi_type_get_true_extent_x_(int *datatype, MPI_Count *true_lb, MPI_C
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_type_get_true_extent_x_);
+
+ENTRY void pmpi_type_get_envelope_(int *datatype, int *num_integers, int *num_addresses, int *num_datatypes, int *combiner, int *ierror) {
+    MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Type_get_envelope(datatype_c, num_integers, num_addresses, num_datatypes, combiner);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_type_get_envelope_);
 
 ENTRY void pmpi_pack_(void *inbuf, int *incount, int *datatype, void *outbuf, int *outsize, int *position, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -887,6 +1034,15 @@ ENTRY void pmpi_group_compare_(int *group1, int *group2, int *result, int *ierro
 }
 PROFILED(mpi_group_compare_);
 
+ENTRY void pmpi_group_free_(int *group, int *ierror) {
+    MPI_Group group_c = C_HANDLE(Group, *group);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Group_free(&group_c);
+    *group = FORTRAN_HANDLE(Group, group_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_group_free_);
+
 ENTRY void pmpi_comm_rank_(int *comm, int *rank, int *ierror) {
     MPI_Comm comm_c = C_HANDLE(Comm, *comm);
     WEFT_CALLED_FROM_HERE;
@@ -902,6 +1058,16 @@ ENTRY void pmpi_comm_size_(int *comm, int *size, int *ierror) {
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_comm_size_);
+
+ENTRY void pmpi_comm_group_(int *comm, int *group, int *ierror) {
+    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
+    MPI_Group group_c = MPI_GROUP_NULL;
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Comm_group(comm_c, &group_c);
+    *group = FORTRAN_HANDLE(Group, group_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_comm_group_);
 
 ENTRY void pmpi_comm_compare_(int *comm1, int *comm2, int *result, int *ierror) {
     MPI_Comm comm1_c = C_HANDLE(Comm, *comm1);
@@ -1561,12 +1727,27 @@ SYNONYM(mpi_test_cancelled_f08_, mpi_test_cancelled_);
 SYNONYM(mpi_status_get_source_f08_, mpi_status_get_source_);
 SYNONYM(mpi_status_get_tag_f08_, mpi_status_get_tag_);
 SYNONYM(mpi_status_get_error_f08_, mpi_status_get_error_);
+SYNONYM(mpi_type_contiguous_f08_, mpi_type_contiguous_);
+SYNONYM(mpi_type_vector_f08_, mpi_type_vector_);
+SYNONYM(mpi_type_create_hvector_f08_, mpi_type_create_hvector_);
+SYNONYM(mpi_type_indexed_f08_, mpi_type_indexed_);
+SYNONYM(mpi_type_create_hindexed_f08_, mpi_type_create_hindexed_);
+SYNONYM(mpi_type_create_indexed_block_f08_, mpi_type_create_indexed_block_);
+SYNONYM(mpi_type_create_hindexed_block_f08_, mpi_type_create_hindexed_block_);
+SYNONYM(mpi_type_create_struct_f08_, mpi_type_create_struct_);
+SYNONYM(mpi_type_create_subarray_f08_, mpi_type_create_subarray_);
+SYNONYM(mpi_type_create_darray_f08_, mpi_type_create_darray_);
+SYNONYM(mpi_type_create_resized_f08_, mpi_type_create_resized_);
+SYNONYM(mpi_type_dup_f08_, mpi_type_dup_);
+SYNONYM(mpi_type_commit_f08_, mpi_type_commit_);
+SYNONYM(mpi_type_free_f08_, mpi_type_free_);
 SYNONYM(mpi_type_size_f08_, mpi_type_size_);
 SYNONYM(mpi_type_size_x_f08_, mpi_type_size_x_);
 SYNONYM(mpi_type_get_extent_f08_, mpi_type_get_extent_);
 SYNONYM(mpi_type_get_extent_x_f08_, mpi_type_get_extent_x_);
 SYNONYM(mpi_type_get_true_extent_f08_, mpi_type_get_true_extent_);
 SYNONYM(mpi_type_get_true_extent_x_f08_, mpi_type_get_true_extent_x_);
+SYNONYM(mpi_type_get_envelope_f08_, mpi_type_get_envelope_);
 
 ENTRY void pmpi_pack_f08ts_(struct array *inbuf, int *incount, int *datatype, struct array *outbuf, int *outsize, int *position, int *comm, int *ierror) {
     MPI_Datatype datatype_c = C_HANDLE(Datatype, *datatype);
@@ -2518,8 +2699,10 @@ SYNONYM(mpi_group_size_f08_, mpi_group_size_);
 SYNONYM(mpi_group_rank_f08_, mpi_group_rank_);
 SYNONYM(mpi_group_translate_ranks_f08_, mpi_group_translate_ranks_);
 SYNONYM(mpi_group_compare_f08_, mpi_group_compare_);
+SYNONYM(mpi_group_free_f08_, mpi_group_free_);
 SYNONYM(mpi_comm_rank_f08_, mpi_comm_rank_);
 SYNONYM(mpi_comm_size_f08_, mpi_comm_size_);
+SYNONYM(mpi_comm_group_f08_, mpi_comm_group_);
 SYNONYM(mpi_comm_compare_f08_, mpi_comm_compare_);
 SYNONYM(mpi_comm_test_inter_f08_, mpi_comm_test_inter_);
 SYNONYM(mpi_comm_remote_size_f08_, mpi_comm_remote_size_);

@@ -2,7 +2,10 @@ package datatype
 
 import (
 	"bytes"
+	"math"
+	"math/big"
 	"math/rand/v2"
+	"reflect"
 	"runtime"
 	"slices"
 	"testing"
@@ -204,5 +207,62 @@ func checkExternal(t *testing.T, m *model, count int64, source []byte, origin in
 	end, flaw := m.t.PackExternal(address(source)+uintptr(origin), count, address(got), int64(len(got)), 0)
 	if err := flaw.Err(); err != nil || end != int64(len(want)) || !bytes.Equal(got, want) {
 		t.Errorf("PackExternal ends at %d of %d with %v, or is wrong", end, len(want), err)
+	}
+}
+
+// Whatever a room held, and however small it is, a type made in it is right or is refused.
+func TestRemakingInUsedRooms(t *testing.T) {
+	for seed := range uint64(600) {
+		g := generator{rand.New(rand.NewPCG(seed, 2))}
+		m := g.model(1 + g.IntN(3))
+		first := m.t
+		if _, length := first.Span(2); length > 1<<16 {
+			continue
+		}
+		// Narrow lists are what C's ints give.
+		recipe, narrow := first.recipe, make([]int32, 4*first.recipe.Length+1)
+		for i := range recipe.form().lists {
+			if g.IntN(2) == 0 {
+				list := narrow[int64(i)*recipe.Length:]
+				for k := range recipe.Length {
+					list[k] = int32(recipe.Lists[i].at(k))
+				}
+				recipe.Lists[i] = List{address(list), false}
+			}
+		}
+		for words := 1; m.t == first; words += 1 + words/4 {
+			room := slices.Repeat([]uint64{g.Uint64()}, words+1)
+			fence := room[words]
+			used := &Type{room: room[:words], parts: make([]*Type, 4)}
+			if !used.SetParts(first.Parts()) {
+				t.Fatalf("seed %d: no space for %d parts", seed, len(first.Parts()))
+			}
+			if flaw := used.Remake(&recipe); room[words] != fence || flaw.Found() && flaw != NoRoom {
+				t.Fatalf("seed %d: in %d words it wrote past the room, or failed: %v", seed, words, flaw.Err())
+			} else if !flaw.Found() {
+				m.t = used.Commit()
+			}
+		}
+		checkBounds(t, m)
+		checkElements(t, g, m)
+		checkMoves(t, g, m, 2)
+		if t.Failed() || !reflect.DeepEqual(m.t.Contents(), first.Contents()) {
+			t.Fatalf("seed %d: %s", seed, m.text)
+		}
+		runtime.KeepAlive(narrow)
+	}
+}
+
+func TestCheckedProducts(t *testing.T) {
+	g := generator{rand.New(rand.NewPCG(3, 3))}
+	for range 20000 {
+		var c checked
+		a, b := int64(g.Uint64())>>g.IntN(64), int64(g.Uint64())>>g.IntN(64)
+		if g.IntN(9) == 0 {
+			a = math.MinInt64
+		}
+		if want := new(big.Int).Mul(big.NewInt(a), big.NewInt(b)); c.mul(a, b) != a*b || c.overflowed == want.IsInt64() {
+			t.Fatalf("%d × %d overflows: %t", a, b, c.overflowed)
+		}
 	}
 }
