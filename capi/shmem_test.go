@@ -93,6 +93,10 @@ func TestShmemHeadersSuitOldCAndCxx(t *testing.T) {
 	}
 }
 
+func TestShmemCannotBeLinkedStatically(t *testing.T) {
+	execute(t, nil, installed(t, "bin/oshcc"), "-static", "-o", os.DevNull, "../bench/shmembench.c").fails(t, 1, "cannot be linked with -static")
+}
+
 func TestShmemEveryWayOut(t *testing.T) {
 	ways := strings.Fields("explicit implicit atexit destructor again mpi-outside mpi-first mpi-over shmem-outside shmem-inside-out shmem-over")
 	for run := 0; run < max(*exitRuns, 2*len(ways)) && !t.Failed(); run++ {

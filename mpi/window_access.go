@@ -85,6 +85,12 @@ func (w *Window[T]) Get(dst []T, rank, index int) error {
 	return w.access("Window.Get", rma.Get, nil, nil, dst, rank, index, nil)
 }
 
+// completed returns the request for an access that a short cut has done.
+func (w *window) completed(name string) (Request, error) {
+	id, err := w.core.Completed(ProcNull)
+	return Request{comm: w.comm, state: state{id: id}}, w.comm.report(name, err)
+}
+
 // tryUpdate is the short cut of an accumulate of numbers, which fetches unless old is nil.
 func (w *Window[T]) tryUpdate(op Op[T], src, old []T, rank, index int) bool {
 	if !w.untimed() || op.core == nil || w.datatype.Scalar().Format == datatype.NoFormat || partOf(src, w.element).overlaps(partOf(old, w.element)) {
@@ -120,6 +126,10 @@ func (w *Window[T]) GetAccumulate(src, old []T, rank, index int, op Op[T]) error
 
 // Rput is [Window.Put] with a request, after which src may be reused.
 func (w *Window[T]) Rput(src []T, rank, index int) (r Request, err error) {
+	if first := unsafe.Pointer(unsafe.SliceData(src)); w.untimed() && w.core.TryPut(sys.HeapAddress(first), int64(len(src))*int64(w.size), rank, int64(index)) {
+		runtime.KeepAlive(first)
+		return w.completed("Window.Rput")
+	}
 	defer w.trail().Enter().Leave()
 	err = w.access("Window.Rput", rma.Put, nil, src, nil, rank, index, &r)
 	return r, err
@@ -127,6 +137,10 @@ func (w *Window[T]) Rput(src []T, rank, index int) (r Request, err error) {
 
 // Rget is [Window.Get] with a request, after which dst is filled.
 func (w *Window[T]) Rget(dst []T, rank, index int) (r Request, err error) {
+	if first := unsafe.Pointer(unsafe.SliceData(dst)); w.untimed() && w.core.TryGet(sys.HeapAddress(first), int64(len(dst))*int64(w.size), rank, int64(index)) {
+		runtime.KeepAlive(first)
+		return w.completed("Window.Rget")
+	}
 	defer w.trail().Enter().Leave()
 	err = w.access("Window.Rget", rma.Get, nil, nil, dst, rank, index, &r)
 	return r, err

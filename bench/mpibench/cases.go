@@ -101,17 +101,22 @@ var breadth = []benchmark{
 }
 
 var windows = slices.Concat(
-	onBothWindows("put", true, putBlock, 1, 8, 64<<10, 4<<20),
-	onBothWindows("get", true, getBlock, 1, 8, 4<<20),
+	onBothWindows("put", true, putBlock, 1, 8, 1000, 64<<10, 4<<20),
+	onBothWindows("get", true, getBlock, 1, 8, 20000, 4<<20),
+	onBothWindows("rget", true, getRequest, 1, 8),
 	onBothWindows("strided", true, putStrided, 1, 64<<10),
-	onBothWindows("acc", true, accumulate, 1, 8, 64<<10),
-	[]benchmark{
-		{"counter", counterSetup(false), counter, 1, true, small},
-		{"counter-own", counterSetup(true), counter, 1, true, small},
-	},
+	onBothWindows("acc", true, accumulate, 1, 8, 200, 64<<10, 3000000),
+	onIntegerWindows("acc-int", accumulateIntegers, 4000),
+	onBothWindows("acc-strided", true, accumulateStrided, 1, 20000),
+	onBothWindows("replace", true, replace, 1, 20000),
+	onBothWindows("getacc", true, getAccumulate, 1, 8, 20000),
+	onIntegerWindows("cas", compareSwap, 8),
 	onBothWindows("busy", true, putToBusy, rateWindow, 8),
 	onBothWindows("lock", false, lockPut, 1, 8),
-	onBothWindows("fence", false, fence, 1, 8, 64<<10),
-	onBothWindows("pscw", false, postStart, 1, 8),
+	onBothWindows("lockall", false, lockAllGet, 1, 8),
+	forAllRanks(onIntegerWindows("counter", counter, 8)),
+	forAllRanks(onBothWindows("fence", false, fence, 1, 8, 64<<10)),
+	forAllRanks(onBothWindows("pscw", false, postStart, 1, 8)),
+	[]benchmark{{"life", nil, life(false), 1, false, []int{4000}}, {"life-own", nil, life(true), 1, false, []int{4000}}},
 	onBothWindows("putrate", true, putMany, rateWindow, 8)[:1],
 )

@@ -46,7 +46,7 @@ type job struct {
 	layout           mpi.Layout[float64]
 	op               mpi.Op[float64]
 	grid             *mpi.Comm
-	other            mpi.Group // the peer alone
+	origin, target   mpi.Group // the ranks before and after this one
 	partitioned      *mpi.PartitionedSend
 	arriving         *mpi.PartitionedRecv
 	doubles          *mpi.Window[float64]

@@ -93,7 +93,7 @@ func (s *Set) readVariables(environ []string, prefix string) error {
 			continue
 		}
 		// Other programs set such variables too, so an unknown name is no error.
-		if name = canonical(name); find(name) != nil {
+		if name = canonical(name); takesEffect(name) {
 			if err := s.Assign(name, value, key); err != nil {
 				return err
 			}
@@ -113,7 +113,7 @@ func (s *Set) readFile(f file) error {
 		name, value, ok := strings.Cut(line.Text, "=")
 		name, value = canonical(strings.TrimSpace(name)), unquote(strings.TrimSpace(value))
 		switch {
-		case f.foreign && find(name) == nil:
+		case f.foreign && !takesEffect(name):
 			s.ignore(name, value, line.Source)
 		case !ok:
 			return fmt.Errorf("%s: want name = value, not %.60q", line.Source, line.Text)

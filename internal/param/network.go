@@ -34,7 +34,7 @@ var (
 	})
 	TCPPorts = declare(kind[[2]int]{"range", parsePorts}, Info{
 		Name: "tcp_ports",
-		Help: "The TCP ports that ranks listen on, such as 50000-50999. By default the kernel chooses.",
+		Help: "The TCP ports that ranks listen on, such as 50000-50999. By default the kernel chooses. Open MPI's btl_tcp_port_min_v4 and btl_tcp_port_range_v4 set it too.",
 	})
 	VerbsDevice = declare(kind[[]string]{"list", func(text string) ([]string, error) { return words(text), nil }}, Info{
 		Name:    "verbs_device",
@@ -123,6 +123,26 @@ func parsePorts(text string) ([2]int, error) {
 		return [2]int{}, errors.New("want a range of ports such as 50000-50999")
 	}
 	return [2]int{int(first), int(last-first) + 1}, nil
+}
+
+// Open MPI gives a range of ports in two tunables.
+const firstPortName, portCountName = "btl_tcp_port_min_v4", "btl_tcp_port_range_v4"
+
+func isPortsName(name string) bool { return name == firstPortName || name == portCountName }
+
+// changePorts returns a range, as text, after one of those has been set.
+func changePorts(ports [2]int, name, value string) (string, error) {
+	const firstUnprivileged, last = 1024, 65535
+	n, err := whole(1, last).parse(value)
+	if ports[0] == 0 {
+		ports = [2]int{firstUnprivileged, last}
+	}
+	if name == firstPortName {
+		ports[0] = n
+	} else {
+		ports[1] = n
+	}
+	return fmt.Sprintf("%d-%d", ports[0], min(ports[0]+ports[1]-1, last)), err
 }
 
 // whole is a number from least to most, in decimal or after 0x in hexadecimal.

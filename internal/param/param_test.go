@@ -31,6 +31,25 @@ func TestValues(t *testing.T) {
 	}
 }
 
+func TestOpenMPIsPorts(t *testing.T) {
+	const first, count = "OMPI_MCA_btl_tcp_port_min_v4=", "OMPI_MCA_btl_tcp_port_range_v4="
+	for variables, want := range map[string][2]int{
+		first + "50000":                  {50000, 15536},
+		count + "100":                    {1024, 100},
+		first + "50000 " + count + "100": {50000, 100},
+		count + "100 " + first + "50000": {50000, 100},
+		first + "65500 " + count + "100": {65500, 36},
+		first + "9 WEFT_TCP_PORTS=7-8":   {7, 2},
+	} {
+		if set, err := LoadFrom(strings.Fields(variables)); err != nil || TCPPorts.Get(set) != want {
+			t.Errorf("%s gives %+v, %v; want %v", variables, set, err, want)
+		}
+	}
+	if _, err := LoadFrom([]string{first + "70000"}); err == nil || !strings.Contains(err.Error(), "btl_tcp_port_min_v4") {
+		t.Errorf("a port past the last gives %v", err)
+	}
+}
+
 func TestValuesAreCopied(t *testing.T) {
 	memory := []byte("WEFT_BIND_TO=socket")
 	set, err := LoadFrom([]string{unsafe.String(&memory[0], len(memory))})

@@ -70,6 +70,13 @@ func (s *Set) Assign(name, value, source string) error {
 	// The caller's strings may lie in memory that a C program frees.
 	name, value = strings.Clone(canonical(name)), strings.Clone(strings.TrimSpace(value))
 	source = strings.Clone(source)
+	if isPortsName(name) {
+		ports, err := changePorts(TCPPorts.Get(s), name, value)
+		if err != nil {
+			return fmt.Errorf("%s: %s cannot be %.60q: %w", source, name, value, err)
+		}
+		name, value = TCPPorts.Name, ports
+	}
 	if find(name) == nil && isOpenMPIs(name) {
 		s.ignore(name, value, source)
 		return nil
@@ -90,6 +97,8 @@ func (s *Set) Assign(name, value, source string) error {
 	s.settings[info] = setting{parsed, value, source}
 	return nil
 }
+
+func takesEffect(name string) bool { return find(name) != nil || isPortsName(name) }
 
 func (s *Set) ignore(name, value, source string) {
 	ignored := Ignored{Name: name, Value: value, Source: source}

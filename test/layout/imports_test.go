@@ -18,7 +18,7 @@ var (
 
 	messaging = slices.Concat([]string{"capi", "shmem", "mpi/mpitest", "mpi"},
 		in("internal/job/", "command doctor compiler launch crash witness profile symbols link tree hosts output place"),
-		in("internal/msg/", "pgas tool file rma comm"),
+		in("internal/msg/", "pgas tool file rma comm jobtest"),
 		in("internal/job/", "inspect pmi"),
 		in("internal/msg/", "checker accord coll engine transport match reduce section datatype exact softfloat topology group info attr errs trail"),
 		shared)

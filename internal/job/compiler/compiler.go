@@ -2,6 +2,7 @@
 package compiler
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -69,6 +70,9 @@ func (l Language) Run(args []string, version string) error {
 	}
 	switch query {
 	case "":
+		if links(args) && slices.ContainsFunc(own(args), isStatic) {
+			return errStatic
+		}
 		return l.execute(command)
 	case "show", "showme", "link-info", "link_info":
 	case "compile-info", "compile_info":
@@ -143,6 +147,11 @@ func links(args []string) bool {
 		return arg == "-" || !strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "-l") || strings.HasPrefix(arg, "-Wl,")
 	})
 }
+
+func isStatic(arg string) bool { return arg == "-static" || arg == "--static" || arg == "-static-pie" }
+
+var errStatic = errors.New("a program cannot be linked with -static, since Weft's libraries load libweft.so as it runs; " +
+	"leave the flag out, or put other libraries between -Wl,-Bstatic and -Wl,-Bdynamic")
 
 // callerVariable stops a wrapper that was told to use itself as the compiler.
 const callerVariable = "WEFT_WRAPPED_COMPILER"

@@ -317,7 +317,7 @@ func TestManyCollectivesAtOnce(t *testing.T) {
 
 // Rank 0 has the first count. Sizes that are multiples of a segment must show too.
 func TestCountsThatDisagreeAreAnErrorWithoutTheLedger(t *testing.T) {
-	unchecked := settings{cpus: 1 << 10, tunables: []string{"yield_when_idle", "true", "check_collectives", "false"}}
+	unchecked := settings{CPUs: 1 << 10, Tunables: []string{"yield_when_idle", "true", "check_collectives", "false"}}
 	for _, counts := range [][2]int{{3, 4}, {1, 100_001}, {1024, 2048}, {2048, 4096}, {4096, 8192}, {8192, 16384}, {16384, 1 << 17}} {
 		for _, kind := range []Kind{Bcast, Reduce, Allreduce, Allgather} {
 			for larger := range 2 {

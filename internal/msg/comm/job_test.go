@@ -1,57 +1,31 @@
 package comm
 
 import (
-	"errors"
 	"fmt"
-	"sync"
 	"testing"
-	"time"
 	"unsafe"
 
-	hostmap "github.com/weft/weft/internal/job/pmi/layout"
 	"github.com/weft/weft/internal/msg/datatype"
-	"github.com/weft/weft/internal/param"
+	"github.com/weft/weft/internal/msg/jobtest"
 )
 
-// settings are the tunables and CPUs of a test's job.
-type settings struct {
-	cpus     int
-	hostOf   func(rank int) int // if there are several
-	tunables []string           // names and values in turn
-}
+type settings = jobtest.Settings
 
 // variants must all give the same results.
 var variants = map[string]settings{
-	"roomy":      {cpus: 1 << 10, tunables: []string{"yield_when_idle", "true"}},
-	"crowded":    {cpus: 1},
-	"rendezvous": {cpus: 1, tunables: []string{"eager_limit", "0"}},
-	"throttled":  {cpus: 1 << 10, tunables: []string{"unexpected_limit", "0", "yield_when_idle", "true"}},
-	"hosts":      {cpus: 1, hostOf: func(rank int) int { return rank % 4 }},
-	"racks":      {cpus: 1, hostOf: func(rank int) int { return rank / 5 }},
+	"roomy":      {CPUs: 1 << 10, Tunables: []string{"yield_when_idle", "true"}},
+	"crowded":    {CPUs: 1},
+	"rendezvous": {CPUs: 1, Tunables: []string{"eager_limit", "0"}},
+	"throttled":  {CPUs: 1 << 10, Tunables: []string{"unexpected_limit", "0", "yield_when_idle", "true"}},
+	"hosts":      {CPUs: 1, HostOf: func(rank int) int { return rank % 4 }},
+	"racks":      {CPUs: 1, HostOf: func(rank int) int { return rank / 5 }},
 }
 
-var plain = settings{cpus: 2}
+var plain = settings{CPUs: 2}
 
 func newJob(t testing.TB, size int, s settings) []*Process {
 	t.Helper()
-	params := param.Defaults()
-	for i := 0; i < len(s.tunables); i += 2 {
-		if err := params.Assign(s.tunables[i], s.tunables[i+1], "test"); err != nil {
-			t.Fatal(err)
-		}
-	}
-	hostOf := make([]int, size)
-	for rank := range hostOf {
-		if s.hostOf != nil {
-			hostOf[rank] = s.hostOf(rank)
-		}
-	}
-	hosts, _ := hostmap.New(hostOf)
-	ranks, err := NewJobOn(hosts, s.cpus, params)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return ranks
+	return jobtest.New(t, NewJobOn, size, s)
 }
 
 func runJob(t testing.TB, size int, s settings, body func(world *Comm) error) {
@@ -61,29 +35,7 @@ func runJob(t testing.TB, size int, s settings, body func(world *Comm) error) {
 
 func runRanks(t testing.TB, ranks []*Process, body func(world *Comm) error) {
 	t.Helper()
-	size := len(ranks)
-	stop := func(reason error) {
-		for _, p := range ranks {
-			p.Stop(reason)
-		}
-	}
-	watchdog := time.AfterFunc(2*time.Minute, func() { stop(errors.New("the job hung")) })
-	defer watchdog.Stop()
-	errAnother := errors.New("another rank failed")
-	var all sync.WaitGroup
-	for rank, p := range ranks {
-		all.Go(func() {
-			err := body(p.World)
-			if err == nil {
-				err = p.Finalize()
-			}
-			if err != nil && !errors.Is(err, errAnother) {
-				t.Errorf("rank %d of %d: %v", rank, size, err)
-				stop(errAnother)
-			}
-		})
-	}
-	all.Wait()
+	jobtest.Run(t, ranks, func(p *Process) error { return body(p.World) })
 }
 
 func eachVariant(t *testing.T, size int, body func(world *Comm) error) {

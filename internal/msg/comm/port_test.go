@@ -20,7 +20,7 @@ import (
 func runJobs(t *testing.T, sizes []int, body func(job int, world *Comm) error) {
 	var all sync.WaitGroup
 	for job, size := range sizes {
-		ranks := newJob(t, size, settings{cpus: 1})
+		ranks := newJob(t, size, settings{CPUs: 1})
 		all.Go(func() { runRanks(t, ranks, func(world *Comm) error { return body(job, world) }) })
 	}
 	all.Wait()
@@ -183,7 +183,7 @@ func TestJoinLeavesTheSocketAsItWas(t *testing.T) {
 
 func TestAPeerThatVanishesIsNamed(t *testing.T) {
 	t.Parallel()
-	ranks := newJob(t, 2, settings{cpus: 1, tunables: []string{"transports", "tcp"}})
+	ranks := newJob(t, 2, settings{CPUs: 1, Tunables: []string{"transports", "tcp"}})
 	defer ranks[0].Stop(errFinalized)
 	go func() {
 		_ = ranks[1].World.Barrier()
@@ -239,7 +239,7 @@ func TestASendToAJobThatHasFinalizedCanBeCancelled(t *testing.T) {
 
 func TestAJobThatWasHeldBackMayLeave(t *testing.T) {
 	names, left := make(chan string), make(chan bool)
-	server := newJob(t, 1, settings{cpus: 1, tunables: []string{"unexpected_limit", "1k"}})
+	server := newJob(t, 1, settings{CPUs: 1, Tunables: []string{"unexpected_limit", "1k"}})
 	data := ramp(1000, 0)
 	go func() {
 		defer close(left)

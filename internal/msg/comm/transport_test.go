@@ -28,7 +28,7 @@ var transports = flag.String("transports", "shm,tcp", "the transports to test; v
 func eachTransport(t *testing.T, size int, tunables []string, body func(world *Comm) error) {
 	for name := range strings.SplitSeq(*transports, ",") {
 		t.Run(name, func(t *testing.T) {
-			runJob(t, size, settings{cpus: 1, tunables: append([]string{"transports", name}, tunables...)}, body)
+			runJob(t, size, settings{CPUs: 1, Tunables: append([]string{"transports", name}, tunables...)}, body)
 		})
 	}
 }

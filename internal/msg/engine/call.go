@@ -91,9 +91,14 @@ func (e *Engine) ExpectReply(from int32) { e.expect(e.meet(from)) }
 func (e *Engine) Backlog(to int32) bool { return e.peer(to).envelopes.first != 0 }
 
 func (e *Engine) announceCall(p *peer, key *match.Key) {
-	if !p.far && key.Tag != ReplyTag {
+	switch {
+	case p.far:
+	case key.Tag != ReplyTag:
 		p.link.Ring()
 		e.calls.unanswered.add(p, &p.inCalled)
+	case !e.config.Crowded:
+		e.calls.listening, e.calls.lastCaller = listeningPolls, p.rank
+		e.keepRinging()
 	}
 }
 
@@ -135,7 +140,7 @@ func (e *Engine) queueCall(a *arrival) {
 	c.last = sys.PtrTo(a)
 }
 
-// listeningPolls is how long a rank that has served a neighbour leaves its own bell ringing.
+// listeningPolls is how long a rank that has replied to a neighbour leaves its own bell ringing.
 // A call that follows at once then finds it reading the rings, and need not move the bell's
 // line. It is less than helperPatience.
 const listeningPolls = 12
@@ -179,6 +184,14 @@ func (e *Engine) serveCalls() (progress bool) {
 	return progress
 }
 
+// ServeArrived serves every call, and takes every piece of data, that neighbours have put in
+// their rings so far.
+func (e *Engine) ServeArrived() {
+	const rounds = 8 // read more than a ring holds
+	for round := 0; round < rounds && e.serveCalls(); round++ {
+	}
+}
+
 // listen waits a moment for another call from the last caller, and serves it where it lies.
 func (e *Engine) listen() bool {
 	const spins = 8
@@ -209,9 +222,7 @@ func (e *Engine) handle(from int32, key match.Key, payload []byte) {
 	switch handler := e.calls.handlers[key.Context]; {
 	case e.fault.cause != none:
 	case handler != nil:
-		if handler(key, payload); key.Tag != ReplyTag && !e.config.Crowded && e.SharesMemory(from) {
-			e.calls.listening, e.calls.lastCaller = listeningPolls, from
-		}
+		handler(key, payload)
 	case key.Context == noticeContext && key.Tag > 0:
 		e.calls.onMemo(from, key.Tag, payload)
 	case key.Context == noticeContext:

@@ -15,7 +15,8 @@ import (
 
 // far is the engine's state for all far peers.
 type far struct {
-	corked  bool          // frames wait for a Flush that will follow
+	corked  bool          // frames wait for a FlushAll that will follow
+	pushing bool          // or for the Flush of pushFar
 	awaited bool          // the last poll was for one of them, and so took long
 	told    sys.Ptr[peer] // a list of those that have been told to hold back
 	skips   uint32        // polls that left the network out
@@ -63,9 +64,11 @@ func (e *Engine) commit(p *peer, kind uint8, key match.Key, length int64) {
 		e.shm.Commit(&p.link, kind, key, length)
 		return
 	}
-	if e.net.Commit(p.route.Get(), kind, key, length); e.far.corked {
+	switch e.net.Commit(p.route.Get(), kind, key, length); {
+	case e.far.pushing:
+	case e.far.corked:
 		e.net.Defer(p.route.Get())
-	} else {
+	default:
 		e.net.Flush(p.route.Get())
 	}
 }
@@ -75,9 +78,9 @@ func (e *Engine) pushFar(p *peer) bool {
 	if p.route == 0 {
 		return false
 	}
-	e.far.corked, p.burst.bytes = true, 0
+	e.far.pushing, p.burst.bytes = true, 0
 	progress := e.pushQueues(p)
-	if e.far.corked = false; progress {
+	if e.far.pushing = false; progress {
 		e.net.Flush(p.route.Get())
 	}
 	return e.reclaim(p) || progress

@@ -69,3 +69,6 @@ func (e *Engine) DropReply(from int32) {
 	p.expected--
 	p.link.Release(p.link.Peek())
 }
+
+// Called reports whether calls may be waiting for this rank to serve them.
+func (e *Engine) Called() bool { return e.shm.Ringing() }

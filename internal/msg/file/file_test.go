@@ -66,6 +66,54 @@ func TestSharedPointerWhileItsOwnerComputes(t *testing.T) {
 	})
 }
 
+// In each call some ranks have a few bytes, which adjoin or not, some many and some none.
+func TestSmallCollectiveWritesAmongOthers(t *testing.T) {
+	const ranks, stride = 4, 2 * pooledBytes
+	sizes := []int{1, pooledBytes, stride, 0, pooledBytes + 1, 7, 64}
+	withFile(t, ranks, ReadWrite, func(f *File, path string) error {
+		var model []byte
+		for call := range 3 * len(sizes) {
+			a := Access{Kind: Kind{Write: true, Collective: true}}
+			for rank := range ranks {
+				model = append(model, make([]byte, (call+rank)%3/2)...)
+				data := bytes.Repeat([]byte{byte(1 + call*ranks + rank)}, sizes[(call+rank*(call/len(sizes)))%len(sizes)])
+				if rank == f.comm.Rank() {
+					a.Offset, a.Buffer = int64(len(model)), bufferOf(data)
+				}
+				model = append(model, data...)
+			}
+			if status, err := f.Do(&a); err != nil || status.Bytes != a.Buffer.Count {
+				return fmt.Errorf("call %d wrote %d of %d bytes: %w", call, status.Bytes, a.Buffer.Count, err)
+			}
+			if !bytes.HasPrefix(must(os.ReadFile(path)), bytes.TrimRight(model, "\x00")) {
+				return fmt.Errorf("the file differs from its model after call %d", call)
+			}
+		}
+		return nil
+	})
+}
+
+// A view resets the shared pointer, whichever rank has moved it.
+func TestANewViewResetsTheSharedPointer(t *testing.T) {
+	withFile(t, 3, ReadWrite, func(f *File, _ string) error {
+		for mover := range 4 {
+			if f.comm.Rank() == mover {
+				must(f.Do(&Access{Kind: Kind{Write: true, Place: Shared}, Buffer: bufferOf([]byte{1})}))
+			}
+			if err := f.SetView(plainView().View, nil); err != nil {
+				return err
+			}
+			if position := f.shared.word; position != nil && position.Load() != 0 {
+				return fmt.Errorf("the pointer stays where rank %d left it", mover)
+			}
+			if err := f.comm.Barrier(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 func TestAtomicAccessesNeverMix(t *testing.T) {
 	withFile(t, 3, ReadWrite|DeleteOnClose, func(f *File, _ string) error {
 		const runs, run = 64, 3000

@@ -10,16 +10,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"testing"
-	"time"
 	"unsafe"
 
-	"github.com/weft/weft/internal/job/pmi/layout"
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/info"
-	"github.com/weft/weft/internal/param"
+	"github.com/weft/weft/internal/msg/jobtest"
 )
 
 func must[T any](value T, err error) T {
@@ -34,33 +31,8 @@ var hostCounts = []int{1, 2}
 
 func runJob(t *testing.T, size, hosts int, body func(world *comm.Comm) error) {
 	t.Helper()
-	hostOf := make([]int, size)
-	for rank := range hostOf {
-		hostOf[rank] = rank % hosts
-	}
-	placed, _ := layout.New(hostOf)
-	ranks := must(comm.NewJobOn(placed, 1, param.Defaults()))
-	errAnother := errors.New("another rank failed")
-	stop := func(reason error) {
-		for _, p := range ranks {
-			p.Stop(reason)
-		}
-	}
-	defer time.AfterFunc(2*time.Minute, func() { stop(errors.New("the job hung")) }).Stop()
-	var all sync.WaitGroup
-	for rank, p := range ranks {
-		all.Go(func() {
-			err := body(p.World)
-			if err == nil {
-				err = p.Finalize()
-			}
-			if err != nil && !errors.Is(err, errAnother) {
-				t.Errorf("rank %d of %d: %v", rank, size, err)
-				stop(errAnother)
-			}
-		})
-	}
-	all.Wait()
+	ranks := jobtest.New(t, comm.NewJobOn, size, jobtest.Settings{HostOf: func(rank int) int { return rank % hosts }})
+	jobtest.Run(t, ranks, func(p *comm.Process) error { return body(p.World) })
 }
 
 func hintsOf(pairs ...string) *info.Info {

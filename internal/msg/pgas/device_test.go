@@ -46,7 +46,7 @@ func TestRDMANeedsNothingOfItsTarget(t *testing.T) {
 			close(held)
 			<-done
 			p.engine.Unlock()
-			return errors.Join(err, p.Close(), rank.Finalize())
+			return errors.Join(err, p.Close())
 		}
 		<-held
 		for _, part := range [][2]int{{5, size - 9}, {growth - 3, 8}, {2*growth - 5000, 20000}, {size - 1, 1}} {
@@ -61,6 +61,6 @@ func TestRDMANeedsNothingOfItsTarget(t *testing.T) {
 		}
 		err = errors.Join(err, p.Quiet())
 		close(done)
-		return errors.Join(err, p.Close(), rank.Finalize())
+		return errors.Join(err, p.Close())
 	})
 }

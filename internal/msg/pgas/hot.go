@@ -45,7 +45,7 @@ func (p *PE) TryTest(w *Watch) (result uint64, ok bool) {
 }
 
 // TestsPerGlance is how seldom SkipsGlance is false.
-const TestsPerGlance = 32
+const TestsPerGlance = 128
 
 // SkipsGlance is true for most tests if no message can bring what they look for. The rest
 // let MPI move, and others have the core. Threads may lose each other's counts.

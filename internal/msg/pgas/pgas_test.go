@@ -5,12 +5,10 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
-	"sync"
 	"testing"
 
-	"github.com/weft/weft/internal/job/pmi/layout"
 	"github.com/weft/weft/internal/msg/comm"
-	"github.com/weft/weft/internal/param"
+	"github.com/weft/weft/internal/msg/jobtest"
 )
 
 func TestGapsAgreeWithAMapOfBytes(t *testing.T) {
@@ -63,27 +61,8 @@ func TestAtomicsFromNearAndFar(t *testing.T) {
 }
 
 func runOnHosts(t *testing.T, hostOfRank []int, body func(*comm.Process) error) {
-	params, err := param.Load()
-	if err != nil {
-		t.Fatal(err)
-	}
-	hosts, _ := layout.New(hostOfRank)
-	ranks, err := comm.NewJobOn(hosts, 2, params)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var running sync.WaitGroup
-	for _, rank := range ranks {
-		running.Go(func() {
-			if err := body(rank); err != nil {
-				t.Error(err)
-				for _, other := range ranks {
-					other.Stop(err)
-				}
-			}
-		})
-	}
-	running.Wait()
+	s := jobtest.Settings{CPUs: 2, HostOf: func(rank int) int { return hostOfRank[rank] }}
+	jobtest.Run(t, jobtest.New(t, comm.NewJobOn, len(hostOfRank), s), body)
 }
 
 func addAndCount(t *testing.T, rank *comm.Process) error {
@@ -114,5 +93,5 @@ func addAndCount(t *testing.T, rank *comm.Process) error {
 	if got, want := do(Load, counter, 0), do(Load, claimed, 0); got != want || got < 600 || p.Shared.Size() != 2 {
 		t.Errorf("the counter is %d after %d additions, with %d PEs on the host", got, want, p.Shared.Size())
 	}
-	return errors.Join(err, p.World.Barrier(), rank.Finalize())
+	return errors.Join(err, p.World.Barrier())
 }

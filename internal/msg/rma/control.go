@@ -25,9 +25,10 @@ type control struct {
 	_               [2*sys.CacheLine - 24]byte
 	guard           remote.Guard
 	_               [2*sys.CacheLine - 4]byte
-	regime          uint32
-	_               [2*sys.CacheLine - 4]byte
+	regime, pulse   uint32
+	_               [2*sys.CacheLine - 8]byte
 	completions     uint32 // how often an origin has ended an epoch of Start on this rank
+	fences          uint32 // see caughtUp
 }
 
 // What a lock adds to the counts. Exclusive ones are below, where no carry reaches.

@@ -97,7 +97,7 @@ func (w *Window) build(s *Spec) error {
 	}
 	w.reach(cards, block.Base)
 	w.reachByDevice(cards)
-	return w.agree()
+	return w.agree(cards)
 }
 
 func (w *Window) check(s *Spec) (err error) {
@@ -222,6 +222,7 @@ func (w *Window) prepare(s *Spec, mine *card) (err error) {
 	mine.control = e.Locate(block, controlSize(len(w.targets)))
 	own := w.own()
 	own.base, own.control = mine.Base, sys.Ptr[control](block)
+	w.pulse = sys.PtrTo(&own.control.Get().pulse)
 	w.port, err = remote.Open(e, remote.Config{
 		Context: w.comm.Context(), Ranks: w.comm.Group(), Rank: w.comm.Rank(), Guard: &own.control.Get().guard, Hear: w.hear,
 	})
@@ -259,19 +260,24 @@ func (w *Window) reach(cards []card, together uintptr) {
 		if t.direct {
 			t.base, w.mapped = here, append(w.mapped, rank)
 		} else if t.base = c.Base; t.control != 0 && c.Size > 0 {
-			w.port.Introduce(rank, c.identity, &t.control.Get().guard)
+			w.port.Introduce(rank, c.identity, &t.control.Get().guard, &t.control.Get().pulse)
 		}
 	}
 }
 
 // agree settles how updates are kept atomic. Past it, every rank is ready to serve.
-func (w *Window) agree() error {
-	everywhere := []bool{len(w.mapped) == len(w.targets), !slices.ContainsFunc(w.targets, func(t target) bool { return t.control == 0 })}
+func (w *Window) agree(cards []card) error {
+	near := w.checks == nil
+	for rank := range cards {
+		t := &w.targets[rank]
+		near = near && t.control != 0 && (t.direct || cards[rank].place == 0)
+	}
+	everywhere := []bool{len(w.mapped) == len(w.targets), near}
 	flag := comm.GoBuffer(unsafe.Pointer(&everywhere[0]), 2, datatype.CBool)
 	if err := w.comm.RunSoon(&comm.Collective{Kind: comm.Allreduce, InPlace: true, Send: flag, Recv: flag, Op: reduce.LAnd}); err != nil {
 		return err
 	}
-	if everywhere[1] && w.checks == nil {
+	if everywhere[1] {
 		w.near = 1
 	}
 	if everywhere[0] {

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/weft/weft/internal/job/pmi/layout"
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/info"
+	"github.com/weft/weft/internal/msg/jobtest"
 	"github.com/weft/weft/internal/msg/reduce"
 	"github.com/weft/weft/internal/sys"
 )
@@ -26,7 +26,7 @@ func TestRDMAAccessesAgreeWithAModel(t *testing.T) {
 	needVerbs(t)
 	for _, from := range []string{"1M", "10K"} {
 		memory, model := make([]byte, modelBytes), make([]byte, modelBytes)
-		runJob(t, 2, []string{"transports", "verbs", "verbs_rdma_from", from}, func(world *comm.Comm) {
+		runJob(t, 2, jobtest.Settings{Tunables: []string{"transports", "verbs", "verbs_rdma_from", from}}, func(world *comm.Comm) {
 			w := must(New(world, over(memory[:modelBytes*world.Rank()])))
 			if world.Rank() == 0 {
 				accessAtRandom(w, model, 0)
@@ -42,9 +42,8 @@ func TestRDMAAccessesAgreeWithAModel(t *testing.T) {
 func TestRDMANeedsNothingOfItsTarget(t *testing.T) {
 	needVerbs(t)
 	const ranks, rounds = 4, 40
-	hosts, _ := layout.New([]int{0, 0, 1, 1})
 	held, done := make(chan bool), make(chan bool)
-	runJobOn(t, hosts, nil, func(world *comm.Comm) {
+	runJob(t, 4, jobtest.Settings{HostOf: func(rank int) int { return rank / 2 }}, func(world *comm.Comm) {
 		spec := Spec{Flavor: Allocated, Part: Part{Size: 8 * (1 + ranks), Unit: 8}, Zero: true, Hints: new(info.Info)}
 		check(spec.Hints.Set("acc_single_intrinsic", "true"))
 		w, me := must(New(world, spec)), int64(world.Rank())

@@ -1,11 +1,7 @@
 package rma
 
 import (
-	"cmp"
-
-	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
-	"github.com/weft/weft/internal/msg/rma/remote"
 	"github.com/weft/weft/internal/sys"
 )
 
@@ -116,35 +112,3 @@ func (w *Window) checkQuiet() error {
 	}
 	return errExposed
 }
-
-// Fence completes every rank's accesses, and unless told NoSucceed opens an epoch on all.
-func (w *Window) Fence(assert Assert) error {
-	var refused error
-	err := w.locked(func() error {
-		if err := cmp.Or(assert.check(), w.checkQuiet()); err != nil {
-			return err
-		}
-		// The others are waiting, so the fence goes on whatever became of an access.
-		w.land(everyRank)
-		w.port.Urgent = false
-		refused = w.port.FlushAll(remote.Complete)
-		w.setFenced(assert)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return cmp.Or(w.comm.RunSoon(&comm.Collective{Kind: comm.Barrier}), refused)
-}
-
-// TryFence is the twin of Fence. After comm.Unfinished, ResumeFence must follow. Hot.
-func (w *Window) TryFence(assert Assert) comm.Token {
-	if w.quick == 0 || w.checks != nil || assert&^anyAssert != 0 || w.passive != 0 || w.access.open || w.exposure.open {
-		return comm.Declined
-	}
-	w.setFenced(assert)
-	return w.comm.TryRun(&comm.Collective{Kind: comm.Barrier})
-}
-
-// ResumeFence finishes what TryFence began.
-func (w *Window) ResumeFence() error { return w.comm.Resume(nil) }

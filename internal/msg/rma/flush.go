@@ -59,14 +59,18 @@ func (w *Window) Sync() error {
 const (
 	ticksPerGlance = 1024
 	directTick     = 1
-	servedTick     = 32
+	servedTick     = 16
 )
 
 // tick reports whether a glance is due. Threads may lose each other's ticks. Hot.
 func (w *Window) tick() bool {
 	ticks := sys.LoadAcquire(&w.ticks) + w.tickSize
 	sys.StoreRelease(&w.ticks, min(ticks, ticksPerGlance))
-	return ticks >= ticksPerGlance
+	if w.tickSize == directTick {
+		return ticks >= ticksPerGlance
+	}
+	sys.StoreRelease(w.pulse.Get(), ticks)
+	return ticks >= ticksPerGlance || w.engine.Called()
 }
 
 // fence completes the direct accesses, unless that can wait: see engine.Stored. Hot.

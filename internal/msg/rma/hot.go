@@ -56,7 +56,7 @@ func (w *Window) tryRemote(rank int, o *remote.Op) bool {
 	if rank == w.comm.Rank() || w.intrinsic || !w.engine.TryLock() {
 		return false
 	}
-	done := w.port.TryStart(rank, o)
+	done := w.caughtUp(sys.Index(w.targets, rank)) && w.port.TryStart(rank, o)
 	w.engine.Unlock()
 	return done
 }

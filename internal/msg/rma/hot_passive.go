@@ -111,7 +111,7 @@ func (w *Window) TryLockAll(assert Assert) comm.Token {
 
 // TryUnlockAll is the twin of UnlockAll.
 func (w *Window) TryUnlockAll() bool {
-	if w.tick() || !w.enter(0) {
+	if w.freed() || w.tick() || !w.enter(0) {
 		return false
 	}
 	done := w.passive == allRanks && w.port.TryFlushAll(AtTarget)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/jobtest"
 	"github.com/weft/weft/internal/msg/reduce"
 	"github.com/weft/weft/internal/sys"
 	"github.com/weft/weft/internal/sys/systest"
@@ -19,7 +20,7 @@ func TestCountsPast31Bits(t *testing.T) {
 	const count = 1<<31 + 9
 	parts, origin := [][]byte{systest.Hollow(t, count+1), systest.Hollow(t, count+1)}, systest.Hollow(t, count+1)
 	all := bufferOf(origin, count, datatype.Uint8)
-	runJob(t, 2, nil, func(world *comm.Comm) {
+	runJob(t, 2, jobtest.Settings{}, func(world *comm.Comm) {
 		w := must(New(world, over(parts[world.Rank()])))
 		for rank := 0; rank < 2 && world.Rank() == 0; rank++ {
 			check(w.Lock(Exclusive, rank, 0))

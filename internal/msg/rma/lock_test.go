@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/weft/weft/internal/job/pmi/layout"
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/jobtest"
 	"github.com/weft/weft/internal/msg/reduce"
 	"github.com/weft/weft/internal/sys"
 )
@@ -17,14 +17,10 @@ import (
 // onTwoHosts runs a job with a window, in which the first half of the ranks reach rank 0
 // directly and the rest through the network.
 func onTwoHosts(t *testing.T, ranks int, size int64, body func(world *comm.Comm, w *Window)) {
-	hosts := make([]int, ranks)
-	for rank := range hosts {
-		hosts[rank] = 2 * rank / ranks
-	}
-	places, _ := layout.New(hosts)
-	runJobOn(t, places, nil, func(world *comm.Comm) {
+	hostOf := func(rank int) int { return 2 * rank / ranks }
+	runJob(t, ranks, jobtest.Settings{HostOf: hostOf}, func(world *comm.Comm) {
 		w := must(New(world, Spec{Flavor: Allocated, Part: Part{Size: size, Unit: 1}, Zero: true}))
-		if w.targets[0].direct != (hosts[world.Rank()] == 0) {
+		if w.targets[0].direct != (hostOf(world.Rank()) == 0) {
 			panic("the ranks are not on two hosts")
 		}
 		body(world, w)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
+	"github.com/weft/weft/internal/msg/jobtest"
 	"github.com/weft/weft/internal/msg/reduce"
 	"github.com/weft/weft/internal/sys"
 )
@@ -114,9 +115,11 @@ func TestAccessesAgreeWithAModel(t *testing.T) {
 		flavor   Flavor
 		away     bool // the target makes no calls meanwhile
 		tunables []string
+		cpus     int
 	}{
 		"mapped":     {flavor: Allocated},
 		"served":     {flavor: Created},
+		"listening":  {flavor: Created, cpus: 2},
 		"rendezvous": {flavor: Created, tunables: []string{"eager_limit", "0"}},
 		"across":     {flavor: Created, away: true},
 		"helper":     {flavor: Created, away: true, tunables: []string{"window_cross_memory", "false"}},
@@ -125,7 +128,7 @@ func TestAccessesAgreeWithAModel(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			memory, model, finished := make([]byte, modelBytes), make([]byte, modelBytes), make(chan struct{})
-			runJob(t, 2, way.tunables, func(world *comm.Comm) {
+			runJob(t, 2, jobtest.Settings{CPUs: way.cpus, Tunables: way.tunables}, func(world *comm.Comm) {
 				spec, base := over(memory), int64(0)
 				if spec.Flavor, spec.Zero = way.flavor, true; way.flavor == Dynamic {
 					spec.Part, base = Part{Unit: 1}, int64(spec.Base)
@@ -171,7 +174,9 @@ func accessAtRandom(w *Window, model []byte, base int64) {
 		for len(verifiers) == 0 || !slices.Contains(round, Put) && random.IntN(8) > 0 {
 			verifiers = append(verifiers, step(random, w, model, base, round))
 		}
-		check(w.Flush(1, AtTarget))
+		if !w.TryFlush(1, AtTarget) {
+			check(w.Flush(1, AtTarget))
+		}
 		for _, verify := range verifiers {
 			verify()
 		}

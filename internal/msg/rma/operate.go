@@ -150,6 +150,9 @@ func (w *Window) issue(a *Access, t *target, o *remote.Op) (ticket remote.Ticket
 		return ticket, false, w.port.UpdateByDevice(a.Rank, o)
 	}
 	if !t.direct && a.Rank != w.comm.Rank() {
+		if err := w.awaitCaughtUp(t); err != nil {
+			return ticket, false, err
+		}
 		ticket, err = w.port.Start(a.Rank, o, &remote.Keep{
 			Memory: [...]unsafe.Pointer{a.Origin.Keep, a.Result.Keep, a.Compare.Keep},
 			Types:  [...]*datatype.Type{a.Origin.Type, a.Result.Type, a.Type},

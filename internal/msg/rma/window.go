@@ -38,9 +38,10 @@ type Window struct {
 	size         uint32 // how many targets there are; 0 once the window is freed
 	fenced       uint32 // a fence has opened an epoch on every rank
 	quick        uint32 // size if every part is direct for every rank, and otherwise 0
-	near         uint32 // 1 if every control is mapped at every rank
+	near         uint32 // 1 if every rank has mapped all controls, and all parts that any has
 	ticks        uint32 // see tick
 	tickSize     uint32
+	pulse        sys.Ptr[uint32] // see remote.Port.Introduce
 	updates      sys.Ptr[uint32] // how updates are kept atomic, one of the regimes
 	engine       *engine.Engine
 	port         *remote.Port
@@ -55,6 +56,7 @@ type Window struct {
 	passive          uint32   // locks that are held or asked for, or allRanks; hot code reads it without
 	access, exposure partners // of Start, and of Post
 	completions      uint32   // what the control's count must reach for Wait
+	fences           uint32   // how many have handed calls over
 	starting         bool     // a Start waits for posts
 	proxies          []proxy
 	hints            info.Info
@@ -74,6 +76,7 @@ type target struct {
 	direct  bool
 	control sys.Ptr[control] // 0 if it is not mapped here
 	posts   uint32           // how many of its posts Start has used
+	fences  uint32           // that it is known to have caught up with
 }
 
 var errFreed = errs.New(errs.Win, "the window has been freed")

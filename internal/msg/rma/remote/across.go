@@ -35,14 +35,17 @@ func (p *Port) Identity() Identity {
 type crossing struct {
 	Identity
 	guard  sys.Ptr[Guard]
+	pulse  sys.Ptr[uint32]
+	beat   uint32 // what that was when last read
 	proven bool
 	absent bool // it was away when last looked for
 }
 
 // Introduce lets this Port go across to a rank that shares memory with it, and whose
 // Guard is mapped here. The rank then no longer checks all accesses, so the caller must.
-func (p *Port) Introduce(rank int, who Identity, guard *Guard) {
-	p.link(rank).crossing = crossing{Identity: who, guard: sys.PtrTo(guard)}
+// Its pulse keeps changing while it makes calls that never wait, but serve.
+func (p *Port) Introduce(rank int, who Identity, guard *Guard, pulse *uint32) {
+	p.link(rank).crossing = crossing{Identity: who, guard: sys.PtrTo(guard), pulse: sys.PtrTo(pulse)}
 }
 
 // canCross reports whether a link's rank is away, and has nothing from this one to do
@@ -53,10 +56,19 @@ func (p *Port) canCross(l *link) bool {
 	if c.proof == 0 || !p.Urgent || l.answered != l.calls {
 		return false
 	}
-	for n := 0; !c.absent && n < betweenCalls && p.engine.Away(l.peer); n++ {
-		sys.Relax()
+	if !p.engine.Away(l.peer) {
+		c.absent = false
+		return false
 	}
-	c.absent = p.engine.Away(l.peer)
+	beat := sys.LoadAcquire(c.pulse.Get())
+	if c.absent && beat == c.beat {
+		return true
+	}
+	c.absent, c.beat = true, beat
+	for n := 0; c.absent && n < betweenCalls; n++ {
+		sys.Relax()
+		c.absent = p.engine.Away(l.peer) && sys.LoadAcquire(c.pulse.Get()) == beat
+	}
 	return c.absent
 }
 

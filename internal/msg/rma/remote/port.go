@@ -2,6 +2,7 @@ package remote
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
@@ -282,6 +283,22 @@ func (p *Port) FlushAll(stage Stage) (first error) {
 	}
 	p.dropIdle()
 	return first
+}
+
+// Hand is FlushAll for targets that share memory with this rank, and that promise to call the
+// engine's ServeArrived before anybody starts another operation on them. It waits for no answer
+// but to fetches.
+func (p *Port) Hand() error {
+	err := cmp.Or(p.FlushAll(Local), p.until(func() bool {
+		return !slices.ContainsFunc(p.busyRanks(), func(rank int32) bool { return p.engine.Backlog(p.links[rank].peer) })
+	}))
+	for _, rank := range p.busyRanks() {
+		if l := p.links[rank]; l.awaited.len() == 0 {
+			l.answered, l.confirmed, l.asked, l.needsPing = l.calls, l.sent, l.sent, false
+		}
+	}
+	p.dropIdle()
+	return err
 }
 
 func (p *Port) until(ready func() bool) error {

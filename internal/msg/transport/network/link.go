@@ -139,7 +139,7 @@ func (n *Network) Flush(l *Link) (progress bool) {
 		n.checkEnded(l)
 	}
 	if left {
-		n.unsent.add(l, &l.inUnsent)
+		n.Defer(l)
 	}
 	return progress
 }
@@ -163,7 +163,12 @@ func (n *Network) Unsent() bool { return n.unsent.first != 0 }
 
 func (n *Network) checkEnded(l *Link) {
 	if over, _ := l.stream.Ended(); over && l.state < ended {
-		n.alarms.watch(l, watchNoMore)
-		n.needTending(l, ended)
+		n.end(l)
 	}
+}
+
+// end leaves a link that has closed or failed for Tend to judge. Hot.
+func (n *Network) end(l *Link) {
+	n.alarms.watch(l, watchNoMore)
+	n.needTending(l, ended)
 }

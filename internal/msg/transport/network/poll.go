@@ -66,7 +66,7 @@ func (n *Network) Next() *transport.Frame {
 		}
 		if l := sys.Index(n.links, int(f.Peer)).Get(); l != nil && l.verbs != 0 {
 			if l.verbs.Get().Took(&f.Header) {
-				n.unsent.add(l, &l.inUnsent)
+				n.Defer(l)
 			}
 			if n.note(l, f) {
 				return f

@@ -30,8 +30,7 @@ func (n *Network) Tend() {
 		}
 		for l, conn := range n.open {
 			if conn != nil && conn.Failed() && l.state == open {
-				n.alarms.watch(l, watchNoMore)
-				n.needTending(l, ended)
+				n.end(l)
 			}
 		}
 	}
@@ -192,8 +191,7 @@ func (n *Network) Check() {
 			}
 		default:
 			if l.silence++; l.silence == maxSilence {
-				n.alarms.watch(l, watchNoMore)
-				n.needTending(l, ended)
+				n.end(l)
 			}
 		}
 	}
