@@ -39,6 +39,7 @@ func BenchmarkShapes(b *testing.B) {
 		{"transpose", column, 128},
 		{"indexed", scattered(8192, func(generator) int64 { return 1 }, Float64), 1},
 		{"ragged", scattered(4096, func(g generator) int64 { return g.between(1, 6) }, Float64), 1},
+		{"loops", must(HVector(100, 1, 1104, must(HVector(5, 1, 200, must(Vector(5, 3, 4, Float64)))))), 1},
 		{"nested", scattered(256, func(g generator) int64 { return g.between(1, 30) }, particle()), 1},
 	} {
 		_, length := c.t.Span(c.count)

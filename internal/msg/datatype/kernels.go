@@ -111,50 +111,74 @@ func (l *layout) moveIndexed(row uintptr, packed unsafe.Pointer, rows int64, way
 }
 
 func moveIndexedBy[T chunk](l *layout, row uintptr, packed unsafe.Pointer, rows int64, way direction) {
-	offsets, size, stride, rowSize := sys.Slice[int64](uintptr(l.offsets), l.parts), l.partSize, l.stride, l.rowSize
+	switch exact := l.partSize == int64(unsafe.Sizeof(*new(T))); {
+	case exact && way == packing:
+		gather[T](l, row, packed, rows)
+	case exact:
+		scatter[T](l, row, packed, rows)
+	case way == packing:
+		gatherEnds[T](l, row, packed, rows)
+	default:
+		scatterEnds[T](l, row, packed, rows)
+	}
+}
+
+// The four loops below are functions of their own so that each has the registers to itself.
+
+func gatherEnds[T chunk](l *layout, row uintptr, packed unsafe.Pointer, rows int64) {
+	offsets, size := l.allOffsets(), l.partSize
 	tail := size - int64(unsafe.Sizeof(*new(T)))
-	for at := int64(0); rows > 0; rows, row, at = rows-1, row+uintptr(stride), at+rowSize {
-		switch packed := unsafe.Add(packed, at); {
-		case tail == 0 && way == packing:
-			gather[T](row, offsets, packed)
-		case tail == 0:
-			scatter[T](row, offsets, packed)
-		case way == packing:
-			for i, offset := range offsets {
-				copyEnds[T](unsafe.Add(packed, int64(i)*size), pointer(row+uintptr(offset)), tail)
-			}
-		default:
-			for i, offset := range offsets {
-				copyEnds[T](pointer(row+uintptr(offset)), unsafe.Add(packed, int64(i)*size), tail)
-			}
+	for at := int64(0); rows > 0; rows, row = rows-1, row+uintptr(l.stride) {
+		for _, offset := range offsets {
+			copyEnds[T](unsafe.Add(packed, at), pointer(row+offset), tail)
+			at += size
 		}
 	}
 }
 
-func gather[T chunk](row uintptr, offsets []int64, packed unsafe.Pointer) {
-	i, width := 0, int(unsafe.Sizeof(*new(T)))
-	for ; i+4 <= len(offsets); i += 4 {
-		from, to := (*[4]uintptr)(unsafe.Pointer(sys.Index(offsets, i))), (*[4]T)(unsafe.Add(packed, i*width))
-		to[0] = *(*T)(pointer(row + from[0]))
-		to[1] = *(*T)(pointer(row + from[1]))
-		to[2] = *(*T)(pointer(row + from[2]))
-		to[3] = *(*T)(pointer(row + from[3]))
-	}
-	for ; i < len(offsets); i++ {
-		*(*T)(unsafe.Add(packed, i*width)) = *(*T)(pointer(row + uintptr(*sys.Index(offsets, i))))
+func scatterEnds[T chunk](l *layout, row uintptr, packed unsafe.Pointer, rows int64) {
+	offsets, size := l.allOffsets(), l.partSize
+	tail := size - int64(unsafe.Sizeof(*new(T)))
+	for at := int64(0); rows > 0; rows, row = rows-1, row+uintptr(l.stride) {
+		for _, offset := range offsets {
+			copyEnds[T](pointer(row+offset), unsafe.Add(packed, at), tail)
+			at += size
+		}
 	}
 }
 
-func scatter[T chunk](row uintptr, offsets []int64, packed unsafe.Pointer) {
-	i, width := 0, int(unsafe.Sizeof(*new(T)))
-	for ; i+4 <= len(offsets); i += 4 {
-		to, from := (*[4]uintptr)(unsafe.Pointer(sys.Index(offsets, i))), (*[4]T)(unsafe.Add(packed, i*width))
-		*(*T)(pointer(row + to[0])) = from[0]
-		*(*T)(pointer(row + to[1])) = from[1]
-		*(*T)(pointer(row + to[2])) = from[2]
-		*(*T)(pointer(row + to[3])) = from[3]
+func (l *layout) allOffsets() []uintptr { return sys.Slice[uintptr](uintptr(l.offsets), l.parts) }
+
+func gather[T chunk](l *layout, row uintptr, packed unsafe.Pointer, rows int64) {
+	offsets, width := l.allOffsets(), unsafe.Sizeof(*new(T))
+	for at := uintptr(0); rows > 0; rows, row = rows-1, row+uintptr(l.stride) {
+		i := 0
+		for ; i+4 <= len(offsets); i, at = i+4, at+4*width {
+			from, to := (*[4]uintptr)(unsafe.Pointer(sys.Index(offsets, i))), (*[4]T)(unsafe.Add(packed, at))
+			to[0] = *(*T)(pointer(row + from[0]))
+			to[1] = *(*T)(pointer(row + from[1]))
+			to[2] = *(*T)(pointer(row + from[2]))
+			to[3] = *(*T)(pointer(row + from[3]))
+		}
+		for ; i < len(offsets); i, at = i+1, at+width {
+			*(*T)(unsafe.Add(packed, at)) = *(*T)(pointer(row + *sys.Index(offsets, i)))
+		}
 	}
-	for ; i < len(offsets); i++ {
-		*(*T)(pointer(row + uintptr(*sys.Index(offsets, i)))) = *(*T)(unsafe.Add(packed, i*width))
+}
+
+func scatter[T chunk](l *layout, row uintptr, packed unsafe.Pointer, rows int64) {
+	offsets, width := l.allOffsets(), unsafe.Sizeof(*new(T))
+	for at := uintptr(0); rows > 0; rows, row = rows-1, row+uintptr(l.stride) {
+		i := 0
+		for ; i+4 <= len(offsets); i, at = i+4, at+4*width {
+			to, from := (*[4]uintptr)(unsafe.Pointer(sys.Index(offsets, i))), (*[4]T)(unsafe.Add(packed, at))
+			*(*T)(pointer(row + to[0])) = from[0]
+			*(*T)(pointer(row + to[1])) = from[1]
+			*(*T)(pointer(row + to[2])) = from[2]
+			*(*T)(pointer(row + to[3])) = from[3]
+		}
+		for ; i < len(offsets); i, at = i+1, at+width {
+			*(*T)(pointer(row + *sys.Index(offsets, i))) = *(*T)(unsafe.Add(packed, at))
+		}
 	}
 }

@@ -65,10 +65,13 @@ func (b *builder) repeat(p piece, count, stride int64) piece {
 func (b *builder) loop(p piece, count, stride int64) (l *layout) {
 	old := p.layout.Get()
 	continues := old != nil && old.count > 1 && old.count*old.stride == stride
-	if old != nil && old.count > 1 && !continues {
-		l = b.row([]piece{{0, p.size, p.layout}})
-	} else {
+	switch {
+	case old == nil || old.count == 1 || continues:
 		l = allot[layout](b, 1).Get()
+	case old.parts == 1 && old.unrollable():
+		l = b.unrollRuns(old)
+	default:
+		l = b.row([]piece{{0, p.size, p.layout}})
 	}
 	switch {
 	case l == nil:
@@ -84,6 +87,19 @@ func (b *builder) loop(p piece, count, stride int64) (l *layout) {
 	}
 	l.count, l.stride = count, stride
 	l.window = b.window(l)
+	return l
+}
+
+// unrollRuns is row for the commonest case: one loop over a run.
+func (b *builder) unrollRuns(old *layout) *layout {
+	l, offsets := allot[layout](b, 1).Get(), allot[int64](b, old.count)
+	if b.short {
+		return nil
+	}
+	*l = layout{rowSize: old.count * old.rowSize, partSize: old.rowSize, parts: int(old.count), offsets: offsets}
+	for i := range l.parts {
+		*offsets.Index(i) = old.offsetOf(0) + int64(i)*old.stride
+	}
 	return l
 }
 

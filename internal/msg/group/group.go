@@ -81,6 +81,8 @@ func (g *Group) RankOf(process int32) int {
 	rank := int(process - g.first)
 	if g.listed != nil {
 		rank = int(*g.slot(process)) - 1
+	} else if g.stride == -1 {
+		rank = -rank
 	} else if g.stride != 1 {
 		rank = int(sys.Divide(int64(max(rank, -rank)), int64(max(g.stride, -g.stride))))
 	}
