@@ -70,7 +70,13 @@ type Call struct {
 // NeedsOperator reports whether the call is a reduction that no kernel does. Hot.
 func (c *Call) NeedsOperator() bool { return c.Kind >= Reduce && c.Kernel == 0 && c.Root != Bystander }
 
-func (c *Call) staged() bool {
-	fusable := c.Kernel != 0 && c.Width <= sys.CacheLine && c.Width&(c.Width-1) == 0
-	return c.Kind >= Reduce && (!fusable || c.InPlace || !c.In.View.Dense() || !c.Out.View.Dense())
+func (c *Call) handling() handling {
+	switch {
+	case c.Kind < Reduce:
+	case c.InPlace || !c.In.View.Dense() || !c.Out.View.Dense():
+		return staged
+	case c.Kernel == 0 || c.Width > sys.CacheLine || c.Width&(c.Width-1) != 0:
+		return unfused
+	}
+	return fused
 }

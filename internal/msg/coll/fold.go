@@ -30,7 +30,7 @@ func inOrder(operands []operand) []operand {
 // load returns where a reduction finds the rank's own contribution.
 func (b *builder) load(input place) place {
 	b.own, b.overwrites = input.block, true
-	if !b.staged {
+	if b.handling != staged {
 		return input
 	}
 	b.duplicate(b.temp(0), input)
@@ -39,7 +39,7 @@ func (b *builder) load(input place) place {
 
 // target returns where to compute a value. Only a final one can go straight to output.
 func (b *builder) target(output place, final bool) place {
-	if final && !b.staged {
+	if final && b.handling != staged {
 		return output
 	}
 	return b.temp(0)
@@ -60,10 +60,10 @@ func (b *builder) foldWith(dst place, operands []operand, spare int) operand {
 	half := slices.IndexFunc(operands, func(o operand) bool { return o.first >= middle })
 	left := b.foldWith(b.temp(spare), operands[:half], spare)
 	right := b.foldWith(b.temp(spare+1), operands[half:], spare+1)
-	if b.staged || right.peer != here {
+	if b.handling != fused || right.peer != here {
 		left = local(b.fetch(left, b.temp(spare)))
 	}
-	if b.staged {
+	if b.handling != fused {
 		right = local(b.fetch(right, b.temp(spare+1)))
 	}
 	switch {

@@ -66,9 +66,12 @@ const (
 
 func (a action) isMessage() bool { return a <= mergeSecond }
 
+func (a action) sends() bool { return a <= sendAgain }
+
 // A step's peer is a rank of the team, or the team's size plus a remote rank.
 type step struct {
 	action    action
+	leads     uint8 // steps from this one on, whose messages all go the same way, if that is worth preparing
 	peer      int32
 	dst, a, b place
 }
@@ -83,6 +86,36 @@ type plan struct {
 	overwrites bool
 	// sparse leaves out the messages of empty blocks, which would each need a connection.
 	sparse bool
+	// meets says that it sends all that it has, and then hears from every other rank.
+	meets bool
+}
+
+func (p *plan) meetsAll(size int) bool {
+	receives := 0
+	for _, s := range p.steps {
+		if s.action.sends() && receives > 0 {
+			return false
+		} else if !s.action.sends() && s.action.isMessage() {
+			receives++
+		}
+	}
+	return receives == size-1 && len(p.steps) >= 2*receives
+}
+
+// markLeaders finds the runs of sends, and of receives.
+func (p *plan) markLeaders() {
+	const most = 16 // misses that a core can have under way
+	var leader *step
+	first := 0
+	for i := range p.steps {
+		switch s := &p.steps[i]; {
+		case !s.action.isMessage():
+		case leader != nil && leader.action.sends() == s.action.sends() && i-first < most:
+			leader.leads = uint8(i - first + 1)
+		default:
+			leader, first = s, i
+		}
+	}
 }
 
 // tempLayout is how the temporary blocks lie.
@@ -102,10 +135,18 @@ type shape struct {
 	crowded    bool
 	spread
 	neighbours *Neighbours
-	// staged keeps operands in temporary blocks, for data with gaps and for
-	// operators that cannot work on part of a packet. Messages stay the same.
-	staged bool
+	handling   handling
 }
+
+// handling is how a reduction treats its operands. Messages stay the same.
+type handling uint8
+
+const (
+	fused   handling = iota // they are reduced as they arrive
+	unfused                 // what arrives is stored first, for operators that cannot work on part of a packet
+	staged                  // all are kept in temporary blocks, for data with gaps
+	handlings
+)
 
 // Roots that are not ranks, for intercommunicators, numbered as in the standard ABI.
 const (

@@ -102,7 +102,8 @@ func simulate(t *testing.T, ranks []*symbolicRank, inPlaceAlltoall bool) {
 					}
 					incoming, wires[wire] = wires[wire][0], wires[wire][1:]
 				}
-				if r.staged && (s.action == mergeFirst || s.action == mergeSecond || s.action == combine && (s.dst.slot != tempSlot || s.a.slot != tempSlot || s.b.slot != tempSlot)) {
+				if r.handling != fused && (s.action == mergeFirst || s.action == mergeSecond) ||
+					r.handling == staged && s.action == combine && (s.dst.slot != tempSlot || s.a.slot != tempSlot || s.b.slot != tempSlot) {
 					t.Fatalf("rank %d reduces outside its temporary blocks: %+v", r.rank, s)
 				}
 				// A plan with slices overwrites only what its peer has answered.
@@ -321,12 +322,12 @@ func TestPlansKeepTheirContracts(t *testing.T) {
 	for _, c := range contracts {
 		for _, a := range c.algorithms {
 			for _, size := range teamSizes {
-				for variant := range 4 + len(placements) {
-					common := shape{root: variant % 4 * size / 4, crowded: variant&1 != 0, staged: variant&2 != 0}
-					if variant >= 4 {
-						common.hosts = placements[variant-4]
+				for variant := range 6 + len(placements) {
+					common := shape{root: variant % 4 * size / 4, crowded: variant&1 != 0, handling: handling(variant / 2 % 3)}
+					if variant >= 6 {
+						common.hosts = placements[variant-6]
 					}
-					if a >= useBarrierLevels && (variant < 4 || size == 1) || a < useBarrierLevels && variant >= 4 && !c.inter {
+					if a >= useBarrierLevels && (variant < 6 || size == 1) || a < useBarrierLevels && variant >= 6 && !c.inter {
 						continue
 					}
 					c.check(t, a, []int{size}, common, false)

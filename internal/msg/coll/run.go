@@ -77,7 +77,7 @@ func (r *Run) Bind(t *Team, context uint64, tag int32) {
 
 func (r *Run) bind(t *Team, context uint64, tag int32) (recipe, bool) {
 	algorithm, segment := t.choose(&r.Call)
-	chosen := recipe{algorithm, r.staged(), r.Root}
+	chosen := recipe{algorithm, r.handling(), r.Root}
 	p := t.cached(chosen)
 	if p == nil {
 		return chosen, false
@@ -127,6 +127,9 @@ func (r *Run) Advance(e *engine.Engine) State {
 			s := sys.Index(steps, r.next)
 			if s.action == combine && r.Kernel == 0 {
 				return NeedsOperator
+			}
+			if s.leads > 0 && r.receive == 0 {
+				r.approach(e, s)
 			}
 			if !r.take(e, s) {
 				return state

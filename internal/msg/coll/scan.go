@@ -14,16 +14,27 @@ func exscan(b *builder) {
 	}
 }
 
-// prefix scans the ranks from first on, doubling the reach of value in each round.
+// prefix scans the ranks from first on as Brent and Kung's adder does, with fewer than two
+// messages for each and in logarithmically many rounds.
+//
+// The nth rank answers for the largest aligned run of ranks that it ends. It reduces that from
+// the runs of its halves, quarters and so on, and then puts in front what the rank before the run has.
 func (b *builder) prefix(first int, value place) {
-	for reach := 1; first+reach < b.size; reach *= 2 {
-		if b.rank+reach < b.size {
-			b.send(b.rank+reach, value)
+	n := b.rank - first + 1
+	width := n & -n
+	for reach := 1; reach <= width && reach < n; reach *= 2 {
+		if reach == width && b.rank+width < b.size {
+			b.send(b.rank+width, value)
 		}
-		if b.rank-reach >= first {
-			dst := b.target(out(0), b.rank-2*reach < first)
-			value = b.fold(dst, inOrder([]operand{{peer: b.rank - reach}, local(value)}))
+		dst := b.target(out(0), reach == width || 2*reach == n)
+		value = b.fold(dst, inOrder([]operand{{peer: b.rank - reach}, local(value)}))
+	}
+	var readers []int
+	for reach := width; reach > 0; reach /= 2 {
+		if b.rank+reach < b.size && (reach < width || width == n) {
+			readers = append(readers, b.rank+reach)
 		}
 	}
+	b.sendToAll(readers, value)
 	b.duplicate(out(0), value)
 }

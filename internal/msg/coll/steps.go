@@ -29,6 +29,15 @@ func (r *Run) operands(s *step) (dst, a, b uintptr, bytes int64) {
 	return dst, a, b, bytes
 }
 
+// approach prepares the messages of the steps that s leads.
+func (r *Run) approach(e *engine.Engine, s *step) {
+	for i := range int(s.leads) {
+		if next := sys.Index(r.plan.Get().steps, r.next+i); next.action.isMessage() {
+			e.Approach(next.peer, next.action.sends())
+		}
+	}
+}
+
 // take does a step, or its next part, and reports whether it is done.
 func (r *Run) take(e *engine.Engine, s *step) bool {
 	switch s.action {
@@ -90,6 +99,7 @@ func (r *Run) post(e *engine.Engine, s *step) bool {
 	if !r.aim(&t, &s.dst) {
 		return false
 	}
+	t.Meets = r.plan.Get().meets && r.extent <= smallBlock // with more, others have work meanwhile
 	var merge *engine.Merge
 	if s.action != receive {
 		other, _ := r.address(&s.a)

@@ -12,9 +12,9 @@ type Team struct {
 	spread
 	neighbours Neighbours
 
-	// Plans by algorithm and staging, then by root. None is ever dropped, so a run
+	// Plans by algorithm and handling, then by root. None is ever dropped, so a run
 	// may hold one by its address.
-	plans *[2 * algorithms][]*plan
+	plans *[algorithms][handlings][]*plan
 }
 
 // NewTeam returns the team of a group, and for an intercommunicator of a remote
@@ -29,16 +29,12 @@ func NewTeam(local, remote *group.Group, rank int, hosts Hosts, crowded bool) *T
 // recipe names a plan among a team's.
 type recipe struct {
 	algorithm algorithm
-	staged    bool
+	handling  handling
 	root      int
 }
 
 func (t *Team) shelf(r recipe) *[]*plan {
-	i := 2 * r.algorithm
-	if r.staged {
-		i++
-	}
-	return &t.plans[i%(2*algorithms)]
+	return &t.plans[r.algorithm%algorithms][r.handling%handlings]
 }
 
 // cached returns a plan if it was built before. Hot.
@@ -54,11 +50,13 @@ func (t *Team) cached(r recipe) *plan {
 
 // build makes and keeps a plan, with its peers turned into ranks of the job.
 func (t *Team) build(r recipe) {
-	s := shape{rank: t.rank, size: t.size, root: r.root, crowded: t.crowded, spread: t.spread, staged: r.staged, neighbours: &t.neighbours}
+	s := shape{rank: t.rank, size: t.size, root: r.root, crowded: t.crowded, spread: t.spread, handling: r.handling, neighbours: &t.neighbours}
 	if t.remote != nil {
 		s.remote = t.remote.Size()
 	}
 	p := build(r.algorithm, s)
+	p.markLeaders()
+	p.meets = p.meetsAll(t.size)
 	for i := range p.steps {
 		if peer := &p.steps[i].peer; int(*peer) < t.size {
 			*peer = t.local.At(int(*peer))
@@ -67,7 +65,7 @@ func (t *Team) build(r recipe) {
 		}
 	}
 	if t.plans == nil {
-		t.plans = new([2 * algorithms][]*plan)
+		t.plans = new([algorithms][handlings][]*plan)
 	}
 	shelf, i := t.shelf(r), r.root-Root
 	*shelf = append(*shelf, make([]*plan, max(0, i+1-len(*shelf)))...)

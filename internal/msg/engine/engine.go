@@ -63,6 +63,15 @@ type Transfer struct {
 	// Continued says that the message is a segment of something, and not its last.
 	// A receive takes the message either way, and reports which it was.
 	Continued bool
+	// Meets says of a receive that all the ranks of its context wait for each other under its tag.
+	Meets bool
+}
+
+func (t *Transfer) meeting() uint32 {
+	if !t.Meets {
+		return 0
+	}
+	return (uint32(t.Key.Context>>32)+uint32(t.Key.Context)*0x9e3779b9+uint32(t.Key.Tag))<<1 | 1
 }
 
 // Engine is one rank's messaging state.

@@ -11,6 +11,7 @@ import (
 type glances struct {
 	fruitless uint32 // in a row
 	count     uint32 // since the last nudge
+	moved     bool   // something has, since then
 	nudged    time.Duration
 	interval  time.Duration
 }
@@ -22,6 +23,7 @@ const (
 	// Handing over a core costs about as much as this many tests, and a program that
 	// tests once for each small piece of work has better things to do.
 	glancesPerYield = 16
+	tightLoop       = 64 // tests between nudges
 )
 
 // Glance makes what progress it can for a caller that only tests.
@@ -70,15 +72,18 @@ func (e *Engine) TryGlanceAsOwner() bool {
 func (e *Engine) noteGlance(progress bool) bool {
 	g := &e.glances
 	if g.fruitless++; progress {
-		g.fruitless, g.interval = 0, soonestNudge
+		g.fruitless, g.interval, g.moved = 0, soonestNudge, true
 	} else if g.fruitless > spins || e.config.Crowded {
 		e.boredom += yieldBoredom
 	}
 	// The clock costs several glances, so a tight loop reads it ever more rarely.
 	if g.count++; g.count&(g.count-1) == 0 {
 		if now := sys.Now(); now-g.nudged > g.interval {
-			g.count, g.nudged, g.interval = 0, now, min(2*g.interval+soonestNudge, latestNudge)
-			e.nudgePeers()
+			// A tight loop in which messages move has peers that need no help.
+			if !g.moved || g.count < tightLoop {
+				e.nudgePeers()
+			}
+			g.count, g.moved, g.nudged, g.interval = 0, false, now, min(2*g.interval+soonestNudge, latestNudge)
 		}
 	}
 	return !progress && e.config.Crowded && g.fruitless%glancesPerYield == 0

@@ -8,27 +8,65 @@ import (
 const (
 	lingerSpins  = 128 // about 2 µs
 	lingerYields = 16
-	relaySpins   = 64 // about as long as a switch between ranks
+	relaySpins   = 64     // about as long as a switch between ranks
+	turnSpins    = 1 << 9 // as long as the other cores' ranks take
 )
 
 // linger waits a moment for a packet from p, in the tightest loop, and keeps the
 // lock. So it does not wait if other threads, or ranks of this process, may need
 // the lock or the processor.
-func (e *Engine) linger(p *peer) (packet *shm.Packet) {
+func (e *Engine) linger(p *peer, meeting uint32) (packet *shm.Packet) {
 	switch {
 	case e.lock.held == sys.PtrTo(&e.lock.mutex) || p.far:
 	case !e.config.Crowded:
 		packet = spinOn(p, lingerSpins)
 	case !e.config.SharedProcess:
-		if p.relayed && p.link.Home() != e.home.cpu {
-			packet = spinOn(p, relaySpins)
-		}
-		for n := 0; n < lingerYields && packet == nil && e.yield(); n++ {
-			e.prefetchRings()
-			packet = p.link.Peek()
-		}
+		packet = e.takeTurns(p, meeting)
 	}
 	return packet
+}
+
+// takeTurns is linger on a core that ranks share. One that yields is back only after all the
+// others. So once they are all in its meeting it spins, and a meeting of n takes n-1 switches.
+func (e *Engine) takeTurns(p *peer, meeting uint32) (packet *shm.Packet) {
+	if meeting != 0 {
+		e.shm.SetMeeting(meeting)
+	}
+	for yields := 0; packet == nil && yields < lingerYields; yields++ {
+		switch {
+		case e.coreIsSpare(meeting):
+			packet = spinOn(p, turnSpins>>(uint(yields)%64))
+		case yields == 0 && meeting == 0 && p.relayed && p.link.Home() != e.home.cpu:
+			packet = spinOn(p, relaySpins)
+		}
+		if packet != nil || !e.yield() {
+			break
+		}
+		e.prefetchRings()
+		packet = p.link.Peek()
+	}
+	return packet
+}
+
+// coreIsSpare reports whether every other rank that may be on this one's core is in a meeting.
+func (e *Engine) coreIsSpare(meeting uint32) bool {
+	for i := range e.neighbours {
+		p := &e.neighbours[i]
+		if home := p.link.Home(); (home == e.home.cpu || home < 0) && int(p.rank) != e.config.Rank && (meeting == 0 || p.link.Meeting() != meeting) {
+			return false
+		}
+	}
+	return e.home.cpu >= 0
+}
+
+// Approach starts to fetch the line for the next message to a peer, or from it. Several such
+// misses overlap, which those of the messages themselves do not. Hot.
+func (e *Engine) Approach(rank int32, sending bool) {
+	if link := &e.peer(rank).link; sending {
+		link.PrefetchReply()
+	} else {
+		link.Prefetch()
+	}
 }
 
 // prefetchRings overlaps the cache misses on what came while the rank was away.
@@ -45,6 +83,7 @@ func spinOn(p *peer, spins int) (packet *shm.Packet) {
 			p.link.PrefetchReply()
 		}
 		sys.Relax()
+		p.link.PrefetchPayload()
 		packet = p.link.Peek()
 	}
 	return packet

@@ -15,12 +15,13 @@ import (
 // A small message is one packet, whole. A larger one, up to the eager limit, is
 // begin and then data. Beyond that limit, in synchronous mode, or while the
 // receiver stores too much already, the sender offers the message, the receiver
-// accepts it once it is matched, and only then does data follow. If either side's
+// accepts it once it is matched, and only then does data follow, unless it is so little that
+// the offer carries it. If either side's
 // memory is within the other's reach, the data does not travel in packets; see direct.go.
 const (
 	wholePacket     = iota + 1 // an envelope, and all of the message
 	beginPacket                // an envelope, and terms with the size
-	offerPacket                // an envelope, and terms with the size and the sender's request
+	offerPacket                // an envelope, terms with the size and the sender's request, and perhaps all of the message
 	acceptPacket               // terms with both requests, and how much the receiver wants
 	dataPacket                 // a piece for the request in Key.Context, or with 0 for the message begun
 	withdrawPacket             // terms with the request of an offer that its sender cancels

@@ -3,10 +3,13 @@ package engine
 import (
 	"github.com/weft/weft/internal/msg/match"
 	"github.com/weft/weft/internal/msg/transport/shm"
+	"github.com/weft/weft/internal/sys"
 )
 
 // turn is how much of a transfer goes out before incoming packets get theirs.
 const turn = 128 << 10
+
+const mostCarried = shm.InlineLimit - termsSize
 
 func (e *Engine) enqueue(p *peer, q *queue, r *Request) {
 	q.push(r)
@@ -47,11 +50,7 @@ func (e *Engine) pushEnvelope(p *peer, r *Request) bool {
 	key, size := *r.match.Key(), r.span.Size
 	switch {
 	case !e.eager(p, size, r.mode()):
-		offer := terms{size: size, sender: r.id, receiver: ID(r.extra().label)}
-		if r.mode()&buffered == 0 { // its memory is about to change
-			offer.memory = e.offerMemory(p, &r.span)
-		}
-		if !e.sendTerms(p, marked(offerPacket, r.continued), key, &offer) {
+		if !e.offer(p, r) {
 			return false
 		}
 		p.envelopes.pop()
@@ -69,6 +68,26 @@ func (e *Engine) pushEnvelope(p *peer, r *Request) bool {
 		x := r.extra()
 		r.state, x.length, x.moved, x.remote, x.memory.Addr = moving, size, 0, 0, 0
 	}
+	return true
+}
+
+// offer reports whether there was room for the offer of a send. If that carries the
+// message, the answer ends the send, and saves a trip.
+func (e *Engine) offer(p *peer, r *Request) bool {
+	t := terms{size: r.span.Size, sender: r.id, receiver: ID(r.extra().label)}
+	var carried int64
+	if t.size <= mostCarried && !p.link.Throttled() {
+		carried = t.size
+	} else if r.mode()&buffered == 0 { // whose memory is about to change
+		t.memory = e.offerMemory(p, &r.span)
+	}
+	payload := e.reserve(p, termsSize+carried)
+	if payload == 0 {
+		return false
+	}
+	*sys.At[terms](payload) = t
+	e.fill(p, payload+uintptr(termsSize), &r.span, 0, carried)
+	e.commit(p, marked(offerPacket, r.continued), *r.match.Key(), termsSize+carried)
 	return true
 }
 

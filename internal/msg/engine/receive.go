@@ -64,7 +64,7 @@ func (e *Engine) ReceiveNow(t *Transfer, merge *Merge, result *Result) bool {
 	e.relay.receiving(p)
 	packet := link.Peek()
 	if packet == nil {
-		if packet = e.linger(p); packet == nil {
+		if packet = e.linger(p, t.meeting()); packet == nil {
 			return false
 		}
 	}
@@ -117,7 +117,7 @@ func (e *Engine) act(p *peer, kind uint8, key *match.Key, payload uintptr, lengt
 		e.finish(r)
 		r.span.write(r.merger(), 0, payload, length)
 		e.Note(Received, p.rank, key, length)
-	} else if a := e.storeArrival(p, kind, key, &terms{size: length}); a != nil {
+	} else if a := e.storeArrival(p, kind, key, &terms{size: length}, length); a != nil {
 		e.fillArrival(a, payload, length)
 	}
 }
@@ -130,9 +130,10 @@ func (e *Engine) actOnOther(p *peer, kind uint8, key *match.Key, payload uintptr
 	case landedPacket:
 		fits = key.Context != 0 && key.Tag > 0 && e.onData(p, ID(key.Context), 0, int64(key.Tag))
 	case beginPacket:
-		fits = fits && t.size > 0 && t.sender == 0 && p.inflow == 0 && p.store == 0 && e.onAnnounce(p, kind, key, t)
+		fits = fits && t.size > 0 && t.sender == 0 && p.inflow == 0 && p.store == 0 && e.onAnnounce(p, kind, key, t, 0)
 	case offerPacket:
-		fits = fits && t.size >= 0 && t.sender != 0 && e.onAnnounce(p, kind, key, t)
+		carried := length - termsSize
+		fits = carried >= 0 && (carried == 0 && t.size >= 0 || carried == t.size) && t.sender != 0 && e.onAnnounce(p, kind, key, t, carried)
 	case acceptPacket:
 		fits = fits && e.onAccept(p, t)
 	case takenPacket:
@@ -154,18 +155,26 @@ func (e *Engine) actOnOther(p *peer, kind uint8, key *match.Key, payload uintptr
 }
 
 // onAnnounce handles an envelope whose data is yet to come: unasked, or if it is
-// an offer once it is accepted.
-func (e *Engine) onAnnounce(p *peer, kind uint8, key *match.Key, t *terms) bool {
+// an offer once it is accepted. Or else so many bytes, which are all, follow the terms.
+func (e *Engine) onAnnounce(p *peer, kind uint8, key *match.Key, t *terms, carried int64) bool {
+	data := uintptr(sys.PtrTo(t)) + uintptr(termsSize)
 	if r := requestOf(e.posted.Take(p.envelope(key), e.heap)); r != nil {
 		e.unexpect(r)
 		r.continued = kind&continuedBit != 0
-		e.beginReceive(r, p, key, t, 0)
+		r.span.write(r.merger(), 0, data, carried)
+		e.beginReceive(r, p, key, t, carried)
 		return true
 	}
-	a := e.storeArrival(p, kind, key, t)
+	room := carried
+	if t.sender == 0 {
+		room = t.size
+	}
+	a := e.storeArrival(p, kind, key, t, room)
 	if a != nil && t.sender == 0 {
 		p.store = sys.PtrTo(a)
 		e.expect(p)
+	} else if a != nil && carried > 0 {
+		e.fillArrival(a, data, carried)
 	}
 	return a != nil
 }
@@ -183,7 +192,11 @@ func (e *Engine) beginReceive(r *Request, p *peer, envelope *match.Key, t *terms
 	}
 	if t.sender != 0 {
 		x.label = uint32(t.receiver)
-		e.accept(r, p, t)
+		if have == 0 {
+			e.accept(r, p, t)
+		} else {
+			e.notify(p, acceptPacket, &terms{sender: t.sender, receiver: r.id})
+		}
 	}
 	if x.moved == x.length {
 		e.finish(r)

@@ -157,7 +157,9 @@ func (r *Request) Sizes() (sent, room int64) { return r.total, r.span.Size }
 // Continued reports what a completed receive's sender gave in its Transfer. Hot.
 func (r *Request) Continued() bool { return r.continued }
 
-func (r *Request) transfer() *Transfer { return &Transfer{r.span, *r.match.Key(), r.peer, r.continued} }
+func (r *Request) transfer() *Transfer {
+	return &Transfer{Span: r.span, Key: *r.match.Key(), Peer: r.peer, Continued: r.continued}
+}
 
 // Truncated reports whether a completed receive was too small for its message. Hot.
 func (r *Request) Truncated() bool {

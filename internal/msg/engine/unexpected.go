@@ -9,8 +9,8 @@ import (
 	"github.com/weft/weft/internal/sys"
 )
 
-// arrival is a message that came before its receive. Its data, unless it was
-// merely offered, follows it in memory.
+// arrival is a message that came before its receive. Its data, as far as
+// that comes unasked, follows it in memory.
 type arrival struct {
 	match     match.Message // first, so that a matched message is its arrival
 	terms                   // with a sender if it is an offer
@@ -27,11 +27,12 @@ func arrivalOf(m *match.Message) *arrival { return (*arrival)(unsafe.Pointer(m))
 
 func (a *arrival) data() uintptr { return uintptr(sys.PtrTo(a)) + uintptr(arrivalSize) }
 
-func footprint(size int64, offer ID) int64 {
-	if offer != 0 {
-		return arrivalSize
+// footprint is the memory of an arrival. That of an offer has what it carried from the start.
+func (a *arrival) footprint() int64 {
+	if a.sender != 0 {
+		return arrivalSize + a.have
 	}
-	return arrivalSize + size
+	return arrivalSize + a.size
 }
 
 // fillArrival adds data to an arrival, and reports whether it is whole now.
@@ -46,8 +47,8 @@ func (e *Engine) fillArrival(a *arrival, src uintptr, n int64) bool {
 // storeArrival queues a message, with room for its data. Past the limit, senders
 // are told to offer their messages instead. What they have already put in their
 // rings still comes, so the limit is overshot by at most the size of those.
-func (e *Engine) storeArrival(p *peer, kind uint8, key *match.Key, t *terms) *arrival {
-	bytes := footprint(t.size, t.sender)
+func (e *Engine) storeArrival(p *peer, kind uint8, key *match.Key, t *terms, room int64) *arrival {
+	bytes := arrivalSize + room
 	a := sys.At[arrival](e.heap.Alloc(bytes))
 	if a == nil {
 		e.fail(fault{cause: noMemory, peer: p.rank})
@@ -71,7 +72,7 @@ func (e *Engine) storeArrival(p *peer, kind uint8, key *match.Key, t *terms) *ar
 }
 
 func (e *Engine) freeArrival(a *arrival) {
-	bytes := footprint(a.size, a.sender)
+	bytes := a.footprint()
 	e.heap.Free(uintptr(sys.PtrTo(a)), bytes)
 	if e.stored -= sys.BlockSize(bytes); e.throttled && e.stored <= e.config.UnexpectedLimit/2 {
 		e.throttled = false

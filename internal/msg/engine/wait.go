@@ -14,6 +14,7 @@ const (
 	spins          = 1 << 10 // about 20 µs
 	yields         = 1 << 14 // about 4 ms, beside which the 20 µs of a wake-up is small
 	crowdedYields  = 1 << 8
+	briefYields    = 1 << 3
 	offloadedSpins = 1 << 4
 	firstNudge     = 1 << 11
 	// yieldBoredom is how many spins a yield stands for.
@@ -147,7 +148,10 @@ func (e *Engine) noteIdle(w *Waiter) {
 	if e.spinning(w) {
 		return
 	}
-	e.boredom += yieldBoredom
+	// Between turns that bring news, a sweep would only let senders run ahead.
+	if w.idle > briefYields {
+		e.boredom += yieldBoredom
+	}
 	if w.idle >= firstNudge && w.idle&(w.idle-1) == 0 {
 		e.nudgePeers()
 	}

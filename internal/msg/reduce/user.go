@@ -25,6 +25,10 @@ func (o *Op) applyUser(t *datatype.Type, dst, a, b uintptr, bytes int64) {
 		o.user(a-view.Base, dst-view.Base, count, t)
 		return
 	}
+	if view.Dense() && padless && aligned && view.Base == 0 && t.Size() <= batchBytes {
+		o.applyOverLeft(t, a, b, bytes)
+		return
+	}
 	batch := min(count, max(batchBytes/max(t.Extent(), -t.Extent(), t.Size()), 1))
 	if max(t.Extent(), -t.Extent()) < t.TrueExtent() && !t.View(0, batch).Dense() {
 		batch = 1 // elements may overlap one another
@@ -41,6 +45,19 @@ func (o *Op) applyUser(t *datatype.Type, dst, a, b uintptr, bytes int64) {
 		t.View(inout, n).Unpack(b+offset, 0, size)
 		o.user(in, inout, n, t)
 		t.View(inout, n).Pack(dst+offset, 0, size)
+	}
+}
+
+// applyOverLeft sets a = a op b, for elements that lie as the function expects them.
+func (o *Op) applyOverLeft(t *datatype.Type, a, b uintptr, bytes int64) {
+	batch := batchBytes / t.Size() * t.Size()
+	s := borrow(min(batch, bytes))
+	defer s.release()
+	for done := int64(0); done < bytes; done += batch {
+		n := min(batch, bytes-done)
+		sys.Copy(s.addr, b+uintptr(done), n)
+		o.user(a+uintptr(done), s.addr, n/t.Size(), t)
+		sys.Copy(a+uintptr(done), s.addr, n)
 	}
 }
 

@@ -18,7 +18,8 @@ type mailbox struct {
 
 	// Written with every nonblocking call, and seldom read.
 	unattended uint32
-	_          [apart - 4]byte
+	meeting    uint32 // read by ranks on the same core
+	_          [apart - 8]byte
 
 	// Read with every poll, and written with calls.
 	bell uint32
@@ -114,6 +115,12 @@ func (e *Endpoint) SetHome(cpu int) { sys.StoreRelease(&e.mailbox.home, uint32(c
 
 // Home is the CPU that the peer keeps to, or -1. Hot.
 func (l *Link) Home() int { return int(sys.LoadAcquire(&l.mailbox.Get().home)) - 1 }
+
+// SetMeeting tells peers in which exchange this rank waits, or with 0 that it is in none. Hot.
+func (e *Endpoint) SetMeeting(meeting uint32) { sys.StoreRelease(&e.mailbox.meeting, meeting) }
+
+// Meeting is what the peer last gave to SetMeeting. Hot.
+func (l *Link) Meeting() uint32 { return sys.LoadAcquire(&l.mailbox.Get().meeting) }
 
 // SetThrottled asks peers to send no data that this rank has not asked for. Hot.
 func (e *Endpoint) SetThrottled(on bool) { sys.StoreRelease(&e.mailbox.throttled, flag(on)) }

@@ -175,6 +175,10 @@ func (l *Link) Peek() *Packet {
 // Prefetch starts to fetch what Peek will read. Hot.
 func (l *Link) Prefetch() { sys.Prefetch(l.lineAddress(l.in, l.next)) }
 
+// PrefetchPayload starts to fetch the line after that, so that a packet of two lines takes
+// little longer than one. Hot.
+func (l *Link) PrefetchPayload() { sys.Prefetch(l.lineAddress(l.in, l.next) + sys.CacheLine) }
+
 // PrefetchReply starts to take the line that the next packet to the peer needs. Hot.
 func (l *Link) PrefetchReply() { sys.PrefetchForWrite(l.lineAddress(l.out, l.head)) }
 
