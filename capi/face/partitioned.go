@@ -44,3 +44,10 @@ func parrived(request handle, partition int) (bool, error) {
 	}
 	return process.Parrived(requests.required(request, "request"), partition)
 }
+
+func tryPready(w *wordsPready) token {
+	if !w.request.plausible() || !process.TryPready(comm.Request(w.request), w.partition) {
+		return declined
+	}
+	return finished
+}

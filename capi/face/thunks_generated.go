@@ -4,7 +4,7 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0x36fb7c1a
+const fingerprint = 0x62372595
 
 var entries = [...]entry{
 	{"MPI_Send", false, false, false, false},
@@ -37,6 +37,7 @@ var entries = [...]entry{
 	{"MPI_Mrecv_c", true, false, false, false},
 	{"MPI_Imrecv", false, false, false, false},
 	{"MPI_Imrecv_c", true, false, false, false},
+	{"MPI_Pready", false, false, false, false},
 	{"MPI_Start", false, false, false, false},
 	{"MPI_Startall", false, false, false, false},
 	{"MPI_Request_free", false, false, false, false},
@@ -270,7 +271,6 @@ var entries = [...]entry{
 	{"MPI_Psend_init_c", true, false, false, false},
 	{"MPI_Precv_init", false, false, false, false},
 	{"MPI_Precv_init_c", true, false, false, false},
-	{"MPI_Pready", false, false, false, false},
 	{"MPI_Pready_range", false, false, false, false},
 	{"MPI_Pready_list", false, false, false, false},
 	{"MPI_Parrived", false, false, false, false},
@@ -753,473 +753,473 @@ func (c *call) dispatch() error {
 	case 29:
 		return thunkImrecv(c)
 	case 30:
-		return thunkStart(c)
+		return thunkPready(c)
 	case 31:
-		return thunkStartall(c)
+		return thunkStart(c)
 	case 32:
-		return thunkRequestFree(c)
+		return thunkStartall(c)
 	case 33:
-		return thunkWait(c)
+		return thunkRequestFree(c)
 	case 34:
-		return thunkWaitall(c)
+		return thunkWait(c)
 	case 35:
-		return thunkWaitany(c)
+		return thunkWaitall(c)
 	case 36:
-		return thunkWaitsome(c)
+		return thunkWaitany(c)
 	case 37:
-		return thunkTest(c)
+		return thunkWaitsome(c)
 	case 38:
-		return thunkTestall(c)
+		return thunkTest(c)
 	case 39:
-		return thunkTestany(c)
+		return thunkTestall(c)
 	case 40:
-		return thunkTestsome(c)
+		return thunkTestany(c)
 	case 41:
-		return thunkGetCount(c)
+		return thunkTestsome(c)
 	case 42:
 		return thunkGetCount(c)
 	case 43:
-		return thunkGetElements(c)
+		return thunkGetCount(c)
 	case 44:
 		return thunkGetElements(c)
 	case 45:
-		return thunkGetElementsX(c)
+		return thunkGetElements(c)
 	case 46:
-		return thunkTestCancelled(c)
+		return thunkGetElementsX(c)
 	case 47:
-		return thunkStatusGetSource(c)
+		return thunkTestCancelled(c)
 	case 48:
-		return thunkStatusGetTag(c)
+		return thunkStatusGetSource(c)
 	case 49:
-		return thunkStatusGetError(c)
+		return thunkStatusGetTag(c)
 	case 50:
-		return thunkTypeContiguous(c)
+		return thunkStatusGetError(c)
 	case 51:
 		return thunkTypeContiguous(c)
 	case 52:
-		return thunkTypeVector(c)
+		return thunkTypeContiguous(c)
 	case 53:
 		return thunkTypeVector(c)
 	case 54:
-		return thunkTypeCreateHvector(c)
+		return thunkTypeVector(c)
 	case 55:
 		return thunkTypeCreateHvector(c)
 	case 56:
-		return thunkTypeIndexed(c)
+		return thunkTypeCreateHvector(c)
 	case 57:
 		return thunkTypeIndexed(c)
 	case 58:
-		return thunkTypeCreateHindexed(c)
+		return thunkTypeIndexed(c)
 	case 59:
 		return thunkTypeCreateHindexed(c)
 	case 60:
-		return thunkTypeCreateIndexedBlock(c)
+		return thunkTypeCreateHindexed(c)
 	case 61:
 		return thunkTypeCreateIndexedBlock(c)
 	case 62:
-		return thunkTypeCreateHindexedBlock(c)
+		return thunkTypeCreateIndexedBlock(c)
 	case 63:
 		return thunkTypeCreateHindexedBlock(c)
 	case 64:
-		return thunkTypeCreateStruct(c)
+		return thunkTypeCreateHindexedBlock(c)
 	case 65:
 		return thunkTypeCreateStruct(c)
 	case 66:
-		return thunkTypeCreateSubarray(c)
+		return thunkTypeCreateStruct(c)
 	case 67:
 		return thunkTypeCreateSubarray(c)
 	case 68:
-		return thunkTypeCreateDarray(c)
+		return thunkTypeCreateSubarray(c)
 	case 69:
 		return thunkTypeCreateDarray(c)
 	case 70:
-		return thunkTypeCreateResized(c)
+		return thunkTypeCreateDarray(c)
 	case 71:
 		return thunkTypeCreateResized(c)
 	case 72:
-		return thunkTypeDup(c)
+		return thunkTypeCreateResized(c)
 	case 73:
-		return thunkTypeCommit(c)
+		return thunkTypeDup(c)
 	case 74:
-		return thunkTypeFree(c)
+		return thunkTypeCommit(c)
 	case 75:
-		return thunkTypeSize(c)
+		return thunkTypeFree(c)
 	case 76:
 		return thunkTypeSize(c)
 	case 77:
-		return thunkTypeSizeX(c)
+		return thunkTypeSize(c)
 	case 78:
-		return thunkTypeGetExtent(c)
+		return thunkTypeSizeX(c)
 	case 79:
 		return thunkTypeGetExtent(c)
 	case 80:
-		return thunkTypeGetExtentX(c)
+		return thunkTypeGetExtent(c)
 	case 81:
-		return thunkTypeGetTrueExtent(c)
+		return thunkTypeGetExtentX(c)
 	case 82:
 		return thunkTypeGetTrueExtent(c)
 	case 83:
-		return thunkTypeGetTrueExtentX(c)
+		return thunkTypeGetTrueExtent(c)
 	case 84:
-		return thunkTypeGetEnvelope(c)
+		return thunkTypeGetTrueExtentX(c)
 	case 85:
-		return thunkTypeGetEnvelopeC(c)
+		return thunkTypeGetEnvelope(c)
 	case 86:
-		return thunkPack(c)
+		return thunkTypeGetEnvelopeC(c)
 	case 87:
 		return thunkPack(c)
 	case 88:
-		return thunkUnpack(c)
+		return thunkPack(c)
 	case 89:
 		return thunkUnpack(c)
 	case 90:
-		return thunkPackSize(c)
+		return thunkUnpack(c)
 	case 91:
 		return thunkPackSize(c)
 	case 92:
-		return thunkBarrier(c)
+		return thunkPackSize(c)
 	case 93:
-		return thunkIbarrier(c)
+		return thunkBarrier(c)
 	case 94:
-		return thunkBcast(c)
+		return thunkIbarrier(c)
 	case 95:
 		return thunkBcast(c)
 	case 96:
-		return thunkIbcast(c)
+		return thunkBcast(c)
 	case 97:
 		return thunkIbcast(c)
 	case 98:
-		return thunkGather(c)
+		return thunkIbcast(c)
 	case 99:
 		return thunkGather(c)
 	case 100:
-		return thunkIgather(c)
+		return thunkGather(c)
 	case 101:
 		return thunkIgather(c)
 	case 102:
-		return thunkGatherv(c)
+		return thunkIgather(c)
 	case 103:
-		return thunkIgatherv(c)
+		return thunkGatherv(c)
 	case 104:
-		return thunkScatter(c)
+		return thunkIgatherv(c)
 	case 105:
 		return thunkScatter(c)
 	case 106:
-		return thunkIscatter(c)
+		return thunkScatter(c)
 	case 107:
 		return thunkIscatter(c)
 	case 108:
-		return thunkScatterv(c)
+		return thunkIscatter(c)
 	case 109:
-		return thunkIscatterv(c)
+		return thunkScatterv(c)
 	case 110:
-		return thunkAllgather(c)
+		return thunkIscatterv(c)
 	case 111:
 		return thunkAllgather(c)
 	case 112:
-		return thunkIallgather(c)
+		return thunkAllgather(c)
 	case 113:
 		return thunkIallgather(c)
 	case 114:
-		return thunkAllgatherv(c)
+		return thunkIallgather(c)
 	case 115:
-		return thunkIallgatherv(c)
+		return thunkAllgatherv(c)
 	case 116:
-		return thunkAlltoall(c)
+		return thunkIallgatherv(c)
 	case 117:
 		return thunkAlltoall(c)
 	case 118:
-		return thunkIalltoall(c)
+		return thunkAlltoall(c)
 	case 119:
 		return thunkIalltoall(c)
 	case 120:
-		return thunkAlltoallv(c)
+		return thunkIalltoall(c)
 	case 121:
-		return thunkIalltoallv(c)
+		return thunkAlltoallv(c)
 	case 122:
-		return thunkReduce(c)
+		return thunkIalltoallv(c)
 	case 123:
 		return thunkReduce(c)
 	case 124:
-		return thunkIreduce(c)
+		return thunkReduce(c)
 	case 125:
 		return thunkIreduce(c)
 	case 126:
-		return thunkAllreduce(c)
+		return thunkIreduce(c)
 	case 127:
 		return thunkAllreduce(c)
 	case 128:
-		return thunkIallreduce(c)
+		return thunkAllreduce(c)
 	case 129:
 		return thunkIallreduce(c)
 	case 130:
-		return thunkScan(c)
+		return thunkIallreduce(c)
 	case 131:
 		return thunkScan(c)
 	case 132:
-		return thunkIscan(c)
+		return thunkScan(c)
 	case 133:
 		return thunkIscan(c)
 	case 134:
-		return thunkExscan(c)
+		return thunkIscan(c)
 	case 135:
 		return thunkExscan(c)
 	case 136:
-		return thunkIexscan(c)
+		return thunkExscan(c)
 	case 137:
 		return thunkIexscan(c)
 	case 138:
-		return thunkReduceScatterBlock(c)
+		return thunkIexscan(c)
 	case 139:
 		return thunkReduceScatterBlock(c)
 	case 140:
-		return thunkIreduceScatterBlock(c)
+		return thunkReduceScatterBlock(c)
 	case 141:
 		return thunkIreduceScatterBlock(c)
 	case 142:
-		return thunkReduceScatter(c)
+		return thunkIreduceScatterBlock(c)
 	case 143:
-		return thunkIreduceScatter(c)
+		return thunkReduceScatter(c)
 	case 144:
-		return thunkNeighborAllgather(c)
+		return thunkIreduceScatter(c)
 	case 145:
 		return thunkNeighborAllgather(c)
 	case 146:
-		return thunkIneighborAllgather(c)
+		return thunkNeighborAllgather(c)
 	case 147:
 		return thunkIneighborAllgather(c)
 	case 148:
-		return thunkNeighborAllgatherv(c)
+		return thunkIneighborAllgather(c)
 	case 149:
-		return thunkIneighborAllgatherv(c)
+		return thunkNeighborAllgatherv(c)
 	case 150:
-		return thunkNeighborAlltoall(c)
+		return thunkIneighborAllgatherv(c)
 	case 151:
 		return thunkNeighborAlltoall(c)
 	case 152:
-		return thunkIneighborAlltoall(c)
+		return thunkNeighborAlltoall(c)
 	case 153:
 		return thunkIneighborAlltoall(c)
 	case 154:
-		return thunkNeighborAlltoallv(c)
+		return thunkIneighborAlltoall(c)
 	case 155:
-		return thunkIneighborAlltoallv(c)
+		return thunkNeighborAlltoallv(c)
 	case 156:
-		return thunkReduceLocal(c)
+		return thunkIneighborAlltoallv(c)
 	case 157:
 		return thunkReduceLocal(c)
 	case 158:
-		return thunkOpCommutative(c)
+		return thunkReduceLocal(c)
 	case 159:
-		return thunkGroupSize(c)
+		return thunkOpCommutative(c)
 	case 160:
-		return thunkGroupRank(c)
+		return thunkGroupSize(c)
 	case 161:
-		return thunkGroupTranslateRanks(c)
+		return thunkGroupRank(c)
 	case 162:
-		return thunkGroupCompare(c)
+		return thunkGroupTranslateRanks(c)
 	case 163:
-		return thunkGroupFree(c)
+		return thunkGroupCompare(c)
 	case 164:
-		return thunkCommRank(c)
+		return thunkGroupFree(c)
 	case 165:
-		return thunkCommSize(c)
+		return thunkCommRank(c)
 	case 166:
-		return thunkCommGroup(c)
+		return thunkCommSize(c)
 	case 167:
-		return thunkCommCompare(c)
+		return thunkCommGroup(c)
 	case 168:
-		return thunkCommTestInter(c)
+		return thunkCommCompare(c)
 	case 169:
-		return thunkCommRemoteSize(c)
+		return thunkCommTestInter(c)
 	case 170:
-		return thunkTopoTest(c)
+		return thunkCommRemoteSize(c)
 	case 171:
-		return thunkCartdimGet(c)
+		return thunkTopoTest(c)
 	case 172:
-		return thunkCartGet(c)
+		return thunkCartdimGet(c)
 	case 173:
-		return thunkCartCoords(c)
+		return thunkCartGet(c)
 	case 174:
-		return thunkCartRank(c)
+		return thunkCartCoords(c)
 	case 175:
-		return thunkCartShift(c)
+		return thunkCartRank(c)
 	case 176:
-		return thunkDistGraphNeighborsCount(c)
+		return thunkCartShift(c)
 	case 177:
-		return thunkCommSetAttr(c)
+		return thunkDistGraphNeighborsCount(c)
 	case 178:
-		return thunkCommGetAttr(c)
+		return thunkCommSetAttr(c)
 	case 179:
-		return thunkTypeGetAttr(c)
+		return thunkCommGetAttr(c)
 	case 180:
-		return thunkAttrGet(c)
+		return thunkTypeGetAttr(c)
 	case 181:
-		return thunkQueryThread(c)
+		return thunkAttrGet(c)
 	case 182:
-		return thunkIsThreadMain(c)
+		return thunkQueryThread(c)
 	case 183:
-		return thunkPut(c)
+		return thunkIsThreadMain(c)
 	case 184:
 		return thunkPut(c)
 	case 185:
-		return thunkGet(c)
+		return thunkPut(c)
 	case 186:
 		return thunkGet(c)
 	case 187:
-		return thunkAccumulate(c)
+		return thunkGet(c)
 	case 188:
 		return thunkAccumulate(c)
 	case 189:
-		return thunkGetAccumulate(c)
+		return thunkAccumulate(c)
 	case 190:
 		return thunkGetAccumulate(c)
 	case 191:
-		return thunkFetchAndOp(c)
+		return thunkGetAccumulate(c)
 	case 192:
-		return thunkCompareAndSwap(c)
+		return thunkFetchAndOp(c)
 	case 193:
-		return thunkRput(c)
+		return thunkCompareAndSwap(c)
 	case 194:
 		return thunkRput(c)
 	case 195:
-		return thunkRget(c)
+		return thunkRput(c)
 	case 196:
 		return thunkRget(c)
 	case 197:
-		return thunkRaccumulate(c)
+		return thunkRget(c)
 	case 198:
 		return thunkRaccumulate(c)
 	case 199:
-		return thunkRgetAccumulate(c)
+		return thunkRaccumulate(c)
 	case 200:
 		return thunkRgetAccumulate(c)
 	case 201:
-		return thunkWinFence(c)
+		return thunkRgetAccumulate(c)
 	case 202:
-		return thunkWinPost(c)
+		return thunkWinFence(c)
 	case 203:
-		return thunkWinStart(c)
+		return thunkWinPost(c)
 	case 204:
-		return thunkWinComplete(c)
+		return thunkWinStart(c)
 	case 205:
-		return thunkWinWait(c)
+		return thunkWinComplete(c)
 	case 206:
-		return thunkWinLock(c)
+		return thunkWinWait(c)
 	case 207:
-		return thunkWinUnlock(c)
+		return thunkWinLock(c)
 	case 208:
-		return thunkWinLockAll(c)
+		return thunkWinUnlock(c)
 	case 209:
-		return thunkWinUnlockAll(c)
+		return thunkWinLockAll(c)
 	case 210:
-		return thunkWinFlush(c)
+		return thunkWinUnlockAll(c)
 	case 211:
-		return thunkWinFlushLocal(c)
+		return thunkWinFlush(c)
 	case 212:
-		return thunkWinFlushAll(c)
+		return thunkWinFlushLocal(c)
 	case 213:
-		return thunkWinFlushLocalAll(c)
+		return thunkWinFlushAll(c)
 	case 214:
-		return thunkWinSync(c)
+		return thunkWinFlushLocalAll(c)
 	case 215:
-		return thunkFileReadAt(c)
+		return thunkWinSync(c)
 	case 216:
 		return thunkFileReadAt(c)
 	case 217:
-		return thunkFileIreadAt(c)
+		return thunkFileReadAt(c)
 	case 218:
 		return thunkFileIreadAt(c)
 	case 219:
-		return thunkFileReadAtAll(c)
+		return thunkFileIreadAt(c)
 	case 220:
 		return thunkFileReadAtAll(c)
 	case 221:
-		return thunkFileIreadAtAll(c)
+		return thunkFileReadAtAll(c)
 	case 222:
 		return thunkFileIreadAtAll(c)
 	case 223:
-		return thunkFileRead(c)
+		return thunkFileIreadAtAll(c)
 	case 224:
 		return thunkFileRead(c)
 	case 225:
-		return thunkFileIread(c)
+		return thunkFileRead(c)
 	case 226:
 		return thunkFileIread(c)
 	case 227:
-		return thunkFileReadAll(c)
+		return thunkFileIread(c)
 	case 228:
 		return thunkFileReadAll(c)
 	case 229:
-		return thunkFileIreadAll(c)
+		return thunkFileReadAll(c)
 	case 230:
 		return thunkFileIreadAll(c)
 	case 231:
-		return thunkFileReadShared(c)
+		return thunkFileIreadAll(c)
 	case 232:
 		return thunkFileReadShared(c)
 	case 233:
-		return thunkFileWriteAt(c)
+		return thunkFileReadShared(c)
 	case 234:
 		return thunkFileWriteAt(c)
 	case 235:
-		return thunkFileIwriteAt(c)
+		return thunkFileWriteAt(c)
 	case 236:
 		return thunkFileIwriteAt(c)
 	case 237:
-		return thunkFileWrite(c)
+		return thunkFileIwriteAt(c)
 	case 238:
 		return thunkFileWrite(c)
 	case 239:
-		return thunkFileIwrite(c)
+		return thunkFileWrite(c)
 	case 240:
 		return thunkFileIwrite(c)
 	case 241:
-		return thunkFileWriteShared(c)
+		return thunkFileIwrite(c)
 	case 242:
 		return thunkFileWriteShared(c)
 	case 243:
-		return thunkIbsend(c)
+		return thunkFileWriteShared(c)
 	case 244:
 		return thunkIbsend(c)
 	case 245:
-		return thunkSendInit(c)
+		return thunkIbsend(c)
 	case 246:
 		return thunkSendInit(c)
 	case 247:
-		return thunkBsendInit(c)
+		return thunkSendInit(c)
 	case 248:
 		return thunkBsendInit(c)
 	case 249:
-		return thunkRsendInit(c)
+		return thunkBsendInit(c)
 	case 250:
 		return thunkRsendInit(c)
 	case 251:
-		return thunkSsendInit(c)
+		return thunkRsendInit(c)
 	case 252:
 		return thunkSsendInit(c)
 	case 253:
-		return thunkRecvInit(c)
+		return thunkSsendInit(c)
 	case 254:
 		return thunkRecvInit(c)
 	case 255:
-		return thunkIsendrecv(c)
+		return thunkRecvInit(c)
 	case 256:
 		return thunkIsendrecv(c)
 	case 257:
-		return thunkIsendrecvReplace(c)
+		return thunkIsendrecv(c)
 	case 258:
 		return thunkIsendrecvReplace(c)
 	case 259:
-		return thunkPsendInit(c)
+		return thunkIsendrecvReplace(c)
 	case 260:
 		return thunkPsendInit(c)
 	case 261:
-		return thunkPrecvInit(c)
+		return thunkPsendInit(c)
 	case 262:
 		return thunkPrecvInit(c)
 	case 263:
-		return thunkPready(c)
+		return thunkPrecvInit(c)
 	case 264:
 		return thunkPreadyRange(c)
 	case 265:
@@ -2226,6 +2226,12 @@ func thunkImrecv(c *call) error {
 	}
 	a4.set(r4)
 	return nil
+}
+
+func thunkPready(c *call) error {
+	a0 := ints.in(c.word(0), "partition")
+	a1 := requests.in(c.word(1), "request")
+	return pready(a0, a1)
 }
 
 func thunkStart(c *call) error {
@@ -4161,12 +4167,6 @@ func thunkPrecvInit(c *call) error {
 	}
 	a8.set(r8)
 	return nil
-}
-
-func thunkPready(c *call) error {
-	a0 := ints.in(c.word(0), "partition")
-	a1 := requests.in(c.word(1), "request")
-	return pready(a0, a1)
 }
 
 func thunkPreadyRange(c *call) error {

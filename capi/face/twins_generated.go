@@ -40,6 +40,7 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryMrecv),
 		trampoline.Code(tryImrecv),
 		trampoline.Code(tryImrecv),
+		trampoline.Code(tryPready),
 		trampoline.Code(tryStart),
 		trampoline.Code(tryStartall),
 		trampoline.Code(tryRequestFree),
@@ -256,7 +257,7 @@ func twins() [hotEntries]uintptr {
 	}
 }
 
-const hotEntries = 243
+const hotEntries = 244
 
 // The entries that have a short cut.
 const (
@@ -443,6 +444,12 @@ type wordsImrecv struct {
 	datatype handle
 	message  *handle
 	request  *handle
+}
+
+// wordsPready is the arguments of MPI_Pready, as the front packs them.
+type wordsPready struct {
+	partition int
+	request   handle
 }
 
 // wordsStart is the arguments of MPI_Start, as the front packs them.

@@ -650,11 +650,6 @@ DEFINE(int, MPI_Precv_init_c, (void *buf, int partitions, MPI_Count count, abi_h
     return result_of(code);
 }
 
-DEFINE(int, MPI_Pready, (int partition, abi_handle request)) {
-    int code = weft_call(ENTRY_Pready, (uintptr_t[]){(uintptr_t)partition, request_in((intptr_t)request)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Pready_range, (int partition_low, int partition_high, abi_handle request)) {
     int code = weft_call(ENTRY_Pready_range, (uintptr_t[]){(uintptr_t)partition_low, (uintptr_t)partition_high, request_in((intptr_t)request)}, WEFT_DECLINED);
     return result_of(code);

@@ -122,6 +122,11 @@ DEFINE(int, MPI_Imrecv, (void *buf, int count, abi_handle datatype, abi_handle *
     return result_of(code);
 }
 
+DEFINE(int, MPI_Pready, (int partition, abi_handle request)) {
+    int code = weft_try(ENTRY_Pready, (uintptr_t[]){(uintptr_t)partition, request_in((intptr_t)request)});
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Start, (abi_handle *request)) {
     intptr_t our_request = request ? request_in(*request) : 0, old_request = our_request;
     int code = weft_try(ENTRY_Start, (uintptr_t[]){request ? (uintptr_t)&our_request : 0});

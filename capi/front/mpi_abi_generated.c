@@ -152,6 +152,11 @@ WEFT_EXPORT int PMPI_Imrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype,
 }
 WEFT_ALIAS(MPI_Imrecv_c);
 
+WEFT_EXPORT int PMPI_Pready(int partition, MPI_Request request) {
+    return weft_try(ENTRY_Pready, (uintptr_t[]){(uintptr_t)partition, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Pready);
+
 WEFT_EXPORT int PMPI_Start(MPI_Request *request) {
     return weft_try(ENTRY_Start, (uintptr_t[]){(uintptr_t)request});
 }
@@ -1328,11 +1333,6 @@ WEFT_EXPORT int PMPI_Precv_init_c(void *buf, int partitions, MPI_Count count, MP
     return weft_call(ENTRY_Precv_init_c, (uintptr_t[]){(uintptr_t)buf, (uintptr_t)partitions, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)peer, (uintptr_t)tag, (uintptr_t)comm, (uintptr_t)info, (uintptr_t)request}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Precv_init_c);
-
-WEFT_EXPORT int PMPI_Pready(int partition, MPI_Request request) {
-    return weft_call(ENTRY_Pready, (uintptr_t[]){(uintptr_t)partition, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Pready);
 
 WEFT_EXPORT int PMPI_Pready_range(int partition_low, int partition_high, MPI_Request request) {
     return weft_call(ENTRY_Pready_range, (uintptr_t[]){(uintptr_t)partition_low, (uintptr_t)partition_high, (uintptr_t)request}, WEFT_DECLINED);

@@ -47,7 +47,7 @@ func pointToPoint() []Function {
 		// forms take an MPI_Count, which suits binaries built with either.
 		fn("Psend_init", "buf data, "+partitioned, "psendInit", Large),
 		fn("Precv_init", "buf space, "+partitioned, "precvInit", Large),
-		fn("Pready", "partition int, request", "pready", 0),
+		fn("Pready", "partition int, request", "pready", Hot),
 		fn("Pready_range", "partition_low int, partition_high int, request", "preadyRange", 0),
 		fn("Pready_list", "length int, partitions array int, request", "preadyList", 0),
 		fn("Parrived", "request, partition int, flag out flag", "parrived", 0),

@@ -115,14 +115,6 @@ ENTRY void pmpi_precv_init_(void *buf, int *partitions, MPI_Count *count, int *d
 }
 PROFILED(mpi_precv_init_);
 
-ENTRY void pmpi_pready_(int *partition, int *request, int *ierror) {
-    MPI_Request request_c = C_HANDLE(Request, *request);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Pready(*partition, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_pready_);
-
 ENTRY void pmpi_pready_range_(int *partition_low, int *partition_high, int *request, int *ierror) {
     MPI_Request request_c = C_HANDLE(Request, *request);
     WEFT_CALLED_FROM_HERE;
@@ -3499,7 +3491,6 @@ ENTRY void weft_pmpi_precv_init_f08ts(struct c_array *buf, int *partitions, MPI_
     WEFT_CALLED_FROM_HERE;
     pmpi_precv_init_f08ts_(DESCRIBED(buf), partitions, count, datatype, source, tag, comm, info, request, ierror);
 }
-SYNONYM(mpi_pready_f08_, mpi_pready_);
 SYNONYM(mpi_pready_range_f08_, mpi_pready_range_);
 SYNONYM(mpi_pready_list_f08_, mpi_pready_list_);
 SYNONYM(mpi_parrived_f08_, mpi_parrived_);

@@ -168,6 +168,14 @@ ENTRY void pmpi_imrecv_(void *buf, int *count, int *datatype, int *message, int 
 }
 PROFILED(mpi_imrecv_);
 
+ENTRY void pmpi_pready_(int *partition, int *request, int *ierror) {
+    MPI_Request request_c = C_HANDLE(Request, *request);
+    WEFT_CALLED_FROM_HERE;
+    int code = PMPI_Pready(*partition, request_c);
+    if (ierror) *ierror = code;
+}
+PROFILED(mpi_pready_);
+
 ENTRY void pmpi_start_(int *request, int *ierror) {
     MPI_Request request_c = C_HANDLE(Request, *request);
     WEFT_CALLED_FROM_HERE;
@@ -1709,6 +1717,7 @@ ENTRY void weft_pmpi_imrecv_f08ts(struct c_array *buf, int *count, int *datatype
     WEFT_CALLED_FROM_HERE;
     pmpi_imrecv_f08ts_(DESCRIBED(buf), count, datatype, message, request, ierror);
 }
+SYNONYM(mpi_pready_f08_, mpi_pready_);
 SYNONYM(mpi_start_f08_, mpi_start_);
 SYNONYM(mpi_startall_f08_, mpi_startall_);
 SYNONYM(mpi_request_free_f08_, mpi_request_free_);

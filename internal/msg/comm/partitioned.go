@@ -7,6 +7,7 @@ import (
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/sys"
 )
 
 // A partitioned send is matched once, by an offer that goes out when it is made.
@@ -149,6 +150,24 @@ func (p *Process) Pready(id Request, partitions ...int) error {
 		}
 		return s.send(partitions)
 	})
+}
+
+// TryPready is the twin of Pready for one partition, and reports whether it did the job. Hot.
+func (p *Process) TryPready(id Request, partition int) (sent bool) {
+	e := p.engine
+	if !e.TryLock() {
+		return false
+	}
+	if r := e.Lookup(id); r != nil && r.Pending() {
+		s, ok := e.HeldTask(r).(*partitionedSend)
+		if sent = ok && uint(partition) < uint(len(s.ready)) && !s.ready[partition] && e.SendNow(s.piece(&s.own, partition), 0); sent {
+			*sys.Index(s.ready, partition) = true
+			s.unready--
+			e.Interrupt() // a thread may wait for the request
+		}
+	}
+	e.Unlock()
+	return sent
 }
 
 func (s *partitionedSend) mark(partitions []int) error {

@@ -26,6 +26,24 @@ func (e *Engine) linger(p *peer, meeting uint32) (packet *shm.Packet) {
 	return packet
 }
 
+// lingerForAny is linger for a packet from whichever neighbour, which it returns. It starts
+// after the one that was served last, so that none starves.
+func (e *Engine) lingerForAny() *peer {
+	if e.net != nil || e.config.Crowded || e.lock.held == sys.PtrTo(&e.lock.mutex) {
+		return nil
+	}
+	for looks, i := 0, e.turn; looks < 2*lingerSpins; looks++ {
+		if p := e.sender(i); p == nil {
+			i = 0
+			sys.Relax()
+		} else if i++; p.link.Peek() != nil {
+			e.turn = i
+			return p
+		}
+	}
+	return nil
+}
+
 // takeTurns is linger on a core that ranks share. One that yields is back only after all the
 // others. So once they are all in its meeting it spins, and a meeting of n takes n-1 switches.
 func (e *Engine) takeTurns(p *peer, meeting uint32) (packet *shm.Packet) {
@@ -51,7 +69,7 @@ func (e *Engine) takeTurns(p *peer, meeting uint32) (packet *shm.Packet) {
 // coreIsSpare reports whether every other rank that may be on this one's core is in a meeting.
 func (e *Engine) coreIsSpare(meeting uint32) bool {
 	for i := range e.neighbours {
-		p := &e.neighbours[i]
+		p := sys.Index(e.neighbours, i)
 		if home := p.link.Home(); (home == e.home.cpu || home < 0) && int(p.rank) != e.config.Rank && (meeting == 0 || p.link.Meeting() != meeting) {
 			return false
 		}

@@ -56,10 +56,15 @@ func (e *Engine) startReceive(r *Request) {
 // nothing else to do and the message is next from its peer, now or in a moment.
 // The merge and the result may be nil. Hot.
 func (e *Engine) ReceiveNow(t *Transfer, merge *Merge, result *Result) bool {
-	if t.Peer < 0 || e.requests.active != 0 || e.unexpected.Oldest() != nil || e.hindered(t) {
+	if t.Peer == NoPeer || e.requests.active != 0 || e.unexpected.Oldest() != nil || e.hindered(t) {
 		return false
 	}
-	p := e.peer(t.Peer)
+	var p *peer
+	if t.Peer != AnyPeer {
+		p = e.peer(t.Peer)
+	} else if p = e.lingerForAny(); p == nil {
+		return false
+	}
 	link := &p.link
 	e.relay.receiving(p)
 	packet := link.Peek()
@@ -76,7 +81,7 @@ func (e *Engine) ReceiveNow(t *Transfer, merge *Merge, result *Result) bool {
 		*result = Result{Source: packet.Key.Source, Tag: packet.Key.Tag, Bytes: length}
 	}
 	t.write(merge, 0, link.Payload(packet), length)
-	e.Note(Received, t.Peer, &packet.Key, length)
+	e.Note(Received, p.rank, &packet.Key, length)
 	link.Release(packet)
 	return true
 }
