@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -58,54 +57,6 @@ func newSite(t *testing.T) *site {
 func quietSite(t *testing.T) *site {
 	dir := t.TempDir()
 	return &site{t: t, dir: dir, env: append(os.Environ(), "OSM_CACHE_DIR="+dir, "OSM_TMP_DIR="+dir)}
-}
-
-var sockets atomic.Int32
-
-// withIbsim starts a private ibsim on a generated fabric or the text of a file.
-// Programs attach to H0 unless moved by on.
-func (s *site) withIbsim(spec string) *site {
-	s.t.Helper()
-	s.needs("ibsim", "ibsim-run", "opensm", "ibnetdiscover", "ibdmchk")
-	topology, err := topo.Generate(spec)
-	if strings.Contains(spec, "\n") {
-		topology, err = topo.Read("fabric", strings.NewReader(spec))
-	}
-	s.check(err)
-	var text bytes.Buffer
-	s.check(topology.Write(&text))
-	s.write("fabric.net", text.String())
-
-	socket := fmt.Sprintf("weft-test-%d-%d", os.Getpid(), sockets.Add(1))
-	s.fabric, s.env = topology.Fabric, append(s.env, "IBSIM_SOCKNAME="+socket)
-	ibsim := s.command("ibsim", "-s", "fabric.net")
-	s.console, err = ibsim.StdinPipe()
-	s.check(err)
-	s.check(ibsim.Start())
-	s.t.Cleanup(func() { _, _ = ibsim.Process.Kill(), ibsim.Wait() })
-	s.await("ibsim's socket", func() bool {
-		list, _ := os.ReadFile("/proc/net/unix")
-		return bytes.Contains(list, []byte(socket+":out9"))
-	})
-	s.prefix = []string{"ibsim-run"}
-	return s.on("H0")
-}
-
-// id returns ibsim's name for the node with the given description.
-func (s *site) id(desc string) string {
-	node := s.fabric.Nodes[slices.IndexFunc(s.fabric.Nodes, func(n topo.Node) bool { return n.Desc == desc })]
-	return fmt.Sprintf("%c-%016x", desc[0], node.GUID)
-}
-
-func (s *site) on(host string) *site {
-	moved := *s
-	moved.env = append(slices.Clone(s.env), "SIM_HOST="+s.id(host))
-	return &moved
-}
-
-func (s *site) tell(format string, args ...any) {
-	_, err := fmt.Fprintf(s.console, format+"\n", args...)
-	s.check(err)
 }
 
 func (s *site) check(err error) {

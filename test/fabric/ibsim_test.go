@@ -11,69 +11,12 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/weft/weft/internal/ib/topo"
-	"github.com/weft/weft/internal/ib/verify"
 )
 
 const (
 	tree = "fat-tree:32,radix=8,levels=2"
 	up   = "SUBNET UP:"
 )
-
-func (s *site) once(flags ...string) {
-	s.t.Helper()
-	s.run(append([]string{weft, "sm", "-o", "-f", "weft.log"}, flags...)...)
-}
-
-func (s *site) opensmOnce(flags ...string) {
-	s.t.Helper()
-	s.run(append([]string{"opensm", "-o", "-f", filepath.Join(s.dir, "opensm.log")}, flags...)...)
-}
-
-// cabling returns what ibnetdiscover sees, which includes each port's LID.
-func (s *site) cabling() string {
-	return regexp.MustCompile(`(?m)^#.*`).ReplaceAllString(s.run("ibnetdiscover"), "")
-}
-
-func (s *site) tables() string { return s.run("dump_fts", "-n") }
-
-func (s *site) awaitActive() {
-	s.t.Helper()
-	s.await("all links to be active", func() bool {
-		links, _ := s.try("iblinkinfo", "-l")
-		return strings.Contains(links, "Active") && !strings.Contains(links, "Init") && !strings.Contains(links, "Armed")
-	})
-}
-
-// witness judges the fabric by what the stock tools read from it.
-func (s *site) witness() {
-	s.t.Helper()
-	if links := s.run("iblinkinfo", "-l"); strings.Contains(links, "Init") || strings.Contains(links, "Armed") {
-		s.t.Fatalf("not all links are active:\n%s", links)
-	}
-	seen, err := topo.Read("ibnetdiscover", strings.NewReader(s.cabling()))
-	s.check(err)
-	for p := range seen.Fabric.EndPorts() {
-		if lid, _ := seen.LIDs.Of(p); lid == 0 {
-			s.t.Fatalf("%s has no LID of its own", seen.Fabric.PortName(p))
-		}
-	}
-	tables, sw := topo.NewTables(seen.Fabric, seen.LIDs.Top()), topo.NoNode
-	for line := range strings.Lines(s.tables()) {
-		var guid uint64
-		var lid topo.LID
-		var port uint8
-		if _, rest, found := strings.Cut(line, " guid "); found {
-			_, err = fmt.Sscanf(rest, "0x%x", &guid)
-			s.check(err)
-			sw = seen.Fabric.Find(guid)
-		} else if _, err := fmt.Sscanf(line, "0x%x %d", &lid, &port); err == nil && lid <= seen.LIDs.Top() {
-			tables.Set(sw, lid, port)
-		}
-	}
-	s.check(verify.Check(seen.Fabric, seen.LIDs, tables).Err())
-}
 
 func TestBringUpAndRepairUnderIbsim(t *testing.T) {
 	s := newSite(t).withIbsim(tree)

@@ -94,24 +94,22 @@ func (s *store) readKeyBook() (subnet.KeyBook, error) {
 // start returns the function that waits for the last write.
 func (s *store) start(log *logger) (finish func()) {
 	var writers sync.WaitGroup
+	keep := func(path string, mode fs.FileMode, text []byte, otherwise string) {
+		if s.simulated {
+			return
+		}
+		if err := replaceFile(path, mode, func(w *bufio.Writer) { _, _ = w.Write(text) }); err != nil {
+			log.print(slog.LevelError, otherwise+": "+err.Error())
+		}
+	}
 	writers.Go(func() {
 		for book := range s.books {
-			if s.simulated {
-				continue
-			}
-			if err := replaceFile(s.bookPath, readByAll, func(w *bufio.Writer) { _, _ = w.Write(book.Format()) }); err != nil {
-				log.print(slog.LevelError, "hosts that are down may get other LIDs after a restart: "+err.Error())
-			}
+			keep(s.bookPath, readByAll, book.Format(), "hosts that are down may get other LIDs after a restart")
 		}
 	})
 	writers.Go(func() {
 		for book := range s.keyBooks {
-			if s.simulated {
-				continue
-			}
-			if err := replaceFile(s.keyPath, ownerOnly, func(w *bufio.Writer) { _, _ = w.Write(book.Format()) }); err != nil {
-				log.print(slog.LevelError, "ports may be out of reach after a change of m_key: "+err.Error())
-			}
+			keep(s.keyPath, ownerOnly, book.Format(), "ports may be out of reach after a change of m_key")
 		}
 	})
 	writers.Go(func() {

@@ -105,7 +105,6 @@ const (
 	StatusOK           Status = 0
 	StatusBusy         Status = 0x01
 	StatusBadVersion   Status = 0x04
-	StatusBadMethod    Status = 0x08
 	StatusUnsupported  Status = 0x0C
 	StatusInvalidField Status = 0x1C
 )

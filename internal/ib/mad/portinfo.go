@@ -29,7 +29,6 @@ var (
 	PortNeighborMTU       = PortField{288, 4}
 	PortSMSL              = PortField{292, 4}
 	PortVLCap             = PortField{296, 4}
-	PortInitType          = PortField{300, 4}
 	PortVLHighLimit       = PortField{304, 8}
 	PortVLArbHighCap      = PortField{312, 8}
 	PortVLArbLowCap       = PortField{320, 8}
@@ -88,7 +87,6 @@ const (
 
 // Values of PortPhysState. A Set of PhysPolling trains the link again.
 const (
-	PhysSleep    = 1
 	PhysPolling  = 2
 	PhysDisabled = 3
 	PhysLinkUp   = 5
