@@ -24,11 +24,18 @@ func tryOperate(m *communicator, op *reduce.Op, t *typeObject, datatype handle) 
 	for ; answer == comm.Operate; answer = m.TryResume() {
 		if dst, a, b, bytes := m.Operands(); bytes > 0 {
 			sys.Copy(spare, b, bytes)
-			call := callback{signature: operator, cells: [2]uintptr{uintptr(sys.Divide(bytes, t.Size())), uintptr(datatype)}}
-			call.words = [6]uintptr{a, spare, uintptr(unsafe.Pointer(&call.cells[0])), uintptr(unsafe.Pointer(&call.cells[1]))}
-			sys.CallC(0, front.callBack, op.Function(), uintptr(unsafe.Pointer(&call)), 0, 0)
+			callOperator(op, a, spare, sys.Divide(bytes, t.Size()), datatype)
 			sys.Copy(dst, spare, bytes)
 		}
 	}
 	return answer
+}
+
+// callOperator calls the program's operator from a twin, with a count that an int can hold. Hot.
+func callOperator(op *reduce.Op, in, inout uintptr, count int64, datatype handle) {
+	var call callback
+	call.signature, call.cells[0], call.cells[1] = operator, uintptr(count), uintptr(datatype)
+	call.words[0], call.words[1] = in, inout
+	call.words[2], call.words[3] = uintptr(unsafe.Pointer(&call.cells[0])), uintptr(unsafe.Pointer(&call.cells[1]))
+	sys.CallC(0, front.callBack, op.Function(), uintptr(unsafe.Pointer(&call)), 0, 0)
 }

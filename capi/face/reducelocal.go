@@ -2,7 +2,9 @@ package face
 
 import (
 	"cmp"
+	"math"
 
+	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/reduce"
 )
@@ -19,10 +21,13 @@ func reduceLocal(in, inout uintptr, count int64, t *typeObject, op *reduce.Op) e
 }
 
 func tryReduceLocal(w *wordsReduceLocal) token {
-	const firstPage = 4096
 	t, op := types.get(w.datatype), ops.get(w.op)
-	if t == nil || op == nil || !t.Committed() || min(w.inbuf, w.inoutbuf) < firstPage || uint64(w.count|t.Size()) >= 1<<31 ||
-		!op.TryLocal(t.Type, w.inbuf, w.inoutbuf, w.count) {
+	switch {
+	case t == nil || op == nil || !t.Committed() || !comm.Plain(w.inbuf) || !comm.Plain(w.inoutbuf) || uint64(w.count-1)|uint64(t.Size()-1) >= math.MaxInt32:
+		return declined
+	case op.Function() != 0:
+		callOperator(op, w.inbuf, w.inoutbuf, w.count, w.datatype)
+	case !op.TryLocal(t.Type, w.inbuf, w.inoutbuf, w.count):
 		return declined
 	}
 	return finished
