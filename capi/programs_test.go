@@ -20,6 +20,8 @@ func TestTopologies(t *testing.T)  { runCases(t, "topologies.c", 1, 2, 6) }
 func TestRequests(t *testing.T)    { runCases(t, "requests.c", 1, 3) }
 func TestSessions(t *testing.T)    { runCases(t, "sessions.c", 1, 3) }
 
+func TestRepeatedCalls(t *testing.T) { runCases(t, "repeated.c", 2, 5) }
+
 func TestSessionsInGo(t *testing.T) { launch(t, nil, 3, "./testdata/sessions").passes(t, 3) }
 
 func TestSessionsRequestsAndTopologiesOverTCP(t *testing.T) {

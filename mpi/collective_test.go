@@ -252,7 +252,15 @@ func compose(a, b affine) affine {
 func TestCollectivesOnStructsWithAnOrderedOperator(t *testing.T) {
 	onSizes(t, jobSizes, func(t *testing.T, world *mpi.Comm) {
 		reversed := must(world.Split(0, -world.Rank()))
-		(&trial[affine]{t: t, c: reversed, op: mpi.NewOp(compose), combine: compose,
+		op := mpi.NewOp(compose)
+		if world.Size()%2 == 1 {
+			op = mpi.NewSliceOp(func(a, b []affine) {
+				for i := range b {
+					b[i] = compose(a[i], b[i])
+				}
+			})
+		}
+		(&trial[affine]{t: t, c: reversed, op: op, combine: compose,
 			value: func(v int) affine { return affine{uint16(2*v + 1), uint64(v * v % 65521)} }}).sweep()
 	})
 }

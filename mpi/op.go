@@ -74,14 +74,26 @@ func NewOp[T any](combine func(a, b T) T) Op[T] { return userOp(combine, false) 
 // NewCommutativeOp is [NewOp] for a function whose arguments may change places.
 func NewCommutativeOp[T any](combine func(a, b T) T) Op[T] { return userOp(combine, true) }
 
+// NewSliceOp is [NewOp] for a function that sets each b[i] to the result for a[i] and b[i],
+// and leaves a alone. For long slices that is several times faster than a call for each element.
+func NewSliceOp[T any](combine func(a, b []T)) Op[T] { return sliceOp(combine, false) }
+
 func userOp[T any](combine func(a, b T) T, commutative bool) Op[T] {
 	if combine == nil {
 		return Op[T]{}
 	}
-	return Op[T]{reduce.NewUser(func(in, inout uintptr, count int64, _ *datatype.Type) {
-		results := sys.Slice[T](inout, int(count))
-		for i, a := range sys.Slice[T](in, int(count)) {
-			results[i] = combine(a, results[i])
+	return sliceOp(func(a, b []T) {
+		for i := range a {
+			b[i] = combine(a[i], b[i])
 		}
+	}, commutative)
+}
+
+func sliceOp[T any](combine func(a, b []T), commutative bool) Op[T] {
+	if combine == nil {
+		return Op[T]{}
+	}
+	return Op[T]{reduce.NewUser(func(in, inout uintptr, count int64, _ *datatype.Type) {
+		combine(sys.Slice[T](in, int(count)), sys.Slice[T](inout, int(count)))
 	}, commutative)}
 }

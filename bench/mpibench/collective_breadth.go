@@ -35,7 +35,14 @@ func exscan(j *job, i int) {
 }
 
 func sumSetup(j *job)      { j.op = mpi.Sum[float64]() }
-func operatorSetup(j *job) { j.op = mpi.NewCommutativeOp(func(a, b float64) float64 { return a + b }) }
+func operatorSetup(j *job) {
+	j.op = mpi.NewSliceOp(func(a, b []float64) {
+		b = b[:len(a)]
+		for i := range a {
+			b[i] += a[i]
+		}
+	})
+}
 
 func inPlace(j *job, i int) {
 	fill(j.in(), float64(i+j.rank))

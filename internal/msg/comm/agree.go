@@ -29,7 +29,7 @@ func (s *consensus) Start() error {
 	if !c.usable {
 		return c.explain(flawComm, 0)
 	}
-	l := c.process.ledgerOf(c.context)
+	l := c.process.roundsOf(c.context)
 	l.members, l.rank = c.whole.local, c.whole.rank
 	s.brought = &tally{flags: [2]int64{-1, -1}, context: c.process.newContext(), acked: l.ranksOf(c.failed[:c.acknowledged])}
 	s.brought.flags[c.half()] = s.flag

@@ -85,3 +85,9 @@ func (b *Buffer) hold(e *engine.Engine, r *engine.Request, s *engine.Span) {
 		e.Hold(r, b.Keep, b.Type)
 	}
 }
+
+// Inspect describes the buffer as a span, and reports whether Check would pass it. Hot.
+func (b *Buffer) Inspect(s *engine.Span) bool { return b.inspect(s) == sound }
+
+// Plain reports whether an address can be that of a buffer without gaps. Hot.
+func Plain(addr uintptr) bool { return addr >= lowestAddress }

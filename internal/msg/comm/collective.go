@@ -50,6 +50,10 @@ type Collective struct {
 	Staging *Staging
 }
 
+// Staging is for a nonblocking or persistent collective whose buffers are copies. Before
+// runs at each start, and After at each end, both with the engine's lock held.
+type Staging struct{ Before, After func() }
+
 // side is how much of a buffer a rank uses in a collective.
 type side uint8
 

@@ -135,8 +135,8 @@ func (c *Comm) Free() error {
 	}
 	c.usable, c.older, c.newer = false, nil, nil
 	c.retire()
-	if p.bury(c); !p.site.Survives && p.ledgers[c.context].idle() {
-		delete(p.ledgers, c.context)
+	if p.bury(c); !p.site.Survives && p.agreements[c.context].idle() {
+		delete(p.agreements, c.context)
 	}
 	return nil
 }

@@ -124,19 +124,25 @@ func (p *Process) Complete(ctx context.Context, ids []Request, how Completion, r
 	e := p.engine
 	e.Lock()
 	defer e.Unlock()
+	quorum, first := how&quorumMask, 0 // the first request to report
 	for _, id := range ids {
-		if id != 0 && e.Lookup(id) == nil {
-			_, err := p.lookup(id)
+		if id == 0 {
+			continue
+		}
+		r, err := p.lookup(id)
+		if err != nil {
 			return false, err
+		} else if quorum == Any && r.Ordinary() { // a stale one after it can wait for another call
+			break
 		}
 	}
 	if p.checks != nil && how&^Keep == All|Block {
 		p.checks.commitAll(ids)
 	}
-	if how&quorumMask == Some {
+	if quorum == Some {
 		e.Progress() // so that what is all but complete is reported with the rest
 	}
-	quorum, settled, seen := how&quorumMask, 0, e.Completions()-1
+	settled, seen := 0, e.Completions()-1
 	explain := func() any { return someRequests{slices.Clone(ids), quorum != All} }
 	err = p.until(ctx, how&Block != 0, explain, func() bool {
 		if seen == e.Completions() {
@@ -146,14 +152,14 @@ func (p *Process) Complete(ctx context.Context, ids []Request, how Completion, r
 			settled = p.skipSettled(ids, settled)
 			done = settled == len(ids)
 		} else {
-			done = p.anySettled(ids)
+			first, done = p.firstSettled(ids)
 		}
 		return done
 	})
 	if err != nil || !done {
 		return false, err
 	}
-	for i := range ids {
+	for i := first; i < len(ids); i++ {
 		r := e.Lookup(ids[i])
 		status, failure := emptyStatus, error(nil)
 		switch {
@@ -195,16 +201,19 @@ func (p *Process) skipSettled(ids []Request, from int) int {
 	return from
 }
 
-// anySettled reports whether a request has completed, or none is active.
-func (p *Process) anySettled(ids []Request) bool {
+// firstSettled returns the first request that has completed, or len(ids) if none is active.
+func (p *Process) firstSettled(ids []Request) (first int, found bool) {
 	pending := false
-	for _, id := range ids {
+	for i, id := range ids {
+		if id == 0 {
+			continue
+		}
 		if r := p.engine.Lookup(id); r != nil && !r.Inactive() {
 			if !p.awaited(r) {
-				return true
+				return i, true
 			}
 			pending = true
 		}
 	}
-	return !pending
+	return len(ids), !pending
 }

@@ -21,7 +21,7 @@ type recovery struct {
 	strangers   []mesh.Name        // that are lost, and were not known here
 	left        map[mesh.Name]bool // in good order; see wire.Departure
 	revocations map[uint64]*revocation
-	ledgers     map[uint64]*ledger
+	agreements  map[uint64]*rounds
 }
 
 // health is what a communicator knows of losses.
@@ -89,7 +89,7 @@ func (p *Process) reroute() {
 	for _, r := range p.revocations {
 		r.spread()
 	}
-	for _, l := range p.ledgers {
+	for _, l := range p.agreements {
 		l.advance()
 	}
 }

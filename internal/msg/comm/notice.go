@@ -51,8 +51,8 @@ func (p *Process) hearNotice(from int32, payload []byte) {
 	case n.Kind == absentNotice:
 		p.revocations[n.Context].bypass(from)
 	case n.Kind == reportNotice:
-		p.ledgerOf(n.Context).hearReport(from, n.Round, t)
+		p.roundsOf(n.Context).hearReport(from, n.Round, t)
 	default:
-		p.ledgerOf(n.Context).hearDecision(from, n.Round, t)
+		p.roundsOf(n.Context).hearDecision(from, n.Round, t)
 	}
 }

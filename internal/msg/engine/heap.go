@@ -53,3 +53,13 @@ func (e *Engine) Reach(owner int32, place shm.Place, size int64) uintptr {
 	}
 	return 0
 }
+
+// AllocateSparse is Allocate for pages of zeros that take no memory yet.
+func (e *Engine) AllocateSparse(size, alignment int64) (uintptr, error) {
+	return e.shm.AllocateSparse(size, alignment)
+}
+
+// ReservePages reserves the pages between two offsets of a sparse block.
+func (e *Engine) ReservePages(block uintptr, from, to int64) error {
+	return e.shm.ReservePages(block, from, to)
+}

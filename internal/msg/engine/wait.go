@@ -250,3 +250,10 @@ func (e *Engine) Await(r *Request) error {
 	}
 	return nil
 }
+
+// Doze is Idle for a wait that a peer's plain store may end, which wakes nobody.
+func (e *Engine) Doze(w *Waiter) error {
+	const longest = 500 * time.Microsecond
+	w.nap, w.OnMemory = min(w.nap, longest), true
+	return e.Idle(w)
+}

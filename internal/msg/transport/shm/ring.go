@@ -215,3 +215,6 @@ func (l *Link) moveTail(p *Packet) {
 	sys.StoreRelease(tail(l.in), l.next)
 	l.mailbox.Get().wakeFor(Room)
 }
+
+// Traffic changes with each packet that is sent over the link or taken from it.
+func (l *Link) Traffic() uint64 { return uint64(l.head) + uint64(l.next) }

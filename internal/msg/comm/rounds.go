@@ -15,7 +15,7 @@ import (
 // root that has a report from every child knows that no living rank has decided.
 
 const (
-	ledgerFanout = 8
+	roundsFanout = 8
 	nobody       = -1
 )
 
@@ -44,10 +44,10 @@ func holds(sorted []int32, rank int32) bool {
 	return found
 }
 
-// ledger is a rank's part in one communicator's agreements, which take place one after
+// rounds is a rank's part in one communicator's agreements, which take place one after
 // the other. In a job that survives it outlasts the communicator, since a rank may yet ask
 // for the last decision.
-type ledger struct {
+type rounds struct {
 	process *Process
 	context uint64
 	members *group.Group // nil until this rank first takes part
@@ -63,25 +63,25 @@ type ledger struct {
 	reported int32 // the parent that has it
 }
 
-func (p *Process) ledgerOf(context uint64) *ledger {
-	if p.ledgers == nil {
-		p.ledgers = map[uint64]*ledger{}
+func (p *Process) roundsOf(context uint64) *rounds {
+	if p.agreements == nil {
+		p.agreements = map[uint64]*rounds{}
 	}
-	if p.ledgers[context] == nil {
-		p.ledgers[context] = &ledger{process: p, context: context, reported: nobody}
+	if p.agreements[context] == nil {
+		p.agreements[context] = &rounds{process: p, context: context, reported: nobody}
 	}
-	return p.ledgers[context]
+	return p.agreements[context]
 }
 
-func (l *ledger) idle() bool { return l != nil && len(l.queue) == 0 }
+func (a *rounds) idle() bool { return a != nil && len(a.queue) == 0 }
 
-func (l *ledger) gone(rank int) bool { return l.process.gone(l.members.At(rank)) }
+func (a *rounds) gone(rank int) bool { return a.process.gone(a.members.At(rank)) }
 
 // heirs appends the nearest living descendants of a rank.
-func (l *ledger) heirs(found []int, rank int) []int {
-	for child := rank*ledgerFanout + 1; child <= (rank+1)*ledgerFanout && child < l.members.Size(); child++ {
-		if l.gone(child) {
-			found = l.heirs(found, child)
+func (a *rounds) heirs(found []int, rank int) []int {
+	for child := rank*roundsFanout + 1; child <= (rank+1)*roundsFanout && child < a.members.Size(); child++ {
+		if a.gone(child) {
+			found = a.heirs(found, child)
 		} else {
 			found = append(found, child)
 		}
@@ -90,55 +90,55 @@ func (l *ledger) heirs(found []int, rank int) []int {
 }
 
 // family returns this rank's parent as a process, or nobody, and its children as ranks.
-func (l *ledger) family() (parent int32, children []int) {
-	children = l.heirs(nil, l.rank)
-	for rank := l.rank; rank > 0; {
-		if rank = (rank - 1) / ledgerFanout; !l.gone(rank) {
-			return l.members.At(rank), children
+func (a *rounds) family() (parent int32, children []int) {
+	children = a.heirs(nil, a.rank)
+	for rank := a.rank; rank > 0; {
+		if rank = (rank - 1) / roundsFanout; !a.gone(rank) {
+			return a.members.At(rank), children
 		}
 	}
-	if l.rank == 0 {
+	if a.rank == 0 {
 		return nobody, children
 	}
-	orphans := l.heirs(nil, 0)
-	if root := slices.Min(orphans); root != l.rank {
-		return l.members.At(root), children
+	orphans := a.heirs(nil, 0)
+	if root := slices.Min(orphans); root != a.rank {
+		return a.members.At(root), children
 	}
-	return nobody, slices.DeleteFunc(append(children, orphans...), func(rank int) bool { return rank == l.rank })
+	return nobody, slices.DeleteFunc(append(children, orphans...), func(rank int) bool { return rank == a.rank })
 }
 
-func (l *ledger) send(to int32, kind noticeKind, round uint32, t *tally) {
+func (a *rounds) send(to int32, kind noticeKind, round uint32, t *tally) {
 	// Without a loss, whoever is sent to is in the agreement or yet to enter it.
-	l.process.sendNotice(to, notice{Kind: kind, Context: l.context, Round: round}, t, len(l.process.lost) > 0)
+	a.process.sendNotice(to, notice{Kind: kind, Context: a.context, Round: round}, t, len(a.process.lost) > 0)
 }
 
 // advance does whatever has become possible.
-func (l *ledger) advance() {
-	if l.members == nil {
+func (a *rounds) advance() {
+	if a.members == nil {
 		return
 	}
-	parent, children := l.family()
-	if l.last != nil && parent != nobody && parent != l.informed {
-		l.informed = parent
-		l.send(parent, decisionNotice, l.round-1, l.last)
+	parent, children := a.family()
+	if a.last != nil && parent != nobody && parent != a.informed {
+		a.informed = parent
+		a.send(parent, decisionNotice, a.round-1, a.last)
 	}
-	if len(l.queue) == 0 || slices.ContainsFunc(children, func(rank int) bool { return !slices.Contains(l.heard, l.members.At(rank)) }) {
+	if len(a.queue) == 0 || slices.ContainsFunc(children, func(rank int) bool { return !slices.Contains(a.heard, a.members.At(rank)) }) {
 		return
 	}
-	own := *l.queue[0].brought
-	own.failed = l.ranksOf(l.process.lost)
-	if whole := l.sum.merge(&own); parent == nobody {
-		l.decide(nobody, whole)
-	} else if parent != l.reported {
-		l.reported = parent
-		l.send(parent, reportNotice, l.round, whole)
+	own := *a.queue[0].brought
+	own.failed = a.ranksOf(a.process.lost)
+	if whole := a.sum.merge(&own); parent == nobody {
+		a.decide(nobody, whole)
+	} else if parent != a.reported {
+		a.reported = parent
+		a.send(parent, reportNotice, a.round, whole)
 	}
 }
 
 // ranksOf returns the ranks of those processes that are members, in ascending order.
-func (l *ledger) ranksOf(processes []int32) (ranks []int32) {
+func (a *rounds) ranksOf(processes []int32) (ranks []int32) {
 	for _, process := range processes {
-		if rank := l.members.RankOf(process); rank != Undefined {
+		if rank := a.members.RankOf(process); rank != Undefined {
 			ranks = append(ranks, int32(rank))
 		}
 	}
@@ -146,40 +146,40 @@ func (l *ledger) ranksOf(processes []int32) (ranks []int32) {
 	return ranks
 }
 
-func (l *ledger) hearReport(from int32, round uint32, t *tally) {
+func (a *rounds) hearReport(from int32, round uint32, t *tally) {
 	switch round {
-	case l.round:
-		l.heard, l.sum = append(l.heard, from), l.sum.merge(t)
-		l.advance()
-	case l.round - 1:
-		l.send(from, decisionNotice, round, l.last)
+	case a.round:
+		a.heard, a.sum = append(a.heard, from), a.sum.merge(t)
+		a.advance()
+	case a.round - 1:
+		a.send(from, decisionNotice, round, a.last)
 	}
 }
 
-func (l *ledger) hearDecision(from int32, round uint32, t *tally) {
-	if round == l.round && len(l.queue) > 0 {
-		l.decide(from, t)
+func (a *rounds) hearDecision(from int32, round uint32, t *tally) {
+	if round == a.round && len(a.queue) > 0 {
+		a.decide(from, t)
 	}
 }
 
-func (l *ledger) decide(from int32, t *tally) {
-	for _, child := range l.heard {
+func (a *rounds) decide(from int32, t *tally) {
+	for _, child := range a.heard {
 		if child != from {
-			l.send(child, decisionNotice, l.round, t)
+			a.send(child, decisionNotice, a.round, t)
 		}
 	}
-	p, own := l.process, l.queue[0]
-	l.round, l.last, l.informed = l.round+1, t, from
-	l.queue, l.heard, l.sum, l.reported = l.queue[1:], l.heard[:0], nil, nobody
+	p, own := a.process, a.queue[0]
+	a.round, a.last, a.informed = a.round+1, t, from
+	a.queue, a.heard, a.sum, a.reported = a.queue[1:], a.heard[:0], nil, nobody
 	known := len(p.lost)
 	for _, rank := range t.failed {
-		p.lose(l.members.At(int(rank)))
+		p.lose(a.members.At(int(rank)))
 	}
 	own.decided = t
 	p.engine.Purge()
 	if p.engine.Alert(); len(p.lost) > known {
 		p.reroute()
 	} else {
-		l.advance()
+		a.advance()
 	}
 }
