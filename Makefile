@@ -29,9 +29,9 @@ race:
 
 # The part that CI has time for: where goroutines share memory, and the planners' parallel work.
 race-quick:
-	$(GO) test -race ./internal/job/... $(addprefix ./internal/ib/,api daemon perf sa sim/...) \
+	$(GO) test -race ./internal/job/... $(addprefix ./internal/ib/,manager/api manager/daemon manager/perf manager/sa judge/sim/...) \
 		$(addprefix ./internal/msg/,accord attr checker comm engine file pgas rma/... trail transport/...) ./mpi/... ./shmem
-	$(GO) test -race ./internal/ib/route -run DependOnTheProcessors
+	$(GO) test -race ./internal/ib/plan/route -run DependOnTheProcessors
 
 lint:
 	$(GO) vet ./...
@@ -79,7 +79,7 @@ churn:
 	$(GO) test ./test/fabric -timeout 2h -v -run Churn -churn 1h
 
 faults:
-	$(GO) test ./internal/ib/sm -timeout 0 -run 'FaultRuns|NoWrite' -fault-runs 10000
+	$(GO) test ./internal/ib/manager/sm -timeout 0 -run 'FaultRuns|NoWrite' -fault-runs 10000
 
 kills:
 	$(GO) test ./test/faults -timeout 1h -run Killing -kills 500

@@ -38,4 +38,4 @@ arm64: program
 	$(BUILD)/bin/weft run -n 3 $(ARM64) $(BUILD)/arm64/heat 64 200
 	GOARCH=arm64 CGO_ENABLED=0 $(GO) test -exec '$(ARM64)' -timeout 30m $(ARM64_TESTS)
 
-ARM64_TESTS ?= ./internal/sys ./internal/msg/... ./shmem ./internal/ib/sm ./internal/ib/route ./internal/ib/verify
+ARM64_TESTS ?= ./internal/sys ./internal/msg/... ./shmem ./internal/ib/manager/sm ./internal/ib/plan/route ./internal/ib/judge/verify

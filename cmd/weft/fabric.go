@@ -12,8 +12,8 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/ib/source"
-	"github.com/weft/weft/internal/ib/survey"
+	"github.com/weft/weft/internal/ib/tools/source"
+	"github.com/weft/weft/internal/ib/tools/survey"
 )
 
 func fabricCommand() *cobra.Command {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/ib/source"
-	"github.com/weft/weft/internal/ib/survey"
-	"github.com/weft/weft/internal/ib/survey/check"
+	"github.com/weft/weft/internal/ib/tools/source"
+	"github.com/weft/weft/internal/ib/tools/survey"
+	"github.com/weft/weft/internal/ib/tools/survey/check"
 	"github.com/weft/weft/internal/job/launch"
 )
 

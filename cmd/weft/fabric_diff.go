@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/ib/survey"
-	"github.com/weft/weft/internal/ib/survey/diff"
-	"github.com/weft/weft/internal/ib/survey/whatif"
+	"github.com/weft/weft/internal/ib/tools/survey"
+	"github.com/weft/weft/internal/ib/tools/survey/diff"
+	"github.com/weft/weft/internal/ib/tools/survey/whatif"
 	"github.com/weft/weft/internal/job/launch"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/ib/survey"
-	"github.com/weft/weft/internal/ib/survey/export"
+	"github.com/weft/weft/internal/ib/tools/survey"
+	"github.com/weft/weft/internal/ib/tools/survey/export"
 )
 
 func fabricExportCommand() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/ib/survey"
+	"github.com/weft/weft/internal/ib/tools/survey"
 	"github.com/weft/weft/internal/ib/topo"
 )
 

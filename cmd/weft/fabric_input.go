@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/ib/api"
 	"github.com/weft/weft/internal/ib/conf"
+	"github.com/weft/weft/internal/ib/manager/api"
 	"github.com/weft/weft/internal/ib/names"
-	"github.com/weft/weft/internal/ib/route"
-	"github.com/weft/weft/internal/ib/source"
-	"github.com/weft/weft/internal/ib/survey"
+	"github.com/weft/weft/internal/ib/plan/route"
+	"github.com/weft/weft/internal/ib/tools/source"
+	"github.com/weft/weft/internal/ib/tools/survey"
 	"github.com/weft/weft/internal/ib/topo"
 )
 

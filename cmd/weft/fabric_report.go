@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/ib/api"
-	"github.com/weft/weft/internal/ib/report"
-	"github.com/weft/weft/internal/ib/survey"
-	"github.com/weft/weft/internal/ib/survey/check"
+	"github.com/weft/weft/internal/ib/manager/api"
+	"github.com/weft/weft/internal/ib/tools/report"
+	"github.com/weft/weft/internal/ib/tools/survey"
+	"github.com/weft/weft/internal/ib/tools/survey/check"
 )
 
 func fabricReportCommand() *cobra.Command {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/ib/route"
-	"github.com/weft/weft/internal/ib/survey"
-	"github.com/weft/weft/internal/ib/survey/check"
-	"github.com/weft/weft/internal/ib/verify"
+	"github.com/weft/weft/internal/ib/judge/verify"
+	"github.com/weft/weft/internal/ib/plan/route"
+	"github.com/weft/weft/internal/ib/tools/survey"
+	"github.com/weft/weft/internal/ib/tools/survey/check"
 )
 
 // trial is one set of routes, measured.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/ib/survey"
+	"github.com/weft/weft/internal/ib/tools/survey"
 )
 
 // A sheet is the text of a result, for an operator.

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/internal/ib/names"
-	"github.com/weft/weft/internal/ib/survey"
-	"github.com/weft/weft/internal/ib/survey/export"
-	"github.com/weft/weft/internal/ib/survey/whatif"
+	"github.com/weft/weft/internal/ib/tools/survey"
+	"github.com/weft/weft/internal/ib/tools/survey/export"
+	"github.com/weft/weft/internal/ib/tools/survey/whatif"
 	"github.com/weft/weft/internal/ib/topo"
 	"github.com/weft/weft/internal/job/launch"
 )

@@ -15,10 +15,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/ib/api"
+	"github.com/weft/weft/internal/ib/judge/sim"
+	"github.com/weft/weft/internal/ib/judge/sim/live"
+	"github.com/weft/weft/internal/ib/manager/api"
 	"github.com/weft/weft/internal/ib/names"
-	"github.com/weft/weft/internal/ib/sim"
-	"github.com/weft/weft/internal/ib/sim/live"
 	"github.com/weft/weft/internal/ib/topo"
 	"github.com/weft/weft/internal/job/launch"
 )

@@ -10,8 +10,8 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/ib/daemon"
-	"github.com/weft/weft/internal/ib/settings"
+	"github.com/weft/weft/internal/ib/manager/daemon"
+	"github.com/weft/weft/internal/ib/manager/settings"
 	"github.com/weft/weft/internal/ib/topo"
 	"github.com/weft/weft/internal/ib/umad"
 	"github.com/weft/weft/internal/job/pmi/release"

@@ -15,8 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/ib/api"
 	"github.com/weft/weft/internal/ib/conf"
+	"github.com/weft/weft/internal/ib/manager/api"
 	"github.com/weft/weft/internal/ib/names"
 	"github.com/weft/weft/internal/job/launch"
 )

@@ -9,8 +9,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/weft/weft/internal/ib/api"
 	"github.com/weft/weft/internal/ib/mad"
+	"github.com/weft/weft/internal/ib/manager/api"
 )
 
 func showRow(w io.Writer, label, format string, args ...any) {

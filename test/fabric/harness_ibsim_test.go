@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/weft/weft/internal/ib/judge/verify"
 	"github.com/weft/weft/internal/ib/topo"
-	"github.com/weft/weft/internal/ib/verify"
 )
 
 var sockets atomic.Int32

@@ -17,7 +17,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
-	"github.com/weft/weft/internal/ib/api"
+	"github.com/weft/weft/internal/ib/manager/api"
 )
 
 // operate runs a command of weft sm that must succeed.

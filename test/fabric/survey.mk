@@ -34,4 +34,4 @@ bench-tools: program
 	bench/time-report $(BUILD)/bin/weft
 
 bench-routing:
-	$(GO) test ./internal/ib/route -timeout 30m -run '^$$' -bench .
+	$(GO) test ./internal/ib/plan/route -timeout 30m -run '^$$' -bench .

@@ -24,7 +24,13 @@ var (
 		shared)
 
 	fabric = slices.Concat(
-		in("internal/ib/", "daemon settings source api perf sa sm subnet report survey route mcast qos partition sim verify names topo umad conf mad"),
+		in("internal/ib/manager/", "daemon settings"),
+		in("internal/ib/tools/", "source"),
+		in("internal/ib/manager/", "api perf sa sm subnet"),
+		in("internal/ib/tools/", "report survey"),
+		in("internal/ib/plan/", "route mcast qos partition"),
+		in("internal/ib/judge/", "sim verify"),
+		in("internal/ib/", "names topo umad conf mad"),
 		shared)
 )
 
@@ -75,8 +81,8 @@ func TestImportsPointDown(t *testing.T) {
 }
 
 func TestJudgesDoNotImportPlanners(t *testing.T) {
-	for _, path := range list(t, "-deps", "./internal/ib/sim", "./internal/ib/verify") {
-		if place([]string{"internal/ib/route", "internal/ib/subnet", "internal/ib/partition"}, strings.TrimPrefix(path, module)) >= 0 {
+	for _, path := range list(t, "-deps", "./internal/ib/judge/...") {
+		if place([]string{"internal/ib/plan", "internal/ib/manager"}, strings.TrimPrefix(path, module)) >= 0 {
 			t.Errorf("the simulator or the verifier depends on %s", path)
 		}
 	}

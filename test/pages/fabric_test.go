@@ -14,10 +14,10 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/weft/weft/internal/ib/report"
-	"github.com/weft/weft/internal/ib/survey"
-	"github.com/weft/weft/internal/ib/survey/check"
-	"github.com/weft/weft/internal/ib/survey/surveytest"
+	"github.com/weft/weft/internal/ib/tools/report"
+	"github.com/weft/weft/internal/ib/tools/survey"
+	"github.com/weft/weft/internal/ib/tools/survey/check"
+	"github.com/weft/weft/internal/ib/tools/survey/surveytest"
 	"github.com/weft/weft/internal/ib/topo"
 )
 
