@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/weft/weft/capi/table"
+	"github.com/weft/weft/test/built"
 )
 
 // peer is an installation of another MPI library.
@@ -36,7 +37,7 @@ func peers(t *testing.T) []peer {
 
 func mustBuild(t *testing.T, output string, args ...string) string {
 	t.Helper()
-	if _, err := tool("cc", append([]string{"-pthread", "-o", output}, args...)...); err != nil {
+	if _, err := built.Tool("cc", append([]string{"-pthread", "-o", output}, args...)...); err != nil {
 		t.Fatal(err)
 	}
 	return output
@@ -50,7 +51,7 @@ func (p peer) build(t *testing.T, output string, args ...string) string {
 
 // valuesProgram prints each constant that a peer has, the layout of a status, and the handles of Fortran.
 func valuesProgram(t *testing.T, p peer) string {
-	macros, err := tool("cc", "-E", "-dD", p.include+"/mpi.h", "-I"+p.include)
+	macros, err := built.Tool("cc", "-E", "-dD", p.include+"/mpi.h", "-I"+p.include)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -222,7 +223,7 @@ func TestLauncherRefusesWhatItCannotReplace(t *testing.T) {
 
 func TestFrontFromAPathWithSpaces(t *testing.T) {
 	tree := t.TempDir() + "/my tree"
-	if _, err := tool("cp", "-a", installed(t, ""), tree); err != nil {
+	if _, err := built.Tool("cp", "-a", installed(t, ""), tree); err != nil {
 		t.Fatal(err)
 	}
 	program := peers(t)[0].build(t, t.TempDir()+"/hello", "testdata/foreign/hello.c", "testdata/foreign/main.c")

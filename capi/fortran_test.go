@@ -2,22 +2,13 @@ package capi
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
-)
 
-func needs(t *testing.T, programs ...string) {
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil && os.Getenv("WEFT_REQUIRE_PEERS") == "1" {
-			t.Fatal(err)
-		} else if err != nil {
-			t.Skip(err)
-		}
-	}
-}
+	"github.com/weft/weft/test/built"
+)
 
 // inScratch makes a fresh directory the current one, and returns the path of Fortran's test data.
 func inScratch(t *testing.T) string {
@@ -40,7 +31,7 @@ func succeeds(t *testing.T, environment []string, command ...string) string {
 }
 
 func TestFortranPrograms(t *testing.T) {
-	needs(t, "gfortran")
+	built.Needs(t, "gfortran")
 	data := inScratch(t)
 	for _, name := range []string{"arguments", "sections"} {
 		succeeds(t, nil, installed(t, "bin/mpifort"), "-O1", "-o", name, data+"check.f90", data+name+".f90")
@@ -54,7 +45,7 @@ func TestFortranPrograms(t *testing.T) {
 
 // The programs have the other library's mpif.h, and are linked to it.
 func TestFortranProgramsOfOtherABIs(t *testing.T) {
-	needs(t, "gfortran")
+	built.Needs(t, "gfortran")
 	for peer, library := range map[string]string{"mpich5": "-lmpifort", "ompi5": "-lmpi_mpifh"} {
 		t.Run(peer, func(t *testing.T) {
 			prefix := filepath.Join(mpich(t), "..", peer)
@@ -113,7 +104,7 @@ func movedTree(t *testing.T) string {
 }
 
 func TestModulesAreCompiledForAnotherGfortran(t *testing.T) {
-	needs(t, "gfortran")
+	built.Needs(t, "gfortran")
 	data, tree, cache := inScratch(t), movedTree(t), t.TempDir()
 	for name, text := range map[string]string{"mpi.mod.gfortran": "9\n", "mpi_f08.mod": "of another version"} {
 		if err := os.WriteFile(tree+"/include/"+name, []byte(text), 0o644); err != nil {
@@ -125,7 +116,7 @@ func TestModulesAreCompiledForAnotherGfortran(t *testing.T) {
 }
 
 func TestBuildSystemsFindAMovedTree(t *testing.T) {
-	needs(t, "gfortran")
+	built.Needs(t, "gfortran")
 	data, tree := inScratch(t), movedTree(t)
 	for _, system := range []struct{ name, tools, script, programs string }{
 		{"CMake", "cmake c++", `cmake -DMPI_HOME=$TREE -B . && make -j2`, "c cxx fortran"},
@@ -138,7 +129,7 @@ func TestBuildSystemsFindAMovedTree(t *testing.T) {
 			$($TREE/bin/mpifort --showme:command) -o fortran hello.o $($TREE/bin/mpifort --showme:link)`, "c fortran"},
 	} {
 		t.Run(system.name, func(t *testing.T) {
-			needs(t, strings.Fields(system.tools)...)
+			built.Needs(t, strings.Fields(system.tools)...)
 			t.Chdir(t.TempDir())
 			succeeds(t, []string{"TREE=" + tree}, "sh", "-ec", `cp "$0"project/* .; `+system.script, data)
 			for program := range strings.FieldsSeq(system.programs) {

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/weft/weft/capi/table"
+	"github.com/weft/weft/test/built"
 )
 
 var prototype = regexp.MustCompile(`(?m)^\w+ (P?MPIX?_\w+)\(.*\);`)
@@ -69,7 +70,7 @@ func TestEveryFunctionIsTested(t *testing.T) {
 		t.Fatal(err)
 	}
 	sources = append(sources, "../test/faults/testdata/survive.c", "../test/faults/testdata/mortal.c")
-	expanded, err := tool("cc", append([]string{"-E", "-Iinclude"}, sources...)...)
+	expanded, err := built.Tool("cc", append([]string{"-E", "-Iinclude"}, sources...)...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +88,7 @@ func TestHeaderSuitsOldCAndCxx(t *testing.T) {
 		if _, err := exec.LookPath("c++"); err != nil && language[0] == "-xc++" {
 			continue
 		}
-		if _, err := tool("cc", append(language, "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "include/mpi.h")...); err != nil {
+		if _, err := built.Tool("cc", append(language, "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "include/mpi.h")...); err != nil {
 			t.Error(err)
 		}
 	}
@@ -97,12 +98,8 @@ func TestHeaderSuitsOldCAndCxx(t *testing.T) {
 func mpich(t *testing.T) string {
 	cache, _ := os.UserCacheDir()
 	prefix := filepath.Join(cache, "weft-peers", "mpich5")
-	if _, err := os.Stat(prefix + "/include/mpi_abi.h"); err != nil {
-		if os.Getenv("WEFT_REQUIRE_PEERS") == "1" {
-			t.Fatal(err)
-		}
-		t.Skip("MPICH 5 is not installed; see bench/install-peers")
-	}
+	_, err := os.Stat(prefix + "/include/mpi_abi.h") // from bench/install-peers
+	built.Lacking(t, err)
 	return prefix
 }
 
@@ -136,7 +133,7 @@ func TestHeaderAgreesWithMPICH(t *testing.T) {
 		t.Fatal(err)
 	}
 	printed := func(header string) string {
-		if _, err := tool("cc", "-std=c11", "-Werror", "-include", header, "-o", source+".out", source); err != nil {
+		if _, err := built.Tool("cc", "-std=c11", "-Werror", "-include", header, "-o", source+".out", source); err != nil {
 			t.Fatal(err)
 		}
 		return execute(t, nil, source+".out").stdout

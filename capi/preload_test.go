@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/weft/weft/test/built"
 )
 
 func writeProgram(t *testing.T, path, text string) string {
@@ -48,7 +50,7 @@ int main(void) { return !getenv("PATH") || system("echo ok"); }
 	} {
 		t.Run(name, func(t *testing.T) {
 			program := t.TempDir() + "/plain"
-			if _, err := tool("cc", append(strings.Fields(flags), "-o", program, source)...); err != nil || execute(t, nil, program).status != 0 {
+			if _, err := built.Tool("cc", append(strings.Fields(flags), "-o", program, source)...); err != nil || execute(t, nil, program).status != 0 {
 				t.Skip("this kind of program does not work here: ", err)
 			}
 			if name == "setuid" {
@@ -82,7 +84,7 @@ void look(char **stack) {
 }
 `)
 	program := source + ".out"
-	if _, err := tool("cc", "-m32", "-nostdlib", "-static", "-fno-pic", "-o", program, source); err != nil {
+	if _, err := built.Tool("cc", "-m32", "-nostdlib", "-static", "-fno-pic", "-o", program, source); err != nil {
 		t.Skip(err)
 	}
 	if execute(t, []string{"LD_PRELOAD=x"}, "sh", "-c", program).status != 1 {

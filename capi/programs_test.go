@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/weft/weft/capi/trampoline"
+	"github.com/weft/weft/test/built"
 )
 
 func TestMessages(t *testing.T)    { runCases(t, "messages.c", 1, 3) }
@@ -81,7 +82,7 @@ func TestFastCallsChoosesTheWay(t *testing.T) {
 
 func TestHeatAgreesWithGo(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "heat")
-	if _, err := tool(installed(t, "bin/mpicc"), "-O2", "-Wall", "-Wextra", "-Werror", "-o", program, "../examples/heat-c/heat.c", "-lm"); err != nil {
+	if _, err := built.Tool(installed(t, "bin/mpicc"), "-O2", "-Wall", "-Wextra", "-Werror", "-o", program, "../examples/heat-c/heat.c", "-lm"); err != nil {
 		t.Fatal(err)
 	}
 	want := launch(t, nil, 1, "../examples/heat", "60", "200")
@@ -103,7 +104,7 @@ func TestWithoutLauncher(t *testing.T) {
 // The host program does not link MPI, as Python does not.
 func TestLibraryStartsAndEndsMPI(t *testing.T) {
 	plugin, host := compile(t, "plugin.c", "-shared", "-fPIC"), filepath.Join(t.TempDir(), "host")
-	if _, err := tool("cc", "-o", host, "testdata/host.c", "-ldl"); err != nil {
+	if _, err := built.Tool("cc", "-o", host, "testdata/host.c", "-ldl"); err != nil {
 		t.Fatal(err)
 	}
 	for _, ending := range []string{"dlclose", "exit"} {

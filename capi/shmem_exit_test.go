@@ -3,9 +3,10 @@ package capi
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/weft/weft/test/built"
 )
 
 func holds(t *testing.T, path, want string) {
@@ -50,11 +51,9 @@ func TestShmemGlobalExit(t *testing.T) {
 }
 
 func TestShmemFromCxx(t *testing.T) {
-	if _, err := exec.LookPath("c++"); err != nil && os.Getenv("WEFT_REQUIRE_PEERS") == "" {
-		t.Skip(err)
-	}
+	built.Needs(t, "c++")
 	program, saved := filepath.Join(t.TempDir(), "generic"), filepath.Join(t.TempDir(), "saved")
-	if _, err := tool(installed(t, "bin/oshcxx"), "-std=c++11", "-pedantic", "-Wall", "-Wextra", "-Werror", "-o", program, "testdata/shmem/generic.cc"); err != nil {
+	if _, err := built.Tool(installed(t, "bin/oshcxx"), "-std=c++11", "-pedantic", "-Wall", "-Wextra", "-Werror", "-o", program, "testdata/shmem/generic.cc"); err != nil {
 		t.Fatal(err)
 	}
 	oshrun(t, "", 3, program).passes(t, 3)

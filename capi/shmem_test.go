@@ -10,12 +10,12 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/weft/weft/capi/guard"
 	shmem "github.com/weft/weft/capi/shmem/face"
 	"github.com/weft/weft/capi/trampoline"
+	"github.com/weft/weft/test/built"
 )
 
 var exitRuns = flag.Int("exit-runs", 100, "how many OpenSHMEM jobs to end, in all the ways together")
@@ -25,14 +25,8 @@ const overTCP = "OMPI_MCA_btl=self,tcp"
 // compileShmem builds a file of testdata/shmem with oshcc, once for each set of flags.
 func compileShmem(t *testing.T, name string, flags ...string) string {
 	t.Helper()
-	oshcc, program := installed(t, "bin/oshcc"), filepath.Join(scratch, "shmem-"+name+strings.Join(flags, ""))
-	once, _ := compiled.LoadOrStore(program, sync.OnceValue(func() error {
-		_, err := tool(oshcc, append([]string{"-Wall", "-Werror", "-pthread", "-o", program, "testdata/shmem/" + name + ".c"}, flags...)...)
-		return err
-	}))
-	if err := once.(func() error)(); err != nil {
-		t.Fatal(err)
-	}
+	oshcc, program := installed(t, "bin/oshcc"), filepath.Join(built.Scratch, "shmem-"+name+strings.Join(flags, ""))
+	built.Once(t, append([]string{oshcc, "-Wall", "-Werror", "-pthread", "-o", program, "testdata/shmem/" + name + ".c"}, flags...)...)
 	return program
 }
 
@@ -87,7 +81,7 @@ func TestShmemHeadersSuitOldCAndCxx(t *testing.T) {
 		for _, header := range []string{"mpp/shmem.h", "mpp/shmemx.h", "pshmemx.h"} {
 			args = append(args, "-include", header)
 		}
-		if _, err := tool(installed(t, "bin/oshcc"), append(args, os.DevNull)...); err != nil {
+		if _, err := built.Tool(installed(t, "bin/oshcc"), append(args, os.DevNull)...); err != nil {
 			t.Error(err)
 		}
 	}

@@ -10,57 +10,22 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/weft/weft/test/built"
 )
 
-// scratch holds the tree that the tests build, and their programs.
-var scratch string
-
-func TestMain(m *testing.M) {
-	var err error
-	if scratch, err = os.MkdirTemp("", "weft-capi"); err != nil {
-		panic(err)
-	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	m.Run()
-}
-
-func tool(name string, args ...string) (string, error) {
-	output, err := exec.Command(name, args...).CombinedOutput()
-	if err != nil {
-		err = fmt.Errorf("%s %s: %w\n%s", name, strings.Join(args, " "), err, output)
-	}
-	return string(output), err
-}
-
-var buildTree = sync.OnceValue(func() error { return built.Into(scratch+"/weft", "..") })
+func TestMain(m *testing.M) { built.Main(m) }
 
 // installed returns the path of a file in a freshly built tree.
-func installed(t *testing.T, name string) string {
-	t.Helper()
-	if err := buildTree(); err != nil {
-		t.Fatal(err)
-	}
-	return filepath.Join(scratch, "weft", name)
-}
-
-var compiled sync.Map
+func installed(t *testing.T, name string) string { return filepath.Join(built.Tree(t), name) }
 
 // compile builds a file of testdata with mpicc, once.
 func compile(t *testing.T, source string, flags ...string) string {
 	t.Helper()
-	mpicc, program := installed(t, "bin/mpicc"), filepath.Join(scratch, strings.TrimSuffix(source, ".c"))
-	once, _ := compiled.LoadOrStore(source, sync.OnceValue(func() error {
-		_, err := tool(mpicc, append([]string{"-O1", "-Wall", "-Wextra", "-Werror", "-pthread", "-o", program, "testdata/" + source}, flags...)...)
-		return err
-	}))
-	if err := once.(func() error)(); err != nil {
-		t.Fatal(err)
-	}
+	program := filepath.Join(built.Scratch, strings.TrimSuffix(source, ".c")+strings.Join(flags, ""))
+	built.Once(t, append([]string{installed(t, "bin/mpicc"), "-O1", "-Wall", "-Wextra", "-Werror", "-pthread", "-o", program, "testdata/" + source}, flags...)...)
 	return program
 }
 

@@ -3,6 +3,8 @@ package cluster
 import (
 	"strings"
 	"testing"
+
+	"github.com/weft/weft/test/built"
 )
 
 // Daemons pass on what their ranks say, through each other too.
@@ -11,7 +13,7 @@ func TestHangsAcrossHosts(t *testing.T) {
 	tree(t)
 	t.Parallel()
 	output, _ := inRig(t, "ssh-cluster", `
-		cd `+scratch+` && run="mpirun --hostfile $RIG_HOSTFILE --map-by node --mca launch_fanout 1 --mca yield_when_idle true -n 6"
+		cd `+built.Scratch+` && run="mpirun --hostfile $RIG_HOSTFILE --map-by node --mca launch_fanout 1 --mca yield_when_idle true -n 6"
 		mpicc -g -o stalls $OLDPWD/../faults/testdata/stalls.c -pthread && mpicc -g -o hang $OLDPWD/../faults/testdata/receive_first.c
 		$run ./stalls 2 1 hang; echo status $?
 		$run --mca deadlock_detection false ./hang &

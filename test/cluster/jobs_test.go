@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/weft/weft/test/built"
 )
 
 // promise is how soon a fault ends a job.
@@ -28,7 +30,7 @@ func shell(t *testing.T, script string) []string {
 // prints checks that a script ends well, and prints the given lines in any order.
 func prints(t *testing.T, script string, want ...string) {
 	t.Helper()
-	output, status := outcome(t, command(t, time.Minute, "bash", shell(t, script)...))
+	output, status := built.Outcome(t, command(t, time.Minute, "bash", shell(t, script)...))
 	got := slices.DeleteFunc(strings.Split(output, "\n"), chatter.MatchString)
 	if slices.Sort(got); status != 0 || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Errorf("%s\nended with status %d and printed\n%s\nwant %q", script, status, output, want)
@@ -38,7 +40,7 @@ func prints(t *testing.T, script string, want ...string) {
 // says checks that a script ends well or not, and that its output holds each phrase.
 func says(t *testing.T, script string, well bool, phrases ...string) {
 	t.Helper()
-	output, status := outcome(t, command(t, time.Minute, "bash", shell(t, script)...))
+	output, status := built.Outcome(t, command(t, time.Minute, "bash", shell(t, script)...))
 	if (status == 0) != well || slices.ContainsFunc(phrases, func(phrase string) bool { return !strings.Contains(output, phrase) }) {
 		t.Errorf("%s\nended with status %d and printed\n%s\nwant %q", script, status, output, phrases)
 	}
@@ -46,7 +48,7 @@ func says(t *testing.T, script string, well bool, phrases ...string) {
 
 func do(t *testing.T, name string, args ...string) {
 	t.Helper()
-	if err := tool(name, args...); err != nil {
+	if _, err := built.Tool(name, args...); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/weft/weft/test/built"
 )
 
 func TestSSH(t *testing.T) {
@@ -133,7 +135,7 @@ func TestOtherLaunchers(t *testing.T) {
 		"Open MPI 5": peers + "/ompi5/bin/mpirun --allow-run-as-root -H node1:2,node2:1,node3:1",
 	}
 	for _, launcher := range launchers {
-		needs(t, strings.Fields(launcher)[0])
+		built.Needs(t, strings.Fields(launcher)[0])
 	}
 	if compile(t, "job.c"); !inside(t, "ssh-cluster") {
 		return

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/weft/weft/test/built"
 )
 
 // An act is some lines of a script, and patterns that their output must have, or after
@@ -25,7 +27,7 @@ func perform(t *testing.T, name string, acts []act) map[string]string {
 	for _, a := range acts {
 		script += fmt.Sprintf("echo '== %s'\n%s\n", a.name, a.script)
 	}
-	output, _ := outcome(t, command(t, 8*time.Minute, "env", "RIG_TIMEOUT=450", path, "bash", "-c", "exec 2>&1\n"+script))
+	output, _ := built.Outcome(t, command(t, 8*time.Minute, "env", "RIG_TIMEOUT=450", path, "bash", "-c", "exec 2>&1\n"+script))
 	said := map[string]string{}
 	for _, a := range acts {
 		_, rest, _ := strings.Cut(output, "== "+a.name+"\n")
@@ -69,8 +71,8 @@ func TestTCPFindsItsWay(t *testing.T) {
 func testBinary(t *testing.T, pkg string) string {
 	t.Helper()
 	tree(t)
-	binary := filepath.Join(scratch, filepath.Base(pkg)+".test")
-	if err := tool("env", "CGO_ENABLED=0", "go", "test", "-c", "-o", binary, "../../"+pkg); err != nil {
+	binary := filepath.Join(built.Scratch, filepath.Base(pkg)+".test")
+	if _, err := built.Tool("env", "CGO_ENABLED=0", "go", "test", "-c", "-o", binary, "../../"+pkg); err != nil {
 		t.Fatal(err)
 	}
 	return binary

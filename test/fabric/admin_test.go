@@ -4,33 +4,26 @@ import (
 	"bufio"
 	"flag"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/weft/weft/test/built"
 )
 
 var allFlows = flag.Bool("all-flows", false, "run every flow of osmtest, against OpenSM too")
 
 const smallTree = "fat-tree:16,radix=8"
 
-var buildClient = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "build", "-o", filepath.Dir(weft), "../../bench/saclient").CombinedOutput()
-})
-
 // client returns the command line of bench/saclient.
 func (s *site) client(args ...string) []string {
-	if output, err := buildClient(); err != nil {
-		s.t.Fatalf("%v: %s", err, output)
-	}
-	return append([]string{filepath.Join(filepath.Dir(weft), "saclient")}, args...)
+	built.Once(s.t, "go", "build", "-o", built.Scratch, "../../bench/saclient")
+	return append([]string{built.Scratch + "/saclient"}, args...)
 }
 
 // begin starts a client, waits for its first line, and returns a function that gives the rest.

@@ -3,23 +3,17 @@ package fabric
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"syscall"
 
 	"github.com/weft/weft/internal/ib/topo"
+	"github.com/weft/weft/test/built"
 )
 
 // needs skips the test unless the programs are installed.
 func (s *site) needs(peers ...string) *site {
 	s.t.Helper()
-	for _, peer := range peers {
-		if _, err := exec.LookPath(peer); err != nil && os.Getenv("WEFT_REQUIRE_PEERS") == "1" {
-			s.t.Fatal(err)
-		} else if err != nil {
-			s.t.Skip(err)
-		}
-	}
+	built.Needs(s.t, peers...)
 	return s
 }
 

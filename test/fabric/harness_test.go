@@ -18,25 +18,13 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/ib/topo"
+	"github.com/weft/weft/test/built"
 )
 
-var weft string
+// weft is built for the first site.
+var weft = built.ProgramPath
 
-func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "weft-fabric")
-	if err != nil {
-		panic(err)
-	}
-	weft = filepath.Join(dir, "weft")
-	build := exec.Command("go", "build", "-o", weft, "../../cmd/weft")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	status := 1
-	if build.Run() == nil {
-		status = m.Run()
-	}
-	_ = os.RemoveAll(dir)
-	os.Exit(status)
-}
+func TestMain(m *testing.M) { built.Main(m) }
 
 // site is a directory in which programs run, with or without an ibsim.
 type site struct {
@@ -55,6 +43,7 @@ func newSite(t *testing.T) *site {
 }
 
 func quietSite(t *testing.T) *site {
+	built.Program(t)
 	dir := t.TempDir()
 	return &site{t: t, dir: dir, env: append(os.Environ(), "OSM_CACHE_DIR="+dir, "OSM_TMP_DIR="+dir)}
 }

@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -12,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/weft/weft/test/built"
 )
 
 var seededFabrics = flag.Int("fabrics", 5, "on how many seeded fabrics to compare `weft fabric check` with ibdmchk and compare-sm")
@@ -149,13 +150,8 @@ scontrol show topology`
 
 func TestSlurmctldAcceptsTheTopology(t *testing.T) {
 	s := newSite(t)
-	_, err := exec.LookPath("slurmctld")
-	if err == nil {
-		err = exec.Command("unshare", "--net", "--mount", "--pid", "--fork", "true").Run()
-	}
-	if err != nil && os.Getenv("WEFT_REQUIRE_PEERS") != "1" {
-		t.Skip(err)
-	}
+	built.Needs(t, "slurmctld")
+	built.Lacking(t, exec.Command("unshare", "--net", "--mount", "--pid", "--fork", "true").Run())
 	s.survey("0", "export", "fat-tree:60,radix=8,rails=2,taper=3", "-o", "topology.conf")
 	rig, err := filepath.Abs("../rigs/slurm-cluster")
 	s.check(err)

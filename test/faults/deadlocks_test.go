@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/weft/weft/test/built"
 )
 
 var stallJobs = flag.Int("stall-jobs", 2, "how many jobs stall at random")
@@ -31,7 +33,7 @@ func TestStallsAreNoDeadlocks(t *testing.T) {
 
 func TestADeadlockWithoutALauncher(t *testing.T) {
 	t.Parallel()
-	output, status := outcome(t, exec.CommandContext(t.Context(), compile(t, "go_receive_first.go"), "plain"))
+	output, status := built.Outcome(t, exec.CommandContext(t.Context(), compile(t, "go_receive_first.go"), "plain"))
 	if status != 111 || !strings.Contains(output, "deadlock: no rank can ever go on") || !strings.Contains(output, "rank 0 waits in mpi.Recv at ") {
 		t.Errorf("it ended with %d:\n%s", status, output)
 	}

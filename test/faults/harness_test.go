@@ -2,15 +2,10 @@ package faults
 
 import (
 	"bufio"
-	"context"
-	"errors"
-	"flag"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -18,57 +13,10 @@ import (
 	"github.com/weft/weft/test/built"
 )
 
-var (
-	prefix = flag.String("prefix", "", "a built tree to test, in place of a fresh one")
-	// scratch holds the tree that the tests build, and their programs.
-	scratch string
-)
-
-func TestMain(m *testing.M) {
-	var err error
-	if scratch, err = os.MkdirTemp("", "weft-faults"); err != nil {
-		panic(err)
-	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	m.Run()
-}
-
-func tool(name string, args ...string) error {
-	if output, err := exec.Command(name, args...).CombinedOutput(); err != nil {
-		return fmt.Errorf("%s %s: %w\n%s", name, strings.Join(args, " "), err, output)
-	}
-	return nil
-}
-
-var buildTree = sync.OnceValues(func() (string, error) {
-	if *prefix == "" {
-		return scratch + "/weft", built.Into(scratch+"/weft", "../..")
-	}
-	tree, err := filepath.Abs(*prefix)
-	return tree, errors.Join(err, built.Watch("../.."))
-})
+func TestMain(m *testing.M) { built.Main(m) }
 
 // bin returns the path of one of the tree's programs.
-func bin(t *testing.T, name string) string {
-	t.Helper()
-	tree, err := buildTree()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return filepath.Join(tree, "bin", name)
-}
-
-// needs skips the test unless a program is installed.
-func needs(t *testing.T, program string) {
-	t.Helper()
-	if _, err := exec.LookPath(program); err != nil && os.Getenv("WEFT_REQUIRE_PEERS") == "1" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
-}
-
-var builds sync.Map // of functions that build once, by the program's path
+func bin(t *testing.T, name string) string { return filepath.Join(built.Tree(t), "bin", name) }
 
 // compile builds a file of testdata, once, and returns the program.
 func compile(t *testing.T, source string, flags ...string) string {
@@ -77,7 +25,7 @@ func compile(t *testing.T, source string, flags ...string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	program := filepath.Join(scratch, strings.TrimSuffix(source, filepath.Ext(source)))
+	program := filepath.Join(built.Scratch, strings.TrimSuffix(source, filepath.Ext(source)))
 	var words []string
 	switch filepath.Ext(source) {
 	case ".go":
@@ -89,35 +37,19 @@ func compile(t *testing.T, source string, flags ...string) string {
 		}
 		words = append([]string{bin(t, compiler), "-g", "-pthread", "-o", program, "testdata/" + source}, flags...)
 	default:
-		needs(t, "gfortran")
-		words = append([]string{bin(t, "mpifort"), "-g", "-J", scratch, "-o", program, "testdata/" + source}, flags...)
+		built.Needs(t, "gfortran")
+		words = append([]string{bin(t, "mpifort"), "-g", "-J", built.Scratch, "-o", program, "testdata/" + source}, flags...)
 	}
-	build, _ := builds.LoadOrStore(program, sync.OnceValue(func() error { return tool(words[0], words[1:]...) }))
-	if err := build.(func() error)(); err != nil {
-		t.Fatal(err)
-	}
+	built.Once(t, words...)
 	return program
 }
 
 // weft returns a command of the tree's, which ends with the test.
 func weft(t *testing.T, args ...string) *exec.Cmd {
 	t.Helper()
-	program := bin(t, "weft")
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	t.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, program, args...)
+	cmd := built.Command(t, 2*time.Minute, bin(t, "weft"), args...)
 	cmd.Dir = t.TempDir()
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 10*time.Second
 	return cmd
-}
-
-func outcome(t *testing.T, cmd *exec.Cmd) (output string, status int) {
-	t.Helper()
-	text, err := cmd.CombinedOutput()
-	if cmd.ProcessState == nil {
-		t.Fatal(err)
-	}
-	return string(text), cmd.ProcessState.ExitCode()
 }
 
 // job is a command under way, whose output can be watched.

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/weft/weft/test/built"
 )
 
 var kills = flag.Int("kills", 24, "how many jobs have a rank killed, with --survive and again without")
@@ -58,8 +60,8 @@ func (p *prey) hunt(t *testing.T, random *rand.Rand, victims int, flags ...strin
 }
 
 func TestKillingAnyRankAtAnyMoment(t *testing.T) {
-	mortal, survivor := compile(t, "mortal.c"), filepath.Join(scratch, "survivor")
-	if err := tool("go", "build", "-buildvcs=false", "-o", survivor, "../../examples/survivor"); err != nil {
+	mortal, survivor := compile(t, "mortal.c"), filepath.Join(built.Scratch, "survivor")
+	if _, err := built.Tool("go", "build", "-buildvcs=false", "-o", survivor, "../../examples/survivor"); err != nil {
 		t.Fatal(err)
 	}
 	jobs := []*prey{

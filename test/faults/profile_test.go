@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft/internal/job/profile"
 	"github.com/weft/weft/internal/traffic"
+	"github.com/weft/weft/test/built"
 )
 
 // profiled is what a run with --profile has left.
@@ -37,7 +38,7 @@ func runProfiled(t *testing.T, source, args string, wantStatus int) *profiled {
 	_, _, p.marks = read(t, source)
 	words := strings.Fields(args)
 	words[slices.Index(words, "{}")] = compile(t, source)
-	output, status := outcome(t, weft(t, append([]string{"run", "--profile", p.dir}, words...)...))
+	output, status := built.Outcome(t, weft(t, append([]string{"run", "--profile", p.dir}, words...)...))
 	if status != wantStatus || !strings.Contains(output, "; see "+p.dir+"/summary.txt") {
 		t.Fatalf("status %d:\n%s", status, output)
 	}
@@ -152,7 +153,7 @@ func TestProfileReplacesOnlyAnEarlierProfile(t *testing.T) {
 	if err := errors.Join(os.Rename(dir+"-copy", dir+"/job-2"), os.Mkdir(dir+"/job-3", 0o777), os.WriteFile(dir+"/job-3/sites.json", []byte("mine"), 0o666)); err != nil {
 		t.Fatal(err)
 	}
-	if output, status := outcome(t, weft(t, "run", "--profile", dir, "-n", "2", compile(t, "accesses.c"))); status != 0 {
+	if output, status := built.Outcome(t, weft(t, "run", "--profile", dir, "-n", "2", compile(t, "accesses.c"))); status != 0 {
 		t.Fatal(output)
 	}
 	left, _ := fs.Glob(os.DirFS(dir), "*")
@@ -179,7 +180,7 @@ func TestProfileOfAJobThatSurvivesSaysSo(t *testing.T) {
 }
 
 func TestProfileDirectoryIsCheckedFirst(t *testing.T) {
-	output, status := outcome(t, weft(t, "run", "--profile", os.DevNull+"/out", "-n", "1", "echo", "started"))
+	output, status := built.Outcome(t, weft(t, "run", "--profile", os.DevNull+"/out", "-n", "1", "echo", "started"))
 	if status != 1 || !strings.HasPrefix(output, "weft: cannot write a profile: ") || strings.Contains(output, "started") {
 		t.Errorf("status %d:\n%s", status, output)
 	}

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/weft/weft/test/built"
 )
 
 // What busy.c comes to, however slowly.
@@ -36,7 +38,7 @@ func portrait(t *testing.T, source, lead string, lines ...string) string {
 func eventually(t *testing.T, j *job, wanted func(string) bool) {
 	t.Helper()
 	for end := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		output, status := outcome(t, weft(t, "stacks", strconv.Itoa(j.Process.Pid)))
+		output, status := built.Outcome(t, weft(t, "stacks", strconv.Itoa(j.Process.Pid)))
 		if status == 0 && wanted(output) {
 			return
 		} else if time.Now().After(end) {
@@ -51,7 +53,7 @@ func TestStacksOfARunningJob(t *testing.T) {
 	j.await("computing")
 	eventually(t, j, func(output string) bool { return output == portrait(t, "busy.c", "", busy...) })
 
-	if output, status := outcome(t, weft(t, "stacks", "nothing")); status != 1 || !strings.Contains(output, fmt.Sprintf("  %d  ", j.Process.Pid)) ||
+	if output, status := built.Outcome(t, weft(t, "stacks", "nothing")); status != 1 || !strings.Contains(output, fmt.Sprintf("  %d  ", j.Process.Pid)) ||
 		!strings.HasPrefix(output, `weft: "nothing" is not the process ID of a launcher on this host; your jobs are:`) {
 		t.Errorf("a wrong job gave %d:\n%s", status, output)
 	}
@@ -61,12 +63,13 @@ func TestStacksOfARunningJob(t *testing.T) {
 		}
 		dir, err := os.MkdirTemp("", "weft-stranger")
 		t.Cleanup(func() { _ = os.RemoveAll(dir) })
-		if err := errors.Join(err, os.Chmod(dir, 0o755), tool("cp", bin(t, "weft"), dir)); err != nil {
+		if err := errors.Join(err, os.Chmod(dir, 0o755)); err != nil {
 			t.Fatal(err)
 		}
+		built.Once(t, "cp", bin(t, "weft"), dir)
 		cmd := exec.Command(filepath.Join(dir, "weft"), "stacks", strconv.Itoa(j.Process.Pid))
 		cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
-		if output, status := outcome(t, cmd); status != 1 || output != fmt.Sprintf("weft: job %d: only its owner can ask\n", j.Process.Pid) {
+		if output, status := built.Outcome(t, cmd); status != 1 || output != fmt.Sprintf("weft: job %d: only its owner can ask\n", j.Process.Pid) {
 			t.Errorf("it ended with %d:\n%s", status, output)
 		}
 	})
@@ -96,7 +99,7 @@ func TestStacksOfGoRanks(t *testing.T) {
 func TestTimeoutShowsStacks(t *testing.T) {
 	t.Parallel()
 	for seconds := 1; ; seconds *= 2 {
-		output, status := outcome(t, weft(t, "run", "-n", "4", "--timeout", strconv.Itoa(seconds), compile(t, "busy.c")))
+		output, status := built.Outcome(t, weft(t, "run", "-n", "4", "--timeout", strconv.Itoa(seconds), compile(t, "busy.c")))
 		if status == 110 && strings.HasSuffix(output, fmt.Sprintf("weft: the job ran past its timeout of %ds\n", seconds)+portrait(t, "busy.c", "weft: ", busy...)) {
 			return
 		} else if status != 110 || seconds > 16 {

@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/weft/weft/test/built"
 )
 
 // step is one command of a page.
@@ -78,7 +80,7 @@ func workplace(t *testing.T) string {
 		err = cmp.Or(err, os.Symlink(must(filepath.Abs(filepath.Join(root, name))), filepath.Join(dir, name)))
 	}
 	for name, made := range map[string]string{"solver": "solver", "coordinator": "solver", "worker": "solver", "heat": "solver", "cluster.net": "cluster.net"} {
-		err = cmp.Or(err, os.WriteFile(filepath.Join(dir, name), must(os.ReadFile(filepath.Join(scratch, made))), 0o755))
+		err = cmp.Or(err, os.WriteFile(filepath.Join(dir, name), must(os.ReadFile(filepath.Join(built.Scratch, made))), 0o755))
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -107,7 +109,7 @@ func play(t *testing.T, name string, steps []step, managed bool) {
 	for i, s := range steps {
 		for word, program := range peers {
 			if strings.Contains(s.text, word) {
-				needs(t, program)
+				built.Needs(t, program)
 			}
 		}
 		script += fmt.Sprintf("{ %s\n} >%s/%d 2>&1\necho $? >%[2]s/%[3]d.status\n", s.text, results, i)

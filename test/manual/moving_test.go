@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/job/command"
 	"github.com/weft/weft/internal/param"
+	"github.com/weft/weft/test/built"
 )
 
 const same, different, absent = "Same", "Different", "Absent"
@@ -91,7 +92,7 @@ func TestMpirunIsAsThePageSays(t *testing.T) {
 }
 
 func TestPageHasEveryFlagOfOpenMPI(t *testing.T) {
-	needs(t, "mpirun.openmpi")
+	built.Needs(t, "mpirun.openmpi")
 	flags, _ := readVerdicts(t, "docs/from-open-mpi.md")
 	for _, flag := range flagsIn(t, run(t, "mpirun.openmpi", "--allow-run-as-root", "--help", "all")) {
 		if name := strings.TrimLeft(flag, "-"); flags["-"+name] == "" && flags["--"+name] == "" {
@@ -101,7 +102,7 @@ func TestPageHasEveryFlagOfOpenMPI(t *testing.T) {
 }
 
 func TestEveryParameterOfOpenMPIIsAccepted(t *testing.T) {
-	needs(t, "ompi_info")
+	built.Needs(t, "ompi_info")
 	found := regexp.MustCompile(`:param:(\w+):value:`).FindAllStringSubmatch(run(t, "ompi_info", "--all", "--parsable"), -1)
 	if len(found) == 0 {
 		t.Fatal("ompi_info lists none")
@@ -155,9 +156,9 @@ func TestManagerIsAsThePageSays(t *testing.T) {
 }
 
 func TestPageHasAllOfOpenSM(t *testing.T) {
-	needs(t, "opensm")
+	built.Needs(t, "opensm")
 	flags, settings := readVerdicts(t, "docs/from-opensm.md")
-	help, _ := output("opensm", "--help") // its status is not 0
+	help, _ := built.Tool("opensm", "--help") // its status is not 0
 	for _, flag := range flagsIn(t, help) {
 		if flags[flag] == "" && flags[flag[1:]] == "" { // it has --D for -D
 			t.Errorf("%s is not listed", flag)

@@ -17,25 +17,19 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+
+	"github.com/weft/weft/test/built"
 )
 
 var shots = flag.String("shots", "", "keep screenshots in this `directory`")
 
-// One program and one browser serve all tests.
+// One browser serves all tests.
 var (
-	scratch      string
 	closeBrowser = func() {}
 
-	program = sync.OnceValues(func() (string, error) {
-		path := filepath.Join(scratch, "weft")
-		if out, err := exec.Command("go", "build", "-o", path, "../../cmd/weft").CombinedOutput(); err != nil {
-			return "", fmt.Errorf("%w: %s", err, out)
-		}
-		return path, nil
-	})
 	browser = sync.OnceValues(func() (context.Context, error) {
 		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU,
-			chromedp.UserDataDir(filepath.Join(scratch, "browser")), chromedp.StartTimeout(patience),
+			chromedp.UserDataDir(filepath.Join(built.Scratch, "browser")), chromedp.StartTimeout(patience),
 			chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 			chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 		allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
@@ -50,12 +44,7 @@ var (
 
 const patience = 2 * time.Minute
 
-func TestMain(m *testing.M) {
-	scratch = must(os.MkdirTemp("", "weft-pages"))
-	m.Run()
-	closeBrowser()
-	_ = os.RemoveAll(scratch)
-}
+func TestMain(m *testing.M) { built.Main(m, func() { closeBrowser() }) }
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -64,19 +53,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func needBrowser(t *testing.T) {
-	t.Helper()
-	if _, err := exec.LookPath("chromium"); err != nil && os.Getenv("WEFT_REQUIRE_PEERS") == "1" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
-}
-
 func weft(t *testing.T, args ...string) {
 	t.Helper()
-	needBrowser(t)
-	out, err := exec.Command(must(program()), args...).CombinedOutput()
+	built.Needs(t, "chromium")
+	out, err := exec.Command(built.Program(t), args...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("weft %v: %v\n%s", args, err, out)
 	}
@@ -90,7 +70,7 @@ type tab struct {
 
 func open(t *testing.T, address string) tab {
 	t.Helper()
-	needBrowser(t)
+	built.Needs(t, "chromium")
 	if filepath.IsAbs(address) {
 		address = (&url.URL{Scheme: "file", Path: address}).String()
 	}

@@ -14,17 +14,19 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/weft/weft/test/built"
 )
 
 // startManager runs a manager on a simulated fabric until stop is called, and returns its URL once the subnet is up.
 func startManager(t *testing.T, fabric string) (address string, stop func()) {
 	t.Helper()
-	needBrowser(t)
+	built.Needs(t, "chromium")
 	dir := t.TempDir()
 	t.Setenv("WEFT_RUN_DIR", dir)
 	t.Setenv("OSM_CACHE_DIR", dir)
 	t.Setenv("OSM_TMP_DIR", dir)
-	path := must(program())
+	path := built.Program(t)
 	cmd := exec.Command(path, "sim", "run", fabric, "--", "sh", "-c", `echo "$WEFT_SIM"; exec "$@"`, "sh", path, "sm", "-F", os.DevNull, "-f", "stdout", "--api_listen", "127.0.0.1:0")
 	cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Setpgid: true}
 	out := bufio.NewReader(must(cmd.StdoutPipe()))

@@ -15,6 +15,7 @@ import (
 	"github.com/weft/weft/internal/job/profile"
 	"github.com/weft/weft/internal/job/profile/profilepage"
 	"github.com/weft/weft/internal/traffic"
+	"github.com/weft/weft/test/built"
 )
 
 func openProfile(t *testing.T, p *profile.Profile) tab {
@@ -115,7 +116,7 @@ func TestTheProfileOfAFailedJobSaysWhatIsMissing(t *testing.T) {
 }
 
 func TestAJobLeavesItsPage(t *testing.T) {
-	needBrowser(t)
+	built.Needs(t, "chromium")
 	dir := t.TempDir()
 	heat := filepath.Join(dir, "heat")
 	if out, err := exec.Command("go", "build", "-o", heat, "../../examples/heat").CombinedOutput(); err != nil {
