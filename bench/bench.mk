@@ -1,5 +1,5 @@
 # Weft's messaging beside its peers. Run nothing else meanwhile. The first run needs root, to
-# install them. Each part adds its figures to $(RESULTS), and can be made alone.
+# install them. Each part adds its figures to $(RESULTS), and can be made again alone.
 RESULTS ?= $(BUILD)/bench/results.tsv
 ROUNDS ?= 3
 COMPARED = --weft $(BUILD) --results $(RESULTS)
@@ -9,6 +9,7 @@ BENCH_PARTS = $(addprefix bench-,core crowded startup tcp windows shmem fortran 
 .PHONY: bench bench-quick bench-publish $(BENCH_PARTS)
 
 bench: all
+	rm -f $(RESULTS)
 	$(MAKE) -j1 --keep-going --assume-old=all $(BENCH_PARTS); status=$$?; bench/report $(RESULTS) && exit $$status
 
 bench-quick:

@@ -10,7 +10,7 @@ from .results import CAP, Figure
 
 TEXT, BLUE, ORANGE = "#778190", "#3d86e0", "#dd7a14"
 LEAST = 0.7  # the ratio at the left edge
-LABELS, PLOT, GAP, ROW, TOP = 180, 250, 24, 17, 76  # pixels
+LABELS, PLOT, GAP, ROW, TOP = 192, 240, 24, 17, 76  # pixels
 
 
 def text(x: float, y: float, words: str, anchor: str = "start", weight: str = "normal") -> str:
@@ -31,7 +31,7 @@ def panel(left: int, title: str, found: Sequence[Figure]) -> list[str]:
 
     rows = {case: TOP + ROW * k for k, case in enumerate(dict.fromkeys(f.case for f in found))}
     parts = [text(x(1), TOP - 36, title, weight="bold")]
-    for tick in (1, 1.5, 2, 3, 5, CAP):
+    for tick in (1, 2, 3, 5, CAP):
         parts.append(f'<path d="M{x(tick):.1f} {TOP - 10}v{ROW * len(rows) + 2}" stroke="{TEXT}" opacity="{1 if tick == 1 else 0.3}"/>')
         parts.append(text(x(tick), TOP - 19, f"≥{tick}×" if tick == CAP else f"{tick}×", "middle"))
     parts += [text(left + LABELS - 4, y, case.label(), "end") for case, y in rows.items()]
