@@ -20,12 +20,15 @@ var comms table[communicator]
 
 func (m *communicator) attributes() *attr.Set { return &m.Attrs }
 
-func predefineComms() { comms.handleKind = handleKind{"communicator", MPI_COMM_NULL, errs.Comm} }
+func predefineComms() {
+	comms.handleKind = handleKind{"communicator", MPI_COMM_NULL, errs.Comm}
+	comms.publishIn(commSheet, commFacts)
+}
 
 func predefineComm(h handle, c *comm.Comm) *communicator {
 	m := &communicator{Comm: c, handled: handled{handle: h}}
-	c.Attrs.Owner, comms.predefined[h] = m, m
-	m.publish()
+	c.Attrs.Owner = m
+	comms.predefine(h, m)
 	return m
 }
 
@@ -41,7 +44,6 @@ func (m *communicator) begets(c *comm.Comm, err error) (handle, error) {
 	c.Attrs.Owner = child
 	child.handler.Store(m.errhandler())
 	comms.share(child, &child.handle)
-	child.publish()
 	return child.handle, nil
 }
 
@@ -54,7 +56,6 @@ func (m *communicator) end(release func() error) error {
 	if err := release(); err != nil {
 		return err
 	}
-	setPlace(m.handle, place{})
 	comms.release(m.handle)
 	return nil
 }
@@ -79,7 +80,7 @@ func tryCommGroup(w *wordsCommGroup) token {
 	if m == nil || w.group == nil || crowded.Load() || !groups.hasVacancy() {
 		return declined
 	}
-	*w.group = groups.tryAdd(m.Group())
+	*w.group = groups.tryAdd(m.Group(), groupFacts(m.Group()))
 	return finished
 }
 

@@ -11,7 +11,8 @@ var groups table[group.Group]
 
 func predefineGroups() {
 	groups.handleKind = handleKind{"group", MPI_GROUP_NULL, errs.Group}
-	groups.predefined[MPI_GROUP_EMPTY] = group.Range(0)
+	groups.publishIn(groupSheet, groupFacts)
+	groups.predefine(MPI_GROUP_EMPTY, group.Range(0))
 }
 
 func addGroup(g *group.Group) handle {

@@ -105,6 +105,8 @@ type table[T any] struct {
 	predefined [predefinedHandles]*T
 	chunks     [maxObjects >> chunkBits]*[1 << chunkBits]slot[T]
 
+	publisher[T]
+
 	mu   sync.Mutex
 	made uint32
 	// The queue of vacant slots.
@@ -134,6 +136,17 @@ func (t *table[T]) slot(index uint32) *slot[T] {
 	return &t.chunks[index%maxObjects>>chunkBits][index%(1<<chunkBits)]
 }
 
+// predefine gives a predefined handle its object, or with nil takes that away.
+func (t *table[T]) predefine(h handle, object *T) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.predefined[h] = object; object == nil {
+		t.retract(h)
+	} else {
+		t.publish(h, object)
+	}
+}
+
 // add gives an object a new handle.
 func (t *table[T]) add(object *T) handle {
 	var h handle
@@ -151,6 +164,7 @@ func (t *table[T]) share(object *T, own *handle) handle {
 		}
 		s := t.occupy()
 		s.object, *own = object, handle(s.handle)
+		t.publish(*own, object)
 		t.noteMade(*own, object)
 	} else if !own.predefined() {
 		t.slot(own.index()).copies++
@@ -158,14 +172,16 @@ func (t *table[T]) share(object *T, own *handle) handle {
 	return *own
 }
 
-// tryAdd is add for a caller that is alone, and gives 0 if the table must grow first. The
+// tryAdd is add, in a table with facts, for a caller that is alone, and gives 0 if the table must grow first. The
 // garbage collector must know the object in another way. Hot.
-func (t *table[T]) tryAdd(object *T) handle {
+func (t *table[T]) tryAdd(object *T, f facts) handle {
 	if !t.hasVacancy() {
 		return 0
 	}
 	s := t.occupy()
 	sys.StoreUnseen(&s.object, object)
+	l := t.lineOf(handle(s.handle))
+	l.handle, l.facts = handle(s.handle), f
 	return handle(s.handle)
 }
 
@@ -176,6 +192,7 @@ func (t *table[T]) tryRelease(h handle) bool {
 		return false
 	}
 	sys.StoreUnseen(&t.slot(h.index()).object, nil)
+	t.retract(h)
 	t.vacate(h.index())
 	return true
 }
@@ -193,6 +210,7 @@ func (t *table[T]) grow() {
 		if chunk := &t.chunks[t.made>>chunkBits]; *chunk == nil {
 			*chunk = new([1 << chunkBits]slot[T])
 		}
+		t.reserve(t.made + 1)
 		t.vacate(t.made)
 	}
 }
@@ -234,6 +252,7 @@ func (t *table[T]) release(h handle) {
 	if s.copies--; s.copies == 0 {
 		t.noteFreed(h)
 		s.object = nil
+		t.retract(h)
 		t.vacate(h.index())
 	}
 }

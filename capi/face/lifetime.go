@@ -183,10 +183,8 @@ func finalize() error {
 	if err := leave(true); err != nil {
 		return err
 	}
-	for _, h := range []handle{MPI_COMM_WORLD, MPI_COMM_SELF} {
-		comms.predefined[h] = nil
-		setPlace(h, place{})
-	}
+	comms.predefine(MPI_COMM_WORLD, nil)
+	comms.predefine(MPI_COMM_SELF, nil)
 	front.finalized.Store(1)
 	return nil
 }

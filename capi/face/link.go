@@ -23,8 +23,7 @@ type link struct {
 
 	dialect uintptr // of another ABI's front
 
-	places                               atomic.Uintptr
-	placeCount                           atomic.Uint64
+	sheets                               [sheets]sheet
 	initialized, finalized, errorsReturn atomic.Int32
 	rank                                 int32
 	twins                                [hotEntries]uintptr

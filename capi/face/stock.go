@@ -108,7 +108,7 @@ func remake(r *datatype.Recipe, parts []*datatype.Type) (handle, errs.Flaw) {
 		if !flaw.Found() {
 			dropIdle(i - 1)
 			t.begin()
-			t.handle = types.tryAdd(t)
+			t.handle = types.tryAdd(t, typeFacts(t))
 			return t.handle, flaw
 		}
 		if t.SetParts(nil); flaw != datatype.NoRoom {

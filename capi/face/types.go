@@ -30,11 +30,12 @@ var (
 
 func predefineTypes() {
 	types.handleKind = handleKind{"datatype", MPI_DATATYPE_NULL, errs.Type}
+	types.publishIn(typeSheet, typeFacts)
 	unnamedTypes.objects = map[any]*typeObject{}
 	for _, t := range datatype.Named() {
 		object := newTypeObject(t)
 		object.handle = handleNamed(t.Name())
-		types.predefined[object.handle] = object
+		types.predefine(object.handle, object)
 	}
 }
 

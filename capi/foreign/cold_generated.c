@@ -1760,7 +1760,7 @@ DEFINE(int, MPI_Session_call_errhandler, (abi_handle session, int errorcode)) {
 
 DEFINE(int, MPI_Comm_create_keyval, (MPI_Comm_copy_attr_function *copy_fn, MPI_Comm_delete_attr_function *delete_fn, int *keyval, void *extra_state)) {
     int our_keyval = UNSET;
-    int code = weft_call(ENTRY_Comm_create_keyval, (uintptr_t[]){(uintptr_t)copy_fn, (uintptr_t)delete_fn, keyval ? (uintptr_t)&our_keyval : 0, (uintptr_t)extra_state}, WEFT_DECLINED);
+    int code = weft_call(ENTRY_Comm_create_keyval, (uintptr_t[]){(uintptr_t)copy_fn, deleter_in((intptr_t)delete_fn), keyval ? (uintptr_t)&our_keyval : 0, (uintptr_t)extra_state}, WEFT_DECLINED);
     if (our_keyval != UNSET) *keyval = key_out(our_keyval);
     return result_of(code);
 }
@@ -1779,7 +1779,7 @@ DEFINE(int, MPI_Comm_delete_attr, (abi_handle comm, int keyval)) {
 
 DEFINE(int, MPI_Type_create_keyval, (MPI_Type_copy_attr_function *copy_fn, MPI_Type_delete_attr_function *delete_fn, int *keyval, void *extra_state)) {
     int our_keyval = UNSET;
-    int code = weft_call(ENTRY_Type_create_keyval, (uintptr_t[]){(uintptr_t)copy_fn, (uintptr_t)delete_fn, keyval ? (uintptr_t)&our_keyval : 0, (uintptr_t)extra_state}, WEFT_DECLINED);
+    int code = weft_call(ENTRY_Type_create_keyval, (uintptr_t[]){(uintptr_t)copy_fn, deleter_in((intptr_t)delete_fn), keyval ? (uintptr_t)&our_keyval : 0, (uintptr_t)extra_state}, WEFT_DECLINED);
     if (our_keyval != UNSET) *keyval = key_out(our_keyval);
     return result_of(code);
 }
@@ -1803,7 +1803,7 @@ DEFINE(int, MPI_Type_delete_attr, (abi_handle datatype, int keyval)) {
 
 DEFINE(int, MPI_Keyval_create, (MPI_Copy_function *copy_fn, MPI_Delete_function *delete_fn, int *keyval, void *extra_state)) {
     int our_keyval = UNSET;
-    int code = weft_call(ENTRY_Keyval_create, (uintptr_t[]){(uintptr_t)copy_fn, (uintptr_t)delete_fn, keyval ? (uintptr_t)&our_keyval : 0, (uintptr_t)extra_state}, WEFT_DECLINED);
+    int code = weft_call(ENTRY_Keyval_create, (uintptr_t[]){(uintptr_t)copy_fn, deleter_in((intptr_t)delete_fn), keyval ? (uintptr_t)&our_keyval : 0, (uintptr_t)extra_state}, WEFT_DECLINED);
     if (our_keyval != UNSET) *keyval = key_out(our_keyval);
     return result_of(code);
 }
@@ -2277,7 +2277,7 @@ DEFINE(int, MPI_Win_set_name, (abi_handle win, const char *win_name)) {
 
 DEFINE(int, MPI_Win_create_keyval, (MPI_Win_copy_attr_function *copy_fn, MPI_Win_delete_attr_function *delete_fn, int *keyval, void *extra_state)) {
     int our_keyval = UNSET;
-    int code = weft_call(ENTRY_Win_create_keyval, (uintptr_t[]){(uintptr_t)copy_fn, (uintptr_t)delete_fn, keyval ? (uintptr_t)&our_keyval : 0, (uintptr_t)extra_state}, WEFT_DECLINED);
+    int code = weft_call(ENTRY_Win_create_keyval, (uintptr_t[]){(uintptr_t)copy_fn, deleter_in((intptr_t)delete_fn), keyval ? (uintptr_t)&our_keyval : 0, (uintptr_t)extra_state}, WEFT_DECLINED);
     if (our_keyval != UNSET) *keyval = key_out(our_keyval);
     return result_of(code);
 }

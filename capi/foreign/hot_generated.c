@@ -373,7 +373,7 @@ DEFINE(int, MPI_Type_free, (abi_handle *datatype)) {
 }
 
 DEFINE(int, MPI_Type_size, (abi_handle datatype, int *size)) {
-    int code = weft_try(ENTRY_Type_size, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)size});
+    int code = weft_recall(ENTRY_Type_size, SHEET_types, 0, false, handle_in((intptr_t)datatype), (uintptr_t)size, 0);
     return result_of(code);
 }
 
@@ -383,7 +383,7 @@ DEFINE(int, MPI_Type_size_x, (abi_handle datatype, MPI_Count *size)) {
 }
 
 DEFINE(int, MPI_Type_get_extent, (abi_handle datatype, MPI_Aint *lb, MPI_Aint *extent)) {
-    int code = weft_try(ENTRY_Type_get_extent, (uintptr_t[]){handle_in((intptr_t)datatype), (uintptr_t)lb, (uintptr_t)extent});
+    int code = weft_recall(ENTRY_Type_get_extent, SHEET_types, 1, true, handle_in((intptr_t)datatype), (uintptr_t)lb, (uintptr_t)extent);
     return result_of(code);
 }
 
@@ -682,13 +682,13 @@ DEFINE(int, MPI_Op_commutative, (abi_handle op, int *commute)) {
 }
 
 DEFINE(int, MPI_Group_size, (abi_handle group, int *size)) {
-    int code = weft_try(ENTRY_Group_size, (uintptr_t[]){handle_in((intptr_t)group), (uintptr_t)size});
+    int code = weft_recall(ENTRY_Group_size, SHEET_groups, 1, false, handle_in((intptr_t)group), (uintptr_t)size, 0);
     return result_of(code);
 }
 
 DEFINE(int, MPI_Group_rank, (abi_handle group, int *rank)) {
     int our_rank = UNSET;
-    int code = weft_try(ENTRY_Group_rank, (uintptr_t[]){handle_in((intptr_t)group), rank ? (uintptr_t)&our_rank : 0});
+    int code = weft_recall(ENTRY_Group_rank, SHEET_groups, 0, false, handle_in((intptr_t)group), rank ? (uintptr_t)&our_rank : 0, 0);
     if (our_rank != UNSET) *rank = rank_out(our_rank);
     return result_of(code);
 }
@@ -717,12 +717,12 @@ DEFINE(int, MPI_Group_free, (abi_handle *group)) {
 }
 
 DEFINE(int, MPI_Comm_rank, (abi_handle comm, int *rank)) {
-    int code = weft_ask_place(ENTRY_Comm_rank, handle_in((intptr_t)comm), (uintptr_t)rank);
+    int code = weft_recall(ENTRY_Comm_rank, SHEET_comms, 0, false, handle_in((intptr_t)comm), (uintptr_t)rank, 0);
     return result_of(code);
 }
 
 DEFINE(int, MPI_Comm_size, (abi_handle comm, int *size)) {
-    int code = weft_ask_place(ENTRY_Comm_size, handle_in((intptr_t)comm), (uintptr_t)size);
+    int code = weft_recall(ENTRY_Comm_size, SHEET_comms, 1, false, handle_in((intptr_t)comm), (uintptr_t)size, 0);
     return result_of(code);
 }
 
@@ -741,7 +741,7 @@ DEFINE(int, MPI_Comm_compare, (abi_handle comm1, abi_handle comm2, int *result))
 }
 
 DEFINE(int, MPI_Comm_test_inter, (abi_handle comm, int *flag)) {
-    int code = weft_try(ENTRY_Comm_test_inter, (uintptr_t[]){handle_in((intptr_t)comm), (uintptr_t)flag});
+    int code = weft_recall(ENTRY_Comm_test_inter, SHEET_comms, 2, false, handle_in((intptr_t)comm), (uintptr_t)flag, 0);
     return result_of(code);
 }
 

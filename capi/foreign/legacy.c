@@ -78,9 +78,17 @@ ATTRIBUTE_FUNCTIONS(OMPI_C_MPI_COMM_)
 ATTRIBUTE_FUNCTIONS(OMPI_C_MPI_TYPE_)
 ATTRIBUTE_FUNCTIONS(OMPI_C_MPI_WIN_)
 
+/* The core calls no function for the standard's null one, which is 0. */
+#define IS_NULL(prefix) (theirs == (intptr_t)prefix##NULL_DELETE_FN)
+__attribute__((visibility("hidden"))) intptr_t deleter_in(intptr_t theirs) {
+    return IS_NULL(OMPI_C_MPI_) || IS_NULL(OMPI_C_MPI_COMM_) || IS_NULL(OMPI_C_MPI_TYPE_) || IS_NULL(OMPI_C_MPI_WIN_) ? 0 : theirs;
+}
+
 #else
 
 COPIER(MPIR_Dup_fn, 1)
+
+__attribute__((visibility("hidden"))) intptr_t deleter_in(intptr_t theirs) { return theirs; }
 
 /* These hold the standard's values, which need no translation. */
 int *const MPI_UNWEIGHTED = (int *)10, *const MPI_WEIGHTS_EMPTY = (int *)11;

@@ -63,7 +63,7 @@ static inline uintptr_t handle_numbered(int number, uintptr_t (*predefined)(int)
     return handle_out(made_by_program(ours) ? ours : predefined(number));
 }
 
-intptr_t key_in(intptr_t theirs), key_out(intptr_t ours), darg_in(intptr_t theirs);
+intptr_t key_in(intptr_t theirs), key_out(intptr_t ours), darg_in(intptr_t theirs), deleter_in(intptr_t theirs);
 
 static inline intptr_t map_bits(unsigned bits, intptr_t (*map)(intptr_t)) {
     int mapped = 0;

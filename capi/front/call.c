@@ -84,6 +84,6 @@ int weft_enter(enum weft_entry entry, uintptr_t *words, uint32_t token, uintptr_
     return result == MPI_SUCCESS ? result : notice.code;
 }
 
-int weft_ask_core(enum weft_entry entry, uintptr_t comm, uintptr_t result, uintptr_t call) {
-    return weft_enter(entry, (uintptr_t[]){comm, result}, WEFT_DECLINED, call);
+int weft_ask_core(enum weft_entry entry, uintptr_t handle, uintptr_t first, uintptr_t second, uintptr_t call) {
+    return weft_enter(entry, (uintptr_t[]){handle, first, second}, WEFT_DECLINED, call);
 }

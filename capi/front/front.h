@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "entries_generated.h"
+#include "facts.h"
 #include "site.h"
 
 #define WEFT_EXPORT __attribute__((visibility("default")))
@@ -20,9 +21,6 @@
 /* What a hot twin answers. Any other value tells the core where to resume. */
 enum { WEFT_FINISHED, WEFT_DECLINED };
 
-/* As in face/handles.go. */
-enum { WEFT_PREDEFINED_HANDLES = 1 << 10, WEFT_MAX_OBJECTS = 1 << 22 };
-
 /* Entry numbers that are no MPI function. */
 enum { ENTRY_LINK = -1, ENTRY_NEW_THREAD = -2, ENTRY_TRAIL = -10, ENTRY_ACCOUNT = -11, ENTRY_SHMEM = 1 << 20 };
 
@@ -32,12 +30,7 @@ enum { SHMEM_WORDS = 2, SHMEM_TOKEN, SHMEM_TWIN, SHMEM_CALL };
 typedef uint32_t weft_trampoline(uintptr_t *words, uintptr_t twin);
 typedef int weft_callback(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
-/* The next three types have their mirrors in face/link.go. */
-
-struct weft_place {
-    uintptr_t comm;
-    int32_t rank, size;
-};
+/* The next two types have their mirrors in face/link.go. */
 
 struct weft_link {
     weft_trampoline *trampoline;
@@ -47,8 +40,7 @@ struct weft_link {
     int (*allocate)(void **block, size_t alignment, size_t size);
     void (*release)(void *block);
     const struct weft_dialect *dialect; /* null in the standard ABI's front */
-    struct weft_place *places; /* this rank in each communicator */
-    uint64_t place_count;
+    struct weft_sheet sheets[WEFT_SHEETS];
     int32_t initialized, finalized, errors_return, rank;
     uintptr_t twins[WEFT_HOT_ENTRIES];
     void *shortcuts[WEFT_SHORTCUTS]; /* the general functions, until the core puts its own here */
@@ -87,7 +79,7 @@ void weft_drop_tables(void);
 weft_trampoline weft_decline;
 
 /* call.c */
-int weft_ask_core(enum weft_entry entry, uintptr_t comm, uintptr_t result, uintptr_t call);
+int weft_ask_core(enum weft_entry entry, uintptr_t handle, uintptr_t first, uintptr_t second, uintptr_t call);
 int weft_enter(enum weft_entry entry, uintptr_t *words, uint32_t token, uintptr_t call);
 int weft_call_back(weft_callback *function, const uintptr_t *words);
 void weft_after_fork(void);
@@ -104,20 +96,15 @@ WEFT_INLINE int weft_try(enum weft_entry entry, uintptr_t *words) {
     return __builtin_expect(token == WEFT_FINISHED, 1) ? 0 : weft_enter(entry, words, token, weft_this_call(entry + 1));
 }
 
-/* The place of this rank in a communicator, or null. The index is that of face.setPlace. */
-static inline const struct weft_place *weft_place_in(uintptr_t comm) {
-    uintptr_t index = comm < WEFT_PREDEFINED_HANDLES ? comm - (uintptr_t)MPI_COMM_WORLD : comm % WEFT_MAX_OBJECTS + 2;
-    if (index >= __atomic_load_n(&weft_link.place_count, __ATOMIC_ACQUIRE)) return NULL;
-    const struct weft_place *place = &weft_link.places[index];
-    return place->comm == comm ? place : NULL;
-}
-
-/* MPI_Comm_rank and MPI_Comm_size, for which even the trampoline would be most of the time. */
-WEFT_INLINE int weft_ask_place(enum weft_entry entry, uintptr_t comm, uintptr_t result) {
-    const struct weft_place *place = weft_place_in(comm);
+/* Answers a call from a handle's facts, from the given one on. The result is an int if there is no
+ * second, and otherwise both have 64 bits. */
+WEFT_INLINE int weft_recall(enum weft_entry entry, int sheet, int fact, bool two, uintptr_t handle, uintptr_t first, uintptr_t second) {
+    const int64_t *facts = weft_facts_of(&weft_link.sheets[sheet], handle);
     weft_note(weft_this_call(entry + 1));
-    if (__builtin_expect(!place || !result || weft_link.trampoline == weft_decline, 0)) return weft_ask_core(entry, comm, result, weft_this_call(entry + 1));
-    *(int *)result = entry == ENTRY_Comm_size ? place->size : place->rank;
+    if (__builtin_expect(!facts || !first || (two ? !second : facts[fact] != (int)facts[fact]) || weft_link.trampoline == weft_decline, 0))
+        return weft_ask_core(entry, handle, first, second, weft_this_call(entry + 1));
+    if (two) *(int64_t *)first = facts[fact], *(int64_t *)second = facts[fact + 1];
+    else *(int *)first = facts[fact];
     return MPI_SUCCESS;
 }
 

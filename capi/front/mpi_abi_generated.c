@@ -383,7 +383,7 @@ WEFT_EXPORT int PMPI_Type_free(MPI_Datatype *datatype) {
 WEFT_ALIAS(MPI_Type_free);
 
 WEFT_EXPORT int PMPI_Type_size(MPI_Datatype datatype, int *size) {
-    return weft_try(ENTRY_Type_size, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)size});
+    return weft_recall(ENTRY_Type_size, SHEET_types, 0, false, (uintptr_t)datatype, (uintptr_t)size, 0);
 }
 WEFT_ALIAS(MPI_Type_size);
 
@@ -398,7 +398,7 @@ WEFT_EXPORT int PMPI_Type_size_x(MPI_Datatype datatype, MPI_Count *size) {
 WEFT_ALIAS(MPI_Type_size_x);
 
 WEFT_EXPORT int PMPI_Type_get_extent(MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent) {
-    return weft_try(ENTRY_Type_get_extent, (uintptr_t[]){(uintptr_t)datatype, (uintptr_t)lb, (uintptr_t)extent});
+    return weft_recall(ENTRY_Type_get_extent, SHEET_types, 1, true, (uintptr_t)datatype, (uintptr_t)lb, (uintptr_t)extent);
 }
 WEFT_ALIAS(MPI_Type_get_extent);
 
@@ -803,12 +803,12 @@ WEFT_EXPORT int PMPI_Op_commutative(MPI_Op op, int *commute) {
 WEFT_ALIAS(MPI_Op_commutative);
 
 WEFT_EXPORT int PMPI_Group_size(MPI_Group group, int *size) {
-    return weft_try(ENTRY_Group_size, (uintptr_t[]){(uintptr_t)group, (uintptr_t)size});
+    return weft_recall(ENTRY_Group_size, SHEET_groups, 1, false, (uintptr_t)group, (uintptr_t)size, 0);
 }
 WEFT_ALIAS(MPI_Group_size);
 
 WEFT_EXPORT int PMPI_Group_rank(MPI_Group group, int *rank) {
-    return weft_try(ENTRY_Group_rank, (uintptr_t[]){(uintptr_t)group, (uintptr_t)rank});
+    return weft_recall(ENTRY_Group_rank, SHEET_groups, 0, false, (uintptr_t)group, (uintptr_t)rank, 0);
 }
 WEFT_ALIAS(MPI_Group_rank);
 
@@ -828,12 +828,12 @@ WEFT_EXPORT int PMPI_Group_free(MPI_Group *group) {
 WEFT_ALIAS(MPI_Group_free);
 
 WEFT_EXPORT int PMPI_Comm_rank(MPI_Comm comm, int *rank) {
-    return weft_ask_place(ENTRY_Comm_rank, (uintptr_t)comm, (uintptr_t)rank);
+    return weft_recall(ENTRY_Comm_rank, SHEET_comms, 0, false, (uintptr_t)comm, (uintptr_t)rank, 0);
 }
 WEFT_ALIAS(MPI_Comm_rank);
 
 WEFT_EXPORT int PMPI_Comm_size(MPI_Comm comm, int *size) {
-    return weft_ask_place(ENTRY_Comm_size, (uintptr_t)comm, (uintptr_t)size);
+    return weft_recall(ENTRY_Comm_size, SHEET_comms, 1, false, (uintptr_t)comm, (uintptr_t)size, 0);
 }
 WEFT_ALIAS(MPI_Comm_size);
 
@@ -848,7 +848,7 @@ WEFT_EXPORT int PMPI_Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int *result) {
 WEFT_ALIAS(MPI_Comm_compare);
 
 WEFT_EXPORT int PMPI_Comm_test_inter(MPI_Comm comm, int *flag) {
-    return weft_try(ENTRY_Comm_test_inter, (uintptr_t[]){(uintptr_t)comm, (uintptr_t)flag});
+    return weft_recall(ENTRY_Comm_test_inter, SHEET_comms, 2, false, (uintptr_t)comm, (uintptr_t)flag, 0);
 }
 WEFT_ALIAS(MPI_Comm_test_inter);
 

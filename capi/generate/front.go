@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -69,8 +70,9 @@ func writeShortcut(t *text, e entry) {
 func (e entry) attempt(words []string) string {
 	call := "(ENTRY_" + e.name() + ", (uintptr_t[]){" + strings.Join(words, ", ") + "})"
 	switch {
-	case e.Name == "Comm_rank" || e.Name == "Comm_size":
-		return "weft_ask_place(ENTRY_" + e.name() + ", " + strings.Join(words, ", ") + ")"
+	case e.Fact > 0 && !e.large:
+		two, three := len(words) == 3, append(slices.Clip(words), "0")[:3]
+		return fmt.Sprintf("weft_recall(ENTRY_%s, SHEET_%s, %d, %t, %s)", e.name(), e.Params[0].Kind.Codec, e.Fact-1, two, strings.Join(three, ", "))
 	case slices.ContainsFunc(e.Params, func(p table.Param) bool { return p.Name == "attribute_val" }):
 		return "weft_try_unless_fortran" + call
 	}

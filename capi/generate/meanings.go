@@ -51,7 +51,7 @@ var parameterMeanings = func() map[string]string {
 		"buffer": "buf buffer buffer_addr sendbuf recvbuf inbuf inoutbuf", "weights": "weights sourceweights destweights",
 		"order": "order", "distribution": "distribs", "darg": "dargs", "combiner": "combiner", "typeclass": "typeclass",
 		"likeness": "result", "topology": "Topo_test.status", "split": "split_type", "lock": "lock_type", "assertion": "assertion",
-		"amode": "amode", "whence": "whence", "displacement": "File_set_view.disp", "key": "keyval",
+		"amode": "amode", "whence": "whence", "displacement": "File_set_view.disp", "key": "keyval", "deleter": "delete_fn",
 		"pvar": "T_pvar_start.handle T_pvar_stop.handle T_pvar_reset.handle", "safety": "cb_safety", "ordering": "ordering",
 		"verbosity": "verbosity", "bind": "bind", "scope": "scope", "pvar_class": "var_class",
 	} {

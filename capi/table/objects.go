@@ -28,9 +28,9 @@ func datatypes() []Function {
 		fn("Type_commit", "datatype inout datatype", "typeCommit", Hot|KeepsNoType),
 		fn("Type_free", "datatype inout datatype", "typeFree", Hot|KeepsNoType),
 
-		fn("Type_size", "datatype, size out count", "typeSize", Large|Direct),
+		fn("Type_size", "datatype, size out count", "typeSize", Large|Direct).fromFact(1),
 		fn("Type_size_x", "datatype, size out long-count", "typeSize", Direct),
-		fn("Type_get_extent", extent, "typeExtent", Large|Direct),
+		fn("Type_get_extent", extent, "typeExtent", Large|Direct).fromFact(2),
 		fn("Type_get_extent_x", extentX, "typeExtent", Direct),
 		fn("Type_get_true_extent", extent, "typeTrueExtent", Large|Direct),
 		fn("Type_get_true_extent_x", extentX, "typeTrueExtent", Direct),
@@ -62,8 +62,8 @@ func communicators() []Function {
 		newComm  = ", newcomm out comm"
 	)
 	return []Function{
-		fn("Group_size", "group, size out int", "groupSize", Direct),
-		fn("Group_rank", "group, rank out int", "groupRank", Direct),
+		fn("Group_size", "group, size out int", "groupSize", Direct).fromFact(2),
+		fn("Group_rank", "group, rank out int", "groupRank", Direct).fromFact(1),
 		fn("Group_translate_ranks", "group1 group, n int, ranks1 array int, group2 group, ranks2 inout-array int", "groupTranslate", Direct),
 		fn("Group_compare", two+", result out int", "groupCompare", Direct),
 		fn("Group_union", two+newGroup, "groupUnion", 0),
@@ -75,8 +75,8 @@ func communicators() []Function {
 		fn("Group_range_excl", "group, n int, ranges"+newGroup, "groupOfRanges(excluding)", 0),
 		fn("Group_free", "group inout group", "groupFree", Hot),
 
-		fn("Comm_rank", "comm, rank out int", "commRank", Direct),
-		fn("Comm_size", "comm, size out int", "commSize", Direct),
+		fn("Comm_rank", "comm, rank out int", "commRank", Direct).fromFact(1),
+		fn("Comm_size", "comm, size out int", "commSize", Direct).fromFact(2),
 		fn("Comm_group", "comm, group out group", "commGroup", Hot),
 		fn("Comm_compare", "comm1 comm, comm2 comm, result out int", "commCompare", Direct),
 		fn("Comm_dup", "comm"+newComm, "commDup", 0),
@@ -94,7 +94,7 @@ func communicators() []Function {
 		fn("Comm_get_name", "comm nullable comm, comm_name chars, resultlen out int", "commName", 0),
 		fn("Comm_set_name", "comm, comm_name string", "setCommName", 0),
 
-		fn("Comm_test_inter", "comm, flag out flag", "commIsInter", Direct),
+		fn("Comm_test_inter", "comm, flag out flag", "commIsInter", Direct).fromFact(3),
 		fn("Comm_remote_size", "comm, size out int", "commRemoteSize", Direct),
 		fn("Comm_remote_group", "comm, group out group", "commRemoteGroup", 0),
 		fn("Intercomm_create", "local_comm comm, local_leader int, peer_comm optional comm, remote_leader int, tag int"+newComm, "intercommCreate", 0),

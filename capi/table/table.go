@@ -68,6 +68,9 @@ type Function struct {
 	Bound  []string
 	Traits Trait
 	Form   Form
+	// Fact, unless 0, says which of an object's facts, counted from 1, is the function's first
+	// result; see face/facts.go. The results are one int, or two addresses.
+	Fact int
 }
 
 // Is reports whether the function has a trait.
@@ -158,6 +161,11 @@ func all(trait Trait, functions []Function) []Function {
 
 func (f Function) returning(cType string) Function {
 	f.Returns = cType
+	return f
+}
+
+func (f Function) fromFact(number int) Function {
+	f.Fact = number
 	return f
 }
 

@@ -1,6 +1,10 @@
 package datatype
 
-import "github.com/weft/weft/internal/msg/errs"
+import (
+	"math"
+
+	"github.com/weft/weft/internal/msg/errs"
+)
 
 // Pack is MPI_Pack: it appends count elements at addr to a buffer of size bytes
 // that is filled up to position, and returns the new position. Hot.
@@ -32,8 +36,10 @@ var (
 // fit returns the bytes in count elements of width bytes, if a buffer has so many
 // left, and otherwise zero and a flaw. Hot.
 func (t *Type) fit(count, width int64, buffer uintptr, size, position int64) (int64, errs.Flaw) {
-	if _, ok := t.packedSize(count); !ok {
-		return t.PackedSize(count)
+	if uint64(count|t.size|t.Extent()) > math.MaxInt32 {
+		if _, flaw := t.PackedSize(count); flaw.Found() {
+			return 0, flaw
+		}
 	}
 	switch n := count * width; {
 	case !t.Committed():

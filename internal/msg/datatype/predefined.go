@@ -130,6 +130,7 @@ func scalar(name string, class Class, format Format) *Type {
 		recipe: Recipe{Combiner: CombinerNamed},
 	}
 	t.signature = signature{period: sys.PtrTo(t), basic: sys.PtrTo(t), scalars: 1, external: size, scalar: Scalar{class, format}}
+	t.operand = Operand{format, NoFormat, uint8(size), class}
 	return t.Commit()
 }
 
@@ -143,6 +144,7 @@ func narrowed(t *Type, external int64) *Type {
 func pair(name string, value, index *Type) *Type {
 	t, _ := Struct([]int64{1, 1}, []int64{0, (value.size + index.alignment - 1) & -index.alignment}, []*Type{value, index}) // too small to fail
 	t.name, t.basic, t.recipe = name, sys.PtrTo(t), Recipe{Combiner: CombinerNamed}
+	t.operand = Operand{value.scalar.Format, index.scalar.Format, uint8(t.size), NoClass}
 	if name == "" {
 		t.recipe.Combiner = CombinerValueIndex
 	}

@@ -6,6 +6,13 @@ type Scalar struct {
 	Format Format // of each half, for a complex number
 }
 
+// Operand is all that an operator needs to know of a predefined type.
+type Operand struct {
+	Format, Index Format // only a pair has an index
+	Size          uint8
+	Class         Class
+}
+
 // Class is one of the groups of types on which the standard defines operators.
 type Class uint8
 

@@ -19,6 +19,7 @@ type signature struct {
 	scalars   int64         // in one element
 	external  int64         // bytes of one element in external32
 	scalar    Scalar
+	operand   Operand
 }
 
 func (s *signature) terms() []term { return sys.Slice[term](uintptr(s.firstTerm), s.termCount) }
@@ -36,6 +37,9 @@ func (t *Type) Basic() *Type { return t.basic.Get() }
 // Scalar describes a predefined type that is no pair, and is zero for others. Hot.
 func (t *Type) Scalar() Scalar { return t.scalar }
 
+// Operand describes the type that Basic returns, and is zero if there is none. Hot.
+func (t *Type) Operand() Operand { return t.operand }
+
 // Pair returns the halves of a predefined pair type, and nil for others. Hot.
 func (t *Type) Pair() (value, index *Type) {
 	if !t.Predefined() || t.partCount != 2 {
@@ -48,7 +52,8 @@ func (t *Type) Pair() (value, index *Type) {
 func (t *Type) signRepeats(c *checked, old *Type) {
 	if t.size > 0 {
 		count := sys.Divide(t.size, old.size)
-		t.period, t.basic, t.scalars, t.external = old.period, old.basic, count*old.scalars, c.mul(count, old.external)
+		t.period, t.basic, t.operand = old.period, old.basic, old.operand
+		t.scalars, t.external = count*old.scalars, c.mul(count, old.external)
 	}
 }
 
@@ -64,9 +69,9 @@ func (t *Type) signFields(b *builder) {
 			continue
 		}
 		if n == 0 {
-			t.basic = old.basic
+			t.basic, t.operand = old.basic, old.operand
 		} else if t.basic != old.basic {
-			t.basic = 0
+			t.basic, t.operand = 0, Operand{}
 		}
 		t.scalars, t.external = t.scalars+count*old.scalars, b.add(t.external, b.mul(count, old.external))
 		if old.period.Get() != old {

@@ -94,19 +94,13 @@ var (
 
 // PackedSize is the number of packed bytes in count elements. Hot.
 func (t *Type) PackedSize(count int64) (int64, errs.Flaw) {
-	size, ok := t.packedSize(count)
-	switch {
+	var c checked
+	size := c.mul(count, t.size)
+	switch c.mul(count, t.Extent()); {
 	case count < 0:
 		return 0, negativeCount.With(count)
-	case !ok:
+	case c.overflowed:
 		return 0, excessiveCount.With(count, t.Extent())
 	}
 	return size, errs.Flaw{}
-}
-
-func (t *Type) packedSize(count int64) (size int64, ok bool) {
-	var c checked
-	size = c.mul(count, t.size)
-	c.mul(count, t.Extent())
-	return size, count >= 0 && !c.overflowed
 }

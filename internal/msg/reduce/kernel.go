@@ -13,21 +13,14 @@ type Kernel uint64
 
 // Kernel returns o's kernel for t, or zero if o is a user's or is not defined on t. Hot.
 func (o *Op) Kernel(t *datatype.Type) Kernel {
-	basic := t.Basic()
-	if basic == nil {
+	x, code := t.Operand(), o.code
+	if x.Size == 0 || o.classes>>(x.Class&15)&1 == 0 {
 		return 0
 	}
-	scalar := basic.Scalar()
-	if o.classes>>(scalar.Class&15)&1 == 0 {
-		return 0
-	}
-	code, format, index := o.code, scalar.Format, datatype.NoFormat
-	if v, i := basic.Pair(); v != nil {
-		format, index = v.Scalar().Format, i.Scalar().Format
-	} else if code == prod && scalar.Class == datatype.ClassComplex {
+	if code == prod && x.Class == datatype.ClassComplex {
 		code = complexProd
 	}
-	return Kernel(code) | Kernel(format)<<8 | Kernel(index)<<16 | Kernel(basic.Size())<<24 | Kernel(routines[code&15][format&15])<<32
+	return Kernel(code) | Kernel(x.Format)<<8 | Kernel(x.Index)<<16 | Kernel(x.Size)<<24 | Kernel(routines[code&15][x.Format&15])<<32
 }
 
 func (k Kernel) code() code              { return code(k) }
