@@ -83,6 +83,9 @@ func (e *Engine) Call(to int32, key match.Key, header []byte, data *Span) error 
 // which between two cores takes longer than the call.
 const ReplyTag = -1 << 31
 
+// PatientTag marks a call that its sender does not wait for, so that no helper is woken for it.
+const PatientTag = ReplyTag + 1<<8
+
 // ExpectReply says that a peer will send one call with ReplyTag. Hot.
 func (e *Engine) ExpectReply(from int32) { e.expect(e.meet(from)) }
 
@@ -93,6 +96,8 @@ func (e *Engine) Backlog(to int32) bool { return e.peer(to).envelopes.first != 0
 func (e *Engine) announceCall(p *peer, key *match.Key) {
 	switch {
 	case p.far:
+	case key.Tag == PatientTag:
+		p.link.Ring()
 	case key.Tag != ReplyTag:
 		p.link.Ring()
 		e.calls.unanswered.add(p, &p.inCalled)

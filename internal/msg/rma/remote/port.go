@@ -121,7 +121,7 @@ func (p *Port) Start(rank int, o *Op, keep *Keep) (Ticket, error) {
 	} else if started {
 		return Ticket{port: p, link: l, work: l.device.wire.Conn.Ticket(), byDevice: true}, nil
 	}
-	if o.streams() {
+	if o.streams() && !p.prefersPieces(l, o) {
 		return p.startStream(l, o, keep)
 	}
 	err := p.enqueue(l, o, keep)

@@ -27,6 +27,13 @@ type streamHeader struct {
 
 func (o *Op) streams() bool { return o.Verb <= Get && o.Size-o.From > mostPiece && o.Target.Dense() }
 
+// prefersPieces reports whether a put is better copied twice more than kept waiting for its
+// target's turn on a CPU.
+func (p *Port) prefersPieces(l *link, o *Op) bool {
+	const most = 256 << 10 // half of what a rank's pool holds
+	return o.Verb == Put && o.Size-o.From <= most && p.engine.Crowded() && p.engine.SharesMemory(l.peer)
+}
+
 func (p *Port) startStream(l *link, o *Op, keep *Keep) (Ticket, error) {
 	if err := p.until(func() bool { return p.reap(l) < mostStreams }); err != nil {
 		return Ticket{}, err

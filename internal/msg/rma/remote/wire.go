@@ -17,13 +17,13 @@ import (
 
 // The kinds of call. A key's tag holds the kind, above a signal or a stream's verb.
 const (
-	batchCall   = iota // a batch that is not answered
-	askingCall         // a batch that is
+	askingCall  = iota // a batch that is answered
 	refusalCall        // a refusal, before any answer to its batch
 	streamCall         // a streamHeader
 	signalCall
 
-	answerCall = engine.ReplyTag >> 8 // what the pieces of an askingCall fetched, one after the other
+	batchCall  = engine.PatientTag >> 8 // a batch that is not answered
+	answerCall = engine.ReplyTag >> 8   // what the pieces of an askingCall fetched, one after the other
 )
 
 func (p *Port) key(kind int32, detail uint8) match.Key {
