@@ -140,20 +140,18 @@ func (a accessForm) of(offset int64, buf uintptr, count int64, t *typeObject) *f
 	return &file.Access{Kind: a.kind(), Offset: offset, Buffer: t.buffer(buf, count)}
 }
 
-func fileAccessAt(a accessForm, f *openFile, offset int64, buf uintptr, count int64, t *typeObject, s *status) error {
-	return s.report(f.Do(a.of(offset, buf, count, t)))
-}
-
-func fileAccess(a accessForm, f *openFile, buf uintptr, count int64, t *typeObject, s *status) error {
-	return fileAccessAt(a, f, 0, buf, count, t, s)
-}
-
-// fileAccessShared gets, above comm.Unfinished, the errno with which its twin has failed.
-func fileAccessShared(c *call, a accessForm, f *openFile, buf uintptr, count int64, t *typeObject, s *status) error {
-	if c.token > comm.Unfinished {
-		return s.report(comm.Status{Source: MPI_ANY_SOURCE, Tag: MPI_ANY_TAG}, f.Failure(a.kind(), syscall.Errno(c.token-comm.Unfinished)))
+func fileAccessAt(c *call, a accessForm, f *openFile, offset int64, buf uintptr, count int64, t *typeObject, s *status) error {
+	switch {
+	case c.token <= declined:
+		return s.report(f.Do(a.of(offset, buf, count, t)))
+	case a&collectively != 0:
+		return s.report(f.ResumePooled(c.token))
 	}
-	return fileAccess(a, f, buf, count, t, s)
+	return s.report(f.Failure(a.kind(), syscall.Errno(c.token-declined))) // see tryShared
+}
+
+func fileAccess(c *call, a accessForm, f *openFile, buf uintptr, count int64, t *typeObject, s *status) error {
+	return fileAccessAt(c, a, f, 0, buf, count, t, s)
 }
 
 func fileStartAt(c *call, a accessForm, f *openFile, offset int64, buf uintptr, count int64, t *typeObject) (handle, error) {

@@ -45,6 +45,27 @@ func tryFileWriteAt(w *wordsFileWriteAt) token {
 	return tryOnFile(writing|atOffset, w.fh, w.offset, w.buf, w.count, w.datatype, w.status)
 }
 
+func tryPooled(how accessForm, fh handle, offset int64, buf uintptr, count int64, datatype handle, s *status) token {
+	f := files.get(fh)
+	if f == nil {
+		return declined
+	}
+	moved, answer := f.TryPooled(&file.Access{Kind: how.kind(), Offset: offset, Buffer: types.get(datatype).buffer(buf, count)})
+	if answer == finished {
+		s.fill(&comm.Status{Source: MPI_ANY_SOURCE, Tag: MPI_ANY_TAG, Bytes: moved})
+	}
+	return answer
+}
+
+func tryFileWriteAll(w *wordsFileWriteAll) token {
+	return tryPooled(writing|atOwnPointer, w.fh, 0, w.buf, w.count, w.datatype, w.status)
+}
+
+func tryFileWriteAtAll(w *wordsFileWriteAtAll) token {
+	return tryPooled(writing|atOffset, w.fh, w.offset, w.buf, w.count, w.datatype, w.status)
+}
+
+// tryShared adds to declined the errno with which it has failed.
 func tryShared(how accessForm, fh handle, buf uintptr, count int64, datatype handle, s *status) token {
 	f := files.get(fh)
 	if f == nil {
@@ -55,7 +76,7 @@ func tryShared(how accessForm, fh handle, buf uintptr, count int64, datatype han
 	case !ok:
 		return declined
 	case failure != 0:
-		return comm.Unfinished + token(failure)
+		return declined + token(failure)
 	}
 	s.fill(&comm.Status{Source: MPI_ANY_SOURCE, Tag: MPI_ANY_TAG, Bytes: moved})
 	return finished

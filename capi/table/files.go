@@ -68,11 +68,11 @@ func accesses(verb, buffer, way string) (functions []Function) {
 		if slices.Contains([]string{"read", "read_all", "read_at", "read_at_all", "write", "write_at"}, name) {
 			traits |= Hot
 		}
-		if a.suffix == "_shared" {
-			functions = append(functions, fn("File_"+name, params+", status optional status", "fileAccessShared"+how, traits|Hot))
-		} else {
-			functions = append(functions, fn("File_"+name, params+", status optional status", "fileAccess"+a.at+how, traits))
+		blocking := traits
+		if a.suffix == "_shared" || name == "write_all" || name == "write_at_all" {
+			blocking |= Hot
 		}
+		functions = append(functions, fn("File_"+name, params+", status optional status", "fileAccess"+a.at+how, blocking))
 		if a.nonblocking {
 			functions = append(functions, fn("File_i"+name, params+", request out request", "fileStart"+a.at+how, traits))
 		}

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define OK(call) CHECK((call) == MPI_SUCCESS)
 #define IGNORE MPI_STATUS_IGNORE
@@ -211,6 +212,35 @@ CASE(a_lost_write_fails_the_sync) {
     OK(MPI_File_sync(file));
     if (rank == 0) CHECK(!MPI_File_iwrite(file, OUT, &request) && !MPI_Request_free(&request));
     CHECK(MPI_File_close(&file) == MPI_ERR_NO_SPACE);
+}
+
+/* Ranks are late in turn, so that others give up spinning, and now and then one has many runs. */
+CASE(small_collective_writes) {
+    enum { CALLS = 40, MANY = 100 };
+    MPI_File file = scratch();
+    int values[MANY], count;
+    view_cyclic(file, 0, MPI_INT, "native");
+    for (int call = 0, written = 0; call < CALLS; call++, written += count) {
+        int n = call % 7 == 6 && rank == size - 1 ? MANY : 1;
+        for (int i = 0; i < n; i++) values[i] = (written + i) * size + rank;
+        if (call % 9 == 8 && call / 9 % size == rank) usleep(20000);
+        OK(call % 2 ? MPI_File_write_all(file, values, n, MPI_INT, &status) : MPI_File_write_at_all(file, written, values, n, MPI_INT, &status));
+        CHECK(!MPI_Get_count(&status, MPI_INT, &count) && count == n);
+        if (call % 2 == 0) OK(MPI_File_seek(file, n, MPI_SEEK_CUR));
+        CHECK(!MPI_File_iread_at(file, written + n - 1, in, 1, MPI_INT, &request) && !MPI_Wait(&request, &status) && in[0] == values[n - 1]);
+        CHECK(!MPI_Get_count(&status, MPI_INT, &n) && n == 1);
+    }
+    OK(MPI_File_close(&file));
+}
+
+CASE(small_writes_to_a_full_disk) {
+    MPI_File file;
+    OK(MPI_File_open(WORLD, "/dev/full", MPI_MODE_WRONLY, MPI_INFO_NULL, &file));
+    for (int call = 0; call < 4; call++) {
+        CHECK(MPI_File_write_at_all(file, rank, "x", 1, MPI_CHAR, IGNORE) == MPI_ERR_NO_SPACE);
+        CHECK(MPI_File_write_shared(file, "x", 1, MPI_CHAR, IGNORE) == MPI_ERR_NO_SPACE);
+    }
+    OK(MPI_File_close(&file));
 }
 
 /* A representation in which an int is a short. */

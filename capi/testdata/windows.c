@@ -245,3 +245,16 @@ CASE(attributes_names_and_hints) {
 
     CHECK(!MPI_Win_allocate_c(0, 1, MPI_INFO_NULL, WORLD, &value, &win) && !MPI_Win_free(&win));
 }
+
+/* Under a shared lock on all, nobody sees the two halves of an exclusive lock's work differ. */
+WINDOW_CASE(lock_all_waits_for_exclusive_locks) {
+    for (long round = 1; round <= 200; round++) {
+        long seen[2] = {0, 1}, mark = round * size + rank;
+        int target = round % size;
+        CHECK(!MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, w->win));
+        for (int i = 0; i < 2; i++) CHECK(!MPI_Put(&mark, 1, MPI_LONG, AT(w, target, i), 1, MPI_LONG, w->win) && !MPI_Win_flush(target, w->win));
+        CHECK(!MPI_Win_unlock(target, w->win) && !MPI_Win_lock_all(0, w->win));
+        for (int i = 0; i < 2; i++) CHECK(!MPI_Get(&seen[i], 1, MPI_LONG, AT(w, target, i), 1, MPI_LONG, w->win));
+        CHECK(!MPI_Win_unlock_all(w->win) && seen[0] == seen[1] && seen[0] != 0);
+    }
+}

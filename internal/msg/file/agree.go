@@ -32,12 +32,16 @@ type ballot struct {
 	file    *File
 	failure error
 	all     []int64 // a code for the failure, and the values
+	call    comm.Collective
 }
 
 func (f *File) newBallot(failure error, values ...int64) *ballot {
-	all := append(make([]int64, 1, 1+len(values)), values...)
-	all[0] = f.codeOf(failure)
-	return &ballot{f, failure, all}
+	return new(ballot).fill(f, failure, values)
+}
+
+func (b *ballot) fill(f *File, failure error, values []int64) *ballot {
+	b.file, b.failure, b.all = f, failure, append(append(b.all[:0], f.codeOf(failure)), values...)
+	return b
 }
 
 // codeOf is 0 for no failure, and otherwise greater the lower this rank is.
@@ -50,7 +54,8 @@ func (f *File) codeOf(failure error) int64 {
 }
 
 func (b *ballot) collective() *comm.Collective {
-	return &comm.Collective{Kind: comm.Allreduce, InPlace: true, Recv: words(b.all), Op: reduce.Max}
+	b.call = comm.Collective{Kind: comm.Allreduce, InPlace: true, Recv: words(b.all), Op: reduce.Max}
+	return &b.call
 }
 
 func (b *ballot) values() []int64 { return b.all[1:] }
@@ -71,7 +76,7 @@ func (f *File) outcome(failure, err error, code int64) error {
 
 // greatest holds a ballot, and replaces the values by its own.
 func (f *File) greatest(post courier, failure error, values []int64) error {
-	b := f.newBallot(failure, values...)
+	b := f.ballot.fill(f, failure, values)
 	err := b.result(post.collective(b.collective()))
 	copy(values, b.values())
 	return err

@@ -77,7 +77,10 @@ type File struct {
 
 	queues [2]queue // of independent and of collective accesses
 	untold untold
+
+	// Collective calls and jobs take turns with these.
 	pool   *pool
+	ballot ballot
 }
 
 // Open opens a file at all of c's ranks, or at none. The errors of its requests are

@@ -20,7 +20,7 @@ func (f *File) TryDo(a *Access) int64 {
 	if a.Place > Individual {
 		return 0
 	}
-	memory, at := f.claim(a, &f.position)
+	memory, at := f.claim(a, &f.position, inlineLimit)
 	if at < 0 {
 		return 0
 	}
@@ -41,7 +41,7 @@ func (f *File) TryShared(a *Access) (moved int64, failure unix.Errno, ok bool) {
 		return 0, 0, false
 	}
 	f.shared.touch()
-	memory, at := f.claim(a, f.shared.word)
+	memory, at := f.claim(a, f.shared.word, inlineLimit)
 	for at >= 0 && moved < memory.Size {
 		switch n := sys.Transfer(a.Write, f.disk.fd, memory.View.Base+uintptr(moved), memory.Size-moved, at+moved); {
 		case n > 0:
@@ -55,19 +55,19 @@ func (f *File) TryShared(a *Access) (moved int64, failure unix.Errno, ok bool) {
 	return moved, 0, at >= 0
 }
 
-// Failure is the error of an access that TryShared has failed in.
-func (f *File) Failure(kind Kind, failure unix.Errno) error {
+// Failure is the outcome of an access that TryShared has failed in.
+func (f *File) Failure(kind Kind, failure unix.Errno) (comm.Status, error) {
 	if kind.Write {
-		return f.disk.fail("write", failure)
+		return statusOf(0), f.disk.fail("write", failure)
 	}
-	return f.disk.fail("read", failure)
+	return statusOf(0), f.disk.fail("read", failure)
 }
 
-// claim returns where in the file a plain access lies, and moves a pointer past it unless it
+// claim returns where in the file a plain access of at most so many bytes lies, and moves a pointer past it unless it
 // has an offset. If it is not plain, that is -1. Hot.
-func (f *File) claim(a *Access, pointer *atomic.Int64) (memory engine.Span, at int64) {
+func (f *File) claim(a *Access, pointer *atomic.Int64, most int64) (memory engine.Span, at int64) {
 	v := f.view.Load()
-	if !a.Buffer.Inspect(&memory) || !memory.View.Dense() || memory.Size == 0 || memory.Size > inlineLimit || !f.plain(a, v) {
+	if !a.Buffer.Inspect(&memory) || !memory.View.Dense() || memory.Size == 0 || memory.Size > most || !f.plain(a, v) {
 		return memory, -1
 	}
 	size, start := memory.Size, pointer.Load()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/weft/weft/internal/msg/comm"
+	"github.com/weft/weft/internal/sys"
 )
 
 // Ranks of one host that write a few bytes each would only queue for the kernel's lock on the
@@ -13,86 +14,183 @@ import (
 // pooledBytes makes an offering four cache lines.
 const pooledBytes = 224
 
+// vote is the code of a failure, and 1 if a rank waits to exchange data.
+type vote struct{ code, waits int64 }
+
 // offering is a rank's vote, and the bytes that it leaves to rank 0.
 type offering struct {
-	vote     [2]int64
+	vote
 	at, size int64
 	data     [pooledBytes]byte
 }
 
+func (o *offering) addr() uintptr { return uintptr(sys.PtrTo(&o.data)) }
+
 // pool is a file's memory for that, which is the same from call to call.
 type pool struct {
-	own     offering
-	all     []offering // at rank 0
-	joined  []byte
-	verdict [2]int64
+	own          offering
+	all          []offering // at rank 0
+	joined       []byte
+	verdict      vote
+	gather, tell comm.Collective
+}
+
+// How far a pooled write has got. Beyond the first, they are the tokens of TryPooled.
+const (
+	offered comm.Token = comm.Declined + iota
+	gathering
+	gathered
+	decided
+	telling
+	told
+)
+
+// pools reports whether blocking collective writes go so. Hot.
+func (f *File) pools() bool {
+	return f.hosts == 1 && f.disk.caching == local && !f.disk.alwaysLocks && f.tuning.Load().buffering[1] == automatic
 }
 
 func (f *File) ownPool() *pool {
-	if f.pool == nil {
-		if f.pool = new(pool); f.comm.Rank() == 0 {
-			f.pool.all, f.pool.joined = make([]offering, f.comm.Size()), make([]byte, 0, f.comm.Size()*pooledBytes)
-		}
+	if f.pool != nil {
+		return f.pool
 	}
-	return f.pool
+	p := new(pool)
+	p.gather, p.tell = comm.Collective{Kind: comm.Gather, Send: bytesOf(&p.own)}, comm.Collective{Kind: comm.Bcast, Recv: bytesOf(&p.verdict)}
+	if f.comm.Rank() == 0 {
+		p.all, p.joined = make([]offering, f.comm.Size()), make([]byte, f.comm.Size()*pooledBytes)
+		p.gather.Recv = bytesOf(&p.all[0])
+	}
+	f.pool = p
+	return p
 }
 
-// writePooled is writeAtOnce and its vote, for a blocking call.
-func (t *transfer) writePooled() (anyWaits bool, err error) {
+// writePooled is together for a file that pools.
+func (t *transfer) writePooled() error {
 	f := t.file
-	p := f.ownPool()
+	own := &f.ownPool().own
 	var failure error
-	switch p.own.vote, p.own.size = [2]int64{}, 0; {
+	switch own.vote, own.size = (vote{}), 0; {
 	case t.size > 0 && t.size <= pooledBytes && t.gapless() && !f.disk.exceeds(t.high):
-		p.own.at, p.own.size = t.low, t.size
-		t.memory.Pack(addressOf(p.own.data[:]), 0, t.size)
+		own.at, own.size = t.low, t.size
+		t.memory.Pack(own.addr(), 0, t.size)
 	case t.gainsByWaiting():
-		p.own.vote[1] = 1
+		own.waits = 1
 	default:
 		failure = t.alone()
-		p.own.vote[0] = f.codeOf(failure)
+		own.code = f.codeOf(failure)
 	}
-	gather := comm.Collective{Kind: comm.Gather, Send: bytesOf(&p.own)}
-	if p.all != nil {
-		gather.Recv = bytesOf(&p.all[0])
-	}
-	if err := f.comm.RunSoon(&gather); err != nil {
-		return false, err
-	}
-	if p.all != nil {
-		failure = cmp.Or(failure, p.write(&f.disk))
-		p.verdict = [2]int64{f.codeOf(failure)}
-		for i := range p.all {
-			p.verdict = [2]int64{max(p.verdict[0], p.all[i].vote[0]), max(p.verdict[1], p.all[i].vote[1])}
-		}
-	}
-	err = broadcast(f, &p.verdict, 0)
-	if err = f.outcome(failure, err, p.verdict[0]); err == nil {
-		t.moved += p.own.size
-	}
-	return p.verdict[1] != 0, err
+	return t.concludePooled(offered, failure)
 }
 
-// write writes what has been offered, and returns the first failure.
-func (p *pool) write(d *disk) (failure error) {
-	var at int64
-	joined := p.joined
-	flush := func() {
-		_, err := d.move(true, addressOf(joined), int64(len(joined)), at)
-		failure, joined = cmp.Or(failure, err), joined[:0]
+func (t *transfer) concludePooled(stage comm.Token, failure error) (err error) {
+	f, p := t.file, t.file.pool
+	switch stage {
+	case offered:
+		err = f.comm.RunSoon(&p.gather)
+	case gathering:
+		err = f.comm.Resume(&p.gather)
 	}
+	if err != nil {
+		return err
+	}
+	if stage < decided && p.all != nil {
+		for i := 0; i < len(p.all); {
+			if at, n := p.join(&i); n > 0 {
+				_, err := f.disk.move(true, p.joinedAddr(), n, at)
+				failure = cmp.Or(failure, err)
+			}
+		}
+		p.decide(f.codeOf(failure))
+	}
+	if stage < telling {
+		err = f.comm.RunSoon(&p.tell)
+	} else if stage == telling {
+		err = f.comm.Resume(&p.tell)
+	}
+	if err := f.outcome(failure, err, p.verdict.code); err != nil {
+		return err
+	}
+	if t.moved += p.own.size; p.verdict.waits == 0 {
+		return nil
+	}
+	return t.exchanging(direct{f})
+}
+
+// join copies the offerings from the ith on to joined for as long as they adjoin, moves i past
+// them, and returns where they belong. Hot.
+func (p *pool) join(i *int) (at, n int64) {
+	for ; *i < len(p.all); *i++ {
+		o := sys.Index(p.all, *i)
+		if n == 0 {
+			at = o.at
+		} else if o.size > 0 && o.at != at+n {
+			break
+		}
+		sys.Move(p.joinedAddr()+uintptr(n), o.addr(), o.size)
+		n += o.size
+	}
+	return at, n
+}
+
+func (p *pool) joinedAddr() uintptr { return uintptr(sys.PtrTo(sys.Index(p.joined, 0))) }
+
+// decide takes the code of rank 0's failure. Hot.
+func (p *pool) decide(code int64) {
+	p.verdict = vote{code: code}
 	for i := range p.all {
-		o := &p.all[i]
-		if o.size == 0 {
-			continue
-		}
-		if len(joined) > 0 && o.at != at+int64(len(joined)) {
-			flush()
-		}
-		at, joined = o.at-int64(len(joined)), append(joined, o.data[:o.size]...)
+		o := sys.Index(p.all, i)
+		p.verdict = vote{max(p.verdict.code, o.code), max(p.verdict.waits, o.waits)}
 	}
-	if len(joined) > 0 {
-		flush()
+}
+
+// TryPooled is TryDo for a collective write of a few bytes, which it takes as an independent one.
+// After any token but comm.Done and comm.Declined, ResumePooled must follow. Hot.
+func (f *File) TryPooled(a *Access) (moved int64, token comm.Token) {
+	p := f.pool
+	if p == nil || !f.pools() || f.queues[collective].pending > 0 {
+		return 0, comm.Declined
 	}
-	return failure
+	memory, at := f.claim(a, &f.position, pooledBytes)
+	if at < 0 {
+		return 0, comm.Declined
+	}
+	p.own.vote, p.own.at, p.own.size = vote{}, at, memory.Size
+	sys.Move(p.own.addr(), memory.View.Base, memory.Size)
+	switch f.comm.TryRun(&p.gather) {
+	case comm.Done:
+		return memory.Size, f.tryConclude(p)
+	case comm.Unfinished:
+		return 0, gathering
+	}
+	if a.Place == Individual {
+		f.position.Add(-memory.Size)
+	}
+	return 0, comm.Declined
+}
+
+func (f *File) tryConclude(p *pool) comm.Token {
+	for i := 0; i < len(p.all); {
+		if at, n := p.join(&i); n > 0 && (f.disk.exceeds(at+n) || sys.Transfer(true, f.disk.fd, p.joinedAddr(), n, at) != n) {
+			return gathered
+		}
+	}
+	p.decide(0)
+	switch token := f.comm.TryRun(&p.tell); {
+	case token == comm.Declined:
+		return decided
+	case token == comm.Unfinished:
+		return telling
+	case p.verdict != vote{}:
+		return told
+	}
+	return comm.Done
+}
+
+// ResumePooled finishes what TryPooled began.
+func (f *File) ResumePooled(stage comm.Token) (comm.Status, error) {
+	f.use.RLock()
+	defer f.use.RUnlock()
+	size := f.pool.own.size
+	t := transfer{Access: Access{Kind: Kind{Write: true, Collective: true}}, file: f, view: f.view.Load(), tuning: f.tuning.Load(), size: size}
+	return t.finish(t.concludePooled(stage, nil))
 }

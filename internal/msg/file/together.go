@@ -25,10 +25,8 @@ func (t *transfer) together(post courier) error {
 		return t.alone()
 	case apart:
 		return t.file.greatest(post, t.alone(), nil)
-	case t.cheap() && t.file.hosts == 1 && !t.file.disk.alwaysLocks && post == courier(direct{t.file}):
-		if anyWaits, err := t.writePooled(); err != nil || !anyWaits {
-			return err
-		}
+	case t.Write && t.file.pools() && post == courier(direct{t.file}):
+		return t.writePooled()
 	case t.cheap():
 		vote := t.writeAtOnce()
 		if err := vote.result(post.collective(vote.collective())); err != nil || !vote.anyWaits() {
