@@ -4,7 +4,7 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0x62372595
+const fingerprint = 0xf14f271c
 
 var entries = [...]entry{
 	{"MPI_Send", false, false, false, false},
@@ -245,10 +245,14 @@ var entries = [...]entry{
 	{"MPI_File_write_at_c", true, false, false, false},
 	{"MPI_File_iwrite_at", false, false, false, false},
 	{"MPI_File_iwrite_at_c", true, false, false, false},
+	{"MPI_File_write_at_all", false, false, false, false},
+	{"MPI_File_write_at_all_c", true, false, false, false},
 	{"MPI_File_write", false, false, false, false},
 	{"MPI_File_write_c", true, false, false, false},
 	{"MPI_File_iwrite", false, false, false, false},
 	{"MPI_File_iwrite_c", true, false, false, false},
+	{"MPI_File_write_all", false, false, false, false},
+	{"MPI_File_write_all_c", true, false, false, false},
 	{"MPI_File_write_shared", false, false, false, false},
 	{"MPI_File_write_shared_c", true, false, false, false},
 	{"MPI_Ibsend", false, false, false, false},
@@ -581,15 +585,11 @@ var entries = [...]entry{
 	{"MPI_File_read_ordered_begin", false, false, false, false},
 	{"MPI_File_read_ordered_begin_c", true, false, false, false},
 	{"MPI_File_read_ordered_end", false, false, false, false},
-	{"MPI_File_write_at_all", false, false, false, false},
-	{"MPI_File_write_at_all_c", true, false, false, false},
 	{"MPI_File_iwrite_at_all", false, false, false, false},
 	{"MPI_File_iwrite_at_all_c", true, false, false, false},
 	{"MPI_File_write_at_all_begin", false, false, false, false},
 	{"MPI_File_write_at_all_begin_c", true, false, false, false},
 	{"MPI_File_write_at_all_end", false, false, false, false},
-	{"MPI_File_write_all", false, false, false, false},
-	{"MPI_File_write_all_c", true, false, false, false},
 	{"MPI_File_iwrite_all", false, false, false, false},
 	{"MPI_File_iwrite_all_c", true, false, false, false},
 	{"MPI_File_write_all_begin", false, false, false, false},
@@ -1169,677 +1169,677 @@ func (c *call) dispatch() error {
 	case 237:
 		return thunkFileIwriteAt(c)
 	case 238:
-		return thunkFileWrite(c)
+		return thunkFileWriteAtAll(c)
 	case 239:
-		return thunkFileWrite(c)
+		return thunkFileWriteAtAll(c)
 	case 240:
-		return thunkFileIwrite(c)
+		return thunkFileWrite(c)
 	case 241:
-		return thunkFileIwrite(c)
+		return thunkFileWrite(c)
 	case 242:
-		return thunkFileWriteShared(c)
+		return thunkFileIwrite(c)
 	case 243:
-		return thunkFileWriteShared(c)
+		return thunkFileIwrite(c)
 	case 244:
-		return thunkIbsend(c)
+		return thunkFileWriteAll(c)
 	case 245:
-		return thunkIbsend(c)
+		return thunkFileWriteAll(c)
 	case 246:
-		return thunkSendInit(c)
+		return thunkFileWriteShared(c)
 	case 247:
-		return thunkSendInit(c)
+		return thunkFileWriteShared(c)
 	case 248:
-		return thunkBsendInit(c)
+		return thunkIbsend(c)
 	case 249:
-		return thunkBsendInit(c)
+		return thunkIbsend(c)
 	case 250:
-		return thunkRsendInit(c)
+		return thunkSendInit(c)
 	case 251:
-		return thunkRsendInit(c)
+		return thunkSendInit(c)
 	case 252:
-		return thunkSsendInit(c)
+		return thunkBsendInit(c)
 	case 253:
-		return thunkSsendInit(c)
+		return thunkBsendInit(c)
 	case 254:
-		return thunkRecvInit(c)
+		return thunkRsendInit(c)
 	case 255:
-		return thunkRecvInit(c)
+		return thunkRsendInit(c)
 	case 256:
-		return thunkIsendrecv(c)
+		return thunkSsendInit(c)
 	case 257:
-		return thunkIsendrecv(c)
+		return thunkSsendInit(c)
 	case 258:
-		return thunkIsendrecvReplace(c)
+		return thunkRecvInit(c)
 	case 259:
-		return thunkIsendrecvReplace(c)
+		return thunkRecvInit(c)
 	case 260:
-		return thunkPsendInit(c)
+		return thunkIsendrecv(c)
 	case 261:
-		return thunkPsendInit(c)
+		return thunkIsendrecv(c)
 	case 262:
-		return thunkPrecvInit(c)
+		return thunkIsendrecvReplace(c)
 	case 263:
-		return thunkPrecvInit(c)
+		return thunkIsendrecvReplace(c)
 	case 264:
-		return thunkPreadyRange(c)
+		return thunkPsendInit(c)
 	case 265:
-		return thunkPreadyList(c)
+		return thunkPsendInit(c)
 	case 266:
-		return thunkParrived(c)
+		return thunkPrecvInit(c)
 	case 267:
-		return thunkBufferAttach(c)
+		return thunkPrecvInit(c)
 	case 268:
-		return thunkBufferAttach(c)
+		return thunkPreadyRange(c)
 	case 269:
-		return thunkBufferDetach(c)
+		return thunkPreadyList(c)
 	case 270:
-		return thunkBufferDetach(c)
+		return thunkParrived(c)
 	case 271:
-		return thunkBufferFlush(c)
+		return thunkBufferAttach(c)
 	case 272:
-		return thunkBufferIflush(c)
+		return thunkBufferAttach(c)
 	case 273:
-		return thunkCommAttachBuffer(c)
+		return thunkBufferDetach(c)
 	case 274:
-		return thunkCommAttachBuffer(c)
+		return thunkBufferDetach(c)
 	case 275:
-		return thunkCommDetachBuffer(c)
+		return thunkBufferFlush(c)
 	case 276:
-		return thunkCommDetachBuffer(c)
+		return thunkBufferIflush(c)
 	case 277:
-		return thunkCommFlushBuffer(c)
+		return thunkCommAttachBuffer(c)
 	case 278:
-		return thunkCommIflushBuffer(c)
+		return thunkCommAttachBuffer(c)
 	case 279:
-		return thunkCancel(c)
+		return thunkCommDetachBuffer(c)
 	case 280:
-		return thunkGrequestStart(c)
+		return thunkCommDetachBuffer(c)
 	case 281:
-		return thunkGrequestComplete(c)
+		return thunkCommFlushBuffer(c)
 	case 282:
-		return thunkRequestGetStatus(c)
+		return thunkCommIflushBuffer(c)
 	case 283:
-		return thunkRequestGetStatusAll(c)
+		return thunkCancel(c)
 	case 284:
-		return thunkRequestGetStatusAny(c)
+		return thunkGrequestStart(c)
 	case 285:
-		return thunkRequestGetStatusSome(c)
+		return thunkGrequestComplete(c)
 	case 286:
-		return thunkStatusSetSource(c)
+		return thunkRequestGetStatus(c)
 	case 287:
-		return thunkStatusSetTag(c)
+		return thunkRequestGetStatusAll(c)
 	case 288:
-		return thunkStatusSetError(c)
+		return thunkRequestGetStatusAny(c)
 	case 289:
-		return thunkStatusSetCancelled(c)
+		return thunkRequestGetStatusSome(c)
 	case 290:
-		return thunkStatusSetElements(c)
+		return thunkStatusSetSource(c)
 	case 291:
-		return thunkStatusSetElements(c)
+		return thunkStatusSetTag(c)
 	case 292:
-		return thunkStatusSetElementsX(c)
+		return thunkStatusSetError(c)
 	case 293:
-		return thunkTypeCreateF90Integer(c)
+		return thunkStatusSetCancelled(c)
 	case 294:
-		return thunkTypeCreateF90Real(c)
+		return thunkStatusSetElements(c)
 	case 295:
-		return thunkTypeCreateF90Complex(c)
+		return thunkStatusSetElements(c)
 	case 296:
-		return thunkTypeMatchSize(c)
+		return thunkStatusSetElementsX(c)
 	case 297:
-		return thunkTypeGetValueIndex(c)
+		return thunkTypeCreateF90Integer(c)
 	case 298:
-		return thunkTypeGetName(c)
+		return thunkTypeCreateF90Real(c)
 	case 299:
-		return thunkTypeSetName(c)
+		return thunkTypeCreateF90Complex(c)
 	case 300:
-		return thunkTypeGetContents(c)
+		return thunkTypeMatchSize(c)
 	case 301:
-		return thunkTypeGetContentsC(c)
+		return thunkTypeGetValueIndex(c)
 	case 302:
-		return thunkPackExternal(c)
+		return thunkTypeGetName(c)
 	case 303:
-		return thunkPackExternal(c)
+		return thunkTypeSetName(c)
 	case 304:
-		return thunkUnpackExternal(c)
+		return thunkTypeGetContents(c)
 	case 305:
-		return thunkUnpackExternal(c)
+		return thunkTypeGetContentsC(c)
 	case 306:
-		return thunkPackExternalSize(c)
+		return thunkPackExternal(c)
 	case 307:
-		return thunkPackExternalSize(c)
+		return thunkPackExternal(c)
 	case 308:
-		return thunkGetAddress(c)
+		return thunkUnpackExternal(c)
+	case 309:
+		return thunkUnpackExternal(c)
+	case 310:
+		return thunkPackExternalSize(c)
 	case 311:
-		return thunkBarrierInit(c)
+		return thunkPackExternalSize(c)
 	case 312:
-		return thunkBcastInit(c)
-	case 313:
-		return thunkBcastInit(c)
-	case 314:
-		return thunkGatherInit(c)
+		return thunkGetAddress(c)
 	case 315:
-		return thunkGatherInit(c)
+		return thunkBarrierInit(c)
 	case 316:
-		return thunkGatherv(c)
+		return thunkBcastInit(c)
 	case 317:
-		return thunkIgatherv(c)
+		return thunkBcastInit(c)
 	case 318:
-		return thunkGathervInit(c)
+		return thunkGatherInit(c)
 	case 319:
-		return thunkGathervInit(c)
+		return thunkGatherInit(c)
 	case 320:
-		return thunkScatterInit(c)
+		return thunkGatherv(c)
 	case 321:
-		return thunkScatterInit(c)
+		return thunkIgatherv(c)
 	case 322:
-		return thunkScatterv(c)
+		return thunkGathervInit(c)
 	case 323:
-		return thunkIscatterv(c)
+		return thunkGathervInit(c)
 	case 324:
-		return thunkScattervInit(c)
+		return thunkScatterInit(c)
 	case 325:
-		return thunkScattervInit(c)
+		return thunkScatterInit(c)
 	case 326:
-		return thunkAllgatherInit(c)
+		return thunkScatterv(c)
 	case 327:
-		return thunkAllgatherInit(c)
+		return thunkIscatterv(c)
 	case 328:
-		return thunkAllgatherv(c)
+		return thunkScattervInit(c)
 	case 329:
-		return thunkIallgatherv(c)
+		return thunkScattervInit(c)
 	case 330:
-		return thunkAllgathervInit(c)
+		return thunkAllgatherInit(c)
 	case 331:
-		return thunkAllgathervInit(c)
+		return thunkAllgatherInit(c)
 	case 332:
-		return thunkAlltoallInit(c)
+		return thunkAllgatherv(c)
 	case 333:
-		return thunkAlltoallInit(c)
+		return thunkIallgatherv(c)
 	case 334:
-		return thunkAlltoallv(c)
+		return thunkAllgathervInit(c)
 	case 335:
-		return thunkIalltoallv(c)
+		return thunkAllgathervInit(c)
 	case 336:
-		return thunkAlltoallvInit(c)
+		return thunkAlltoallInit(c)
 	case 337:
-		return thunkAlltoallvInit(c)
+		return thunkAlltoallInit(c)
 	case 338:
-		return thunkAlltoallw(c)
+		return thunkAlltoallv(c)
 	case 339:
-		return thunkAlltoallw(c)
+		return thunkIalltoallv(c)
 	case 340:
-		return thunkIalltoallw(c)
+		return thunkAlltoallvInit(c)
 	case 341:
-		return thunkIalltoallw(c)
+		return thunkAlltoallvInit(c)
 	case 342:
-		return thunkAlltoallwInit(c)
+		return thunkAlltoallw(c)
 	case 343:
-		return thunkAlltoallwInit(c)
+		return thunkAlltoallw(c)
 	case 344:
-		return thunkReduceInit(c)
+		return thunkIalltoallw(c)
 	case 345:
-		return thunkReduceInit(c)
+		return thunkIalltoallw(c)
 	case 346:
-		return thunkAllreduceInit(c)
+		return thunkAlltoallwInit(c)
 	case 347:
-		return thunkAllreduceInit(c)
+		return thunkAlltoallwInit(c)
 	case 348:
-		return thunkScanInit(c)
+		return thunkReduceInit(c)
 	case 349:
-		return thunkScanInit(c)
+		return thunkReduceInit(c)
 	case 350:
-		return thunkExscanInit(c)
+		return thunkAllreduceInit(c)
 	case 351:
-		return thunkExscanInit(c)
+		return thunkAllreduceInit(c)
 	case 352:
-		return thunkReduceScatterBlockInit(c)
+		return thunkScanInit(c)
 	case 353:
-		return thunkReduceScatterBlockInit(c)
+		return thunkScanInit(c)
 	case 354:
-		return thunkReduceScatter(c)
+		return thunkExscanInit(c)
 	case 355:
-		return thunkIreduceScatter(c)
+		return thunkExscanInit(c)
 	case 356:
-		return thunkReduceScatterInit(c)
+		return thunkReduceScatterBlockInit(c)
 	case 357:
-		return thunkReduceScatterInit(c)
+		return thunkReduceScatterBlockInit(c)
 	case 358:
-		return thunkNeighborAllgatherInit(c)
+		return thunkReduceScatter(c)
 	case 359:
-		return thunkNeighborAllgatherInit(c)
+		return thunkIreduceScatter(c)
 	case 360:
-		return thunkNeighborAllgatherv(c)
+		return thunkReduceScatterInit(c)
 	case 361:
-		return thunkIneighborAllgatherv(c)
+		return thunkReduceScatterInit(c)
 	case 362:
-		return thunkNeighborAllgathervInit(c)
+		return thunkNeighborAllgatherInit(c)
 	case 363:
-		return thunkNeighborAllgathervInit(c)
+		return thunkNeighborAllgatherInit(c)
 	case 364:
-		return thunkNeighborAlltoallInit(c)
+		return thunkNeighborAllgatherv(c)
 	case 365:
-		return thunkNeighborAlltoallInit(c)
+		return thunkIneighborAllgatherv(c)
 	case 366:
-		return thunkNeighborAlltoallv(c)
+		return thunkNeighborAllgathervInit(c)
 	case 367:
-		return thunkIneighborAlltoallv(c)
+		return thunkNeighborAllgathervInit(c)
 	case 368:
-		return thunkNeighborAlltoallvInit(c)
+		return thunkNeighborAlltoallInit(c)
 	case 369:
-		return thunkNeighborAlltoallvInit(c)
+		return thunkNeighborAlltoallInit(c)
 	case 370:
-		return thunkNeighborAlltoallw(c)
+		return thunkNeighborAlltoallv(c)
 	case 371:
-		return thunkNeighborAlltoallw(c)
+		return thunkIneighborAlltoallv(c)
 	case 372:
-		return thunkIneighborAlltoallw(c)
+		return thunkNeighborAlltoallvInit(c)
 	case 373:
-		return thunkIneighborAlltoallw(c)
+		return thunkNeighborAlltoallvInit(c)
 	case 374:
-		return thunkNeighborAlltoallwInit(c)
+		return thunkNeighborAlltoallw(c)
 	case 375:
-		return thunkNeighborAlltoallwInit(c)
+		return thunkNeighborAlltoallw(c)
 	case 376:
-		return thunkOpCreate(c)
+		return thunkIneighborAlltoallw(c)
 	case 377:
-		return thunkOpCreate(c)
+		return thunkIneighborAlltoallw(c)
 	case 378:
-		return thunkOpFree(c)
+		return thunkNeighborAlltoallwInit(c)
 	case 379:
-		return thunkGroupUnion(c)
+		return thunkNeighborAlltoallwInit(c)
 	case 380:
-		return thunkGroupIntersection(c)
+		return thunkOpCreate(c)
 	case 381:
-		return thunkGroupDifference(c)
+		return thunkOpCreate(c)
 	case 382:
-		return thunkGroupIncl(c)
+		return thunkOpFree(c)
 	case 383:
-		return thunkGroupExcl(c)
+		return thunkGroupUnion(c)
 	case 384:
-		return thunkGroupRangeIncl(c)
+		return thunkGroupIntersection(c)
 	case 385:
-		return thunkGroupRangeExcl(c)
+		return thunkGroupDifference(c)
 	case 386:
-		return thunkCommDup(c)
+		return thunkGroupIncl(c)
 	case 387:
-		return thunkCommDupWithInfo(c)
+		return thunkGroupExcl(c)
 	case 388:
-		return thunkCommIdup(c)
+		return thunkGroupRangeIncl(c)
 	case 389:
-		return thunkCommIdupWithInfo(c)
+		return thunkGroupRangeExcl(c)
 	case 390:
-		return thunkCommCreate(c)
+		return thunkCommDup(c)
 	case 391:
-		return thunkCommCreateGroup(c)
+		return thunkCommDupWithInfo(c)
 	case 392:
-		return thunkCommCreateFromGroup(c)
+		return thunkCommIdup(c)
 	case 393:
-		return thunkCommSplit(c)
+		return thunkCommIdupWithInfo(c)
 	case 394:
-		return thunkCommSplitType(c)
+		return thunkCommCreate(c)
 	case 395:
-		return thunkCommFree(c)
+		return thunkCommCreateGroup(c)
 	case 396:
-		return thunkCommGetInfo(c)
+		return thunkCommCreateFromGroup(c)
 	case 397:
-		return thunkCommSetInfo(c)
+		return thunkCommSplit(c)
 	case 398:
-		return thunkCommGetName(c)
+		return thunkCommSplitType(c)
 	case 399:
-		return thunkCommSetName(c)
+		return thunkCommFree(c)
 	case 400:
-		return thunkCommRemoteGroup(c)
+		return thunkCommGetInfo(c)
 	case 401:
-		return thunkIntercommCreate(c)
+		return thunkCommSetInfo(c)
 	case 402:
-		return thunkIntercommCreateFromGroups(c)
+		return thunkCommGetName(c)
 	case 403:
-		return thunkIntercommMerge(c)
+		return thunkCommSetName(c)
 	case 404:
-		return thunkDimsCreate(c)
+		return thunkCommRemoteGroup(c)
 	case 405:
-		return thunkCartCreate(c)
+		return thunkIntercommCreate(c)
 	case 406:
-		return thunkCartMap(c)
+		return thunkIntercommCreateFromGroups(c)
 	case 407:
-		return thunkCartSub(c)
+		return thunkIntercommMerge(c)
 	case 408:
-		return thunkGraphCreate(c)
+		return thunkDimsCreate(c)
 	case 409:
-		return thunkGraphMap(c)
+		return thunkCartCreate(c)
 	case 410:
-		return thunkGraphdimsGet(c)
+		return thunkCartMap(c)
 	case 411:
-		return thunkGraphGet(c)
+		return thunkCartSub(c)
 	case 412:
-		return thunkGraphNeighborsCount(c)
+		return thunkGraphCreate(c)
 	case 413:
-		return thunkGraphNeighbors(c)
+		return thunkGraphMap(c)
 	case 414:
-		return thunkDistGraphCreate(c)
+		return thunkGraphdimsGet(c)
 	case 415:
-		return thunkDistGraphCreateAdjacent(c)
+		return thunkGraphGet(c)
 	case 416:
-		return thunkDistGraphNeighbors(c)
+		return thunkGraphNeighborsCount(c)
 	case 417:
-		return thunkSessionInit(c)
+		return thunkGraphNeighbors(c)
 	case 418:
-		return thunkSessionFinalize(c)
+		return thunkDistGraphCreate(c)
 	case 419:
-		return thunkSessionGetInfo(c)
+		return thunkDistGraphCreateAdjacent(c)
 	case 420:
-		return thunkSessionGetNumPsets(c)
+		return thunkDistGraphNeighbors(c)
 	case 421:
-		return thunkSessionGetNthPset(c)
+		return thunkSessionInit(c)
 	case 422:
-		return thunkSessionGetPsetInfo(c)
+		return thunkSessionFinalize(c)
 	case 423:
-		return thunkGroupFromSessionPset(c)
+		return thunkSessionGetInfo(c)
 	case 424:
-		return thunkSessionAttachBuffer(c)
+		return thunkSessionGetNumPsets(c)
 	case 425:
-		return thunkSessionAttachBuffer(c)
+		return thunkSessionGetNthPset(c)
 	case 426:
-		return thunkSessionDetachBuffer(c)
+		return thunkSessionGetPsetInfo(c)
 	case 427:
-		return thunkSessionDetachBuffer(c)
+		return thunkGroupFromSessionPset(c)
 	case 428:
-		return thunkSessionFlushBuffer(c)
+		return thunkSessionAttachBuffer(c)
 	case 429:
-		return thunkSessionIflushBuffer(c)
+		return thunkSessionAttachBuffer(c)
 	case 430:
-		return thunkSessionCreateErrhandler(c)
+		return thunkSessionDetachBuffer(c)
 	case 431:
-		return thunkSessionGetErrhandler(c)
+		return thunkSessionDetachBuffer(c)
 	case 432:
-		return thunkSessionSetErrhandler(c)
+		return thunkSessionFlushBuffer(c)
 	case 433:
-		return thunkSessionCallErrhandler(c)
+		return thunkSessionIflushBuffer(c)
 	case 434:
-		return thunkCommCreateKeyval(c)
+		return thunkSessionCreateErrhandler(c)
 	case 435:
-		return thunkCommFreeKeyval(c)
+		return thunkSessionGetErrhandler(c)
 	case 436:
-		return thunkCommDeleteAttr(c)
+		return thunkSessionSetErrhandler(c)
 	case 437:
-		return thunkTypeCreateKeyval(c)
+		return thunkSessionCallErrhandler(c)
 	case 438:
-		return thunkTypeFreeKeyval(c)
+		return thunkCommCreateKeyval(c)
 	case 439:
-		return thunkTypeSetAttr(c)
+		return thunkCommFreeKeyval(c)
 	case 440:
-		return thunkTypeDeleteAttr(c)
+		return thunkCommDeleteAttr(c)
 	case 441:
-		return thunkKeyvalCreate(c)
+		return thunkTypeCreateKeyval(c)
 	case 442:
-		return thunkKeyvalFree(c)
+		return thunkTypeFreeKeyval(c)
 	case 443:
-		return thunkAttrPut(c)
+		return thunkTypeSetAttr(c)
 	case 444:
-		return thunkAttrDelete(c)
+		return thunkTypeDeleteAttr(c)
 	case 445:
-		return thunkInfoCreate(c)
+		return thunkKeyvalCreate(c)
 	case 446:
-		return thunkInfoCreateEnv(c)
+		return thunkKeyvalFree(c)
 	case 447:
-		return thunkInfoDup(c)
+		return thunkAttrPut(c)
 	case 448:
-		return thunkInfoFree(c)
+		return thunkAttrDelete(c)
 	case 449:
-		return thunkInfoSet(c)
+		return thunkInfoCreate(c)
 	case 450:
-		return thunkInfoDelete(c)
+		return thunkInfoCreateEnv(c)
 	case 451:
-		return thunkInfoGetString(c)
+		return thunkInfoDup(c)
 	case 452:
-		return thunkInfoGetNkeys(c)
+		return thunkInfoFree(c)
 	case 453:
-		return thunkInfoGetNthkey(c)
+		return thunkInfoSet(c)
 	case 454:
-		return thunkInfoGet(c)
+		return thunkInfoDelete(c)
 	case 455:
-		return thunkInfoGetValuelen(c)
+		return thunkInfoGetString(c)
 	case 456:
-		return thunkInit(c)
+		return thunkInfoGetNkeys(c)
 	case 457:
-		return thunkInitThread(c)
+		return thunkInfoGetNthkey(c)
 	case 458:
-		return thunkFinalize(c)
+		return thunkInfoGet(c)
 	case 459:
-		return thunkAbort(c)
+		return thunkInfoGetValuelen(c)
 	case 460:
-		return thunkInitialized(c)
+		return thunkInit(c)
 	case 461:
-		return thunkFinalized(c)
+		return thunkInitThread(c)
 	case 462:
-		return thunkGetVersion(c)
+		return thunkFinalize(c)
 	case 463:
-		return thunkGetLibraryVersion(c)
+		return thunkAbort(c)
 	case 464:
-		return thunkGetProcessorName(c)
+		return thunkInitialized(c)
 	case 465:
+		return thunkFinalized(c)
+	case 466:
+		return thunkGetVersion(c)
+	case 467:
+		return thunkGetLibraryVersion(c)
+	case 468:
+		return thunkGetProcessorName(c)
+	case 469:
 		return thunkGetHwResourceInfo(c)
-	case 470:
-		return thunkAbiGetVersion(c)
-	case 471:
-		return thunkAbiGetInfo(c)
-	case 472:
-		return thunkAbiGetFortranInfo(c)
-	case 473:
-		return thunkAbiSetFortranInfo(c)
 	case 474:
-		return thunkAbiGetFortranBooleans(c)
+		return thunkAbiGetVersion(c)
 	case 475:
-		return thunkAbiSetFortranBooleans(c)
+		return thunkAbiGetInfo(c)
 	case 476:
-		return thunkAllocMem(c)
+		return thunkAbiGetFortranInfo(c)
 	case 477:
-		return thunkFreeMem(c)
+		return thunkAbiSetFortranInfo(c)
+	case 478:
+		return thunkAbiGetFortranBooleans(c)
+	case 479:
+		return thunkAbiSetFortranBooleans(c)
+	case 480:
+		return thunkAllocMem(c)
 	case 481:
-		return thunkCommCreateErrhandler(c)
-	case 482:
-		return thunkCommGetErrhandler(c)
-	case 483:
-		return thunkCommSetErrhandler(c)
-	case 484:
-		return thunkCommCallErrhandler(c)
+		return thunkFreeMem(c)
 	case 485:
-		return thunkErrhandlerFree(c)
+		return thunkCommCreateErrhandler(c)
 	case 486:
-		return thunkErrorClass(c)
+		return thunkCommGetErrhandler(c)
 	case 487:
-		return thunkErrorString(c)
+		return thunkCommSetErrhandler(c)
 	case 488:
-		return thunkAddErrorClass(c)
+		return thunkCommCallErrhandler(c)
 	case 489:
-		return thunkAddErrorCode(c)
+		return thunkErrhandlerFree(c)
 	case 490:
-		return thunkAddErrorString(c)
+		return thunkErrorClass(c)
 	case 491:
-		return thunkRemoveErrorClass(c)
+		return thunkErrorString(c)
 	case 492:
-		return thunkRemoveErrorCode(c)
+		return thunkAddErrorClass(c)
 	case 493:
-		return thunkRemoveErrorString(c)
+		return thunkAddErrorCode(c)
 	case 494:
-		return thunkCommSpawn(c)
+		return thunkAddErrorString(c)
 	case 495:
-		return thunkCommSpawnMultiple(c)
+		return thunkRemoveErrorClass(c)
 	case 496:
-		return thunkCommGetParent(c)
+		return thunkRemoveErrorCode(c)
 	case 497:
-		return thunkOpenPort(c)
+		return thunkRemoveErrorString(c)
 	case 498:
-		return thunkClosePort(c)
+		return thunkCommSpawn(c)
 	case 499:
-		return thunkCommAccept(c)
+		return thunkCommSpawnMultiple(c)
 	case 500:
-		return thunkCommConnect(c)
+		return thunkCommGetParent(c)
 	case 501:
-		return thunkCommJoin(c)
+		return thunkOpenPort(c)
 	case 502:
-		return thunkCommDisconnect(c)
+		return thunkClosePort(c)
 	case 503:
-		return thunkPublishName(c)
+		return thunkCommAccept(c)
 	case 504:
-		return thunkUnpublishName(c)
+		return thunkCommConnect(c)
 	case 505:
-		return thunkLookupName(c)
+		return thunkCommJoin(c)
 	case 506:
-		return thunkWinCreate(c)
+		return thunkCommDisconnect(c)
 	case 507:
-		return thunkWinCreate(c)
+		return thunkPublishName(c)
 	case 508:
-		return thunkWinAllocate(c)
+		return thunkUnpublishName(c)
 	case 509:
-		return thunkWinAllocate(c)
+		return thunkLookupName(c)
 	case 510:
-		return thunkWinAllocateShared(c)
+		return thunkWinCreate(c)
 	case 511:
-		return thunkWinAllocateShared(c)
+		return thunkWinCreate(c)
 	case 512:
-		return thunkWinCreateDynamic(c)
+		return thunkWinAllocate(c)
 	case 513:
-		return thunkWinSharedQuery(c)
+		return thunkWinAllocate(c)
 	case 514:
-		return thunkWinSharedQuery(c)
+		return thunkWinAllocateShared(c)
 	case 515:
-		return thunkWinAttach(c)
+		return thunkWinAllocateShared(c)
 	case 516:
-		return thunkWinDetach(c)
+		return thunkWinCreateDynamic(c)
 	case 517:
-		return thunkWinFree(c)
+		return thunkWinSharedQuery(c)
 	case 518:
-		return thunkWinTest(c)
+		return thunkWinSharedQuery(c)
 	case 519:
-		return thunkWinGetGroup(c)
+		return thunkWinAttach(c)
 	case 520:
-		return thunkWinGetInfo(c)
+		return thunkWinDetach(c)
 	case 521:
-		return thunkWinSetInfo(c)
+		return thunkWinFree(c)
 	case 522:
-		return thunkWinGetName(c)
+		return thunkWinTest(c)
 	case 523:
-		return thunkWinSetName(c)
+		return thunkWinGetGroup(c)
 	case 524:
-		return thunkWinCreateKeyval(c)
+		return thunkWinGetInfo(c)
 	case 525:
-		return thunkWinFreeKeyval(c)
+		return thunkWinSetInfo(c)
 	case 526:
-		return thunkWinSetAttr(c)
+		return thunkWinGetName(c)
 	case 527:
-		return thunkWinGetAttr(c)
+		return thunkWinSetName(c)
 	case 528:
-		return thunkWinDeleteAttr(c)
+		return thunkWinCreateKeyval(c)
 	case 529:
-		return thunkWinCreateErrhandler(c)
+		return thunkWinFreeKeyval(c)
 	case 530:
-		return thunkWinGetErrhandler(c)
+		return thunkWinSetAttr(c)
 	case 531:
-		return thunkWinSetErrhandler(c)
+		return thunkWinGetAttr(c)
 	case 532:
-		return thunkWinCallErrhandler(c)
+		return thunkWinDeleteAttr(c)
 	case 533:
-		return thunkFileOpen(c)
+		return thunkWinCreateErrhandler(c)
 	case 534:
-		return thunkFileClose(c)
+		return thunkWinGetErrhandler(c)
 	case 535:
-		return thunkFileDelete(c)
+		return thunkWinSetErrhandler(c)
 	case 536:
-		return thunkFileGetSize(c)
+		return thunkWinCallErrhandler(c)
 	case 537:
-		return thunkFileSetSize(c)
+		return thunkFileOpen(c)
 	case 538:
-		return thunkFilePreallocate(c)
+		return thunkFileClose(c)
 	case 539:
-		return thunkFileGetGroup(c)
+		return thunkFileDelete(c)
 	case 540:
-		return thunkFileGetAmode(c)
+		return thunkFileGetSize(c)
 	case 541:
-		return thunkFileGetInfo(c)
+		return thunkFileSetSize(c)
 	case 542:
-		return thunkFileSetInfo(c)
+		return thunkFilePreallocate(c)
 	case 543:
-		return thunkFileGetAtomicity(c)
+		return thunkFileGetGroup(c)
 	case 544:
-		return thunkFileSetAtomicity(c)
+		return thunkFileGetAmode(c)
 	case 545:
-		return thunkFileSync(c)
+		return thunkFileGetInfo(c)
 	case 546:
-		return thunkFileSetView(c)
+		return thunkFileSetInfo(c)
 	case 547:
-		return thunkFileGetView(c)
+		return thunkFileGetAtomicity(c)
 	case 548:
-		return thunkFileGetByteOffset(c)
+		return thunkFileSetAtomicity(c)
 	case 549:
-		return thunkFileGetTypeExtent(c)
+		return thunkFileSync(c)
 	case 550:
-		return thunkFileGetTypeExtent(c)
+		return thunkFileSetView(c)
 	case 551:
-		return thunkRegisterDatarep(c)
+		return thunkFileGetView(c)
 	case 552:
-		return thunkRegisterDatarep(c)
+		return thunkFileGetByteOffset(c)
 	case 553:
-		return thunkFileSeek(c)
+		return thunkFileGetTypeExtent(c)
 	case 554:
-		return thunkFileSeekShared(c)
+		return thunkFileGetTypeExtent(c)
 	case 555:
-		return thunkFileGetPosition(c)
+		return thunkRegisterDatarep(c)
 	case 556:
-		return thunkFileGetPositionShared(c)
+		return thunkRegisterDatarep(c)
 	case 557:
-		return thunkFileCreateErrhandler(c)
+		return thunkFileSeek(c)
 	case 558:
-		return thunkFileGetErrhandler(c)
+		return thunkFileSeekShared(c)
 	case 559:
-		return thunkFileSetErrhandler(c)
+		return thunkFileGetPosition(c)
 	case 560:
-		return thunkFileCallErrhandler(c)
+		return thunkFileGetPositionShared(c)
 	case 561:
-		return thunkFileReadAtAllBegin(c)
+		return thunkFileCreateErrhandler(c)
 	case 562:
-		return thunkFileReadAtAllBegin(c)
+		return thunkFileGetErrhandler(c)
 	case 563:
-		return thunkFileReadAtAllEnd(c)
+		return thunkFileSetErrhandler(c)
 	case 564:
-		return thunkFileReadAllBegin(c)
+		return thunkFileCallErrhandler(c)
 	case 565:
-		return thunkFileReadAllBegin(c)
+		return thunkFileReadAtAllBegin(c)
 	case 566:
-		return thunkFileReadAllEnd(c)
+		return thunkFileReadAtAllBegin(c)
 	case 567:
-		return thunkFileIreadShared(c)
+		return thunkFileReadAtAllEnd(c)
 	case 568:
-		return thunkFileIreadShared(c)
+		return thunkFileReadAllBegin(c)
 	case 569:
-		return thunkFileReadOrdered(c)
+		return thunkFileReadAllBegin(c)
 	case 570:
-		return thunkFileReadOrdered(c)
+		return thunkFileReadAllEnd(c)
 	case 571:
-		return thunkFileReadOrderedBegin(c)
+		return thunkFileIreadShared(c)
 	case 572:
-		return thunkFileReadOrderedBegin(c)
+		return thunkFileIreadShared(c)
 	case 573:
-		return thunkFileReadOrderedEnd(c)
+		return thunkFileReadOrdered(c)
 	case 574:
-		return thunkFileWriteAtAll(c)
+		return thunkFileReadOrdered(c)
 	case 575:
-		return thunkFileWriteAtAll(c)
+		return thunkFileReadOrderedBegin(c)
 	case 576:
-		return thunkFileIwriteAtAll(c)
+		return thunkFileReadOrderedBegin(c)
 	case 577:
-		return thunkFileIwriteAtAll(c)
+		return thunkFileReadOrderedEnd(c)
 	case 578:
-		return thunkFileWriteAtAllBegin(c)
+		return thunkFileIwriteAtAll(c)
 	case 579:
-		return thunkFileWriteAtAllBegin(c)
+		return thunkFileIwriteAtAll(c)
 	case 580:
-		return thunkFileWriteAtAllEnd(c)
+		return thunkFileWriteAtAllBegin(c)
 	case 581:
-		return thunkFileWriteAll(c)
+		return thunkFileWriteAtAllBegin(c)
 	case 582:
-		return thunkFileWriteAll(c)
+		return thunkFileWriteAtAllEnd(c)
 	case 583:
 		return thunkFileIwriteAll(c)
 	case 584:
@@ -3807,7 +3807,7 @@ func thunkFileReadAt(c *call) error {
 	a3 := c.counts().in(c.word(3), "count")
 	a4 := types.optional(c.word(4), "datatype")
 	a5 := statuses.optional(c.word(5), "status")
-	return fileAccessAt(reading|atOffset, a0, a1, a2, a3, a4, a5)
+	return fileAccessAt(c, reading|atOffset, a0, a1, a2, a3, a4, a5)
 }
 
 func thunkFileIreadAt(c *call) error {
@@ -3836,7 +3836,7 @@ func thunkFileReadAtAll(c *call) error {
 	a3 := c.counts().in(c.word(3), "count")
 	a4 := types.optional(c.word(4), "datatype")
 	a5 := statuses.optional(c.word(5), "status")
-	return fileAccessAt(reading|atOffset|collectively, a0, a1, a2, a3, a4, a5)
+	return fileAccessAt(c, reading|atOffset|collectively, a0, a1, a2, a3, a4, a5)
 }
 
 func thunkFileIreadAtAll(c *call) error {
@@ -3864,7 +3864,7 @@ func thunkFileRead(c *call) error {
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := statuses.optional(c.word(4), "status")
-	return fileAccess(reading|atOwnPointer, a0, a1, a2, a3, a4)
+	return fileAccess(c, reading|atOwnPointer, a0, a1, a2, a3, a4)
 }
 
 func thunkFileIread(c *call) error {
@@ -3891,7 +3891,7 @@ func thunkFileReadAll(c *call) error {
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := statuses.optional(c.word(4), "status")
-	return fileAccess(reading|atOwnPointer|collectively, a0, a1, a2, a3, a4)
+	return fileAccess(c, reading|atOwnPointer|collectively, a0, a1, a2, a3, a4)
 }
 
 func thunkFileIreadAll(c *call) error {
@@ -3918,7 +3918,7 @@ func thunkFileReadShared(c *call) error {
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := statuses.optional(c.word(4), "status")
-	return fileAccessShared(c, reading|atSharedPointer, a0, a1, a2, a3, a4)
+	return fileAccess(c, reading|atSharedPointer, a0, a1, a2, a3, a4)
 }
 
 func thunkFileWriteAt(c *call) error {
@@ -3930,7 +3930,7 @@ func thunkFileWriteAt(c *call) error {
 	a3 := c.counts().in(c.word(3), "count")
 	a4 := types.optional(c.word(4), "datatype")
 	a5 := statuses.optional(c.word(5), "status")
-	return fileAccessAt(writing|atOffset, a0, a1, a2, a3, a4, a5)
+	return fileAccessAt(c, writing|atOffset, a0, a1, a2, a3, a4, a5)
 }
 
 func thunkFileIwriteAt(c *call) error {
@@ -3950,6 +3950,18 @@ func thunkFileIwriteAt(c *call) error {
 	return nil
 }
 
+func thunkFileWriteAtAll(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := longs.in(c.word(1), "offset")
+	a2 := addresses.in(c.word(2), "buf")
+	a3 := c.counts().in(c.word(3), "count")
+	a4 := types.optional(c.word(4), "datatype")
+	a5 := statuses.optional(c.word(5), "status")
+	return fileAccessAt(c, writing|atOffset|collectively, a0, a1, a2, a3, a4, a5)
+}
+
 func thunkFileWrite(c *call) error {
 	c.target = &nullFile
 	a0 := files.in(c.word(0), "fh")
@@ -3958,7 +3970,7 @@ func thunkFileWrite(c *call) error {
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := statuses.optional(c.word(4), "status")
-	return fileAccess(writing|atOwnPointer, a0, a1, a2, a3, a4)
+	return fileAccess(c, writing|atOwnPointer, a0, a1, a2, a3, a4)
 }
 
 func thunkFileIwrite(c *call) error {
@@ -3977,6 +3989,17 @@ func thunkFileIwrite(c *call) error {
 	return nil
 }
 
+func thunkFileWriteAll(c *call) error {
+	c.target = &nullFile
+	a0 := files.in(c.word(0), "fh")
+	c.target = a0.handling()
+	a1 := addresses.in(c.word(1), "buf")
+	a2 := c.counts().in(c.word(2), "count")
+	a3 := types.optional(c.word(3), "datatype")
+	a4 := statuses.optional(c.word(4), "status")
+	return fileAccess(c, writing|atOwnPointer|collectively, a0, a1, a2, a3, a4)
+}
+
 func thunkFileWriteShared(c *call) error {
 	c.target = &nullFile
 	a0 := files.in(c.word(0), "fh")
@@ -3985,7 +4008,7 @@ func thunkFileWriteShared(c *call) error {
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := statuses.optional(c.word(4), "status")
-	return fileAccessShared(c, writing|atSharedPointer, a0, a1, a2, a3, a4)
+	return fileAccess(c, writing|atSharedPointer, a0, a1, a2, a3, a4)
 }
 
 func thunkIbsend(c *call) error {
@@ -6734,7 +6757,7 @@ func thunkFileReadOrdered(c *call) error {
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := statuses.optional(c.word(4), "status")
-	return fileAccess(reading|atSharedPointer|collectively, a0, a1, a2, a3, a4)
+	return fileAccess(c, reading|atSharedPointer|collectively, a0, a1, a2, a3, a4)
 }
 
 func thunkFileReadOrderedBegin(c *call) error {
@@ -6754,18 +6777,6 @@ func thunkFileReadOrderedEnd(c *call) error {
 	a1 := addresses.in(c.word(1), "buf")
 	a2 := statuses.optional(c.word(2), "status")
 	return fileEnd(reading|atSharedPointer|collectively, a0, a1, a2)
-}
-
-func thunkFileWriteAtAll(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := longs.in(c.word(1), "offset")
-	a2 := addresses.in(c.word(2), "buf")
-	a3 := c.counts().in(c.word(3), "count")
-	a4 := types.optional(c.word(4), "datatype")
-	a5 := statuses.optional(c.word(5), "status")
-	return fileAccessAt(writing|atOffset|collectively, a0, a1, a2, a3, a4, a5)
 }
 
 func thunkFileIwriteAtAll(c *call) error {
@@ -6803,17 +6814,6 @@ func thunkFileWriteAtAllEnd(c *call) error {
 	a1 := addresses.in(c.word(1), "buf")
 	a2 := statuses.optional(c.word(2), "status")
 	return fileEnd(writing|atOffset|collectively, a0, a1, a2)
-}
-
-func thunkFileWriteAll(c *call) error {
-	c.target = &nullFile
-	a0 := files.in(c.word(0), "fh")
-	c.target = a0.handling()
-	a1 := addresses.in(c.word(1), "buf")
-	a2 := c.counts().in(c.word(2), "count")
-	a3 := types.optional(c.word(3), "datatype")
-	a4 := statuses.optional(c.word(4), "status")
-	return fileAccess(writing|atOwnPointer|collectively, a0, a1, a2, a3, a4)
 }
 
 func thunkFileIwriteAll(c *call) error {
@@ -6875,7 +6875,7 @@ func thunkFileWriteOrdered(c *call) error {
 	a2 := c.counts().in(c.word(2), "count")
 	a3 := types.optional(c.word(3), "datatype")
 	a4 := statuses.optional(c.word(4), "status")
-	return fileAccess(writing|atSharedPointer|collectively, a0, a1, a2, a3, a4)
+	return fileAccess(c, writing|atSharedPointer|collectively, a0, a1, a2, a3, a4)
 }
 
 func thunkFileWriteOrderedBegin(c *call) error {

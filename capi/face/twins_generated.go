@@ -248,16 +248,20 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryFileWriteAt),
 		trampoline.Code(tryFileIwriteAt),
 		trampoline.Code(tryFileIwriteAt),
+		trampoline.Code(tryFileWriteAtAll),
+		trampoline.Code(tryFileWriteAtAll),
 		trampoline.Code(tryFileWrite),
 		trampoline.Code(tryFileWrite),
 		trampoline.Code(tryFileIwrite),
 		trampoline.Code(tryFileIwrite),
+		trampoline.Code(tryFileWriteAll),
+		trampoline.Code(tryFileWriteAll),
 		trampoline.Code(tryFileWriteShared),
 		trampoline.Code(tryFileWriteShared),
 	}
 }
 
-const hotEntries = 244
+const hotEntries = 248
 
 // The entries that have a short cut.
 const (
@@ -2385,6 +2389,16 @@ type wordsFileIwriteAt struct {
 	request  *handle
 }
 
+// wordsFileWriteAtAll is the arguments of MPI_File_write_at_all, as the front packs them.
+type wordsFileWriteAtAll struct {
+	fh       handle
+	offset   int64
+	buf      uintptr
+	count    int64
+	datatype handle
+	status   *status
+}
+
 // wordsFileWrite is the arguments of MPI_File_write, as the front packs them.
 type wordsFileWrite struct {
 	fh       handle
@@ -2401,6 +2415,15 @@ type wordsFileIwrite struct {
 	count    int64
 	datatype handle
 	request  *handle
+}
+
+// wordsFileWriteAll is the arguments of MPI_File_write_all, as the front packs them.
+type wordsFileWriteAll struct {
+	fh       handle
+	buf      uintptr
+	count    int64
+	datatype handle
+	status   *status
 }
 
 // wordsFileWriteShared is the arguments of MPI_File_write_shared, as the front packs them.
