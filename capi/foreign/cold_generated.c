@@ -489,6 +489,13 @@ DEFINE(int, MPI_File_iwrite_at_c, (abi_file fh, MPI_Offset offset, const void *b
     return result_of(code);
 }
 
+DEFINE(int, MPI_File_write_at_all_c, (abi_file fh, MPI_Offset offset, const void *buf, MPI_Count count, abi_handle datatype, abi_status *status)) {
+    struct status our_status;
+    int code = weft_try(ENTRY_File_write_at_all_c, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_File_write_c, (abi_file fh, const void *buf, MPI_Count count, abi_handle datatype, abi_status *status)) {
     struct status our_status;
     int code = weft_try(ENTRY_File_write_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
@@ -500,6 +507,13 @@ DEFINE(int, MPI_File_iwrite_c, (abi_file fh, const void *buf, MPI_Count count, a
     intptr_t our_request = UNSET;
     int code = weft_try(ENTRY_File_iwrite_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0});
     if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_File_write_all_c, (abi_file fh, const void *buf, MPI_Count count, abi_handle datatype, abi_status *status)) {
+    struct status our_status;
+    int code = weft_try(ENTRY_File_write_all_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
+    status_out(&our_status, status);
     return result_of(code);
 }
 
@@ -2566,20 +2580,6 @@ DEFINE(int, MPI_File_read_ordered_end, (abi_file fh, void *buf, abi_status *stat
     return result_of(code);
 }
 
-DEFINE(int, MPI_File_write_at_all, (abi_file fh, MPI_Offset offset, const void *buf, int count, abi_handle datatype, abi_status *status)) {
-    struct status our_status;
-    int code = weft_call(ENTRY_File_write_at_all, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)}, WEFT_DECLINED);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_File_write_at_all_c, (abi_file fh, MPI_Offset offset, const void *buf, MPI_Count count, abi_handle datatype, abi_status *status)) {
-    struct status our_status;
-    int code = weft_call(ENTRY_File_write_at_all_c, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)}, WEFT_DECLINED);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_File_iwrite_at_all, (abi_file fh, MPI_Offset offset, const void *buf, int count, abi_handle datatype, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_call(ENTRY_File_iwrite_at_all, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
@@ -2607,20 +2607,6 @@ DEFINE(int, MPI_File_write_at_all_begin_c, (abi_file fh, MPI_Offset offset, cons
 DEFINE(int, MPI_File_write_at_all_end, (abi_file fh, const void *buf, abi_status *status)) {
     struct status our_status;
     int code = weft_call(ENTRY_File_write_at_all_end, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), status_blank(&our_status, status)}, WEFT_DECLINED);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_File_write_all, (abi_file fh, const void *buf, int count, abi_handle datatype, abi_status *status)) {
-    struct status our_status;
-    int code = weft_call(ENTRY_File_write_all, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)}, WEFT_DECLINED);
-    status_out(&our_status, status);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_File_write_all_c, (abi_file fh, const void *buf, MPI_Count count, abi_handle datatype, abi_status *status)) {
-    struct status our_status;
-    int code = weft_call(ENTRY_File_write_all_c, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)}, WEFT_DECLINED);
     status_out(&our_status, status);
     return result_of(code);
 }

@@ -1057,6 +1057,13 @@ DEFINE(int, MPI_File_iwrite_at, (abi_file fh, MPI_Offset offset, const void *buf
     return result_of(code);
 }
 
+DEFINE(int, MPI_File_write_at_all, (abi_file fh, MPI_Offset offset, const void *buf, int count, abi_handle datatype, abi_status *status)) {
+    struct status our_status;
+    int code = weft_try(ENTRY_File_write_at_all, (uintptr_t[]){handle_in((intptr_t)fh), (uintptr_t)offset, buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
+    status_out(&our_status, status);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_File_write, (abi_file fh, const void *buf, int count, abi_handle datatype, abi_status *status)) {
     struct status our_status;
     int code = weft_try(ENTRY_File_write, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
@@ -1068,6 +1075,13 @@ DEFINE(int, MPI_File_iwrite, (abi_file fh, const void *buf, int count, abi_handl
     intptr_t our_request = UNSET;
     int code = weft_try(ENTRY_File_iwrite, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), request ? (uintptr_t)&our_request : 0});
     if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_File_write_all, (abi_file fh, const void *buf, int count, abi_handle datatype, abi_status *status)) {
+    struct status our_status;
+    int code = weft_try(ENTRY_File_write_all, (uintptr_t[]){handle_in((intptr_t)fh), buffer_in((intptr_t)buf), (uintptr_t)count, handle_in((intptr_t)datatype), status_blank(&our_status, status)});
+    status_out(&our_status, status);
     return result_of(code);
 }
 

@@ -1204,6 +1204,16 @@ WEFT_EXPORT int PMPI_File_iwrite_at_c(MPI_File fh, MPI_Offset offset, const void
 }
 WEFT_ALIAS(MPI_File_iwrite_at_c);
 
+WEFT_EXPORT int PMPI_File_write_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_write_at_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_write_at_all);
+
+WEFT_EXPORT int PMPI_File_write_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_write_at_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_write_at_all_c);
+
 WEFT_EXPORT int PMPI_File_write(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
     return weft_try(ENTRY_File_write, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
 }
@@ -1223,6 +1233,16 @@ WEFT_EXPORT int PMPI_File_iwrite_c(MPI_File fh, const void *buf, MPI_Count count
     return weft_try(ENTRY_File_iwrite_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request});
 }
 WEFT_ALIAS(MPI_File_iwrite_c);
+
+WEFT_EXPORT int PMPI_File_write_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_write_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_write_all);
+
+WEFT_EXPORT int PMPI_File_write_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
+    return weft_try(ENTRY_File_write_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
+}
+WEFT_ALIAS(MPI_File_write_all_c);
 
 WEFT_EXPORT int PMPI_File_write_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
     return weft_try(ENTRY_File_write_shared, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status});
@@ -2889,16 +2909,6 @@ WEFT_EXPORT int PMPI_File_read_ordered_end(MPI_File fh, void *buf, MPI_Status *s
 }
 WEFT_ALIAS(MPI_File_read_ordered_end);
 
-WEFT_EXPORT int PMPI_File_write_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_write_at_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_write_at_all);
-
-WEFT_EXPORT int PMPI_File_write_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_write_at_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_write_at_all_c);
-
 WEFT_EXPORT int PMPI_File_iwrite_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
     return weft_call(ENTRY_File_iwrite_at_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)offset, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
 }
@@ -2923,16 +2933,6 @@ WEFT_EXPORT int PMPI_File_write_at_all_end(MPI_File fh, const void *buf, MPI_Sta
     return weft_call(ENTRY_File_write_at_all_end, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)status}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_File_write_at_all_end);
-
-WEFT_EXPORT int PMPI_File_write_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_write_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_write_all);
-
-WEFT_EXPORT int PMPI_File_write_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status) {
-    return weft_call(ENTRY_File_write_all_c, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)status}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_File_write_all_c);
 
 WEFT_EXPORT int PMPI_File_iwrite_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request) {
     return weft_call(ENTRY_File_iwrite_all, (uintptr_t[]){(uintptr_t)fh, (uintptr_t)buf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)request}, WEFT_DECLINED);
