@@ -8,7 +8,7 @@ import (
 const (
 	lingerSpins  = 128 // about 2 µs
 	lingerYields = 16
-	relaySpins   = 64     // about as long as a switch between ranks
+	relaySpins   = 1 << 8 // as long as a few switches between ranks
 	turnSpins    = 1 << 9 // as long as the other cores' ranks take
 )
 
@@ -54,7 +54,7 @@ func (e *Engine) takeTurns(p *peer, meeting uint32) (packet *shm.Packet) {
 		switch {
 		case e.coreIsSpare(meeting):
 			packet = spinOn(p, turnSpins>>(uint(yields)%64))
-		case yields == 0 && meeting == 0 && p.relayed && p.link.Home() != e.home.cpu:
+		case yields == 0 && meeting == 0 && p.relayed && !e.relay.answers && p.link.Home() != e.home.cpu:
 			packet = spinOn(p, relaySpins)
 		}
 		if packet != nil || !e.yield() {
@@ -113,15 +113,17 @@ func spinOn(p *peer, spins int) (packet *shm.Packet) {
 // When ranks take turns on a core, a rank that yields is back only after all the
 // others. That is right unless they are all, in the end, waiting for this one,
 // which is likely if its next step is a send. Then it is better to spin a little
-// for a peer that runs on another core.
+// for a peer that runs on another core. But ranks that send and receive by turns
+// all have work, so that spinning only holds it up.
 type relay struct {
-	last sys.Ptr[peer] // whom the last blocking receive was from
-	sent bool          // a send has followed it
+	last    sys.Ptr[peer] // whom the last blocking receive was from
+	sent    bool          // a send has followed it
+	answers bool          // a send came just before it
 }
 
 func (r *relay) receiving(p *peer) {
 	if r.last != 0 {
 		r.last.Get().relayed = r.sent
 	}
-	r.last, r.sent = sys.PtrTo(p), false
+	r.last, r.answers, r.sent = sys.PtrTo(p), r.sent, false
 }
