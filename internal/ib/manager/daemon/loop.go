@@ -16,7 +16,7 @@ const (
 	onceSweeps = 3
 	// showPause spaces the updates of the status during a sweep.
 	showPause = 5 * time.Millisecond
-	// tidyPause after a change, its garbage is collected, so that the next repair
+	// tidyPause after new routes, their garbage is collected, so that the next repair
 	// finds room and does not share the processors with the collector.
 	tidyPause = 250 * time.Millisecond
 )
@@ -33,13 +33,14 @@ func (d *daemon) begin(options sm.Options) error {
 
 func (d *daemon) loop() (err error) {
 	for done := false; !done && err == nil; {
-		select {
-		case s := <-d.signals:
-			err = d.onSignal(s)
-		case o := <-d.orders:
-			err = d.obey(o)
-		case outcome := <-d.outcome:
-			err = d.takeOutcome(outcome)
+		// The loop is their only reader, and a select would cost as much as a packet's step.
+		switch {
+		case len(d.signals) > 0:
+			err = d.onSignal(<-d.signals)
+		case len(d.outcome) > 0:
+			err = d.takeOutcome(<-d.outcome)
+		case len(d.orders) > 0:
+			err = d.obey(<-d.orders)
 		default:
 			err = d.receive()
 		}
@@ -118,10 +119,12 @@ func (d *daemon) step(event sm.Event) error {
 		d.snapshot = nil
 	}
 	if actions.Publish != nil {
+		if d.snapshot == nil || d.snapshot.Plan != actions.Publish.Plan {
+			d.tidy.Reset(tidyPause)
+		}
 		d.snapshot = actions.Publish
 		d.store.snapshots.offer(d.snapshot)
 		d.show() // before the log says that the subnet is up
-		d.tidy.Reset(tidyPause)
 	}
 	for _, note := range actions.Notes {
 		d.log.print(note.Level, note.Text, note.Attrs...)
