@@ -76,7 +76,8 @@ func (t *tally) counterparts(n *network) []topo.NodeID {
 		return nil
 	}
 	connected := func(n *network) bool { return n.Switches > 0 && slices.Max(n.island) == 0 }
-	if !(connected(n) && connected(t.network) || n.SameSwitches(t.Fabric) && slices.Equal(n.island, t.island)) {
+	sameIslands := connected(n) && connected(t.network) || n.SameSwitches(t.Fabric) && slices.Equal(n.island, t.island)
+	if !sameIslands {
 		return nil
 	}
 	was := make([]topo.NodeID, n.Switches)

@@ -23,11 +23,10 @@ func (m *Manager) path(p *port, through bool, hops *[mad.MaxHops]uint8) ([]uint8
 		return nil, true
 	}
 	count, ok := m.trace(p, hops, len(hops))
-	if ok = ok && !(through && count == len(hops)); ok && through {
-		hops[count] = p.num
-		count++
+	if !ok || !through {
+		return hops[:count], ok
 	}
-	return hops[:count], ok
+	return append(hops[:count], p.num), count < len(hops)
 }
 
 // trace puts a route of at most limit hops to p at the start of hops, and returns its
