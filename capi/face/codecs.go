@@ -154,14 +154,6 @@ func (a numbers) first(n int) comm.Numbers {
 	return comm.Numbers{First: unsafe.Pointer(unsafe.SliceData(array[byte]{a.address, a.name}.first(int64(n)))), Wide: a.width == longs}
 }
 
-// read returns a copy of the first n numbers.
-func (a numbers) read(n int64) []int64 {
-	if a.width == longs {
-		return convert[int64](array[int64]{a.address, a.name}.first(n))
-	}
-	return convert[int64](array[int32]{a.address, a.name}.first(n))
-}
-
 type addressCodec struct{}
 
 func (addressCodec) in(word uintptr, _ string) uintptr { return word }

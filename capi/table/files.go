@@ -9,7 +9,7 @@ var fileKinds = map[string]Kind{
 	"file":         handling("MPI_File", "files"),
 	"file-or-null": handling("MPI_File", "filesOrNull"),
 	"file-handler": {C: "MPI_File_errhandler_function *", Codec: "callbacks"},
-	"offset":       number("MPI_Offset", "", "longs"),
+	"offset":       long("MPI_Offset", ""),
 	"conversion":   {C: "MPI_Datarep_conversion_function *", Large: "MPI_Datarep_conversion_function_c *", Codec: "addresses"},
 	"file-extent":  {C: "MPI_Datarep_extent_function *", Codec: "callbacks"},
 }

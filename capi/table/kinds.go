@@ -41,8 +41,9 @@ type Kind struct {
 	Handles bool
 }
 
-func number(c, large, codec string) Kind {
-	return Kind{C: c, Large: large, Codec: codec, Word: "int64"}
+// long is a number that has 64 bits in every form.
+func long(c, large string) Kind {
+	return Kind{C: c, Large: large, Codec: "longs", Word: "int64"}
 }
 
 func object(c, codec string) Kind { return Kind{C: c, Codec: codec, Word: "handle", Cell: "handle"} }
@@ -72,9 +73,9 @@ var commonKinds = map[string]Kind{
 
 	"count":        {C: "int", Large: "MPI_Count", Codec: "c.counts()", Word: "int64", Cell: "int32"},
 	"displacement": {C: "int", Large: "MPI_Aint", Codec: "c.counts()", Word: "int64", Cell: "int32"},
-	"bytes":        number("MPI_Aint", "MPI_Count", "longs"),
-	"aint":         number("MPI_Aint", "", "longs"),
-	"long-count":   number("MPI_Count", "", "longs"),
+	"bytes":        long("MPI_Aint", "MPI_Count"),
+	"aint":         long("MPI_Aint", ""),
+	"long-count":   long("MPI_Count", ""),
 
 	"comm":       handling("MPI_Comm", "comms"),
 	"session":    handling("MPI_Session", "sessions"),
