@@ -89,6 +89,12 @@ const PatientTag = ReplyTag + 1<<8
 // ExpectReply says that a peer will send one call with ReplyTag. Hot.
 func (e *Engine) ExpectReply(from int32) { e.expect(e.meet(from)) }
 
+// Called reports whether calls may be waiting for this rank to serve them. Hot.
+func (e *Engine) Called() bool { return e.shm.Ringing() }
+
+// Crowded reports whether ranks take turns on CPUs, so that each answer costs a switch.
+func (e *Engine) Crowded() bool { return e.config.Crowded }
+
 // Backlog reports whether messages for a peer wait for room, so that more calls
 // would only take memory. Hot.
 func (e *Engine) Backlog(to int32) bool { return e.peer(to).envelopes.first != 0 }

@@ -69,9 +69,3 @@ func (e *Engine) DropReply(from int32) {
 	p.expected--
 	p.link.Release(p.link.Peek())
 }
-
-// Called reports whether calls may be waiting for this rank to serve them.
-func (e *Engine) Called() bool { return e.shm.Ringing() }
-
-// Crowded reports whether ranks take turns on CPUs, so that each answer costs a switch.
-func (e *Engine) Crowded() bool { return e.config.Crowded }

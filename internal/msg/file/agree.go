@@ -2,7 +2,6 @@ package file
 
 import (
 	"errors"
-	"fmt"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -104,27 +103,4 @@ func (f *File) same(failure error, what string, values ...int64) error {
 
 func errNotSame(what string) error {
 	return errs.New(errs.NotSame, "%s is not the same at all ranks", what)
-}
-
-// remoteError is another rank's failure in a collective call.
-type remoteError struct {
-	rank  int
-	name  string
-	class errs.Class
-	errno unix.Errno // zero if no system call failed
-}
-
-func (e *remoteError) Error() string {
-	var cause error = e.class
-	if e.errno != 0 {
-		cause = e.errno
-	}
-	return fmt.Sprintf("%q: %v, at rank %d of the file's group", e.name, cause, e.rank)
-}
-
-func (e *remoteError) Unwrap() []error {
-	if e.errno == 0 {
-		return []error{e.class}
-	}
-	return []error{e.class, e.errno}
 }

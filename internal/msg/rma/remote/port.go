@@ -2,13 +2,11 @@ package remote
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/group"
 	"github.com/weft/weft/internal/msg/reduce"
-	"github.com/weft/weft/internal/sys"
 )
 
 // Config says whom a Port connects.
@@ -23,7 +21,8 @@ type Config struct {
 
 // Port is the whole path to memory that is not mapped here: Start an operation, and
 // learn from Done or Flush how far it has got. Updates on one rank take effect in
-// the order started. Small operations may not leave before a Flush. It also serves the operations that others aim at this rank.
+// the order started. Small operations may not leave before a Flush.
+// It also serves the operations that others aim at this rank.
 type Port struct {
 	Config
 	// Exposed is what others may reach. They hear of any access outside it.
@@ -76,27 +75,6 @@ func (p *Port) Close() {
 	p.Exposed, p.secret = Regions{}, 0
 }
 
-// Stage is how far an operation has got.
-type Stage uint8
-
-// The stages, in order.
-const (
-	Local    Stage = iota // it has left, its Origin may be reused, and its Result is there
-	Ordered               // nothing from a later StartInOrder can overtake it
-	Complete              // it has taken effect at its target
-)
-
-// Ticket names a started operation.
-type Ticket struct {
-	port     *Port
-	link     *link
-	number   uint64
-	fetch    bool
-	streams  uint64 // for a stream, how many must have ended
-	work     uint32 // for RDMA, the wire's own
-	byDevice bool
-}
-
 // Start begins an operation whose Target has the addresses of a rank's own process.
 // It waits only if a great many earlier ones have not left yet.
 func (p *Port) Start(rank int, o *Op, keep *Keep) (Ticket, error) {
@@ -128,36 +106,6 @@ func (p *Port) Start(rank int, o *Op, keep *Keep) (Ticket, error) {
 	return Ticket{port: p, link: l, number: l.started, fetch: o.Fetch}, err
 }
 
-// Fetches returns a ticket for all the fetches that TryStart has begun on a rank.
-func (p *Port) Fetches(rank int) Ticket {
-	l := p.link(rank)
-	return Ticket{port: p, link: l, number: l.lastFetch, fetch: true}
-}
-
-// busyRanks are those with operations that are not known to be complete. Hot.
-func (p *Port) busyRanks() []int32 {
-	return sys.Slice[int32](uintptr(sys.PtrTo(sys.Index(p.busy, 0))), p.busyCount)
-}
-
-func (p *Port) enlist(l *link) {
-	if !l.isBusy {
-		l.isBusy, *sys.Index(p.busy, p.busyCount) = true, int32(l.rank)
-		p.busyCount++
-	}
-}
-
-// dropIdle undoes enlist where it can. Hot.
-func (p *Port) dropIdle() {
-	ranks := p.busyRanks()
-	p.busyCount = 0
-	for _, rank := range ranks {
-		l := *sys.Index(p.links, int(rank))
-		if l.isBusy = false; !l.served() || l.refusal != nil || l.device.pending.len() > 0 {
-			p.enlist(l)
-		}
-	}
-}
-
 // number gives an operation that goes by calls its place on a link. Hot.
 func (p *Port) number(l *link, o *Op) {
 	if l.started++; o.Fetch {
@@ -171,32 +119,6 @@ func (p *Port) enqueue(l *link, o *Op, keep *Keep) error {
 	next := l.unsent.push()
 	next.Op, next.keep = *o, *keep
 	return p.pump(l)
-}
-
-// Done reports whether an operation's buffers are free again, and then if its target has
-// refused it or an earlier one.
-func (t Ticket) Done() (bool, error) {
-	p, l := t.port, t.link
-	if p.reap(l); t.fetch {
-		p.ask(l, t.number)
-	}
-	switch {
-	case p.failure != nil:
-		return true, p.failure
-	case t.byDevice:
-		return l.device.wire.Conn.Done(t.work), nil
-	case t.streams == 0 && !t.fetch:
-		return l.sent >= t.number, nil
-	case l.confirmed < t.number || l.streamed < t.streams:
-		return false, nil
-	default:
-		return true, l.takeRefusal()
-	}
-}
-
-// Linger reports whether the operation is a fetch that ends well within a moment.
-func (t Ticket) Linger() bool {
-	return t.fetch && t.port.linger(t.link, t.number) && t.link.refusal == nil
 }
 
 // Ping starts an operation that does nothing. Once it is Complete, whoever held the lock
@@ -216,89 +138,6 @@ func (p *Port) SignalAfter(rank int, signal uint8) error {
 	}
 	l.needsPing = false
 	return p.enqueue(l, &Op{Verb: notice, Kernel: reduce.Kernel(signal)}, &Keep{})
-}
-
-// Flush waits until the operations started on a rank have reached a stage. It returns
-// an error if the rank has refused any since the last one.
-func (p *Port) Flush(rank int, stage Stage) error {
-	l := p.links[rank]
-	if p.TryFlush(rank, stage) {
-		return nil
-	}
-	if err := cmp.Or(p.endStreams(l, stage), p.awaitDevice(l, stage)); err != nil {
-		return err
-	}
-	sent, confirmed := l.started, l.goal(stage)
-	err := p.until(func() bool {
-		p.ask(l, confirmed)
-		return l.sent >= sent && p.linger(l, confirmed)
-	})
-	if err == nil && l.batch.bytes > 0 {
-		err = p.dispatch(l, false)
-	}
-	if err != nil {
-		return err
-	}
-	return l.takeRefusal()
-}
-
-// goal is the operation that must be confirmed for those started so far to reach a stage. Hot.
-func (l *link) goal(stage Stage) uint64 {
-	if stage == Complete {
-		return l.started
-	}
-	return l.lastFetch
-}
-
-// ask has an operation confirmed, once it is sent, unless that is in hand.
-func (p *Port) ask(l *link, number uint64) {
-	if l.asked < number && l.sent >= number {
-		p.fail(p.dispatch(l, true))
-	}
-}
-
-// FlushAll is Flush for every rank at once. It returns the first error.
-func (p *Port) FlushAll(stage Stage) (first error) {
-	if p.TryFlushAll(stage) {
-		return nil
-	}
-	links := make([]*link, 0, 16) // other threads change the list while this one waits
-	for _, rank := range p.busyRanks() {
-		links = append(links, p.links[rank])
-	}
-	for _, l := range links {
-		p.ask(l, l.goal(stage))
-	}
-	for _, l := range links {
-		if l.streams.len() > 0 || l.needsPing {
-			p.fail(p.endStreams(l, stage))
-			p.ask(l, l.goal(stage))
-		}
-	}
-	for _, l := range links {
-		if err := p.Flush(l.rank, stage); first == nil {
-			first = err
-		}
-		l.device.reap()
-	}
-	p.dropIdle()
-	return first
-}
-
-// Hand is FlushAll for targets that share memory with this rank, and that promise to call the
-// engine's ServeArrived before anybody starts another operation on them. It waits for no answer
-// but to fetches.
-func (p *Port) Hand() error {
-	err := cmp.Or(p.FlushAll(Local), p.until(func() bool {
-		return !slices.ContainsFunc(p.busyRanks(), func(rank int32) bool { return p.engine.Backlog(p.links[rank].peer) })
-	}))
-	for _, rank := range p.busyRanks() {
-		if l := p.links[rank]; l.awaited.len() == 0 {
-			l.answered, l.confirmed, l.asked, l.needsPing = l.calls, l.sent, l.sent, false
-		}
-	}
-	p.dropIdle()
-	return err
 }
 
 func (p *Port) until(ready func() bool) error {
