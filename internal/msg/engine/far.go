@@ -30,7 +30,7 @@ type far struct {
 }
 
 // farBoredom is how many polls of rings one of the network stands for.
-const farBoredom = 8
+const farBoredom = 1 << farHaste
 
 // Attach gives the engine a network, before that listens.
 func (e *Engine) Attach(n *network.Network) {

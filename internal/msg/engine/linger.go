@@ -17,7 +17,7 @@ const (
 // the lock or the processor.
 func (e *Engine) linger(p *peer, meeting uint32) (packet *shm.Packet) {
 	switch {
-	case e.lock.held == sys.PtrTo(&e.lock.mutex) || p.far:
+	case e.lock.shared() || p.far:
 	case !e.config.Crowded:
 		packet = spinOn(p, lingerSpins)
 	case !e.config.SharedProcess:
@@ -29,7 +29,7 @@ func (e *Engine) linger(p *peer, meeting uint32) (packet *shm.Packet) {
 // lingerForAny is linger for a packet from whichever neighbour, which it returns. It starts
 // after the one that was served last, so that none starves.
 func (e *Engine) lingerForAny() *peer {
-	if e.net != nil || e.config.Crowded || e.lock.held == sys.PtrTo(&e.lock.mutex) {
+	if e.net != nil || e.config.Crowded || e.lock.shared() {
 		return nil
 	}
 	for looks, i := 0, e.turn; looks < 2*lingerSpins; looks++ {
@@ -50,7 +50,8 @@ func (e *Engine) takeTurns(p *peer, meeting uint32) (packet *shm.Packet) {
 	if meeting != 0 {
 		e.shm.SetMeeting(meeting)
 	}
-	for yields := 0; packet == nil && yields < lingerYields; yields++ {
+	e.shm.Attend()
+	for yields := 0; packet == nil && yields < lingerYields && !e.shm.Ringing(); yields++ {
 		switch {
 		case e.coreIsSpare(meeting):
 			packet = spinOn(p, turnSpins>>(uint(yields)%64))

@@ -119,6 +119,9 @@ func (l *lock) favour(caller uintptr) {
 	}
 }
 
+// shared reports whether the lock, which the caller holds, has several users. Hot.
+func (l *lock) shared() bool { return l.held == sys.PtrTo(&l.mutex) }
+
 // unlock releases the lock, however it was taken. Hot.
 func (l *lock) unlock() { sys.StoreRelease(l.held.Get(), 0) }
 

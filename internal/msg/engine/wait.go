@@ -23,6 +23,10 @@ const (
 	// others run. That wakes a thread, so it must be rare.
 	goroutineTurn = 1 << 11
 
+	// A poll of the network stands for several. And where other callers wait too, they
+	// may need this one's core.
+	farHaste, sharedHaste = 3, 6
+
 	firstNap   = 200 * time.Microsecond
 	longestNap = 100 * time.Millisecond
 )
@@ -31,7 +35,7 @@ const (
 type Waiter struct {
 	idle   uint32
 	ticket uint32
-	far    bool // the engine's far.awaited, for use without the lock
+	haste  uint8 // halvings of its spins
 	slept  bool
 	// Outside says that something other than a rank or a thread of the program may end the
 	// wait, and OnMemory that a plain store may.
@@ -134,11 +138,16 @@ func (e *Engine) patience() uint32 {
 }
 
 func (e *Engine) spinning(w *Waiter) bool {
-	return !e.config.Crowded && (w.idle <= spins/farBoredom || w.idle <= spins && !w.far)
+	return !e.config.Crowded && w.idle <= spins>>(w.haste%32)
 }
 
 func (e *Engine) noteIdle(w *Waiter) {
-	w.far = e.far.awaited
+	switch w.haste = 0; {
+	case e.lock.shared() && e.requests.active > 1:
+		w.haste = sharedHaste
+	case e.far.awaited:
+		w.haste = farHaste
+	}
 	if w.idle++; w.idle == 1 {
 		e.shm.Attend()
 	}

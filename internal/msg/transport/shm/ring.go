@@ -3,6 +3,8 @@ package shm
 import (
 	"unsafe"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/weft/weft/internal/msg/match"
 	"github.com/weft/weft/internal/sys"
 )
@@ -86,9 +88,15 @@ func (e *Endpoint) hasRoom(l *Link, lines uint32) bool {
 }
 
 func (e *Endpoint) findRoom(l *Link, lines uint32) bool {
+	const pageLines = page / sys.CacheLine
 	if !l.introduced {
-		l.introduced = true
+		l.introduced, l.limit = true, pageLines
 		l.mailbox.Get().addSender(e.rank)
+		return true
+	}
+	// A ring that is in steady use gets its other pages in one go. Old kernels leave that to faults.
+	if first := l.out &^ (page - 1); l.head <= pageLines && l.limit == pageLines && l.mask >= pageLines {
+		sys.Syscall(unix.SYS_MADVISE, first, l.lineAddress(l.out, l.mask)-first, unix.MADV_POPULATE_WRITE, 0, 0, 0)
 	}
 	l.limit = sys.LoadAcquire(tail(l.out)) + l.mask + 1
 	return l.limit-l.head >= lines
