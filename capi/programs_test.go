@@ -136,7 +136,9 @@ func TestBriefDatatypesAllocateNothing(t *testing.T) {
 
 // The collector runs all the time, and overwrites what it frees.
 func TestDatatypesLastAsLongAsTheyAreNeeded(t *testing.T) {
-	bothWays(t, "one rank", func(t *testing.T, environment []string) {
-		execute(t, append(environment, "GOGC=1", "GODEBUG=clobberfree=1"), compile(t, "lifetimes.c"), "at_random").passes(t, 1)
-	})
+	for _, name := range []string{"alone", "in_threads"} {
+		bothWays(t, name, func(t *testing.T, environment []string) {
+			execute(t, append(environment, "GOGC=1", "GODEBUG=clobberfree=1"), compile(t, "lifetimes.c"), name).passes(t, 1)
+		})
+	}
 }

@@ -65,20 +65,51 @@ func Subarray[T any](sizes, shape, starts []int) Layout[T] {
 
 // Indexed picks the elements at some indexes. For a file they must ascend.
 func Indexed[T any](indexes []int) Layout[T] {
-	lowest, highest := 0, 0
+	lowest, highest, runs, next := 0, 0, 0, -1
 	for _, index := range indexes {
-		lowest, highest = min(lowest, index), max(highest, index)
+		lowest, highest, runs, next = min(lowest, index), max(highest, index), runs+differs(index, next), index+1
 	}
-	return newLayout[T](len(indexes), highest+1, func(element *datatype.Type) (*datatype.Type, error) {
-		if lowest < 0 {
+	return newLayout[T](len(indexes), highest+1, func(element *datatype.Type) (t *datatype.Type, err error) {
+		switch {
+		case lowest < 0:
 			return nil, errs.New(errs.Arg, "Indexed: index %d is negative", lowest)
+		case runs > len(indexes)/3:
+			t, err = datatype.IndexedBlock(1, indexes, element)
+		default:
+			lengths, starts := runsOf(indexes, runs)
+			t, err = datatype.Indexed(lengths, starts, element)
 		}
-		t, err := datatype.IndexedBlock(1, indexes, element)
-		if err != nil {
-			return nil, err
+		if extent := int64(highest+1) * element.Extent(); err == nil && (t.LowerBound() != 0 || t.Extent() != extent) {
+			return datatype.Resized(t, 0, extent)
 		}
-		return datatype.Resized(t, 0, int64(highest+1)*element.Extent())
+		return t, err
 	})
+}
+
+// runsOf describes indexes, of which none is negative, as so many runs of consecutive ones.
+func runsOf(indexes []int, runs int) (lengths, starts []int) {
+	both := make([]int, 2*runs)
+	lengths, starts = both[:runs], both[runs:]
+	run, next := -1, -1
+	for i, index := range indexes {
+		run, next = run+differs(index, next), index+1
+		lengths[run], starts[run] = i+1, next // for now, both are ends
+	}
+	for ; run >= 0; run-- {
+		if run > 0 {
+			lengths[run] -= lengths[run-1]
+		}
+		starts[run] -= lengths[run]
+	}
+	return lengths, starts
+}
+
+// differs is 1 or 0, and compiles to no branch.
+func differs(a, b int) int {
+	if a != b {
+		return 1
+	}
+	return 0
 }
 
 // Len is the number of elements that the layout picks.

@@ -22,6 +22,7 @@ func TestViewsPickTheSameElementsEverywhere(t *testing.T) {
 		{mpi.Strided[padded](0, 2, 5), nil},
 		{mpi.Subarray[padded]([]int{3, 4, 5}, []int{2, 1, 2}, []int{1, 3, 3}), []int{38, 39, 58, 59}},
 		{mpi.Indexed[padded]([]int{2, 3, 59}), []int{2, 3, 59}},
+		{mpi.Indexed[padded]([]int{0, 1, 7, 8, 9, 10, 57, 58, 59}), []int{0, 1, 7, 8, 9, 10, 57, 58, 59}},
 	} {
 		source, packed, spread := paddedRamp(n, 1), make([]padded, len(c.picks)), make([]padded, n)
 		for i, index := range c.picks {

@@ -81,8 +81,8 @@ func Call(number int, words uintptr, resume uint32, reply uintptr) (code int32) 
 	if !entries[number].anytime {
 		requireRunning()
 	}
-	if !entries[number].keepsNoType && !crowded.Load() {
-		fullCalls.Add(1)
+	if !entries[number].keepsNoType && !fullCallBegan.Load() {
+		fullCallBegan.Store(true)
 	}
 	err := c.dispatchAny()
 	if listening.Load() && !entries[number].anytime {

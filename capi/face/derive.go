@@ -2,7 +2,6 @@ package face
 
 import (
 	"github.com/weft/weft/internal/msg/datatype"
-	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/sys"
 )
 
@@ -37,29 +36,30 @@ func (c *call) derive(d *derivation) (handle, error) {
 
 const mostHotFields = 16
 
-// tryDerive makes a constructor's datatype in the memory of a freed one. Whatever the flaw,
-// derive then has its turn. Hot.
-func tryDerive(large bool, d *derivation) (handle, errs.Flaw) {
-	if d.Large = large; crowded.Load() || d.Check().Found() || !types.hasVacancy() {
-		return 0, datatype.NoRoom
-	}
-	if old := d.old.Get(); old == nil {
+// tryDerive makes a constructor's datatype in the memory of a freed one, or else gives 0. Hot.
+func tryDerive(large bool, d *derivation) handle {
+	d.Large = large
+	switch old := d.old.Get(); {
+	case d.Check().Found():
+		return 0
+	case old == nil:
 		return d.tryStruct()
-	} else if d.Combiner != datatype.CombinerDup || old.attrs.Unused() {
+	case d.Combiner == datatype.CombinerDup && !old.attrs.Unused():
+		return 0
+	default:
 		return remake(&d.Recipe, []*datatype.Type{old.Type})
 	}
-	return 0, datatype.NoRoom
 }
 
-func (d *derivation) tryStruct() (handle, errs.Flaw) {
+func (d *derivation) tryStruct() handle {
 	var fields [mostHotFields]*datatype.Type
 	if d.fields == 0 || uint64(d.Length) > mostHotFields {
-		return 0, datatype.NoRoom
+		return 0
 	}
 	for i, h := range sys.Slice[handle](d.fields, int(d.Length)) {
 		field := types.get(h)
 		if field == nil {
-			return 0, datatype.NoRoom
+			return 0
 		}
 		fields[i%mostHotFields] = field.Type
 	}

@@ -57,6 +57,7 @@ type publisher[T any] struct {
 func (p *publisher[T]) publishIn(number int, factsOf func(*T) facts) {
 	p.sheet, p.factsOf = &front.sheets[number], factsOf
 	p.reserve(0)
+	p.lines[0].handle = 1 // a line without facts names 0, which must not find this one
 }
 
 // reserve makes room for the predefined handles, and for so many others.

@@ -1,8 +1,6 @@
 package face
 
 import (
-	"sync"
-
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/sys"
 )
@@ -107,7 +105,7 @@ type table[T any] struct {
 
 	publisher[T]
 
-	mu   sync.Mutex
+	mu   latch
 	made uint32
 	// The queue of vacant slots.
 	vacant, oldest, newest uint32
@@ -172,7 +170,7 @@ func (t *table[T]) share(object *T, own *handle) handle {
 	return *own
 }
 
-// tryAdd is add, in a table with facts, for a caller that is alone, and gives 0 if the table must grow first. The
+// tryAdd is add, in a table with facts, for a caller that has the latch, and gives 0 if the table must grow first. The
 // garbage collector must know the object in another way. Hot.
 func (t *table[T]) tryAdd(object *T, f facts) handle {
 	if !t.hasVacancy() {
@@ -185,7 +183,7 @@ func (t *table[T]) tryAdd(object *T, f facts) handle {
 	return handle(s.handle)
 }
 
-// tryRelease is release for a caller that is alone, and reports whether it had a valid
+// tryRelease is release for a caller that has the latch, and reports whether it had a valid
 // handle's last copy; if not, it does nothing. Hot.
 func (t *table[T]) tryRelease(h handle) bool {
 	if h.predefined() || t.slot(h.index()).copies != 1 {

@@ -4,7 +4,6 @@ import (
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/msg/datatype"
-	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/sys"
 )
 
@@ -19,19 +18,27 @@ import (
 // Hot code moves pointers to datatypes behind the collector's back. That is safe while they are
 // in stock, and for one with a handle as long as only the full path takes that away.
 
-var (
-	// crowded is set for good once two threads may use handles at once, which ends all this.
-	crowded atomic.Bool
-	// fullCalls counts the calls on the full path that may have kept a datatype.
-	fullCalls atomic.Uint64
-)
+// fullCallBegan is set by each call on the full path that may keep a datatype. Once set it is only
+// read, so threads do not fight over it.
+var fullCallBegan atomic.Bool
+
+// era changes whenever such a call has begun. Hot.
+func era() uint64 {
+	if fullCallBegan.Load() {
+		fullCallBegan.Store(false)
+		stock.era++
+	}
+	return stock.era
+}
 
 const (
 	shelves     = 64
 	largestRoom = 2 << 20
 )
 
+// The latch of the table of datatypes guards the stock.
 var stock struct {
+	era     uint64
 	shelves [shelves]*typeObject
 	turn    uint // of the shelf to be taken next
 	// The shelves whose datatypes nobody needs, the latest last.
@@ -43,14 +50,14 @@ var stock struct {
 type stocking struct {
 	shelf uint8
 	users int    // its handle, and the datatypes made from it, until hot code frees them
-	born  uint64 // fullCalls when it was made
+	born  uint64 // the era in which it was made
 }
 
 func (t *typeObject) inStock() bool { return stock.shelves[t.shelf%shelves] == t }
 
 // begin starts the life of a datatype that has just been made. Hot.
 func (t *typeObject) begin() {
-	t.users, t.born = 1, fullCalls.Load()
+	t.users, t.born = 1, era()
 	for _, part := range t.Parts() {
 		objectOf(part).users++
 	}
@@ -58,9 +65,8 @@ func (t *typeObject) begin() {
 
 // stock gives a new datatype a shelf: that of one that will never be idle, or else the next in turn.
 func (t *typeObject) stock() {
-	if crowded.Load() {
-		return
-	}
+	types.mu.Lock()
+	defer types.mu.Unlock()
 	if t.begin(); t.Room() > largestRoom {
 		return
 	}
@@ -82,7 +88,9 @@ func (t *typeObject) stock() {
 }
 
 func (t *typeObject) unstock() {
-	if !crowded.Load() && t.inStock() {
+	types.mu.Lock()
+	defer types.mu.Unlock()
+	if t.inStock() {
 		stock.shelves[t.shelf] = nil
 	}
 }
@@ -94,8 +102,18 @@ func dropIdle(i uint) {
 	}
 }
 
-// remake turns an idle datatype into that of a recipe. Hot.
-func remake(r *datatype.Recipe, parts []*datatype.Type) (handle, errs.Flaw) {
+// remake turns an idle datatype into that of a recipe, and returns its handle or 0. Hot.
+func remake(r *datatype.Recipe, parts []*datatype.Type) (h handle) {
+	if types.mu.enter() {
+		if types.hasVacancy() {
+			h = remakeIdle(r, parts)
+		}
+		types.mu.Unlock()
+	}
+	return h
+}
+
+func remakeIdle(r *datatype.Recipe, parts []*datatype.Type) handle {
 	// A small datatype that lasts must not hold on to much memory.
 	const mostWaste = 4
 	room := r.Room(parts)
@@ -109,34 +127,45 @@ func remake(r *datatype.Recipe, parts []*datatype.Type) (handle, errs.Flaw) {
 			dropIdle(i - 1)
 			t.begin()
 			t.handle = types.tryAdd(t, typeFacts(t))
-			return t.handle, flaw
+			return t.handle
 		}
 		if t.SetParts(nil); flaw != datatype.NoRoom {
 			break
 		}
 	}
-	return 0, datatype.NoRoom
+	return 0
 }
 
 func tryTypeFree(w *wordsTypeFree) token {
-	if w.datatype == nil || crowded.Load() {
+	if w.datatype == nil {
 		return declined
 	}
 	t := types.get(*w.datatype)
-	if t == nil || t.Predefined() || !t.attrs.Unused() {
+	if t == nil || t.Predefined() || !t.attrs.Unused() || process.Engine().MayUse(t.Type, crowded.Load()) || !types.mu.enter() {
 		return declined
 	}
-	reusable := t.inStock() && t.born == fullCalls.Load()
-	if !reusable && t.users > 1 || process.Engine().MayUse(t.Type) || !types.tryRelease(*w.datatype) {
+	freed := t.tryFree(*w.datatype)
+	if types.mu.Unlock(); !freed {
 		return declined
-	}
-	if reusable {
-		t.leave()
-	} else if t.inStock() {
-		sys.StoreUnseen(&stock.shelves[t.shelf%shelves], nil)
 	}
 	*w.datatype = MPI_DATATYPE_NULL
 	return finished
+}
+
+func (t *typeObject) tryFree(h handle) bool {
+	switch {
+	case t.inStock() && t.born == era():
+		if !types.tryRelease(h) {
+			return false
+		}
+		t.leave()
+	// The collector might miss it as a part of another, or in another thread's call.
+	case t.users > 1 || crowded.Load() || !types.tryRelease(h):
+		return false
+	case t.inStock():
+		sys.StoreUnseen(&stock.shelves[t.shelf%shelves], nil)
+	}
+	return true
 }
 
 // leave ends a handle's use of its datatype, and if that was the last, the datatype's use of its parts. Hot.

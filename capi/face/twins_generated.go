@@ -661,8 +661,8 @@ func tryTypeContiguous(w *[3]uintptr) token {
 	if a1 == nil || w[2] == 0 {
 		return declined
 	}
-	r2, flaw := tryDerive(false, typeContiguous(new(derivation), a0, a1))
-	if flaw.Found() {
+	r2 := tryDerive(false, typeContiguous(new(derivation), a0, a1))
+	if r2 == 0 {
 		return declined
 	}
 	a2.set(r2)
@@ -676,8 +676,8 @@ func tryTypeContiguousLarge(w *[3]uintptr) token {
 	if a1 == nil || w[2] == 0 {
 		return declined
 	}
-	r2, flaw := tryDerive(true, typeContiguous(new(derivation), a0, a1))
-	if flaw.Found() {
+	r2 := tryDerive(true, typeContiguous(new(derivation), a0, a1))
+	if r2 == 0 {
 		return declined
 	}
 	a2.set(r2)
@@ -693,8 +693,8 @@ func tryTypeVector(w *[5]uintptr) token {
 	if a3 == nil || w[4] == 0 {
 		return declined
 	}
-	r4, flaw := tryDerive(false, typeVector(new(derivation), a0, a1, a2, a3))
-	if flaw.Found() {
+	r4 := tryDerive(false, typeVector(new(derivation), a0, a1, a2, a3))
+	if r4 == 0 {
 		return declined
 	}
 	a4.set(r4)
@@ -710,8 +710,8 @@ func tryTypeVectorLarge(w *[5]uintptr) token {
 	if a3 == nil || w[4] == 0 {
 		return declined
 	}
-	r4, flaw := tryDerive(true, typeVector(new(derivation), a0, a1, a2, a3))
-	if flaw.Found() {
+	r4 := tryDerive(true, typeVector(new(derivation), a0, a1, a2, a3))
+	if r4 == 0 {
 		return declined
 	}
 	a4.set(r4)
@@ -727,8 +727,8 @@ func tryTypeCreateHvector(w *[5]uintptr) token {
 	if a3 == nil || w[4] == 0 {
 		return declined
 	}
-	r4, flaw := tryDerive(false, typeHvector(new(derivation), a0, a1, a2, a3))
-	if flaw.Found() {
+	r4 := tryDerive(false, typeHvector(new(derivation), a0, a1, a2, a3))
+	if r4 == 0 {
 		return declined
 	}
 	a4.set(r4)
@@ -744,8 +744,8 @@ func tryTypeCreateHvectorLarge(w *[5]uintptr) token {
 	if a3 == nil || w[4] == 0 {
 		return declined
 	}
-	r4, flaw := tryDerive(true, typeHvector(new(derivation), a0, a1, a2, a3))
-	if flaw.Found() {
+	r4 := tryDerive(true, typeHvector(new(derivation), a0, a1, a2, a3))
+	if r4 == 0 {
 		return declined
 	}
 	a4.set(r4)
@@ -761,8 +761,8 @@ func tryTypeIndexed(w *[5]uintptr) token {
 	if a3 == nil || w[4] == 0 {
 		return declined
 	}
-	r4, flaw := tryDerive(false, typeIndexed(new(derivation), a0, a1, a2, a3))
-	if flaw.Found() {
+	r4 := tryDerive(false, typeIndexed(new(derivation), a0, a1, a2, a3))
+	if r4 == 0 {
 		return declined
 	}
 	a4.set(r4)
@@ -778,8 +778,8 @@ func tryTypeIndexedLarge(w *[5]uintptr) token {
 	if a3 == nil || w[4] == 0 {
 		return declined
 	}
-	r4, flaw := tryDerive(true, typeIndexed(new(derivation), a0, a1, a2, a3))
-	if flaw.Found() {
+	r4 := tryDerive(true, typeIndexed(new(derivation), a0, a1, a2, a3))
+	if r4 == 0 {
 		return declined
 	}
 	a4.set(r4)
@@ -795,8 +795,8 @@ func tryTypeCreateHindexed(w *[5]uintptr) token {
 	if a3 == nil || w[4] == 0 {
 		return declined
 	}
-	r4, flaw := tryDerive(false, typeHindexed(new(derivation), a0, a1, a2, a3))
-	if flaw.Found() {
+	r4 := tryDerive(false, typeHindexed(new(derivation), a0, a1, a2, a3))
+	if r4 == 0 {
 		return declined
 	}
 	a4.set(r4)
@@ -812,8 +812,8 @@ func tryTypeCreateHindexedLarge(w *[5]uintptr) token {
 	if a3 == nil || w[4] == 0 {
 		return declined
 	}
-	r4, flaw := tryDerive(true, typeHindexed(new(derivation), a0, a1, a2, a3))
-	if flaw.Found() {
+	r4 := tryDerive(true, typeHindexed(new(derivation), a0, a1, a2, a3))
+	if r4 == 0 {
 		return declined
 	}
 	a4.set(r4)
@@ -829,8 +829,8 @@ func tryTypeCreateIndexedBlock(w *[5]uintptr) token {
 	if a3 == nil || w[4] == 0 {
 		return declined
 	}
-	r4, flaw := tryDerive(false, typeIndexedBlock(new(derivation), a0, a1, a2, a3))
-	if flaw.Found() {
+	r4 := tryDerive(false, typeIndexedBlock(new(derivation), a0, a1, a2, a3))
+	if r4 == 0 {
 		return declined
 	}
 	a4.set(r4)
@@ -846,8 +846,8 @@ func tryTypeCreateIndexedBlockLarge(w *[5]uintptr) token {
 	if a3 == nil || w[4] == 0 {
 		return declined
 	}
-	r4, flaw := tryDerive(true, typeIndexedBlock(new(derivation), a0, a1, a2, a3))
-	if flaw.Found() {
+	r4 := tryDerive(true, typeIndexedBlock(new(derivation), a0, a1, a2, a3))
+	if r4 == 0 {
 		return declined
 	}
 	a4.set(r4)
@@ -863,8 +863,8 @@ func tryTypeCreateHindexedBlock(w *[5]uintptr) token {
 	if a3 == nil || w[4] == 0 {
 		return declined
 	}
-	r4, flaw := tryDerive(false, typeHindexedBlock(new(derivation), a0, a1, a2, a3))
-	if flaw.Found() {
+	r4 := tryDerive(false, typeHindexedBlock(new(derivation), a0, a1, a2, a3))
+	if r4 == 0 {
 		return declined
 	}
 	a4.set(r4)
@@ -880,8 +880,8 @@ func tryTypeCreateHindexedBlockLarge(w *[5]uintptr) token {
 	if a3 == nil || w[4] == 0 {
 		return declined
 	}
-	r4, flaw := tryDerive(true, typeHindexedBlock(new(derivation), a0, a1, a2, a3))
-	if flaw.Found() {
+	r4 := tryDerive(true, typeHindexedBlock(new(derivation), a0, a1, a2, a3))
+	if r4 == 0 {
 		return declined
 	}
 	a4.set(r4)
@@ -897,8 +897,8 @@ func tryTypeCreateStruct(w *[5]uintptr) token {
 	if w[4] == 0 {
 		return declined
 	}
-	r4, flaw := tryDerive(false, typeStruct(new(derivation), a0, a1, a2, a3))
-	if flaw.Found() {
+	r4 := tryDerive(false, typeStruct(new(derivation), a0, a1, a2, a3))
+	if r4 == 0 {
 		return declined
 	}
 	a4.set(r4)
@@ -914,8 +914,8 @@ func tryTypeCreateStructLarge(w *[5]uintptr) token {
 	if w[4] == 0 {
 		return declined
 	}
-	r4, flaw := tryDerive(true, typeStruct(new(derivation), a0, a1, a2, a3))
-	if flaw.Found() {
+	r4 := tryDerive(true, typeStruct(new(derivation), a0, a1, a2, a3))
+	if r4 == 0 {
 		return declined
 	}
 	a4.set(r4)
@@ -933,8 +933,8 @@ func tryTypeCreateSubarray(w *[7]uintptr) token {
 	if a5 == nil || w[6] == 0 {
 		return declined
 	}
-	r6, flaw := tryDerive(false, typeSubarray(new(derivation), a0, a1, a2, a3, a4, a5))
-	if flaw.Found() {
+	r6 := tryDerive(false, typeSubarray(new(derivation), a0, a1, a2, a3, a4, a5))
+	if r6 == 0 {
 		return declined
 	}
 	a6.set(r6)
@@ -952,8 +952,8 @@ func tryTypeCreateSubarrayLarge(w *[7]uintptr) token {
 	if a5 == nil || w[6] == 0 {
 		return declined
 	}
-	r6, flaw := tryDerive(true, typeSubarray(new(derivation), a0, a1, a2, a3, a4, a5))
-	if flaw.Found() {
+	r6 := tryDerive(true, typeSubarray(new(derivation), a0, a1, a2, a3, a4, a5))
+	if r6 == 0 {
 		return declined
 	}
 	a6.set(r6)
@@ -974,8 +974,8 @@ func tryTypeCreateDarray(w *[10]uintptr) token {
 	if a8 == nil || w[9] == 0 {
 		return declined
 	}
-	r9, flaw := tryDerive(false, typeDarray(new(derivation), a0, a1, a2, a3, a4, a5, a6, a7, a8))
-	if flaw.Found() {
+	r9 := tryDerive(false, typeDarray(new(derivation), a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	if r9 == 0 {
 		return declined
 	}
 	a9.set(r9)
@@ -996,8 +996,8 @@ func tryTypeCreateDarrayLarge(w *[10]uintptr) token {
 	if a8 == nil || w[9] == 0 {
 		return declined
 	}
-	r9, flaw := tryDerive(true, typeDarray(new(derivation), a0, a1, a2, a3, a4, a5, a6, a7, a8))
-	if flaw.Found() {
+	r9 := tryDerive(true, typeDarray(new(derivation), a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	if r9 == 0 {
 		return declined
 	}
 	a9.set(r9)
@@ -1012,8 +1012,8 @@ func tryTypeCreateResized(w *[4]uintptr) token {
 	if a0 == nil || w[3] == 0 {
 		return declined
 	}
-	r3, flaw := tryDerive(false, typeResized(new(derivation), a0, a1, a2))
-	if flaw.Found() {
+	r3 := tryDerive(false, typeResized(new(derivation), a0, a1, a2))
+	if r3 == 0 {
 		return declined
 	}
 	a3.set(r3)
@@ -1028,8 +1028,8 @@ func tryTypeCreateResizedLarge(w *[4]uintptr) token {
 	if a0 == nil || w[3] == 0 {
 		return declined
 	}
-	r3, flaw := tryDerive(true, typeResized(new(derivation), a0, a1, a2))
-	if flaw.Found() {
+	r3 := tryDerive(true, typeResized(new(derivation), a0, a1, a2))
+	if r3 == 0 {
 		return declined
 	}
 	a3.set(r3)
@@ -1042,8 +1042,8 @@ func tryTypeDup(w *[2]uintptr) token {
 	if a0 == nil || w[1] == 0 {
 		return declined
 	}
-	r1, flaw := tryDerive(false, typeDup(new(derivation), a0))
-	if flaw.Found() {
+	r1 := tryDerive(false, typeDup(new(derivation), a0))
+	if r1 == 0 {
 		return declined
 	}
 	a1.set(r1)

@@ -18,12 +18,10 @@ struct weft_sheet {
     uint64_t length;
 };
 
-/* Null for a handle that names nothing. */
-static inline const int64_t *weft_facts_of(const struct weft_sheet *sheet, uintptr_t handle) {
-    uintptr_t index = handle < WEFT_PREDEFINED_HANDLES ? handle : handle % WEFT_MAX_OBJECTS + WEFT_PREDEFINED_HANDLES;
-    if (!handle || index >= __atomic_load_n(&sheet->length, __ATOMIC_ACQUIRE)) return NULL;
-    const struct weft_line *line = &sheet->lines[index];
-    return line->handle == handle ? line->facts : NULL;
+/* The line that has a handle's facts if it names that handle, or null. */
+static inline const struct weft_line *weft_line_for(const struct weft_sheet *sheet, uintptr_t handle) {
+    uintptr_t index = handle % WEFT_MAX_OBJECTS + (handle >= WEFT_PREDEFINED_HANDLES) * WEFT_PREDEFINED_HANDLES;
+    return __builtin_expect(index < __atomic_load_n(&sheet->length, __ATOMIC_ACQUIRE), 1) ? &sheet->lines[index] : NULL;
 }
 
 #endif

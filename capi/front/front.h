@@ -14,6 +14,7 @@
 #include "site.h"
 
 #define WEFT_EXPORT __attribute__((visibility("default")))
+#define WEFT_RARELY(condition) __builtin_expect(condition, 0)
 #define WEFT_ALIAS(name) WEFT_EXPORT __typeof__(P##name) name __attribute__((weak, alias("P" #name)))
 
 #pragma GCC visibility push(hidden)
@@ -99,12 +100,14 @@ WEFT_INLINE int weft_try(enum weft_entry entry, uintptr_t *words) {
 /* Answers a call from a handle's facts, from the given one on. The result is an int if there is no
  * second, and otherwise both have 64 bits. */
 WEFT_INLINE int weft_recall(enum weft_entry entry, int sheet, int fact, bool two, uintptr_t handle, uintptr_t first, uintptr_t second) {
-    const int64_t *facts = weft_facts_of(&weft_link.sheets[sheet], handle);
-    weft_note(weft_this_call(entry + 1));
-    if (__builtin_expect(!facts || !first || (two ? !second : facts[fact] != (int)facts[fact]) || weft_link.trampoline == weft_decline, 0))
-        return weft_ask_core(entry, handle, first, second, weft_this_call(entry + 1));
-    if (two) *(int64_t *)first = facts[fact], *(int64_t *)second = facts[fact + 1];
-    else *(int *)first = facts[fact];
+    uintptr_t call = weft_this_call(entry + 1);
+    weft_note(call);
+    const struct weft_line *line = weft_line_for(&weft_link.sheets[sheet], handle);
+    if (WEFT_RARELY(!line) || WEFT_RARELY(line->handle != handle) || WEFT_RARELY(weft_link.trampoline == weft_decline) || WEFT_RARELY(!first) ||
+        WEFT_RARELY(two ? !second : line->facts[fact] != (int)line->facts[fact]))
+        return weft_ask_core(entry, handle, first, second, call);
+    if (two) *(int64_t *)first = line->facts[fact], *(int64_t *)second = line->facts[fact + 1];
+    else *(int *)first = line->facts[fact];
     return MPI_SUCCESS;
 }
 

@@ -22,9 +22,9 @@ static const char *entry_name(int entry) {
 }
 
 int weft_answer_outside(enum weft_entry entry, uintptr_t *words, bool forked) {
-    const int64_t *facts = entry == ENTRY_Comm_rank || entry == ENTRY_Comm_size ? weft_facts_of(&weft_link.sheets[SHEET_comms], words[0]) : NULL;
-    if (facts && words[1]) {
-        *(int *)words[1] = facts[entry == ENTRY_Comm_size];
+    const struct weft_line *line = entry == ENTRY_Comm_rank || entry == ENTRY_Comm_size ? weft_line_for(&weft_link.sheets[SHEET_comms], words[0]) : NULL;
+    if (line && line->handle == words[0] && words[1]) {
+        *(int *)words[1] = line->facts[entry == ENTRY_Comm_size];
         return MPI_SUCCESS;
     }
     /* A child inherits its parent's atexit handlers, and has no part in the job to end. */

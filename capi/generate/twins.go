@@ -56,10 +56,9 @@ func writeDirectTwin(t *text, e entry, target target) {
 		results = append(results, "r"+i)
 	}
 	invocation, fails := invoke(e.Function, target, ins, "")
-	if e.Form == table.Deriving {
-		invocation, fails = strings.Replace(invocation, "c.derive(", fmt.Sprintf("tryDerive(%t, ", e.large), 1), byFlaw
-	}
 	switch {
+	case e.Form == table.Deriving:
+		t.line("%s := tryDerive(%t, %s\nif %[1]s == 0 {\nreturn declined\n}", results[0], e.large, strings.TrimPrefix(invocation, "c.derive("))
 	case fails == byFlaw:
 		t.line("%s := %s\nif flaw.Found() {\nreturn declined\n}", strings.Join(append(results, "flaw"), ", "), invocation)
 	case len(results) > 0:

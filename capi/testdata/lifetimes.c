@@ -2,14 +2,16 @@
  * A freed one's memory soon serves another, so any that is freed too early shows. */
 #include "check.h"
 
+#include <pthread.h>
+
 enum { LIVE = 12, MOST = 48, SPAN = 4096, PENDING = 3, STEPS = 30000 };
 
-static struct model {
+static __thread struct model {
     MPI_Datatype type;
     int count, extent, at[MOST];
 } live[LIVE];
 
-static struct pending {
+static __thread struct pending {
     MPI_Request request;
     bool persistent;
     struct model model;
@@ -17,7 +19,7 @@ static struct pending {
 } pending[PENDING];
 
 static int numbers[SPAN];
-static unsigned seed = 1;
+static __thread unsigned seed, first_tag;
 
 static int below(int n) { return rand_r(&seed) % n; }
 
@@ -81,22 +83,22 @@ static void check_first_part(const struct model *m) {
 
 static void post(struct pending *p, const struct model *m) {
     p->model = *m, p->persistent = below(20) == 0;
-    (p->persistent ? MPI_Recv_init : MPI_Irecv)(p->memory, 1, m->type, 0, p - pending, WORLD, &p->request);
+    (p->persistent ? MPI_Recv_init : MPI_Irecv)(p->memory, 1, m->type, 0, first_tag + (p - pending), WORLD, &p->request);
 }
 
 static void complete(struct pending *p) {
     int sent[MOST];
     for (int i = 0; i < p->model.count; i++) sent[i] = below(1 << 30);
     if (p->persistent) MPI_Start(&p->request);
-    MPI_Send(sent, p->model.count, MPI_INT, 0, p - pending, WORLD);
+    MPI_Send(sent, p->model.count, MPI_INT, 0, first_tag + (p - pending), WORLD);
     MPI_Wait(&p->request, MPI_STATUS_IGNORE);
     if (p->persistent) MPI_Request_free(&p->request);
     for (int i = 0; i < p->model.count; i++) CHECK(p->memory[p->model.at[i]] == sent[i]);
     p->model.count = 0;
 }
 
-CASE(at_random) {
-    for (int i = 0; i < SPAN; i++) numbers[i] = i;
+static void *churn(void *number) {
+    seed = first_tag = PENDING * (intptr_t)number;
     for (int step = 0; step < STEPS; step++) {
         struct model *m = &live[below(LIVE)];
         struct pending *p = &pending[below(PENDING)];
@@ -108,4 +110,18 @@ CASE(at_random) {
     }
     for (struct pending *p = pending; p < pending + PENDING; p++)
         if (p->model.count) complete(p);
+    return NULL;
 }
+
+static void churn_in(int level, intptr_t threads) {
+    pthread_t others[threads];
+    for (int i = 0; i < SPAN; i++) numbers[i] = i;
+    start_mpi(level);
+    for (intptr_t i = 1; i < threads; i++) CHECK(!pthread_create(&others[i], NULL, churn, (void *)i));
+    churn(NULL);
+    for (intptr_t i = 1; i < threads; i++) pthread_join(others[i], NULL);
+    MPI_Finalize();
+}
+
+BARE_CASE(alone) { churn_in(MPI_THREAD_SINGLE, 1); }
+BARE_CASE(in_threads) { churn_in(MPI_THREAD_MULTIPLE, 3); }

@@ -16,7 +16,10 @@ func New(r *Recipe, parts ...*Type) (*Type, error) {
 		return nil, flaw.Err()
 	}
 	for room := r.Room(parts); ; room *= 2 {
-		t := &Type{room: make([]uint64, room/8+1), parts: make([]*Type, len(parts))}
+		t := &Type{room: make([]uint64, room/8+1)}
+		if t.parts = t.onlyPart[:]; len(parts) > 1 {
+			t.parts = make([]*Type, len(parts))
+		}
 		t.partCount = copy(t.parts, parts)
 		if flaw := t.Remake(r); !flaw.Found() {
 			return t, nil
@@ -67,7 +70,7 @@ func HVector(count, length, stride int64, old *Type) (*Type, error) {
 }
 
 // Indexed is blocks of old, with lengths and displacements counted in elements.
-func Indexed(lengths, displacements []int64, old *Type) (*Type, error) {
+func Indexed[N int | int64](lengths, displacements []N, old *Type) (*Type, error) {
 	return withLists(Recipe{Combiner: CombinerIndexed}, []*Type{old}, lengths, displacements)
 }
 

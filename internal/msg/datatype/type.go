@@ -28,6 +28,7 @@ type Type struct {
 	room      []uint64
 	parts     []*Type
 	partCount int
+	onlyPart  [1]*Type // saves most types an allocation
 }
 
 // Size is the number of packed bytes in one element. Hot.

@@ -46,17 +46,18 @@ func (e *Engine) Outlive(t *datatype.Type) {
 }
 
 // MayUse reports whether a pending request may use a datatype. It says yes where finding out
-// would take long. It needs no lock, but the program's threads must be kept out. Hot.
-func (e *Engine) MayUse(t *datatype.Type) bool {
+// would take long. It takes the lock itself, always if the program has threads, since a call
+// that holds the lock may have no request. Hot.
+func (e *Engine) MayUse(t *datatype.Type, threads bool) bool {
 	const most = 64 // requests
-	if e.requests.active == 0 {
+	if !threads && e.requests.active == 0 {
 		return false
 	}
-	if e.requests.count > most || !e.TryLock() {
+	if !e.TryLock() {
 		return true
 	}
-	one, many, used := shapeOf(t.View(0, 1)), shapeOf(t.View(0, 2)), false
-	for index := uint32(0); index < e.requests.count && !used; index++ {
+	one, many, used := shapeOf(t.View(0, 1)), shapeOf(t.View(0, 2)), e.requests.active != 0 && e.requests.count > most
+	for index := uint32(0); e.requests.active != 0 && index < e.requests.count && !used; index++ {
 		if r := e.requests.at(index); r.kind <= running && r.Pending() {
 			shape := shapeOf(r.span.View)
 			used = r.kind == running || !shape.Dense() && (shape == one || shape == many)
