@@ -28,12 +28,17 @@ type Doubt struct {
 	Size int64
 }
 
+// Doubts reports whether a message holds up the run. Hot.
+func (r *Run) Doubts() bool {
+	return r.receive != 0 && !r.receive.Get().Pending() && r.doubts(r.receive.Get())
+}
+
 // Doubt returns what holds up the run, if a message does.
 func (r *Run) Doubt() (d Doubt, doubted bool) {
-	receive := r.receive.Get()
-	if receive == nil || receive.Pending() || !r.doubts(receive) {
+	if !r.Doubts() {
 		return d, false
 	}
+	receive := r.receive.Get()
 	d = Doubt{r.plan.Get().steps[r.next].peer, receive.Result().Source, -1}
 	if sent, room := receive.Sizes(); r.start == 0 && !receive.Continued() && room == r.extent && !r.expected.continued {
 		d.Size = sent

@@ -69,17 +69,17 @@ func (p *Process) finishLight(r *runner, request *engine.Request) {
 	r.lent = false
 }
 
-// advanceLight gives each light run a turn. Unless ok, one has failed. Hot.
+// advanceLight gives each light run a turn. Unless ok, one has failed or met another stamp. Hot.
 func (p *Process) advanceLight() (progress, ok bool) {
 	l := &p.light
 	for i := 0; i < l.count; i++ {
 		light := l.at(i)
 		r := light.runner.Get()
 		state := r.run.Advance(p.engine)
-		if progress = progress || state != coll.Stalled; state != coll.Finished {
-			continue
-		} else if r.run.Failed() {
+		if progress = progress || state != coll.Stalled; r.run.Failed() || r.run.Doubts() {
 			return progress, false
+		} else if state != coll.Finished {
+			continue
 		}
 		p.finishLight(r, light.request.Get())
 		l.count--

@@ -127,6 +127,7 @@ type Engine struct {
 	taskCredit int
 	lights     lights
 	offloaded  int32
+	sleeps     uint8 // so far, up to mostSleeps
 	orphans    []*Request
 	dropped    []*datatype.Type
 

@@ -53,7 +53,8 @@ func (e *Engine) TryGlance() bool {
 
 // TryGlanceAsOwner is TryGlance for the caller that does the work of the light requests. Hot.
 func (e *Engine) TryGlanceAsOwner() bool {
-	if e.needsRuntime() {
+	// Only a Task looks into why it is stalled.
+	if e.needsRuntime() || e.lights.pending != 0 && e.glances.fruitless > spins {
 		e.Unlock()
 		return false
 	}

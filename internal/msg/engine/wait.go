@@ -13,7 +13,8 @@ import (
 const (
 	spins          = 1 << 10 // about 20 µs
 	yields         = 1 << 14 // about 4 ms, beside which the 20 µs of a wake-up is small
-	crowdedYields  = 1 << 8
+	firstYields    = 1 << 3  // while the other ranks may still be starting
+	mostSleeps     = 5       // that each double it
 	briefYields    = 1 << 3
 	offloadedSpins = 1 << 4
 	firstNudge     = 1 << 11
@@ -132,7 +133,7 @@ func (e *Engine) patience() uint32 {
 		return offloadedSpins
 	}
 	if e.config.Crowded {
-		return crowdedYields
+		return firstYields << e.sleeps
 	}
 	return spins + yields
 }
@@ -218,7 +219,7 @@ func (e *Engine) sleep(w *Waiter) {
 		e.awaitSleeper()
 		return
 	}
-	e.sleeping = true
+	e.sleeping, e.sleeps = true, min(e.sleeps+1, mostSleeps)
 	e.leaveToWatcher(true)
 	e.lock.unlock()
 	asleep := sys.Now()
