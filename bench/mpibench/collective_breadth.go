@@ -34,7 +34,8 @@ func exscan(j *job, i int) {
 	check(j.rank == 0 || allEqual(j.in(), ranksSum(i, j.rank)))
 }
 
-func sumSetup(j *job)      { j.op = mpi.Sum[float64]() }
+func sumSetup(j *job) { j.op = mpi.Sum[float64]() }
+
 func operatorSetup(j *job) {
 	j.op = mpi.NewSliceOp(func(a, b []float64) {
 		b = b[:len(a)]

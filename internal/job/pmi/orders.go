@@ -1,7 +1,9 @@
 package pmi
 
 import (
+	"fmt"
 	"os"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -67,5 +69,39 @@ func (o *own) awaitMessage() {
 			count, err := unix.EpollWait(int(set), make([]unix.EpollEvent, 1), 0)
 			return count != 0 || err != nil
 		})
+	}
+}
+
+// Leaks shows the user what a rank has not freed, a line for each kind and place. Weft's
+// launcher merges the lines of all ranks.
+func (c *Client) Leaks(rank int, lines []string) {
+	if !c.Tell(wire.Message{Kind: wire.Leaks, Text: strings.Join(lines, "\n")}) {
+		prefix := fmt.Sprintf("weft: --check: rank %d never freed ", rank)
+		fmt.Fprintln(os.Stderr, prefix+strings.Join(lines, "\n"+prefix))
+	}
+}
+
+// Hint is Tell for a short message that may be lost. It never waits, even for a launcher that is stopped.
+func (c *Client) Hint(m wire.Message) {
+	if o, ok := c.launcher.(*own); ok {
+		_ = unix.Sendmsg(o.socket, m.Encode(), nil, nil, unix.MSG_NOSIGNAL|unix.MSG_DONTWAIT)
+	}
+}
+
+// Watched reports whether the launcher looks for deadlocks.
+func (c *Client) Watched() bool {
+	_, ok := c.launcher.(*own)
+	return ok && !strings.HasPrefix(loaded.launcher, wire.Unwatching)
+}
+
+// Departures returns a function that waits for the next ranks of the run to depart. It is
+// for a job that Survives, as only those of Weft's launcher do.
+func (c *Client) Departures() func() ([]wire.Departure, error) {
+	heard := 0
+	return func() ([]wire.Departure, error) {
+		m, err := c.launcher.(*own).ask(wire.Departures, "", heard)
+		departures := wire.ReadDepartures(m)
+		heard += len(departures)
+		return departures, err
 	}
 }

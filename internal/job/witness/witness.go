@@ -115,3 +115,6 @@ func (r *Rank) Fault() *Fault {
 }
 
 func (r *Rank) procPath(name string) string { return "/proc/" + strconv.Itoa(r.PID) + "/" + name }
+
+// InGo reports whether the rank is a Go program, whose threads' stacks would say little.
+func (r *Rank) InGo() bool { return r.trail.IsGo() }

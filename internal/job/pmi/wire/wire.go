@@ -47,6 +47,7 @@ const (
 	Publish  Kind = "card"   // the text says how to reach the rank
 	Finalize Kind = "finalize"
 	Resume   Kind = "resume" // undoes Finalize
+	Leaks    Kind = "leaks"  // the text has a line for each thing that the rank has not freed
 	Abort    Kind = "abort"  // the number is the code, and the text says why
 )
 
