@@ -146,7 +146,9 @@ func New(endpoint *shm.Endpoint, config Config) *Engine {
 	e.Observe(nil)
 	e.lock.init(config.Callers)
 	e.home = newHome(config)
-	endpoint.SetHome(config.Home)
+	if endpoint.SetHome(config.Home); config.Crowded {
+		endpoint.SpareCache()
+	}
 	e.stranger.far = true
 	e.stranger.link.Dangle(false)
 	e.Grow(config.Ranks)

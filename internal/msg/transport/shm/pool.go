@@ -22,7 +22,12 @@ type pool struct {
 	latest         uint64 // where the payload that was last reserved starts
 	oldest, newest uint32 // the loans in between are outstanding
 	loans          [maxLoans]loan
+	frugal         bool
 }
+
+// SpareCache makes payloads go to the start of the pool whenever that is empty. To find that
+// out costs a cache miss, which pays where many ranks' pools share one cache.
+func (e *Endpoint) SpareCache() { e.pool.frugal = true }
 
 // A loan is one packet that names a payload in the pool.
 type loan struct {
@@ -53,7 +58,7 @@ func (p *pool) reclaim(end uint64) bool {
 func (e *Endpoint) reservePooled(l *Link, length int64) uintptr {
 	p := &e.pool
 	start := p.head
-	if start%poolSize+uint64(length) > poolSize {
+	if start%poolSize+uint64(length) > poolSize || p.frugal && start%poolSize != 0 && p.reclaim(start+poolSize) {
 		start += poolSize - start%poolSize
 	}
 	if !e.hasRoom(l, 1) || !p.reclaim(start+uint64(length)) {
