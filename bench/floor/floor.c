@@ -22,6 +22,7 @@ static const Way ways[] = {
     {.piece = 16 << 10, .pieces = 16, .copier = VECTORS, .apart = true},
     {.piece = 32 << 10, .pieces = 16, .copier = STRING, .bounce = true},
     {.piece = 64 << 10, .pieces = 8, .copier = STRING, .apart = true},
+    {.piece = 64 << 10, .pieces = 4, .copier = STRING},
     {.piece = 16 << 10, .pieces = 4, .copier = STRING, .kernel = true},
 };
 

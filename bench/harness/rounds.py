@@ -38,10 +38,11 @@ class Round:
         samples = time(everyone[len(self.turns) - 1], self.owed)
         self.order = self.order or [sample.case for sample in samples]
         times, after = self.turns[-1], probe()
-        for case, value, hops in samples:
-            if self.admits(*hops or [after]):
+        spoiled = {case for case, _, hops in samples if not self.admits(*hops or [after])}
+        for case, value, _ in samples:
+            if case not in spoiled:
                 times[case] = min(value, times.get(case, value))
-        self.owed = list(dict.fromkeys(sample.case for sample in samples if sample.case not in times))
+        self.owed = list(dict.fromkeys(sample.case for sample in samples if sample.case in spoiled))
 
 
 def play(everyone: Sequence[Contender], time: Time, wanted: int, steady: bool) -> list[Round]:
