@@ -6,14 +6,17 @@ COMPARED = --weft $(BUILD) --results $(RESULTS)
 COMPARE_MPI = bench/compare-mpi $(COMPARED) --rounds $(ROUNDS)
 BENCH_PARTS = $(addprefix bench-,core crowded startup tcp windows shmem fortran breadth threads ranks local files profile)
 
-.PHONY: bench bench-quick bench-publish $(BENCH_PARTS)
+.PHONY: bench bench-messaging bench-quick bench-publish $(BENCH_PARTS)
 
-bench: all
+bench: bench-messaging
+	$(MAKE) bench-fabric
+
+bench-messaging: all
 	rm -f $(RESULTS)
 	$(MAKE) -j1 --keep-going --assume-old=all $(BENCH_PARTS); status=$$?; bench/report $(RESULTS) && exit $$status
 
 bench-quick:
-	$(MAKE) bench ROUNDS=1
+	$(MAKE) bench-messaging ROUNDS=1
 
 # Writes the manual's tables and chart.
 bench-publish:
