@@ -89,17 +89,21 @@ CASE(names) {
 
 static int deletions;
 
-/* As libraries do, it keeps a private duplicate on each communicator. */
+/* As libraries do, it keeps a private duplicate on each communicator. An attribute has the
+ * size of a pointer, which MPICH's handles do not. */
 static int copy_private(MPI_Comm owner, int keyval, void *state, void *in, void *out, int *keep) {
     (void)owner, (void)keyval, (void)state;
-    *keep = 1;
-    return MPI_Comm_dup(in, out);
+    MPI_Comm copy;
+    int code = MPI_Comm_dup((MPI_Comm)(size_t)in, &copy);
+    *(size_t *)out = (size_t)copy, *keep = 1;
+    return code;
 }
 
 static int free_private(MPI_Comm owner, int keyval, void *value, void *state) {
-    MPI_Comm found, private = value;
+    MPI_Comm private = (MPI_Comm)(size_t)value;
+    void *found;
     int flag;
-    CHECK(state == &deletions && !MPI_Comm_get_attr(owner, keyval, &found, &flag) && flag && found == private);
+    CHECK(state == &deletions && !MPI_Comm_get_attr(owner, keyval, &found, &flag) && flag && found == value);
     CHECK(!MPI_Finalized(&flag) && !flag);
     deletions++;
     MPI_Barrier(private);
@@ -112,7 +116,7 @@ BARE_CASE(callbacks_use_mpi) {
     start_mpi(MPI_THREAD_SINGLE);
     MPI_Comm_create_keyval(copy_private, free_private, &key, &deletions);
     MPI_Comm_dup(WORLD, &private);
-    MPI_Comm_set_attr(MPI_COMM_SELF, key, private);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, (void *)(size_t)private);
     MPI_Comm_free_keyval(&key);
     MPI_Comm_dup(MPI_COMM_SELF, &copy);
     MPI_Comm_free(&copy);

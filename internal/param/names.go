@@ -50,6 +50,8 @@ func Lookup(name string) (*Info, error) {
 	name = canonical(name)
 	if info := find(name); info != nil {
 		return info, nil
+	} else if isPortsName(name) {
+		return TCPPorts.Info, nil
 	}
 	if slices.Contains(inert, name) {
 		return nil, fmt.Errorf("%s is a setting of Open MPI that has no effect in Weft", name)

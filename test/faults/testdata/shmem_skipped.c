@@ -26,6 +26,6 @@ int main(int argc, char **argv) {
     if (how == 'b' && me > 0) shmem_barrier_all();
     if (how == 'o' && me == 0) shmem_int_max_reduce(SHMEM_TEAM_WORLD, &result, &flag, 1); // @max
     if (how == 'o' && me == 1) shmem_int_sum_reduce(SHMEM_TEAM_WORLD, &result, &flag, 1); // @sum
-    if (how == 's' && me == 0) signal(SIGTERM, set), shmem_int_wait_until(&flag, SHMEM_CMP_EQ, 1);
+    if (how == 's' && me == 0) signal(SIGTERM, set), shmem_int_wait_until(&flag, SHMEM_CMP_EQ, 1), signal(SIGTERM, SIG_DFL), raise(SIGTERM);
     shmem_finalize(); // @end
 }
