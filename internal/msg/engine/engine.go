@@ -147,7 +147,7 @@ func New(endpoint *shm.Endpoint, config Config) *Engine {
 	e.lock.init(config.Callers)
 	e.home = newHome(config)
 	if endpoint.SetHome(config.Home); config.Crowded {
-		endpoint.SpareCache()
+		endpoint.ShareCore()
 	}
 	e.stranger.far = true
 	e.stranger.link.Dangle(false)

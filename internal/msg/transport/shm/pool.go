@@ -9,7 +9,9 @@ const (
 	// MaxPayload is the most that one packet carries.
 	MaxPayload = 64 << 10
 
-	poolSize = 512 << 10
+	// PoolSize is the most that a rank can have on its way to others. With a core of its
+	// own it uses half, which stays in its cache.
+	PoolSize = 1 << 20
 	maxLoans = 256
 )
 
@@ -18,16 +20,28 @@ const (
 // once the tail of every ring that named it has passed; receivers do nothing else.
 type pool struct {
 	base           uintptr
+	size           uint64 // a power of two
 	head           uint64 // bytes used since the start; the next payload goes here or at the next wrap
 	latest         uint64 // where the payload that was last reserved starts
 	oldest, newest uint32 // the loans in between are outstanding
 	loans          [maxLoans]loan
-	frugal         bool
+	waited         bool // for a peer, since the last payload
 }
 
-// SpareCache makes payloads go to the start of the pool whenever that is empty. To find that
-// out costs a cache miss, which pays where many ranks' pools share one cache.
-func (e *Endpoint) SpareCache() { e.pool.frugal = true }
+// ShareCore lets a rank use all its pool, since its readers are a turn behind.
+func (e *Endpoint) ShareCore() { e.pool.size = PoolSize }
+
+// beginTurn moves to the start of a half that is free. Two turns' payloads then fit, and small
+// ones keep to a little memory, which counts where many pools share one cache.
+func (p *pool) beginTurn() {
+	const half = PoolSize / 2
+	p.waited = false
+	if next := uint64(roundUp(uintptr(p.head), half)); p.size == PoolSize && p.reclaim(next+half) {
+		p.head = next
+	}
+}
+
+func (p *pool) offset(at uint64) uint64 { return at & (p.size - 1) }
 
 // A loan is one packet that names a payload in the pool.
 type loan struct {
@@ -40,7 +54,7 @@ type loan struct {
 func (p *pool) reclaim(end uint64) bool {
 	for ; p.oldest != p.newest; p.oldest++ {
 		loan := &p.loans[p.oldest%maxLoans]
-		if end-loan.start <= poolSize && p.newest-p.oldest < maxLoans {
+		if end-loan.start <= p.size && p.newest-p.oldest < maxLoans {
 			break
 		}
 		// The link's limit remembers the tail that it last read.
@@ -57,21 +71,24 @@ func (p *pool) reclaim(end uint64) bool {
 
 func (e *Endpoint) reservePooled(l *Link, length int64) uintptr {
 	p := &e.pool
+	if p.waited {
+		p.beginTurn()
+	}
 	start := p.head
-	if start%poolSize+uint64(length) > poolSize || p.frugal && start%poolSize != 0 && p.reclaim(start+poolSize) {
-		start += poolSize - start%poolSize
+	if at := p.offset(start); at+uint64(length) > p.size {
+		start += p.size - at
 	}
 	if !e.hasRoom(l, 1) || !p.reclaim(start+uint64(length)) {
 		return 0
 	}
 	p.latest = start
-	return p.base + uintptr(start%poolSize)
+	return p.base + uintptr(p.offset(start))
 }
 
 func (e *Endpoint) commitPooled(l *Link, kind uint8, key match.Key, length int64) {
 	p := &e.pool
 	p.head = p.latest + uint64(roundUp(uintptr(length), sys.CacheLine))
-	*poolOffset(l.lineAddress(l.out, l.head)) = uint32(p.latest % poolSize)
+	*poolOffset(l.lineAddress(l.out, l.head)) = uint32(p.offset(p.latest))
 	l.publish(key, uint32(length)<<lengthShift|pooled|uint32(kind), 1)
 	p.loans[p.newest%maxLoans] = loan{sys.PtrTo(l), p.latest, l.head}
 	p.newest++

@@ -23,7 +23,7 @@ import (
 const MaxRanks = 4096
 
 // version changes with any change to what ranks write in the segment.
-const version = 2
+const version = 3
 
 const (
 	page = 4096
@@ -56,7 +56,7 @@ func layoutFor(ranks int) layout {
 
 func (l *layout) mailbox(rank uintptr) uintptr { return apart + rank*l.mailboxSize }
 
-func (l *layout) pool(rank uintptr) uintptr { return roundUp(l.mailbox(l.ranks), page) + rank*poolSize }
+func (l *layout) pool(rank uintptr) uintptr { return roundUp(l.mailbox(l.ranks), page) + rank*PoolSize }
 
 func (l *layout) ring(from, to uintptr) uintptr {
 	return l.pool(l.ranks) + (to*l.ranks+from)*l.ringSize
@@ -148,7 +148,7 @@ type Endpoint struct {
 // Open returns a rank's endpoint.
 func (s *Segment) Open(rank int) *Endpoint {
 	e := &Endpoint{segment: s, rank: uint32(rank), mailbox: sys.At[mailbox](s.base() + s.mailbox(uintptr(rank)))}
-	e.pool.base = s.base() + s.pool(uintptr(rank))
+	e.pool.base, e.pool.size = s.base()+s.pool(uintptr(rank)), PoolSize/2
 	e.heap.views = make([][arenaCount]uintptr, s.ranks)
 	runtime.AddCleanup(e, unmapViews, e.heap.views)
 	return e
