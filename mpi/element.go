@@ -12,11 +12,13 @@ import (
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/errs"
+	"github.com/weft/weft/internal/sys"
 )
 
 // element is what is known of a Go type.
 type element struct {
 	key      uintptr
+	denseKey uintptr        // the same, if all of a value's bytes travel
 	number   uint16         // its place in numbered
 	datatype *datatype.Type // nil if the type cannot travel
 	err      error          // and why
@@ -36,11 +38,31 @@ var (
 	recent [1 << recentBits]atomic.Pointer[element]
 )
 
-func elementOf[T any]() *element {
-	// An interface's first word identifies its dynamic type.
+// keyOf identifies a type, as the first word of an interface does.
+func keyOf[T any]() uintptr {
 	var null any = (*T)(nil)
-	key := *(*uintptr)(unsafe.Pointer(&null))
-	slot := &recent[uint64(key)*0x9e3779b97f4a7c15>>(64-recentBits)]
+	return *(*uintptr)(unsafe.Pointer(&null))
+}
+
+func recentSlot(key uintptr) *atomic.Pointer[element] {
+	return &recent[uint64(key)*0x9e3779b97f4a7c15>>(64-recentBits)]
+}
+
+// dense returns the element of a key if it is recent and has no gaps, and otherwise nil.
+func dense(key uintptr) *element {
+	if e := recentSlot(key).Load(); e != nil && e.denseKey == key {
+		return e
+	}
+	return nil
+}
+
+func addressOf[T any](s []T) uintptr { return sys.HeapAddress(unsafe.Pointer(unsafe.SliceData(s))) }
+
+func bytesOf[T any](s []T) int64 { return int64(len(s)) * int64(unsafe.Sizeof(s[0])) }
+
+func elementOf[T any]() *element {
+	key := keyOf[T]()
+	slot := recentSlot(key)
 	e := slot.Load()
 	if e == nil || e.key != key {
 		e = learn(key, reflect.TypeFor[T]())
@@ -63,7 +85,9 @@ func learn(key uintptr, t reflect.Type) *element {
 	if len(all) > math.MaxUint16 {
 		e.err = errs.New(errs.Type, "a program can use at most %d element types", math.MaxUint16)
 	} else if e.datatype, e.err = derive(t, t, ""); e.err == nil {
-		e.datatype.Commit()
+		if e.datatype.Commit(); e.datatype.Size() == int64(e.size) && e.datatype.View(0, 2) == datatype.Bytes(0) {
+			e.denseKey = key
+		}
 	}
 	all = append(all, e)
 	numbered.Store(&all)

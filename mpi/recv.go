@@ -2,6 +2,7 @@ package mpi
 
 import (
 	"context"
+	"unsafe"
 
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
@@ -38,8 +39,12 @@ func (c *Comm) recv(m memory, source, tag int) (Status, error) {
 //go:noinline
 func Irecv[T any](c *Comm, buf []T, source, tag int) (Request, error) {
 	var visit trail.Visit
-	if !trail.Noted(c.trail()) {
+	if caller := comm.Caller(trail.NotedBy(c.trail())); caller == 0 {
 		visit = c.trail().Enter()
+	} else if e := dense(keyOf[T]()); e != nil {
+		if id := c.core.IrecvShortGo(caller, unsafe.Pointer(unsafe.SliceData(buf)), bytesOf(buf), source, tag); id != 0 {
+			return Request{comm: c, state: state{id: id, element: e.number}}, nil
+		}
 	}
 	m := memoryOf(buf)
 	var id comm.Request

@@ -1,6 +1,9 @@
 package mpi
 
 import (
+	"runtime"
+	"unsafe"
+
 	"github.com/weft/weft/internal/msg/comm"
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/trail"
@@ -34,8 +37,11 @@ func (c *Comm) admitSend(e *element, modes []Mode) (comm.Mode, error) {
 //go:noinline
 func Send[T any](c *Comm, buf []T, dest, tag int, mode ...Mode) error {
 	var visit trail.Visit
-	if !trail.Noted(c.trail()) {
+	if caller := comm.Caller(trail.NotedBy(c.trail())); caller == 0 {
 		visit = c.trail().Enter()
+	} else if len(mode) == 0 && dense(keyOf[T]()) != nil && c.core.SendShort(caller, addressOf(buf), bytesOf(buf), dest, tag) {
+		runtime.KeepAlive(unsafe.SliceData(buf))
+		return nil
 	}
 	err := c.send(memoryOf(buf), dest, tag, mode)
 	visit.Leave()
@@ -55,8 +61,13 @@ func (c *Comm) send(m memory, dest, tag int, modes []Mode) error {
 //go:noinline
 func Isend[T any](c *Comm, buf []T, dest, tag int, mode ...Mode) (Request, error) {
 	var visit trail.Visit
-	if !trail.Noted(c.trail()) {
+	if caller := comm.Caller(trail.NotedBy(c.trail())); caller == 0 {
 		visit = c.trail().Enter()
+	} else if len(mode) == 0 && dense(keyOf[T]()) != nil {
+		if id := c.core.IsendShort(caller, addressOf(buf), bytesOf(buf), dest, tag); id != 0 {
+			runtime.KeepAlive(unsafe.SliceData(buf))
+			return Request{comm: c, state: state{id: id}}, nil
+		}
 	}
 	m := memoryOf(buf)
 	var id comm.Request

@@ -5,7 +5,22 @@ import "github.com/weft/weft/internal/msg/comm"
 // The twins of point-to-point calls. All is hot, and all errors are left to the
 // full path. Package comm's own twins decline a buffer without a datatype.
 
-func trySend(w *wordsSend) token { return trySendIn(comm.Standard, w) }
+// bytesOf is the size of count elements of a predefined type without gaps, or negative.
+func bytesOf(datatype handle, count int64) int64 {
+	if datatype.predefined() && uint64(count) < 1<<48 {
+		if size := scalars[datatype].size; size != 0 {
+			return int64(size) * count
+		}
+	}
+	return -1
+}
+
+func trySend(w *wordsSend) token {
+	if m, size := comms.get(w.comm), bytesOf(w.datatype, w.count); m != nil && size >= 0 && m.SendShort(comm.Serial, w.buf, size, w.dest, w.tag) {
+		return finished
+	}
+	return trySendIn(comm.Standard, w)
+}
 
 func tryRsend(w *wordsRsend) token { return trySendIn(comm.Standard, (*wordsSend)(w)) }
 
@@ -64,7 +79,14 @@ func (s *status) settle(answer token, result *comm.Status) token {
 	return answer
 }
 
-func tryIsend(w *wordsIsend) token { return tryIsendIn(comm.Standard, w) }
+func tryIsend(w *wordsIsend) token {
+	if m, size := comms.get(w.comm), bytesOf(w.datatype, w.count); m != nil && size >= 0 && w.request != nil {
+		if request := m.IsendShort(comm.Serial, w.buf, size, w.dest, w.tag); request != 0 {
+			return started(request, w.request)
+		}
+	}
+	return tryIsendIn(comm.Standard, w)
+}
 
 func tryIrsend(w *wordsIrsend) token { return tryIsendIn(comm.Standard, (*wordsIsend)(w)) }
 
@@ -83,6 +105,11 @@ func tryIrecv(w *wordsIrecv) token {
 	m := comms.get(w.comm)
 	if m == nil || w.request == nil {
 		return declined
+	}
+	if size := bytesOf(w.datatype, w.count); size >= 0 {
+		if request := m.IrecvShort(w.buf, size, w.source, w.tag); request != 0 {
+			return started(request, w.request)
+		}
 	}
 	b := types.get(w.datatype).buffer(w.buf, w.count)
 	return started(m.TryIrecv(&b, w.source, w.tag), w.request)

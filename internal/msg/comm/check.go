@@ -3,7 +3,6 @@ package comm
 import (
 	"github.com/weft/weft/internal/msg/engine"
 	"github.com/weft/weft/internal/msg/errs"
-	"github.com/weft/weft/internal/msg/match"
 )
 
 // flaw is what is wrong with an argument. Hot code finds it, and the full path
@@ -57,7 +56,7 @@ func (c *Comm) check(t *engine.Transfer, d direction, b *Buffer, rank, tag int) 
 	if d == outward {
 		rank = c.rank
 	}
-	t.Key = match.Key{Context: c.context, Source: int32(rank), Tag: int32(tag)}
+	t.Key = c.envelope(rank, tag)
 	if b == nil {
 		return sound
 	}

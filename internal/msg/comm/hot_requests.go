@@ -56,8 +56,13 @@ func (p *Process) TryWaitAll(h Handles, statuses []Status) int {
 	if !e.TryLock() {
 		return 0
 	}
-	for i, word := range h.Words {
-		status := emptyStatus
+	for i := 0; i < len(h.Words); i++ {
+		if statuses == nil {
+			if i += e.ReapWords(sys.Slice[uintptr](uintptr(sys.PtrTo(sys.Index(h.Words, i))), len(h.Words)-i), h.Null); i == len(h.Words) {
+				break
+			}
+		}
+		status, word := emptyStatus, *sys.Index(h.Words, i)
 		if word != h.Null {
 			r := p.named(word)
 			if r == nil || !r.Plain() {
@@ -71,7 +76,7 @@ func (p *Process) TryWaitAll(h Handles, statuses []Status) int {
 				status = r.Result()
 			}
 			if !r.Persistent() {
-				h.Words[i] = h.Null
+				*sys.Index(h.Words, i) = h.Null
 			}
 			e.Retire(r)
 		}

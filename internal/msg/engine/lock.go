@@ -52,7 +52,7 @@ func (l *lock) init(callers Callers) {
 
 func (l *lock) caller() uintptr {
 	if l.callers == SerialThreads {
-		return 1
+		return uintptr(Serial)
 	}
 	return sys.Caller(l.callers == Threads)
 }

@@ -101,13 +101,33 @@ func requestOf(r *match.Receive) *Request { return (*Request)(unsafe.Pointer(r))
 // Unless all, it stops once nothing more is expected from p.
 func (e *Engine) consume(p *peer, limit int, all bool) bool {
 	n := 0
-	for ; n < limit && (all || p.expected > 0); n++ {
+	for n < limit && (all || p.expected > 0) {
 		next := p.link.Peek()
 		if next == nil || e.fault.cause != none {
 			break
 		}
-		e.act(p, next.Kind(), &next.Key, p.link.Payload(next), next.Len())
-		p.link.Release(next)
+		n++
+		payload := next.Small(wholePacket)
+		if payload == 0 || e.journal != nil {
+			e.act(p, next.Kind(), &next.Key, p.link.Payload(next), next.Len())
+			p.link.Release(next)
+			continue
+		}
+		// What follows is act for a small message, with no call in the commonest case.
+		r := requestOf(e.posted.TakeOldest(p.envelope(&next.Key)))
+		if r == nil {
+			r = requestOf(e.posted.Take(p.envelope(&next.Key), e.heap))
+		}
+		if length := next.Len(); r == nil || !r.span.View.Dense() || r.is(merging) || length > r.span.Size {
+			e.deliver(r, p, wholePacket, &next.Key, payload, length)
+		} else if e.settle(r, &next.Key, length, false); length >= 8 {
+			sys.CopyWords(r.span.View.Base+uintptr(r.span.Offset), payload, length)
+		} else {
+			sys.CopyBytes(r.span.View.Base+uintptr(r.span.Offset), payload, length)
+		}
+		if !p.link.Pass() {
+			p.link.Release(next)
+		}
 	}
 	return n > 0
 }
@@ -116,15 +136,27 @@ func (e *Engine) consume(p *peer, limit int, all bool) bool {
 func (e *Engine) act(p *peer, kind uint8, key *match.Key, payload uintptr, length int64) {
 	if kind&^continuedBit != wholePacket {
 		e.actOnOther(p, kind, key, payload, length)
-	} else if r := requestOf(e.posted.Take(p.envelope(key), e.heap)); r != nil {
-		r.source, r.tag, r.total, r.continued = key.Source, key.Tag, length, kind != wholePacket
-		e.unexpect(r)
-		e.finish(r)
+	} else {
+		e.deliver(requestOf(e.posted.Take(p.envelope(key), e.heap)), p, kind, key, payload, length)
+	}
+}
+
+// deliver gives a whole message to the receive that it has matched, or with nil stores it.
+func (e *Engine) deliver(r *Request, p *peer, kind uint8, key *match.Key, payload uintptr, length int64) {
+	if r != nil {
+		e.settle(r, key, length, kind != wholePacket)
 		r.span.write(r.merger(), 0, payload, length)
 		e.Note(Received, p.rank, key, length)
 	} else if a := e.storeArrival(p, kind, key, &terms{size: length}, length); a != nil {
 		e.fillArrival(a, payload, length)
 	}
+}
+
+// settle completes a receive that has matched a whole message.
+func (e *Engine) settle(r *Request, key *match.Key, length int64, continued bool) {
+	r.source, r.tag, r.total, r.continued = key.Source, key.Tag, length, continued
+	e.unexpect(r)
+	e.finish(r)
 }
 
 func (e *Engine) actOnOther(p *peer, kind uint8, key *match.Key, payload uintptr, length int64) {

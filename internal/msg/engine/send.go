@@ -73,16 +73,13 @@ func (e *Engine) SendNow(t *Transfer, mode Mode) bool {
 	if p.envelopes.first != 0 || !e.eager(p, t.Size, mode) || e.hindered(t) {
 		return false
 	}
-	var sent bool
-	if t.Size <= shm.SmallLimit && t.View.Dense() && !p.far {
-		sent = e.shm.SendSmall(&p.link, marked(wholePacket, t.Continued), t.Key, t.View.Base+uintptr(t.Offset), t.Size)
-	} else {
-		sent = e.sendWhole(p, t, mode)
+	if t.Size <= shm.SmallLimit && t.View.Dense() && !p.far && e.shm.FindLine(&p.link) {
+		p.link.SendSmall(marked(wholePacket, t.Continued), t.Key, t.View.Base+uintptr(t.Offset), t.Size)
+	} else if !e.sendWhole(p, t, mode) {
+		return false
 	}
-	if sent {
-		e.Note(Sent, t.Peer, &t.Key, t.Size)
-	}
-	return sent
+	e.Note(Sent, t.Peer, &t.Key, t.Size)
+	return true
 }
 
 // sendWhole sends an eager message, unless it should go in pieces or there is no room.
@@ -134,9 +131,7 @@ func (e *Engine) Send(t *Transfer, mode Mode) *Request {
 		return e.holdBack(e.NewSend(t, mode))
 	}
 	if e.SendNow(t, mode) {
-		r := e.requests.take(standing{kind: sending, state: complete})
-		r.match.Key().Context = t.Key.Context
-		return r
+		return e.requests.takeSent(t.Key.Context)
 	}
 	r := e.NewSend(t, mode)
 	e.queueSend(r)

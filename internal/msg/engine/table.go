@@ -41,6 +41,13 @@ func (t *requestTable) take(s standing) *Request {
 	return r
 }
 
+// takeSent is take for a send that has gone already.
+func (t *requestTable) takeSent(context uint64) *Request {
+	r := t.take(standing{kind: sending, state: complete})
+	r.match.Key().Context = context
+	return r
+}
+
 // newRequest returns an inactive request, or nil.
 func (e *Engine) newRequest(k kind) *Request {
 	if !e.CanRequest() {

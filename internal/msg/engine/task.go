@@ -198,6 +198,20 @@ func (e *Engine) Reap(ids []ID, results []Result) int {
 	return len(ids)
 }
 
+// ReapWords is Reap without results, for IDs that each fill a word, which it sets to null. It
+// stops at a request that holds anything. Hot.
+func (e *Engine) ReapWords(words []uintptr, null uintptr) int {
+	for i, word := range words {
+		r := e.find(ID(word))
+		if r == nil || uintptr(r.id) != word || r.is(persistent|orphan|held) || !r.Ordinary() {
+			return i
+		}
+		words[i] = null
+		e.release(r)
+	}
+	return len(words)
+}
+
 // Free frees a request, or if it is pending makes its ID stale and frees it later.
 func (e *Engine) Free(r *Request) {
 	r.flags &^= persistent

@@ -28,29 +28,36 @@ func (x *index) bucket(i uint64) *sys.Ptr[node] {
 	return sys.At[sys.Ptr[node]](x.buckets + uintptr(i)*bucketSize)
 }
 
-// find returns the place in a chain that holds key's oldest node, or else nil.
-func (x *index) find(key Key) *sys.Ptr[node] {
-	place := x.bucket(key.hash(x.count))
-	for *place != 0 && !place.Get().key.equals(key) {
+// find returns the place in a chain that holds key's oldest node, or else the chain's end.
+func (x *index) find(key Key) *sys.Ptr[node] { return follow(x.bucket(key.hash(x.count)), key) }
+
+// follow is find from a key's bucket. The busiest callers use it to save find's call.
+func follow(place *sys.Ptr[node], key Key) *sys.Ptr[node] {
+	for *place != 0 && place.Get().key != key {
 		place = &place.Get().chain
 	}
 	return place
 }
 
 func (x *index) insert(n *node, heap *sys.Heap) {
-	if x.keys >= x.count/2 {
+	if x.full() {
 		x.grow(heap)
 	}
-	at, place := sys.PtrTo(n), x.find(n.key)
-	if *place == 0 {
-		n.chain, n.next, n.prev = 0, at, at
-		*place = at
+	x.insertAt(x.find(n.key), n)
+}
+
+func (x *index) full() bool { return x.keys >= x.count/2 }
+
+// insertAt is insert for a caller that has found the place of n's key.
+func (x *index) insertAt(place *sys.Ptr[node], n *node) {
+	at, oldest := sys.PtrTo(n), *place
+	if oldest == 0 {
+		n.chain, n.next, n.prev, *place = 0, at, at, at
 		x.keys++
 		return
 	}
-	oldest := place.Get()
-	n.next, n.prev = *place, oldest.prev
-	oldest.prev.Get().next, oldest.prev = at, at
+	ring := oldest.Get()
+	n.next, n.prev, ring.prev.Get().next, ring.prev = oldest, ring.prev, at, at
 }
 
 func (x *index) remove(n *node) { x.removeAt(x.find(n.key), n) }

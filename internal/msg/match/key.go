@@ -65,15 +65,11 @@ func (k *Key) Accepts(envelope Key) bool {
 		(k.Tag == envelope.Tag || k.Tag == AnyTag)
 }
 
-func (k *Key) equals(other Key) bool {
-	return k.Context == other.Context && k.Source == other.Source && k.Tag == other.Tag
-}
-
 // hash spreads evenly spaced tags or ranks, which is what programs use, with hardly
-// a collision: that is the virtue of multiplying by the golden ratio. Eight
-// neighbouring tags get neighbouring buckets, which the cache likes.
+// a collision: that is the virtue of multiplying by the golden ratio. Neighbouring
+// tags get neighbouring buckets, so that they never collide, and the cache likes that too.
 func (k Key) hash(buckets uint64) uint64 {
 	const golden, other, third = 0x9e3779b97f4a7c15, 0xc13fa9a902a6328f, 0x91e10da5c79e7b1d
-	h := uint64(k.Tag>>3)*golden + uint64(k.Source)*other + (k.Context^k.Context>>32)*third
-	return (h>>32*buckets>>32 + uint64(k.Tag&7)) & (buckets - 1)
+	h := (uint64(k.Tag)&-buckets)*golden + uint64(k.Source)*other + (k.Context^k.Context>>32)*third
+	return (h>>32*buckets>>32 + uint64(k.Tag)) & (buckets - 1)
 }

@@ -19,6 +19,15 @@ func (l *list) push(entry *link) {
 	l.newest = at
 }
 
+// pop is remove for the oldest entry.
+func (l *list) pop(entry *link) {
+	if l.oldest = entry.newer; entry.newer == 0 {
+		l.newest = 0
+	} else {
+		entry.newer.Get().older = 0
+	}
+}
+
 func (l *list) remove(entry *link) {
 	if entry.older == 0 {
 		l.oldest = entry.newer

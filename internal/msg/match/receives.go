@@ -21,7 +21,7 @@ type Receives struct {
 	list
 	indexed bool
 	index   index
-	filed   [shapes]int32 // receives of each shape in the index
+	wild    [shapes]int32 // receives in the index, for each shape that has a wildcard
 	order   uint64
 }
 
@@ -30,17 +30,33 @@ func (r *Receive) Spare() *uintptr { return (*uintptr)(&r.newer) }
 
 // Post adds a receive after all others.
 func (q *Receives) Post(r *Receive, heap *sys.Heap) {
-	q.push(&r.link)
-	if q.indexed {
-		q.file(r, heap)
+	if q.push(&r.link); q.indexed {
+		q.fileFrom(r, heap)
 	}
 }
 
-func (q *Receives) file(r *Receive, heap *sys.Heap) {
-	q.order++
-	r.order = q.order
-	q.filed[r.node.key.shape()%shapes]++
-	q.index.insert(&r.node, heap)
+// Append is Post without a call, and reports whether it could do that.
+func (q *Receives) Append(r *Receive) bool {
+	if !q.indexed {
+		q.push(&r.link)
+	}
+	return !q.indexed
+}
+
+// fileFrom puts a receive, and all that are newer, in the index.
+func (q *Receives) fileFrom(r *Receive, heap *sys.Heap) {
+	for x := &q.index; r != nil; r = sys.At[Receive](uintptr(r.newer)) {
+		if x.full() {
+			x.grow(heap)
+		}
+		key := r.node.key
+		q.order++
+		r.order = q.order
+		if key.Source|key.Tag < 0 {
+			q.wild[key.shape()%shapes]++
+		}
+		x.insertAt(follow(x.bucket(key.hash(x.count)), key), &r.node)
+	}
 }
 
 // Remove takes out a posted receive.
@@ -53,14 +69,48 @@ func (q *Receives) Remove(r *Receive) {
 }
 
 func (q *Receives) unfile(place *sys.Ptr[node], r *Receive) {
-	q.remove(&r.link)
-	q.filed[r.node.key.shape()%shapes]--
+	if key := r.node.key; key.Source|key.Tag < 0 {
+		q.wild[key.shape()%shapes]--
+	}
 	q.index.removeAt(place, &r.node)
+	q.remove(&r.link)
 	q.indexed = q.oldest != 0
+}
+
+func receiveOf(n sys.Ptr[node]) *Receive {
+	return sys.At[Receive](uintptr(n) - unsafe.Offsetof(Receive{}.node))
+}
+
+// TakeOldest is Take without a call, if there is no index and the oldest receive asks for
+// just this envelope. Otherwise it returns nil.
+func (q *Receives) TakeOldest(envelope Key) *Receive {
+	r := sys.At[Receive](uintptr(q.oldest))
+	if q.indexed || r == nil || r.node.key != envelope {
+		return nil
+	}
+	q.pop(&r.link)
+	return r
 }
 
 // Take removes and returns the oldest receive that accepts an envelope, or nil.
 func (q *Receives) Take(envelope Key, heap *sys.Heap) *Receive {
+	if !q.indexed || q.wild[wildSource]|q.wild[wildTag]|q.wild[wildSource|wildTag] != 0 {
+		return q.search(envelope, heap)
+	}
+	x := &q.index
+	place := follow(x.bucket(envelope.hash(x.count)), envelope)
+	if *place == 0 {
+		return nil
+	}
+	r := receiveOf(*place)
+	x.removeAt(place, &r.node)
+	q.remove(&r.link)
+	q.indexed = q.oldest != 0
+	return r
+}
+
+// search is Take for a queue that has no index, or has wildcards in it.
+func (q *Receives) search(envelope Key, heap *sys.Heap) *Receive {
 	if !q.indexed {
 		at := q.oldest
 		for range scanLimit {
@@ -74,26 +124,18 @@ func (q *Receives) Take(envelope Key, heap *sys.Heap) *Receive {
 			}
 			at = r.newer
 		}
-	}
-	return q.takeIndexed(envelope, heap)
-}
-
-func (q *Receives) takeIndexed(envelope Key, heap *sys.Heap) *Receive {
-	if !q.indexed {
-		for at := q.oldest; at != 0; at = at.Get().newer {
-			q.file(sys.At[Receive](uintptr(at)), heap)
-		}
+		q.fileFrom(sys.At[Receive](uintptr(q.oldest)), heap)
 		q.indexed = true
 	}
 	var oldest *Receive
 	var found *sys.Ptr[node]
 	for s := range shapes {
-		if q.filed[s] == 0 {
+		if s != 0 && q.wild[s] == 0 {
 			continue
 		}
-		if place := q.index.find(envelope.widen(s)); *place != 0 {
-			r := sys.At[Receive](uintptr(*place) - unsafe.Offsetof(oldest.node))
-			if oldest == nil || r.order < oldest.order {
+		x, pattern := &q.index, envelope.widen(s)
+		if place := follow(x.bucket(pattern.hash(x.count)), pattern); *place != 0 {
+			if r := receiveOf(*place); oldest == nil || r.order < oldest.order {
 				oldest, found = r, place
 			}
 		}

@@ -21,6 +21,11 @@ type Visit struct {
 //go:noescape
 func Noted(t *Trail) bool
 
+// NotedBy is Noted that returns the calling goroutine, as sys.Caller does, in place of true.
+//
+//go:noescape
+func NotedBy(t *Trail) (goroutine uintptr)
+
 // Enter notes a call of the function that calls it, which must not be inlined: one that
 // defers Leave never is. The trail may be nil.
 //

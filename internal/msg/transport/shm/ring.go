@@ -43,6 +43,15 @@ func (p *Packet) Kind() uint8 { return uint8(p.shape) }
 // Len is the length of the payload. Hot.
 func (p *Packet) Len() int64 { return int64(p.shape >> lengthShift) }
 
+// Small returns the address of the payload, if the packet is of a kind and has at most
+// SmallLimit bytes, and otherwise 0. Hot.
+func (p *Packet) Small(kind uint8) uintptr {
+	if p.Kind() != kind || p.Len() > SmallLimit {
+		return 0
+	}
+	return uintptr(unsafe.Pointer(&p.small))
+}
+
 func poolOffset(line uintptr) *uint32 { return sys.At[uint32](line + unsafe.Offsetof(Packet{}.small)) }
 
 // linesFor is how many lines a packet takes whose payload is in the ring.
@@ -68,8 +77,8 @@ type Link struct {
 	next       uint32  // the next line to read
 	mask       uint32
 	rank       uint32
+	run        uint32 // small packets sent since one was received
 	introduced bool
-	burst      bool // nothing has been received since the last small packet was sent
 	mailbox    sys.Ptr[mailbox]
 	pool       uintptr
 }
@@ -123,37 +132,38 @@ func (e *Endpoint) Commit(l *Link, kind uint8, key match.Key, length int64) {
 	l.publish(key, uint32(length)<<lengthShift|uint32(kind), linesFor(length))
 }
 
-// SendSmall is Reserve, a copy and Commit, for at most SmallLimit bytes. It writes
-// the line in one go: a reader that got in between would cost another transfer. Hot.
-func (e *Endpoint) SendSmall(l *Link, kind uint8, key match.Key, src uintptr, length int64) bool {
-	if !e.hasRoom(l, 1) {
-		return false
-	}
-	const writeAhead = 4
+// HasLine reports whether the ring is known to have room for SendSmall. Hot.
+func (l *Link) HasLine() bool { return l.limit != l.head }
+
+// FindLine is HasLine that looks for news. Hot.
+func (e *Endpoint) FindLine(l *Link) bool { return l.HasLine() || e.findRoom(l, 1) }
+
+// SendSmall is Reserve, a copy and Commit, for at most SmallLimit bytes and after HasLine. It
+// writes the line in one go: a reader that got in between would cost another transfer. Hot.
+func (l *Link) SendSmall(kind uint8, key match.Key, src uintptr, length int64) {
 	head := l.head
 	line := l.lineAddress(l.out, head)
-	dst, n := line+unsafe.Offsetof(Packet{}.small), uintptr(length)
-	switch {
-	case n >= 8:
-		for at := uintptr(0); at < n-8; at += 8 {
-			*sys.At[uint64](dst + at) = *sys.At[uint64](src + at)
-		}
-		*sys.At[uint64](dst + n - 8) = *sys.At[uint64](src + n - 8)
-	case n >= 4:
-		*sys.At[uint32](dst), *sys.At[uint32](dst + n - 4) = *sys.At[uint32](src), *sys.At[uint32](src + n - 4)
-	default:
-		for at := range n {
-			*sys.At[byte](dst + at) = *sys.At[byte](src + at)
-		}
+	if dst := line + unsafe.Offsetof(Packet{}.small); length >= 8 {
+		sys.CopyWords(dst, src, length)
+	} else {
+		sys.CopyBytes(dst, src, length)
 	}
 	seal(line, head, key, uint32(length)<<lengthShift|uint32(kind))
-	// In a burst, stores would otherwise wait for their lines one after the other.
-	if l.head++; l.burst {
-		sys.PrefetchForWrite(l.lineAddress(l.out, head+writeAhead))
-	}
-	l.burst = true
+	l.head++
+	l.run++
 	l.mailbox.Get().wakeFor(Packets)
-	return true
+	// In a run, stores would otherwise wait for their lines one after the other.
+	if l.run%aheadStep == 2 {
+		l.writeAhead()
+	}
+}
+
+const aheadStep, aheadLines = 4, 4
+
+func (l *Link) writeAhead() {
+	for i := range uint32(aheadStep) {
+		sys.PrefetchForWrite(l.lineAddress(l.out, l.head+aheadLines+i))
+	}
 }
 
 // seal finishes a packet. It works on addresses because the compiler checks a
@@ -203,16 +213,25 @@ func (l *Link) Payload(p *Packet) uintptr {
 // A sender that is short of room watches the tail, which makes each write of it
 // a cache miss. So it moves only with the pool's payloads, or every few lines.
 func (l *Link) Release(p *Packet) {
-	l.next, l.burst = l.next+1, false
-	if p.Len() > SmallLimit || l.next%tailStep == 0 {
+	if l.run = 0; p.Len() > SmallLimit || !l.Pass() {
 		l.moveTail(p)
 	}
+}
+
+// Pass is Release without a call, for a packet of at most SmallLimit bytes. It does nothing and
+// reports false if the tail is due to move. Hot.
+func (l *Link) Pass() bool {
+	if (l.next+1)%tailStep == 0 {
+		return false
+	}
+	l.next, l.run = l.next+1, 0
+	return true
 }
 
 const tailStep = 16
 
 func (l *Link) moveTail(p *Packet) {
-	if p.shape&pooled == 0 {
+	if l.next++; p.shape&pooled == 0 {
 		for end := l.next - 1 + linesFor(p.Len()); l.next != end; l.next++ {
 			// Payload that looks like the line's next stamp must not stay.
 			if stamp := &l.line(l.next).stamp; *stamp == l.next+l.mask+2 {
