@@ -145,7 +145,7 @@ func findPoller(ownThreads func() int) (poller thread, mark int, doubt string) {
 	for pause := time.Millisecond; pause < Pulse/2; pause *= 2 {
 		Nap(pause)
 		own := ownThreads()
-		ids, err := threadIDs()
+		ids, err := sys.ThreadIDs()
 		if err != nil {
 			return poller, 0, doubtProc
 		}

@@ -1,13 +1,14 @@
 package inspect
 
 import (
-	"errors"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/sys"
 )
 
 // RuntimeThread is the name that the C face gives the threads of its Go runtime.
@@ -28,15 +29,6 @@ type thread struct {
 	asleep   bool
 	ended    bool     // as the first thread may have, while others go on
 	call     []uint64 // if it sleeps in one: the number, six arguments, SP and PC
-}
-
-func threadIDs() (ids []int, err error) {
-	entries, err := os.ReadDir("/proc/self/task")
-	for _, entry := range entries {
-		id, _ := strconv.Atoi(entry.Name()) // it has only numbers
-		ids = append(ids, id)
-	}
-	return ids, err
 }
 
 // readThread takes one that cannot be read to be awake.
@@ -91,7 +83,7 @@ const events = ^uint64(1<<(unix.SIGQUIT-1) | 1<<(unix.SIGILL-1) | 1<<(unix.SIGTR
 // Threads are read one by one, so one might wake another and be parked by its turn. But
 // if two examinations give the same mark, none ran in between, and all were parked at once.
 func Threads(callers []int, onMemory bool) (mark int, doubt string) {
-	ids, err := threadIDs()
+	ids, err := sys.ThreadIDs()
 	if err != nil || len(ids) == 0 {
 		return 0, doubtProc
 	}
@@ -110,17 +102,13 @@ func Threads(callers []int, onMemory bool) (mark int, doubt string) {
 	switch {
 	case (others || onMemory) && caught&events != 0:
 		return 0, "has a signal handler that could still act"
-	case onMemory && hasChildren():
+	case onMemory && sys.HasChildren():
 		return 0, doubtChild
 	}
 	return mark, ""
 }
 
 const doubtChild = "has a child process that could still write to its memory"
-
-func hasChildren() bool {
-	return !errors.Is(unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil), unix.ECHILD)
-}
 
 // Doom says what of its own making could end this process while it waits. In a job that
 // survives a loss, that would end the waits of others.
@@ -130,7 +118,7 @@ func Doom() (doubt string) {
 	switch {
 	case alarm.Value != unix.Timeval{} || len(timers) > 0:
 		return "has a timer whose signal could end it"
-	case hasChildren():
+	case sys.HasChildren():
 		return "has a child process that could end it"
 	}
 	return ""

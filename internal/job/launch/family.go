@@ -2,11 +2,12 @@ package launch
 
 import (
 	"bytes"
-	"errors"
 	"os"
 	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/sys"
 )
 
 // family is the launcher's descendants.
@@ -20,16 +21,12 @@ type family struct {
 // adoptOrphans keeps whatever the ranks start among the launcher's descendants.
 func adoptOrphans() (*family, error) {
 	f := &family{ranks: map[int]*rank{}, inherited: map[int]bool{}}
-	if hasChildren() {
+	if sys.HasChildren() {
 		for _, child := range children()[os.Getpid()] {
 			f.inherited[child.pid] = true
 		}
 	}
 	return f, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-}
-
-func hasChildren() bool {
-	return !errors.Is(unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil), unix.ECHILD)
 }
 
 // reap calls changed for each rank that has ended or stopped.
@@ -53,7 +50,7 @@ func (f *family) reap(changed func(*rank, unix.WaitStatus)) {
 
 // gone reports whether no process of the job is left.
 func (f *family) gone() bool {
-	return len(f.ranks) == 0 && (!hasChildren() || len(f.inherited) > 0 && len(f.descendants()) == 0)
+	return len(f.ranks) == 0 && (!sys.HasChildren() || len(f.inherited) > 0 && len(f.descendants()) == 0)
 }
 
 // signal sends each signal once to every process of the job. It names only
