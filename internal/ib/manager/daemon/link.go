@@ -21,6 +21,7 @@ type link interface {
 
 func (d *daemon) openLink() (link, error) {
 	if d.Sim == "" {
+		scheduleInBatches()
 		port, err := umad.Open(d.settings.GUID, d.settings.Manager.Timeout)
 		return &realLink{Port: port, opened: time.Now()}, err
 	}
