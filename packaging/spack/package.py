@@ -5,6 +5,7 @@ from spack.package import (
     ModuleChangePropagator,
     Spec,
     depends_on,
+    find_libraries,
     provides,
     requires,
     variant,
@@ -34,7 +35,10 @@ class Weft(MakefilePackage):
 
     def setup_run_environment(self, env: EnvironmentModifications) -> None:
         if self.spec.satisfies("+verbs"):  # Weft loads these when it first needs them
-            env.prepend_path("LD_LIBRARY_PATH", self.spec["rdma-core"].libs.directories[0])
+            # Its spec's libs would look for a librdma-core, and there is none.
+            verbs = find_libraries("libibverbs", root=self.spec["rdma-core"].prefix, recursive=True)
+            for directory in verbs.directories:
+                env.prepend_path("LD_LIBRARY_PATH", directory)
 
     def setup_dependent_package(self, module: ModuleChangePropagator, dependent_spec: Spec) -> None:
         self.spec.mpicc = self.prefix.bin.mpicc
