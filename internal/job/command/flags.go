@@ -12,8 +12,6 @@ import (
 	"github.com/weft/weft/internal/param"
 )
 
-const maxRanks = wire.MaxRanks
-
 type flag struct {
 	names  string // without dashes, the usual one first
 	values string // a word for each
@@ -143,8 +141,8 @@ func options(info *param.Info, known ...string) func(use) error {
 
 func (u use) number(into *int, least int) error {
 	n, err := strconv.Atoi(u.values[0])
-	if err != nil || n < least || n > maxRanks {
-		return fmt.Errorf("%s: want a number from %d to %d, not %.40q", u.written, least, maxRanks, u.values[0])
+	if err != nil || n < least || n > wire.MaxRanks {
+		return fmt.Errorf("%s: want a number from %d to %d, not %.40q", u.written, least, wire.MaxRanks, u.values[0])
 	}
 	*into = n
 	return nil

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weft/weft/internal/job/pmi/wire"
 	"github.com/weft/weft/internal/param"
 )
 
@@ -28,7 +29,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		for _, p := range line.programs {
-			if len(p.args) == 0 || p.ranks < 0 || p.ranks > maxRanks {
+			if len(p.args) == 0 || p.ranks < 0 || p.ranks > wire.MaxRanks {
 				t.Errorf("got %+v", p)
 			}
 		}

@@ -107,7 +107,7 @@ func describeStack(stack []symbols.Frame) (lines []string) {
 		period, repeated := 1, 1
 		for p := 1; p <= longestCycle && repeated == 1; p++ {
 			n := p
-			for n+p <= len(stack) && slices.EqualFunc(stack[:p], stack[n:n+p], func(a, b symbols.Frame) bool { return a == b }) {
+			for n+p <= len(stack) && slices.Equal(stack[:p], stack[n:n+p]) {
 				n += p
 			}
 			if n >= 4*p {

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/weft/weft/internal/job/inspect"
 	"github.com/weft/weft/internal/job/symbols"
 	"github.com/weft/weft/internal/msg/trail"
 )
@@ -44,7 +45,7 @@ func (r *Rank) Threads() (threads []Thread, err error) {
 	for _, task := range tasks {
 		id, _ := strconv.Atoi(task.Name()) // the kernel wrote it
 		name, _ := os.ReadFile(r.procPath("task/" + task.Name() + "/comm"))
-		if lane := r.lane(int32(id)); string(name) != "weft-runtime\n" {
+		if lane := r.lane(int32(id)); string(name) != inspect.RuntimeThread+"\n" {
 			whileStopped(id, func(c *symbols.Cursor) { threads = append(threads, Thread{id, r.stack(u, c, lane)}) })
 		}
 	}

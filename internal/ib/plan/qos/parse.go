@@ -207,9 +207,16 @@ func unquote(text string) string {
 
 // names splits a list at the commas outside quotes.
 func names(text string) (list []string) {
-	quoted := false
-	for _, item := range strings.FieldsFunc(text, func(c rune) bool { quoted = quoted != (c == '"'); return c == ',' && !quoted }) {
-		list = append(list, unquote(strings.TrimSpace(item)))
+	start, quoted := 0, false
+	for i := range len(text) + 1 {
+		if i < len(text) && (text[i] != ',' || quoted) {
+			quoted = quoted != (text[i] == '"')
+			continue
+		}
+		if i > start {
+			list = append(list, unquote(strings.TrimSpace(text[start:i])))
+		}
+		start = i + 1
 	}
 	if list == nil {
 		return []string{""} // which names nothing, and so is refused
