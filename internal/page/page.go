@@ -10,8 +10,10 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"html"
 	"io"
 	"io/fs"
@@ -97,6 +99,9 @@ func Pack(data any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(text) <= mostStored {
+		return stored(text), nil
+	}
 	return Compress(text), nil
 }
 
@@ -107,4 +112,16 @@ func Compress(raw []byte) []byte {
 	_, _ = w.Write(raw)                  // memory takes every write
 	_ = w.Close()
 	return out.Bytes()
+}
+
+// mostStored is small beside a page's scripts. A compressor's tables take a megabyte, and
+// setting them up would be a good part of what profiling adds to a short job.
+const mostStored = 8 << 10
+
+// stored returns a gzip file of one block that is not compressed.
+func stored(raw []byte) []byte {
+	const header, lastBlock = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff", "\x01"
+	le := binary.LittleEndian
+	out := le.AppendUint16(le.AppendUint16([]byte(header+lastBlock), uint16(len(raw))), ^uint16(len(raw)))
+	return le.AppendUint32(le.AppendUint32(append(out, raw...), crc32.ChecksumIEEE(raw)), uint32(len(raw)))
 }
