@@ -17,7 +17,7 @@ import (
 	"github.com/weft/weft/test/built"
 )
 
-var prototype = regexp.MustCompile(`(?m)^\w+ (P?MPIX?_\w+)\(.*\);`)
+var prototype = regexp.MustCompile(`(?m)^(?:WEFT_CALL |__attribute__\S+ | )?(\w+ (P?MPIX?_\w+)\(.*\);)`)
 
 func prototypes(t *testing.T) (lines, names []string) {
 	header, err := os.ReadFile("include/mpi.h")
@@ -25,7 +25,7 @@ func prototypes(t *testing.T) (lines, names []string) {
 		t.Fatal(err)
 	}
 	for _, match := range prototype.FindAllStringSubmatch(string(header), -1) {
-		lines, names = append(lines, match[0]), append(names, match[1])
+		lines, names = append(lines, match[1]), append(names, match[2])
 	}
 	return lines, names
 }
@@ -154,8 +154,8 @@ func TestHasAllOfTheStandardABI(t *testing.T) {
 	theirs, ours := exports(t, mpich(t)+"/lib/libmpi_abi.so.1"), exports(t, installed(t, "lib/libmpi_abi.so.1"))
 	want := []string{"MPI_Psend_init_c", "MPI_Precv_init_c"}
 	for _, match := range prototype.FindAllStringSubmatch(string(header), -1) {
-		if _, exported := theirs[match[1]]; exported && strings.HasPrefix(match[1], "MPI_") {
-			want = append(want, match[1])
+		if _, exported := theirs[match[2]]; exported && strings.HasPrefix(match[2], "MPI_") {
+			want = append(want, match[2])
 		}
 	}
 	if len(want) != 664 {

@@ -28,7 +28,9 @@ func (c *Comm) trail() *trail.Trail {
 	return c.calls
 }
 
-func (w *Window[T]) trail() *trail.Trail {
+func (w *Window[T]) trail() *trail.Trail { return w.plain().trail() }
+
+func (w *window) trail() *trail.Trail {
 	if w == nil {
 		return nil
 	}

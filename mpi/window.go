@@ -43,7 +43,8 @@ type window struct {
 	*element
 	dynamic bool
 	quick   bool // it is made, and no profile needs to see each access
-	addend  bool // processors add the elements atomically
+	addend  bool // it is quick, and processors add the elements atomically
+	perWord int  // if it is quick, how many elements make eight bytes
 }
 
 // AllocateWindow returns a window with n zero elements at this rank. Ranks of one host
@@ -101,20 +102,34 @@ func (w *window) open(s rma.Spec, n int, hints []Info) (err error) {
 	if w.dynamic {
 		s.Unit = 1
 	}
-	w.addend = rma.Addend(w.datatype)
-	w.core, err = rma.New(w.comm.core, s)
-	w.quick = err == nil && w.comm.calls.Meter() == nil
+	if w.core, err = rma.New(w.comm.core, s); err == nil && w.comm.calls.Meter() == nil {
+		w.quick, w.addend, w.perWord = true, rma.Addend(w.datatype), -1
+		if 8%w.size == 0 {
+			w.perWord = int(8 / w.size)
+		}
+	}
 	return err
 }
 
 var errNilWindow = errs.New(errs.Win, "the window is nil, or was never made")
 
-func (w *Window[T]) made() bool { return w != nil && w.core != nil }
+// plain is &w.window, which is nil if w is.
+func (w *Window[T]) plain() *window { return (*window)(unsafe.Pointer(w)) }
 
-func (w *Window[T]) untimed() bool { return w != nil && w.quick }
+func (w *Window[T]) made() bool { return w.plain().made() }
+
+func (w *Window[T]) untimed() bool { return w.plain().untimed() }
+
+func (w *Window[T]) call(name string, do func(*rma.Window) error) error {
+	return w.plain().call(name, do)
+}
+
+func (w *window) made() bool { return w != nil && w.core != nil }
+
+func (w *window) untimed() bool { return w != nil && w.quick }
 
 // call calls the core, and gives its error a context.
-func (w *Window[T]) call(name string, do func(*rma.Window) error) error {
+func (w *window) call(name string, do func(*rma.Window) error) error {
 	if !w.made() {
 		return (*Comm)(nil).fail(name, errNilWindow)
 	}

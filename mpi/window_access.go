@@ -52,27 +52,37 @@ func (w *window) describe(a *rma.Access, src, dst memory, rank, index int) error
 
 func (w *Window[T]) access(name string, kind rma.Kind, op *reduce.Op, src, dst []T, rank, index int, request *Request) error {
 	return w.call(name, func(core *rma.Window) error {
-		a := rma.Access{Kind: kind, Op: op}
-		if err := w.describe(&a, partOf(src, w.element), partOf(dst, w.element), rank, index); err != nil {
-			return err
-		}
-		if request == nil {
-			return core.Do(&a)
-		}
-		id, err := core.Request(&a)
-		*request = Request{comm: w.comm, state: state{id: id}}
-		return err
+		return w.start(core, kind, op, partOf(src, w.element), partOf(dst, w.element), rank, index, request)
 	})
+}
+
+func (w *window) start(core *rma.Window, kind rma.Kind, op *reduce.Op, src, dst memory, rank, index int, request *Request) error {
+	a := rma.Access{Kind: kind, Op: op}
+	if err := w.describe(&a, src, dst, rank, index); err != nil {
+		return err
+	}
+	if request == nil {
+		return core.Do(&a)
+	}
+	id, err := core.Request(&a)
+	*request = Request{comm: w.comm, state: state{id: id}}
+	return err
 }
 
 // Put starts to copy src to a rank's elements from an index on.
 func (w *Window[T]) Put(src []T, rank, index int) error {
-	if first := unsafe.Pointer(unsafe.SliceData(src)); w.untimed() && w.core.TryPut(sys.HeapAddress(first), int64(len(src))*int64(unsafe.Sizeof(src[0])), rank, int64(index)) {
-		runtime.KeepAlive(first)
+	return putWith(putAny, w.plain(), putting{unsafe.Pointer(unsafe.SliceData(src)), len(src), rank, index})
+}
+
+func (w *window) put(p putting) error {
+	if w.untimed() && w.core.TryPut(sys.HeapAddress(p.first), int64(p.count)*int64(w.size), p.rank, int64(p.index)) {
+		runtime.KeepAlive(p.first)
 		return nil
 	}
 	defer w.trail().Enter().Leave()
-	return w.access("Window.Put", rma.Put, nil, src, nil, rank, index, nil)
+	return w.call("Window.Put", func(core *rma.Window) error {
+		return w.start(core, rma.Put, nil, memory{p.first, p.count, w.element}, memory{}, p.rank, p.index, nil)
+	})
 }
 
 // Get starts to fill dst with a rank's elements from an index on.
@@ -163,7 +173,7 @@ func (w *Window[T]) RgetAccumulate(src, old []T, rank, index int, op Op[T]) (r R
 // FetchAndOp atomically combines a value into one element, and returns what that was.
 // Unlike the calls with slices, it waits for the answer.
 func (w *Window[T]) FetchAndOp(value T, rank, index int, op Op[T]) (T, error) {
-	if op.core == reduce.Sum && w.untimed() && w.addend {
+	if op.core == reduce.Sum && w != nil && w.addend {
 		if old, ok := w.core.TryAdd(int64(unsafe.Sizeof(value)), rank, int64(index), bitsOf(value)); ok {
 			return fromBits[T](old), nil
 		}

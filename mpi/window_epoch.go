@@ -98,20 +98,24 @@ func (w *Window[T]) UnlockAll() error {
 
 // Flush completes the accesses to a rank that this one has locked.
 func (w *Window[T]) Flush(rank int) error {
-	if w.made() && (w.core.Flushed(rank) || w.core.TryFlush(rank, rma.AtTarget)) {
-		return nil
-	}
-	defer w.trail().Enter().Leave()
-	return w.call("Window.Flush", func(core *rma.Window) error { return core.Flush(rank, rma.AtTarget) })
+	return flushWith(isFlushed, (*window).flush, w.plain(), rank, rma.AtTarget)
 }
 
 // FlushLocal waits only until the slices of the accesses to a rank may be used again.
 func (w *Window[T]) FlushLocal(rank int) error {
-	if w.made() && (w.core.Flushed(rank) || w.core.TryFlush(rank, rma.AtOrigin)) {
+	return flushWith(isFlushed, (*window).flush, w.plain(), rank, rma.AtOrigin)
+}
+
+func (w *window) flush(rank int, stage rma.Stage) error {
+	if w.made() && w.core.TryFlush(rank, stage) {
 		return nil
 	}
 	defer w.trail().Enter().Leave()
-	return w.call("Window.FlushLocal", func(core *rma.Window) error { return core.Flush(rank, rma.AtOrigin) })
+	name := "Window.Flush"
+	if stage == rma.AtOrigin {
+		name = "Window.FlushLocal"
+	}
+	return w.call(name, func(core *rma.Window) error { return core.Flush(rank, stage) })
 }
 
 // FlushAll is [Window.Flush] for every locked rank.

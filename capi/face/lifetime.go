@@ -90,6 +90,7 @@ func enter(callers comm.Callers) (err error) {
 	if enter := trampoline.Address(); enter != 0 && param.FastCalls.Get(process.Params()) && process.Checks() == nil && !process.Strict() {
 		gate.Store(enter)
 	}
+	switchShortcuts()
 	if users.Add(1); first {
 		return runSteps(whenStarted)
 	}
@@ -140,6 +141,7 @@ func leave(together bool) error {
 		return err
 	}
 	frontTrampoline().Store(noTrampoline)
+	switchShortcuts()
 	users.Store(0)
 	return nil
 }

@@ -55,7 +55,7 @@ func linkFront(words *[3]uintptr) bool {
 	}
 	front = sys.At[link](words[2])
 	front.twins, front.retype = twins(), trampoline.Code(tryRetype)
-	linkShortcuts(&front.shortcuts)
+	generals = front.shortcuts
 	predefineTypes()
 	predefineOps()
 	predefineComms()

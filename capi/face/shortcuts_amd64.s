@@ -20,28 +20,17 @@ TEXT ·shortcutCode(SB), NOSPLIT, $0-32
 // TARGET sets AX to the rma.Window of a handle, and R10 to its target of a rank that is
 // below the window's field limit. It spoils R11.
 #define TARGET(handle, rank, limit) \
-	MOVL   handle, R10                        \
-	ANDL   $(const_maxObjects-1), R10         \
-	SHRL   $const_chunkBits, R10              \
-	LEAQ   ·windows+const_tableChunks(SB), AX \
-	MOVQ   (AX)(R10*8), AX                    \
-	TESTQ  AX, AX                             \
-	JZ     general                            \
-	MOVL   handle, R10                        \
-	ANDL   $((1<<const_chunkBits)-1), R10     \
-	IMUL3L $const_slotBytes, R10, R10         \
-	MOVL   const_slotHandle(AX)(R10*1), R11   \
-	CMPQ   R11, handle                        \
-	JNE    general                            \
-	MOVQ   const_slotObject(AX)(R10*1), AX    \
-	TESTQ  AX, AX                             \
-	JZ     general                            \
-	MOVQ   window_Window(AX), AX              \
-	MOVL   rank, R10                          \
-	CMPL   R10, limit(AX)                     \
-	JHS    general                            \
-	IMUL3Q $const_targetBytes, R10, R10       \
-	ADDQ   const_windowTargets(AX), R10
+	MOVQ    handle, R11                        \
+	MOVBLZX R11, R10                           \
+	LEAQ    ·listed(SB), AX                    \
+	CMPQ    R11, (AX)(R10*8)                   \
+	JNE     general                            \
+	MOVQ    const_listedWindows(AX)(R10*8), AX \
+	CMPL    rank, limit(AX)                    \
+	JHS     general                            \
+	MOVL    rank, R10                          \
+	IMUL3Q  $const_targetBytes, R10, R10       \
+	ADDQ    const_windowTargets(AX), R10
 
 // END sets R11 to the address past size bytes, disp units into the target R10, if it is
 // open and holds them.
@@ -60,6 +49,7 @@ TEXT ·shortcutCode(SB), NOSPLIT, $0-32
 
 // The origin is DI, SI and DX; the target CX, R8, R9 and 8(SP); the window 16(SP).
 TEXT put<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
 	CMPL SI, R9
 	JNE  general
 	CMPQ DX, 8(SP)
@@ -70,42 +60,46 @@ TEXT put<>(SB), NOSPLIT|NOFRAME, $0-0
 	JLO  general
 	TARGET(16(SP), CX, const_windowSize)
 
-	// R9 becomes the size, from 4 to 16 bytes.
+	// R9 becomes the size. A word is one store, so that a rank which polls it sees it once.
 	LEAQ    ·scalars+const_scalarSize(SB), R11
 	MOVBLZX (R11)(DX*const_scalarBytes), R11
 	MOVL    SI, R9
 	IMULQ   R11, R9
-	LEAQ    -4(R9), R11
-	CMPQ    R11, $12
-	JHI     restore
-	END(R8, R9)
-
-	// The target is from DX to R11. A word is one store, so that a rank which polls it
-	// sees it once; other sizes are two that overlap.
-	MOVQ const_windowEngine(AX), R10
-	MOVQ R11, DX
-	SUBQ R9, DX
-	CMPL R9, $8
-	JNE  other
-	MOVQ (DI), AX
-	MOVQ AX, (DX)
+	CMPQ    R9, $8
+	JNE     other
+	MOVL    const_targetWords(R10), R11
+	CMPQ    R8, R11
+	JHS     restore
+	IMULQ   const_targetUnit(R10), R8
+	ADDQ    const_targetBase(R10), R8
+	MOVQ    (DI), DX
+	MOVQ    DX, (R8)
 
 done:
-	MOVL $1, const_engineStored(R10)
+	MOVQ const_windowEngine(AX), AX
+	MOVL $1, const_engineStored(AX)
 	XORL AX, AX
 	RET
 
+	// Other sizes from 4 to 16 bytes are two stores that overlap, from DX to R11.
 other:
+	LEAQ -4(R9), R11
+	CMPQ R11, $12
+	JHI  restore
+	END(R8, R9)
+	MOVQ R11, DX
+	SUBQ R9, DX
+	CMPL R9, $8
 	JLO  short
-	MOVQ (DI), AX
+	MOVQ (DI), SI
 	MOVQ -8(DI)(R9*1), CX
-	MOVQ AX, (DX)
+	MOVQ SI, (DX)
 	MOVQ CX, -8(R11)
 	JMP  done
 
 short:
-	MOVL (DI), AX
-	MOVL AX, (DX)
+	MOVL (DI), SI
+	MOVL SI, (DX)
 	CMPL R9, $4
 	JEQ  done
 	MOVL -4(DI)(R9*1), CX
@@ -122,6 +116,7 @@ general:
 // The operand is at DI and the result at SI, of type DX; the target is CX and R8; the
 // operator R9; the window 8(SP).
 TEXT fetchAndOp<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
 	CMPQ R9, $const_MPI_SUM
 	JNE  general
 	CMPQ DX, $const_predefinedHandles
@@ -198,7 +193,9 @@ general:                                                  \
 	JMP  AX
 
 TEXT flush<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
 	FLUSH(const_shortcutWinFlush)
 
 TEXT flushLocal<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
 	FLUSH(const_shortcutWinFlushLocal)

@@ -2,4 +2,4 @@
 
 package face
 
-func linkShortcuts(*[shortcutEntries]uintptr) {}
+func shortcuts() [shortcutEntries]uintptr { return generals }

@@ -42,7 +42,8 @@ func newWindow(m *communicator, s rma.Spec) (*window, error) {
 	}
 	w := &window{Window: core, memoryKinds: m.memoryKinds(), size: s.Size, unit: narrow(s.Unit), flavor: int32(s.Flavor), model: MPI_WIN_UNIFIED}
 	core.Attrs().Owner = w
-	if windows.share(w, &w.handle); s.Flavor == rma.Created || s.Flavor == rma.Dynamic {
+	windows.share(w, &w.handle)
+	if w.list(); s.Flavor == rma.Created || s.Flavor == rma.Dynamic {
 		exposing.Store(w, nil)
 	}
 	return w, nil
@@ -90,6 +91,7 @@ func winFree(v variable[window]) error {
 	}
 	freed, err := w.Free()
 	if freed {
+		w.unlist()
 		exposing.Delete(w)
 		releaseLingering()
 		v.free()

@@ -17,6 +17,7 @@ void weft_after_fork(void) {
     forked = true;
     weft_drop_lane();
     weft_link.trampoline = weft_decline;
+    __builtin_memcpy(weft_link.shortcuts, ((void *[])WEFT_GENERALS), sizeof weft_link.shortcuts);
     weft_signals_after_fork();
 }
 

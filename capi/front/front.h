@@ -44,7 +44,7 @@ struct weft_link {
     struct weft_sheet sheets[WEFT_SHEETS];
     int32_t initialized, finalized, errors_return, rank;
     uintptr_t twins[WEFT_HOT_ENTRIES];
-    void *shortcuts[WEFT_SHORTCUTS]; /* the general functions, until the core puts its own here */
+    void *shortcuts[WEFT_SHORTCUTS]; /* the general functions, or the core's own while the trampoline is on */
     uintptr_t retype;                /* the twin that finds the datatypes of Fortran's sections */
 };
 
@@ -116,11 +116,7 @@ WEFT_INLINE int weft_try_unless_fortran(enum weft_entry entry, uintptr_t *words)
     return weft_fortran_next ? weft_call(entry, words, WEFT_DECLINED) : weft_try(entry, words);
 }
 
-/* Short cuts are on while the trampoline is. */
-#define WEFT_SHORTCUT(name, ...)                                                                                   \
-    (__builtin_expect(weft_link.trampoline != weft_decline, 1)                                                     \
-         ? ((__typeof__(&weft_general_MPI_##name))weft_link.shortcuts[SHORTCUT_##name])(__VA_ARGS__)                   \
-         : weft_general_MPI_##name(__VA_ARGS__))
+#define WEFT_SHORTCUT(name, ...) ((__typeof__(&weft_general_MPI_##name))weft_link.shortcuts[SHORTCUT_##name])(__VA_ARGS__)
 
 /* outside.c */
 int weft_answer_outside(enum weft_entry entry, uintptr_t *words, bool forked);

@@ -18,6 +18,13 @@ const headerStart = `
 extern "C" {
 #endif
 
+/* A call goes straight to the library, without the jump through the linker's stub. */
+#if defined(__GNUC__) && __GNUC__ >= 6 && !defined(__clang__) && !defined(__INTEL_COMPILER) && !defined(__NVCOMPILER)
+#define WEFT_CALL __attribute__((__noplt__))
+#else
+#define WEFT_CALL
+#endif
+
 typedef intptr_t MPI_Aint;
 typedef int64_t MPI_Offset;
 typedef int64_t MPI_Count;
@@ -30,6 +37,8 @@ typedef struct {
 } MPI_Status;`
 
 const headerEnd = `
+#undef WEFT_CALL
+
 #ifdef __cplusplus
 }
 #endif
@@ -76,7 +85,7 @@ func writeHeader() []byte {
 			t.line("\n/* %s */", chapter.Title)
 			for _, f := range chapter.Functions {
 				for _, e := range forms(f) {
-					t.line("%s;", e.prototype(prefix))
+					t.line("WEFT_CALL %s;", e.prototype(prefix))
 				}
 			}
 		}

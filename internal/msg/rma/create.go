@@ -243,7 +243,9 @@ func (w *Window) reach(cards []card, together uintptr) {
 	defer e.Unlock()
 	for rank := range cards {
 		c, t, peer := &cards[rank], &w.targets[rank], w.comm.Peer(rank)
-		t.size, t.unit = c.Size, c.Unit
+		if t.size, t.unit = c.Size, c.Unit; c.Size >= 8 && w.checks == nil {
+			t.capacity = uint32(min((c.Size-8)/c.Unit+1, math.MaxUint32))
+		}
 		own, here := rank == w.comm.Rank(), uintptr(0)
 		if !own && (e.SharesMemory(peer) || w.flavor == Shared) {
 			t.control = sys.Ptr[control](e.Reach(peer, c.control, controlSize(len(cards))))

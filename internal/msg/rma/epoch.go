@@ -76,8 +76,10 @@ func (w *Window) setEpoch(t *target, epoch uint32) {
 	sys.StoreRelease(&t.epoch, epoch)
 	if t.direct && w.accessible(t) {
 		sys.StoreRelease(&t.open, 1)
+		sys.StoreRelease(&t.words, t.capacity)
 	} else {
 		sys.StoreRelease(&t.open, 0)
+		sys.StoreRelease(&t.words, 0)
 	}
 }
 

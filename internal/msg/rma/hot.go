@@ -29,6 +29,18 @@ func (w *Window) locate(rank int, disp, size int64) uintptr {
 	return 0
 }
 
+// HasWord reports whether eight bytes, disp units into a rank's part, may be accessed directly now.
+func (w *Window) HasWord(rank, disp int) bool {
+	return uint(rank) < uint(len(w.targets)) && uint(disp) < uint(sys.LoadRelaxed(&w.targets[rank].words))
+}
+
+// PutWord stores where HasWord allows.
+func (w *Window) PutWord(word uint64, rank, disp int) {
+	t := sys.Index(w.targets, rank)
+	*sys.At[uint64](t.base + uintptr(disp)*uintptr(t.unit)) = word
+	w.engine.Stored()
+}
+
 // TryPut is the twin of a Put of plain bytes.
 func (w *Window) TryPut(origin uintptr, size int64, rank int, disp int64) bool {
 	if !w.has(rank) || w.checks != nil {
@@ -42,8 +54,6 @@ func (w *Window) TryPut(origin uintptr, size int64, rank int, disp int64) bool {
 	case !t.isOpen():
 		return !t.direct && w.accessible(t) && size > 0 &&
 			w.tryRemote(rank, &remote.Op{Width: 1, Size: size, Target: datatype.Bytes(addr), Origin: datatype.Bytes(origin)})
-	case size == 8:
-		*sys.At[uint64](addr) = *sys.At[uint64](origin)
 	default:
 		sys.Copy(addr, origin, size)
 	}
@@ -79,6 +89,7 @@ func Addend(t *datatype.Type) bool {
 
 // TryAdd is TryWord for a sum of Addends.
 func (w *Window) TryAdd(width int64, rank int, disp int64, operand uint64) (old uint64, ok bool) {
+	caller := w.engine.Caller()
 	if !w.has(rank) {
 		return 0, false
 	}
@@ -86,13 +97,13 @@ func (w *Window) TryAdd(width int64, rank int, disp int64, operand uint64) (old 
 	offset, ok := t.holds(disp, width)
 	addr := t.base + uintptr(offset)
 	// Adding zero is a way to poll, which must tick.
-	if !ok || !t.isOpen() || addr&uintptr(width-1) != 0 || operand == 0 || !w.engine.TryLock() {
+	if !ok || !t.isOpen() || addr&uintptr(width-1) != 0 || operand == 0 || !w.engine.Sit(caller) {
 		return 0, false
 	}
 	if ok = sys.LoadAcquire(w.updates.Get()) == lockFree; ok {
 		old = remote.AddWord(addr, width, operand)
 	}
-	w.engine.Unlock()
+	w.engine.Rise()
 	return old, ok
 }
 

@@ -9,7 +9,7 @@ import (
 
 // Flushed reports whether a flush of a rank is allowed, and would have nothing to do.
 func (w *Window) Flushed(rank int) bool {
-	return sys.StoresInOrder && w.checks == nil && uint(rank) < uint(sys.LoadAcquire(&w.quick)) && sys.LoadAcquire(&sys.Index(w.targets, rank).epoch) >= unchecked
+	return sys.StoresInOrder && w.checks == nil && uint(rank) < uint(sys.LoadRelaxed(&w.quick)) && sys.LoadRelaxed(&sys.Index(w.targets, rank).epoch) >= unchecked
 }
 
 // TryFlush is the twin of Flush.

@@ -15,6 +15,7 @@ const (
 	TargetSize  = unsafe.Offsetof(target{}.size)
 	TargetUnit  = unsafe.Offsetof(target{}.unit)
 	TargetEpoch = unsafe.Offsetof(target{}.epoch)
+	TargetWords = unsafe.Offsetof(target{}.words)
 	TargetOpen  = unsafe.Offsetof(target{}.open)
 
 	FirstPassiveEpoch = unchecked

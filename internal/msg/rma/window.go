@@ -68,15 +68,17 @@ type Window struct {
 
 // target is what this rank knows of one rank's part.
 type target struct {
-	base    uintptr // here if the part is direct, and otherwise in its owner's process
-	size    int64
-	unit    int64
-	epoch   uint32
-	open    uint32 // it is direct, and in an epoch
-	direct  bool
-	control sys.Ptr[control] // 0 if it is not mapped here
-	posts   uint32           // how many of its posts Start has used
-	fences  uint32           // that it is known to have caught up with
+	base     uintptr // here if the part is direct, and otherwise in its owner's process
+	size     int64
+	unit     int64
+	epoch    uint32
+	open     uint32 // it is direct, and in an epoch
+	words    uint32 // while it is open, capacity, and otherwise 0
+	capacity uint32 // at how many displacements eight bytes fit; 0 under checks, which must see each access
+	direct   bool
+	control  sys.Ptr[control] // 0 if it is not mapped here
+	posts    uint32           // how many of its posts Start has used
+	fences   uint32           // that it is known to have caught up with
 }
 
 var errFreed = errs.New(errs.Win, "the window has been freed")
@@ -233,6 +235,9 @@ func (w *Window) release() {
 	sys.StoreRelease(&w.size, 0)
 	sys.StoreRelease(&w.quick, 0)
 	sys.StoreRelease(&w.near, 0)
+	for _, rank := range w.mapped {
+		sys.StoreRelease(&w.targets[rank].words, 0)
+	}
 	if w.port != nil {
 		w.port.Close()
 	}
