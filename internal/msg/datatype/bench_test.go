@@ -3,6 +3,7 @@ package datatype
 import (
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"testing"
 )
 
@@ -59,6 +60,14 @@ func BenchmarkShapes(b *testing.B) {
 				}
 			})
 		}
+		other := slices.Clone(memory)
+		b.Run(c.name+"/copy", func(b *testing.B) {
+			b.SetBytes(size)
+			for b.Loop() {
+				Copy(c.t.View(address(other), c.count), 0, view, 0, size)
+			}
+		})
+		runtime.KeepAlive(other)
 		runtime.KeepAlive(memory)
 		runtime.KeepAlive(c.t)
 	}

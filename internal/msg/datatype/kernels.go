@@ -32,10 +32,28 @@ func bytesAt(p unsafe.Pointer, n int64) []byte {
 
 // moveColumn copies one or more runs of one size, evenly spaced on both sides.
 func moveColumn(at uintptr, stride int64, packed unsafe.Pointer, packedStride, size, count int64, way direction) {
+	if eights := (count - 1) / 8; size == 8 && packedStride == 8 && eights > 0 {
+		moveWords(at, uintptr(stride), packed, uintptr(eights)*64, way)
+		at, packed, count = at+uintptr(8*eights*stride), unsafe.Add(packed, 64*eights), count-8*eights
+	}
 	if way == unpacking {
 		copyStrided(pointer(at), stride, packed, packedStride, size, count)
 	} else {
 		copyStrided(packed, packedStride, pointer(at), stride, size, count)
+	}
+}
+
+// moveWords is moveColumn for the commonest size, and whole cache lines of packed bytes.
+func moveWords(at, stride uintptr, packed unsafe.Pointer, n uintptr, way direction) {
+	twice, thrice, four := 2*stride, 3*stride, 4*stride
+	word := func(offset uintptr) *uint64 { return (*uint64)(unsafe.Add(pointer(at), offset)) }
+	for done := uintptr(0); done < n && way == packing; done, at = done+32, at+four {
+		to := (*[4]uint64)(unsafe.Add(packed, done))
+		to[0], to[1], to[2], to[3] = *word(0), *word(stride), *word(twice), *word(thrice)
+	}
+	for done := uintptr(0); done < n && way == unpacking; done, at = done+32, at+four {
+		from := (*[4]uint64)(unsafe.Add(packed, done))
+		*word(0), *word(stride), *word(twice), *word(thrice) = from[0], from[1], from[2], from[3]
 	}
 }
 

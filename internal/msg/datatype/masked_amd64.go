@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-var hasMaskedMoves = cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI && cpu.X86.HasBMI2
+var hasMaskedMoves = cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VBMI && cpu.X86.HasBMI2
 
 // permute repeats steps times, at least once: byte i of dst becomes byte order[i]
 // of src if bit i of dstMask is set, and both sides move on by their strides. It
@@ -20,3 +20,8 @@ func permute(dst unsafe.Pointer, dstStride int64, dstMask uint64, src unsafe.Poi
 //
 //go:noescape
 func moveMasked(row uintptr, offsets, starts *int64, packed unsafe.Pointer, limit int64, way direction) (parts int, bytes int64)
+
+// sift copies n bytes through a sieve, from memory that is laid out alike at a distance. Hot.
+//
+//go:noescape
+func sift(s *sieve, distance uintptr, n int64)

@@ -13,3 +13,5 @@ func permute(unsafe.Pointer, int64, uint64, unsafe.Pointer, int64, uint64, *[win
 func moveMasked(uintptr, *int64, *int64, unsafe.Pointer, int64, direction) (parts int, bytes int64) {
 	return 0, 0
 }
+
+func sift(*sieve, uintptr, int64) {}

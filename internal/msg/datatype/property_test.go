@@ -76,6 +76,31 @@ func TestPiecesThatEndWithAPage(t *testing.T) {
 	runtime.KeepAlive(shape)
 }
 
+// Long arrays of short rows are copied through a sieve if their parts ascend.
+func TestArraysOfShortStructs(t *testing.T) {
+	for seed := range uint64(600) {
+		g := generator{rand.New(rand.NewPCG(seed, 2))}
+		var lengths, places list
+		extent, cell := g.between(2, 66), &model{t: Byte, entries: []entry{{0, Byte}}, ends: []int64{1}}
+		for at := g.between(0, 3); at < extent; at += lengths[len(lengths)-1] + g.between(1, 9) {
+			lengths, places = append(lengths, g.between(1, min(extent-at, 30))), append(places, at)
+		}
+		if len(lengths) == 0 {
+			continue
+		}
+		if seed%8 == 0 {
+			slices.Reverse(lengths)
+			slices.Reverse(places)
+		}
+		m := &model{t: must(Resized(must(Indexed(lengths, places, Byte)), 0, extent))}
+		for i := range lengths {
+			m.place(places[i], lengths[i], cell)
+		}
+		m.resize(0, extent)
+		checkMoves(t, g, m, g.between(1, 6000)/m.t.Size()+1)
+	}
+}
+
 func TestTranspositions(t *testing.T) {
 	for seed := range uint64(200) {
 		g := generator{rand.New(rand.NewPCG(seed, 1))}

@@ -49,11 +49,13 @@ func (v View) Unpack(src uintptr, offset, n int64) {
 
 // Copy copies n bytes from one stream to another. Hot.
 func Copy(dst View, dstOffset int64, src View, srcOffset, n int64) {
-	switch {
+	switch s := (sieve{}); {
 	case dst.Dense():
 		src.Pack(dst.Base+uintptr(dstOffset), srcOffset, n)
 	case src.Dense():
 		dst.Unpack(src.Base+uintptr(srcOffset), dstOffset, n)
+	case hasMaskedMoves && dst.layout == src.layout && dstOffset == srcOffset && s.aim(dst.layout.Get(), dst.Base, dstOffset, n):
+		sift(&s, src.Base-dst.Base, n)
 	default:
 		bounce(dst, dstOffset, src, srcOffset, n)
 	}
