@@ -2,7 +2,10 @@ package mpi_test
 
 import (
 	"math"
+	"os"
+	"os/exec"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -60,6 +63,23 @@ func TestWindowsCarryStructs(t *testing.T) {
 		growStack(500)
 		ok(t, w.Fence(mpi.NoSucceed))
 		same(t, "what was got", got[:], paddedRamp(2, world.Rank()+n-2))
+	})
+}
+
+func TestWindowWordsStayInsideAndInEpochs(t *testing.T) {
+	mpitest.Run(t, 2, func(t *testing.T, world *mpi.Comm) {
+		world.SetErrorHandler(nil)
+		w, other, pair := must(mpi.AllocateWindow[int32](world, 5)), 1-world.Rank(), []int32{7, 8}
+		fails(t, w.Put(pair, other, 0), mpi.ErrSync)
+		ok(t, w.Fence())
+		ok(t, w.Put(pair, other, 3))
+		fails(t, w.Put(pair, other, 4), mpi.ErrRange)
+		fails(t, w.Put(pair, other, -1), mpi.ErrRange)
+		fails(t, w.Put(pair, 2, 0), mpi.ErrRank)
+		ok(t, w.Fence())
+		same(t, "the elements", w.Local(), []int32{0, 0, 0, 7, 8})
+		ok(t, w.Free())
+		fails(t, w.Put(pair, other, 0), mpi.ErrWindow)
 	})
 }
 
@@ -205,4 +225,15 @@ func TestWindowsKeepTheirMemoryExactlyAsLongAsNeeded(t *testing.T) {
 		}
 		runtime.KeepAlive([]any{dynamic, own})
 	})
+}
+
+// A change of the compiler's budget, or a few more words in window_inline.go, would undo it in silence.
+func TestPutAndFlushAreInlined(t *testing.T) {
+	said, err := exec.Command("go", "build", "-gcflags=-m", "-o", os.DevNull, "../bench/mpibench").CombinedOutput()
+	ok(t, err)
+	for _, name := range []string{"mpi.putWord", "rma.(*Window).HasWord", "rma.(*Window).Flushed"} {
+		if !strings.Contains(string(said), "inlining call to "+name+"\n") {
+			t.Errorf("%s is not inlined into a program", name)
+		}
+	}
 }

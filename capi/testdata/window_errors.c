@@ -146,3 +146,27 @@ CASE(handlers) {
     CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_ERR_RMA_RANGE && heard == MPI_ERR_RMA_RANGE);
     CHECK(!MPI_Win_unlock_all(win) && !MPI_Win_free(&win) && !MPI_Errhandler_free(&handler));
 }
+
+/* Short cuts list a window by the low byte of its handle, which some of these share. */
+CASE(words_reach_their_own_window_and_stay_inside) {
+    enum { WINDOWS = 300, BYTES = 19 };
+    MPI_Win wins[WINDOWS];
+    char *bases[WINDOWS];
+    int next = (rank + 1) % size;
+    for (long i = 0; i < WINDOWS; i++) {
+        CHECK(!MPI_Win_allocate(BYTES, 1, MPI_INFO_NULL, WORLD, &bases[i], &wins[i]));
+        CHECK(!MPI_Win_set_errhandler(wins[i], MPI_ERRORS_RETURN) && !MPI_Win_lock_all(0, wins[i]));
+    }
+    for (long i = 0; i < WINDOWS; i++) {
+        CHECK(!MPI_Put(&i, 1, MPI_LONG, next, BYTES - 8, 1, MPI_LONG, wins[i]) && !MPI_Win_flush(next, wins[i]));
+        CHECK(MPI_Put(&i, 1, MPI_LONG, next, BYTES - 7, 1, MPI_LONG, wins[i]) == MPI_ERR_RMA_RANGE);
+        CHECK(!MPI_Win_unlock_all(wins[i]));
+        CHECK(MPI_Put(&i, 1, MPI_LONG, next, 0, 1, MPI_LONG, wins[i]) == MPI_ERR_RMA_SYNC);
+    }
+    MPI_Barrier(WORLD);
+    for (long i = 0; i < WINDOWS; i++) {
+        MPI_Win stale = wins[i];
+        CHECK(!memcmp(bases[i] + BYTES - 8, &i, 8) && !MPI_Win_fence(0, stale) && !MPI_Win_free(&wins[i]));
+        CHECK(MPI_Put(&i, 1, MPI_LONG, next, 0, 1, MPI_LONG, stale) == MPI_ERR_WIN);
+    }
+}

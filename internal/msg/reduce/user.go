@@ -14,18 +14,16 @@ const batchBytes = 16 << 10
 // applyUser shows a user's function its operands as they lie in memory.
 func (o *Op) applyUser(t *datatype.Type, dst, a, b uintptr, bytes int64) {
 	count := bytes / t.Size()
-	view := t.View(0, count)
-	aligned := ((a-view.Base)|(dst-view.Base))%uintptr(t.Alignment()) == 0
-	// The function may assign whole C structs, padding and all.
-	padless := t.Extent() == t.Size() && t.LowerBound() == t.TrueLowerBound()
-	if view.Dense() && padless && aligned && dst != a {
+	lower := uintptr(t.TrueLowerBound())
+	aligned := ((a-lower)|(dst-lower))%uintptr(t.Alignment()) == 0
+	if gapless(t) && aligned && dst != a {
 		if dst != b {
 			sys.Move(dst, b, bytes)
 		}
-		o.user(a-view.Base, dst-view.Base, count, t)
+		o.user(a-lower, dst-lower, count, t)
 		return
 	}
-	if view.Dense() && padless && aligned && view.Base == 0 && t.Size() <= batchBytes {
+	if Packs(t) && aligned && t.Size() <= batchBytes {
 		o.applyOverLeft(t, a, b, bytes)
 		return
 	}
@@ -63,9 +61,12 @@ func (o *Op) applyOverLeft(t *datatype.Type, a, b uintptr, bytes int64) {
 
 // Packs reports whether packed elements of t, from the start of a cache line, lie as a user's
 // function expects them. Hot.
-func Packs(t *datatype.Type) bool {
-	view := t.View(0, 2)
-	return view.Dense() && view.Base == 0 && t.LowerBound() == 0 && t.Extent() == t.Size()
+func Packs(t *datatype.Type) bool { return gapless(t) && t.TrueLowerBound() == 0 }
+
+// gapless reports whether an array of t is one run with no padding, which a user's function
+// could write by assigning whole C structs. Hot.
+func gapless(t *datatype.Type) bool {
+	return t.View(0, 2).Dense() && t.LowerBound() == t.TrueLowerBound()
 }
 
 // footprint returns the memory of count elements with their padding, in whole
