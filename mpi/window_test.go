@@ -68,7 +68,6 @@ func TestWindowsCarryStructs(t *testing.T) {
 
 func TestWindowWordsStayInsideAndInEpochs(t *testing.T) {
 	mpitest.Run(t, 2, func(t *testing.T, world *mpi.Comm) {
-		world.SetErrorHandler(nil)
 		w, other, pair := must(mpi.AllocateWindow[int32](world, 5)), 1-world.Rank(), []int32{7, 8}
 		fails(t, w.Put(pair, other, 0), mpi.ErrSync)
 		ok(t, w.Fence())

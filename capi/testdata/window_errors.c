@@ -152,6 +152,7 @@ CASE(words_reach_their_own_window_and_stay_inside) {
     enum { WINDOWS = 300, BYTES = 19 };
     MPI_Win wins[WINDOWS];
     char *bases[WINDOWS];
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     int next = (rank + 1) % size;
     for (long i = 0; i < WINDOWS; i++) {
         CHECK(!MPI_Win_allocate(BYTES, 1, MPI_INFO_NULL, WORLD, &bases[i], &wins[i]));
