@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/msg/comm"
@@ -118,6 +119,15 @@ func defaultErrorTarget() *handled {
 
 // initialErrhandler applies until the program chooses another.
 func initialErrhandler() *errhandler {
+	if process != nil {
+		return startedErrhandler()
+	}
+	return configuredErrhandler()
+}
+
+var startedErrhandler = sync.OnceValue(configuredErrhandler)
+
+func configuredErrhandler() *errhandler {
 	return errhandlers.predefined[handleNamed(strings.ToUpper(param.InitialErrhandler.Get(currentParams())))]
 }
 

@@ -120,6 +120,9 @@ func (s *Set) Delete(key *Key) error {
 // Copy puts in a duplicate's set what each key's Copy gives. After an error the
 // duplicate holds what was copied so far, for the caller to Clear.
 func (s *Set) Copy(to *Set) error {
+	if s.Unused() {
+		return nil
+	}
 	for _, e := range s.entries() {
 		if e.key.Copy == nil {
 			continue
@@ -137,6 +140,9 @@ func (s *Set) Copy(to *Set) error {
 
 // Clear deletes every value, the last one set first. It stops at an error.
 func (s *Set) Clear() error {
+	if s.Unused() {
+		return nil
+	}
 	for e := s.last(); e.key != nil; e = s.last() {
 		if err := s.remove(e); err != nil {
 			return err
