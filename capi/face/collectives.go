@@ -77,20 +77,24 @@ func (p *parts) set(n int, counts, displacements numbers) *comm.Parts {
 	return &p.Parts
 }
 
-// setTyped describes n blocks with a datatype each, and displacements in bytes. Programs leave
-// the datatype of an empty block null.
+// setTyped describes n blocks with a datatype each, and displacements in bytes.
 func (p *parts) setTyped(n int, base uintptr, counts, displacements numbers, handles array[handle]) *comm.Parts {
 	p.set(n, counts, displacements)
 	p.reused = p.reused[:0]
 	for i, h := range untranslatedHandles(handles, int64(n)) {
-		b := types.get(h).buffer(base+uintptr(p.Displacements.At(i)), p.Counts.At(i))
-		if b.Type == nil && b.Count == 0 {
-			b.Type = datatype.Byte
-		}
-		p.reused = append(p.reused, b)
+		p.reused = append(p.reused, typedPart(h, base+uintptr(p.Displacements.At(i)), p.Counts.At(i)))
 	}
 	p.List = p.reused
 	return &p.Parts
+}
+
+// typedPart lets programs leave the datatype of an empty block null. Hot.
+func typedPart(h handle, address uintptr, count int64) comm.Buffer {
+	b := types.get(h).buffer(address, count)
+	if b.Type == nil && count == 0 {
+		b.Type = datatype.Byte
+	}
+	return b
 }
 
 func (m *communicator) isRoot(root int) bool {

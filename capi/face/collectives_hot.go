@@ -6,7 +6,7 @@ import (
 	"github.com/weft/weft/internal/msg/comm"
 )
 
-// The twins of the collectives, but for the "w" forms. All is hot.
+// The twins of the collectives. All is hot.
 //
 // The words of a nonblocking form are those of the blocking one, and then the request. So
 // the two share a function, which is also given the form.
@@ -64,6 +64,36 @@ func (f form) scatterv(w *wordsScatterv) token {
 
 func (f form) alltoallv(kind comm.Kind, w *wordsAlltoallv) token {
 	return f.move(kind, &wordsGather{w.sendbuf, 0, w.sendtype, w.recvbuf, 0, w.recvtype, 0, w.comm}, narrowParts(w.sendcounts, w.sdispls), narrowParts(w.recvcounts, w.rdispls))
+}
+
+// fewParts is as many as a twin takes on each side of a "w" form. Beside more, the full path costs little.
+const fewParts = 8
+
+// alltoallw has displacements of 64 bits if it is among neighbours.
+func (f form) alltoallw(kind comm.Kind, w *wordsAlltoallw) token {
+	m := comms.get(w.comm)
+	if m == nil || w.sendbuf == MPI_IN_PLACE || w.sendcounts == nil || w.sdispls == nil || w.sendtypes == nil ||
+		w.recvcounts == nil || w.rdispls == nil || w.recvtypes == nil {
+		return declined
+	}
+	sends, receives := m.Blocks(kind)
+	if uint(sends) > fewParts || uint(receives) > fewParts {
+		return declined
+	}
+	var out, in [fewParts]comm.Buffer
+	var outSpace, inSpace [fewParts]handle
+	send, recv := narrowParts(w.sendcounts, w.sdispls), narrowParts(w.recvcounts, w.rdispls)
+	send.Displacements.Wide, recv.Displacements.Wide = kind != comm.Alltoall, kind != comm.Alltoall
+	for i, h := range fewHandles(w.sendtypes, outSpace[:sends]) {
+		out[i%fewParts] = typedPart(h, w.sendbuf+uintptr(send.Displacements.At(i)), send.Counts.At(i))
+	}
+	for i, h := range fewHandles(w.recvtypes, inSpace[:receives]) {
+		in[i%fewParts] = typedPart(h, w.recvbuf+uintptr(recv.Displacements.At(i)), recv.Counts.At(i))
+	}
+	return f.try(w.comm, &comm.Collective{
+		Kind: kind, Send: comm.Buffer{Addr: w.sendbuf}, Recv: comm.Buffer{Addr: w.recvbuf},
+		SendParts: &comm.Parts{List: out[:sends]}, RecvParts: &comm.Parts{List: in[:receives]},
+	})
 }
 
 func (f form) combine(kind comm.Kind, root int, w *wordsAllreduce, shares *comm.Parts) token {
@@ -164,6 +194,22 @@ func tryAlltoallv(w *wordsAlltoallv) token {
 
 func tryIalltoallv(w *wordsIalltoallv) token {
 	return form{true, w.request}.alltoallv(comm.Alltoall, prefix[wordsAlltoallv](w))
+}
+
+func tryAlltoallw(w *wordsAlltoallw) token {
+	return form{}.alltoallw(comm.Alltoall, w)
+}
+
+func tryIalltoallw(w *wordsIalltoallw) token {
+	return form{true, w.request}.alltoallw(comm.Alltoall, prefix[wordsAlltoallw](w))
+}
+
+func tryNeighborAlltoallw(w *wordsNeighborAlltoallw) token {
+	return form{}.alltoallw(comm.NeighborAlltoall, prefix[wordsAlltoallw](w))
+}
+
+func tryIneighborAlltoallw(w *wordsIneighborAlltoallw) token {
+	return form{true, w.request}.alltoallw(comm.NeighborAlltoall, prefix[wordsAlltoallw](w))
 }
 
 func tryNeighborAllgather(w *wordsNeighborAllgather) token {

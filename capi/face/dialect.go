@@ -63,3 +63,12 @@ func untranslatedHandles(a array[handle], n int64) []handle {
 	new(callback).call(dialect.readHandles, sys.HeapAddress(unsafe.Pointer(&list[0])), a.address, uintptr(n))
 	return list
 }
+
+// fewHandles is untranslatedHandles for a twin, which brings the space. Hot.
+func fewHandles(first *handle, space []handle) []handle {
+	if dialect.readHandles == 0 {
+		return sys.Slice[handle](uintptr(unsafe.Pointer(first)), len(space))
+	}
+	sys.CallC(0, dialect.readHandles, uintptr(unsafe.Pointer(unsafe.SliceData(space))), uintptr(unsafe.Pointer(first)), uintptr(len(space)), 0)
+	return space
+}

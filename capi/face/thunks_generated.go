@@ -4,7 +4,7 @@ package face
 
 import "github.com/weft/weft/internal/msg/comm"
 
-const fingerprint = 0xf14f271c
+const fingerprint = 0xac52d437
 
 var entries = [...]entry{
 	{"MPI_Send", false, false, false, false},
@@ -130,6 +130,8 @@ var entries = [...]entry{
 	{"MPI_Ialltoall_c", true, false, false, false},
 	{"MPI_Alltoallv", false, false, false, false},
 	{"MPI_Ialltoallv", false, false, false, false},
+	{"MPI_Alltoallw", false, false, false, false},
+	{"MPI_Ialltoallw", false, false, false, false},
 	{"MPI_Reduce", false, false, false, false},
 	{"MPI_Reduce_c", true, false, false, false},
 	{"MPI_Ireduce", false, false, false, false},
@@ -164,6 +166,8 @@ var entries = [...]entry{
 	{"MPI_Ineighbor_alltoall_c", true, false, false, false},
 	{"MPI_Neighbor_alltoallv", false, false, false, false},
 	{"MPI_Ineighbor_alltoallv", false, false, false, false},
+	{"MPI_Neighbor_alltoallw", false, false, false, false},
+	{"MPI_Ineighbor_alltoallw", false, false, false, false},
 	{"MPI_Reduce_local", false, false, false, false},
 	{"MPI_Reduce_local_c", true, false, false, false},
 	{"MPI_Op_commutative", false, false, true, false},
@@ -349,9 +353,7 @@ var entries = [...]entry{
 	{"MPI_Ialltoallv_c", true, false, false, false},
 	{"MPI_Alltoallv_init", false, false, false, false},
 	{"MPI_Alltoallv_init_c", true, false, false, false},
-	{"MPI_Alltoallw", false, false, false, false},
 	{"MPI_Alltoallw_c", true, false, false, false},
-	{"MPI_Ialltoallw", false, false, false, false},
 	{"MPI_Ialltoallw_c", true, false, false, false},
 	{"MPI_Alltoallw_init", false, false, false, false},
 	{"MPI_Alltoallw_init_c", true, false, false, false},
@@ -381,9 +383,7 @@ var entries = [...]entry{
 	{"MPI_Ineighbor_alltoallv_c", true, false, false, false},
 	{"MPI_Neighbor_alltoallv_init", false, false, false, false},
 	{"MPI_Neighbor_alltoallv_init_c", true, false, false, false},
-	{"MPI_Neighbor_alltoallw", false, false, false, false},
 	{"MPI_Neighbor_alltoallw_c", true, false, false, false},
-	{"MPI_Ineighbor_alltoallw", false, false, false, false},
 	{"MPI_Ineighbor_alltoallw_c", true, false, false, false},
 	{"MPI_Neighbor_alltoallw_init", false, false, false, false},
 	{"MPI_Neighbor_alltoallw_init_c", true, false, false, false},
@@ -939,509 +939,509 @@ func (c *call) dispatch() error {
 	case 122:
 		return thunkIalltoallv(c)
 	case 123:
-		return thunkReduce(c)
+		return thunkAlltoallw(c)
 	case 124:
-		return thunkReduce(c)
+		return thunkIalltoallw(c)
 	case 125:
-		return thunkIreduce(c)
+		return thunkReduce(c)
 	case 126:
-		return thunkIreduce(c)
+		return thunkReduce(c)
 	case 127:
-		return thunkAllreduce(c)
+		return thunkIreduce(c)
 	case 128:
-		return thunkAllreduce(c)
+		return thunkIreduce(c)
 	case 129:
-		return thunkIallreduce(c)
+		return thunkAllreduce(c)
 	case 130:
-		return thunkIallreduce(c)
+		return thunkAllreduce(c)
 	case 131:
-		return thunkScan(c)
+		return thunkIallreduce(c)
 	case 132:
-		return thunkScan(c)
+		return thunkIallreduce(c)
 	case 133:
-		return thunkIscan(c)
+		return thunkScan(c)
 	case 134:
-		return thunkIscan(c)
+		return thunkScan(c)
 	case 135:
-		return thunkExscan(c)
+		return thunkIscan(c)
 	case 136:
-		return thunkExscan(c)
+		return thunkIscan(c)
 	case 137:
-		return thunkIexscan(c)
+		return thunkExscan(c)
 	case 138:
-		return thunkIexscan(c)
+		return thunkExscan(c)
 	case 139:
-		return thunkReduceScatterBlock(c)
+		return thunkIexscan(c)
 	case 140:
-		return thunkReduceScatterBlock(c)
+		return thunkIexscan(c)
 	case 141:
-		return thunkIreduceScatterBlock(c)
+		return thunkReduceScatterBlock(c)
 	case 142:
-		return thunkIreduceScatterBlock(c)
+		return thunkReduceScatterBlock(c)
 	case 143:
-		return thunkReduceScatter(c)
+		return thunkIreduceScatterBlock(c)
 	case 144:
-		return thunkIreduceScatter(c)
+		return thunkIreduceScatterBlock(c)
 	case 145:
-		return thunkNeighborAllgather(c)
-	case 146:
-		return thunkNeighborAllgather(c)
-	case 147:
-		return thunkIneighborAllgather(c)
-	case 148:
-		return thunkIneighborAllgather(c)
-	case 149:
-		return thunkNeighborAllgatherv(c)
-	case 150:
-		return thunkIneighborAllgatherv(c)
-	case 151:
-		return thunkNeighborAlltoall(c)
-	case 152:
-		return thunkNeighborAlltoall(c)
-	case 153:
-		return thunkIneighborAlltoall(c)
-	case 154:
-		return thunkIneighborAlltoall(c)
-	case 155:
-		return thunkNeighborAlltoallv(c)
-	case 156:
-		return thunkIneighborAlltoallv(c)
-	case 157:
-		return thunkReduceLocal(c)
-	case 158:
-		return thunkReduceLocal(c)
-	case 159:
-		return thunkOpCommutative(c)
-	case 160:
-		return thunkGroupSize(c)
-	case 161:
-		return thunkGroupRank(c)
-	case 162:
-		return thunkGroupTranslateRanks(c)
-	case 163:
-		return thunkGroupCompare(c)
-	case 164:
-		return thunkGroupFree(c)
-	case 165:
-		return thunkCommRank(c)
-	case 166:
-		return thunkCommSize(c)
-	case 167:
-		return thunkCommGroup(c)
-	case 168:
-		return thunkCommCompare(c)
-	case 169:
-		return thunkCommTestInter(c)
-	case 170:
-		return thunkCommRemoteSize(c)
-	case 171:
-		return thunkTopoTest(c)
-	case 172:
-		return thunkCartdimGet(c)
-	case 173:
-		return thunkCartGet(c)
-	case 174:
-		return thunkCartCoords(c)
-	case 175:
-		return thunkCartRank(c)
-	case 176:
-		return thunkCartShift(c)
-	case 177:
-		return thunkDistGraphNeighborsCount(c)
-	case 178:
-		return thunkCommSetAttr(c)
-	case 179:
-		return thunkCommGetAttr(c)
-	case 180:
-		return thunkTypeGetAttr(c)
-	case 181:
-		return thunkAttrGet(c)
-	case 182:
-		return thunkQueryThread(c)
-	case 183:
-		return thunkIsThreadMain(c)
-	case 184:
-		return thunkPut(c)
-	case 185:
-		return thunkPut(c)
-	case 186:
-		return thunkGet(c)
-	case 187:
-		return thunkGet(c)
-	case 188:
-		return thunkAccumulate(c)
-	case 189:
-		return thunkAccumulate(c)
-	case 190:
-		return thunkGetAccumulate(c)
-	case 191:
-		return thunkGetAccumulate(c)
-	case 192:
-		return thunkFetchAndOp(c)
-	case 193:
-		return thunkCompareAndSwap(c)
-	case 194:
-		return thunkRput(c)
-	case 195:
-		return thunkRput(c)
-	case 196:
-		return thunkRget(c)
-	case 197:
-		return thunkRget(c)
-	case 198:
-		return thunkRaccumulate(c)
-	case 199:
-		return thunkRaccumulate(c)
-	case 200:
-		return thunkRgetAccumulate(c)
-	case 201:
-		return thunkRgetAccumulate(c)
-	case 202:
-		return thunkWinFence(c)
-	case 203:
-		return thunkWinPost(c)
-	case 204:
-		return thunkWinStart(c)
-	case 205:
-		return thunkWinComplete(c)
-	case 206:
-		return thunkWinWait(c)
-	case 207:
-		return thunkWinLock(c)
-	case 208:
-		return thunkWinUnlock(c)
-	case 209:
-		return thunkWinLockAll(c)
-	case 210:
-		return thunkWinUnlockAll(c)
-	case 211:
-		return thunkWinFlush(c)
-	case 212:
-		return thunkWinFlushLocal(c)
-	case 213:
-		return thunkWinFlushAll(c)
-	case 214:
-		return thunkWinFlushLocalAll(c)
-	case 215:
-		return thunkWinSync(c)
-	case 216:
-		return thunkFileReadAt(c)
-	case 217:
-		return thunkFileReadAt(c)
-	case 218:
-		return thunkFileIreadAt(c)
-	case 219:
-		return thunkFileIreadAt(c)
-	case 220:
-		return thunkFileReadAtAll(c)
-	case 221:
-		return thunkFileReadAtAll(c)
-	case 222:
-		return thunkFileIreadAtAll(c)
-	case 223:
-		return thunkFileIreadAtAll(c)
-	case 224:
-		return thunkFileRead(c)
-	case 225:
-		return thunkFileRead(c)
-	case 226:
-		return thunkFileIread(c)
-	case 227:
-		return thunkFileIread(c)
-	case 228:
-		return thunkFileReadAll(c)
-	case 229:
-		return thunkFileReadAll(c)
-	case 230:
-		return thunkFileIreadAll(c)
-	case 231:
-		return thunkFileIreadAll(c)
-	case 232:
-		return thunkFileReadShared(c)
-	case 233:
-		return thunkFileReadShared(c)
-	case 234:
-		return thunkFileWriteAt(c)
-	case 235:
-		return thunkFileWriteAt(c)
-	case 236:
-		return thunkFileIwriteAt(c)
-	case 237:
-		return thunkFileIwriteAt(c)
-	case 238:
-		return thunkFileWriteAtAll(c)
-	case 239:
-		return thunkFileWriteAtAll(c)
-	case 240:
-		return thunkFileWrite(c)
-	case 241:
-		return thunkFileWrite(c)
-	case 242:
-		return thunkFileIwrite(c)
-	case 243:
-		return thunkFileIwrite(c)
-	case 244:
-		return thunkFileWriteAll(c)
-	case 245:
-		return thunkFileWriteAll(c)
-	case 246:
-		return thunkFileWriteShared(c)
-	case 247:
-		return thunkFileWriteShared(c)
-	case 248:
-		return thunkIbsend(c)
-	case 249:
-		return thunkIbsend(c)
-	case 250:
-		return thunkSendInit(c)
-	case 251:
-		return thunkSendInit(c)
-	case 252:
-		return thunkBsendInit(c)
-	case 253:
-		return thunkBsendInit(c)
-	case 254:
-		return thunkRsendInit(c)
-	case 255:
-		return thunkRsendInit(c)
-	case 256:
-		return thunkSsendInit(c)
-	case 257:
-		return thunkSsendInit(c)
-	case 258:
-		return thunkRecvInit(c)
-	case 259:
-		return thunkRecvInit(c)
-	case 260:
-		return thunkIsendrecv(c)
-	case 261:
-		return thunkIsendrecv(c)
-	case 262:
-		return thunkIsendrecvReplace(c)
-	case 263:
-		return thunkIsendrecvReplace(c)
-	case 264:
-		return thunkPsendInit(c)
-	case 265:
-		return thunkPsendInit(c)
-	case 266:
-		return thunkPrecvInit(c)
-	case 267:
-		return thunkPrecvInit(c)
-	case 268:
-		return thunkPreadyRange(c)
-	case 269:
-		return thunkPreadyList(c)
-	case 270:
-		return thunkParrived(c)
-	case 271:
-		return thunkBufferAttach(c)
-	case 272:
-		return thunkBufferAttach(c)
-	case 273:
-		return thunkBufferDetach(c)
-	case 274:
-		return thunkBufferDetach(c)
-	case 275:
-		return thunkBufferFlush(c)
-	case 276:
-		return thunkBufferIflush(c)
-	case 277:
-		return thunkCommAttachBuffer(c)
-	case 278:
-		return thunkCommAttachBuffer(c)
-	case 279:
-		return thunkCommDetachBuffer(c)
-	case 280:
-		return thunkCommDetachBuffer(c)
-	case 281:
-		return thunkCommFlushBuffer(c)
-	case 282:
-		return thunkCommIflushBuffer(c)
-	case 283:
-		return thunkCancel(c)
-	case 284:
-		return thunkGrequestStart(c)
-	case 285:
-		return thunkGrequestComplete(c)
-	case 286:
-		return thunkRequestGetStatus(c)
-	case 287:
-		return thunkRequestGetStatusAll(c)
-	case 288:
-		return thunkRequestGetStatusAny(c)
-	case 289:
-		return thunkRequestGetStatusSome(c)
-	case 290:
-		return thunkStatusSetSource(c)
-	case 291:
-		return thunkStatusSetTag(c)
-	case 292:
-		return thunkStatusSetError(c)
-	case 293:
-		return thunkStatusSetCancelled(c)
-	case 294:
-		return thunkStatusSetElements(c)
-	case 295:
-		return thunkStatusSetElements(c)
-	case 296:
-		return thunkStatusSetElementsX(c)
-	case 297:
-		return thunkTypeCreateF90Integer(c)
-	case 298:
-		return thunkTypeCreateF90Real(c)
-	case 299:
-		return thunkTypeCreateF90Complex(c)
-	case 300:
-		return thunkTypeMatchSize(c)
-	case 301:
-		return thunkTypeGetValueIndex(c)
-	case 302:
-		return thunkTypeGetName(c)
-	case 303:
-		return thunkTypeSetName(c)
-	case 304:
-		return thunkTypeGetContents(c)
-	case 305:
-		return thunkTypeGetContentsC(c)
-	case 306:
-		return thunkPackExternal(c)
-	case 307:
-		return thunkPackExternal(c)
-	case 308:
-		return thunkUnpackExternal(c)
-	case 309:
-		return thunkUnpackExternal(c)
-	case 310:
-		return thunkPackExternalSize(c)
-	case 311:
-		return thunkPackExternalSize(c)
-	case 312:
-		return thunkGetAddress(c)
-	case 315:
-		return thunkBarrierInit(c)
-	case 316:
-		return thunkBcastInit(c)
-	case 317:
-		return thunkBcastInit(c)
-	case 318:
-		return thunkGatherInit(c)
-	case 319:
-		return thunkGatherInit(c)
-	case 320:
-		return thunkGatherv(c)
-	case 321:
-		return thunkIgatherv(c)
-	case 322:
-		return thunkGathervInit(c)
-	case 323:
-		return thunkGathervInit(c)
-	case 324:
-		return thunkScatterInit(c)
-	case 325:
-		return thunkScatterInit(c)
-	case 326:
-		return thunkScatterv(c)
-	case 327:
-		return thunkIscatterv(c)
-	case 328:
-		return thunkScattervInit(c)
-	case 329:
-		return thunkScattervInit(c)
-	case 330:
-		return thunkAllgatherInit(c)
-	case 331:
-		return thunkAllgatherInit(c)
-	case 332:
-		return thunkAllgatherv(c)
-	case 333:
-		return thunkIallgatherv(c)
-	case 334:
-		return thunkAllgathervInit(c)
-	case 335:
-		return thunkAllgathervInit(c)
-	case 336:
-		return thunkAlltoallInit(c)
-	case 337:
-		return thunkAlltoallInit(c)
-	case 338:
-		return thunkAlltoallv(c)
-	case 339:
-		return thunkIalltoallv(c)
-	case 340:
-		return thunkAlltoallvInit(c)
-	case 341:
-		return thunkAlltoallvInit(c)
-	case 342:
-		return thunkAlltoallw(c)
-	case 343:
-		return thunkAlltoallw(c)
-	case 344:
-		return thunkIalltoallw(c)
-	case 345:
-		return thunkIalltoallw(c)
-	case 346:
-		return thunkAlltoallwInit(c)
-	case 347:
-		return thunkAlltoallwInit(c)
-	case 348:
-		return thunkReduceInit(c)
-	case 349:
-		return thunkReduceInit(c)
-	case 350:
-		return thunkAllreduceInit(c)
-	case 351:
-		return thunkAllreduceInit(c)
-	case 352:
-		return thunkScanInit(c)
-	case 353:
-		return thunkScanInit(c)
-	case 354:
-		return thunkExscanInit(c)
-	case 355:
-		return thunkExscanInit(c)
-	case 356:
-		return thunkReduceScatterBlockInit(c)
-	case 357:
-		return thunkReduceScatterBlockInit(c)
-	case 358:
 		return thunkReduceScatter(c)
-	case 359:
+	case 146:
 		return thunkIreduceScatter(c)
-	case 360:
-		return thunkReduceScatterInit(c)
-	case 361:
-		return thunkReduceScatterInit(c)
-	case 362:
-		return thunkNeighborAllgatherInit(c)
-	case 363:
-		return thunkNeighborAllgatherInit(c)
-	case 364:
+	case 147:
+		return thunkNeighborAllgather(c)
+	case 148:
+		return thunkNeighborAllgather(c)
+	case 149:
+		return thunkIneighborAllgather(c)
+	case 150:
+		return thunkIneighborAllgather(c)
+	case 151:
 		return thunkNeighborAllgatherv(c)
-	case 365:
+	case 152:
 		return thunkIneighborAllgatherv(c)
-	case 366:
-		return thunkNeighborAllgathervInit(c)
-	case 367:
-		return thunkNeighborAllgathervInit(c)
-	case 368:
-		return thunkNeighborAlltoallInit(c)
-	case 369:
-		return thunkNeighborAlltoallInit(c)
-	case 370:
+	case 153:
+		return thunkNeighborAlltoall(c)
+	case 154:
+		return thunkNeighborAlltoall(c)
+	case 155:
+		return thunkIneighborAlltoall(c)
+	case 156:
+		return thunkIneighborAlltoall(c)
+	case 157:
 		return thunkNeighborAlltoallv(c)
-	case 371:
+	case 158:
 		return thunkIneighborAlltoallv(c)
-	case 372:
-		return thunkNeighborAlltoallvInit(c)
-	case 373:
-		return thunkNeighborAlltoallvInit(c)
-	case 374:
+	case 159:
 		return thunkNeighborAlltoallw(c)
-	case 375:
-		return thunkNeighborAlltoallw(c)
-	case 376:
+	case 160:
 		return thunkIneighborAlltoallw(c)
+	case 161:
+		return thunkReduceLocal(c)
+	case 162:
+		return thunkReduceLocal(c)
+	case 163:
+		return thunkOpCommutative(c)
+	case 164:
+		return thunkGroupSize(c)
+	case 165:
+		return thunkGroupRank(c)
+	case 166:
+		return thunkGroupTranslateRanks(c)
+	case 167:
+		return thunkGroupCompare(c)
+	case 168:
+		return thunkGroupFree(c)
+	case 169:
+		return thunkCommRank(c)
+	case 170:
+		return thunkCommSize(c)
+	case 171:
+		return thunkCommGroup(c)
+	case 172:
+		return thunkCommCompare(c)
+	case 173:
+		return thunkCommTestInter(c)
+	case 174:
+		return thunkCommRemoteSize(c)
+	case 175:
+		return thunkTopoTest(c)
+	case 176:
+		return thunkCartdimGet(c)
+	case 177:
+		return thunkCartGet(c)
+	case 178:
+		return thunkCartCoords(c)
+	case 179:
+		return thunkCartRank(c)
+	case 180:
+		return thunkCartShift(c)
+	case 181:
+		return thunkDistGraphNeighborsCount(c)
+	case 182:
+		return thunkCommSetAttr(c)
+	case 183:
+		return thunkCommGetAttr(c)
+	case 184:
+		return thunkTypeGetAttr(c)
+	case 185:
+		return thunkAttrGet(c)
+	case 186:
+		return thunkQueryThread(c)
+	case 187:
+		return thunkIsThreadMain(c)
+	case 188:
+		return thunkPut(c)
+	case 189:
+		return thunkPut(c)
+	case 190:
+		return thunkGet(c)
+	case 191:
+		return thunkGet(c)
+	case 192:
+		return thunkAccumulate(c)
+	case 193:
+		return thunkAccumulate(c)
+	case 194:
+		return thunkGetAccumulate(c)
+	case 195:
+		return thunkGetAccumulate(c)
+	case 196:
+		return thunkFetchAndOp(c)
+	case 197:
+		return thunkCompareAndSwap(c)
+	case 198:
+		return thunkRput(c)
+	case 199:
+		return thunkRput(c)
+	case 200:
+		return thunkRget(c)
+	case 201:
+		return thunkRget(c)
+	case 202:
+		return thunkRaccumulate(c)
+	case 203:
+		return thunkRaccumulate(c)
+	case 204:
+		return thunkRgetAccumulate(c)
+	case 205:
+		return thunkRgetAccumulate(c)
+	case 206:
+		return thunkWinFence(c)
+	case 207:
+		return thunkWinPost(c)
+	case 208:
+		return thunkWinStart(c)
+	case 209:
+		return thunkWinComplete(c)
+	case 210:
+		return thunkWinWait(c)
+	case 211:
+		return thunkWinLock(c)
+	case 212:
+		return thunkWinUnlock(c)
+	case 213:
+		return thunkWinLockAll(c)
+	case 214:
+		return thunkWinUnlockAll(c)
+	case 215:
+		return thunkWinFlush(c)
+	case 216:
+		return thunkWinFlushLocal(c)
+	case 217:
+		return thunkWinFlushAll(c)
+	case 218:
+		return thunkWinFlushLocalAll(c)
+	case 219:
+		return thunkWinSync(c)
+	case 220:
+		return thunkFileReadAt(c)
+	case 221:
+		return thunkFileReadAt(c)
+	case 222:
+		return thunkFileIreadAt(c)
+	case 223:
+		return thunkFileIreadAt(c)
+	case 224:
+		return thunkFileReadAtAll(c)
+	case 225:
+		return thunkFileReadAtAll(c)
+	case 226:
+		return thunkFileIreadAtAll(c)
+	case 227:
+		return thunkFileIreadAtAll(c)
+	case 228:
+		return thunkFileRead(c)
+	case 229:
+		return thunkFileRead(c)
+	case 230:
+		return thunkFileIread(c)
+	case 231:
+		return thunkFileIread(c)
+	case 232:
+		return thunkFileReadAll(c)
+	case 233:
+		return thunkFileReadAll(c)
+	case 234:
+		return thunkFileIreadAll(c)
+	case 235:
+		return thunkFileIreadAll(c)
+	case 236:
+		return thunkFileReadShared(c)
+	case 237:
+		return thunkFileReadShared(c)
+	case 238:
+		return thunkFileWriteAt(c)
+	case 239:
+		return thunkFileWriteAt(c)
+	case 240:
+		return thunkFileIwriteAt(c)
+	case 241:
+		return thunkFileIwriteAt(c)
+	case 242:
+		return thunkFileWriteAtAll(c)
+	case 243:
+		return thunkFileWriteAtAll(c)
+	case 244:
+		return thunkFileWrite(c)
+	case 245:
+		return thunkFileWrite(c)
+	case 246:
+		return thunkFileIwrite(c)
+	case 247:
+		return thunkFileIwrite(c)
+	case 248:
+		return thunkFileWriteAll(c)
+	case 249:
+		return thunkFileWriteAll(c)
+	case 250:
+		return thunkFileWriteShared(c)
+	case 251:
+		return thunkFileWriteShared(c)
+	case 252:
+		return thunkIbsend(c)
+	case 253:
+		return thunkIbsend(c)
+	case 254:
+		return thunkSendInit(c)
+	case 255:
+		return thunkSendInit(c)
+	case 256:
+		return thunkBsendInit(c)
+	case 257:
+		return thunkBsendInit(c)
+	case 258:
+		return thunkRsendInit(c)
+	case 259:
+		return thunkRsendInit(c)
+	case 260:
+		return thunkSsendInit(c)
+	case 261:
+		return thunkSsendInit(c)
+	case 262:
+		return thunkRecvInit(c)
+	case 263:
+		return thunkRecvInit(c)
+	case 264:
+		return thunkIsendrecv(c)
+	case 265:
+		return thunkIsendrecv(c)
+	case 266:
+		return thunkIsendrecvReplace(c)
+	case 267:
+		return thunkIsendrecvReplace(c)
+	case 268:
+		return thunkPsendInit(c)
+	case 269:
+		return thunkPsendInit(c)
+	case 270:
+		return thunkPrecvInit(c)
+	case 271:
+		return thunkPrecvInit(c)
+	case 272:
+		return thunkPreadyRange(c)
+	case 273:
+		return thunkPreadyList(c)
+	case 274:
+		return thunkParrived(c)
+	case 275:
+		return thunkBufferAttach(c)
+	case 276:
+		return thunkBufferAttach(c)
+	case 277:
+		return thunkBufferDetach(c)
+	case 278:
+		return thunkBufferDetach(c)
+	case 279:
+		return thunkBufferFlush(c)
+	case 280:
+		return thunkBufferIflush(c)
+	case 281:
+		return thunkCommAttachBuffer(c)
+	case 282:
+		return thunkCommAttachBuffer(c)
+	case 283:
+		return thunkCommDetachBuffer(c)
+	case 284:
+		return thunkCommDetachBuffer(c)
+	case 285:
+		return thunkCommFlushBuffer(c)
+	case 286:
+		return thunkCommIflushBuffer(c)
+	case 287:
+		return thunkCancel(c)
+	case 288:
+		return thunkGrequestStart(c)
+	case 289:
+		return thunkGrequestComplete(c)
+	case 290:
+		return thunkRequestGetStatus(c)
+	case 291:
+		return thunkRequestGetStatusAll(c)
+	case 292:
+		return thunkRequestGetStatusAny(c)
+	case 293:
+		return thunkRequestGetStatusSome(c)
+	case 294:
+		return thunkStatusSetSource(c)
+	case 295:
+		return thunkStatusSetTag(c)
+	case 296:
+		return thunkStatusSetError(c)
+	case 297:
+		return thunkStatusSetCancelled(c)
+	case 298:
+		return thunkStatusSetElements(c)
+	case 299:
+		return thunkStatusSetElements(c)
+	case 300:
+		return thunkStatusSetElementsX(c)
+	case 301:
+		return thunkTypeCreateF90Integer(c)
+	case 302:
+		return thunkTypeCreateF90Real(c)
+	case 303:
+		return thunkTypeCreateF90Complex(c)
+	case 304:
+		return thunkTypeMatchSize(c)
+	case 305:
+		return thunkTypeGetValueIndex(c)
+	case 306:
+		return thunkTypeGetName(c)
+	case 307:
+		return thunkTypeSetName(c)
+	case 308:
+		return thunkTypeGetContents(c)
+	case 309:
+		return thunkTypeGetContentsC(c)
+	case 310:
+		return thunkPackExternal(c)
+	case 311:
+		return thunkPackExternal(c)
+	case 312:
+		return thunkUnpackExternal(c)
+	case 313:
+		return thunkUnpackExternal(c)
+	case 314:
+		return thunkPackExternalSize(c)
+	case 315:
+		return thunkPackExternalSize(c)
+	case 316:
+		return thunkGetAddress(c)
+	case 319:
+		return thunkBarrierInit(c)
+	case 320:
+		return thunkBcastInit(c)
+	case 321:
+		return thunkBcastInit(c)
+	case 322:
+		return thunkGatherInit(c)
+	case 323:
+		return thunkGatherInit(c)
+	case 324:
+		return thunkGatherv(c)
+	case 325:
+		return thunkIgatherv(c)
+	case 326:
+		return thunkGathervInit(c)
+	case 327:
+		return thunkGathervInit(c)
+	case 328:
+		return thunkScatterInit(c)
+	case 329:
+		return thunkScatterInit(c)
+	case 330:
+		return thunkScatterv(c)
+	case 331:
+		return thunkIscatterv(c)
+	case 332:
+		return thunkScattervInit(c)
+	case 333:
+		return thunkScattervInit(c)
+	case 334:
+		return thunkAllgatherInit(c)
+	case 335:
+		return thunkAllgatherInit(c)
+	case 336:
+		return thunkAllgatherv(c)
+	case 337:
+		return thunkIallgatherv(c)
+	case 338:
+		return thunkAllgathervInit(c)
+	case 339:
+		return thunkAllgathervInit(c)
+	case 340:
+		return thunkAlltoallInit(c)
+	case 341:
+		return thunkAlltoallInit(c)
+	case 342:
+		return thunkAlltoallv(c)
+	case 343:
+		return thunkIalltoallv(c)
+	case 344:
+		return thunkAlltoallvInit(c)
+	case 345:
+		return thunkAlltoallvInit(c)
+	case 346:
+		return thunkAlltoallw(c)
+	case 347:
+		return thunkIalltoallw(c)
+	case 348:
+		return thunkAlltoallwInit(c)
+	case 349:
+		return thunkAlltoallwInit(c)
+	case 350:
+		return thunkReduceInit(c)
+	case 351:
+		return thunkReduceInit(c)
+	case 352:
+		return thunkAllreduceInit(c)
+	case 353:
+		return thunkAllreduceInit(c)
+	case 354:
+		return thunkScanInit(c)
+	case 355:
+		return thunkScanInit(c)
+	case 356:
+		return thunkExscanInit(c)
+	case 357:
+		return thunkExscanInit(c)
+	case 358:
+		return thunkReduceScatterBlockInit(c)
+	case 359:
+		return thunkReduceScatterBlockInit(c)
+	case 360:
+		return thunkReduceScatter(c)
+	case 361:
+		return thunkIreduceScatter(c)
+	case 362:
+		return thunkReduceScatterInit(c)
+	case 363:
+		return thunkReduceScatterInit(c)
+	case 364:
+		return thunkNeighborAllgatherInit(c)
+	case 365:
+		return thunkNeighborAllgatherInit(c)
+	case 366:
+		return thunkNeighborAllgatherv(c)
+	case 367:
+		return thunkIneighborAllgatherv(c)
+	case 368:
+		return thunkNeighborAllgathervInit(c)
+	case 369:
+		return thunkNeighborAllgathervInit(c)
+	case 370:
+		return thunkNeighborAlltoallInit(c)
+	case 371:
+		return thunkNeighborAlltoallInit(c)
+	case 372:
+		return thunkNeighborAlltoallv(c)
+	case 373:
+		return thunkIneighborAlltoallv(c)
+	case 374:
+		return thunkNeighborAlltoallvInit(c)
+	case 375:
+		return thunkNeighborAlltoallvInit(c)
+	case 376:
+		return thunkNeighborAlltoallw(c)
 	case 377:
 		return thunkIneighborAlltoallw(c)
 	case 378:
@@ -2990,6 +2990,40 @@ func thunkIalltoallv(c *call) error {
 	return nil
 }
 
+func thunkAlltoallw(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = a8.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := c.counts().array(c.word(2), "sdispls")
+	a3 := types.array(c.word(3), "sendtypes")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().array(c.word(5), "recvcounts")
+	a6 := c.counts().array(c.word(6), "rdispls")
+	a7 := types.array(c.word(7), "recvtypes")
+	return c.runCollective(a8, alltoallw(c, comm.Alltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+}
+
+func thunkIalltoallw(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = a8.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := c.counts().array(c.word(2), "sdispls")
+	a3 := types.array(c.word(3), "sendtypes")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().array(c.word(5), "recvcounts")
+	a6 := c.counts().array(c.word(6), "rdispls")
+	a7 := types.array(c.word(7), "recvtypes")
+	a9 := requests.out(c.word(9), "request")
+	r9, err := c.startCollective(a8, alltoallw(c, comm.Alltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	if err != nil {
+		return err
+	}
+	a9.set(r9)
+	return nil
+}
+
 func thunkReduce(c *call) error {
 	a6 := comms.in(c.word(6), "comm")
 	c.target = a6.handling()
@@ -3279,6 +3313,40 @@ func thunkIneighborAlltoallv(c *call) error {
 	a7 := types.optional(c.word(7), "recvtype")
 	a9 := requests.out(c.word(9), "request")
 	r9, err := c.startCollective(a8, alltoallv(c, comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+	if err != nil {
+		return err
+	}
+	a9.set(r9)
+	return nil
+}
+
+func thunkNeighborAlltoallw(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = a8.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := longs.array(c.word(2), "sdispls")
+	a3 := types.array(c.word(3), "sendtypes")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().array(c.word(5), "recvcounts")
+	a6 := longs.array(c.word(6), "rdispls")
+	a7 := types.array(c.word(7), "recvtypes")
+	return c.runCollective(a8, alltoallw(c, comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
+}
+
+func thunkIneighborAlltoallw(c *call) error {
+	a8 := comms.in(c.word(8), "comm")
+	c.target = a8.handling()
+	a0 := addresses.in(c.word(0), "sendbuf")
+	a1 := c.counts().array(c.word(1), "sendcounts")
+	a2 := longs.array(c.word(2), "sdispls")
+	a3 := types.array(c.word(3), "sendtypes")
+	a4 := addresses.in(c.word(4), "recvbuf")
+	a5 := c.counts().array(c.word(5), "recvcounts")
+	a6 := longs.array(c.word(6), "rdispls")
+	a7 := types.array(c.word(7), "recvtypes")
+	a9 := requests.out(c.word(9), "request")
+	r9, err := c.startCollective(a8, alltoallw(c, comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
 	if err != nil {
 		return err
 	}
@@ -4716,40 +4784,6 @@ func thunkAlltoallvInit(c *call) error {
 	return nil
 }
 
-func thunkAlltoallw(c *call) error {
-	a8 := comms.in(c.word(8), "comm")
-	c.target = a8.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().array(c.word(1), "sendcounts")
-	a2 := c.counts().array(c.word(2), "sdispls")
-	a3 := types.array(c.word(3), "sendtypes")
-	a4 := addresses.in(c.word(4), "recvbuf")
-	a5 := c.counts().array(c.word(5), "recvcounts")
-	a6 := c.counts().array(c.word(6), "rdispls")
-	a7 := types.array(c.word(7), "recvtypes")
-	return c.runCollective(a8, alltoallw(c, comm.Alltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
-}
-
-func thunkIalltoallw(c *call) error {
-	a8 := comms.in(c.word(8), "comm")
-	c.target = a8.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().array(c.word(1), "sendcounts")
-	a2 := c.counts().array(c.word(2), "sdispls")
-	a3 := types.array(c.word(3), "sendtypes")
-	a4 := addresses.in(c.word(4), "recvbuf")
-	a5 := c.counts().array(c.word(5), "recvcounts")
-	a6 := c.counts().array(c.word(6), "rdispls")
-	a7 := types.array(c.word(7), "recvtypes")
-	a9 := requests.out(c.word(9), "request")
-	r9, err := c.startCollective(a8, alltoallw(c, comm.Alltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
-	if err != nil {
-		return err
-	}
-	a9.set(r9)
-	return nil
-}
-
 func thunkAlltoallwInit(c *call) error {
 	a8 := comms.in(c.word(8), "comm")
 	c.target = a8.handling()
@@ -4956,40 +4990,6 @@ func thunkNeighborAlltoallvInit(c *call) error {
 		return err
 	}
 	a10.set(r10)
-	return nil
-}
-
-func thunkNeighborAlltoallw(c *call) error {
-	a8 := comms.in(c.word(8), "comm")
-	c.target = a8.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().array(c.word(1), "sendcounts")
-	a2 := longs.array(c.word(2), "sdispls")
-	a3 := types.array(c.word(3), "sendtypes")
-	a4 := addresses.in(c.word(4), "recvbuf")
-	a5 := c.counts().array(c.word(5), "recvcounts")
-	a6 := longs.array(c.word(6), "rdispls")
-	a7 := types.array(c.word(7), "recvtypes")
-	return c.runCollective(a8, alltoallw(c, comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
-}
-
-func thunkIneighborAlltoallw(c *call) error {
-	a8 := comms.in(c.word(8), "comm")
-	c.target = a8.handling()
-	a0 := addresses.in(c.word(0), "sendbuf")
-	a1 := c.counts().array(c.word(1), "sendcounts")
-	a2 := longs.array(c.word(2), "sdispls")
-	a3 := types.array(c.word(3), "sendtypes")
-	a4 := addresses.in(c.word(4), "recvbuf")
-	a5 := c.counts().array(c.word(5), "recvcounts")
-	a6 := longs.array(c.word(6), "rdispls")
-	a7 := types.array(c.word(7), "recvtypes")
-	a9 := requests.out(c.word(9), "request")
-	r9, err := c.startCollective(a8, alltoallw(c, comm.NeighborAlltoall, a0, a1, a2, a3, a4, a5, a6, a7, a8))
-	if err != nil {
-		return err
-	}
-	a9.set(r9)
 	return nil
 }
 

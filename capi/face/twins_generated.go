@@ -133,6 +133,8 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryIalltoall),
 		trampoline.Code(tryAlltoallv),
 		trampoline.Code(tryIalltoallv),
+		trampoline.Code(tryAlltoallw),
+		trampoline.Code(tryIalltoallw),
 		trampoline.Code(tryReduce),
 		trampoline.Code(tryReduce),
 		trampoline.Code(tryIreduce),
@@ -167,6 +169,8 @@ func twins() [hotEntries]uintptr {
 		trampoline.Code(tryIneighborAlltoall),
 		trampoline.Code(tryNeighborAlltoallv),
 		trampoline.Code(tryIneighborAlltoallv),
+		trampoline.Code(tryNeighborAlltoallw),
+		trampoline.Code(tryIneighborAlltoallw),
 		trampoline.Code(tryReduceLocal),
 		trampoline.Code(tryReduceLocal),
 		trampoline.Code(tryOpCommutative),
@@ -261,7 +265,7 @@ func twins() [hotEntries]uintptr {
 	}
 }
 
-const hotEntries = 248
+const hotEntries = 252
 
 // The entries that have a short cut.
 const (
@@ -1546,6 +1550,33 @@ type wordsIalltoallv struct {
 	request    *handle
 }
 
+// wordsAlltoallw is the arguments of MPI_Alltoallw, as the front packs them.
+type wordsAlltoallw struct {
+	sendbuf    uintptr
+	sendcounts *int32
+	sdispls    *int32
+	sendtypes  *handle
+	recvbuf    uintptr
+	recvcounts *int32
+	rdispls    *int32
+	recvtypes  *handle
+	comm       handle
+}
+
+// wordsIalltoallw is the arguments of MPI_Ialltoallw, as the front packs them.
+type wordsIalltoallw struct {
+	sendbuf    uintptr
+	sendcounts *int32
+	sdispls    *int32
+	sendtypes  *handle
+	recvbuf    uintptr
+	recvcounts *int32
+	rdispls    *int32
+	recvtypes  *handle
+	comm       handle
+	request    *handle
+}
+
 // wordsReduce is the arguments of MPI_Reduce, as the front packs them.
 type wordsReduce struct {
 	sendbuf  uintptr
@@ -1768,6 +1799,33 @@ type wordsIneighborAlltoallv struct {
 	recvcounts *int32
 	rdispls    *int32
 	recvtype   handle
+	comm       handle
+	request    *handle
+}
+
+// wordsNeighborAlltoallw is the arguments of MPI_Neighbor_alltoallw, as the front packs them.
+type wordsNeighborAlltoallw struct {
+	sendbuf    uintptr
+	sendcounts *int32
+	sdispls    *int64
+	sendtypes  *handle
+	recvbuf    uintptr
+	recvcounts *int32
+	rdispls    *int64
+	recvtypes  *handle
+	comm       handle
+}
+
+// wordsIneighborAlltoallw is the arguments of MPI_Ineighbor_alltoallw, as the front packs them.
+type wordsIneighborAlltoallw struct {
+	sendbuf    uintptr
+	sendcounts *int32
+	sdispls    *int64
+	sendtypes  *handle
+	recvbuf    uintptr
+	recvcounts *int32
+	rdispls    *int64
+	recvtypes  *handle
 	comm       handle
 	request    *handle
 }

@@ -1138,20 +1138,8 @@ DEFINE(int, MPI_Alltoallv_init_c, (const void *sendbuf, const MPI_Count sendcoun
     return result_of(code);
 }
 
-DEFINE(int, MPI_Alltoallw, (const void *sendbuf, const int sendcounts[], const int sdispls[], const abi_handle sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[], const abi_handle recvtypes[], abi_handle comm)) {
-    int code = weft_call(ENTRY_Alltoallw, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Alltoallw_c, (const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const abi_handle sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const abi_handle recvtypes[], abi_handle comm)) {
     int code = weft_call(ENTRY_Alltoallw_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Ialltoallw, (const void *sendbuf, const int sendcounts[], const int sdispls[], const abi_handle sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[], const abi_handle recvtypes[], abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ialltoallw, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 
@@ -1352,20 +1340,8 @@ DEFINE(int, MPI_Neighbor_alltoallv_init_c, (const void *sendbuf, const MPI_Count
     return result_of(code);
 }
 
-DEFINE(int, MPI_Neighbor_alltoallw, (const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const abi_handle sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const abi_handle recvtypes[], abi_handle comm)) {
-    int code = weft_call(ENTRY_Neighbor_alltoallw, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
 DEFINE(int, MPI_Neighbor_alltoallw_c, (const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const abi_handle sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const abi_handle recvtypes[], abi_handle comm)) {
     int code = weft_call(ENTRY_Neighbor_alltoallw_c, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, handle_in((intptr_t)comm)}, WEFT_DECLINED);
-    return result_of(code);
-}
-
-DEFINE(int, MPI_Ineighbor_alltoallw, (const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const abi_handle sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const abi_handle recvtypes[], abi_handle comm, abi_handle *request)) {
-    intptr_t our_request = UNSET;
-    int code = weft_call(ENTRY_Ineighbor_alltoallw, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0}, WEFT_DECLINED);
-    if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }
 

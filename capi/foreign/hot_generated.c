@@ -551,6 +551,18 @@ DEFINE(int, MPI_Ialltoallv, (const void *sendbuf, const int sendcounts[], const 
     return result_of(code);
 }
 
+DEFINE(int, MPI_Alltoallw, (const void *sendbuf, const int sendcounts[], const int sdispls[], const abi_handle sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[], const abi_handle recvtypes[], abi_handle comm)) {
+    int code = weft_try(ENTRY_Alltoallw, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Ialltoallw, (const void *sendbuf, const int sendcounts[], const int sdispls[], const abi_handle sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[], const abi_handle recvtypes[], abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ialltoallw, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
 DEFINE(int, MPI_Reduce, (const void *sendbuf, void *recvbuf, int count, abi_handle datatype, abi_handle op, int root, abi_handle comm)) {
     int code = weft_try(ENTRY_Reduce, (uintptr_t[]){buffer_in((intptr_t)sendbuf), buffer_in((intptr_t)recvbuf), (uintptr_t)count, handle_in((intptr_t)datatype), handle_in((intptr_t)op), rank_in((intptr_t)root), handle_in((intptr_t)comm)});
     return result_of(code);
@@ -667,6 +679,18 @@ DEFINE(int, MPI_Neighbor_alltoallv, (const void *sendbuf, const int sendcounts[]
 DEFINE(int, MPI_Ineighbor_alltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[], abi_handle sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], abi_handle recvtype, abi_handle comm, abi_handle *request)) {
     intptr_t our_request = UNSET;
     int code = weft_try(ENTRY_Ineighbor_alltoallv, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, handle_in((intptr_t)sendtype), buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, handle_in((intptr_t)recvtype), handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
+    if (our_request != UNSET) *request = request_out(our_request);
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Neighbor_alltoallw, (const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const abi_handle sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const abi_handle recvtypes[], abi_handle comm)) {
+    int code = weft_try(ENTRY_Neighbor_alltoallw, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, handle_in((intptr_t)comm)});
+    return result_of(code);
+}
+
+DEFINE(int, MPI_Ineighbor_alltoallw, (const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const abi_handle sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const abi_handle recvtypes[], abi_handle comm, abi_handle *request)) {
+    intptr_t our_request = UNSET;
+    int code = weft_try(ENTRY_Ineighbor_alltoallw, (uintptr_t[]){buffer_in((intptr_t)sendbuf), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, buffer_in((intptr_t)recvbuf), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, handle_in((intptr_t)comm), request ? (uintptr_t)&our_request : 0});
     if (our_request != UNSET) *request = request_out(our_request);
     return result_of(code);
 }

@@ -617,6 +617,16 @@ WEFT_EXPORT int PMPI_Ialltoallv(const void *sendbuf, const int sendcounts[], con
 }
 WEFT_ALIAS(MPI_Ialltoallv);
 
+WEFT_EXPORT int PMPI_Alltoallw(const void *sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm) {
+    return weft_try(ENTRY_Alltoallw, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Alltoallw);
+
+WEFT_EXPORT int PMPI_Ialltoallw(const void *sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ialltoallw, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ialltoallw);
+
 WEFT_EXPORT int PMPI_Reduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm) {
     return weft_try(ENTRY_Reduce, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)recvbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op, (uintptr_t)root, (uintptr_t)comm});
 }
@@ -786,6 +796,16 @@ WEFT_EXPORT int PMPI_Ineighbor_alltoallv(const void *sendbuf, const int sendcoun
     return weft_try(ENTRY_Ineighbor_alltoallv, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtype, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtype, (uintptr_t)comm, (uintptr_t)request});
 }
 WEFT_ALIAS(MPI_Ineighbor_alltoallv);
+
+WEFT_EXPORT int PMPI_Neighbor_alltoallw(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm) {
+    return weft_try(ENTRY_Neighbor_alltoallw, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm});
+}
+WEFT_ALIAS(MPI_Neighbor_alltoallw);
+
+WEFT_EXPORT int PMPI_Ineighbor_alltoallw(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request) {
+    return weft_try(ENTRY_Ineighbor_alltoallw, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm, (uintptr_t)request});
+}
+WEFT_ALIAS(MPI_Ineighbor_alltoallw);
 
 WEFT_EXPORT int PMPI_Reduce_local(const void *inbuf, void *inoutbuf, int count, MPI_Datatype datatype, MPI_Op op) {
     return weft_try(ENTRY_Reduce_local, (uintptr_t[]){(uintptr_t)inbuf, (uintptr_t)inoutbuf, (uintptr_t)count, (uintptr_t)datatype, (uintptr_t)op});
@@ -1725,20 +1745,10 @@ WEFT_EXPORT int PMPI_Alltoallv_init_c(const void *sendbuf, const MPI_Count sendc
 }
 WEFT_ALIAS(MPI_Alltoallv_init_c);
 
-WEFT_EXPORT int PMPI_Alltoallw(const void *sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm) {
-    return weft_call(ENTRY_Alltoallw, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Alltoallw);
-
 WEFT_EXPORT int PMPI_Alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm) {
     return weft_call(ENTRY_Alltoallw_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Alltoallw_c);
-
-WEFT_EXPORT int PMPI_Ialltoallw(const void *sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ialltoallw, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ialltoallw);
 
 WEFT_EXPORT int PMPI_Ialltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request) {
     return weft_call(ENTRY_Ialltoallw_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
@@ -1885,20 +1895,10 @@ WEFT_EXPORT int PMPI_Neighbor_alltoallv_init_c(const void *sendbuf, const MPI_Co
 }
 WEFT_ALIAS(MPI_Neighbor_alltoallv_init_c);
 
-WEFT_EXPORT int PMPI_Neighbor_alltoallw(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm) {
-    return weft_call(ENTRY_Neighbor_alltoallw, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Neighbor_alltoallw);
-
 WEFT_EXPORT int PMPI_Neighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm) {
     return weft_call(ENTRY_Neighbor_alltoallw_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm}, WEFT_DECLINED);
 }
 WEFT_ALIAS(MPI_Neighbor_alltoallw_c);
-
-WEFT_EXPORT int PMPI_Ineighbor_alltoallw(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request) {
-    return weft_call(ENTRY_Ineighbor_alltoallw, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);
-}
-WEFT_ALIAS(MPI_Ineighbor_alltoallw);
 
 WEFT_EXPORT int PMPI_Ineighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request) {
     return weft_call(ENTRY_Ineighbor_alltoallw_c, (uintptr_t[]){(uintptr_t)sendbuf, (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes, (uintptr_t)recvbuf, (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes, (uintptr_t)comm, (uintptr_t)request}, WEFT_DECLINED);

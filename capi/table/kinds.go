@@ -43,7 +43,7 @@ type Kind struct {
 
 // long is a number that has 64 bits in every form.
 func long(c, large string) Kind {
-	return Kind{C: c, Large: large, Codec: "longs", Word: "int64"}
+	return Kind{C: c, Large: large, Codec: "longs", Word: "int64", Cell: "int64"}
 }
 
 func object(c, codec string) Kind { return Kind{C: c, Codec: codec, Word: "handle", Cell: "handle"} }

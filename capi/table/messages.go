@@ -120,8 +120,7 @@ func collectives() []Function {
 		buffers  = "sendbuf data, recvbuf space, "
 		operands = buffers + "count, datatype optional datatype, op optional op, "
 
-		typed = collective | Large
-		usual = typed | Hot
+		usual = collective | Large | Hot
 	)
 	return withForms([]Function{
 		fn("Barrier", "comm", "barrier", collective|Hot),
@@ -134,7 +133,7 @@ func collectives() []Function {
 		fn("Allgatherv", send+recvv+"comm", "allgatherv(comm.Allgather)", usual),
 		fn("Alltoall", send+recv+"comm", "rootless(comm.Alltoall)", usual),
 		fn("Alltoallv", sendv+recvv+"comm", "alltoallv(comm.Alltoall)", usual),
-		fn("Alltoallw", sendEach+"sendtypes array datatype, "+recvEach+"recvtypes array datatype, comm", "alltoallw(comm.Alltoall)", typed),
+		fn("Alltoallw", sendEach+"sendtypes array datatype, "+recvEach+"recvtypes array datatype, comm", "alltoallw(comm.Alltoall)", usual),
 		fn("Reduce", operands+"root int, comm", "reduceTo", usual),
 		fn("Allreduce", operands+"comm", "reduction(comm.Allreduce)", usual),
 		fn("Scan", operands+"comm", "reduction(comm.Scan)", usual),
@@ -147,7 +146,7 @@ func collectives() []Function {
 		fn("Neighbor_alltoall", send+recv+"comm", "rootless(comm.NeighborAlltoall)", usual),
 		fn("Neighbor_alltoallv", sendv+recvv+"comm", "alltoallv(comm.NeighborAlltoall)", usual),
 		fn("Neighbor_alltoallw", "sendbuf data, sendcounts array count, sdispls array aint, sendtypes array datatype, "+
-			"recvbuf space, recvcounts array count, rdispls array aint, recvtypes array datatype, comm", "alltoallw(comm.NeighborAlltoall)", typed),
+			"recvbuf space, recvcounts array count, rdispls array aint, recvtypes array datatype, comm", "alltoallw(comm.NeighborAlltoall)", usual),
 
 		fn("Reduce_local", "inbuf data, inoutbuf space, count, datatype, op", "reduceLocal", Large|Hot),
 		fn("Op_create", "user_fn operator, commute flag, op out op", "opCreate", Large),

@@ -2,6 +2,8 @@
  * here goes round several times, with other data in each. */
 #include "check.h"
 
+#include <stddef.h>
+
 enum { ROUNDS = 12, MOST = 8, CROWD = 40 };
 
 #define SUM_OF_RANKS (size * (size - 1) / 2)
@@ -52,12 +54,33 @@ CASE(v_forms) {
         RUN(MPI_Alltoallv, MPI_Ialltoallv, each, same, at, MPI_INT, all, counts, at, MPI_INT);
         CHECK_ALL(1000 * p + at[rank] + k);
 
+        int from[MOST], to[MOST];
+        MPI_Datatype out[MOST], in[MOST];
+        for (int p = 0; p < size; p++) from[p] = to[p] = sizeof(int) * at[p], out[p] = own ? MPI_INT : MPI_DATATYPE_NULL, in[p] = MPI_INT;
+        memset(all, -1, sizeof all);
+        RUN(MPI_Alltoallw, MPI_Ialltoallw, each, same, from, out, all, counts, to, in);
+        CHECK_ALL(1000 * p + at[rank] + k);
+
         int before = 0;
         for (int p = 0; p < rank; p++) before += counts[p];
         memset(back, -1, sizeof back);
         RUN(MPI_Reduce_scatter, MPI_Ireduce_scatter, each, back, counts, MPI_INT, MPI_SUM);
         for (int k = 0; k < 3; k++) CHECK(back[k] == (k < own ? 1000 * SUM_OF_RANKS + size * (before + k) : -1));
     }
+}
+
+/* Along a ring, an int goes back and a double goes ahead. */
+CASE(neighbours_with_types) {
+    MPI_Comm ring;
+    MPI_Cart_create(WORLD, 1, &size, (int[]){1}, 0, &ring);
+    for (int round = 0; round < ROUNDS; round++) {
+        struct pair { double wide; int narrow; } out = {rank + round / 4.0, rank + round}, in = {0};
+        MPI_Aint wide = offsetof(struct pair, wide), narrow = offsetof(struct pair, narrow);
+        MPI_Neighbor_alltoallw(&out, (int[]){1, 1}, (MPI_Aint[]){narrow, wide}, (MPI_Datatype[]){MPI_INT, MPI_DOUBLE},
+                               &in, (int[]){1, 1}, (MPI_Aint[]){wide, narrow}, (MPI_Datatype[]){MPI_DOUBLE, MPI_INT}, ring);
+        CHECK(in.wide == previous + round / 4.0 && in.narrow == next + round);
+    }
+    MPI_Comm_free(&ring);
 }
 
 CASE(bad_parts_after_good_ones) {

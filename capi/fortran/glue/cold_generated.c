@@ -560,32 +560,6 @@ ENTRY void pmpi_alltoallv_init_(void *sendbuf, int *sendcounts, int *sdispls, in
 }
 PROFILED(mpi_alltoallv_init_);
 
-ENTRY void pmpi_alltoallw_(void *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, void *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *ierror) {
-    HANDLES(Datatype, sendtypes, c_buffer(sendbuf) == MPI_IN_PLACE ? 0 : peers(*comm));
-    HANDLES(Datatype, recvtypes, peers(*comm));
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Alltoallw(c_buffer(sendbuf), sendcounts, sdispls, sendtypes_c, c_buffer(recvbuf), recvcounts, rdispls, recvtypes_c, comm_c);
-    DROP_HANDLES(sendtypes);
-    DROP_HANDLES(recvtypes);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_alltoallw_);
-
-ENTRY void pmpi_ialltoallw_(void *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, void *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
-    HANDLES(Datatype, sendtypes, c_buffer(sendbuf) == MPI_IN_PLACE ? 0 : peers(*comm));
-    HANDLES(Datatype, recvtypes, peers(*comm));
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Ialltoallw(c_buffer(sendbuf), sendcounts, sdispls, sendtypes_c, c_buffer(recvbuf), recvcounts, rdispls, recvtypes_c, comm_c, &request_c);
-    DROP_HANDLES(sendtypes);
-    DROP_HANDLES(recvtypes);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ialltoallw_);
-
 ENTRY void pmpi_alltoallw_init_(void *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, void *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
     HANDLES(Datatype, sendtypes, c_buffer(sendbuf) == MPI_IN_PLACE ? 0 : peers(*comm));
     HANDLES(Datatype, recvtypes, peers(*comm));
@@ -730,32 +704,6 @@ ENTRY void pmpi_neighbor_alltoallv_init_(void *sendbuf, int *sendcounts, int *sd
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_neighbor_alltoallv_init_);
-
-ENTRY void pmpi_neighbor_alltoallw_(void *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, void *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *ierror) {
-    HANDLES(Datatype, sendtypes, degree(*comm, true));
-    HANDLES(Datatype, recvtypes, degree(*comm, false));
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Neighbor_alltoallw(c_buffer(sendbuf), sendcounts, sdispls, sendtypes_c, c_buffer(recvbuf), recvcounts, rdispls, recvtypes_c, comm_c);
-    DROP_HANDLES(sendtypes);
-    DROP_HANDLES(recvtypes);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_neighbor_alltoallw_);
-
-ENTRY void pmpi_ineighbor_alltoallw_(void *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, void *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
-    HANDLES(Datatype, sendtypes, degree(*comm, true));
-    HANDLES(Datatype, recvtypes, degree(*comm, false));
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = PMPI_Ineighbor_alltoallw(c_buffer(sendbuf), sendcounts, sdispls, sendtypes_c, c_buffer(recvbuf), recvcounts, rdispls, recvtypes_c, comm_c, &request_c);
-    DROP_HANDLES(sendtypes);
-    DROP_HANDLES(recvtypes);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ineighbor_alltoallw_);
 
 ENTRY void pmpi_neighbor_alltoallw_init_(void *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, void *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *info, int *request, int *ierror) {
     HANDLES(Datatype, sendtypes, degree(*comm, true));
@@ -4779,20 +4727,6 @@ ENTRY void weft_pmpi_alltoallv_init_c_f08ts(struct c_array *sendbuf, MPI_Count *
     pmpi_alltoallv_init_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, info, request, ierror);
 }
 
-ENTRY void pmpi_alltoallw_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *ierror) {
-    HANDLES(Datatype, sendtypes, c_buffer(sendbuf->base) == MPI_IN_PLACE ? 0 : peers(*comm));
-    HANDLES(Datatype, recvtypes, peers(*comm));
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Alltoallw, "r...w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes_c, (uintptr_t)comm_c)
-        : PMPI_Alltoallw(c_buffer(sendbuf->base), sendcounts, sdispls, sendtypes_c, c_buffer(recvbuf->base), recvcounts, rdispls, recvtypes_c, comm_c);
-    DROP_HANDLES(sendtypes);
-    DROP_HANDLES(recvtypes);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_alltoallw_f08ts_);
-
 ENTRY void pmpi_alltoallw_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *ierror) {
     HANDLES(Datatype, sendtypes, c_buffer(sendbuf->base) == MPI_IN_PLACE ? 0 : peers(*comm));
     HANDLES(Datatype, recvtypes, peers(*comm));
@@ -4806,44 +4740,6 @@ ENTRY void pmpi_alltoallw_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts,
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_alltoallw_c_f08ts_);
-
-ENTRY void pmpi_ialltoallw_f08ts_(struct array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
-    HANDLES(Datatype, sendtypes, c_buffer(sendbuf->base) == MPI_IN_PLACE ? 0 : peers(*comm));
-    HANDLES(Datatype, recvtypes, peers(*comm));
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Ialltoallw, "r...w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Ialltoallw(c_buffer(sendbuf->base), sendcounts, sdispls, sendtypes_c, c_buffer(recvbuf->base), recvcounts, rdispls, recvtypes_c, comm_c, &request_c);
-    DROP_HANDLES(sendtypes);
-    DROP_HANDLES(recvtypes);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ialltoallw_f08ts_);
-
-ENTRY void weft_mpi_ialltoallw_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
-    else mpi_ialltoallw_(sendbuf->base, sendcounts, sdispls, sendtypes, recvbuf->base, recvcounts, rdispls, recvtypes, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ialltoallw_fts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ialltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
-    else pmpi_ialltoallw_(sendbuf->base, sendcounts, sdispls, sendtypes, recvbuf->base, recvcounts, rdispls, recvtypes, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_ialltoallw_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_ialltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ialltoallw_f08ts(struct c_array *sendbuf, int *sendcounts, int *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, int *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_ialltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
-}
 
 ENTRY void pmpi_ialltoallw_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
     HANDLES(Datatype, sendtypes, c_buffer(sendbuf->base) == MPI_IN_PLACE ? 0 : peers(*comm));
@@ -5917,20 +5813,6 @@ ENTRY void weft_pmpi_neighbor_alltoallv_init_c_f08ts(struct c_array *sendbuf, MP
     pmpi_neighbor_alltoallv_init_c_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtype, DESCRIBED(recvbuf), recvcounts, rdispls, recvtype, comm, info, request, ierror);
 }
 
-ENTRY void pmpi_neighbor_alltoallw_f08ts_(struct array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *ierror) {
-    HANDLES(Datatype, sendtypes, degree(*comm, true));
-    HANDLES(Datatype, recvtypes, degree(*comm, false));
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Neighbor_alltoallw, "r...w....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes_c, (uintptr_t)comm_c)
-        : PMPI_Neighbor_alltoallw(c_buffer(sendbuf->base), sendcounts, sdispls, sendtypes_c, c_buffer(recvbuf->base), recvcounts, rdispls, recvtypes_c, comm_c);
-    DROP_HANDLES(sendtypes);
-    DROP_HANDLES(recvtypes);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_neighbor_alltoallw_f08ts_);
-
 ENTRY void pmpi_neighbor_alltoallw_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *ierror) {
     HANDLES(Datatype, sendtypes, degree(*comm, true));
     HANDLES(Datatype, recvtypes, degree(*comm, false));
@@ -5944,44 +5826,6 @@ ENTRY void pmpi_neighbor_alltoallw_c_f08ts_(struct array *sendbuf, MPI_Count *se
     if (ierror) *ierror = code;
 }
 PROFILED(mpi_neighbor_alltoallw_c_f08ts_);
-
-ENTRY void pmpi_ineighbor_alltoallw_f08ts_(struct array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
-    HANDLES(Datatype, sendtypes, degree(*comm, true));
-    HANDLES(Datatype, recvtypes, degree(*comm, false));
-    MPI_Comm comm_c = C_HANDLE(Comm, *comm);
-    MPI_Request request_c = MPI_REQUEST_NULL;
-    WEFT_CALLED_FROM_HERE;
-    int code = (scattered(sendbuf) || scattered(recvbuf))
-        ? WITH_SECTIONS(Ineighbor_alltoallw, "r...w.....", (sendbuf, recvbuf), (uintptr_t)c_buffer(sendbuf->base), (uintptr_t)sendcounts, (uintptr_t)sdispls, (uintptr_t)sendtypes_c, (uintptr_t)c_buffer(recvbuf->base), (uintptr_t)recvcounts, (uintptr_t)rdispls, (uintptr_t)recvtypes_c, (uintptr_t)comm_c, (uintptr_t)&request_c)
-        : PMPI_Ineighbor_alltoallw(c_buffer(sendbuf->base), sendcounts, sdispls, sendtypes_c, c_buffer(recvbuf->base), recvcounts, rdispls, recvtypes_c, comm_c, &request_c);
-    DROP_HANDLES(sendtypes);
-    DROP_HANDLES(recvtypes);
-    *request = FORTRAN_HANDLE(Request, request_c);
-    if (ierror) *ierror = code;
-}
-PROFILED(mpi_ineighbor_alltoallw_f08ts_);
-
-ENTRY void weft_mpi_ineighbor_alltoallw_fts(struct c_array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
-    else mpi_ineighbor_alltoallw_(sendbuf->base, sendcounts, sdispls, sendtypes, recvbuf->base, recvcounts, rdispls, recvtypes, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ineighbor_alltoallw_fts(struct c_array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    if (c_scattered(sendbuf) || c_scattered(recvbuf)) pmpi_ineighbor_alltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
-    else pmpi_ineighbor_alltoallw_(sendbuf->base, sendcounts, sdispls, sendtypes, recvbuf->base, recvcounts, rdispls, recvtypes, comm, request, ierror);
-}
-
-ENTRY void weft_mpi_ineighbor_alltoallw_f08ts(struct c_array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    mpi_ineighbor_alltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
-}
-
-ENTRY void weft_pmpi_ineighbor_alltoallw_f08ts(struct c_array *sendbuf, int *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct c_array *recvbuf, int *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
-    WEFT_CALLED_FROM_HERE;
-    pmpi_ineighbor_alltoallw_f08ts_(DESCRIBED(sendbuf), sendcounts, sdispls, sendtypes, DESCRIBED(recvbuf), recvcounts, rdispls, recvtypes, comm, request, ierror);
-}
 
 ENTRY void pmpi_ineighbor_alltoallw_c_f08ts_(struct array *sendbuf, MPI_Count *sendcounts, MPI_Aint *sdispls, int *sendtypes, struct array *recvbuf, MPI_Count *recvcounts, MPI_Aint *rdispls, int *recvtypes, int *comm, int *request, int *ierror) {
     HANDLES(Datatype, sendtypes, degree(*comm, true));

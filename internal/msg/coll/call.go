@@ -59,6 +59,8 @@ type Call struct {
 	Exact bool
 	// Varied says that the call is a "v" or "w" form.
 	Varied bool
+	// Dense says that no block has gaps. It may be left false.
+	Dense bool
 	Root   int // 0 if there is none
 	// A broadcast uses only Out. A buffer that a rank does not use is zero.
 	In, Out Blocks

@@ -162,7 +162,7 @@ func (t *Team) choose(c *Call) (a algorithm, segment int64) {
 		}
 		return useReduceWide, operandSegment
 	case Allreduce:
-		if size > 2 && bytes >= smallBlock*size && !inter {
+		if bytes >= t.splitFrom(c) && !inter {
 			return useAllreduceSplit, t.share()
 		}
 		if t.exchanges() {
@@ -176,6 +176,17 @@ func (t *Team) choose(c *Call) (a algorithm, segment int64) {
 	default:
 		return useExscan, operandSegment
 	}
+}
+
+// splitFrom is the size from which it pays that each rank reduces only a share, in two rounds.
+func (t *Team) splitFrom(c *Call) int64 {
+	switch {
+	case t.size > 2:
+		return smallBlock * int64(t.size)
+	case t.size == 2 && c.Kernel == 0:
+		return operandSegment
+	}
+	return unsegmented
 }
 
 // exchanges reports whether an exchange beats a tree: when its extra messages go

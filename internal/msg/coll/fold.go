@@ -63,6 +63,7 @@ func (b *builder) foldWith(dst place, operands []operand, spare int) operand {
 	if b.handling != fused || right.peer != here {
 		left = local(b.fetch(left, b.temp(spare)))
 	}
+	received := right.peer != here
 	if b.handling != fused {
 		right = local(b.fetch(right, b.temp(spare+1)))
 	}
@@ -71,6 +72,10 @@ func (b *builder) foldWith(dst place, operands []operand, spare int) operand {
 		b.add(step{action: mergeFirst, peer: int32(left.peer), dst: dst, a: right.at})
 	case right.peer != here:
 		b.add(step{action: mergeSecond, peer: int32(right.peer), dst: dst, a: left.at})
+	case received && dst != right.at:
+		// A program's operator overwrites its second operand, so this takes the fewest copies.
+		b.add(step{action: combine, dst: right.at, a: left.at, b: right.at})
+		b.duplicate(dst, right.at)
 	default:
 		b.add(step{action: combine, dst: dst, a: left.at, b: right.at})
 	}

@@ -65,7 +65,16 @@ func (r *Run) makeTemps(heap *sys.Heap) bool {
 			r.tempSize += s.Size
 		}
 	}
-	if r.temps = heap.Alloc(r.tempSize); r.temps != 0 && plan.layout == listed {
+	if r.tempSize > fewTemps {
+		r.temps = heap.Alloc(r.tempSize)
+	} else {
+		r.temps = (uintptr(sys.PtrTo(&r.spare)) + sys.CacheLine - 1) &^ (sys.CacheLine - 1)
+	}
+	if w := &r.rows[tempSlot]; r.brief {
+		_, w.size = r.rows[inSlot].block(plan.own)
+		w.first, w.stride = r.temps, r.tempStride()
+	}
+	if r.temps != 0 && plan.layout == listed {
 		*r.listedStart(0) = table
 		for block := range plan.temps {
 			r.Out.locate(&s, block, 1)

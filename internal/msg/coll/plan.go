@@ -14,6 +14,8 @@
 // logarithmically many others, and as few messages as can be cross the network.
 package coll
 
+import "slices"
+
 // slot names one of the buffers of a run.
 type slot uint8
 
@@ -88,6 +90,14 @@ type plan struct {
 	sparse bool
 	// meets says that it sends all that it has, and then hears from every other rank.
 	meets bool
+	// plain says that each place is one whole block, and each peer a process.
+	plain bool
+}
+
+func (p *plan) isPlain() bool {
+	return p.layout == aligned && p.slices == 0 && !p.sparse && !slices.ContainsFunc(p.steps, func(s step) bool {
+		return max(s.dst.count, s.a.count, s.b.count) > 1 || s.peer < 0
+	})
 }
 
 func (p *plan) meetsAll(size int) bool {

@@ -20,7 +20,10 @@ type Run struct {
 	segment   int64
 	extent    int64 // the size of the largest block
 	mode      engine.Mode
+	brief     bool
+	rows      [4]row // by slot, if it is brief
 
+	polled   bool
 	start    int64 // where the current segment starts in each block
 	next     int   // the step that is under way
 	temps    uintptr
@@ -32,7 +35,11 @@ type Run struct {
 	receive  sys.Ptr[engine.Request]
 	expected piece
 	failure  failure
+	spare    [fewTemps + sys.CacheLine]byte
 }
+
+// fewTemps is as much as a run has room for in itself.
+const fewTemps = 4 * sys.CacheLine
 
 // failure is the first thing that went wrong. The run finishes its segment if it
 // can, so that the other ranks are not left waiting.
@@ -95,6 +102,10 @@ func (r *Run) bind(t *Team, context uint64, tag int32) (recipe, bool) {
 	if r.Kind == Gather || r.Kind == Scatter {
 		r.mode = 0
 	}
+	if r.brief = p.plain && r.Dense && r.extent <= segment && algorithm != useAllreduceSplit; r.brief {
+		r.rows[inSlot].lay(&r.In)
+		r.rows[outSlot].lay(&r.Out)
+	}
 	return chosen, true
 }
 
@@ -102,7 +113,7 @@ func (r *Run) bind(t *Team, context uint64, tag int32) (recipe, bool) {
 func (r *Run) Reroot(t *Team, root int) bool {
 	p := t.cached(recipe{algorithm: r.algorithm, root: root})
 	if p != nil {
-		r.plan, r.Root = sys.PtrTo(p), root
+		r.plan, r.Root, r.brief = sys.PtrTo(p), root, r.brief && p.plain
 	}
 	return p != nil
 }
@@ -113,22 +124,36 @@ func (r *Run) Retag(tag int32) { r.key.Tag = tag }
 // Start begins a bound run, for the first time or again. Hot.
 func (r *Run) Start(e *engine.Engine) {
 	r.start, r.next, r.sending, r.retries, r.trusted, r.receive, r.temps = 0, 0, 0, 0, 0, 0, 0
-	r.failure.refused, r.failure.abandoned, r.failure.mismatched = false, false, false
+	r.polled, r.failure.refused, r.failure.abandoned, r.failure.mismatched = false, false, false, false
 	if r.plan.Get().temps > 0 {
 		r.failure.refused = !r.makeTemps(e.Heap())
 	}
 }
+
+// SetPolled says of a started run whether its owner keeps advancing it, and never sleeps. Hot.
+func (r *Run) SetPolled(on bool) { r.polled = on }
 
 // Advance takes as many steps as it can without waiting. Hot.
 func (r *Run) Advance(e *engine.Engine) State {
 	steps, state := r.plan.Get().steps, Stalled
 	for {
 		for ; r.next < len(steps) && !r.failure.refused; r.next++ {
+			if first := r.next; r.brief && r.receive == 0 && r.retries == 0 {
+				waiting := r.hurry(e)
+				if r.next != first {
+					state = Advanced
+				}
+				if waiting {
+					return state
+				} else if r.next == len(steps) {
+					break
+				}
+			}
 			s := sys.Index(steps, r.next)
 			if s.action == combine && r.Kernel == 0 {
 				return NeedsOperator
 			}
-			if s.leads > 0 && r.receive == 0 {
+			if s.leads > 0 && r.receive == 0 && !r.brief {
 				r.approach(e, s)
 			}
 			if !r.take(e, s) {
@@ -144,10 +169,10 @@ func (r *Run) Advance(e *engine.Engine) State {
 		}
 		r.start, r.next = r.start+r.segment, 0
 	}
-	if r.temps != 0 {
+	if r.temps != 0 && r.tempSize > fewTemps {
 		e.Heap().Free(r.temps, r.tempSize)
-		r.temps = 0
 	}
+	r.temps = 0
 	if e.Barred(r.key.Context) { // then its sends went nowhere
 		r.failure.refused = true
 	}

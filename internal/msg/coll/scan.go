@@ -9,8 +9,9 @@ func exscan(b *builder) {
 		b.send(b.rank+1, in(0))
 	}
 	if b.rank > 0 {
-		b.receive(b.rank-1, b.temp(0))
-		b.prefix(1, b.temp(0))
+		value := b.target(out(0), b.rank == 1)
+		b.receive(b.rank-1, value)
+		b.prefix(1, value)
 	}
 }
 

@@ -56,7 +56,7 @@ func (t *Team) build(r recipe) {
 	}
 	p := build(r.algorithm, s)
 	p.markLeaders()
-	p.meets = p.meetsAll(t.size)
+	p.meets, p.plain = p.meetsAll(t.size), p.isPlain()
 	for i := range p.steps {
 		if peer := &p.steps[i].peer; int(*peer) < t.size {
 			*peer = t.local.At(int(*peer))

@@ -138,6 +138,7 @@ func (c *Comm) describe(call *coll.Call, k *Collective, table []engine.Span) (d 
 	if d.flaw == sound && (call.Varied || c.process.strict) && c.clashes(k) {
 		d.flaw = flawAlias
 	}
+	call.Dense = d.flaw == sound && c.dense(call)
 	return d
 }
 

@@ -63,7 +63,7 @@ func (c *Comm) tryBind(r *runner, k *Collective, lane accord.Lane) bool {
 		return false
 	}
 	run := &r.run
-	if c.describe(&run.Call, k, r.spans).flaw != sound || !c.dense(&run.Call) || run.NeedsOperator() && k.Op.Function() == 0 {
+	if c.describe(&run.Call, k, r.spans).flaw != sound || !run.Dense || run.NeedsOperator() && k.Op.Function() == 0 {
 		return false
 	}
 	run.Exact = c.exact(k)

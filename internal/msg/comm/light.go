@@ -56,7 +56,7 @@ func (p *Process) restartLight(request *engine.Request) bool {
 func (p *Process) startLight(r *runner, request *engine.Request) {
 	p.engine.StartLight(request)
 	r.run.Start(p.engine)
-	if r.run.Advance(p.engine) == coll.Finished && !r.run.Failed() {
+	if r.run.SetPolled(true); r.run.Advance(p.engine) == coll.Finished && !r.run.Failed() {
 		p.finishLight(r, request)
 		return
 	}
@@ -120,6 +120,7 @@ func (p *Process) adoptLight() {
 	for _, light := range p.light.runs[:p.light.count] {
 		r := light.runner.Get()
 		r.vigil = vigil{}
+		r.run.SetPolled(false)
 		p.engine.Adopt(light.request.Get(), r)
 	}
 	p.light.count = 0

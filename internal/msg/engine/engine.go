@@ -67,11 +67,13 @@ type Transfer struct {
 	Meets bool
 }
 
-func (t *Transfer) meeting() uint32 {
-	if !t.Meets {
+func (t *Transfer) meeting() uint32 { return meetingOf(t.Key, t.Meets) }
+
+func meetingOf(key match.Key, meets bool) uint32 {
+	if !meets {
 		return 0
 	}
-	return (uint32(t.Key.Context>>32)+uint32(t.Key.Context)*0x9e3779b9+uint32(t.Key.Tag))<<1 | 1
+	return (uint32(key.Context>>32)+uint32(key.Context)*0x9e3779b9+uint32(key.Tag))<<1 | 1
 }
 
 // Engine is one rank's messaging state.
