@@ -2,18 +2,15 @@ package fabric
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -52,23 +49,6 @@ func TestBringUpAndRepairUnderIbsim(t *testing.T) {
 	replayed := quietSite(t).run(weft, "sm", "replay", filepath.Join(s.dir, "events"))
 	s.contains(replayed, regexp.MustCompile(up+".*").FindAllString(m.log(), -1)...)
 	s.contains(replayed, "are the same as in the recorded run")
-}
-
-func TestThreadsAreScheduledInBatchesUnlessTheOperatorChose(t *testing.T) {
-	for policy, prefix := range map[uint32][]string{unix.SCHED_BATCH: nil, unix.SCHED_IDLE: {"chrt", "--idle", "0"}} {
-		s := quietSite(t).withIbsim(tree)
-		m := s.start(append(prefix, "nice", "-n", "19", weft, "sm")...)
-		m.awaitLog(up, 1)
-		threads, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", m.Process.Pid))
-		s.check(err)
-		for _, thread := range threads {
-			id, _ := strconv.Atoi(thread.Name())
-			if attr, err := unix.SchedGetAttr(id, 0); err != nil || attr.Policy != policy || attr.Nice != 19 {
-				t.Errorf("thread %d has %+v (%v), not policy %d and nice 19", id, attr, err, policy)
-			}
-		}
-		m.stop()
-	}
 }
 
 func TestUnusualNodesUnderIbsim(t *testing.T) {

@@ -21,7 +21,6 @@ type link interface {
 
 func (d *daemon) openLink() (link, error) {
 	if d.Sim == "" {
-		scheduleInBatches()
 		port, err := umad.Open(d.settings.GUID, d.settings.Manager.Timeout)
 		return &realLink{Port: port, opened: time.Now()}, err
 	}
