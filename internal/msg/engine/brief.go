@@ -1,9 +1,6 @@
 package engine
 
-import (
-	"github.com/weft/weft/internal/msg/match"
-	"github.com/weft/weft/internal/msg/transport/shm"
-)
+import "github.com/weft/weft/internal/msg/match"
 
 // The messages of a small collective are dense, and their receivers know all about them. So
 // they need no Transfer. Each function here does its job at once, or nothing. All are hot.
@@ -11,11 +8,12 @@ import (
 // SendBrief is SendNow for as much as shares a line with its envelope.
 func (e *Engine) SendBrief(to int32, key match.Key, src uintptr, size int64) bool {
 	p := e.peer(to)
-	if size > shm.SmallLimit || p.far || p.envelopes.first != 0 || e.wary || e.journal != nil || size > e.config.EagerLimit || p.link.Throttled() {
+	if size > ShortLimit || !e.clear(p, size) {
 		return false
 	}
 	e.relay.sent = true
-	return e.shm.SendSmall(&p.link, wholePacket, key, src, size)
+	p.link.SendSmall(wholePacket, key, src, size)
+	return true
 }
 
 // PeekBrief returns the payload of a message, if that is next from a neighbour and in one packet.
