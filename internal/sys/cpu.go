@@ -11,6 +11,15 @@ func Prefetch(addr uintptr)
 // PrefetchForWrite starts to take a cache line from the other cores. Hot.
 func PrefetchForWrite(addr uintptr)
 
+// PrefetchLines is Prefetch for one or more lines in a row. Hot.
+func PrefetchLines(addr uintptr, lines uint32)
+
+// PrefetchLinesForWrite is PrefetchForWrite for one or more lines in a row. Hot.
+func PrefetchLinesForWrite(addr uintptr, lines uint32)
+
+// Delay waits for one or more steps, of a nanosecond or so each. No later load starts early. Hot.
+func Delay(steps uint32)
+
 // Caller identifies the calling goroutine, or C thread, among those that are alive. Hot.
 func Caller(thread bool) uintptr
 

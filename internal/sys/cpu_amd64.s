@@ -14,6 +14,38 @@ TEXT ·PrefetchForWrite(SB), NOSPLIT, $0-8
 	BYTE $0x0f; BYTE $0x0d; BYTE $0x08 // PREFETCHW (AX)
 	RET
 
+TEXT ·PrefetchLines(SB), NOSPLIT, $0-12
+	MOVQ addr+0(FP), AX
+	MOVL lines+8(FP), CX
+
+next:
+	PREFETCHT0 (AX)
+	ADDQ       $64, AX
+	DECL       CX
+	JG         next
+	RET
+
+TEXT ·PrefetchLinesForWrite(SB), NOSPLIT, $0-12
+	MOVQ addr+0(FP), AX
+	MOVL lines+8(FP), CX
+
+next:
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x08 // PREFETCHW (AX)
+	ADDQ $64, AX
+	DECL CX
+	JG   next
+	RET
+
+TEXT ·Delay(SB), NOSPLIT, $0-4
+	MOVL steps+0(FP), CX
+
+step:
+	IMULL AX, AX
+	DECL  CX
+	JG    step
+	LFENCE
+	RET
+
 // The first word of a C thread's control block is its own address.
 TEXT ·Caller(SB), NOSPLIT, $0-16
 	MOVQ (TLS), AX

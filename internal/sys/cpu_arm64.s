@@ -14,6 +14,38 @@ TEXT ·PrefetchForWrite(SB), NOSPLIT, $0-8
 	PRFM (R0), PSTL1KEEP
 	RET
 
+TEXT ·PrefetchLines(SB), NOSPLIT, $0-12
+	MOVD  addr+0(FP), R0
+	MOVWU lines+8(FP), R1
+
+next:
+	PRFM (R0), PLDL1KEEP
+	ADD  $64, R0
+	SUBS $1, R1
+	BGT  next
+	RET
+
+TEXT ·PrefetchLinesForWrite(SB), NOSPLIT, $0-12
+	MOVD  addr+0(FP), R0
+	MOVWU lines+8(FP), R1
+
+next:
+	PRFM (R0), PSTL1KEEP
+	ADD  $64, R0
+	SUBS $1, R1
+	BGT  next
+	RET
+
+TEXT ·Delay(SB), NOSPLIT, $0-4
+	MOVWU steps+0(FP), R1
+
+step:
+	MUL  R0, R0
+	SUBS $1, R1
+	BGT  step
+	ISB  $15
+	RET
+
 TEXT ·Caller(SB), NOSPLIT, $0-16
 	MOVD  g, R0
 	MOVBU thread+0(FP), R1

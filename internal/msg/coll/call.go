@@ -61,7 +61,7 @@ type Call struct {
 	Varied bool
 	// Dense says that no block has gaps. It may be left false.
 	Dense bool
-	Root   int // 0 if there is none
+	Root  int // 0 if there is none
 	// A broadcast uses only Out. A buffer that a rank does not use is zero.
 	In, Out Blocks
 	// Kernel is a reduction's, or 0 if its operator is the program's own.

@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/weft/weft/internal/msg/match"
+import (
+	"github.com/weft/weft/internal/msg/match"
+	"github.com/weft/weft/internal/msg/transport/shm"
+)
 
 // The messages of a small collective are dense, and their receivers know all about them. So
 // they need no Transfer. Each function here does its job at once, or nothing. All are hot.
@@ -24,10 +27,12 @@ func (e *Engine) PeekBrief(from int32, key match.Key, size int64, meets bool) (p
 	if p.far || e.wary || e.journal != nil || e.unexpected.Oldest() != nil {
 		return 0, false
 	}
-	e.relay.receiving(p)
-	packet := p.link.Peek()
-	if packet == nil && e.requests.active == 0 {
-		packet = e.linger(p, meetingOf(key, meets))
+	var packet *shm.Packet
+	if e.requests.active == 0 {
+		packet = e.await(p, meetingOf(key, meets))
+	} else {
+		e.relay.receiving(p)
+		packet = p.link.Peek()
 	}
 	if packet == nil || packet.Kind() != wholePacket || packet.Len() != size || packet.Key != key {
 		return 0, packet == nil

@@ -17,6 +17,8 @@ type peer struct {
 	far     bool // it is reached by route, and its link leads nowhere
 	lost    bool
 
+	pace pace
+
 	expected  int32 // receives, transfers and answers that are awaited from it
 	notes     int32 // that are among its envelopes
 	inWatched int32

@@ -66,12 +66,9 @@ func (e *Engine) ReceiveNow(t *Transfer, merge *Merge, result *Result) bool {
 		return false
 	}
 	link := &p.link
-	e.relay.receiving(p)
-	packet := link.Peek()
+	packet := e.await(p, t.meeting())
 	if packet == nil {
-		if packet = e.linger(p, t.meeting()); packet == nil {
-			return false
-		}
+		return false
 	}
 	length := packet.Len()
 	if packet.Kind() != marked(wholePacket, t.Continued) || !t.Key.Accepts(packet.Key) || length > t.Size {

@@ -62,6 +62,14 @@ func linesFor(length int64) uint32 {
 	return 1 + uint32(length+sys.CacheLine-1)/sys.CacheLine
 }
 
+// ringLinesFor is linesFor for any payload.
+func ringLinesFor(length int64) uint32 {
+	if length > InlineLimit {
+		return 1
+	}
+	return linesFor(length)
+}
+
 func inlinePayload(line uintptr, length int64) uintptr {
 	if length <= SmallLimit {
 		return line + unsafe.Offsetof(Packet{}.small)
@@ -77,7 +85,8 @@ type Link struct {
 	next       uint32  // the next line to read
 	mask       uint32
 	rank       uint32
-	run        uint32 // small packets sent since one was received
+	run        uint32 // packets sent since one was received
+	sent       uint32 // the length of the last
 	introduced bool
 	mailbox    sys.Ptr[mailbox]
 	pool       uintptr
@@ -149,22 +158,15 @@ func (l *Link) SendSmall(kind uint8, key match.Key, src uintptr, length int64) {
 		sys.CopyBytes(dst, src, length)
 	}
 	seal(line, head, key, uint32(length)<<lengthShift|uint32(kind))
-	l.head++
-	l.run++
+	l.head, l.run, l.sent = head+1, l.run+1, uint32(length)
 	l.mailbox.Get().wakeFor(Packets)
 	// In a run, stores would otherwise wait for their lines one after the other.
-	if l.run%aheadStep == 2 {
-		l.writeAhead()
+	if l.run%aheadStep == aheadStep/2 && l.limit-l.head >= aheadLines+aheadStep {
+		sys.PrefetchLinesForWrite(l.lineAddress(l.out, l.head+aheadLines), aheadStep)
 	}
 }
 
-const aheadStep, aheadLines = 4, 4
-
-func (l *Link) writeAhead() {
-	for i := range uint32(aheadStep) {
-		sys.PrefetchForWrite(l.lineAddress(l.out, l.head+aheadLines+i))
-	}
-}
+const aheadStep, aheadLines = 8, 4
 
 // seal finishes a packet. It works on addresses because the compiler checks a
 // pointer by reading through it, and reading a line before writing it moves the
@@ -177,7 +179,7 @@ func seal(line uintptr, number uint32, key match.Key, shape uint32) {
 
 func (l *Link) publish(key match.Key, shape, lines uint32) {
 	seal(l.lineAddress(l.out, l.head), l.head, key, shape)
-	l.head += lines
+	l.head, l.run, l.sent = l.head+lines, l.run+1, shape>>lengthShift
 	l.mailbox.Get().wakeFor(Packets)
 }
 
@@ -199,6 +201,24 @@ func (l *Link) PrefetchPayload() { sys.Prefetch(l.lineAddress(l.in, l.next) + sy
 
 // PrefetchReply starts to take the line that the next packet to the peer needs. Hot.
 func (l *Link) PrefetchReply() { sys.PrefetchForWrite(l.lineAddress(l.out, l.head)) }
+
+// Spoke reports whether a packet has gone to the peer since the last came from it. Hot.
+func (l *Link) Spoke() bool { return l.run != 0 }
+
+// LastSent is the length of the last payload that went to the peer. Hot.
+func (l *Link) LastSent() int64 { return int64(l.sent) }
+
+// Claim is PrefetchReply for all the lines of a packet with a payload of length bytes. Hot.
+func (l *Link) Claim(length int64) {
+	sys.PrefetchLinesForWrite(l.lineAddress(l.out, l.head), ringLinesFor(length))
+}
+
+// Expect is Prefetch for all the lines of such a packet. Hot.
+func (l *Link) Expect(length int64) {
+	if length > SmallLimit {
+		sys.PrefetchLines(l.lineAddress(l.in, l.next), ringLinesFor(length))
+	}
+}
 
 // Payload is the address of the payload of the packet that Peek returned. Hot.
 func (l *Link) Payload(p *Packet) uintptr {
