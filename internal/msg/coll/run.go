@@ -121,6 +121,9 @@ func (r *Run) Reroot(t *Team, root int) bool {
 // Retag changes the tag of a bound run. Hot.
 func (r *Run) Retag(tag int32) { r.key.Tag = tag }
 
+// Move gives a bound run another context and tag, and no stamp.
+func (r *Run) Move(context uint64, tag int32) { r.key = match.Key{Context: context, Tag: tag} }
+
 // Start begins a bound run, for the first time or again. Hot.
 func (r *Run) Start(e *engine.Engine) {
 	r.start, r.next, r.sending, r.retries, r.trusted, r.receive, r.temps = 0, 0, 0, 0, 0, 0, 0

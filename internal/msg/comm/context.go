@@ -69,12 +69,18 @@ func (p *Process) endAgreement(a *agreement) {
 
 // bind makes a collective of bytes among some of c's members ready to start.
 func (a *agreement) bind(c *Comm, m *members, k *Collective, context uint64, tag int32) error {
-	a.engine, a.team, a.args, a.among = c.engine, m.team, *k, c
+	if a.team == m.team && c.usable && a.precedent.covers(k) {
+		a.among, a.after = c, nil
+		a.run.Move(context, tag)
+		return nil
+	}
+	a.engine, a.team, a.args, a.among, a.precedent.valid = c.engine, m.team, *k, c, false
 	view := Comm{members: m, process: c.process, usable: c.usable}
 	if err := view.prepare(&a.runner, k); err != nil {
 		return err
 	}
 	a.run.Bind(m.team, context, tag)
+	a.setPrecedent(k)
 	return nil
 }
 

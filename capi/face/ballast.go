@@ -1,0 +1,14 @@
+package face
+
+import "runtime"
+
+// The core's heap is so small that a program which keeps making objects would have it collected
+// every few milliseconds, and the collector must wait for a core that ranks spin on. So after the first
+// collection the heap gets a ballast. That is never touched, and lets as much garbage gather.
+const ballastSize = 12 << 20
+
+var ballast []byte
+
+func init() {
+	runtime.AddCleanup(new(*byte), func(size int) { ballast = make([]byte, size) }, ballastSize)
+}
