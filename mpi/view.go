@@ -79,11 +79,41 @@ func Indexed[T any](indexes []int) Layout[T] {
 			lengths, starts := runsOf(indexes, runs)
 			t, err = datatype.Indexed(lengths, starts, element)
 		}
-		if extent := int64(highest+1) * element.Extent(); err == nil && (t.LowerBound() != 0 || t.Extent() != extent) {
-			return datatype.Resized(t, 0, extent)
+		if err != nil {
+			return nil, err
 		}
-		return t, err
+		return reaching(t, highest+1, element)
 	})
+}
+
+// Blocks picks, for each i, lengths[i] elements from starts[i] on. For a file they must ascend.
+func Blocks[T any](starts, lengths []int) Layout[T] {
+	count, lowest, reach := 0, 0, 0
+	for i, length := range lengths[:min(len(starts), len(lengths))] {
+		if count, lowest = count+length, min(lowest, starts[i], length, starts[i]+length); length > 0 {
+			reach = max(reach, starts[i]+length)
+		}
+	}
+	return newLayout[T](count, reach, func(element *datatype.Type) (*datatype.Type, error) {
+		if len(starts) != len(lengths) {
+			return nil, errs.New(errs.Arg, "Blocks: there are %d starts for %d lengths", len(starts), len(lengths))
+		} else if lowest < 0 {
+			return nil, errs.New(errs.Arg, "Blocks: a start or a length is negative, or their sum overflows")
+		}
+		t, err := datatype.Indexed(lengths, starts, element)
+		if err != nil {
+			return nil, err
+		}
+		return reaching(t, reach, element)
+	})
+}
+
+// reaching gives a type the bounds of an array of so many elements.
+func reaching(t *datatype.Type, reach int, element *datatype.Type) (*datatype.Type, error) {
+	if extent := int64(reach) * element.Extent(); t.LowerBound() != 0 || t.Extent() != extent {
+		return datatype.Resized(t, 0, extent)
+	}
+	return t, nil
 }
 
 // runsOf describes indexes, of which none is negative, as so many runs of consecutive ones.

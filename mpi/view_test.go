@@ -23,6 +23,7 @@ func TestViewsPickTheSameElementsEverywhere(t *testing.T) {
 		{mpi.Subarray[padded]([]int{3, 4, 5}, []int{2, 1, 2}, []int{1, 3, 3}), []int{38, 39, 58, 59}},
 		{mpi.Indexed[padded]([]int{2, 3, 59}), []int{2, 3, 59}},
 		{mpi.Indexed[padded]([]int{0, 1, 7, 8, 9, 10, 57, 58, 59}), []int{0, 1, 7, 8, 9, 10, 57, 58, 59}},
+		{mpi.Blocks[padded]([]int{2, 7, 99, 58}, []int{1, 3, 0, 2}), []int{2, 7, 8, 9, 58, 59}},
 	} {
 		source, packed, spread := paddedRamp(n, 1), make([]padded, len(c.picks)), make([]padded, n)
 		for i, index := range c.picks {
@@ -100,6 +101,7 @@ func TestViewsStayInsideTheirSlices(t *testing.T) {
 		fails(t, receive(mpi.Indexed[int]([]int{10, 0})), mpi.ErrCount)
 		for _, wrong := range []mpi.Layout[int]{
 			mpi.Strided[int](2, 1, -1), mpi.Strided[int](math.MaxInt, 1, math.MaxInt), mpi.Indexed[int]([]int{-1}),
+			mpi.Blocks[int]([]int{0}, nil), mpi.Blocks[int]([]int{-1}, []int{2}), mpi.Blocks[int]([]int{3}, []int{-1}), mpi.Blocks[int]([]int{math.MaxInt}, []int{1}),
 			mpi.Indexed[int]([]int{math.MaxInt}), mpi.Subarray[int]([]int{4}, []int{2}, []int{3}), mpi.Subarray[int]([]int{4}, nil, nil),
 		} {
 			fails(t, wrong.Err(), mpi.ErrArg)

@@ -43,6 +43,7 @@ type job struct {
 	sends, recvs     [][]float64 // a block for each rank or neighbour
 	hopLine          *uint32
 	counts           []int
+	starts, lengths  []int // of scattered blocks
 	layout           mpi.Layout[float64]
 	op               mpi.Op[float64]
 	grid             *mpi.Comm

@@ -197,20 +197,19 @@ func converse(goroutines int) func(*job, int) {
 }
 
 // scattered picks the elements that make_indexed does.
-func scattered(n int) mpi.Layout[float64] {
-	indexes := make([]int, 0, n)
-	for at, seed := 0, uint32(1); len(indexes) < n; at += int(seed >> 24 % 3) {
+func scattered(j *job) mpi.Layout[float64] {
+	j.starts, j.lengths = j.starts[:0], j.lengths[:0]
+	for left, at, seed := uint32(j.n), uint32(0), uint32(1); left > 0; {
 		seed = seed*1103515245 + 12345
-		for range 1 + int(seed>>16)%min(n-len(indexes), 7) {
-			indexes = append(indexes, at)
-			at++
-		}
+		length := 1 + seed>>16%min(left, 7)
+		j.starts, j.lengths = append(j.starts, int(at)), append(j.lengths, int(length))
+		left, at = left-length, at+length+seed>>24%3
 	}
-	return mpi.Indexed[float64](indexes)
+	return mpi.Blocks[float64](j.starts, j.lengths)
 }
 
-func indexedSetup(j *job)  { j.layout = scattered(j.n) }
-func commit(j *job, _ int) { check(scattered(j.n).Len() == j.n) }
+func indexedSetup(j *job)  { j.layout = scattered(j) }
+func commit(j *job, _ int) { check(scattered(j).Len() == j.n) }
 
 func indexed(j *job, i int) {
 	for turn := range 2 {
