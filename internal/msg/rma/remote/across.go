@@ -38,7 +38,8 @@ type crossing struct {
 	pulse  sys.Ptr[uint32]
 	beat   uint32 // what that was when last read
 	proven bool
-	absent bool // it was away when last looked for
+	absent bool  // it was away when last looked for
+	trust  uint8 // for how many more calls it need not be looked for, while it answers at once
 }
 
 // Introduce lets this Port go across to a rank that shares memory with it, and whose
@@ -50,24 +51,33 @@ func (p *Port) Introduce(rank int, who Identity, guard *Guard, pulse *uint32) {
 
 // canCross reports whether a link's rank is away, and has nothing from this one to do
 // that going across would overtake. Hot.
-func (p *Port) canCross(l *link) bool {
+func (p *Port) canCross(l *link, size int64) bool {
 	const betweenCalls = 24 // spins, after which a rank that loops over calls is back
-	c := &l.crossing
+	const trusted = 32
+	// A large operation is so much quicker with its target's help that it is worth a longer wait.
+	c, patience := &l.crossing, min(size>>12, 512)
 	if c.proof == 0 || !p.Urgent || l.answered != l.calls {
 		return false
 	}
-	if !p.engine.Away(l.peer) {
+	if c.trust > 0 && l.lingered != l.calls {
+		c.trust--
+		return false
+	}
+	if c.trust = 0; !p.engine.Away(l.peer) {
 		c.absent = false
 		return false
 	}
 	beat := sys.LoadAcquire(c.pulse.Get())
-	if c.absent && beat == c.beat {
+	if c.absent && beat == c.beat && patience < betweenCalls {
 		return true
 	}
 	c.absent, c.beat = true, beat
-	for n := 0; c.absent && n < betweenCalls; n++ {
+	for n := int64(0); c.absent && n < max(patience, betweenCalls); n++ {
 		sys.Relax()
 		c.absent = p.engine.Away(l.peer) && sys.LoadAcquire(c.pulse.Get()) == beat
+	}
+	if !c.absent && sys.LoadAcquire(c.pulse.Get()) != beat {
+		c.trust = trusted // it keeps writing what was read here, so looking takes longer than a call
 	}
 	return c.absent
 }
@@ -85,7 +95,7 @@ func (p *Port) prove(c *crossing) bool {
 // worthCrossing is canCross for a link's batch. Hot.
 func (p *Port) worthCrossing(l *link) bool {
 	const mostPieces = 16 // take about as long as a helper to wake
-	return l.batch.pieces <= mostPieces && !l.batch.intricate && p.canCross(l)
+	return l.batch.pieces <= mostPieces && !l.batch.intricate && p.canCross(l, 0)
 }
 
 // serveAcross does a link's batch, which is then empty.
@@ -105,7 +115,7 @@ func (p *Port) serveAcross(l *link) (err error) {
 
 // tryAcross does a large operation without gaps, if it can go across.
 func (p *Port) tryAcross(l *link, o *Op) (done bool, err error) {
-	if o.Size-o.From <= smallPiece || l.confirmed != l.started || !o.dense() || !p.canCross(l) || !p.prove(&l.crossing) {
+	if o.Size-o.From <= smallPiece || l.confirmed != l.started || !o.dense() || !p.canCross(l, o.Size-o.From) || !p.prove(&l.crossing) {
 		return false, nil
 	}
 	return true, p.doAcross(l, o, guardedBytes-guardedBytes%o.Width)

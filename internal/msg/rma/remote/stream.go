@@ -60,7 +60,11 @@ func (p *Port) startStream(l *link, o *Op, keep *Keep) (Ticket, error) {
 func (p *Port) half(rank int, verb Verb, sends bool, memory engine.Span) (r *engine.Request) {
 	t := engine.Transfer{Span: memory, Key: p.key(0, uint8(verb)), Peer: p.Ranks.At(rank)}
 	if sends {
-		r = p.engine.Send(&t, 0)
+		var mode engine.Mode
+		if verb == Put && !p.Urgent && p.engine.SharesMemory(t.Peer) {
+			mode = engine.Synchronous // or a target that is busy with its own would store it, and copy it again
+		}
+		r = p.engine.Send(&t, mode)
 	} else {
 		t.Key.Source = int32(rank)
 		r = p.engine.Receive(&t)
