@@ -33,16 +33,16 @@ var (
 
 // access describes an access. A rank whose view is wrong must still take part in a
 // collective one, so the access goes ahead, to be refused.
-func (v View[T]) access(kind file.Kind, at Position) (*file.Access, error) {
+func (v View[T]) access(kind file.Kind, at Position) (file.Access, error) {
 	b, refusal := v.buffer()
 	kind.Place = at.place
-	return &file.Access{Kind: kind, Offset: at.offset, Buffer: b}, refusal
+	return file.Access{Kind: kind, Offset: at.offset, Buffer: b}, refusal
 }
 
 func (v View[T]) move(call string, f *File, kind file.Kind, at Position) (n int, err error) {
 	err = f.call(call, func(core *file.File) error {
 		a, refusal := v.access(kind, at)
-		status, err := core.Do(a)
+		status, err := core.Do(&a)
 		if status.Bytes > 0 {
 			n = int(status.Bytes / elementOf[T]().datatype.Size())
 		}
@@ -57,7 +57,7 @@ func (v View[T]) move(call string, f *File, kind file.Kind, at Position) (n int,
 func (v View[T]) start(call string, f *File, kind file.Kind, at Position) (r Request, err error) {
 	err = f.call(call, func(core *file.File) error {
 		a, refusal := v.access(kind, at)
-		id, err := core.Start(a)
+		id, err := core.Start(&a)
 		if r = (Request{comm: f.comm, state: state{id: id}}); refusal == nil {
 			r.element = elementOf[T]().number
 		} else if err == nil { // the request brings nothing but the refusal

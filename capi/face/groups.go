@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/internal/msg/errs"
 	"github.com/weft/weft/internal/msg/group"
+	"github.com/weft/weft/internal/sys"
 )
 
 var groups table[group.Group]
@@ -61,15 +62,15 @@ func listOf[T any](a array[T], n int) ([]T, errs.Flaw) {
 }
 
 func groupTranslate(from *group.Group, n int, ranks array[int32], to *group.Group, results array[int32]) errs.Flaw {
-	given, flaw := listOf(ranks, n)
-	if flaw.Found() {
-		return flaw
+	switch {
+	case n < 0:
+		return negativeN.With(int64(n))
+	case n > 0 && ranks.address == 0:
+		return nullArray.About(ranks.name)
+	case n > 0 && results.address == 0:
+		return nullArray.About(results.name)
 	}
-	translated, flaw := listOf(results, n)
-	if flaw.Found() {
-		return flaw
-	}
-	return from.Translate(given, to, translated)
+	return from.Translate(sys.Slice[int32](ranks.address, n), to, sys.Slice[int32](results.address, n))
 }
 
 // selection makes a group of the listed ranks of another, or of the rest.

@@ -91,8 +91,10 @@ func (m *communicator) perDimension(a array[int32], room int) (*topology.Grid, [
 	if room < len(g.Dims) {
 		return nil, nil, tooFewDimensions.With(int64(room), int64(len(g.Dims)))
 	}
-	cells, flaw := a.view(int64(len(g.Dims)))
-	return g, cells, flaw
+	if a.address == 0 && len(g.Dims) > 0 {
+		return nil, nil, nullArray.About(a.name)
+	}
+	return g, sys.Slice[int32](a.address, len(g.Dims)), errs.Flaw{}
 }
 
 func cartGet(m *communicator, room int, dims, periods, coords array[int32]) errs.Flaw {

@@ -61,6 +61,9 @@ type transfer struct {
 func (f *File) Do(a *Access) (comm.Status, error) {
 	f.use.RLock()
 	defer f.use.RUnlock()
+	if moved := f.doPlain(a); moved > 0 {
+		return statusOf(moved), nil
+	}
 	t := transfer{Access: *a}
 	if err := f.prepare(&t, true); err != nil {
 		return statusOf(0), err

@@ -36,6 +36,11 @@ const inlineLimit = 128 << 10
 func (f *File) Start(a *Access) (comm.Request, error) {
 	f.use.RLock()
 	defer f.use.RUnlock()
+	if f.disk.caching == local {
+		if moved := f.doPlain(a); moved > 0 {
+			return f.Completed(moved)
+		}
+	}
 	j := &job{transfer: transfer{Access: *a}}
 	if err := f.prepare(&j.transfer, false); err != nil {
 		return 0, err

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"runtime"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -17,15 +18,35 @@ const hotLimit = 1 << 31
 // returns the bytes that it moved, or else declines with zero, and then Do does the
 // access from the start. It is for threads that have bypassed cgo. Hot.
 func (f *File) TryDo(a *Access) int64 {
-	if a.Place > Individual {
-		return 0
-	}
-	memory, at := f.claim(a, &f.position, inlineLimit)
+	memory, at := f.claimOwn(a)
 	if at < 0 {
 		return 0
 	}
-	size := memory.Size
-	if sys.Transfer(a.Write, f.disk.fd, memory.View.Base, size, at) == size {
+	return f.allOrNothing(a, memory.Size, sys.Transfer(a.Write, f.disk.fd, memory.View.Base, memory.Size, at))
+}
+
+// doPlain is TryDo for a goroutine, whose system calls the scheduler must know of.
+func (f *File) doPlain(a *Access) int64 {
+	defer runtime.KeepAlive(a)
+	memory, at := f.claimOwn(a)
+	if at < 0 {
+		return 0
+	}
+	moved, _ := f.disk.move(a.Write, memory.View.Base, memory.Size, at) // the second attempt reports it
+	return f.allOrNothing(a, memory.Size, moved)
+}
+
+// claimOwn is claim for an access at an offset or at this rank's pointer. Hot.
+func (f *File) claimOwn(a *Access) (memory engine.Span, at int64) {
+	if a.Place > Individual || f.closed.Load() {
+		return memory, -1
+	}
+	return f.claim(a, &f.position, inlineLimit)
+}
+
+// allOrNothing undoes claimOwn and returns 0, unless all its bytes have moved. Hot.
+func (f *File) allOrNothing(a *Access, size, moved int64) int64 {
+	if moved == size {
 		return size
 	}
 	if a.Place == Individual {

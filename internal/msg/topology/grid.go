@@ -63,17 +63,15 @@ func divide(n, length int) (quotient, remainder int) {
 	return quotient, n - quotient*length
 }
 
-// wrap brings a coordinate into its dimension, if that is possible. Hot.
-func (g *Grid) wrap(dim, coord int) (int, bool) {
-	length := *sys.Index(g.Dims, dim)
-	if uint(coord) < uint(length) {
-		return coord, true
+// modulo brings a coordinate into a periodic dimension. Hot.
+func modulo(coord, length int) int {
+	if length <= 0 { // without this the compiler adds a panic
+		return 0
 	}
-	_, wrapped := divide(max(coord, ^coord), length)
-	if coord < 0 {
-		wrapped = length - 1 - wrapped
+	if coord %= length; coord < 0 {
+		coord += length
 	}
-	return wrapped, *sys.Index(g.Periodic, dim)
+	return coord
 }
 
 // RankAt returns the rank at a place. Periodic dimensions wrap round. Hot.
@@ -84,11 +82,13 @@ func RankAt[T int | int32](g *Grid, coords []T) (int, errs.Flaw) {
 	rank := 0
 	for i, length := range g.Dims {
 		coord := int(*sys.Index(coords, i))
-		wrapped, inside := g.wrap(i, coord)
-		if !inside {
-			return 0, offTheGrid.With(int64(i), int64(coord), int64(length-1))
+		if uint(coord) >= uint(length) {
+			if !*sys.Index(g.Periodic, i) {
+				return 0, offTheGrid.With(int64(i), int64(coord), int64(length-1))
+			}
+			coord = modulo(coord, length)
 		}
-		rank = rank*length + wrapped
+		rank = rank*length + coord
 	}
 	return rank, errs.Flaw{}
 }
@@ -108,17 +108,25 @@ func (g *Grid) Shift(rank, dim, steps int) (behind, ahead int, flaw errs.Flaw) {
 }
 
 func (g *Grid) along(rank, dim, stride, steps int) (behind, ahead int) {
+	length, periodic := *sys.Index(g.Dims, dim), *sys.Index(g.Periodic, dim)
 	own, _ := divide(rank, stride)
-	_, own = divide(own, *sys.Index(g.Dims, dim))
-	if wrapped, inside := g.wrap(dim, steps); inside {
-		steps = wrapped // so that no sum overflows
+	_, own = divide(own, length)
+	if uint(steps) >= uint(length) && periodic {
+		steps = modulo(steps, length)
+	}
+	back, forth := own-steps, own+steps
+	if periodic && back < 0 {
+		back += length
+	}
+	if periodic && forth >= length {
+		forth -= length
 	}
 	behind, ahead = ProcNull, ProcNull
-	if coord, inside := g.wrap(dim, own-steps); inside {
-		behind = rank + (coord-own)*stride
+	if uint(back) < uint(length) {
+		behind = rank + (back-own)*stride
 	}
-	if coord, inside := g.wrap(dim, own+steps); inside {
-		ahead = rank + (coord-own)*stride
+	if uint(forth) < uint(length) {
+		ahead = rank + (forth-own)*stride
 	}
 	return behind, ahead
 }
