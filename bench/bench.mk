@@ -51,9 +51,13 @@ bench-breadth:
 bench-threads:
 	$(COMPARE_MPI) --faces all --breadth threads threads-8
 
+# More ranks need longer, until each has been the root and all have touched their pages.
+AMONG = $(COMPARE_MPI) --faces c,go --breadth --ranks
 bench-ranks:
-	for ranks in 3 5; do $(COMPARE_MPI) --faces c,go --breadth --seconds 0.02 --ranks $$ranks || exit; done
-	for ranks in 16 64; do $(COMPARE_MPI) --faces c,go --breadth --seconds 0.02 --ranks $$ranks --rounds 1 || exit; done
+	$(AMONG) 3 --seconds 0.02
+	$(AMONG) 5 --seconds 0.02
+	$(AMONG) 16 --seconds 0.03
+	$(AMONG) 64 --seconds 0.1
 
 bench-local:
 	$(COMPARE_MPI) --faces all --local --seconds 0.005 --without ompi5-ucx --without ompi5-sm

@@ -31,12 +31,16 @@ type pool struct {
 // ShareCore lets a rank use all its pool, since its readers are a turn behind.
 func (e *Endpoint) ShareCore() { e.pool.size = PoolSize }
 
-// beginTurn moves to the start of a half that is free. Two turns' payloads then fit, and small
-// ones keep to a little memory, which counts where many pools share one cache.
+// beginTurn moves to the start of a half that is free, the first if both are. Two turns' payloads then
+// fit, and small ones keep to a little memory, which counts where many pools share one cache.
 func (p *pool) beginTurn() {
 	const half = PoolSize / 2
 	p.waited = false
-	if next := uint64(roundUp(uintptr(p.head), half)); p.size == PoolSize && p.reclaim(next+half) {
+	switch next := uint64(roundUp(uintptr(p.head), half)); {
+	case p.size != PoolSize || !p.reclaim(next+half):
+	case p.offset(next) != 0 && p.reclaim(next+PoolSize):
+		p.head = next + half
+	default:
 		p.head = next
 	}
 }
