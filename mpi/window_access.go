@@ -172,9 +172,11 @@ func (w *Window[T]) RgetAccumulate(src, old []T, rank, index int, op Op[T]) (r R
 
 // FetchAndOp atomically combines a value into one element, and returns what that was.
 // Unlike the calls with slices, it waits for the answer.
+//
+//go:noinline
 func (w *Window[T]) FetchAndOp(value T, rank, index int, op Op[T]) (T, error) {
-	if op.core == reduce.Sum && w != nil && w.addend {
-		if old, ok := w.core.TryAdd(int64(unsafe.Sizeof(value)), rank, int64(index), bitsOf(value)); ok {
+	if unsafe.Sizeof(value) == 8 && op.core == reduce.Sum && w != nil && w.addend {
+		if old, ok := rma.TryAddWord(w.core, rank, index, bitsOf(value)); ok {
 			return fromBits[T](old), nil
 		}
 	}
@@ -183,8 +185,10 @@ func (w *Window[T]) FetchAndOp(value T, rank, index int, op Op[T]) (T, error) {
 			return fromBits[T](old), nil
 		}
 	}
-	defer w.trail().Enter().Leave()
-	return w.exchange("Window.FetchAndOp", rma.FetchAndOp, op.core, value, value, rank, index)
+	visit := w.trail().Enter()
+	old, err := w.exchange("Window.FetchAndOp", rma.FetchAndOp, op.core, value, value, rank, index)
+	visit.Leave()
+	return old, err
 }
 
 // CompareAndSwap atomically sets one element to value if it equals expected, and returns

@@ -9,6 +9,7 @@ import (
 // On mapped memory, putting a word and flushing take less time than a call, so they are
 // inlined into the program. The compiler's budget for that counts a call of a parameter as
 // cheap, and still inlines what is passed. Hence the functions that end in With.
+// A report names the outermost inlined function, so it still says Window.Put.
 
 // putting is the arguments of a Put.
 type putting struct {

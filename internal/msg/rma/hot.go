@@ -89,7 +89,6 @@ func Addend(t *datatype.Type) bool {
 
 // TryAdd is TryWord for a sum of Addends.
 func (w *Window) TryAdd(width int64, rank int, disp int64, operand uint64) (old uint64, ok bool) {
-	caller := w.engine.Caller()
 	if !w.has(rank) {
 		return 0, false
 	}
@@ -97,13 +96,13 @@ func (w *Window) TryAdd(width int64, rank int, disp int64, operand uint64) (old 
 	offset, ok := t.holds(disp, width)
 	addr := t.base + uintptr(offset)
 	// Adding zero is a way to poll, which must tick.
-	if !ok || !t.isOpen() || addr&uintptr(width-1) != 0 || operand == 0 || !w.engine.Sit(caller) {
+	if !ok || !t.isOpen() || addr&uintptr(width-1) != 0 || operand == 0 || !w.engine.TryLock() {
 		return 0, false
 	}
 	if ok = sys.LoadAcquire(w.updates.Get()) == lockFree; ok {
 		old = remote.AddWord(addr, width, operand)
 	}
-	w.engine.Rise()
+	w.engine.Unlock()
 	return old, ok
 }
 
