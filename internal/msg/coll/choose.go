@@ -112,6 +112,12 @@ const (
 	inFlight = 256 << 10
 	// smallBlock is the size below which a message costs more than its bytes.
 	smallBlock = 512
+
+	// Where ranks share cores, measurements on 3 to 64 ranks put an allreduce's exchange ahead
+	// while its bytes times the cube of the ranks are below crowdedExchange, and splitting ahead
+	// once each rank's share reaches crowdedShare.
+	crowdedExchange = 400 << 10
+	crowdedShare    = 16 << 10
 )
 
 // choose picks an algorithm, and how much of each block one pass handles. Every
@@ -120,7 +126,7 @@ func (t *Team) choose(c *Call) (a algorithm, segment int64) {
 	if c.Root == Bystander {
 		return useNothing, unsegmented
 	}
-	size, inter := int64(t.size), t.remote != nil
+	inter := t.remote != nil
 	bytes := max(c.In.Stride, c.Out.Stride)
 	if t.hosts != nil {
 		if a, segment = t.chooseBetweenHosts(c, bytes); a != useNothing {
@@ -129,7 +135,7 @@ func (t *Team) choose(c *Call) (a algorithm, segment int64) {
 	}
 	switch c.Kind {
 	case Barrier:
-		if t.exchanges() {
+		if t.exchanges(0) {
 			return useBarrierExchange, unsegmented
 		}
 		return useBarrierTree, unsegmented
@@ -143,7 +149,7 @@ func (t *Team) choose(c *Call) (a algorithm, segment int64) {
 		if c.Out.Table != 0 {
 			return useAllgatherDirect, unsegmented
 		}
-		if size > wideRadix && bytes <= smallBlock && !inter {
+		if t.gathersFirst(bytes) && !inter {
 			return useAllgatherTree, unsegmented
 		}
 		return useAllgatherDirect, engine.MaxPacket
@@ -162,11 +168,13 @@ func (t *Team) choose(c *Call) (a algorithm, segment int64) {
 		}
 		return useReduceWide, operandSegment
 	case Allreduce:
-		if bytes >= t.splitFrom(c) && !inter {
+		switch {
+		case bytes >= t.splitFrom(c) && !inter:
 			return useAllreduceSplit, t.share()
-		}
-		if t.exchanges() {
+		case t.exchanges(bytes):
 			return useAllreduceExchange, operandSegment
+		case t.crowded:
+			return useAllreduceTree, engine.MaxPacket
 		}
 		return useAllreduceTree, operandSegment
 	case ReduceScatter:
@@ -178,9 +186,23 @@ func (t *Team) choose(c *Call) (a algorithm, segment int64) {
 	}
 }
 
+// modeFor is how a collective sends blocks of a size. Awaited ones go unasked up to a larger
+// size, which does harm where all ranks send so much at once that their pools fill.
+func (t *Team) modeFor(kind Kind, block int64) engine.Mode {
+	switch {
+	case kind == Gather || kind == Scatter:
+		return engine.Awaited
+	case t.crowded && (kind == Allgather || kind == Alltoall) && block*int64(t.size) > 4*inFlight:
+		return engine.Unsplit
+	}
+	return engine.Unsplit | engine.Awaited
+}
+
 // splitFrom is the size from which it pays that each rank reduces only a share, in two rounds.
 func (t *Team) splitFrom(c *Call) int64 {
 	switch {
+	case t.size > 2 && t.crowded: // all pairs of ranks talk, and a core has them in turn
+		return max(engine.MaxPacket+1, crowdedShare*int64(t.size))
 	case t.size > 2:
 		return smallBlock * int64(t.size)
 	case t.size == 2 && c.Kernel == 0:
@@ -191,14 +213,23 @@ func (t *Team) splitFrom(c *Call) int64 {
 
 // exchanges reports whether an exchange beats a tree: when its extra messages go
 // in parallel or are few, and no rank of a short last run has many to serve.
-func (t *Team) exchanges() bool {
+func (t *Team) exchanges(bytes int64) bool {
 	if t.remote != nil {
 		return false
 	}
 	if t.crowded {
-		return t.size <= wideRadix
+		size := int64(t.size)
+		return size <= 2 || size <= wideRadix && min(bytes, crowdedExchange)*size*size*size < crowdedExchange
 	}
 	return t.size <= 64 || t.size&(t.size-1) == 0
+}
+
+// gathersFirst reports whether the blocks of an allgather had better go through one rank.
+func (t *Team) gathersFirst(bytes int64) bool {
+	if t.crowded && t.size > 8 && bytes > engine.ShortLimit {
+		return bytes <= 2*smallBlock
+	}
+	return t.size > wideRadix && bytes <= smallBlock
 }
 
 // pipeline is the segment with which readers follow closely behind a writer.

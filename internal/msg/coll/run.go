@@ -98,10 +98,7 @@ func (r *Run) bind(t *Team, context uint64, tag int32) (recipe, bool) {
 	}
 	r.plan, r.key, r.process = sys.PtrTo(p), match.Key{Context: context, Tag: tag}, t.process
 	r.extent = max(r.In.Stride, r.Out.Stride)
-	r.segment, r.mode = segment, engine.Unsplit
-	if r.Kind == Gather || r.Kind == Scatter {
-		r.mode = 0
-	}
+	r.segment, r.mode = segment, t.modeFor(r.Kind, r.extent)
 	if r.brief = p.plain && r.Dense && r.extent <= segment && algorithm != useAllreduceSplit; r.brief {
 		r.rows[inSlot].lay(&r.In)
 		r.rows[outSlot].lay(&r.Out)

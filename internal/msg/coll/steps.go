@@ -83,7 +83,7 @@ func (r *Run) send(e *engine.Engine, s *step) bool {
 	}
 	writable := s.a.slot != inSlot || r.InPlace || r.In.View.Base == r.Out.View.Base
 	overwrites := r.plan.Get().overwrites && writable || r.InPlace && r.Kind == Alltoall
-	request := e.NewSend(&t, r.mode|engine.Awaited)
+	request := e.NewSend(&t, r.mode)
 	if request == nil || overwrites && !e.Snapshot(request) {
 		r.failure.refused = true
 		return true

@@ -28,8 +28,9 @@ const (
 	MaxPacket = shm.MaxPayload
 
 	unsplitLimit = 12 << 10
-	// streamEagerness raises the eager limit of Awaited sends where an offer and its answer take four system calls.
-	streamEagerness = 8
+	// awaitedEagerness raises the eager limit of Awaited sends where an offer and its answer take
+	// four system calls, or two turns on a shared core.
+	awaitedEagerness = 8
 	// bufferedEagerness raises it for sends that would otherwise be copied once more.
 	bufferedEagerness = 4
 )
@@ -59,7 +60,7 @@ func (e *Engine) pieceSize(p *peer, size int64, mode Mode) int64 {
 
 func (e *Engine) eager(p *peer, size int64, mode Mode) bool {
 	small := size <= e.config.EagerLimit || mode&buffered != 0 && size <= bufferedEagerness*e.config.EagerLimit ||
-		mode&Awaited != 0 && size <= streamEagerness*e.config.EagerLimit && p.route != 0 && p.route.Get().Streams()
+		mode&Awaited != 0 && size <= awaitedEagerness*e.config.EagerLimit && (p.route == 0 && e.config.Crowded || p.route != 0 && p.route.Get().Streams())
 	return small && mode&Synchronous == 0 && !p.link.Throttled() || mode&calling != 0
 }
 
