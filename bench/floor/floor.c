@@ -17,12 +17,12 @@
 
 static const Way ways[] = {
     {.piece = 2 << 10, .pieces = 64, .copier = VECTORS},
-    {.piece = 4 << 10, .pieces = 64, .copier = STRING, .bounce = true, .apart = true},
-    {.piece = 8 << 10, .pieces = 32, .copier = STRING},
-    {.piece = 16 << 10, .pieces = 16, .copier = VECTORS, .apart = true},
-    {.piece = 32 << 10, .pieces = 16, .copier = STRING, .bounce = true},
-    {.piece = 64 << 10, .pieces = 8, .copier = STRING, .apart = true},
-    {.piece = 64 << 10, .pieces = 4, .copier = STRING},
+    {.piece = 4 << 10, .pieces = 64, .copier = STRING, .bounce = true, .lag = 1},
+    {.piece = 8 << 10, .pieces = 32, .copier = STRING, .lag = 40},
+    {.piece = 16 << 10, .pieces = 16, .copier = VECTORS, .lag = 80},
+    {.piece = 32 << 10, .pieces = 16, .copier = STRING, .bounce = true, .lag = 200},
+    {.piece = 64 << 10, .pieces = 8, .copier = STRING, .lag = 120},
+    {.piece = 64 << 10, .pieces = 4, .copier = STRING, .lag = 300},
     {.piece = 16 << 10, .pieces = 4, .copier = STRING, .kernel = true},
 };
 

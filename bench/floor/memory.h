@@ -17,14 +17,14 @@
 
 #define LINE _Alignas(128)
 #define PAGE _Alignas(4096)
-enum { CORES = 2, MOST_RANKS = 16, MOST_PIECES = 64, RING = 4 << 20, LETTERS = 8192 };
+enum { CORES = 2, MOST_RANKS = 16, MOST_PIECES = 64, RING = 4 << 20, LETTERS = 8192, LINES = 512 };
 enum { FORBIDDEN = 77 }; /* the status of a rank that may not copy through the kernel */
 
 typedef struct {
     size_t piece, pieces; /* bulk data flows through a ring of so many pieces */
     enum { VECTORS, STRING } copier;
     bool bounce; /* strided data is packed in private memory first */
-    bool apart;  /* each rank writes small values to a cache line of its own */
+    int lag;     /* unless 0, small values go in fresh lines, which are read after this delay */
     bool kernel; /* bulk data is copied once, by process_vm_readv and _writev */
 } Way;
 
@@ -43,7 +43,8 @@ static struct {
     pid_t pids[MOST_RANKS];
     LINE Note said;           /* ranks 0 and 1 take turns to write this one line */
     LINE Note together[2][2]; /* by the parity of the step, and by rank */
-    struct { LINE Note note; } spoken[2], swapped[2][2], broadcast_words[MOST_RANKS];
+    PAGE struct { _Alignas(64) Note note; } lines[2][LINES];
+    struct { LINE Note note; } broadcast_words[MOST_RANKS];
     LINE Letter letters[LETTERS];
     Pipe from[MOST_RANKS], broadcast;
     struct { LINE Count count; uint64_t values[MOST_RANKS]; } posted[2][MOST_RANKS];
@@ -60,6 +61,17 @@ static inline size_t least(size_t a, size_t b) { return a < b ? a : b; }
 static inline uint64_t peek(Count *c) { return atomic_load_explicit(c, memory_order_acquire); }
 static inline void publish(Count *c, uint64_t n) { atomic_store_explicit(c, n, memory_order_release); }
 static inline bool crowded(void) { return ranks > CORES; }
+
+/* Takes three cycles a step, and lets no later load start early. */
+static inline void delay(int steps) {
+    for (uint32_t x = 1; steps > 0; steps--) {
+        x *= x;
+        __asm__ volatile("" : "+r"(x));
+    }
+#ifdef __x86_64__
+    __asm__ volatile("lfence" : : : "memory");
+#endif
+}
 
 static inline void await(Count *c, uint64_t n) {
     while (peek(c) < n)

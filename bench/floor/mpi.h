@@ -51,27 +51,45 @@ static inline double MPI_Wtime(void) {
 
 /* Between ranks 0 and 1. */
 
-static uint64_t turns, swaps;
+static uint64_t turns, swaps, lines_written, lines_read;
 static uint32_t letters;
 static Cursor cursors[MOST_RANKS];
 
-/* What one says, the other has heard before either says more. */
-static inline void say(uint64_t value) {
-    Note *n = way.apart ? &shared->spoken[me].note : &shared->said;
+/* A line crosses between the cores only once if its writer has taken it beforehand, and its
+ * reader's first look comes just after the store. */
+static inline Note *own_line(int rank, uint64_t n) { return &shared->lines[rank][n % LINES].note; }
+
+static inline void write_line(uint64_t value) {
+    Note *n = own_line(me, ++lines_written);
     n->value = value;
-    publish(&n->count, ++turns);
+    publish(&n->count, lines_written);
+    __builtin_prefetch(own_line(me, lines_written + 1), 1);
 }
-static inline uint64_t hear(void) {
-    Note *n = way.apart ? &shared->spoken[!me].note : &shared->said;
-    await(&n->count, ++turns);
+static inline uint64_t read_line(int lag) {
+    Note *n = own_line(!me, ++lines_read);
+    delay(lag);
+    await(&n->count, lines_read);
+    __builtin_prefetch(own_line(me, lines_written + 1), 1); /* an early look may have taken it */
     return n->value;
 }
 
-/* Both say something at once. */
+/* What one says, the other has heard before either says more. */
+static inline void say(uint64_t value) {
+    if (way.lag) return write_line(value);
+    shared->said.value = value;
+    publish(&shared->said.count, ++turns);
+}
+static inline uint64_t hear(void) {
+    if (way.lag) return read_line(way.lag);
+    await(&shared->said.count, ++turns);
+    return shared->said.value;
+}
+
+/* Both say something at once, so the answer is due sooner. */
 static inline uint64_t swap(uint64_t value) {
+    if (way.lag) return write_line(value), read_line(way.lag / 5);
     uint64_t step = ++swaps;
-    Note *own = way.apart ? &shared->swapped[step % 2][me].note : &shared->together[step % 2][me];
-    Note *other = way.apart ? &shared->swapped[step % 2][!me].note : &shared->together[step % 2][!me];
+    Note *own = &shared->together[step % 2][me], *other = &shared->together[step % 2][!me];
     own->value = value;
     publish(&own->count, step);
     await(&other->count, step);

@@ -15,19 +15,19 @@ func (c *Comm) TryRun(k *Collective) Token {
 	r := c.blocking
 	switch {
 	case r == nil || c.running || c.watched:
+		e.Unlock()
+		return Declined
 	case c.repeat(k):
-		c.running = true
-		r.run.Start(e)
-		return c.tryAdvance()
 	case c.tryBind(r, k, accord.Blocking):
 		c.enter(r, k, accord.Blocking)
 		r.setPrecedent(k)
-		c.running = true
-		r.run.Start(e)
-		return c.tryAdvance()
+	default:
+		e.Unlock()
+		return Declined
 	}
-	e.Unlock()
-	return Declined
+	c.running = true
+	r.run.Start(e)
+	return c.tryAdvance()
 }
 
 // tryAdvance takes the blocking run as far as hot code can, and releases the lock.

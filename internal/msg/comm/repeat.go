@@ -45,8 +45,7 @@ func (p *precedent) covers(k *Collective) bool {
 func (r *runner) setPrecedent(k *Collective) {
 	p := &r.precedent
 	p.kind, p.inPlace, p.op = k.Kind, k.InPlace, sys.PtrTo(k.Op)
-	p.valid = p.send.set(&k.Send) && p.recv.set(&k.Recv) && k.regular() && r.after == nil && !r.run.NeedsOperator() &&
-		r.run.In.View.Dense() && r.run.Out.View.Dense()
+	p.valid = p.send.set(&k.Send) && p.recv.set(&k.Recv) && k.regular() && r.after == nil && !r.run.NeedsOperator() && r.run.Dense
 }
 
 // repeat gets the last run ready to start again, if k is the same call. Hot.
