@@ -35,6 +35,7 @@ static void queries_teardown(void) {
     MPI_Group_free(&everyone), MPI_Group_free(&backwards);
 }
 
+QUERY(query_thread, MPI_Query_thread(&a), a >= MPI_THREAD_SINGLE) /* does nothing but enter the library */
 QUERY(comm_rank, MPI_Comm_rank(WORLD, &a), a == rank)
 QUERY(comm_size, MPI_Comm_size(grid, &a), a == size)
 QUERY(comm_compare, MPI_Comm_compare(WORLD, grid, &a), a == MPI_CONGRUENT)
@@ -170,6 +171,7 @@ OPERATORS(OPERATOR)
     {"pack-" #name, name##_kept, pack, 1, 1, {__VA_ARGS__}}
 #define OPERATOR_CASE(op, name, c, value) {#op "-" #name, op##_##name##_setup, op##_##name, 1, 1, {32, 16000}},
 static const Case cases[] = {
+    QUERY_CASE("query-thread", query_thread),
     QUERY_CASE("comm-rank", comm_rank),
     QUERY_CASE("comm-size", comm_size),
     QUERY_CASE("comm-compare", comm_compare),

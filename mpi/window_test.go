@@ -79,6 +79,17 @@ func TestWindowWordsStayInsideAndInEpochs(t *testing.T) {
 		same(t, "the elements", w.Local(), []int32{0, 0, 0, 7, 8})
 		ok(t, w.Free())
 		fails(t, w.Put(pair, other, 0), mpi.ErrWindow)
+
+		counters, sum := must(mpi.AllocateWindow[int64](world, 2)), mpi.Sum[int64]()
+		ok(t, counters.Lock(other))
+		for i := range int64(3) {
+			same(t, "the count", must(counters.FetchAndOp(5, other, 1, sum)), 5*i)
+		}
+		fails(t, errorOf(counters.FetchAndOp(5, other, 2, sum)), mpi.ErrRange)
+		fails(t, errorOf(counters.FetchAndOp(5, 2, 0, sum)), mpi.ErrRank)
+		ok(t, counters.Unlock(other))
+		fails(t, errorOf(counters.FetchAndOp(5, other, 1, sum)), mpi.ErrSync)
+		ok(t, counters.Free())
 	})
 }
 
