@@ -124,6 +124,10 @@ func TestProfileOfGo(t *testing.T) {
 	p.wantFlows(t, map[[2]int32]uint64{{1, 0}: 524000, {0, 1}: 240000})
 }
 
+func TestProfileNamesAnInlinedCall(t *testing.T) {
+	runProfiled(t, "go_window.go", "-n 2 {}", 0).wantSite(t, "mpi.Window.Put", "{put}", 2, 16, 0)
+}
+
 func TestProfileCountsAccessesOnEitherPath(t *testing.T) {
 	for _, way := range []string{"", "--mca fast_calls false"} {
 		t.Run(way, func(t *testing.T) {
