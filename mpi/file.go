@@ -80,9 +80,11 @@ func DeleteFile(c *Comm, name string) error {
 	return c.report("DeleteFile", file.Delete(name))
 }
 
+var errNilFile = errs.New(errs.File, "the file is nil")
+
 func (f *File) call(name string, do func(*file.File) error) error {
 	if f == nil || f.core == nil {
-		return (*Comm)(nil).fail(name, errs.New(errs.File, "the file is nil"))
+		return (*Comm)(nil).fail(name, errNilFile)
 	}
 	return f.comm.report(name, do(f.core))
 }

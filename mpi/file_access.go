@@ -40,14 +40,15 @@ func (v View[T]) access(kind file.Kind, at Position) (file.Access, error) {
 }
 
 func (v View[T]) move(call string, f *File, kind file.Kind, at Position) (n int, err error) {
-	err = f.call(call, func(core *file.File) error {
-		a, refusal := v.access(kind, at)
-		status, err := core.Do(&a)
-		if status.Bytes > 0 {
-			n = int(status.Bytes / elementOf[T]().datatype.Size())
-		}
-		return cmp.Or(refusal, err)
-	})
+	if f == nil || f.core == nil {
+		return 0, (*Comm)(nil).fail(call, errNilFile)
+	}
+	a, refusal := v.access(kind, at)
+	status, err := f.core.Do(&a)
+	if status.Bytes > 0 {
+		n = int(status.Bytes / elementOf[T]().datatype.Size())
+	}
+	err = f.comm.report(call, cmp.Or(refusal, err))
 	if err == nil && n < v.Len() && elementOf[T]().datatype.Size() > 0 {
 		err = io.EOF
 	}

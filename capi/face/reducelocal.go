@@ -25,6 +25,8 @@ func tryReduceLocal(w *wordsReduceLocal) token {
 	switch {
 	case t == nil || op == nil || !t.Committed() || !comm.Plain(w.inbuf) || !comm.Plain(w.inoutbuf) || uint64(w.count-1)|uint64(t.Size()-1) >= math.MaxInt32:
 		return declined
+	case t.Scalar().Format != 0 && op.Kernel(t.Type) != 0:
+		op.Kernel(t.Type).Apply(w.inoutbuf, w.inbuf, w.inoutbuf, w.count*t.Size())
 	case op.Function() != 0:
 		callOperator(op, w.inbuf, w.inoutbuf, w.count, w.datatype)
 	case !op.TryLocal(t.Type, w.inbuf, w.inoutbuf, w.count):

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/weft/weft/internal/msg/errs"
-	"github.com/weft/weft/internal/sys"
 )
 
 // disk is a rank's own descriptor of a file.
@@ -178,23 +178,26 @@ func (d *disk) size() (int64, error) {
 // move writes or reads n bytes at a position in the file, and returns how many it
 // did. Without an error, fewer means that the file has ended.
 func (d *disk) move(writes bool, addr uintptr, n, at int64) (done int64, err error) {
-	call, verb := unix.Pread, "read"
+	call, verb := uintptr(unix.SYS_PREAD64), "read"
 	if writes {
-		call, verb = unix.Pwrite, "write"
+		call, verb = unix.SYS_PWRITE64, "write"
 		if n > 0 && d.exceeds(at+n) {
 			return 0, d.fail(verb, unix.EFBIG)
 		}
 		d.touch()
 	}
 	for done < n {
-		step, err := call(d.fd, sys.Slice[byte](addr+uintptr(done), int(n-done)), at+done)
+		// Not through unix.Pread: the kernel leaves each return after it mispredicted.
+		step, _, errno := syscall.Syscall6(call, uintptr(d.fd), addr+uintptr(done), uintptr(n-done), uintptr(at+done), 0, 0)
 		switch {
-		case err == nil && step > 0:
+		case errno == 0 && step > 0:
 			done += int64(step)
-		case err == nil && writes:
+		case errno == 0 && writes:
 			return done, d.fail(verb, unix.EIO)
-		case !errors.Is(err, unix.EINTR):
-			return done, d.fail(verb, err)
+		case errno == 0:
+			return done, nil
+		case errno != unix.EINTR:
+			return done, d.fail(verb, errno)
 		}
 	}
 	return done, nil

@@ -13,14 +13,27 @@ type Kernel uint64
 
 // Kernel returns o's kernel for t, or zero if o is a user's or is not defined on t. Hot.
 func (o *Op) Kernel(t *datatype.Type) Kernel {
-	x, code := t.Operand(), o.code
-	if x.Size == 0 || o.classes>>(x.Class&15)&1 == 0 {
-		return 0
+	x := t.Operand()
+	if k := o.kernels[x.Class&15][x.Format&15]; k != 0 {
+		return k | Kernel(x.Index)<<16 | Kernel(x.Size)<<24
 	}
-	if code == prod && x.Class == datatype.ClassComplex {
-		code = complexProd
+	return 0
+}
+
+// kernelTable has an operator's kernels by class and format, without what only a type knows.
+type kernelTable [16][16]Kernel
+
+func kernelsOf(c code, classes classSet) (table kernelTable) {
+	for class := range table {
+		own := c
+		if c == prod && datatype.Class(class) == datatype.ClassComplex {
+			own = complexProd
+		}
+		for format := 1; format < len(table[class]) && classes>>class&1 != 0; format++ {
+			table[class][format] = Kernel(own) | Kernel(format)<<8 | Kernel(routines[own][format])<<32
+		}
 	}
-	return Kernel(code) | Kernel(x.Format)<<8 | Kernel(x.Index)<<16 | Kernel(x.Size)<<24 | Kernel(routines[code&15][x.Format&15])<<32
+	return table
 }
 
 func (k Kernel) code() code              { return code(k) }

@@ -13,11 +13,11 @@ import (
 // Op is a reduction operator. It never changes.
 type Op struct {
 	code        code
-	classes     classSet // on which a predefined operator is defined
 	commutative bool
 	name        string
 	user        func(in, inout uintptr, count int64, t *datatype.Type)
 	function    uintptr
+	kernels     kernelTable
 }
 
 type code uint8
@@ -70,7 +70,7 @@ var (
 )
 
 func predefined(c code, classes classSet, name string) *Op {
-	return &Op{code: c, classes: classes, commutative: true, name: name}
+	return &Op{code: c, kernels: kernelsOf(c, classes), commutative: true, name: name}
 }
 
 // Named lists every predefined operator.
