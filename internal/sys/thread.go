@@ -42,7 +42,7 @@ func Sleep(word *uint32, value uint32, timeout time.Duration) {
 		limit = &spec
 	}
 	// Every failure (changed word, signal, timeout) means the same: look again.
-	_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWait, uintptr(value), uintptr(unsafe.Pointer(limit)), 0, 0)
+	Block(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWait, uintptr(value), uintptr(unsafe.Pointer(limit)))
 }
 
 // Wake ends every Sleep on the word. Hot.

@@ -3,6 +3,7 @@ package network
 import (
 	"errors"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -90,7 +91,8 @@ func (n *Network) Await(traffic bool, timeout time.Duration) (alarm Alarm) {
 		}
 	}
 	// A signal is as good as a timeout.
-	_, _ = unix.Ppoll(all[:], new(unix.NsecToTimespec(int64(timeout))), nil)
+	limit := unix.NsecToTimespec(int64(timeout))
+	sys.Block(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&all)), uintptr(len(all)), uintptr(unsafe.Pointer(&limit)), 0)
 	var count [8]byte
 	for i, fd := range all {
 		if fd.Revents == 0 {
