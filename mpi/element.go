@@ -157,6 +157,16 @@ func memoryOf[T any](s []T) memory {
 	return memory{unsafe.Pointer(unsafe.SliceData(s)), len(s), elementOf[T]()}
 }
 
+// denseMemory is memoryOf without a call. Its element is nil unless it is dense.
+func denseMemory[T any](s []T) memory {
+	return memory{unsafe.Pointer(unsafe.SliceData(s)), len(s), dense(keyOf[T]())}
+}
+
+// bytes describes dense memory.
+func (m memory) bytes() comm.Bytes {
+	return comm.Bytes{Addr: sys.HeapAddress(m.first), Size: int64(m.count) * int64(m.size)}
+}
+
 func (m memory) buffer() comm.Buffer { return comm.GoBuffer(m.first, int64(m.count), m.datatype) }
 
 // is reports whether m is exactly the elements of other from an index on.

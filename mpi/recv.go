@@ -27,8 +27,12 @@ func (c *Comm) recv(m memory, source, tag int) (Status, error) {
 	if err := c.admit(m.element); err != nil {
 		return Status{}, err
 	}
-	s, err := c.core.Recv(m.buffer(), source, tag)
-	if s.Bytes == int64(m.count)*m.datatype.Size() && s.Bytes > 0 { // spares a division
+	return m.filled(c.core.Recv(m.buffer(), source, tag))
+}
+
+// filled is received, and spares a division if the message filled the memory.
+func (m memory) filled(s comm.Status, err error) (Status, error) {
+	if s.Bytes == int64(m.count)*m.datatype.Size() && s.Bytes > 0 {
 		return Status{Source: int(s.Source), Tag: int(s.Tag), Count: m.count}, err
 	}
 	return m.received(s, err)

@@ -104,8 +104,10 @@ func SendValue[T any](c *Comm, value T, dest, tag int, mode ...Mode) error {
 // Sendrecv sends and receives at once, so that ranks in a ring cannot deadlock.
 // If send and recv are the same slice, the message received replaces the one sent.
 func Sendrecv[S, R any](c *Comm, send []S, dest, sendTag int, recv []R, source, recvTag int) (Status, error) {
-	if !trail.Noted(c.trail()) {
+	if caller := comm.Caller(trail.NotedBy(c.trail())); caller == 0 {
 		defer c.trail().Enter().Leave()
+	} else if status, done, err := c.sendrecvShort(caller, denseMemory(send), dest, sendTag, denseMemory(recv), source, recvTag); done {
+		return status, c.report("Sendrecv", err)
 	}
 	x, in := comm.Exchange{Dest: dest, SendTag: sendTag, Source: source, RecvTag: recvTag}, memoryOf(recv)
 	if err := c.exchange(&x, memoryOf(send), in); err != nil {
@@ -114,6 +116,23 @@ func Sendrecv[S, R any](c *Comm, send []S, dest, sendTag int, recv []R, source, 
 	s, err := c.core.Sendrecv(&x)
 	status, err := in.received(s, err)
 	return status, c.report("Sendrecv", err)
+}
+
+func (c *Comm) sendrecvShort(caller comm.Caller, send memory, dest, sendTag int, recv memory, source, recvTag int) (_ Status, done bool, err error) {
+	if send.element == nil || recv.element == nil || send.overlaps(recv) {
+		return Status{}, false, nil
+	}
+	var s comm.Status
+	token := c.core.SendrecvShort(caller, send.bytes(), dest, sendTag, recv.bytes(), source, recvTag, &s)
+	if token == comm.Declined {
+		return Status{}, false, nil
+	} else if token != comm.Done {
+		s, err = c.process.Finish(comm.Request(token))
+	}
+	runtime.KeepAlive(send.first)
+	runtime.KeepAlive(recv.first)
+	status, err := recv.filled(s, err)
+	return status, true, err
 }
 
 // Isendrecv starts a [Sendrecv].

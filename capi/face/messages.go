@@ -63,11 +63,11 @@ func sendrecvReplace(c *call, buf uintptr, count int64, t *typeObject, dest, sen
 	if c.token != declined {
 		return c.resume(s)
 	}
-	return s.report(m.Sendrecv(&comm.Exchange{Replace: true, Recv: t.buffer(buf, count), Dest: dest, SendTag: sendTag, Source: source, RecvTag: recvTag}))
+	return s.report(m.Sendrecv(&comm.Exchange{Replace: true, Send: t.buffer(buf, count), Recv: t.buffer(buf, count), Dest: dest, SendTag: sendTag, Source: source, RecvTag: recvTag}))
 }
 
 func isendrecvReplace(buf uintptr, count int64, t *typeObject, dest, sendTag, source, recvTag int, m *communicator) (handle, error) {
-	return requestHandle(m.Isendrecv(&comm.Exchange{Replace: true, Recv: t.buffer(buf, count), Dest: dest, SendTag: sendTag, Source: source, RecvTag: recvTag}))
+	return requestHandle(m.Isendrecv(&comm.Exchange{Replace: true, Send: t.buffer(buf, count), Recv: t.buffer(buf, count), Dest: dest, SendTag: sendTag, Source: source, RecvTag: recvTag}))
 }
 
 func (m *communicator) probe(source, tag int, how comm.Probing, s *status) (bool, handle, error) {

@@ -58,11 +58,17 @@ func trySendrecv(w *wordsSendrecv) token {
 	if m == nil {
 		return declined
 	}
+	var result comm.Status
+	out, in := comm.Bytes{Addr: w.sendbuf, Size: bytesOf(w.sendtype, w.sendcount)}, comm.Bytes{Addr: w.recvbuf, Size: bytesOf(w.recvtype, w.recvcount)}
+	if out.Size|in.Size >= 0 {
+		if answer := m.SendrecvShort(comm.Serial, out, w.dest, w.sendtag, in, w.source, w.recvtag, w.status.wanted(&result)); answer != declined {
+			return w.status.settle(answer, &result)
+		}
+	}
 	x := comm.Exchange{
 		Send: types.get(w.sendtype).buffer(w.sendbuf, w.sendcount), Dest: w.dest, SendTag: w.sendtag,
 		Recv: types.get(w.recvtype).buffer(w.recvbuf, w.recvcount), Source: w.source, RecvTag: w.recvtag,
 	}
-	var result comm.Status
 	return w.status.settle(m.TrySendrecv(&x, w.status.wanted(&result)), &result)
 }
 

@@ -240,6 +240,29 @@ CASE(status_fields) {
     CHECK(large == 1LL << 34);
 }
 
+/* Each way of receiving meets every small length, and writes no other byte. */
+CASE(small_lengths) {
+    for (int way = 0; way < 4; way++)
+        for (int n = 0; n < 50; n++) {
+            unsigned char out[64], in[64] = {0};
+            MPI_Request r[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+            MPI_Status status;
+            int count = n;
+            for (int k = 0; k < 64; k++) out[k] = 1 + k + n + rank;
+            if (way == 0) MPI_Sendrecv(out, n, MPI_BYTE, next, 1, in + 1, 60, MPI_BYTE, previous, 1, WORLD, MPI_STATUS_IGNORE);
+            if (way == 1) MPI_Irecv(in + 1, 60, MPI_BYTE, previous, 1, WORLD, &r[1]);
+            if (way > 0) MPI_Isend(out, n, MPI_BYTE, next, 1, WORLD, &r[0]);
+            if (way > 1) {
+                MPI_Probe(way == 2 ? previous : MPI_ANY_SOURCE, 1, WORLD, &status);
+                MPI_Get_count(&status, MPI_BYTE, &count);
+                MPI_Recv(in + 1, count, MPI_BYTE, status.MPI_SOURCE, 1, WORLD, MPI_STATUS_IGNORE);
+            }
+            MPI_Waitall(2, r, MPI_STATUSES_IGNORE);
+            CHECK(count == n && r[0] == MPI_REQUEST_NULL && r[1] == MPI_REQUEST_NULL);
+            for (int k = 0; k < 64; k++) CHECK(in[k] == (k >= 1 && k <= n ? k + n + previous : 0));
+        }
+}
+
 /* A profiler replaces MPI_Barrier, and sees the program's calls and no others. */
 static int barriers;
 int MPI_Barrier(MPI_Comm comm) { return barriers++, PMPI_Barrier(comm); }

@@ -44,7 +44,7 @@ func (k *Checks) noteOn(t *datatype.Type, size int64, call string) *note {
 func (k *Checks) send(to, tag int32, n *note) {
 	payload, _ := binary.Append(nil, binary.LittleEndian, &n.noteHead) // its size is fixed
 	payload = append(payload, n.spelling+"\x00"+n.call...)
-	k.process.engine.Memo(to, tag, payload[:min(len(payload), engine.MaxCall)])
+	k.process.engine.Notice(to, tag, payload[:min(len(payload), engine.MaxCall)], false)
 }
 
 func (k *Checks) hear(from, tag int32, payload []byte) {

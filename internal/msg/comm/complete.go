@@ -51,6 +51,7 @@ func (p *Process) Wait(id *Request) (Status, error) {
 	if err != nil {
 		return emptyStatus, err
 	}
+	p.engine.Anticipate(r)
 	if err := p.await(r); err != nil {
 		return emptyStatus, err
 	} else if r.Pending() {
@@ -87,7 +88,11 @@ func (p *Process) WaitEach(ids []Request, statuses []Status) (done int) {
 		if done += e.Reap(ids[done:], statuses[done:]); done == len(ids) {
 			return done
 		}
-		if r := e.Lookup(ids[done]); r == nil || !p.awaited(r) || p.await(r) != nil {
+		r := e.Lookup(ids[done])
+		if r == nil || !p.awaited(r) {
+			return done
+		}
+		if e.Anticipate(r); p.await(r) != nil {
 			return done
 		}
 	}

@@ -79,7 +79,7 @@ func (c *Comm) told() bool { return c.dispute != nil && len(c.dispute.verdicts) 
 
 func (p *Process) post(to int32, tag int32, m memo, body func([]byte) []byte) {
 	head, _ := binary.Append(nil, binary.LittleEndian, &m) // its size is fixed
-	p.engine.Memo(to, tag, body(head))
+	p.engine.Notice(to, tag, body(head), false)
 	p.engine.Summon()
 }
 

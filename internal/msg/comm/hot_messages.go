@@ -48,11 +48,8 @@ func (p *Process) tryReceive(t *engine.Transfer, status *Status) Token {
 // TrySendrecv is the twin of Sendrecv. A Request that it returns is the receive. Hot.
 func (c *Comm) TrySendrecv(x *Exchange, status *Status) Token {
 	var out, in engine.Transfer
-	e, sent := c.engine, &x.Send
-	if x.Replace { // it needs no copy, since it goes at once or not at all
-		sent = &x.Recv
-	}
-	if c.process.checks != nil || c.check(&out, outward, sent, x.Dest, x.SendTag) != sound || c.check(&in, inward, &x.Recv, x.Source, x.RecvTag) != sound {
+	e := c.engine
+	if c.process.checks != nil || c.check(&out, outward, &x.Send, x.Dest, x.SendTag) != sound || c.check(&in, inward, &x.Recv, x.Source, x.RecvTag) != sound {
 		return Declined
 	}
 	if !e.TryLock() {
@@ -92,12 +89,15 @@ func (c *Comm) TryProbe(source, tag int, how Probing, status *Status) (m Message
 	if c.check(&t, inward, nil, source, tag) != sound || t.Peer == ProcNull || !e.TryLock() {
 		return 0, false, false
 	}
+	if how&UntilFound != 0 {
+		e.AnticipateProbe(t.Peer)
+	}
 	var w engine.Waiter
 	for glanced := false; ; glanced = true {
 		if ok = !e.Wary() && e.CanRequest(); !ok {
 			break
 		}
-		if *status, found = e.Probe(t.Peer, t.Key); found || glanced && how&UntilFound == 0 {
+		if *status, found = e.Probe(t.Peer, t.Key, how&Claim != 0); found || glanced && how&UntilFound == 0 {
 			break
 		}
 		if how&UntilFound == 0 && !p.tryGlance() || how&UntilFound != 0 && !p.spin(&w) {

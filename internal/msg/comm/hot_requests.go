@@ -69,7 +69,7 @@ func (p *Process) TryWaitAll(h Handles, statuses []Status) int {
 				e.Unlock()
 				return i
 			}
-			if !r.Ordinary() && !p.tryAwait(r) {
+			if e.Anticipate(r); !r.Ordinary() && !p.tryAwait(r) {
 				return i
 			}
 			if statuses != nil {

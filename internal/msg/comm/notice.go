@@ -31,10 +31,15 @@ func (p *Process) sendNotice(to int32, n notice, t *tally, urgent bool) {
 		n.Flags, n.NewContext, n.Failed, n.Acked = t.flags, t.context, int32(len(t.failed)), int32(len(t.acked))
 		ranks = append(append(ranks, t.failed...), t.acked...)
 	}
-	p.engine.Notice(to, appendNumbers(appendNumbers(nil, &n), ranks), urgent)
+	p.engine.Notice(to, 0, appendNumbers(appendNumbers(nil, &n), ranks), urgent)
 }
 
-func (p *Process) hearNotice(from int32, payload []byte) {
+// hearNotice takes the engine's notices, of which those with a tag are memos.
+func (p *Process) hearNotice(from, tag int32, payload []byte) {
+	if tag > 0 {
+		p.hearMemo(from, tag, payload)
+		return
+	}
 	var n notice
 	size, err := binary.Decode(payload, binary.LittleEndian, &n)
 	ranks := make([]int32, (len(payload)-size)/4)

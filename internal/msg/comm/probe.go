@@ -40,9 +40,12 @@ func (c *Comm) Probe(ctx context.Context, source, tag int, how Probing) (s Statu
 	e := c.engine
 	e.Lock()
 	defer e.Unlock()
+	if how&UntilFound != 0 {
+		e.AnticipateProbe(t.Peer)
+	}
 	var failure error
 	err = c.process.until(ctx, how&UntilFound != 0, func() any { return probing{t.Key, t.Peer} }, func() bool {
-		if s, found = e.Probe(t.Peer, t.Key); !found || e.Barred(c.context) {
+		if s, found = e.Probe(t.Peer, t.Key, how&Claim != 0); !found || e.Barred(c.context) {
 			found, failure = false, c.probeFailure(&t)
 		}
 		return found || failure != nil

@@ -143,7 +143,6 @@ func newProcess(s *site, segment *shm.Segment, params *param.Set, config engine.
 	p.sendBuffer.process, p.strict = p, param.Strict.Get(params)
 	p.engine.Lock()
 	p.engine.OnNotice(p.hearNotice)
-	p.engine.OnMemo(p.hearMemo)
 	p.engine.OnAdopt(p.adoptLight)
 	p.audit.on = param.CheckCollectives.Get(params)
 	if param.Check.Get(params) {

@@ -13,7 +13,7 @@ type Exchange struct {
 	Send, Recv      Buffer
 	Dest, SendTag   int
 	Source, RecvTag int
-	// Replace sends what Recv holds at the start; Send is ignored.
+	// Replace says that Send is Recv, and so is copied unless it can go at once.
 	Replace bool
 }
 

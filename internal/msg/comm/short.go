@@ -71,3 +71,25 @@ func (c *Comm) IrecvShortGo(caller Caller, first unsafe.Pointer, size int64, sou
 	e.Unlock()
 	return id
 }
+
+// Bytes is memory without gaps.
+type Bytes struct {
+	Addr uintptr
+	Size int64
+}
+
+// SendrecvShort is TrySendrecv. Hot.
+func (c *Comm) SendrecvShort(caller Caller, out Bytes, dest, sendTag int, in Bytes, source, recvTag int, status *Status) Token {
+	e := c.engine
+	if !c.usual(out.Addr, out.Size, dest, sendTag) || !c.usual(in.Addr, in.Size, source, recvTag) || !e.Sit(caller) {
+		return Declined
+	}
+	// Once the message has gone, the receive must not be declined.
+	if !e.CanRequest() || !e.SendBrief(c.peers.At(dest), c.envelope(c.rank, sendTag), out.Addr, out.Size) {
+		e.Unlock()
+		return Declined
+	}
+	var t engine.Transfer
+	t.View.Base, t.Size, t.Key, t.Peer = in.Addr, in.Size, c.envelope(source, recvTag), c.peers.At(source)
+	return c.process.tryReceive(&t, status)
+}

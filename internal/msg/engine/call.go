@@ -30,8 +30,7 @@ type calls struct {
 	unanswered  peerSet
 	first, last sys.Ptr[arrival]
 	handlers    map[uint64]Handler
-	onNotice    func(from int32, payload []byte)
-	onMemo      func(from, tag int32, payload []byte)
+	onNotice    func(from, tag int32, payload []byte)
 }
 
 func isCall(key *match.Key) bool { return key.Context&CallBit != 0 }
@@ -234,9 +233,7 @@ func (e *Engine) handle(from int32, key match.Key, payload []byte) {
 	case e.fault.cause != none:
 	case handler != nil:
 		handler(key, payload)
-	case key.Context == noticeContext && key.Tag > 0:
-		e.calls.onMemo(from, key.Tag, payload)
 	case key.Context == noticeContext:
-		e.calls.onNotice(from, payload)
+		e.calls.onNotice(from, key.Tag, payload)
 	}
 }

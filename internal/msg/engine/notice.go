@@ -8,11 +8,11 @@ import "github.com/weft/weft/internal/msg/match"
 const noticeContext = CallBit - 1
 
 // OnNotice names the handler of notices. It is bound as a Handler is.
-func (e *Engine) OnNotice(handler func(from int32, payload []byte)) { e.calls.onNotice = handler }
+func (e *Engine) OnNotice(handler func(from, tag int32, payload []byte)) { e.calls.onNotice = handler }
 
-// Notice sends one. If it is urgent, a peer that computes acts on it at once.
-func (e *Engine) Notice(to int32, payload []byte, urgent bool) {
-	if err := e.Call(to, match.Key{Context: noticeContext}, payload, nil); err != nil {
+// Notice sends one, with a tag that is not negative. If it is urgent, a peer that computes acts on it at once.
+func (e *Engine) Notice(to, tag int32, payload []byte, urgent bool) {
+	if err := e.Call(to, match.Key{Context: noticeContext, Tag: tag}, payload, nil); err != nil {
 		e.Fail(err)
 	} else if urgent {
 		e.peer(to).nudge()

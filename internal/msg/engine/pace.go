@@ -65,7 +65,7 @@ func (c *pace) nextTrial(now time.Duration) {
 func (e *Engine) await(p *peer, meeting uint32) *shm.Packet {
 	link, c := &p.link, &p.pace
 	e.relay.receiving(p)
-	if !link.Spoke() || e.config.Crowded {
+	if !link.Turn() || e.config.Crowded {
 		if packet := link.Peek(); packet != nil {
 			return packet
 		}
@@ -75,13 +75,13 @@ func (e *Engine) await(p *peer, meeting uint32) *shm.Packet {
 		c.nextTrial(sys.Now())
 	}
 	var reply int64 // payloads are worth fetching early only with a lag
-	if c.lag == 0 {
-		link.PrefetchReply()
-	} else {
+	if c.lag != 0 {
 		reply = c.length
 		link.Claim(reply)
 		sys.Delay(c.lag)
 		link.Expect(c.answer)
+	} else if c.length <= shm.SmallLimit {
+		link.PrefetchReply()
 	}
 	packet := link.Peek()
 	if packet == nil {
@@ -93,4 +93,32 @@ func (e *Engine) await(p *peer, meeting uint32) *shm.Packet {
 		link.Claim(reply) // the peer's look may have taken the lines
 	}
 	return packet
+}
+
+// alone reports whether the rank has so many operations pending and nothing else to attend to,
+// and a core on which to wait for them.
+func (e *Engine) alone(operations int32) bool {
+	return e.requests.active == operations && !e.wary && !e.config.Crowded
+}
+
+// Anticipate waits a moment for a receive, as a blocking one would, if nothing else is pending. Hot.
+func (e *Engine) Anticipate(r *Request) {
+	if r.state == posted && r.peer >= 0 && e.alone(1) {
+		if p := e.peer(r.peer); e.await(p, 0) != nil {
+			e.consume(p, 1, false)
+		}
+	}
+}
+
+// AnticipateProbe is Anticipate for a probe that will wait. Hot.
+func (e *Engine) AnticipateProbe(from int32) {
+	switch {
+	case !e.alone(0) || e.unexpected.Oldest() != nil:
+	case from != AnyPeer:
+		e.await(e.peer(from), 0)
+	default:
+		if p := e.lingerForAny(); p != nil {
+			e.consume(p, 1, true)
+		}
+	}
 }

@@ -5,10 +5,16 @@ import (
 	"github.com/weft/weft/internal/sys"
 )
 
-// Probe describes the message that a receive posted now would get, if it has come. Hot.
-func (e *Engine) Probe(from int32, pattern match.Key) (Result, bool) {
+// Probe describes the message that a receive posted now would get, if it has come. Unless it is
+// to be claimed, one that is next from its peer stays in the ring, and so is copied only once. Hot.
+func (e *Engine) Probe(from int32, pattern match.Key, claim bool) (Result, bool) {
 	m := e.unexpected.Find(&pattern, e.heap)
 	if m == nil {
+		if from != AnyPeer && !claim && e.alone(0) {
+			if next := e.peer(from).link.Peek(); next != nil && next.Kind() == wholePacket && pattern.Accepts(next.Key) {
+				return Result{Source: next.Key.Source, Tag: next.Key.Tag, Bytes: next.Len()}, true
+			}
+		}
 		if from == AnyPeer {
 			e.drainAll()
 		} else {

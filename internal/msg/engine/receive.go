@@ -52,11 +52,17 @@ func (e *Engine) startReceive(r *Request) {
 	e.posted.Post(&r.match, e.heap)
 }
 
-// ReceiveNow receives a message of one packet without a request, if the rank has
-// nothing else to do and the message is next from its peer, now or in a moment.
+// ReceiveNow receives a message without a request, if all of it is stored. Or if the rank has
+// nothing else to do and the message is the next packet from its peer, now or in a moment.
 // The merge and the result may be nil. Hot.
 func (e *Engine) ReceiveNow(t *Transfer, merge *Merge, result *Result) bool {
-	if t.Peer == NoPeer || e.requests.active != 0 || e.unexpected.Oldest() != nil || e.hindered(t) {
+	if t.Peer == NoPeer || e.hindered(t) {
+		return false
+	}
+	if e.unexpected.Oldest() != nil {
+		return e.receiveStoredNow(t, merge, result)
+	}
+	if e.requests.active != 0 {
 		return false
 	}
 	var p *peer

@@ -26,6 +26,9 @@ func (e *Engine) clear(p *peer, size int64) bool {
 	return p.link.HasLine() && p.envelopes.first == 0 && !e.wary && e.journal == nil && size <= e.config.EagerLimit && !p.link.Throttled()
 }
 
+// Sit is TryLock for the caller whom the lock favours.
+func (e *Engine) Sit(caller Caller) bool { return e.lock.sit(uintptr(caller)) }
+
 // SendShort is SendNow in the standard mode.
 func (e *Engine) SendShort(caller Caller, to int32, key match.Key, src uintptr, size int64) bool {
 	if !e.lock.sit(uintptr(caller)) {

@@ -35,16 +35,6 @@ func (e *Engine) Partners(yield func(match.Key, int32) bool) {
 // Drowsy reports whether waiting callers have begun to sleep between their polls.
 func (e *Engine) Drowsy() bool { return e.quiet >= e.patience() }
 
-// OnMemo names the handler of memos, which are notices with a positive tag.
-func (e *Engine) OnMemo(handler func(from, tag int32, payload []byte)) { e.calls.onMemo = handler }
-
-// Memo sends one.
-func (e *Engine) Memo(to, tag int32, payload []byte) {
-	if err := e.Call(to, match.Key{Context: noticeContext, Tag: tag}, payload, nil); err != nil {
-		e.Fail(err)
-	}
-}
-
 // Unreceived is a message that has come and has met no receive.
 type Unreceived struct {
 	match.Key

@@ -58,11 +58,11 @@ func (e *Engine) Hold(r *Request, memory unsafe.Pointer, layout *datatype.Type) 
 
 // NewTask returns an inactive request for a task, or nil (see Refusal).
 func (e *Engine) NewTask(context uint64, task Task) *Request {
-	r := e.newRequest(running)
-	if r != nil {
-		r.match.Key().Context = context
-		e.holdTask(r, task)
+	if !e.CanRequest() {
+		return nil
 	}
+	r := e.NewLight(context)
+	e.holdTask(r, task)
 	return r
 }
 

@@ -104,6 +104,25 @@ func (e *Engine) storeData(p *peer, payload uintptr, length int64) bool {
 	return true
 }
 
+// receiveStoredNow is ReceiveNow while messages are stored.
+func (e *Engine) receiveStoredNow(t *Transfer, merge *Merge, result *Result) bool {
+	if t.Key.Context&match.ByProcess != 0 { // the key has a stamp, and stored messages a sender
+		return false
+	}
+	a := arrivalOf(e.unexpected.Find(&t.Key, e.heap))
+	if a == nil || a.sender != 0 || a.have != a.size || a.size > t.Size || a.continued != t.Continued {
+		return false
+	}
+	e.unexpected.Remove(&a.match)
+	if result != nil {
+		*result = Result{Source: a.source, Tag: a.match.Key().Tag, Bytes: a.size}
+	}
+	t.write(merge, 0, a.data(), a.size)
+	e.Note(Received, a.peer, a.match.Key(), a.size)
+	e.freeArrival(a)
+	return true
+}
+
 // receiveStored gives r a message that is no longer queued, and frees its arrival.
 func (e *Engine) receiveStored(r *Request, a *arrival) {
 	p := e.peer(a.peer)

@@ -39,16 +39,9 @@ func follow(place *sys.Ptr[node], key Key) *sys.Ptr[node] {
 	return place
 }
 
-func (x *index) insert(n *node, heap *sys.Heap) {
-	if x.full() {
-		x.grow(heap)
-	}
-	x.insertAt(x.find(n.key), n)
-}
-
 func (x *index) full() bool { return x.keys >= x.count/2 }
 
-// insertAt is insert for a caller that has found the place of n's key.
+// insertAt adds n at the place of its key, in an index that has grown if it was full.
 func (x *index) insertAt(place *sys.Ptr[node], n *node) {
 	at, oldest := sys.PtrTo(n), *place
 	if oldest == 0 {

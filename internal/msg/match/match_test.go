@@ -94,8 +94,10 @@ func TestChainsStayShort(t *testing.T) {
 		var x index
 		for i := range int32(100_000) {
 			n := alloc[node](&heap)
-			n.key = key(i)
-			x.insert(n, &heap)
+			if n.key = key(i); x.full() {
+				x.grow(&heap)
+			}
+			x.insertAt(x.find(n.key), n)
 		}
 		for i := range x.count {
 			length := 0

@@ -39,9 +39,13 @@ func (q *Messages) Add(m *Message, heap *sys.Heap) {
 }
 
 func (q *Messages) file(m *Message, s shape, heap *sys.Heap) {
-	n := &m.nodes[s%shapes]
-	n.key = m.Key().widen(s)
-	q.indexes[s%shapes].insert(n, heap)
+	x, n := &q.indexes[s%shapes], &m.nodes[s%shapes]
+	if x.full() {
+		x.grow(heap)
+	}
+	key := m.Key().widen(s)
+	n.key = key
+	x.insertAt(follow(x.bucket(key.hash(x.count)), key), n)
 }
 
 // Remove takes out a queued message.

@@ -202,8 +202,13 @@ func (l *Link) PrefetchPayload() { sys.Prefetch(l.lineAddress(l.in, l.next) + sy
 // PrefetchReply starts to take the line that the next packet to the peer needs. Hot.
 func (l *Link) PrefetchReply() { sys.PrefetchForWrite(l.lineAddress(l.out, l.head)) }
 
-// Spoke reports whether a packet has gone to the peer since the last came from it. Hot.
-func (l *Link) Spoke() bool { return l.run != 0 }
+// Turn reports whether a packet has gone to the peer since the last came from it, and since
+// the last Turn. Hot.
+func (l *Link) Turn() bool {
+	spoke := l.run != 0
+	l.run = 0
+	return spoke
+}
 
 // LastSent is the length of the last payload that went to the peer. Hot.
 func (l *Link) LastSent() int64 { return int64(l.sent) }
