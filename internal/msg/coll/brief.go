@@ -13,13 +13,12 @@ import (
 
 // row is a slot of a brief run.
 type row struct {
-	first        uintptr
-	stride, size int64
-	table        sys.Ptr[engine.Span]
+	engine.Row
+	table sys.Ptr[engine.Span]
 }
 
 func (w *row) lay(b *Blocks) {
-	w.first, w.stride, w.size, w.table = b.View.Base+uintptr(b.Offset), b.Stride, b.Stride, b.Table
+	w.First, w.Stride, w.Size, w.table = b.View.Base+uintptr(b.Offset), b.Stride, b.Stride, b.Table
 }
 
 func (w *row) block(i int32) (uintptr, int64) {
@@ -27,7 +26,7 @@ func (w *row) block(i int32) (uintptr, int64) {
 		s := sys.At[engine.Span](uintptr(w.table) + uintptr(i)*unsafe.Sizeof(engine.Span{}))
 		return s.View.Base + uintptr(s.Offset), s.Size
 	}
-	return w.first + uintptr(int64(i)*w.stride), w.size
+	return w.Block(i), w.Size
 }
 
 func (r *Run) row(p *place) *row { return &r.rows[p.slot%4] }
@@ -40,6 +39,12 @@ func (r *Run) hurry(e *engine.Engine) (waiting bool) {
 		s := sys.Index(steps, r.next)
 		if s.leads > 0 {
 			r.approach(e, s)
+		}
+		if s.alike > 1 {
+			if n := r.takeAlike(e, s); n > 0 {
+				r.next += n - 1
+				continue
+			}
 		}
 		a, size := r.row(&s.a).block(s.a.block)
 		if s.action.sends() {
@@ -75,4 +80,17 @@ func (r *Run) hurry(e *engine.Engine) (waiting bool) {
 		}
 	}
 	return false
+}
+
+// takeAlike takes as many as it can of the steps that are like s, and returns their number.
+func (r *Run) takeAlike(e *engine.Engine, s *step) int {
+	legs := sys.Slice[engine.Leg](uintptr(sys.PtrTo(sys.Index(r.plan.Get().legs, r.next))), int(s.alike))
+	switch w := r.row(s.data()); {
+	case w.table != 0:
+		return 0
+	case s.action.sends():
+		return e.SendEach(legs, r.key, &w.Row)
+	default:
+		return e.ReceiveEach(legs, r.key, &w.Row)
+	}
 }

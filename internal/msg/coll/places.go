@@ -71,8 +71,8 @@ func (r *Run) makeTemps(heap *sys.Heap) bool {
 		r.temps = (uintptr(sys.PtrTo(&r.spare)) + sys.CacheLine - 1) &^ (sys.CacheLine - 1)
 	}
 	if w := &r.rows[tempSlot]; r.brief {
-		_, w.size = r.rows[inSlot].block(plan.own)
-		w.first, w.stride = r.temps, r.tempStride()
+		_, w.Size = r.rows[inSlot].block(plan.own)
+		w.First, w.Stride = r.temps, r.tempStride()
 	}
 	if r.temps != 0 && plan.layout == listed {
 		*r.listedStart(0) = table

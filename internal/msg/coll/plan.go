@@ -14,7 +14,12 @@
 // logarithmically many others, and as few messages as can be cross the network.
 package coll
 
-import "slices"
+import (
+	"math"
+	"slices"
+
+	"github.com/weft/weft/internal/msg/engine"
+)
 
 // slot names one of the buffers of a run.
 type slot uint8
@@ -74,14 +79,24 @@ func (a action) sends() bool { return a <= sendAgain }
 type step struct {
 	action    action
 	leads     uint8 // steps from this one on, whose messages all go the same way, if that is worth preparing
+	alike     uint8 // steps from this one on that all send from one slot, or all receive into one
 	peer      int32
 	dst, a, b place
 }
 
+// data is what a step sends, or where it puts something. Hot.
+func (s *step) data() *place {
+	if s.action.sends() {
+		return &s.a
+	}
+	return &s.dst
+}
+
 type plan struct {
 	steps  []step
-	temps  int32 // blocks of the temporary slot
-	own    int32 // the block of the input whose size they have
+	legs   []engine.Leg // of each step, if any are alike
+	temps  int32        // blocks of the temporary slot
+	own    int32        // the block of the input whose size they have
 	layout tempLayout
 	slices int32 // that a segment is cut into, if it is
 	// overwrites says that it writes what it has sent, without knowing that this has gone.
@@ -124,6 +139,21 @@ func (p *plan) markLeaders() {
 			leader.leads = uint8(i - first + 1)
 		default:
 			leader, first = s, i
+		}
+	}
+}
+
+// markAlike finds the steps that are alike, once their peers are processes.
+func (p *plan) markAlike() {
+	for i := len(p.steps) - 2; i >= 0; i-- {
+		s, next := &p.steps[i], &p.steps[i+1]
+		if (s.action.sends() && next.action.sends() || s.action == receive && next.action == receive) && s.data().slot == next.data().slot {
+			s.alike = min(max(next.alike, 1), math.MaxUint8-1) + 1
+		}
+	}
+	if slices.ContainsFunc(p.steps, func(s step) bool { return s.alike > 0 }) {
+		for _, s := range p.steps {
+			p.legs = append(p.legs, engine.Leg{Peer: s.peer, Block: s.data().block})
 		}
 	}
 }

@@ -55,7 +55,9 @@ func (t *Team) build(r recipe) {
 		s.remote = t.remote.Size()
 	}
 	p := build(r.algorithm, s)
-	p.markLeaders()
+	if !t.crowded { // there, most lines come from the same core
+		p.markLeaders()
+	}
 	p.meets, p.plain = p.meetsAll(t.size), p.isPlain()
 	for i := range p.steps {
 		if peer := &p.steps[i].peer; int(*peer) < t.size {
@@ -64,6 +66,7 @@ func (t *Team) build(r recipe) {
 			*peer = t.remote.At(int(*peer) - t.size)
 		}
 	}
+	p.markAlike()
 	if t.plans == nil {
 		t.plans = new([algorithms][handlings][]*plan)
 	}
