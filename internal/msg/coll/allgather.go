@@ -13,10 +13,20 @@ func allgatherDirect(b *builder) {
 
 // allgatherTree gathers small blocks at rank 0 and broadcasts them together, so
 // that a large team does not open a ring between every two ranks.
-func allgatherTree(b *builder) {
-	b.duplicate(out(b.rank), in(0))
-	b.gatherUp(b.branchOf(b.wholeTeam(), 0, wideRadix), outBlocks)
-	b.bcastTree(0, outBlocks(b.wholeTeam()), wideTree)
+func allgatherTree(b *builder) { b.gatherAndSpread(outSlot) }
+
+// allgatherRoomy has the same messages, for a rank whose blocks have more room than they fill.
+func allgatherRoomy(b *builder) {
+	b.gatherAndSpread(tempSlot)
+	b.add(step{action: unlist, dst: outBlocks(b.wholeTeam()), a: blocks(tempSlot, 0, b.size)})
+}
+
+func (b *builder) gatherAndSpread(s slot) {
+	b.layout = packed
+	store := func(r run) place { return blocks(s, r.first, r.end) }
+	b.duplicate(store(run{b.rank, b.rank + 1}), in(0))
+	b.gatherUp(b.branchOf(b.wholeTeam(), 0, wideRadix), store)
+	b.bcastTree(0, store(b.wholeTeam()), wideTree)
 }
 
 // allgatherLevels suits blocks that lie side by side. allgatherListed first puts them so.

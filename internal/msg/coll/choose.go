@@ -38,6 +38,7 @@ const (
 	useScatter
 	useAllgatherDirect
 	useAllgatherTree
+	useAllgatherRoomy
 	useAlltoall
 	useNeighborAllgather
 	useNeighborAlltoall
@@ -77,6 +78,7 @@ func build(a algorithm, s shape) *plan {
 		useScatter:           scatter,
 		useAllgatherDirect:   allgatherDirect,
 		useAllgatherTree:     allgatherTree,
+		useAllgatherRoomy:    allgatherRoomy,
 		useAlltoall:          alltoall,
 		useNeighborAllgather: exchangeWithNeighbours(true),
 		useNeighborAlltoall:  exchangeWithNeighbours(false),
@@ -146,13 +148,15 @@ func (t *Team) choose(c *Call) (a algorithm, segment int64) {
 	case Scatter:
 		return useScatter, unsegmented
 	case Allgather:
-		if c.Out.Table != 0 {
+		switch {
+		case c.Out.Table != 0:
 			return useAllgatherDirect, unsegmented
+		case inter || !t.gathersFirst(c.In.Stride):
+			return useAllgatherDirect, engine.MaxPacket
+		case c.In.Stride < bytes && !c.Exact:
+			return useAllgatherRoomy, unsegmented
 		}
-		if t.gathersFirst(bytes) && !inter {
-			return useAllgatherTree, unsegmented
-		}
-		return useAllgatherDirect, engine.MaxPacket
+		return useAllgatherTree, unsegmented
 	case Alltoall:
 		if c.InPlace {
 			return useAlltoall, t.share()

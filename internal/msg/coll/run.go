@@ -97,7 +97,9 @@ func (r *Run) bind(t *Team, context uint64, tag int32) (recipe, bool) {
 		r.Out.Stride = r.In.Stride
 	}
 	r.plan, r.key, r.process = sys.PtrTo(p), match.Key{Context: context, Tag: tag}, t.process
-	r.extent = max(r.In.Stride, r.Out.Stride)
+	if r.extent = max(r.In.Stride, r.Out.Stride); algorithm == useAllgatherRoomy {
+		r.extent = r.In.Stride
+	}
 	r.segment, r.mode = segment, t.modeFor(r.Kind, r.extent)
 	if r.brief = p.plain && r.Dense && r.extent <= segment && algorithm != useAllreduceSplit; r.brief {
 		r.rows[inSlot].lay(&r.In)

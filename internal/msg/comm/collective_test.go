@@ -342,3 +342,22 @@ func TestCountsThatDisagreeAreAnErrorWithoutTheLedger(t *testing.T) {
 		}
 	}
 }
+
+func TestAllgatherLeavesSpareRoomAloneWithoutTheLedger(t *testing.T) {
+	const sent = 8
+	crowded := settings{CPUs: 1, Tunables: []string{"check_collectives", "false"}}
+	for _, ranks := range []int{3, 9, 33} {
+		runJob(t, ranks, crowded, func(world *Comm) error {
+			room := sent + world.Rank()%3*100
+			got, want := slices.Repeat([]int64{-1}, ranks*room), slices.Repeat([]int64{-1}, ranks*room)
+			for rank := range ranks {
+				copy(want[rank*room:], ramp(sent, int64(rank)))
+			}
+			err := world.Run(&Collective{Kind: Allgather, Send: ints(ramp(sent, int64(world.Rank()))), Recv: ints(got[:room])})
+			if err == nil && !slices.Equal(got, want) {
+				return fmt.Errorf("%d ranks gathered %v", ranks, got)
+			}
+			return err
+		})
+	}
+}
