@@ -240,6 +240,17 @@ CASE(status_fields) {
     CHECK(large == 1LL << 34);
 }
 
+CASE(probed_message_is_not_cancelled) {
+    int got = -1, cancelled;
+    MPI_Request r;
+    MPI_Status status;
+    MPI_Send(&rank, 1, MPI_INT, next, 1, WORLD);
+    MPI_Probe(previous, 1, WORLD, &status);
+    MPI_Irecv(&got, 1, MPI_INT, previous, 1, WORLD, &r);
+    MPI_Cancel(&r), MPI_Wait(&r, &status), MPI_Test_cancelled(&status, &cancelled);
+    CHECK(!cancelled && got == previous);
+}
+
 /* Each way of receiving meets every small length, and writes no other byte. */
 CASE(small_lengths) {
     for (int way = 0; way < 4; way++)

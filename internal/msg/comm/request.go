@@ -147,6 +147,9 @@ func (p *Process) Cancel(id Request) error {
 		if p.engine.Task(r) != nil && r.Pending() {
 			return errs.New(errs.Request, "only a plain send or receive can be cancelled, not a collective, a send-receive, a partitioned operation or a flush")
 		}
+		if r.Transfers() {
+			p.engine.Poll() // a probe may have promised it a message that is still in its ring
+		}
 		p.engine.Cancel(r)
 		return nil
 	})
