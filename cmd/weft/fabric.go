@@ -23,7 +23,7 @@ func fabricCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	// Every job starts this program, and should not wait for these flags to be set up.
-	if slices.Contains(os.Args, "fabric") {
+	if slices.Contains(os.Args, "fabric") || manualCommand != nil {
 		cmd.AddCommand(fabricCommands()...)
 	}
 	return cmd

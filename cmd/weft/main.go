@@ -22,8 +22,8 @@ var links = map[string]string{
 	"oshrun": "run", "oshcc": "oshcc", "oshcxx": "oshcxx", "oshc++": "oshcxx", "oshCC": "oshcxx",
 }
 
-// extraCommands come from files with build tags.
-var extraCommands []*cobra.Command
+// manualCommand is nil but in the build that writes the manual.
+var manualCommand *cobra.Command
 
 func main() {
 	root := &cobra.Command{
@@ -37,7 +37,9 @@ func main() {
 	root.AddCommand(runCommand(), stacksCommand(), ccCommand(), cxxCommand(), fortranCommand(), infoCommand(), versionCommand(), doctorCommand(), daemonCommand())
 	root.AddCommand(shmemCompilerCommands()...)
 	root.AddCommand(smCommand(), simCommand(), fabricCommand())
-	root.AddCommand(extraCommands...)
+	if manualCommand != nil {
+		root.AddCommand(manualCommand)
+	}
 	// Packages add a suffix, to stand beside other libraries' programs.
 	if subcommand, ok := links[strings.TrimSuffix(filepath.Base(os.Args[0]), ".weft")]; ok {
 		root.SetArgs(append([]string{subcommand}, os.Args[1:]...))

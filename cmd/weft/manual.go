@@ -14,10 +14,10 @@ import (
 
 // Only `make manual` builds this command, so the program itself carries no Markdown renderer.
 func init() {
-	extraCommands = append(extraCommands, &cobra.Command{
+	manualCommand = &cobra.Command{
 		Use: "manual DIRECTORY", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error { return writeManual(c.Root(), args[0]) },
-	})
+	}
 }
 
 func writeManual(root *cobra.Command, share string) error {

@@ -26,11 +26,12 @@ Flags, with one dash or two:
 
 func runCommand() *cobra.Command {
 	run := &cobra.Command{
-		Use:                "run",
-		Short:              "Run a parallel job (also mpirun and mpiexec)",
-		DisableFlagParsing: true,
-		ValidArgsFunction: func(_ *cobra.Command, _ []string, word string) ([]string, cobra.ShellCompDirective) {
-			return command.Complete(word), cobra.ShellCompDirectiveDefault
+		Use:                   "run [FLAGS] PROGRAM [ARGS]",
+		DisableFlagsInUseLine: true,
+		Short:                 "Run a parallel job (also mpirun and mpiexec)",
+		DisableFlagParsing:    true,
+		ValidArgsFunction: func(_ *cobra.Command, before []string, word string) ([]string, cobra.ShellCompDirective) {
+			return command.Complete(before, word), cobra.ShellCompDirectiveDefault
 		},
 		RunE: func(run *cobra.Command, args []string) error {
 			params, err := param.Load()

@@ -1,0 +1,26 @@
+package command
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/param"
+)
+
+// Complete returns the flags that start with a word, or after --mca the tunables. Each has a
+// tab and its help.
+func Complete(before []string, word string) (choices []string) {
+	switch {
+	case len(before) > 0 && strings.TrimLeft(before[len(before)-1], "-") == "mca":
+		for _, tunable := range param.All() {
+			choices = append(choices, tunable.Name+"\t"+tunable.Help)
+		}
+	case strings.HasPrefix(word, "-"):
+		for _, f := range flags() {
+			if f.help != "" {
+				choices = append(choices, dashed(strings.Fields(f.names)[0])+"\t"+f.help)
+			}
+		}
+	}
+	return slices.DeleteFunc(choices, func(choice string) bool { return !strings.HasPrefix(choice, word) })
+}
