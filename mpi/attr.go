@@ -34,7 +34,7 @@ func (k *Key[V]) Get(c *Comm) (value V, ok bool) {
 
 // Set gives the key a value on c.
 func (k *Key[V]) Set(c *Comm, value V) error {
-	if c == nil {
+	if c.absent() {
 		return c.fail("Key.Set", errNilComm)
 	}
 	return c.report("Key.Set", c.core.Attrs.Put(&k.core, &value))
@@ -42,7 +42,7 @@ func (k *Key[V]) Set(c *Comm, value V) error {
 
 // Delete removes the key's value from c, if it has one.
 func (k *Key[V]) Delete(c *Comm) error {
-	if c == nil {
+	if c.absent() {
 		return c.fail("Key.Delete", errNilComm)
 	}
 	return c.report("Key.Delete", c.core.Attrs.Delete(&k.core))

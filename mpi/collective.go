@@ -54,7 +54,7 @@ func (c *Comm) roles(kind comm.Kind, root int) (isRoot, isMember bool) {
 }
 
 func (c *Comm) barrier(call call) (Request, error) {
-	if c == nil {
+	if c.absent() {
 		return Request{}, c.fail(call.name, errNilComm)
 	}
 	return c.launch(call, &comm.Collective{}, nil)

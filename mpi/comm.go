@@ -42,6 +42,8 @@ func (p *process) wrap(core *comm.Comm, parent *Comm) *Comm {
 	return c
 }
 
+func (c *Comm) absent() bool { return c == nil || c.core == nil }
+
 // Rank is the caller's place in c, from 0.
 func (c *Comm) Rank() int { return c.core.Rank() }
 
@@ -67,7 +69,7 @@ func (c *Comm) Compare(other *Comm) Relation { return relation(c.core.Compare(ot
 
 // derive makes a communicator from c.
 func (c *Comm) derive(call string, construct func() (*comm.Comm, error)) (*Comm, error) {
-	if c == nil {
+	if c.absent() {
 		return nil, c.fail(call, errNilComm)
 	}
 	core, err := construct()
@@ -160,7 +162,7 @@ func (c *Comm) Free() error {
 }
 
 func (c *Comm) end(call string, release func(*comm.Comm) error) error {
-	if c == nil {
+	if c.absent() {
 		return c.fail(call, errNilComm)
 	}
 	if c.core != c.process.World && c.core != c.process.Self {
@@ -205,7 +207,7 @@ func hintsOf(sets ...Info) (*info.Info, error) {
 // SetInfo gives c hints. Those that it does not know are ignored.
 func (c *Comm) SetInfo(hints Info) error {
 	defer c.trail().Enter().Leave()
-	if c == nil {
+	if c.absent() {
 		return c.fail("SetInfo", errNilComm)
 	}
 	converted, err := hintsOf(hints)

@@ -181,7 +181,7 @@ func (m memory) overlaps(other memory) bool {
 
 // admit returns why a call on c with elements e cannot even begin.
 func (c *Comm) admit(e *element) error {
-	if c == nil {
+	if c.absent() {
 		return errNilComm
 	}
 	return e.err

@@ -55,7 +55,7 @@ func AbortOnError(c *Comm, err error) { c.Abort(1, err) }
 // With nil, which is the default, errors are only returned.
 func (c *Comm) SetErrorHandler(handler ErrorHandler) { c.handler.Store(&handler) }
 
-var errNilComm = errs.New(errs.Comm, "the communicator is nil")
+var errNilComm = errs.New(errs.Comm, "the communicator is nil, or a zero Comm")
 
 // report gives a call's error, if it has one, its context and its handler.
 func (c *Comm) report(call string, err error) error {
@@ -67,7 +67,7 @@ func (c *Comm) report(call string, err error) error {
 
 func (c *Comm) fail(call string, cause error) error {
 	err := c.describe(call, cause)
-	if c != nil {
+	if !c.absent() {
 		if handler := c.handler.Load(); handler != nil && *handler != nil {
 			(*handler)(c, err)
 		}
@@ -76,7 +76,7 @@ func (c *Comm) fail(call string, cause error) error {
 }
 
 func (c *Comm) describe(call string, cause error) error {
-	if c == nil {
+	if c.absent() {
 		return &Error{Undefined, call, cause}
 	}
 	return &Error{c.process.World.Rank(), call, cause}

@@ -69,7 +69,12 @@ func TestErrorsNameRankCallAndArgument(t *testing.T) {
 }
 
 func TestANilCommunicatorIsAnError(t *testing.T) {
-	var c *mpi.Comm
+	refusesAll(t, nil)
+	refusesAll(t, new(mpi.Comm))
+}
+
+func refusesAll(t *testing.T, c *mpi.Comm) {
+	t.Helper()
 	buf, sum := []int{1}, mpi.Sum[int]()
 	for _, err := range []error{
 		mpi.Send(c, buf, 0, 0), errorOf(mpi.Irecv(c, buf, 0, 0)), errorOf(mpi.Sendrecv(c, buf, 0, 0, buf, 0, 0)),

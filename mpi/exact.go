@@ -11,7 +11,7 @@ import (
 // may give different numbers of them. It is collective.
 func ExactSum[T ~float32 | ~float64](c *Comm, values []T) (T, error) {
 	defer c.trail().Enter().Leave()
-	if c == nil {
+	if c.absent() {
 		return 0, c.fail("ExactSum", errNilComm)
 	}
 	sum, err := comm.ExactSum(c.core, values)

@@ -60,7 +60,7 @@ type File struct {
 // OpenFile opens a file at all of c's ranks, or at none. It is collective.
 func OpenFile(c *Comm, name string, mode FileMode, hints ...Info) (*File, error) {
 	defer c.trail().Enter().Leave()
-	if c == nil {
+	if c.absent() {
 		return nil, c.fail("OpenFile", errNilComm)
 	}
 	merged, err := hintsOf(hints...)

@@ -35,7 +35,7 @@ func RecvObject[T any](c *Comm, source, tag int) (value T, status Status, err er
 func BcastObject[T any](c *Comm, value T, root int) (T, error) {
 	defer c.trail().Enter().Leave()
 	const name = "BcastObject"
-	if c == nil {
+	if c.absent() {
 		return value, c.fail(name, errNilComm)
 	}
 	var encoded []byte

@@ -82,7 +82,7 @@ func (r *PartitionedRecv) Arrived(partition int) (arrived bool, err error) {
 // error. So [WaitAny] can wait for messages and for other work together. It is the
 // standard's generalized request.
 func (c *Comm) Go(work func() error) (Request, error) {
-	if c == nil {
+	if c.absent() {
 		return Request{}, c.fail("Go", errNilComm)
 	}
 	operation, id, err := c.core.StartGeneralized()

@@ -15,7 +15,7 @@ import (
 //go:noinline
 func Recv[T any](c *Comm, buf []T, source, tag int) (Status, error) {
 	var visit trail.Visit
-	if !trail.Noted(c.trail()) {
+	if trail.Noted(c.trail()) == 0 {
 		visit = c.trail().Enter()
 	}
 	status, err := c.recv(memoryOf(buf), source, tag)
@@ -43,7 +43,7 @@ func (m memory) filled(s comm.Status, err error) (Status, error) {
 //go:noinline
 func Irecv[T any](c *Comm, buf []T, source, tag int) (Request, error) {
 	var visit trail.Visit
-	if caller := comm.Caller(trail.NotedBy(c.trail())); caller == 0 {
+	if caller := comm.Caller(trail.Noted(c.trail())); caller == 0 {
 		visit = c.trail().Enter()
 	} else if e := dense(keyOf[T]()); e != nil {
 		if id := c.core.IrecvShortGo(caller, unsafe.Pointer(unsafe.SliceData(buf)), bytesOf(buf), source, tag); id != 0 {

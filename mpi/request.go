@@ -103,7 +103,7 @@ func (r *Request) record(s comm.Status, err error) error {
 // Wait waits for the operation to complete. If ctx ends first, it returns the cause
 // and the request stays active: wait again, perhaps after [Request.Cancel].
 func (r *Request) Wait(ctx context.Context) (Status, error) {
-	if !trail.Noted(r.comm.trail()) {
+	if trail.Noted(r.comm.trail()) == 0 {
 		defer r.comm.trail().Enter().Leave()
 	}
 	if r.id != 0 && !r.completed && ctx.Done() == nil {
@@ -117,7 +117,7 @@ func (r *Request) Wait(ctx context.Context) (Status, error) {
 
 // Test reports whether the operation has completed, without waiting.
 func (r *Request) Test() (done bool, err error) {
-	if !trail.Noted(r.comm.trail()) {
+	if trail.Noted(r.comm.trail()) == 0 {
 		defer r.comm.trail().Enter().Leave()
 	}
 	return r.complete(context.Background(), "Test", 0)
@@ -157,7 +157,7 @@ func (r *Request) control(call string, do func(*comm.Process, comm.Request) erro
 
 // Start starts an inactive persistent request.
 func (r *Request) Start() error {
-	if !trail.Noted(r.comm.trail()) {
+	if trail.Noted(r.comm.trail()) == 0 {
 		defer r.comm.trail().Enter().Leave()
 	}
 	return r.start("Start")

@@ -22,7 +22,7 @@ var (
 // apart from [Comm.Agree] and [Comm.Shrink]. One rank calls it, and does not wait.
 func (c *Comm) Revoke() error {
 	defer c.trail().Enter().Leave()
-	if c == nil {
+	if c.absent() {
 		return c.fail("Revoke", errNilComm)
 	}
 	return c.report("Revoke", c.core.Revoke())
@@ -46,7 +46,7 @@ func (c *Comm) Shrink() (*Comm, error) {
 // [ErrProcFailed] beside it, or none does: it says that not all have acknowledged some loss.
 func (c *Comm) Agree(flag int) (int, error) {
 	defer c.trail().Enter().Leave()
-	if c == nil {
+	if c.absent() {
 		return 0, c.fail("Agree", errNilComm)
 	}
 	agreed, err := c.core.Agree(flag)
@@ -56,7 +56,7 @@ func (c *Comm) Agree(flag int) (int, error) {
 // Iagree starts a [Comm.Agree], whose result replaces the flag.
 func (c *Comm) Iagree(flag *int) (Request, error) {
 	defer c.trail().Enter().Leave()
-	if c == nil {
+	if c.absent() {
 		return Request{}, c.fail("Iagree", errNilComm)
 	}
 	id, err := c.core.Iagree(*flag, func(agreed int) { *flag = agreed })

@@ -37,7 +37,7 @@ func (c *Comm) admitSend(e *element, modes []Mode) (comm.Mode, error) {
 //go:noinline
 func Send[T any](c *Comm, buf []T, dest, tag int, mode ...Mode) error {
 	var visit trail.Visit
-	if caller := comm.Caller(trail.NotedBy(c.trail())); caller == 0 {
+	if caller := comm.Caller(trail.Noted(c.trail())); caller == 0 {
 		visit = c.trail().Enter()
 	} else if len(mode) == 0 && dense(keyOf[T]()) != nil && c.core.SendShort(caller, addressOf(buf), bytesOf(buf), dest, tag) {
 		runtime.KeepAlive(unsafe.SliceData(buf))
@@ -61,7 +61,7 @@ func (c *Comm) send(m memory, dest, tag int, modes []Mode) error {
 //go:noinline
 func Isend[T any](c *Comm, buf []T, dest, tag int, mode ...Mode) (Request, error) {
 	var visit trail.Visit
-	if caller := comm.Caller(trail.NotedBy(c.trail())); caller == 0 {
+	if caller := comm.Caller(trail.Noted(c.trail())); caller == 0 {
 		visit = c.trail().Enter()
 	} else if len(mode) == 0 && dense(keyOf[T]()) != nil {
 		if id := c.core.IsendShort(caller, addressOf(buf), bytesOf(buf), dest, tag); id != 0 {
@@ -104,7 +104,7 @@ func SendValue[T any](c *Comm, value T, dest, tag int, mode ...Mode) error {
 // Sendrecv sends and receives at once, so that ranks in a ring cannot deadlock.
 // If send and recv are the same slice, the message received replaces the one sent.
 func Sendrecv[S, R any](c *Comm, send []S, dest, sendTag int, recv []R, source, recvTag int) (Status, error) {
-	if caller := comm.Caller(trail.NotedBy(c.trail())); caller == 0 {
+	if caller := comm.Caller(trail.Noted(c.trail())); caller == 0 {
 		defer c.trail().Enter().Leave()
 	} else if status, done, err := c.sendrecvShort(caller, denseMemory(send), dest, sendTag, denseMemory(recv), source, recvTag); done {
 		return status, c.report("Sendrecv", err)

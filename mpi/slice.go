@@ -72,7 +72,7 @@ func ScatterSlice[T any](c *Comm, send [][]T, root int) ([]T, error) {
 func AlltoallSlice[T any](c *Comm, send [][]T) ([][]T, error) {
 	defer c.trail().Enter().Leave()
 	call := call{"AlltoallSlice", comm.Alltoall, blocking}
-	if c != nil && len(send) != c.core.Peers() {
+	if !c.absent() && len(send) != c.core.Peers() {
 		return nil, c.fail(call.name, errs.New(errs.Count, "len(send) is %d, for %d ranks", len(send), c.core.Peers()))
 	}
 	lengths := make([]int, len(send))

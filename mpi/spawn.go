@@ -93,7 +93,7 @@ func (c *Comm) ClosePort(port string) error {
 
 // local makes a call that needs c only for its process and its handler.
 func (c *Comm) local(call string, do func() error) error {
-	if c == nil {
+	if c.absent() {
 		return c.fail(call, errNilComm)
 	}
 	return c.report(call, do())

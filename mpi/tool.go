@@ -11,7 +11,7 @@ import (
 )
 
 func (c *Comm) control(name string) (tool.Control, error) {
-	if c == nil {
+	if c.absent() {
 		return tool.Control{}, errNilComm
 	}
 	info, err := param.Lookup(name)
@@ -47,7 +47,7 @@ type Meter struct{ core *tool.Meter }
 // Meter returns a running meter of a performance variable, such as "bytes_sent". Some
 // variables are about c, and the rest about the whole rank.
 func (c *Comm) Meter(name string) (*Meter, error) {
-	if c == nil {
+	if c.absent() {
 		return nil, c.fail("Meter", errNilComm)
 	}
 	index := slices.IndexFunc(tool.Variables, func(v *tool.Variable) bool { return v.Name == name })
@@ -89,7 +89,7 @@ type Trace struct{ core *tool.Listener }
 
 // Trace starts to gather this rank's events of some names, such as "message_sent".
 func (c *Comm) Trace(names ...string) (*Trace, error) {
-	if c == nil {
+	if c.absent() {
 		return nil, c.fail("Trace", errNilComm)
 	}
 	var wanted [engine.Happenings]bool

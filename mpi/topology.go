@@ -112,7 +112,7 @@ func (c *Comm) SubCart(keep ...bool) (*Comm, error) {
 
 // onGrid answers a question about c's grid.
 func onGrid[T any](c *Comm, call string, ask func(*topology.Grid) (T, errs.Flaw)) (answer T, err error) {
-	if c == nil {
+	if c.absent() {
 		return answer, c.fail(call, errNilComm)
 	}
 	grid := c.core.Grid()
@@ -177,7 +177,7 @@ func (c *Comm) CreateGraph(graph [][]int) (*Comm, error) {
 
 // GraphNeighbors returns any rank's neighbours in a communicator from [Comm.CreateGraph].
 func (c *Comm) GraphNeighbors(rank int) (neighbours []int, err error) {
-	if c == nil {
+	if c.absent() {
 		return nil, c.fail("GraphNeighbors", errNilComm)
 	}
 	g, err := c.core.Graph()

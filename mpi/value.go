@@ -31,7 +31,7 @@ func AllgatherValue[T any](c *Comm, value T) ([]T, error) {
 
 func gatherValue[T any](c *Comm, call call, value T, root int) ([]T, error) {
 	var all []T
-	if c != nil {
+	if !c.absent() {
 		if isRoot, _ := c.roles(call.kind, root); isRoot {
 			all = make([]T, c.core.Peers())
 		}

@@ -15,8 +15,7 @@ func (e *Engine) SendBrief(to int32, key match.Key, src uintptr, size int64) boo
 	if size > ShortLimit || !e.clear(p, size) {
 		return false
 	}
-	e.relay.sent = true
-	p.link.SendSmall(wholePacket, key, src, size)
+	e.sendClear(p, key, src, size)
 	return true
 }
 
@@ -66,8 +65,7 @@ func (e *Engine) SendEach(legs []Leg, key match.Key, w *Row) int {
 		if w.Size > ShortLimit || !e.clear(p, w.Size) {
 			return i
 		}
-		e.relay.sent = true
-		p.link.SendSmall(wholePacket, key, w.Block(leg.Block), w.Size)
+		e.sendClear(p, key, w.Block(leg.Block), w.Size)
 	}
 	return len(legs)
 }

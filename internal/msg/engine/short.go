@@ -26,6 +26,12 @@ func (e *Engine) clear(p *peer, size int64) bool {
 	return p.link.HasLine() && p.envelopes.first == 0 && !e.wary && e.journal == nil && size <= e.config.EagerLimit && !p.link.Throttled()
 }
 
+// sendClear sends a message for which the way is clear.
+func (e *Engine) sendClear(p *peer, key match.Key, src uintptr, size int64) {
+	e.relay.sent = true
+	p.link.SendSmall(wholePacket, key, src, size)
+}
+
 // Sit is TryLock for the caller whom the lock favours.
 func (e *Engine) Sit(caller Caller) bool { return e.lock.sit(uintptr(caller)) }
 
@@ -39,8 +45,7 @@ func (e *Engine) SendShort(caller Caller, to int32, key match.Key, src uintptr, 
 		e.lock.unlock()
 		return false
 	}
-	e.relay.sent = true
-	p.link.SendSmall(wholePacket, key, src, size)
+	e.sendClear(p, key, src, size)
 	e.Unlock()
 	return true
 }
@@ -56,8 +61,7 @@ func (e *Engine) IsendShort(caller Caller, to int32, key match.Key, src uintptr,
 		return 0
 	}
 	id := e.requests.takeSent(key.Context).id
-	e.relay.sent = true
-	p.link.SendSmall(wholePacket, key, src, size)
+	e.sendClear(p, key, src, size)
 	e.Unlock()
 	return id
 }

@@ -48,15 +48,15 @@ func (w *Window) TryPut(origin uintptr, size int64, rank int, disp int64) bool {
 	}
 	t := sys.Index(w.targets, rank)
 	offset, ok := t.holds(disp, size)
-	switch addr := t.base + uintptr(offset); {
-	case !ok:
+	if !ok {
 		return false
-	case !t.isOpen():
+	}
+	addr := t.base + uintptr(offset)
+	if !t.isOpen() {
 		return !t.direct && w.accessible(t) && size > 0 &&
 			w.tryRemote(rank, &remote.Op{Width: 1, Size: size, Target: datatype.Bytes(addr), Origin: datatype.Bytes(origin)})
-	default:
-		sys.Copy(addr, origin, size)
 	}
+	sys.Copy(addr, origin, size)
 	w.engine.Stored()
 	return true
 }

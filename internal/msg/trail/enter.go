@@ -16,15 +16,11 @@ type Visit struct {
 }
 
 // Noted is Enter's short way, for calls that take only nanoseconds. It serves the usual case,
-// of no profile and one goroutine that calls. Otherwise it does nothing and returns false.
+// of no profile and one goroutine that calls, which it returns as sys.Caller does. Otherwise
+// it does nothing and returns 0.
 //
 //go:noescape
-func Noted(t *Trail) bool
-
-// NotedBy is Noted that returns the calling goroutine, as sys.Caller does, in place of true.
-//
-//go:noescape
-func NotedBy(t *Trail) (goroutine uintptr)
+func Noted(t *Trail) (goroutine uintptr)
 
 // Enter notes a call of the function that calls it, which must not be inlined: one that
 // defers Leave never is. The trail may be nil.

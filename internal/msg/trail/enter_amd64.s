@@ -1,39 +1,27 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-#define NOTE \
-	MOVQ  t+0(FP), AX                           \
-	TESTQ AX, AX                                \
-	JZ    decline                               \
-	CMPQ  Trail_meter(AX), $0                   \
-	JNE   decline                               \
-	MOVQ  Trail_head(AX), AX                    \
-	MOVQ  (TLS), SI                             \
-	CMPQ  SI, head_owners(AX)                   \
-	JNE   decline                               \
-	MOVL  0(SP), BX                             \
-	MOVQ  8(BP), CX                             \
-	SHLQ  $32, BX                               \
-	MOVL  CX, CX                                \
-	BTSQ  $63, BX                               \
-	ORQ   CX, BX                                \
-	MOVL  (head_lanes+Lane_next)(AX), CX        \
-	LEAL  1(CX), DX                             \
-	ANDL  $(const_laneLength-1), CX             \
-	MOVQ  BX, (head_lanes+Lane_calls)(AX)(CX*8) \
+TEXT ·Noted(SB), NOSPLIT|NOFRAME, $0-16
+	MOVQ  t+0(FP), AX
+	TESTQ AX, AX
+	JZ    decline
+	CMPQ  Trail_meter(AX), $0
+	JNE   decline
+	MOVQ  Trail_head(AX), AX
+	MOVQ  (TLS), SI
+	CMPQ  SI, head_owners(AX)
+	JNE   decline
+	MOVL  0(SP), BX
+	MOVQ  8(BP), CX
+	SHLQ  $32, BX
+	MOVL  CX, CX
+	BTSQ  $63, BX
+	ORQ   CX, BX
+	MOVL  (head_lanes+Lane_next)(AX), CX
+	LEAL  1(CX), DX
+	ANDL  $(const_laneLength-1), CX
+	MOVQ  BX, (head_lanes+Lane_calls)(AX)(CX*8)
 	MOVL  DX, (head_lanes+Lane_next)(AX)
-
-TEXT ·Noted(SB), NOSPLIT|NOFRAME, $0-9
-	NOTE
-	MOVB $1, ret+8(FP)
-	RET
-
-decline:
-	MOVB $0, ret+8(FP)
-	RET
-
-TEXT ·NotedBy(SB), NOSPLIT|NOFRAME, $0-16
-	NOTE
 	MOVQ SI, goroutine+8(FP)
 	RET
 

@@ -18,7 +18,7 @@ func operation(t *Trail) Call {
 
 // hotOperation stands for one that tries the short way.
 func hotOperation(t *Trail) (call Call, short bool) {
-	if short = Noted(t); !short {
+	if short = Noted(t) != 0; !short {
 		defer t.Enter().Leave()
 	}
 	return t.Current(), short
@@ -42,7 +42,7 @@ func TestShortWayServesOneGoroutineWithoutAProfile(t *testing.T) {
 	other.Go(func() { check(false) })
 	other.Wait()
 	check(false)
-	if Noted(nil) || trail.lanes[0].next != 3*laneLength+3 {
+	if Noted(nil) != 0 || trail.lanes[0].next != 3*laneLength+3 {
 		t.Errorf("the trail has counted %d calls", trail.lanes[0].next)
 	}
 }

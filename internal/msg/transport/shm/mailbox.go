@@ -137,7 +137,8 @@ func (e *Endpoint) SetUnattended(operations int32, calls bool) {
 	sys.StoreRelease(&e.mailbox.unattended, uint32(operations)|flag(calls)*serving)
 }
 
-// Attend says that this rank waits in the library. Peers that read it lose no line unless that is news. Hot.
+// Attend says that this rank waits in the library, which ends its turn at the pool. Peers that
+// read it lose no line unless that is news. Hot.
 func (e *Endpoint) Attend() {
 	if e.pool.waited = true; sys.LoadAcquire(&e.mailbox.unattended) != 0 {
 		e.SetUnattended(0, false)
