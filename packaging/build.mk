@@ -24,7 +24,7 @@ dist:
 	GOARCH= CGO_ENABLED=0 $(GO) -C packaging/dist run . $(abspath $(DIST))/root/usr/lib/weft $(abspath $(DIST))
 	rm -rf $(DIST)/root
 
-# Needs root, to install in a view of the system that only the test sees.
+# Needs Debian's rpm and environment-modules, and root, to install in a view of the system that only the test sees.
 install-test: dist
 	test/install $(DIST) $(INSTALL_TEST)
 
