@@ -176,7 +176,7 @@ func (e *Engine) serveCalls() (progress bool) {
 			e.prefetchRings() // while the bell's line is on its way
 			e.shm.SetRinging(false)
 		}
-		if !e.drainAll() && c.first == 0 {
+		if !e.drainAll(0) && c.first == 0 {
 			break
 		}
 		progress = true

@@ -87,7 +87,7 @@ func settle(engines ...*Engine) {
 	for progress := true; progress; {
 		progress = false
 		for _, e := range engines {
-			progress = e.Poll() || e.sweep() || progress
+			progress = e.Poll() || e.sweep(0) || progress
 		}
 	}
 }
@@ -336,5 +336,20 @@ func TestLockExcludes(t *testing.T) {
 	all.Wait()
 	if total != callers*bursts*burst+burst || favoured == 0 && sys.CanFenceOthers() {
 		t.Errorf("%d entries, of which %d were favoured", total, favoured)
+	}
+}
+
+func TestSweepsLeaveALaterCollectiveInItsRingForAWhile(t *testing.T) {
+	engines := newEngines(t, 2, usual)
+	sender, receiver := engines[0], engines[1]
+	if !sender.SendNow(&Transfer{Span: *spanOf(t, pattern(3000)), Key: match.Key{Context: match.ByProcess}, Peer: 1}, 0) {
+		t.Fatal("the message did not go")
+	}
+	if receiver.sweep(time.Hour) || receiver.stored != 0 {
+		t.Fatal("it was stored at once")
+	}
+	time.Sleep(time.Millisecond)
+	if !receiver.sweep(time.Millisecond) || receiver.stored == 0 {
+		t.Fatal("it was not stored when its time was up")
 	}
 }

@@ -46,7 +46,7 @@ func (e *Engine) borrow(fn func()) bool {
 func (e *Engine) standIn() {
 	e.Note(StoodIn, -1, nil, 0)
 	for idle := 0; idle < helperPatience && sys.LoadAcquire(&e.lock.wanted) == 0; idle++ {
-		if e.shm.Ringing() && e.serveCalls() || e.Poll() || e.advanceTasks(false) || e.sweep() {
+		if e.shm.Ringing() && e.serveCalls() || e.Poll() || e.advanceTasks(false) || e.sweep(0) {
 			idle = 0
 			e.shm.Wake()
 		} else {

@@ -38,6 +38,8 @@ type peer struct {
 	burst    burst
 	told     bool // to hold back
 	nextTold sys.Ptr[peer]
+
+	neglect neglect
 }
 
 // Grow makes room for peers up to a number.

@@ -16,7 +16,7 @@ func (e *Engine) Probe(from int32, pattern match.Key, claim bool) (Result, bool)
 			}
 		}
 		if from == AnyPeer {
-			e.drainAll()
+			e.drainAll(0)
 		} else {
 			e.drain(e.peer(from))
 		}

@@ -1,12 +1,7 @@
 package engine
 
-const (
-	// sweepAfter is the boredom at which every ring is read, so that no sender
-	// stays blocked on a rank that expects nothing from it yet.
-	sweepAfter = 2048
-	// drainLimit keeps one busy peer from holding up the others.
-	drainLimit = 256
-)
+// drainLimit keeps one busy peer from holding up the others.
+const drainLimit = 256
 
 // Poll moves the messages that can move now, and reports whether any did. Hot.
 func (e *Engine) Poll() (progress bool) {
@@ -36,7 +31,7 @@ func (e *Engine) Poll() (progress bool) {
 		progress = e.pollFarIfDue(&far) || progress
 	}
 	if e.boredom++; e.boredom >= sweepAfter && !progress {
-		progress = e.sweep()
+		progress = e.sweep(graceForCollectives)
 	}
 	return progress
 }
@@ -68,39 +63,6 @@ func (e *Engine) pushAll(far *farPeers) (progress bool) {
 		} else {
 			e.blocked.drop(i, &p.inBlocked)
 		}
-	}
-	return progress
-}
-
-// drain takes p's packets whether or not they are expected.
-func (e *Engine) drain(p *peer) bool {
-	if p.far {
-		return e.pollFar(nil)
-	}
-	return e.consume(p, drainLimit, true)
-}
-
-// sweep drains every ring. Sweeps go on for as long as they find something.
-//
-// They stop while far too much is stored already. By then senders offer all their
-// messages, so that reading more of those would free nobody.
-func (e *Engine) sweep() bool {
-	if e.stored/2 > max(e.config.UnexpectedLimit, MaxPacket<<4) {
-		e.boredom = 0
-		return false
-	}
-	return e.drainAll()
-}
-
-func (e *Engine) drainAll() (progress bool) {
-	for i := 0; e.sender(i) != nil; i++ {
-		progress = e.drain(e.sender(i)) || progress
-	}
-	if e.net != nil {
-		progress = e.pollFar(nil) || progress
-	}
-	if !progress {
-		e.boredom = 0
 	}
 	return progress
 }

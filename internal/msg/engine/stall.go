@@ -111,7 +111,7 @@ func (e *Engine) Inquire() *Inquiry {
 	e.stall.inquiry = q
 	e.stall.inquiries++
 	// The rank may have no caller, and then its helper could still act on what has come.
-	q.moved = e.shm.Ringing() && e.serveCalls() || e.Poll() || e.pollFar(nil) || e.advanceTasks(false) || e.sweep()
+	q.moved = e.shm.Ringing() && e.serveCalls() || e.Poll() || e.pollFar(nil) || e.advanceTasks(false) || e.sweep(0)
 	if e.requests.active != 0 && q.expected == 0 { // a handler may have started them
 		e.shm.SetUnattended(e.requests.active, e.calls.serving != 0)
 	}

@@ -8,7 +8,7 @@ import "github.com/weft/weft/internal/msg/match"
 // envelope is what a message from p is matched by. Hot.
 func (p *peer) envelope(key *match.Key) match.Key {
 	source := key.Source
-	if key.Context&(match.ByProcess|CallBit) == match.ByProcess {
+	if isCollective(key) {
 		source = p.rank
 	}
 	return match.Key{Context: key.Context, Source: source, Tag: key.Tag}
@@ -45,7 +45,7 @@ type Unreceived struct {
 
 // Unreceived reads all that has come, and yields the messages that no receive has taken.
 func (e *Engine) Unreceived(yield func(Unreceived) bool) {
-	e.drainAll()
+	e.drainAll(0)
 	for m := e.unexpected.Oldest(); m != nil; m = m.Newer() {
 		if a := arrivalOf(m); !yield(Unreceived{*m.Key(), a.peer, a.size, uint32(a.receiver)}) {
 			return
@@ -79,3 +79,7 @@ func (e *Engine) ServeCalls() {
 
 // Withdrawing reports whether a send is being cancelled.
 func (r *Request) Withdrawing() bool { return r.state == withdrawing }
+
+func isCollective(key *match.Key) bool {
+	return key.Context&(match.ByProcess|CallBit) == match.ByProcess
+}

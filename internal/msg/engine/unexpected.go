@@ -126,6 +126,7 @@ func (e *Engine) receiveStoredNow(t *Transfer, merge *Merge, result *Result) boo
 // receiveStored gives r a message that is no longer queued, and frees its arrival.
 func (e *Engine) receiveStored(r *Request, a *arrival) {
 	p := e.peer(a.peer)
+	p.neglect.since = 0
 	if p.store == sys.PtrTo(a) {
 		p.store = 0
 		p.expected--

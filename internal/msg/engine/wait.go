@@ -199,7 +199,7 @@ func (e *Engine) sleep(w *Waiter) {
 		events |= shm.Room
 	}
 	ticket := e.shm.Arm(events)
-	if e.sweep() || e.advanceTasks(true) || e.shm.Ringing() {
+	if e.sweep(graceForCollectives) || e.advanceTasks(true) || e.shm.Ringing() {
 		return
 	}
 	if ticket != w.ticket {

@@ -268,5 +268,8 @@ func (l *Link) moveTail(p *Packet) {
 	l.mailbox.Get().wakeFor(Room)
 }
 
+// Taken changes with each packet that is taken from the link. Hot.
+func (l *Link) Taken() uint32 { return l.next }
+
 // Traffic changes with each packet that is sent over the link or taken from it.
 func (l *Link) Traffic() uint64 { return uint64(l.head) + uint64(l.next) }
