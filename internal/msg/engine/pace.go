@@ -25,6 +25,8 @@ const (
 	paceRounds = 512 * trialRounds
 	// A trial that takes longer is of a program that does more than converse.
 	longestTrial = trialRounds * 3 * time.Microsecond
+
+	burstFrom, longestClaim = 8, 128 // packets
 )
 
 // pace is how a conversation with a peer is timed.
@@ -65,6 +67,9 @@ func (c *pace) nextTrial(now time.Duration) {
 func (e *Engine) await(p *peer, meeting uint32) *shm.Packet {
 	link, c := &p.link, &p.pace
 	e.relay.receiving(p)
+	if run := link.Run(); run >= burstFrom && !e.config.Crowded {
+		return e.awaitAfterBurst(p, min(run, longestClaim), meeting)
+	}
 	if !link.Turn() || e.config.Crowded {
 		if packet := link.Peek(); packet != nil {
 			return packet
@@ -92,6 +97,18 @@ func (e *Engine) await(p *peer, meeting uint32) *shm.Packet {
 	if c.answer = packet.Len(); p.relayed && (c.lag != 0 || c.answer <= shm.SmallLimit) {
 		link.Claim(reply) // the peer's look may have taken the lines
 	}
+	return packet
+}
+
+// awaitAfterBurst takes the lines for another such burst, and again those that the peer's look took back.
+func (e *Engine) awaitAfterBurst(p *peer, packets, meeting uint32) *shm.Packet {
+	p.link.Turn()
+	p.link.ClaimRun(packets)
+	packet := p.link.Peek()
+	if packet == nil {
+		packet = e.linger(p, meeting)
+	}
+	p.link.ClaimRun(packets)
 	return packet
 }
 

@@ -160,13 +160,16 @@ func (l *Link) SendSmall(kind uint8, key match.Key, src uintptr, length int64) {
 	seal(line, head, key, uint32(length)<<lengthShift|uint32(kind))
 	l.head, l.run, l.sent = head+1, l.run+1, uint32(length)
 	l.mailbox.Get().wakeFor(Packets)
-	// In a run, stores would otherwise wait for their lines one after the other.
-	if l.run%aheadStep == aheadStep/2 && l.limit-l.head >= aheadLines+aheadStep {
-		sys.PrefetchLinesForWrite(l.lineAddress(l.out, l.head+aheadLines), aheadStep)
+	// In a run, stores would otherwise wait for their lines one after the other. The longer
+	// it is, the less likely it ends before the lines that are taken.
+	if l.run%aheadStep == aheadStep/2 {
+		if ahead := min(aheadLines+l.run/16, farthestAhead); l.limit-l.head >= ahead+aheadStep {
+			sys.PrefetchLinesForWrite(l.lineAddress(l.out, l.head+ahead), aheadStep)
+		}
 	}
 }
 
-const aheadStep, aheadLines = 8, 4
+const aheadStep, aheadLines, farthestAhead = 8, 4, 24
 
 // seal finishes a packet. It works on addresses because the compiler checks a
 // pointer by reading through it, and reading a line before writing it moves the
@@ -273,3 +276,11 @@ func (l *Link) Taken() uint32 { return l.next }
 
 // Traffic changes with each packet that is sent over the link or taken from it.
 func (l *Link) Traffic() uint64 { return uint64(l.head) + uint64(l.next) }
+
+// Run is how many packets have gone to the peer in this turn. Hot.
+func (l *Link) Run() uint32 { return l.run }
+
+// ClaimRun is PrefetchReply for so many packets of one line, as far as they are known to have room. Hot.
+func (l *Link) ClaimRun(packets uint32) {
+	sys.PrefetchLinesForWrite(l.lineAddress(l.out, l.head), min(packets, l.limit-l.head, l.mask+1-l.head&l.mask))
+}
