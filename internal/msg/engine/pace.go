@@ -134,7 +134,7 @@ func (e *Engine) AnticipateProbe(from int32) {
 	case from != AnyPeer:
 		e.await(e.peer(from), 0)
 	default:
-		if p := e.lingerForAny(); p != nil {
+		if p := e.lingerForAny(); p != nil && e.await(p, 0) != nil {
 			e.consume(p, 1, true)
 		}
 	}

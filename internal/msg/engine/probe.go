@@ -10,15 +10,14 @@ import (
 func (e *Engine) Probe(from int32, pattern match.Key, claim bool) (Result, bool) {
 	m := e.unexpected.Find(&pattern, e.heap)
 	if m == nil {
-		if from != AnyPeer && !claim && e.alone(0) {
-			if next := e.peer(from).link.Peek(); next != nil && next.Kind() == wholePacket && pattern.Accepts(next.Key) {
-				return Result{Source: next.Key.Source, Tag: next.Key.Tag, Bytes: next.Len()}, true
-			}
-		}
 		if from == AnyPeer {
 			e.drainAll(0)
+		} else if p := e.peer(from); !e.alone(0) || !p.offers(pattern) {
+			e.drain(p)
+		} else if next := p.link.Peek(); !claim {
+			return Result{Source: next.Key.Source, Tag: next.Key.Tag, Bytes: next.Len()}, true
 		} else {
-			e.drain(e.peer(from))
+			e.consume(p, 1, true) // a look at the line after it would take that from its writer
 		}
 		if m = e.unexpected.Find(&pattern, e.heap); m == nil {
 			e.probing = true
@@ -27,6 +26,12 @@ func (e *Engine) Probe(from int32, pattern match.Key, claim bool) (Result, bool)
 	}
 	a := arrivalOf(m)
 	return Result{Source: m.Key().Source, Tag: m.Key().Tag, Bytes: a.size}, true
+}
+
+// offers reports whether the next packet from p is a whole message that a pattern accepts.
+func (p *peer) offers(pattern match.Key) bool {
+	next := p.link.Peek()
+	return next != nil && next.Kind() == wholePacket && pattern.Accepts(next.Key)
 }
 
 // Claim takes the message that Probe just found, so that only ReceiveClaimed can
