@@ -9,7 +9,8 @@ import (
 )
 
 // An offered message can move without packets. Between neighbours, whoever can reach
-// the other's memory in the shared heap copies it, and if both can each copies half.
+// the other's memory in the shared heap copies it, and if both can each copies half,
+// or in an exchange what it sends.
 // For a far peer, the network reads the sender's memory and writes the receiver's.
 
 const (
@@ -54,6 +55,9 @@ func (e *Engine) accept(r *Request, p *peer, offer *terms) {
 	case answer.memory.Addr == 0 || e.config.Crowded || p.link.Unattended():
 		r.span.write(r.merger(), 0, source, size)
 		answer.size = 0
+		e.notify(p, acceptPacket, &answer)
+	// Both have work, and memory that another core has read is slow to write again.
+	case p.offering || p.transfers.first != 0:
 		e.notify(p, acceptPacket, &answer)
 	default:
 		answer.size, answer.memory.Key = size/2&^(sys.CacheLine-1), sharesCopying

@@ -11,11 +11,12 @@ import (
 // peer is what this rank knows of another process. Those of the job are numbered by
 // their ranks, and those of connected jobs follow.
 type peer struct {
-	link    shm.Link
-	rank    int32
-	relayed bool // see relay
-	far     bool // it is reached by route, and its link leads nowhere
-	lost    bool
+	link     shm.Link
+	rank     int32
+	relayed  bool // see relay
+	far      bool // it is reached by route, and its link leads nowhere
+	lost     bool
+	offering bool // the last offer to it has no answer yet
 
 	pace pace
 

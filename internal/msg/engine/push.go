@@ -54,7 +54,7 @@ func (e *Engine) pushEnvelope(p *peer, r *Request) bool {
 			return false
 		}
 		p.envelopes.pop()
-		r.state = offered
+		r.state, p.offering = offered, true
 		e.expect(p)
 	case e.sendWhole(p, r.transfer(), r.mode()):
 		p.envelopes.pop()
@@ -135,6 +135,7 @@ func (e *Engine) offeredSend(p *peer, t *terms) *Request {
 		return nil
 	}
 	p.expected--
+	p.offering = false
 	return r
 }
 
