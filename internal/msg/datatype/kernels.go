@@ -8,6 +8,10 @@ import (
 
 // Everything in this file is hot.
 
+// ReadAhead is how far ahead the commonest kernels fetch what they unpack. They take so many
+// instructions for each line that the processor would ask another core for too few at a time.
+const ReadAhead = 2 << 10
+
 // chunk is a number of bytes that one instruction moves.
 type chunk interface {
 	uint8 | uint16 | uint32 | uint64 | [16]byte
@@ -45,6 +49,7 @@ func moveColumn(at uintptr, stride int64, packed unsafe.Pointer, packedStride, s
 
 // moveWords is moveColumn for the commonest size, and whole cache lines of packed bytes.
 func moveWords(at, stride uintptr, packed unsafe.Pointer, n uintptr, way direction) {
+	const burst = 8 // lines
 	twice, thrice, four := 2*stride, 3*stride, 4*stride
 	word := func(offset uintptr) *uint64 { return (*uint64)(unsafe.Add(pointer(at), offset)) }
 	for done := uintptr(0); done < n && way == packing; done, at = done+32, at+four {
@@ -52,6 +57,9 @@ func moveWords(at, stride uintptr, packed unsafe.Pointer, n uintptr, way directi
 		to[0], to[1], to[2], to[3] = *word(0), *word(stride), *word(twice), *word(thrice)
 	}
 	for done := uintptr(0); done < n && way == unpacking; done, at = done+32, at+four {
+		if done%(burst*sys.CacheLine) == 0 && done+ReadAhead < n {
+			sys.PrefetchLines(uintptr(packed)+done+ReadAhead, burst)
+		}
 		from := (*[4]uint64)(unsafe.Add(packed, done))
 		*word(0), *word(stride), *word(twice), *word(thrice) = from[0], from[1], from[2], from[3]
 	}

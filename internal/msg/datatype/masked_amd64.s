@@ -40,6 +40,7 @@ next:
 	PCALIGN $64
 
 step:
+	PREFETCHT0 const_ReadAhead(SI)
 	VMOVDQU8.Z (SI), K2, Z16
 	VPERMB     Z16, Z17, Z16
 	VMOVDQU8   Z16, K1, (DI)

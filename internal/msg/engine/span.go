@@ -49,6 +49,9 @@ func (s *Span) write(m *Merge, at int64, src uintptr, n int64) {
 	switch {
 	case n <= 0:
 	case !s.View.Dense():
+		if n >= datatype.ReadAhead {
+			sys.PrefetchLines(src, datatype.ReadAhead/sys.CacheLine)
+		}
 		s.View.Unpack(src, s.Offset+at, n)
 	case m == nil && n == 8:
 		*sys.At[uint64](dst) = *sys.At[uint64](src)
