@@ -407,7 +407,7 @@ static void queries(long i) {
 #define SMALL_TO_LARGE {8, 3000, 100000, 3000000}
 #define BLOCKS {8, 3000, 100000}
 static const Case cases[] = {
-    {"pingpong", NULL, pingpong, 2, 1, {40, 48, 200, 1024, 1032, 3000, 12288, 12296, 50000, 65536, 65544, 1000000, 20000000}},
+    {"pingpong", NULL, pingpong, 2, 1, {40, 48, 200, 1024, 1032, 3000, 16384, 16392, 50000, 65536, 65544, 1000000, 20000000}},
     {"huge", huge_setup, pingpong, 2, 1, {100000000, LARGEST}, huge_teardown},
     {"synchronous", NULL, synchronous, 2, 1, {8, 50000}},
     {"buffered", buffered_setup, buffered, 2, 1, {8, 100000}, buffered_teardown},

@@ -44,7 +44,7 @@ var (
 
 // Go has no calls like those of C's testall, waitsome, pack, queries and the w forms.
 var breadth = []benchmark{
-	{"pingpong", nil, pingpong, 2, true, []int{40, 48, 200, 1024, 1032, 3000, 12288, 12296, 50000, 65536, 65544, 1000000, 20000000}},
+	{"pingpong", nil, pingpong, 2, true, []int{40, 48, 200, 1024, 1032, 3000, 16384, 16392, 50000, 65536, 65544, 1000000, 20000000}},
 	{"huge", hugeSetup, pingpong, 2, true, []int{100000000, 256 << 20}},
 	{"synchronous", nil, bounceBy(bySynchronous, byRecv), 2, true, []int{8, 50000}},
 	{"buffered", nil, bounceBy(byBuffered, byRecv), 2, true, twoSizes},

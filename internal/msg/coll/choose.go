@@ -110,8 +110,6 @@ const (
 	unsegmented = math.MaxInt64
 	// operandSegment keeps a reduction's operands and result in the nearest caches.
 	operandSegment = 32 << 10
-	// beyondCache is the size from which operands come from farther off, whatever the segment.
-	beyondCache = 1 << 20
 	// inFlight is how much a rank sends to all its peers before it receives.
 	inFlight = 256 << 10
 	// smallBlock is the size below which a message costs more than its bytes.
@@ -177,10 +175,8 @@ func (t *Team) choose(c *Call) (a algorithm, segment int64) {
 		switch {
 		case bytes >= t.splitFrom(c) && !inter:
 			return useAllreduceSplit, t.share()
-		case t.exchanges(bytes) && bytes >= beyondCache && !t.crowded:
-			return useAllreduceExchange, engine.MaxPacket
 		case t.exchanges(bytes):
-			return useAllreduceExchange, operandSegment
+			return useAllreduceExchange, engine.MaxPacket
 		case t.crowded:
 			return useAllreduceTree, engine.MaxPacket
 		}

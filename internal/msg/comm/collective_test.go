@@ -329,7 +329,7 @@ func TestCountsThatDisagreeAreAnErrorWithoutTheLedger(t *testing.T) {
 					}
 					k := Collective{Kind: kind, Send: ints(ramp(n, 0)), Recv: ints(make([]int64, 2*n)[:n]), Op: reduce.Sum}
 					hearsNothing := kind == Bcast && rank == 0 || kind == Reduce && rank == 1
-					goesWhole := kind == Bcast && 8*n <= 12<<10 || kind == Allgather && 8*n <= 64<<10
+					goesWhole := kind == Bcast && 8*n <= 16<<10 || kind == Allgather && 8*n <= 64<<10
 					if hearsNothing || rank == larger && goesWhole {
 						want = nil
 					}

@@ -28,12 +28,6 @@ func (t *Type) View(addr uintptr, count int64) View {
 // Dense reports whether the stream lies in memory as one run, from Base. Hot.
 func (v View) Dense() bool { return v.layout == 0 }
 
-// Sparse reports whether the stream is short runs that take up at most half of their memory. Hot.
-func (v View) Sparse() bool {
-	l := v.layout.Get()
-	return l != nil && l.rowSize <= sys.CacheLine && max(l.stride, -l.stride) >= 2*l.rowSize
-}
-
 // Pack copies bytes [offset, offset+n) of the stream to dst. Hot.
 func (v View) Pack(dst uintptr, offset, n int64) {
 	if v.Dense() {

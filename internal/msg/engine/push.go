@@ -110,11 +110,7 @@ func (e *Engine) pushPiece(p *peer, q *queue, r *Request) int64 {
 
 func (e *Engine) packPiece(p *peer, q *queue, r *Request) int64 {
 	x := r.extra()
-	piece := e.pieceSize(p, x.length, r.mode())
-	if piece > unsplitLimit && piece < MaxPacket && p.route == 0 && r.span.View.Sparse() {
-		piece /= 2 // each byte takes longer; see PieceSize
-	}
-	n := min(x.length-x.moved, piece)
+	n := min(x.length-x.moved, e.pieceSize(p, x.length, r.mode()))
 	payload := e.reserve(p, n)
 	if payload == 0 && e.poolStalled(p, n) {
 		n = shm.InlineLimit

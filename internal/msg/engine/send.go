@@ -27,7 +27,7 @@ const (
 	// MaxPacket is the largest message that can travel as one packet.
 	MaxPacket = shm.MaxPayload
 
-	unsplitLimit = 12 << 10
+	unsplitLimit = 16 << 10
 	// awaitedEagerness raises the eager limit of Awaited sends where an offer and its answer take
 	// four system calls, or two turns on a shared core.
 	awaitedEagerness = 8
@@ -44,8 +44,8 @@ func PieceSize(size int64) int64 {
 	if size <= unsplitLimit {
 		return unsplitLimit
 	}
-	root := int64(1) << (uint(bits.Len64(uint64(size))-1) / 2 & 63)
-	return min(max(64*root, 8<<10), MaxPacket)
+	root := int64(1) << (uint(bits.Len64(uint64(size))) / 2 & 63)
+	return min(64*root, MaxPacket)
 }
 
 func (e *Engine) pieceSize(p *peer, size int64, mode Mode) int64 {
