@@ -25,6 +25,9 @@ func NewKey[V any](clone func(c *Comm, value V) (V, error), release func(c *Comm
 
 // Get returns the key's value on c, and whether it has one.
 func (k *Key[V]) Get(c *Comm) (value V, ok bool) {
+	if c.absent() {
+		return value, false
+	}
 	stored, ok := c.core.Attrs.Get(&k.core)
 	if ok {
 		value = *stored.(*V)

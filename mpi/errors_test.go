@@ -85,6 +85,9 @@ func refusesAll(t *testing.T, c *mpi.Comm) {
 	} {
 		fails(t, err, mpi.ErrComm, "nil")
 	}
+	if _, found := mpi.NewKey[int](nil, nil).Get(c); found {
+		t.Error("it has an attribute")
+	}
 }
 
 func TestErrorHandlersAreInherited(t *testing.T) {

@@ -26,7 +26,7 @@ Flags, with one dash or two:
 
 func runCommand() *cobra.Command {
 	run := &cobra.Command{
-		Use:                   "run [FLAGS] PROGRAM [ARGS]",
+		Use:                   "run [FLAGS] PROGRAM [ARGS] [: [FLAGS] PROGRAM [ARGS]]...",
 		DisableFlagsInUseLine: true,
 		Short:                 "Run a parallel job (also mpirun and mpiexec)",
 		DisableFlagParsing:    true,

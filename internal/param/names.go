@@ -28,7 +28,7 @@ var frameworks = []string{
 	"smsc", "spml", "sshmem", "state", "topo",
 	"allocator", "backtrace", "compress", "crcp", "crs", "dl", "errmgr", "event", "filem", "hook", "if", "memchecker",
 	"memcpy", "part", "patcher", "pstat", "reachable", "regx", "rml", "rtc", "rte", "schizo", "snapc", "sstore",
-	"threads", "timer", "vprotocol",
+	"common", "threads", "timer", "vprotocol",
 }
 
 // Inert returns the Open MPI settings that are accepted in silence and have no effect.
@@ -85,7 +85,7 @@ func nearest(name string, limit int) (best string) {
 // slip returns the known name that name is most likely a typing error for.
 func slip(name string) string {
 	// These are close to known names, and are settings of Open MPI all the same.
-	if slices.Contains(frameworks, name) || name == "btl_openib_if_exclude" {
+	if slices.Contains(frameworks, name) || slices.Contains([]string{"btl_openib_if_exclude", "ptl_tcp_if_include", "ptl_tcp_if_exclude"}, name) {
 		return ""
 	}
 	return nearest(name, min(2, len(name)/4))

@@ -11,7 +11,7 @@ import (
 // tab and its help.
 func Complete(before []string, word string) (choices []string) {
 	switch {
-	case len(before) > 0 && strings.TrimLeft(before[len(before)-1], "-") == "mca":
+	case len(before) > 0 && strings.HasPrefix(before[len(before)-1], "-") && strings.HasSuffix(before[len(before)-1], "mca"):
 		for _, tunable := range param.All() {
 			choices = append(choices, tunable.Name+"\t"+tunable.Help)
 		}

@@ -106,7 +106,12 @@ func tunable(info *param.Info, pattern string) func(use) error {
 
 // forRanks sets a tunable that ranks read.
 func forRanks(name string) func(use) error {
-	return func(u use) error { return u.params.Assign(name, u.values[0], param.CommandLine) }
+	return func(u use) error {
+		if err := u.params.Assign(name, u.values[0], u.written); err != nil {
+			return err // it names the flag
+		}
+		return u.params.Assign(name, u.values[0], param.CommandLine)
+	}
 }
 
 func display(u use) error {
@@ -153,7 +158,10 @@ func input(u use) error {
 		u.inputRank = -1
 		return nil
 	}
-	return u.number(&u.inputRank, 0)
+	if err := u.number(&u.inputRank, 0); err != nil {
+		return fmt.Errorf("%w; or say none", err)
+	}
+	return nil
 }
 
 // export takes a bare name's value from the launcher. Ranks get its whole

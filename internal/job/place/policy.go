@@ -107,7 +107,7 @@ func (p *Policy) SetRankBy(text string) error {
 		p.Cycle = true
 	case ok && (unit == Node || unit == p.Spread && p.PerUnit == 0):
 	default:
-		return fmt.Errorf("cannot rank by %.40q: want fill, slot, core, node or the unit of --map-by", text)
+		return fmt.Errorf("cannot rank by %.40q: want fill, slot, core, hwthread, node or the unit of --map-by", text)
 	}
 	return nil
 }
