@@ -33,7 +33,7 @@ func (c *Comm) TryRun(k *Collective) Token {
 // tryAdvance takes the blocking run as far as hot code can, and releases the lock.
 func (c *Comm) tryAdvance() Token {
 	e, run := c.engine, &c.blocking.run
-	var w engine.Waiter
+	w := engine.Waiter{Grace: engine.CollectiveGrace}
 	for {
 		switch run.Advance(e) {
 		case coll.Finished:

@@ -166,7 +166,7 @@ func (r *runner) giveBack() {
 
 // wait takes a started run to its end. It needs the lock.
 func (r *runner) wait(k *Collective) error {
-	w := engine.Waiter{Subject: r}
+	w := engine.Waiter{Subject: r, Grace: engine.CollectiveGrace}
 	for {
 		switch r.advance(k, true) {
 		case engine.Finished:

@@ -9,6 +9,7 @@ package engine
 import (
 	"io"
 	"runtime"
+	"time"
 
 	"github.com/weft/weft/internal/msg/datatype"
 	"github.com/weft/weft/internal/msg/match"
@@ -97,11 +98,12 @@ type Engine struct {
 	// A ring is read only while something is expected from it, so that a message
 	// which is a little early stays where it is and is not copied twice.
 	watched   peerSet
-	wildcards int32   // posted receives that take any peer
-	blocked   peerSet // peers with packets waiting to go out
-	boredom   uint32  // rises with each poll, until all rings are read
-	turn      int     // the sender that wildcard receives try first
-	probing   bool    // a probe has found nothing since peers were last nudged
+	wildcards int32         // posted receives that take any peer
+	blocked   peerSet       // peers with packets waiting to go out
+	boredom   uint32        // rises with each poll, until all rings are read
+	grace     time.Duration // that the caller who last waited gives; see drainAll
+	turn      int           // the sender that wildcard receives try first
+	probing   bool          // a probe has found nothing since peers were last nudged
 
 	calls    calls
 	unfenced uint32 // see Stored

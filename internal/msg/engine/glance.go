@@ -72,6 +72,7 @@ func (e *Engine) TryGlanceAsOwner() bool {
 // noteGlance reports whether the caller should give up its core.
 func (e *Engine) noteGlance(progress bool) bool {
 	g := &e.glances
+	e.grace = 0
 	if g.fruitless++; progress {
 		g.fruitless, g.interval, g.moved = 0, soonestNudge, true
 	} else if g.fruitless > spins || e.config.Crowded {

@@ -31,7 +31,7 @@ func (e *Engine) Poll() (progress bool) {
 		progress = e.pollFarIfDue(&far) || progress
 	}
 	if e.boredom++; e.boredom >= sweepAfter && !progress {
-		progress = e.sweep(graceForCollectives)
+		progress = e.sweep(e.grace)
 	}
 	return progress
 }

@@ -10,9 +10,9 @@ const (
 	// sweepAfter is the boredom at which every ring is read, so that no sender
 	// stays blocked on a rank that expects nothing from it yet.
 	sweepAfter = 2048
-	// graceForCollectives is how long a waiting rank leaves a later collective's messages in their
-	// ring. No right program needs them stored, and that would let their sender run far ahead.
-	graceForCollectives = 10 * time.Millisecond
+	// CollectiveGrace is the Grace of a wait in a collective. Such a wait seldom needs the messages of
+	// later ones stored, and that would let their senders run far ahead.
+	CollectiveGrace = 10 * time.Millisecond
 )
 
 // neglect says since when a ring has been read by sweeps alone, while it had a collective's message.

@@ -44,6 +44,8 @@ type Waiter struct {
 	inquiry           uint32 // the latest that it has seen
 	nap               time.Duration
 	napped            time.Duration // on this ticket
+	// Grace is how long sweeps leave the messages of collectives in their rings.
+	Grace time.Duration
 	// Subject is what is awaited, for a report. It may be left until Asked.
 	Subject any
 }
@@ -149,6 +151,7 @@ func (e *Engine) noteIdle(w *Waiter) {
 	case e.far.awaited:
 		w.haste = farHaste
 	}
+	e.grace = w.Grace
 	if w.idle++; w.idle == 1 {
 		e.shm.Attend()
 	}
@@ -199,7 +202,7 @@ func (e *Engine) sleep(w *Waiter) {
 		events |= shm.Room
 	}
 	ticket := e.shm.Arm(events)
-	if e.sweep(graceForCollectives) || e.advanceTasks(true) || e.shm.Ringing() {
+	if e.sweep(w.Grace) || e.advanceTasks(true) || e.shm.Ringing() {
 		return
 	}
 	if ticket != w.ticket {
