@@ -5,7 +5,7 @@ var (
 	EagerLimit = declare(size(1<<20), Info{
 		Name:    "eager_limit",
 		Default: "64KiB",
-		Help:    "The largest message that is sent before its receive is posted. A buffered send may have four times as much, and a blocking one eight times over TCP or with yield_when_idle.",
+		Help:    "The largest message that is sent before its receive is posted. A buffered send may have four times as much, and a blocking one eight times over TCP or when ranks share cores.",
 		OpenMPI: []string{"btl_sm_eager_limit", "btl_vader_eager_limit"},
 	})
 	UnexpectedLimit = declare(size(unlimited), Info{
