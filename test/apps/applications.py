@@ -148,11 +148,11 @@ def scalapack_counts(output: str, _: Path) -> list[float]:
 
 
 def scalapack(program: Path, abi: str) -> Application:
-    variables = {"LD_PRELOAD": "./clean_stack.so"} if program.name.endswith("evr") else {}
+    variables = {"LD_PRELOAD": "./unset.so"} if re.fullmatch(r"x[sd](lu|llt)|.*evr", program.name) else {}
 
     def prepare(directory: Path, _: int) -> None:
         if variables:
-            subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", directory / "clean_stack.so", INPUTS / "clean_stack.c"], check=True)
+            subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", directory / "unset.so", INPUTS / "scalapack_unset.c"], check=True)
         for data in program.parent.glob("*.dat"):
             (directory / data.name).symlink_to(data)
 
