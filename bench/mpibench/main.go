@@ -121,7 +121,7 @@ func (b benchmark) selected(arguments []string, ranks int) (sizes []int) {
 	return sizes
 }
 
-// run grows the batch until it lasts a sixteenth of the budget, then repeats it until that is spent.
+// run times a case as mpibench.c does.
 func (j *job) run(b benchmark, bytes int) {
 	j.prepare(b, bytes)
 	_ = j.world.Barrier()
@@ -129,18 +129,21 @@ func (j *job) run(b benchmark, bytes int) {
 	var samples []float64
 	leastBatch := j.budget / 16
 	i, steps, start, t := 0, 1, time.Now(), make([]float64, 3)
-	for warm, done := false, false; !done; warm = true {
+	for warm, done := false, false; !done; {
 		_ = j.world.Barrier()
 		began := time.Now()
 		j.computed = 0
 		for k := 0; k < steps && (!b.pair || j.rank < 2); k++ {
-			b.step(j, i)
-			i++
+			b.step(j, i+k)
 		}
+		i += steps
 		now := time.Now()
 		t[0], t[1], t[2] = now.Sub(began).Seconds(), now.Sub(start).Seconds(), now.Sub(began).Seconds()-j.computed
 		_ = mpi.Allreduce(j.world, t, t, mpi.Max[float64]())
 		if !warm {
+			if steps *= 2; i >= j.size || t[1] >= j.budget {
+				warm, steps, start = true, 1, time.Now()
+			}
 			continue
 		}
 		switch done = t[1] >= j.budget || len(samples) == batches-1; {
