@@ -69,6 +69,34 @@ CASE(v_forms) {
     }
 }
 
+/* Loops of one to seven calls, which differ in kind, root, operator, count or buffer. */
+CASE(loops_of_several_calls) {
+    int in[2][2 * MOST], out[2][2 * MOST], class;
+    unsigned seed = 1;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    for (int loop = 0; loop < 5 * ROUNDS; loop++) {
+        int calls[7], length = 1 + loop % LENGTH(calls);
+        for (int c = 0; c < length; c++) calls[c] = rand_r(&seed);
+        for (int i = 0; i < 4 * length; i++) {
+            int call = calls[i % length], n = 1 + call % 2, most = call / 2 % 2, *from = in[call / 4 % 2], *to = out[call / 8 % 2];
+            int root = (call / 16 + loop % 2 * i) % size, last = n - 1 + i;
+            MPI_Request r;
+            for (int k = 0; k < 2 * MOST; k++) from[k] = 100 * rank + k + i, out[0][k] = out[1][k] = -1;
+            int reduced = most ? 100 * (size - 1) + last : 100 * SUM_OF_RANKS + size * last, got = -1, want = -1;
+            switch (call / 1024 % 7) {
+            case 0: MPI_Allreduce(from, to, n, MPI_INT, most ? MPI_MAX : MPI_SUM, WORLD), got = to[n - 1], want = reduced; break;
+            case 1: MPI_Reduce(from, to, n, MPI_INT, most ? MPI_MAX : MPI_SUM, root, WORLD), got = to[n - 1], want = rank == root ? reduced : -1; break;
+            case 2: MPI_Bcast(from, n, MPI_INT, root, WORLD), got = from[n - 1], want = 100 * root + last; break;
+            case 3: MPI_Scatter(from, n, MPI_INT, to, n, MPI_INT, root, WORLD), got = to[n - 1], want = 100 * root + n * rank + last; break;
+            case 4: MPI_Barrier(WORLD); break;
+            case 5: MPI_Ibarrier(WORLD, &r), complete(&r, i); break;
+            default: MPI_Error_class(MPI_Bcast(from, n, MPI_INT, size, WORLD), &class), got = class, want = MPI_ERR_ROOT;
+            }
+            CHECK(got == want && to[n] == -1 && out[to == out[0]][0] == -1);
+        }
+    }
+}
+
 /* Along a ring, an int goes back and a double goes ahead. */
 CASE(neighbours_with_types) {
     MPI_Comm ring;

@@ -114,6 +114,26 @@ func TestCollectivesWorkAfterADisagreement(t *testing.T) {
 	})
 }
 
+// Each rank has the run of its call still bound from an earlier turn.
+func TestDisagreementsAreFoundInALoop(t *testing.T) {
+	const turns = 101
+	said := lastWords(t, 2, func(world *Comm) error {
+		x, ops := []int64{1}, []*reduce.Op{reduce.Min, reduce.Max, reduce.Sum}
+		for turn := range turns + 1 {
+			op := ops[(turn+turn/turns*world.Rank())%len(ops)]
+			if err := world.Run(&Collective{Kind: Reduce, Send: ints(x), Recv: ints(x), Op: op}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for _, word := range []string{"the operator of", fmt.Sprint(turns + 1), "rank 0 gives MPI_SUM", "rank 1 gives MPI_MIN"} {
+		if !strings.Contains(said, word) {
+			t.Errorf("%q is not in: %s", word, said)
+		}
+	}
+}
+
 // lastWords returns the errors of a job's bodies and of their Finalize.
 func lastWords(t *testing.T, size int, body func(world *Comm) error) string {
 	t.Helper()

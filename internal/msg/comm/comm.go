@@ -42,6 +42,7 @@ type Comm struct {
 	requested     uint64 // nonblocking and persistent collectives so far
 	sequence      uint64
 	blocking      *runner   // reused by blocking collectives
+	recent        *recent   // has that one, unless it is nil
 	runners       []*runner // reused by nonblocking ones
 	running       bool      // a blocking one is under way
 	watched       bool      // a peer's probe waits for this rank to catch up

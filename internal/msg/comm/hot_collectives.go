@@ -12,21 +12,20 @@ func (c *Comm) TryRun(k *Collective) Token {
 	if !e.TryLock() {
 		return Declined
 	}
-	r := c.blocking
 	switch {
-	case r == nil || c.running || c.watched:
+	case c.blocking == nil || c.running || c.watched:
 		e.Unlock()
 		return Declined
 	case c.repeat(k):
-	case c.tryBind(r, k, accord.Blocking):
-		c.enter(r, k, accord.Blocking)
-		r.setPrecedent(k)
+	case !c.lacksRecent() && c.tryBind(c.blocking, k, accord.Blocking):
+		c.enter(c.blocking, k, accord.Blocking)
+		c.blocking.setPrecedent(k)
 	default:
 		e.Unlock()
 		return Declined
 	}
 	c.running = true
-	r.run.Start(e)
+	c.blocking.run.Start(e)
 	return c.tryAdvance()
 }
 

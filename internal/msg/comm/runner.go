@@ -77,26 +77,37 @@ func (c *Comm) Run(k *Collective) error {
 	if c.blocking == nil {
 		c.blocking = &runner{engine: c.engine, comm: c}
 	}
-	r := c.blocking
 	if c.watched || !c.repeat(k) {
-		r.precedent.valid = false
-		if err := c.prepare(r, k); err != nil {
+		if err := c.bindBlocking(k); err != nil {
 			c.excuse()
 			return err
 		}
-		r.run.Bind(c.team, c.context+collectiveLane, c.nextTag())
-		c.sign(r, k)
-		if r.setPrecedent(k); c.process.checks != nil {
-			r.precedent.valid = false
-			c.process.checks.Admit(c.process.checks.collective(c, r, *k)...)
-		}
 	}
+	r := c.blocking
 	r.run.Start(c.engine)
 	c.running = true
 	err := r.wait(k)
 	c.running = false
 	runtime.KeepAlive(k)
 	return err
+}
+
+func (c *Comm) bindBlocking(k *Collective) error {
+	if c.lacksRecent() {
+		c.addRecent()
+	}
+	r := c.blocking
+	r.precedent.valid = false
+	if err := c.prepare(r, k); err != nil {
+		return err
+	}
+	r.run.Bind(c.team, c.context+collectiveLane, c.nextTag())
+	c.sign(r, k)
+	if r.setPrecedent(k); c.process.checks != nil {
+		r.precedent.valid = false
+		c.process.checks.Admit(c.process.checks.collective(c, r, *k)...)
+	}
+	return nil
 }
 
 // Barrier returns once every rank has called it.
