@@ -6,7 +6,7 @@ agreement:
 
 # These need the peers of bench/install-peers, and a quiet machine.
 bench-fabric:
-	$(MAKE) -j1 bench-sm bench-sa bench-takeover bench-tools bench-routing
+	$(MAKE) -j1 --keep-going bench-sm bench-sa bench-takeover bench-tools bench-routing
 
 NETS = $(abspath $(BUILD))/fabrics
 FTREE = --weft $(BUILD) --opensm="-R ftree -a $(NETS)/$(1).roots"

@@ -11,6 +11,7 @@ import (
 // tab and its help.
 func Complete(before []string, word string) (choices []string) {
 	switch {
+	case hasProgram(before):
 	case len(before) > 0 && strings.HasPrefix(before[len(before)-1], "-") && strings.HasSuffix(before[len(before)-1], "mca"):
 		for _, tunable := range param.All() {
 			choices = append(choices, tunable.Name+"\t"+tunable.Help)
@@ -23,4 +24,16 @@ func Complete(before []string, word string) (choices []string) {
 		}
 	}
 	return slices.DeleteFunc(choices, func(choice string) bool { return !strings.HasPrefix(choice, word) })
+}
+
+// hasProgram reports whether the words end among a program's own arguments.
+func hasProgram(words []string) (has bool) {
+	for i := 0; i < len(words); i++ {
+		if word := words[i]; has || word == "--" || !strings.HasPrefix(word, "-") {
+			has = word != ":"
+		} else if f, err := findFlag(word); err == nil {
+			i += len(strings.Fields(f.values))
+		}
+	}
+	return has
 }
