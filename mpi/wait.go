@@ -88,14 +88,26 @@ func waitOrdinary(c *Comm, some []Request, ids []comm.Request, first int, failur
 // error. The index is -1 if none is active, or if ctx ends first.
 func WaitAny(ctx context.Context, requests []Request) (index int, err error) {
 	defer trailOf(requests).Enter().Leave()
-	var space [batch]comm.Request
-	c, ids, err := collect(requests, space[:0])
-	index = -1
+	first := 0
+	for first < len(requests) && requests[first].id == 0 {
+		first++
+	}
+	if first == len(requests) {
+		return -1, nil
+	}
 	var failure error
-	if c != nil && err == nil {
-		_, err = c.process.Complete(ctx, ids, comm.Any|comm.Block, func(i int, s comm.Status, err error) {
-			index, requests[i].id, failure = i, ids[i], requests[i].record(s, err)
-		})
+	index = -1
+	c, ids := requests[first].comm, []comm.Request{requests[first].id}
+	report := func(i int, s comm.Status, err error) {
+		r := &requests[first+i]
+		index, r.id, failure = first+i, ids[i], r.record(s, err)
+	}
+	// Requests often complete in order, and then the rest need no look.
+	if _, err = c.process.Complete(ctx, ids, comm.Any, report); err == nil && index < 0 {
+		var space [batch]comm.Request
+		if c, ids, err = collect(requests[first:], space[:0]); err == nil {
+			_, err = c.process.Complete(ctx, ids, comm.Any|comm.Block, report)
+		}
 	}
 	switch {
 	case err != nil:
