@@ -82,6 +82,33 @@ func TestFilePointers(t *testing.T) {
 	})
 }
 
+func TestRanksRaceForTheSharedPointer(t *testing.T) {
+	const ranks, each = 3, 200
+	inDirectory(t, ranks, func(t *testing.T, world *mpi.Comm, name string) {
+		f := must(mpi.OpenFile(world, name, scratchFile))
+		ok(t, mpi.SetView(f, 0, mpi.Layout[int32]{}))
+		for i := range each {
+			ok(t, mpi.Write(f, []int32{int32(world.Rank()*each + i)}, mpi.SharedPointer()))
+		}
+		ok(t, f.Sync())
+		ok(t, f.SeekShared(0, io.SeekStart))
+		seen, got := make([]int, ranks*each), make([]int32, 7) // the last read is cut short
+		for err := error(nil); !errors.Is(err, io.EOF); {
+			var n int
+			if n, err = mpi.Read(f, got, mpi.SharedPointer()); !errors.Is(err, io.EOF) {
+				ok(t, err)
+			}
+			for _, value := range got[:n] {
+				seen[value]++
+			}
+		}
+		ok(t, mpi.Allreduce(world, seen, seen, mpi.Sum[int]()))
+		same(t, "the reads of each value", seen, slices.Repeat([]int{1}, ranks*each))
+		ok(t, f.Close())
+		fails(t, mpi.Write(f, got, mpi.SharedPointer()), mpi.ErrFile, "closed")
+	})
+}
+
 func TestManyFileRequestsAtOnce(t *testing.T) {
 	inDirectory(t, 3, func(t *testing.T, world *mpi.Comm, name string) {
 		const pieces, each = 12, 20000

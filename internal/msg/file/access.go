@@ -64,6 +64,9 @@ func (f *File) Do(a *Access) (comm.Status, error) {
 	if moved := f.doPlain(a); moved > 0 {
 		return statusOf(moved), nil
 	}
+	if moved, ok, err := f.doShared(a); ok {
+		return statusOf(moved), err
+	}
 	t := transfer{Access: *a}
 	if err := f.prepare(&t, true); err != nil {
 		return statusOf(0), err

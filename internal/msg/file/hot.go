@@ -58,11 +58,7 @@ func (f *File) allOrNothing(a *Access, size, moved int64) int64 {
 // TryShared is TryDo at the shared pointer. That cannot be put back, so once it has moved
 // this does not decline, and may have a failure for Failure to put into words. Hot.
 func (f *File) TryShared(a *Access) (moved int64, failure unix.Errno, ok bool) {
-	if f.shared.word == nil {
-		return 0, 0, false
-	}
-	f.shared.touch()
-	memory, at := f.claim(a, f.shared.word, inlineLimit)
+	memory, at := f.claimShared(a)
 	for at >= 0 && moved < memory.Size {
 		switch n := sys.Transfer(a.Write, f.disk.fd, memory.View.Base+uintptr(moved), memory.Size-moved, at+moved); {
 		case n > 0:
@@ -74,6 +70,25 @@ func (f *File) TryShared(a *Access) (moved int64, failure unix.Errno, ok bool) {
 		}
 	}
 	return moved, 0, at >= 0
+}
+
+// doShared is TryShared for a goroutine.
+func (f *File) doShared(a *Access) (moved int64, ok bool, err error) {
+	defer runtime.KeepAlive(a)
+	memory, at := f.claimShared(a)
+	if at >= 0 {
+		moved, err = f.disk.move(a.Write, memory.View.Base, memory.Size, at)
+	}
+	return moved, at >= 0, err
+}
+
+// claimShared is claim for an independent access at the shared pointer. Hot.
+func (f *File) claimShared(a *Access) (memory engine.Span, at int64) {
+	if a.Place != Shared || a.Collective || f.closed.Load() || f.shared.word == nil {
+		return memory, -1
+	}
+	f.shared.touch()
+	return f.claim(a, f.shared.word, inlineLimit)
 }
 
 // Failure is the outcome of an access that TryShared has failed in.
