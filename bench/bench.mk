@@ -63,7 +63,7 @@ bench-local:
 	$(COMPARE_MPI) --faces all --local --seconds 0.005 --without ompi5-ucx --without ompi5-sm
 
 bench-files:
-	bench/compare-io $(COMPARED) --rounds 1 --dir $(BUILD)
+	bench/compare-io $(COMPARED) --rounds $(ROUNDS) --dir $(BUILD)
 
 bench-profile:
 	bench/profile-overhead --weft $(BUILD) --runs $(ROUNDS)
